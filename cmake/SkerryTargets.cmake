@@ -1,0 +1,54 @@
+# How skerry's targets are declared.
+
+# Flags and private headers for a target that is plain C++.
+function(skerry_configure_target target)
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_compile_options(${target} PRIVATE ${SKERRY_COMPILE_OPTIONS})
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_BINARY_DIR}/src")
+  if(SKERRY_WARNINGS_AS_ERRORS AND NOT "Cuda" IN_LIST SKERRY_BACKENDS)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+endfunction()
+
+# The same for a target that includes Kokkos, and that nvcc therefore compiles in a CUDA build.
+function(skerry_configure_kokkos_target target)
+  skerry_configure_target(${target})
+  if("Cuda" IN_LIST SKERRY_BACKENDS)
+    set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "")
+    target_compile_options(${target} PRIVATE -Wno-unknown-pragmas)
+  endif()
+endfunction()
+
+# Declares skerry::<name>, the whole module, and skerry::<name>_host, the same library for code
+# that includes only its Kokkos-free headers and so stays away from nvcc.
+function(skerry_add_module name)
+  set(headers "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+              "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  add_library(skerry_${name} ${ARGN})
+  skerry_configure_kokkos_target(skerry_${name})
+  target_include_directories(skerry_${name} PUBLIC ${headers})
+  target_link_libraries(skerry_${name} PUBLIC Kokkos::kokkos)
+
+  add_library(skerry_${name}_host INTERFACE)
+  target_include_directories(skerry_${name}_host INTERFACE ${headers})
+  target_compile_features(skerry_${name}_host INTERFACE cxx_std_17)
+  target_link_libraries(skerry_${name}_host INTERFACE $<LINK_ONLY:skerry_${name}>)
+  foreach(exported ${name} ${name}_host)
+    set_target_properties(skerry_${exported} PROPERTIES EXPORT_NAME ${exported})
+    add_library(skerry::${exported} ALIAS skerry_${exported})
+  endforeach()
+endfunction()
+
+# Compiles `header`, a path below src/, once for each backend and each of the real types that
+# follow, with SKERRY_EXEC and SKERRY_REAL defined. Separate files build in parallel.
+function(skerry_instantiate target header)
+  get_filename_component(stem ${header} NAME_WE)
+  foreach(backend ${SKERRY_BACKENDS})
+    foreach(real ${ARGN})
+      set(file "${CMAKE_CURRENT_BINARY_DIR}/${stem}_${backend}_${real}.cpp")
+      file(CONFIGURE OUTPUT "${file}" CONTENT
+           "#define SKERRY_EXEC Kokkos::${backend}\n#define SKERRY_REAL ${real}\n#include \"${header}\"\n")
+      target_sources(${target} PRIVATE "${file}")
+    endforeach()
+  endforeach()
+endfunction()

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace skerry {
+
+/// Where kernels run. One binary holds every backend that was enabled at build time.
+enum class Backend { serial, openmp, cuda };
+
+/// The backends of this build, fastest first.
+std::vector<Backend> built_backends();
+
+/// "serial", "openmp" or "cuda".
+const char* to_string(Backend backend);
+
+/// The inverse of to_string, in any letter case.
+/// Throws InputError if the name is unknown or the backend was not built.
+Backend parse_backend(std::string_view name);
+
+}  // namespace skerry

@@ -1,0 +1,9 @@
+add_library(skerry_perf_kernels STATIC grid_cases.cpp)
+skerry_configure_kokkos_target(skerry_perf_kernels)
+target_link_libraries(skerry_perf_kernels PRIVATE skerry::grid)
+
+add_executable(skerry-perf grid_problem.cpp main.cpp stream_case.cpp)
+skerry_configure_target(skerry-perf)
+target_include_directories(skerry-perf PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(skerry-perf PRIVATE skerry_perf_kernels skerry::grid_host skerry::stream_host
+                      CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <skerry/core/backend.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace skerry::perf {
+
+struct Settings {
+  Backend backend = Backend::serial;
+  bool quick = false;  ///< small inputs, to try the benchmarks rather than to measure
+};
+
+struct Memory {
+  std::int64_t bytes = 0;  ///< the most held in Views, on host and device, beyond inputs and outputs
+  std::int64_t budget_bytes = 0;
+};
+
+/// One timed and checked piece of work.
+struct Measurement {
+  std::string name;
+  std::vector<double> seconds;
+  double least_bytes = 0;  ///< that any method must read and write
+  std::optional<double> first_seconds = {};  ///< with planning and allocation
+  std::optional<Memory> memory = {};
+};
+
+// A case throws skerry::Error if its answer is wrong.
+
+std::vector<Measurement> stream_case(const Settings& settings);
+std::vector<Measurement> map_case(const Settings& settings);
+std::vector<Measurement> cube_case(const Settings& settings);
+
+}  // namespace skerry::perf

@@ -1,0 +1,119 @@
+#include "cases.hpp"
+#include "core/machine.hpp"
+#include "core/text.hpp"
+#include "core/timers.hpp"
+
+#include <skerry/core/error.hpp>
+#include <skerry/core/runtime.hpp>
+#include <skerry/stream/stream.hpp>
+
+#include <fmt/format.h>
+#include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <map>
+
+namespace skerry::perf {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Case = std::vector<Measurement> (*)(const Settings&);
+
+Json to_json(const std::string& name, const Measurement& measurement, double triad_bytes_per_s) {
+  const double seconds = median(measurement.seconds);
+  Json row = {{"case", name},
+              {"name", measurement.name},
+              {"median_s", seconds},
+              {"min_s", *std::min_element(measurement.seconds.begin(), measurement.seconds.end())},
+              {"least_bytes", measurement.least_bytes},
+              {"gb_per_s", measurement.least_bytes / seconds / 1e9},
+              {"share_of_triad", measurement.least_bytes / seconds / triad_bytes_per_s},
+              {"samples_s", measurement.seconds}};
+  if (measurement.first_seconds) row["first_s"] = *measurement.first_seconds;
+  if (measurement.memory) {
+    row["memory_bytes"] = measurement.memory->bytes;
+    row["memory_budget_bytes"] = measurement.memory->budget_bytes;
+  }
+  return row;
+}
+
+void print_row(const Json& row) {
+  fmt::print("{:8} {:21} {:10.3f} {:10.3f} {:8.1f} {:7.1f}%", row["case"].get<std::string>(),
+             row["name"].get<std::string>(), 1e3 * row["median_s"].get<double>(),
+             1e3 * row["min_s"].get<double>(), row["gb_per_s"].get<double>(),
+             100 * row["share_of_triad"].get<double>());
+  if (row.contains("first_s")) fmt::print("  first {:.1f} ms", 1e3 * row["first_s"].get<double>());
+  if (row.contains("memory_bytes")) {
+    fmt::print(", memory {} of {}", format_bytes(row["memory_bytes"]),
+               format_bytes(row["memory_budget_bytes"]));
+  }
+  fmt::print("\n");
+  std::fflush(stdout);
+}
+
+int run(int argc, char** argv) {
+  const std::map<std::string, Case> cases = {
+      {"stream", stream_case}, {"map-1e7", map_case}, {"cube", cube_case}};
+  std::vector<std::string> names = {"stream", "map-1e7", "cube"};
+  std::string backend = to_string(built_backends().front());
+  RuntimeOptions options;
+  Settings settings;
+  bool json = false;
+
+  CLI::App app("skerry's benchmarks. Each makes its input, warms up and checks its answer.");
+  app.add_option("CASE", names, "Default: all")->check(CLI::IsMember(cases));
+  app.add_option("--backend", backend, "cuda, openmp or serial")->capture_default_str();
+  app.add_option("--threads", options.threads, "OpenMP threads");
+  app.add_option("--device", options.device, "GPU number");
+  app.add_flag("--quick", settings.quick, "Small inputs: checks the answers, measures little");
+  app.add_flag("--json", json, "Print JSON");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  settings.backend = parse_backend(backend);
+  const Runtime runtime(options);
+  const Processor processor = describe(settings.backend);
+  const stream::Roofline roofline = stream::measure_roofline(settings.backend);
+  Json report = {{"schema_version", 1},
+                 {"skerry", version()},
+                 {"kokkos", this_build().kokkos_version},
+                 {"backend", to_string(settings.backend)},
+                 {"device", processor.name},
+                 {"threads", processor.threads},
+                 {"quick", settings.quick},
+                 {"triad_gb_per_s", roofline.triad_bytes_per_s / 1e9},
+                 {"single_gflop_per_s", roofline.float32_flops / 1e9},
+                 {"double_gflop_per_s", roofline.float64_flops / 1e9}};
+  if (!json) {
+    fmt::print("{}, {}{}: triad {:.1f} GB/s, {:.0f} GFLOP/s single, {:.0f} double\n", processor.name,
+               backend, processor.threads > 0 ? fmt::format(", {} thread(s)", processor.threads) : "",
+               roofline.triad_bytes_per_s / 1e9, roofline.float32_flops / 1e9,
+               roofline.float64_flops / 1e9);
+    fmt::print("{:30} {:>10} {:>10} {:>8} {:>8}\n", settings.quick ? "case (quick sizes)" : "case",
+               "median ms", "best ms", "GB/s", "of triad");
+  }
+  for (const std::string& name : names) {
+    for (const Measurement& measurement : cases.at(name)(settings)) {
+      report["results"].push_back(to_json(name, measurement, roofline.triad_bytes_per_s));
+      if (!json) print_row(report["results"].back());
+    }
+  }
+  if (json) fmt::print("{}\n", report.dump(2));
+  return 0;
+}
+
+}  // namespace
+}  // namespace skerry::perf
+
+int main(int argc, char** argv) {
+  try {
+    return skerry::perf::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "skerry-perf: %s\n", error.what());
+    return dynamic_cast<const skerry::InputError*>(&error) != nullptr ? 2 : 1;
+  }
+}

@@ -1,0 +1,179 @@
+#include "core/communicator.hpp"
+
+#include "core/config.hpp"
+
+#include <skerry/core/error.hpp>
+
+#if SKERRY_ENABLE_MPI
+#include <mpi.h>
+#endif
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <initializer_list>
+#include <new>
+#include <thread>
+
+namespace skerry {
+namespace {
+
+/// The value of the first of these environment variables that is set, or -1.
+int launcher_value(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const char* text = std::getenv(name)) return static_cast<int>(std::strtol(text, nullptr, 10));
+  }
+  return -1;
+}
+
+int rank_from_launcher() {
+  return launcher_value({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK"});
+}
+
+}  // namespace
+
+int Communicator::launcher_rank() { return std::max(rank_from_launcher(), 0); }
+
+#if SKERRY_ENABLE_MPI
+
+struct Communicator::Handle {
+  MPI_Comm comm = MPI_COMM_NULL;
+  bool stops_mpi = false;
+  std::shared_ptr<const Handle> parent;  // keeps MPI running
+
+  Handle() = default;
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  ~Handle() {
+    if (comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
+    if (stops_mpi) MPI_Finalize();
+  }
+};
+
+Communicator::Communicator(std::shared_ptr<const Handle> handle) : handle_(std::move(handle)) {
+  MPI_Comm_rank(handle_->comm, &rank_);
+  MPI_Comm_size(handle_->comm, &size_);
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(handle_->comm, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+  MPI_Comm_rank(node, &node_rank_);
+  MPI_Comm_size(node, &node_size_);
+  MPI_Comm_free(&node);
+}
+
+Communicator Communicator::world() {
+  int running = 0;
+  MPI_Initialized(&running);
+  // Starting MPI without a launcher would only add its start-up time to every command.
+  if (running == 0 && rank_from_launcher() < 0) return {};
+  auto handle = std::make_shared<Handle>();
+  if (running == 0) {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    handle->stops_mpi = true;
+  }
+  MPI_Comm_dup(MPI_COMM_WORLD, &handle->comm);
+  return Communicator(handle);
+}
+
+Communicator Communicator::first_ranks(int count) const {
+  if (size_ == 1) return {};
+  auto handle = std::make_shared<Handle>();
+  handle->parent = handle_;
+  MPI_Comm_split(handle_->comm, rank_ < count ? 0 : MPI_UNDEFINED, rank_, &handle->comm);
+  return rank_ < count ? Communicator(handle) : Communicator();
+}
+
+void Communicator::barrier() const {
+  if (size_ > 1) MPI_Barrier(handle_->comm);
+}
+
+void Communicator::idle_barrier() const {
+  if (size_ == 1) return;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(handle_->comm, &request);
+  for (int done = 0; done == 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+}
+
+std::vector<std::string> Communicator::gather_all(const std::string& bytes) const {
+  if (size_ == 1) return {bytes};
+  const int length = static_cast<int>(bytes.size());
+  std::vector<int> lengths(size_);
+  MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, handle_->comm);
+  std::vector<int> starts(size_ + 1);
+  for (int rank = 0; rank < size_; ++rank) starts[rank + 1] = starts[rank] + lengths[rank];
+  std::string all(starts.back(), '\0');
+  MPI_Allgatherv(bytes.data(), length, MPI_BYTE, all.data(), lengths.data(), starts.data(),
+                 MPI_BYTE, handle_->comm);
+  std::vector<std::string> result(size_);
+  for (int rank = 0; rank < size_; ++rank) result[rank] = all.substr(starts[rank], lengths[rank]);
+  return result;
+}
+
+void Communicator::send(int to, const void* data, std::int64_t bytes) const {
+  MPI_Send(data, static_cast<int>(bytes), MPI_BYTE, to, 0, handle_->comm);
+}
+
+void Communicator::receive(int from, void* data, std::int64_t bytes) const {
+  MPI_Recv(data, static_cast<int>(bytes), MPI_BYTE, from, 0, handle_->comm, MPI_STATUS_IGNORE);
+}
+
+#else
+
+Communicator Communicator::world() {
+  if (launcher_rank() > 0 || launcher_value({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) > 1) {
+    throw Error("this build has no MPI; run it alone, or configure with -DSKERRY_ENABLE_MPI=ON");
+  }
+  return {};
+}
+
+// A group of one, so these have nobody to wait for or to reach.
+// NOLINTBEGIN(readability-convert-member-functions-to-static)
+Communicator Communicator::first_ranks(int /*count*/) const { return {}; }
+void Communicator::barrier() const {}
+void Communicator::idle_barrier() const {}
+std::vector<std::string> Communicator::gather_all(const std::string& bytes) const {
+  return {bytes};
+}
+void Communicator::send(int to, const void* /*data*/, std::int64_t /*bytes*/) const {
+  throw Error("there is no rank " + std::to_string(to));
+}
+void Communicator::receive(int from, void* /*data*/, std::int64_t /*bytes*/) const {
+  throw Error("there is no rank " + std::to_string(from));
+}
+// NOLINTEND(readability-convert-member-functions-to-static)
+
+#endif
+
+std::int64_t Communicator::sum(std::int64_t value) const {
+  std::int64_t total = 0;
+  for (const auto& other : gather_all(std::vector{value})) total += other[0];
+  return total;
+}
+
+std::int64_t Communicator::min(std::int64_t value) const {
+  for (const auto& other : gather_all(std::vector{value})) value = std::min(value, other[0]);
+  return value;
+}
+
+void Communicator::together(const std::function<void()>& work) const {
+  if (size_ == 1) return work();
+  constexpr char bad_input = 'i';
+  constexpr char failure = 'f';
+  std::string outcome;
+  try {
+    work();
+  } catch (const InputError& error) {
+    outcome = bad_input + std::string(error.what());
+  } catch (const std::exception& error) {
+    outcome = failure + ("rank " + std::to_string(rank_) + ": " + error.what());
+  }
+  for (const std::string& other : gather_all(outcome)) {
+    if (other.empty()) continue;
+    if (other[0] == bad_input) throw InputError(other.substr(1));
+    throw Error(other.substr(1));
+  }
+}
+
+}  // namespace skerry

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace skerry {
+
+/// A group of MPI ranks, or this process alone. Its interface is the same with and without MPI.
+class Communicator {
+ public:
+  /// This process alone. Never touches MPI.
+  Communicator() = default;
+
+  /// All ranks of the launch. Starts MPI if a launcher started this process and the host program
+  /// has not, and then stops it with the last copy. Throws Error if several ranks were launched
+  /// from a build without MPI.
+  static Communicator world();
+
+  /// The rank that the launcher's environment gives this process; 0 without a launcher.
+  static int launcher_rank();
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  int node_rank() const { return node_rank_; }  ///< among the ranks of this host
+  int node_size() const { return node_size_; }
+
+  // Every rank must make the calls below, in the same order.
+
+  /// Ranks 0 to `count` - 1 get a group of those; the others get themselves alone.
+  Communicator first_ranks(int count) const;
+
+  void barrier() const;
+
+  /// A barrier that sleeps, leaving the core to ranks that are being timed.
+  void idle_barrier() const;
+
+  /// Each rank's bytes, by rank.
+  std::vector<std::string> gather_all(const std::string& bytes) const;
+
+  template <class T>
+  std::vector<std::vector<T>> gather_all(const std::vector<T>& values) const {
+    static_assert(std::is_trivially_copyable_v<T>, "skerry: only plain data can be sent");
+    std::vector<std::vector<T>> result;
+    for (const std::string& bytes : gather_all(std::string(
+             reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)))) {
+      result.emplace_back(bytes.size() / sizeof(T));
+      if (!bytes.empty()) std::memcpy(result.back().data(), bytes.data(), bytes.size());
+    }
+    return result;
+  }
+
+  std::int64_t sum(std::int64_t value) const;
+  std::int64_t min(std::int64_t value) const;
+
+  /// Runs `work`, which must not wait for a rank that may have failed. If it throws on any rank,
+  /// every rank throws the error of the lowest such rank, so that none is left waiting.
+  void together(const std::function<void()>& work) const;
+
+  // Between two ranks. A message holds less than 2 GiB.
+
+  void send(int to, const void* data, std::int64_t bytes) const;
+  void receive(int from, void* data, std::int64_t bytes) const;
+
+ private:
+  struct Handle;
+  explicit Communicator(std::shared_ptr<const Handle> handle);
+
+  std::shared_ptr<const Handle> handle_;
+  int rank_ = 0;
+  int size_ = 1;
+  int node_rank_ = 0;
+  int node_size_ = 1;
+};
+
+}  // namespace skerry

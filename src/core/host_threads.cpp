@@ -1,0 +1,42 @@
+#include "core/host_threads.hpp"
+
+#include "core/launch.hpp"
+
+#include <cstring>
+#include <exception>
+#include <mutex>
+
+namespace skerry {
+
+void for_each_block(std::int64_t count, std::int64_t block,
+                    const std::function<void(std::int64_t, std::int64_t)>& body) {
+  if (count <= block) {
+    if (count > 0) body(0, count);
+    return;
+  }
+  std::mutex mutex;
+  std::exception_ptr failure;
+  std::int64_t failed_at = count;
+  Kokkos::parallel_for("skerry::core::host_blocks",
+                       range(Kokkos::DefaultHostExecutionSpace(), ceil_div(count, block)),
+                       [&](std::int64_t index) {
+                         const std::int64_t first = index * block;
+                         try {
+                           body(first, smaller(first + block, count));
+                         } catch (...) {
+                           const std::lock_guard<std::mutex> lock(mutex);
+                           if (first < failed_at) failure = std::current_exception();
+                           failed_at = smaller(first, failed_at);
+                         }
+                       });
+  if (failure) std::rethrow_exception(failure);
+}
+
+void copy_in_parallel(void* to, const void* from, std::int64_t bytes) {
+  for_each_block(bytes, std::int64_t{1} << 18, [&](std::int64_t first, std::int64_t last) {
+    std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first,
+                last - first);
+  });
+}
+
+}  // namespace skerry

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace skerry {
+
+/// Calls body(first, last) for consecutive blocks of at most `block` of the `count` items, on the
+/// threads of Kokkos's host backend. For reading and converting, in files that do not see Kokkos.
+/// If calls throw, rethrows the exception of the earliest block.
+void for_each_block(std::int64_t count, std::int64_t block,
+                    const std::function<void(std::int64_t, std::int64_t)>& body);
+
+/// memcpy on those threads: one alone reaches a fraction of the memory's bandwidth.
+void copy_in_parallel(void* to, const void* from, std::int64_t bytes);
+
+}  // namespace skerry

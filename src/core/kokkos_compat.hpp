@@ -1,0 +1,134 @@
+#pragma once
+
+// The one place that tests KOKKOS_VERSION or asks whether code is compiled for the device.
+
+#include <skerry/core/runtime.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#ifdef __CUDA_ARCH__
+#define SKERRY_ON_DEVICE 1
+#else
+#define SKERRY_ON_DEVICE 0
+#endif
+
+// SKERRY_UNROLL goes before a short loop of fixed length, so that the arrays it indexes stay in
+// registers. SKERRY_VECTORISE goes before one whose steps are independent: a CPU runs them as
+// vector lanes, a GPU thread one after another.
+#if SKERRY_ON_DEVICE
+#define SKERRY_UNROLL _Pragma("unroll")
+#define SKERRY_VECTORISE _Pragma("unroll")
+#else
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1675  // nvcc passes GCC's pragmas on, but warns that it does not know them
+#endif
+#define SKERRY_UNROLL _Pragma("GCC unroll 128")
+#ifdef _OPENMP
+#define SKERRY_VECTORISE _Pragma("omp simd")
+#else
+#define SKERRY_VECTORISE
+#endif
+#endif
+
+namespace skerry {
+
+#if KOKKOS_VERSION >= 30700
+namespace math = Kokkos;
+#else
+namespace math = Kokkos::Experimental;
+#endif
+
+/// Host memory that `Exec` can reach, and copy from while the host does other work.
+#ifdef KOKKOS_ENABLE_CUDA
+template <class Exec>
+using HostVisibleSpace = std::conditional_t<std::is_same_v<Exec, Kokkos::Cuda>,
+                                            Kokkos::CudaHostPinnedSpace, Kokkos::HostSpace>;
+#else
+template <class Exec>
+using HostVisibleSpace = Kokkos::HostSpace;
+#endif
+
+/// Names a stretch of code for Kokkos Tools and Nsight.
+class Region {
+ public:
+  explicit Region(const std::string& name) { Kokkos::Profiling::pushRegion(name); }
+  ~Region() { Kokkos::Profiling::popRegion(); }
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+};
+
+/// An instance of `Exec` whose work can overlap that of the default instance.
+template <class Exec>
+class SideInstance {
+ public:
+  const Exec& get() const { return exec_; }
+
+ private:
+  Exec exec_;
+};
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+class SideInstance<Kokkos::Cuda> {
+ public:
+  const Kokkos::Cuda& get() const { return exec_; }
+
+ private:
+  static cudaStream_t create_stream() {
+    cudaStream_t stream = nullptr;
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    return stream;
+  }
+  std::shared_ptr<CUstream_st> stream_{create_stream(), cudaStreamDestroy};
+  Kokkos::Cuda exec_{stream_.get()};
+};
+#endif
+
+/// Asks for the cache line at `address`. A GPU hides that wait with other threads instead.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
+#if !SKERRY_ON_DEVICE
+  __builtin_prefetch(address, 0, 2);
+#endif
+}
+
+/// Lets the compiler use shared-memory instructions for a pointer into level-0 team scratch.
+KOKKOS_FORCEINLINE_FUNCTION void assume_in_scratch([[maybe_unused]] const void* address) {
+#if SKERRY_ON_DEVICE
+  __builtin_assume(__isShared(address));
+#endif
+}
+
+inline void initialize_kokkos(const RuntimeOptions& options) {
+#if KOKKOS_VERSION >= 30700
+  Kokkos::InitializationSettings settings;
+  if (options.threads > 0) settings.set_num_threads(options.threads);
+  if (options.device >= 0) settings.set_device_id(options.device);
+  settings.set_disable_warnings(true);
+#else
+  Kokkos::InitArguments settings;
+  if (options.threads > 0) settings.num_threads = options.threads;
+  if (options.device >= 0) settings.device_id = options.device;
+  settings.disable_warnings = true;
+#endif
+  Kokkos::initialize(settings);
+}
+
+/// Whether Kokkos has run and been stopped, as far as this version can tell.
+inline bool kokkos_was_finalized() {
+#if KOKKOS_VERSION >= 30700
+  return Kokkos::is_finalized();
+#else
+  return false;
+#endif
+}
+
+inline std::string kokkos_version_text() {
+  return std::to_string(KOKKOS_VERSION / 10000) + "." + std::to_string(KOKKOS_VERSION / 100 % 100) +
+         "." + std::to_string(KOKKOS_VERSION % 100);
+}
+
+}  // namespace skerry

@@ -1,0 +1,119 @@
+#pragma once
+
+// The policies, Views and scratch memory that kernels are written with.
+
+#include "core/kokkos_compat.hpp"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace skerry {
+
+template <class Exec>
+inline constexpr bool is_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+template <class T, class Exec>
+using Vector = Kokkos::View<T*, typename Exec::memory_space>;
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
+  return (a + b - 1) / b;
+}
+
+/// The first index in [first, last) for which `below` is false; `below` must be true, then false.
+template <class Index, class Predicate>
+KOKKOS_FORCEINLINE_FUNCTION Index partition_point(Index first, Index last, const Predicate& below) {
+  while (first < last) {
+    const Index middle = first + (last - first) / 2;
+    if (below(middle)) {
+      first = middle + 1;
+    } else {
+      last = middle;
+    }
+  }
+  return first;
+}
+
+// The hint passes a functor of over 512 bytes as kernel arguments. The default, constant memory,
+// makes the host wait for the previous kernel.
+template <class Policy>
+auto light_weight(const Policy& policy) {
+  return Kokkos::Experimental::require(policy,
+                                       Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+}
+
+/// The indices 0 to `count` - 1.
+template <class Exec>
+auto range(const Exec& exec, std::int64_t count) {
+  return light_weight(Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, count));
+}
+
+template <class Exec>
+using Team = typename Kokkos::TeamPolicy<Exec>::member_type;
+
+/// `count` teams of `threads` threads, each with one `Scratch`. `Traits` are Kokkos's own.
+template <class Scratch, class... Traits, class Exec>
+auto teams_with_scratch(const Exec& exec, std::int64_t count, int threads) {
+  Kokkos::TeamPolicy<Exec, Traits...> policy(exec, static_cast<int>(count), threads);
+  policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(Scratch) + alignof(Scratch)));
+  policy.set_chunk_size(1);
+  return light_weight(policy);
+}
+
+/// This team's uninitialised `Scratch`, as requested by teams_with_scratch.
+template <class Scratch, class Member>
+KOKKOS_FORCEINLINE_FUNCTION Scratch& team_scratch(const Member& team) {
+  auto* raw = static_cast<char*>(team.team_shmem().get_shmem(sizeof(Scratch) + alignof(Scratch)));
+  assume_in_scratch(raw);
+  raw += (0 - reinterpret_cast<std::uintptr_t>(raw)) % alignof(Scratch);
+  return *reinterpret_cast<Scratch*>(raw);
+}
+
+template <class View, class... Extents>
+View uninitialized(const std::string& label, Extents... extents) {
+  return View(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), extents...);
+}
+
+/// Makes a workspace hold at least `count` elements. Its contents are lost if it grows.
+template <class View>
+void reserve(View& view, const char* label, std::int64_t count) {
+  if (static_cast<std::int64_t>(view.size()) >= count) return;
+  view = View();  // frees first, so that old and new never coexist
+  view = uninitialized<View>(label, count);
+}
+
+/// The first `count` elements of a workspace.
+template <class View>
+View head(const View& view, std::int64_t count) {
+  return Kokkos::subview(view, Kokkos::make_pair(std::int64_t{0}, count));
+}
+
+/// Does not fence. Unlike deep_copy, it is labelled and uses all of a host backend's threads.
+template <class Exec, class View>
+void fill_with_zeros(const Exec& exec, const View& view) {
+  auto* data = view.data();
+  Kokkos::parallel_for(
+      "skerry::core::fill_with_zeros", range(exec, view.size()),
+      KOKKOS_LAMBDA(std::int64_t i) { data[i] = 0; });
+}
+
+/// A copy of `values` in the memory of `exec`. Fences.
+template <class Exec, class T>
+Vector<T, Exec> upload(const Exec& exec, const char* label, const std::vector<T>& values) {
+  auto view = uninitialized<Vector<T, Exec>>(label, values.size());
+  Kokkos::deep_copy(exec, view, Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), view.size()));
+  exec.fence();
+  return view;
+}
+
+}  // namespace skerry

@@ -1,0 +1,151 @@
+#pragma once
+
+#include "core/require.hpp"
+#include "core/sort.hpp"
+#include "grid/cells.hpp"
+#include "grid/tile.hpp"
+
+namespace skerry::grid::detail {
+
+/// Returns the number of rows without a finite position. Throws InputError for a latitude outside
+/// [-90, 90]. Fences.
+template <class Exec>
+std::int64_t check_positions(const Exec& exec, const double* lon, const double* lat,
+                             std::int64_t count) {
+  std::int64_t missing = 0;
+  std::int64_t first_bad = 0;
+  Kokkos::parallel_reduce(
+      "skerry::grid::check_positions", range(exec, count),
+      KOKKOS_LAMBDA(std::int64_t row, std::int64_t & skipped, std::int64_t & bad) {
+        const bool finite = is_finite(lon[row]) & is_finite(lat[row]);
+        if (!finite) ++skipped;
+        if (finite && math::fabs(lat[row]) > 90) bad = smaller(bad, row);
+      },
+      Kokkos::Sum<std::int64_t>(missing), Kokkos::Min<std::int64_t>(first_bad));
+  exec.fence();
+  SKERRY_REQUIRE(first_bad >= count, "the latitude of sample "
+                                         << first_bad
+                                         << " (from 0) is outside [-90, 90]; are longitude and "
+                                            "latitude swapped?");
+  return missing;
+}
+
+/// Sorts batches of samples by cell and finds each tile's candidates, all on the device.
+/// Members are public because nvcc allows no device lambda in a private one.
+template <class Exec>
+struct Binner {
+  int tile_size;
+  std::int64_t tile_count = 0;
+  Metric metric{};
+  CellLookup lookup{};
+  Vector<double, Exec> target_lon, target_lat;
+  Vector<std::int32_t, Exec> tile_targets;
+  Vector<Band, Exec> bands;
+  Vector<Stretch, Exec> stretches;
+  Vector<KeySpan, Exec> key_spans;
+  Vector<std::int64_t, Exec> first_span;
+
+  KeySorter<Exec, std::uint32_t> sorter;
+  Vector<SampleSpan, Exec> spans;
+  Vector<double, Exec> points;
+
+  /// Fences.
+  Binner(const Exec& exec, const Targets& targets, const Kernel& kernel, int width, int height)
+      : tile_size(width * height), metric(make_metric(kernel)) {
+    const auto tiles = make_tiles(targets, kernel.support(), width, height);
+    const CellPlan plan = plan_cells(targets, tiles, tile_size, kernel.support());
+    tile_count = static_cast<std::int64_t>(tiles.size()) / tile_size;
+    target_lon = upload(exec, "skerry::grid::target_lon", targets.lon);
+    target_lat = upload(exec, "skerry::grid::target_lat", targets.lat);
+    tile_targets = upload(exec, "skerry::grid::tile_targets", tiles);
+    bands = upload(exec, "skerry::grid::bands", plan.bands);
+    stretches = upload(exec, "skerry::grid::stretches", plan.stretches);
+    key_spans = upload(exec, "skerry::grid::key_spans", plan.spans);
+    first_span = upload(exec, "skerry::grid::first_span", plan.first_span);
+    spans = uninitialized<decltype(spans)>("skerry::grid::spans", plan.spans.size());
+    lookup = plan.lookup(bands.data(), stretches.data());
+  }
+
+  /// For at least one tile and one row. The result holds until the next call. Does not fence.
+  template <class Real>
+  Binned bin(const Exec& exec, const Rows<Real>& rows) {
+    const Region region("skerry::grid::bin");
+    assign_keys(exec, rows);
+    sorter.sort(exec, lookup.out_of_reach);
+    find_spans(exec, static_cast<int>(rows.count));
+    reserve(points, "skerry::grid::points", 3 * rows.count);
+    gather_points(exec, rows.lon, rows.lat, rows.count);
+    return {target_lon.data(),
+            target_lat.data(),
+            tile_targets.data(),
+            first_span.data(),
+            spans.data(),
+            points.data(),
+            points.data() + rows.count,
+            points.data() + 2 * rows.count,
+            sorter.indices().data(),
+            metric};
+  }
+
+  template <class Real>
+  void assign_keys(const Exec& exec, const Rows<Real>& rows) {
+    std::uint32_t* keys = sorter.new_keys(rows.count).data();
+    const CellLookup cells = lookup;
+    Kokkos::parallel_for(
+        "skerry::grid::keys", range(exec, rows.count), KOKKOS_LAMBDA(std::int64_t row) {
+          const double lon = rows.lon[row];
+          const double lat = rows.lat[row];
+          const bool usable = is_finite(lon) && is_finite(lat) && is_finite(rows.row_weight(row));
+          keys[row] = usable ? cells.key(lon, lat) : cells.out_of_reach;
+        });
+  }
+
+  void find_spans(const Exec& exec, int count) {
+    const std::uint32_t* keys = sorter.keys().data();
+    const KeySpan* wanted = key_spans.data();
+    SampleSpan* found = spans.data();
+    Kokkos::parallel_for(
+        "skerry::grid::find_spans", range(exec, spans.size()), KOKKOS_LAMBDA(std::int64_t i) {
+          const KeySpan span = wanted[i];
+          if (span.last <= keys[0] || span.first > keys[count - 1]) {
+            found[i] = {0, 0};
+            return;
+          }
+          const int first = partition_point(0, count, [&](int k) { return keys[k] < span.first; });
+          int step = 1;  // most spans are short, so gallop to their end
+          while (step < count - first && keys[first + step] < span.last) step *= 2;
+          const int last = partition_point(first, smaller(first + step, count),
+                                           [&](int k) { return keys[k] < span.last; });
+          found[i] = {last - first, first};
+        });
+    const std::int64_t* first = first_span.data();
+    Kokkos::parallel_for(
+        "skerry::grid::join_spans", range(exec, tile_count), KOKKOS_LAMBDA(std::int64_t tile) {
+          std::int32_t before = 0;
+          for (std::int64_t i = first[tile]; i < first[tile + 1]; ++i) {
+            found[i] = {before + found[i].end, found[i].shift - before};
+            before = found[i].end;
+          }
+        });
+  }
+
+  void gather_points(const Exec& exec, const double* lon, const double* lat, std::int64_t count) {
+    const std::uint32_t* keys = sorter.keys().data();
+    const std::uint32_t* rows = sorter.indices().data();
+    const std::uint32_t out_of_reach = lookup.out_of_reach;
+    double* xyz = points.data();
+    Kokkos::parallel_for(
+        "skerry::grid::gather_points", range(exec, count), KOKKOS_LAMBDA(std::int64_t i) {
+          if (keys[i] == out_of_reach) return;
+          const std::uint32_t soon = rows[smaller(i + 16, count - 1)];
+          prefetch(lon + soon);
+          prefetch(lat + soon);
+          const Point point = unit_vector(lon[rows[i]], lat[rows[i]]);
+          xyz[i] = point.x;
+          xyz[count + i] = point.y;
+          xyz[2 * count + i] = point.z;
+        });
+  }
+};
+
+}  // namespace skerry::grid::detail

@@ -1,0 +1,266 @@
+#pragma once
+
+// Gridding spectra, which is limited by memory. K does not depend on the channel, so a team weighs
+// a run of a tile's candidates once, drops those that reach no target, and multiplies that small
+// matrix with the spectra. They are read in place, with channels along the threads.
+
+#include "core/tuning.hpp"
+#include "grid/sums.hpp"
+#include "grid/tile.hpp"
+
+namespace skerry::grid::detail {
+
+enum class Product {
+  hopeful_sums,  ///< does not look for blanks unless a result shows one
+  sums,
+  weights,
+};
+
+template <class Exec, class Real>
+struct CubeRun {
+  using Shape = tuning::GridCube<Exec, Real>;
+  static constexpr int size = Shape::tile_width * Shape::tile_height;
+
+  struct alignas(8) Entry {
+    std::uint32_t row;
+    std::int32_t slot;  ///< in `weight`
+  };
+
+  alignas(32) Real weight[Shape::run + 1][size];  ///< the last slot stays 0, for padding
+  Entry entry[Shape::run + Shape::rows_in_flight];
+  std::uint32_t row_by_slot[Shape::run];
+  int count;
+};
+
+/// The matrix product for one thread's channels.
+template <class Exec, class Real>
+struct RunProduct {
+  using Shape = tuning::GridCube<Exec, Real>;
+  using Run = CubeRun<Exec, Real>;
+  static constexpr int size = Run::size;
+  static constexpr int width = Shape::channels_per_thread;
+  static constexpr int lanes = Shape::lanes;
+  static constexpr int depth = Shape::rows_in_flight;
+
+  Rows<Real> rows;
+  SumTable<Real> result;
+  Product product;
+  int* found_blank;
+
+  /// Adds the run to channels first, first + lanes, ... of the tile's targets.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Run& run, const std::int32_t* targets,
+                                              std::int64_t first) const {
+    const std::int64_t left = result.columns - first;
+    if (product == Product::hopeful_sums && left > (width - 1) * lanes) {
+      Real sum[size][width] = {};
+      multiply(run, sum, [&](std::int64_t row, Real* x) {
+        const Real* values = rows.values + row * rows.value_stride + first;
+        prefetch(values + Shape::prefetch_distance);
+        SKERRY_VECTORISE
+        for (int v = 0; v < width; ++v) x[v] = values[v * lanes];
+      });
+      // A blank spoils its channel for every target, even at weight 0, so one target tells.
+      int blanks = 0;
+      SKERRY_UNROLL
+      for (int v = 0; v < width; ++v) blanks += !is_finite(sum[0][v]);
+      if (blanks == 0) return store(sum, targets, first, width);
+    }
+    const auto used = static_cast<int>(smaller<std::int64_t>(width, ceil_div(left, lanes)));
+    const bool weights = product == Product::weights;
+    int blanks = 0;
+    Real sum[size][width] = {};
+    multiply(run, sum, [&](std::int64_t row, Real* x) {
+      Real value[width];
+      Real weight[width];
+      load(rows.values + row * rows.value_stride + first, used, value);
+      load(rows.weights_by_channel ? rows.weights + row * rows.weight_stride + first : nullptr,
+           used, weight);
+      SKERRY_UNROLL
+      for (int v = 0; v < width; ++v) blanks |= !is_finite(value[v]);
+      SKERRY_VECTORISE
+      for (int v = 0; v < width; ++v) {
+        const Term<Real> term = Term<Real>::of(value[v], weight[v]);
+        x[v] = weights ? term.weight : term.sum;
+      }
+    });
+    if (blanks != 0 && product == Product::hopeful_sums) Kokkos::atomic_exchange(found_blank, 1);
+    store(sum, targets, first, used);
+  }
+
+  /// The first `used` channels of `from`, if it is not null. The others are 1.
+  KOKKOS_FORCEINLINE_FUNCTION static void load(const Real* from, int used, Real* to) {
+    if (from && used == width) {
+      prefetch(from + Shape::prefetch_distance);
+      SKERRY_VECTORISE
+      for (int v = 0; v < width; ++v) to[v] = from[v * lanes];
+    } else {
+      SKERRY_VECTORISE
+      for (int v = 0; v < width; ++v) to[v] = from && v < used ? from[v * lanes] : Real(1);
+    }
+  }
+
+  template <class Load>
+  KOKKOS_FORCEINLINE_FUNCTION static void multiply(const Run& run, Real (&sum)[size][width],
+                                                   const Load& load_row) {
+    const int count = run.count;
+    for (int next = 0; next < count; next += depth) {
+      Real x[depth][width];
+      int slot[depth];
+      SKERRY_UNROLL
+      for (int d = 0; d < depth; ++d) {
+        const auto entry = run.entry[next + d];
+        slot[d] = entry.slot;
+        load_row(entry.row, x[d]);
+      }
+      SKERRY_UNROLL
+      for (int d = 0; d < depth; ++d) {
+        SKERRY_UNROLL
+        for (int t = 0; t < size; ++t) {
+          const Real weight = run.weight[slot[d]][t];
+          SKERRY_VECTORISE
+          for (int v = 0; v < width; ++v) sum[t][v] += weight * x[d][v];
+        }
+      }
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Real (&sum)[size][width], const std::int32_t* targets,
+                                         std::int64_t first, int used) const {
+    SKERRY_UNROLL
+    for (int t = 0; t < size; ++t) {
+      if (targets[t] == no_target) continue;
+      const std::int64_t at = targets[t] * result.columns + first;
+      if (result.keeps_remainder(targets[t])) {
+        SKERRY_VECTORISE
+        for (int v = 0; v < width; ++v) {
+          if (v < used) result.add_with_remainder(at + v * lanes, sum[t][v]);
+        }
+      } else {
+        SKERRY_VECTORISE
+        for (int v = 0; v < width; ++v) {
+          if (v < used) result.rounded[at + v * lanes] += sum[t][v];
+        }
+      }
+    }
+  }
+};
+
+template <class Exec, class Real, class Profile>
+struct MultiplyTiles {
+  using Shape = tuning::GridCube<Exec, Real>;
+  using Run = CubeRun<Exec, Real>;
+  static constexpr int size = Run::size;
+  static constexpr std::uint32_t dropped = UINT32_MAX;
+
+  struct Scratch {
+    TileFrame<Profile, size> frame;
+    Run run;
+  };
+
+  Binned binned;
+  Profile profile;
+  RunProduct<Exec, Real> product;
+  SumTable<Real> weight_plane;  ///< null if the weights are kept by channel
+  int blocks;                   ///< teams a tile, each for a block of channels
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team<Exec>& team) const {
+    const std::int64_t tile = team.league_rank() / blocks;
+    const int block = team.league_rank() % blocks;
+    const int candidates = binned.candidates(tile);
+    if (candidates == 0) return;
+    auto& scratch = team_scratch<Scratch>(team);
+    const int thread = team.team_rank();
+    for (int t = thread; t < size; t += team.team_size()) scratch.run.weight[Shape::run][t] = 0;
+    scratch.frame.load(team, binned, tile);
+
+    const std::int64_t block_first = std::int64_t{block} * Shape::channels_per_team;
+    const auto block_last = smaller(block_first + Shape::channels_per_team, product.result.columns);
+    const int own = thread / Shape::lanes * Shape::lanes * Shape::channels_per_thread +
+                    thread % Shape::lanes;
+    const int step = team.team_size() * Shape::channels_per_thread;
+    Cursor cursor(binned, tile);
+    for (int first = 0; first < candidates; first += Shape::run) {
+      stage(team, scratch, cursor, first, smaller(int{Shape::run}, candidates - first));
+      if (scratch.run.count > 0) {
+        if (block == 0 && weight_plane.rounded) add_weights(team, scratch);
+        for (std::int64_t channel = block_first + own; channel < block_last; channel += step) {
+          product(scratch.run, scratch.frame.target, channel);
+        }
+      }
+      team.team_barrier();
+    }
+  }
+
+  /// Weighs `count` candidates and lists, in order, those that reach a target.
+  KOKKOS_INLINE_FUNCTION void stage(const Team<Exec>& team, Scratch& scratch, Cursor& cursor,
+                                    int first, int count) const {
+    Run& run = scratch.run;
+    const int share = (count + team.team_size() - 1) / team.team_size();
+    const int own_first = team.team_rank() * share;
+    const int own_last = smaller(own_first + share, count);
+    int kept = 0;
+    for (int slot = own_first; slot < own_last; ++slot) {
+      const int sample = cursor.place(first + slot);
+      const std::uint32_t row = binned.rows[sample];
+      const Real row_weight = product.rows.row_weight(row);
+      const auto place = scratch.frame.locate(binned, sample);
+      Real weight[size];
+      SKERRY_VECTORISE
+      for (int t = 0; t < size; ++t) {
+        weight[t] = static_cast<Real>(scratch.frame.weigh(profile, t, place)) * row_weight;
+      }
+      bool reaches = false;
+      SKERRY_UNROLL
+      for (int t = 0; t < size; ++t) {
+        run.weight[slot][t] = weight[t];
+        reaches |= weight[t] != 0;
+      }
+      run.row_by_slot[slot] = reaches ? row : dropped;
+      kept += reaches;
+    }
+    int next = team.team_scan(kept);
+    for (int slot = own_first; slot < own_last; ++slot) {
+      if (run.row_by_slot[slot] != dropped) run.entry[next++] = {run.row_by_slot[slot], slot};
+    }
+    if (team.team_rank() == team.team_size() - 1) run.count = next;
+    team.team_barrier();
+    for (int d = team.team_rank(); d < Shape::rows_in_flight - 1; d += team.team_size()) {
+      if (run.count > 0) run.entry[run.count + d] = {run.entry[0].row, Shape::run};
+    }
+    team.team_barrier();
+  }
+
+  /// Sums in the product's order, so a plane has the bits that a channel without blanks would.
+  KOKKOS_INLINE_FUNCTION void add_weights(const Team<Exec>& team, const Scratch& scratch) const {
+    const Run& run = scratch.run;
+    for (int t = team.team_rank(); t < size; t += team.team_size()) {
+      if (scratch.frame.target[t] == no_target) continue;
+      Real sum = 0;
+      for (int i = 0; i < run.count; ++i) sum += run.weight[run.entry[i].slot][t];
+      weight_plane.add(scratch.frame.target[t], 0, sum);
+    }
+  }
+};
+
+/// Does not fence.
+template <class Exec, class Real, class Profile>
+void multiply_tiles(const Exec& exec, const Binned& binned, std::int64_t tile_count,
+                    const Profile& profile, const RunProduct<Exec, Real>& product,
+                    const SumTable<Real>& weight_plane) {
+  using Shape = tuning::GridCube<Exec, Real>;
+  using Multiply = MultiplyTiles<Exec, Real, Profile>;
+  const std::int64_t channels = product.result.columns;
+  const auto blocks = static_cast<int>(ceil_div(channels, Shape::channels_per_team));
+  int threads = Shape::lanes;  // a power of two, as team_scan needs
+  while (threads < Shape::max_threads && threads * Shape::channels_per_thread < channels) {
+    threads *= 2;
+  }
+  Kokkos::parallel_for(
+      "skerry::grid::multiply_tiles",
+      teams_with_scratch<typename Multiply::Scratch, Kokkos::Schedule<Kokkos::Dynamic>,
+                         Kokkos::LaunchBounds<Shape::max_threads, Shape::teams_per_sm>>(
+          exec, tile_count * blocks, threads),
+      Multiply{binned, profile, product, weight_plane, blocks});
+}
+
+}  // namespace skerry::grid::detail

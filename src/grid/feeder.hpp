@@ -1,0 +1,84 @@
+#pragma once
+
+// The engine as code without Kokkos sees it: HostGridder, and the command, which streams files.
+
+#include <skerry/grid/host_gridder.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+namespace skerry::grid::detail {
+
+/// Up to this many channels are gridded one by one; more take the path for spectra. The two round
+/// differently, so a block of a cube's channels must be wider than this to give the cube's bits.
+inline constexpr std::int64_t max_map_channels = 8;
+
+/// Upper bounds on a gridder's memory, on the host and the device together.
+inline constexpr std::int64_t bytes_per_sum = 16;  // for each target and channel
+inline constexpr std::int64_t bytes_per_target = 320;
+inline constexpr std::int64_t bytes_per_batch_row = 56;
+
+/// Throws InputError for targets or a channel count that no gridder can take.
+void require_valid(const Targets& targets, std::int64_t channels);
+
+/// Whether a batch has values that are not finite.
+enum class Blanks { unknown, none, some };
+
+/// Host buffers for a source to fill, laid out as in HostSamples.
+template <class Real>
+struct Batch {
+  double* lon;
+  double* lat;
+  Real* values;
+  Real* weights;
+};
+
+template <class Real>
+struct Source {
+  std::int64_t rows;
+  std::int64_t batch_rows;
+  Weighting weighting;
+  /// Fills the batch with `count` rows from `first` on. Finite latitudes must lie in [-90, 90].
+  std::function<Blanks(std::int64_t first, std::int64_t count, const Batch<Real>&)> fill;
+};
+
+inline std::int64_t weights_per_row(Weighting weighting, std::int64_t channels) {
+  if (weighting == Weighting::none) return 0;
+  return weighting == Weighting::by_sample ? 1 : channels;
+}
+
+template <class Real>
+std::int64_t row_bytes(Weighting weighting, std::int64_t channels) {
+  return 16 + (channels + weights_per_row(weighting, channels)) * std::int64_t{sizeof(Real)};
+}
+
+template <class Real>
+class Feeder {
+ public:
+  virtual ~Feeder() = default;
+
+  virtual std::int64_t channels() const = 0;
+  virtual void set_kernel(const Kernel& kernel) = 0;
+  virtual void clear() = 0;
+  virtual std::int64_t add(const HostSamples<Real>& samples) = 0;
+
+  /// Adds a source batch by batch. On a GPU, one batch is filled while the one before is copied
+  /// and the one before that is gridded, in four buffers of a batch each.
+  virtual void stream(const Source<Real>& source) = 0;
+
+  /// Fills planes[channel][target] for `count` channels.
+  virtual void read(Quantity quantity, std::int64_t first_channel, std::int64_t count,
+                    Real* planes) = 0;
+};
+
+/// Defined for each enabled execution space.
+template <class Exec, class Real>
+std::unique_ptr<Feeder<Real>> make_feeder_on(Targets targets, const Kernel& kernel,
+                                             std::int64_t channels);
+
+template <class Real>
+std::unique_ptr<Feeder<Real>> make_feeder(Backend backend, Targets targets, const Kernel& kernel,
+                                          std::int64_t channels);
+
+}  // namespace skerry::grid::detail

@@ -1,0 +1,91 @@
+#include <skerry/grid/host_gridder.hpp>
+
+#include "core/dispatch.hpp"
+#include "core/require.hpp"
+#include "grid/feeder.hpp"
+
+#include <cmath>
+
+namespace skerry::grid {
+namespace detail {
+
+void require_valid(const Targets& targets, std::int64_t channels) {
+  const auto count = static_cast<std::int64_t>(targets.lon.size());
+  SKERRY_REQUIRE(targets.lat.size() == targets.lon.size(),
+                 "the targets have " << count << " longitudes but " << targets.lat.size()
+                                     << " latitudes");
+  SKERRY_REQUIRE(targets.row_length == 0 || (targets.row_length > 0 && count % targets.row_length == 0),
+                 count << " targets do not make whole rows of " << targets.row_length);
+  SKERRY_REQUIRE(channels >= 1, "there must be at least one channel, got " << channels);
+  // Kokkos counts teams in an int, and a team may have as little as one target and 512 channels.
+  SKERRY_REQUIRE(static_cast<double>(count) * std::ceil(static_cast<double>(channels) / 512) <= INT32_MAX,
+                 count << " targets of " << channels
+                       << " channels are too many for one gridder; split them");
+  for (std::int64_t i = 0; i < count; ++i) {
+    SKERRY_REQUIRE(!std::isfinite(targets.lat[i]) || std::fabs(targets.lat[i]) <= 90,
+                   "the latitude of target " << i << " (from 0) is " << targets.lat[i]
+                                             << ", outside [-90, 90]");
+  }
+}
+
+template <class Real>
+std::unique_ptr<Feeder<Real>> make_feeder(Backend backend, Targets targets, const Kernel& kernel,
+                                          std::int64_t channels) {
+  return with_backend(backend, [&](const auto& exec) {
+    return make_feeder_on<std::decay_t<decltype(exec)>, Real>(std::move(targets), kernel, channels);
+  });
+}
+
+template std::unique_ptr<Feeder<float>> make_feeder(Backend, Targets, const Kernel&, std::int64_t);
+template std::unique_ptr<Feeder<double>> make_feeder(Backend, Targets, const Kernel&, std::int64_t);
+
+}  // namespace detail
+
+template <class Real>
+HostGridder<Real>::HostGridder(Backend backend, Targets targets, const Kernel& kernel,
+                               std::int64_t channels)
+    : feeder_(detail::make_feeder<Real>(backend, std::move(targets), kernel, channels)) {}
+
+template <class Real>
+HostGridder<Real>::HostGridder(HostGridder&&) noexcept = default;
+
+template <class Real>
+HostGridder<Real>& HostGridder<Real>::operator=(HostGridder&& other) noexcept {
+  feeder_ = std::move(other.feeder_);  // first, while its share of the runtime is still held
+  runtime_ = std::move(other.runtime_);
+  return *this;
+}
+
+template <class Real>
+HostGridder<Real>::~HostGridder() = default;
+
+template <class Real>
+void HostGridder<Real>::set_kernel(const Kernel& kernel) {
+  feeder_->set_kernel(kernel);
+}
+
+template <class Real>
+std::int64_t HostGridder<Real>::add(const HostSamples<Real>& samples) {
+  SKERRY_REQUIRE(samples.count >= 0, "the number of samples is negative: " << samples.count);
+  if (samples.count == 0) return 0;
+  SKERRY_REQUIRE(samples.lon && samples.lat && samples.values,
+                 "lon, lat and values must all be given");
+  SKERRY_REQUIRE((samples.weights == nullptr) == (samples.weighting == Weighting::none),
+                 "weights and a weighting must be given together");
+  return feeder_->add(samples);
+}
+
+template <class Real>
+void HostGridder<Real>::read(Quantity quantity, Real* planes) {
+  feeder_->read(quantity, 0, feeder_->channels(), planes);
+}
+
+template <class Real>
+void HostGridder<Real>::clear() {
+  feeder_->clear();
+}
+
+template class HostGridder<float>;
+template class HostGridder<double>;
+
+}  // namespace skerry::grid

@@ -1,0 +1,164 @@
+#pragma once
+
+// What a team needs to work on one tile: its targets, and a way through its candidate samples.
+
+#include "grid/profiles.hpp"
+#include "grid/tiling.hpp"
+
+#include <cstdint>
+
+namespace skerry::grid::detail {
+
+/// Part of a tile's candidates, which are numbered from 0 through all its spans.
+struct SampleSpan {
+  std::int32_t end;    ///< one past the last candidate of this span
+  std::int32_t shift;  ///< from a candidate's number to its place among the sorted samples
+};
+
+/// One batch of samples, sorted by cell, and the tiles' ways into it.
+struct Binned {
+  const double* target_lon;
+  const double* target_lat;
+  const std::int32_t* tile_targets;
+  const std::int64_t* first_span;
+  const SampleSpan* spans;
+  const double* x;  ///< the samples' unit vectors
+  const double* y;
+  const double* z;
+  const std::uint32_t* rows;  ///< the samples' places in the batch
+  Metric metric;
+
+  KOKKOS_FORCEINLINE_FUNCTION int candidates(std::int64_t tile) const {
+    return spans[first_span[tile + 1] - 1].end;
+  }
+};
+
+/// Turns ascending candidate numbers into places among the sorted samples.
+class Cursor {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION Cursor(const Binned& binned, std::int64_t tile)
+      : next_(binned.spans + binned.first_span[tile]) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION int place(int candidate) {
+    while (candidate >= span_.end) span_ = *next_++;
+    return candidate + span_.shift;
+  }
+
+ private:
+  const SampleSpan* next_;
+  SampleSpan span_{0, 0};
+};
+
+/// A tile's targets, in scratch. Positions are offsets from its first target, taken in double and
+/// then rounded: in float, unit vectors themselves would be too coarse for an arcsecond kernel.
+template <class Profile, int Size>
+struct alignas(32) TileFrame {
+  using Real = typename Profile::Real;
+  static constexpr int axes = Profile::oriented ? Size : 1;
+
+  struct Place {
+    Real x, y, z;
+  };
+
+  Real x[Size], y[Size], z[Size];
+  Real along[3][axes], across[3][axes];
+  Point origin;
+  std::int32_t target[Size];
+
+  /// Ends with a barrier.
+  template <class Member>
+  KOKKOS_INLINE_FUNCTION void load(const Member& team, const Binned& binned, std::int64_t tile) {
+    const std::int32_t* members = binned.tile_targets + tile * Size;
+    const Point first = unit_vector(binned.target_lon[members[0]], binned.target_lat[members[0]]);
+    if (team.team_rank() == 0) origin = first;
+    for (int t = team.team_rank(); t < Size; t += team.team_size()) {
+      target[t] = members[t];
+      // Spare places repeat the first target; their sums are never stored.
+      const std::int32_t member = members[t] == no_target ? members[0] : members[t];
+      const double lon = binned.target_lon[member];
+      const double lat = binned.target_lat[member];
+      const Place place = offset(unit_vector(lon, lat), first, binned.metric.scale);
+      x[t] = place.x;
+      y[t] = place.y;
+      z[t] = place.z;
+      if (Profile::oriented) {
+        const SinCos bearing = binned.metric.bearing;
+        store(along, t % axes, tangent(lon, lat, bearing));
+        store(across, t % axes, tangent(lon, lat, {bearing.cos, -bearing.sin}));
+      }
+    }
+    team.team_barrier();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Place locate(const Binned& binned, int sample) const {
+    return offset({binned.x[sample], binned.y[sample], binned.z[sample]}, origin,
+                  binned.metric.scale);
+  }
+
+  /// K for target `t`; 0 outside the support.
+  KOKKOS_FORCEINLINE_FUNCTION Real weigh(const Profile& profile, int t, const Place& sample) const {
+    const Real dx = sample.x - x[t];
+    const Real dy = sample.y - y[t];
+    const Real dz = sample.z - z[t];
+    Offset<Real> apart{dx * dx + dy * dy + dz * dz, 0, 0};
+    if constexpr (Profile::oriented) {
+      apart.along = dx * along[0][t] + dy * along[1][t] + dz * along[2][t];
+      apart.across = dx * across[0][t] + dy * across[1][t] + dz * across[2][t];
+    }
+    const Real value = profile(apart);
+    return apart.q < 1 ? value : Real(0);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Place offset(const Point& to, const Point& from, double scale) {
+    return {static_cast<Real>((to.x - from.x) * scale), static_cast<Real>((to.y - from.y) * scale),
+            static_cast<Real>((to.z - from.z) * scale)};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void store(Real (&axis)[3][axes], int t, const Point& point) {
+    axis[0][t] = static_cast<Real>(point.x);
+    axis[1][t] = static_cast<Real>(point.y);
+    axis[2][t] = static_cast<Real>(point.z);
+  }
+};
+
+/// A batch of the caller's samples.
+template <class Real>
+struct Rows {
+  const double* lon;
+  const double* lat;
+  const Real* values;
+  const Real* weights;  ///< null if all are 1
+  std::int64_t value_stride;
+  std::int64_t weight_stride;
+  bool weights_by_channel;
+  std::int64_t count;
+
+  Rows part(std::int64_t first, std::int64_t size) const {
+    return {lon + first,  lat + first,   values + first * value_stride,
+            weights ? weights + first * weight_stride : nullptr,
+            value_stride, weight_stride, weights_by_channel, size};
+  }
+
+  /// The weight that all channels of a row share.
+  KOKKOS_FORCEINLINE_FUNCTION Real row_weight(std::int64_t row) const {
+    return weights && !weights_by_channel ? weights[row * weight_stride] : Real(1);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Real channel_weight(std::int64_t row, std::int64_t channel) const {
+    return weights_by_channel ? weights[row * weight_stride + channel] : Real(1);
+  }
+};
+
+/// What one value adds to the two sums before the kernel applies; nothing if it is blank.
+template <class Real>
+struct alignas(2 * sizeof(Real)) Term {
+  Real sum;
+  Real weight;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Term of(Real value, Real weight) {
+    const bool usable = is_finite(value) & is_finite(weight);
+    return {usable ? weight * value : Real(0), usable ? weight : Real(0)};
+  }
+};
+
+}  // namespace skerry::grid::detail

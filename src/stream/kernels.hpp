@@ -1,0 +1,180 @@
+#pragma once
+
+#include "core/launch.hpp"
+#include "core/tuning.hpp"
+#include "stream/arrays.hpp"
+
+namespace skerry::stream {
+
+template <class Real, int Size>
+struct alignas(sizeof(Real) * Size) Packet {
+  Real lane[Size];
+};
+
+/// out[i] = formula(x[i], y[i]) for one of the first four kernels.
+template <class Real, Kernel Which>
+struct Elementwise {
+  static constexpr bool reads_y = Which == Kernel::add || Which == Kernel::triad;
+
+  Real* out;
+  const Real* x;
+  const Real* y;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Real formula(Real x, Real y) {
+    constexpr Real q = Real(scalar);
+    if (Which == Kernel::copy) return x;
+    if (Which == Kernel::scale) return q * x;
+    return Which == Kernel::add ? x + y : x + q * y;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t i) const {
+    out[i] = formula(x[i], reads_y ? y[i] : Real(0));
+  }
+};
+
+/// Work item i takes packets i, i + width, i + 2 width, ... Item `width` takes what is left over.
+template <class Real, Kernel Which, class Shape>
+struct Strided {
+  using Group = Packet<Real, Shape::packet>;
+  static constexpr int depth = Shape::packets_per_thread;
+
+  Elementwise<Real, Which> element;
+  std::int64_t size;
+  std::int64_t width = size / (depth * Shape::packet);
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t i) const {
+    if (i == width) {
+      for (std::int64_t k = width * depth * Shape::packet; k < size; ++k) element(k);
+      return;
+    }
+    Group x[depth];
+    Group y[depth] = {};
+    SKERRY_UNROLL
+    for (int k = 0; k < depth; ++k) {
+      x[k] = reinterpret_cast<const Group*>(element.x)[i + k * width];
+      if (element.reads_y) y[k] = reinterpret_cast<const Group*>(element.y)[i + k * width];
+    }
+    SKERRY_UNROLL
+    for (int k = 0; k < depth; ++k) {
+      Group result;
+      SKERRY_UNROLL
+      for (int l = 0; l < Shape::packet; ++l) {
+        result.lane[l] = element.formula(x[k].lane[l], y[k].lane[l]);
+      }
+      reinterpret_cast<Group*>(element.out)[i + k * width] = result;
+    }
+  }
+};
+
+/// Each team leaves the sum over its share of the packets in `partial`.
+template <class Exec, class Real, class Shape>
+struct StridedDot {
+  using Group = Packet<Real, Shape::packet>;
+  static constexpr int depth = Shape::dot_packets_per_thread;
+  static constexpr int step = depth * Shape::dot_threads;  ///< packets that a team loads at once
+
+  const Real* a;
+  const Real* b;
+  double* partial;
+  std::int64_t size;
+
+  KOKKOS_INLINE_FUNCTION double thread_sum(int thread, int team, int teams) const {
+    const std::int64_t steps = size / (step * Shape::packet);
+    double lanes[Shape::packet] = {};
+    for (std::int64_t s = steps * team / teams; s < steps * (team + 1) / teams; ++s) {
+      Group x[depth];
+      Group y[depth];
+      SKERRY_UNROLL
+      for (int k = 0; k < depth; ++k) {
+        const std::int64_t i = s * step + k * Shape::dot_threads + thread;
+        x[k] = reinterpret_cast<const Group*>(a)[i];
+        y[k] = reinterpret_cast<const Group*>(b)[i];
+      }
+      SKERRY_UNROLL
+      for (int k = 0; k < depth; ++k) {
+        SKERRY_VECTORISE
+        for (int l = 0; l < Shape::packet; ++l) lanes[l] += double{x[k].lane[l]} * y[k].lane[l];
+      }
+    }
+    double sum = 0;
+    SKERRY_UNROLL
+    for (int l = 0; l < Shape::packet; ++l) sum += lanes[l];
+    if (team == 0) {
+      for (std::int64_t i = steps * step * Shape::packet + thread; i < size;
+           i += Shape::dot_threads) {
+        sum += double{a[i]} * b[i];
+      }
+    }
+    return sum;
+  }
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team<Exec>& team) const {
+    double total = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(team, int{Shape::dot_threads}),
+        [&](int thread, double& sum) {
+          sum += thread_sum(thread, team.league_rank(), team.league_size());
+        },
+        total);
+    if (team.team_rank() == 0) partial[team.league_rank()] = total;
+  }
+};
+
+/// The three arrays, not initialised, and the kernels on them.
+template <class Exec, class Real, class Shape = tuning::Stream<Exec, Real>>
+struct Kernels {
+  Exec exec;
+  std::int64_t size;
+  Vector<Real, Exec> a = uninitialized<Vector<Real, Exec>>("skerry::stream::a", size);
+  Vector<Real, Exec> b = uninitialized<Vector<Real, Exec>>("skerry::stream::b", size);
+  Vector<Real, Exec> c = uninitialized<Vector<Real, Exec>>("skerry::stream::c", size);
+  // The device writes these straight to the host, which saves Dot a launch and a copy.
+  Kokkos::View<double*, HostVisibleSpace<Exec>> partial{"skerry::stream::partial",
+                                                        Shape::dot_teams};
+
+  /// Returns Dot's sum, for which it fences, or 0.
+  double launch(Kernel kernel, Variant variant) const {
+    switch (kernel) {
+      case Kernel::copy: elementwise<Kernel::copy>(variant, c, a, a); break;
+      case Kernel::scale: elementwise<Kernel::scale>(variant, b, c, c); break;
+      case Kernel::add: elementwise<Kernel::add>(variant, c, a, b); break;
+      case Kernel::triad: elementwise<Kernel::triad>(variant, a, b, c); break;
+      case Kernel::dot: return variant == Variant::range ? range_dot() : strided_dot();
+    }
+    return 0;
+  }
+
+  template <Kernel Which, class View>
+  void elementwise(Variant variant, const View& out, const View& x, const View& y) const {
+    const std::string label = std::string("skerry::stream::") + to_string(Which);
+    const Elementwise<Real, Which> element{out.data(), x.data(), y.data()};
+    if (variant == Variant::range) return Kokkos::parallel_for(label, range(exec, size), element);
+    const Strided<Real, Which, Shape> strided{element, size};
+    Kokkos::parallel_for(label + "_strided", range(exec, strided.width + 1), strided);
+  }
+
+  double range_dot() const {
+    const Real* x = a.data();
+    const Real* y = b.data();
+    double total = 0;
+    Kokkos::parallel_reduce(
+        "skerry::stream::dot", range(exec, size),
+        KOKKOS_LAMBDA(std::int64_t i, double& sum) { sum += double{x[i]} * y[i]; }, total);
+    return total;
+  }
+
+  double strided_dot() const {
+    using Dot = StridedDot<Exec, Real, Shape>;
+    const auto teams = static_cast<int>(
+        smaller<std::int64_t>(Shape::dot_teams, 1 + size / (Dot::step * Shape::packet * 4)));
+    Kokkos::parallel_for("skerry::stream::dot_strided",
+                         Kokkos::TeamPolicy<Exec>(exec, teams, Shape::dot_threads),
+                         Dot{a.data(), b.data(), partial.data(), size});
+    exec.fence();
+    double total = 0;
+    for (int team = 0; team < teams; ++team) total += partial(team);
+    return total;
+  }
+};
+
+}  // namespace skerry::stream
