@@ -21,12 +21,14 @@
 // vector lanes, a GPU thread one after another.
 #if SKERRY_ON_DEVICE
 #define SKERRY_UNROLL _Pragma("unroll")
+#define SKERRY_UNROLL_ON_DEVICE _Pragma("unroll")
 #define SKERRY_VECTORISE _Pragma("unroll")
 #else
 #ifdef __NVCC__
 #pragma nv_diag_suppress 1675  // nvcc passes GCC's pragmas on, but warns that it does not know them
 #endif
 #define SKERRY_UNROLL _Pragma("GCC unroll 128")
+#define SKERRY_UNROLL_ON_DEVICE
 #ifdef _OPENMP
 #define SKERRY_VECTORISE _Pragma("omp simd")
 #else

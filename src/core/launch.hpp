@@ -3,6 +3,7 @@
 // The policies, Views and scratch memory that kernels are written with.
 
 #include "core/kokkos_compat.hpp"
+#include "core/machine.hpp"
 
 #include <cstdint>
 #include <string>
@@ -61,11 +62,15 @@ auto range(const Exec& exec, std::int64_t count) {
 template <class Exec>
 using Team = typename Kokkos::TeamPolicy<Exec>::member_type;
 
+/// With room to align it, and in whole words: Kokkos rounds a request up, but not what it reserves.
+template <class Scratch>
+inline constexpr std::size_t scratch_bytes = (sizeof(Scratch) + alignof(Scratch) + 15) / 16 * 16;
+
 /// `count` teams of `threads` threads, each with one `Scratch`. `Traits` are Kokkos's own.
 template <class Scratch, class... Traits, class Exec>
 auto teams_with_scratch(const Exec& exec, std::int64_t count, int threads) {
   Kokkos::TeamPolicy<Exec, Traits...> policy(exec, static_cast<int>(count), threads);
-  policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(Scratch) + alignof(Scratch)));
+  policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes<Scratch> + 16));
   policy.set_chunk_size(1);
   return light_weight(policy);
 }
@@ -73,7 +78,7 @@ auto teams_with_scratch(const Exec& exec, std::int64_t count, int threads) {
 /// This team's uninitialised `Scratch`, as requested by teams_with_scratch.
 template <class Scratch, class Member>
 KOKKOS_FORCEINLINE_FUNCTION Scratch& team_scratch(const Member& team) {
-  auto* raw = static_cast<char*>(team.team_shmem().get_shmem(sizeof(Scratch) + alignof(Scratch)));
+  auto* raw = static_cast<char*>(team.team_shmem().get_shmem(+scratch_bytes<Scratch>));
   assume_in_scratch(raw);
   raw += (0 - reinterpret_cast<std::uintptr_t>(raw)) % alignof(Scratch);
   return *reinterpret_cast<Scratch*>(raw);
@@ -81,7 +86,11 @@ KOKKOS_FORCEINLINE_FUNCTION Scratch& team_scratch(const Member& team) {
 
 template <class View, class... Extents>
 View uninitialized(const std::string& label, Extents... extents) {
-  return View(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), extents...);
+  const View view(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), extents...);
+  if (std::is_same_v<typename View::memory_space, Kokkos::HostSpace>) {
+    prefer_huge_pages(view.data(), view.span() * sizeof(typename View::value_type));
+  }
+  return view;
 }
 
 /// Makes a workspace hold at least `count` elements. Its contents are lost if it grows.
@@ -105,6 +114,14 @@ void fill_with_zeros(const Exec& exec, const View& view) {
   Kokkos::parallel_for(
       "skerry::core::fill_with_zeros", range(exec, view.size()),
       KOKKOS_LAMBDA(std::int64_t i) { data[i] = 0; });
+}
+
+/// Does not fence.
+template <class T, class Exec>
+Vector<T, Exec> zeros(const Exec& exec, const char* label, std::int64_t count) {
+  const auto view = uninitialized<Vector<T, Exec>>(label, count);
+  fill_with_zeros(exec, view);
+  return view;
 }
 
 /// A copy of `values` in the memory of `exec`. Fences.

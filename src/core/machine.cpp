@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #ifdef _OPENMP
 #include <omp.h>
@@ -15,6 +16,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <map>
+#include <memory>
 
 namespace skerry {
 namespace {
@@ -135,6 +137,13 @@ std::int64_t free_host_bytes() {
     }
   }
   return bytes;
+}
+
+void prefer_huge_pages(void* data, std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 << 20;
+  if (bytes < 2 * huge_page) return;
+  std::align(huge_page, 1, data, bytes);
+  madvise(data, bytes / huge_page * huge_page, MADV_HUGEPAGE);  // only advice, so it may fail
 }
 
 Processor describe(Backend backend) {

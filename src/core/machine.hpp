@@ -42,6 +42,9 @@ std::string host_name();
 /// Host memory that can be taken without swapping or passing the control group's limit.
 std::int64_t free_host_bytes();
 
+/// For a large block of host memory not yet touched: fewer page faults and TLB misses.
+void prefer_huge_pages(void* data, std::size_t bytes);
+
 /// The processor behind a running backend.
 struct Processor {
   std::string name;

@@ -18,13 +18,15 @@ struct Sort {
 template <class Exec, class Real>
 struct Stream {
   static constexpr bool gpu = is_gpu<Exec>;
-  /// Elements that a thread loads at once: 16 bytes on a GPU, a cache line on a CPU.
-  static constexpr int packet = (gpu ? 16 : 64) / sizeof(Real);
+  /// Elements that a thread loads at once: 8 bytes on a GPU, a cache line on a CPU.
+  static constexpr int packet = (gpu ? 8 : 64) / sizeof(Real);
   static constexpr int packets_per_thread = 2;
   /// The same for Dot, whose threads live longer, to spread the cost of the reduction.
-  static constexpr int dot_packets_per_thread = gpu ? 4 : 1;
-  static constexpr int dot_threads = gpu ? 256 : 1;
-  static constexpr int dot_teams = 1024;
+  static constexpr int dot_packet = (gpu ? 16 : 64) / sizeof(Real);
+  static constexpr int dot_packets_per_thread = gpu ? 2 : 1;
+  static constexpr int dot_threads = !gpu ? 1 : (sizeof(Real) == 8 ? 1024 : 256);
+  static constexpr int dot_teams = sizeof(Real) == 8 ? 1056 : 4224;  ///< multiples of an H100's SMs
+  static constexpr bool dot_interleaved = gpu;  ///< else each team has one stretch of the arrays
   /// Independent multiply-add chains that keep the arithmetic units full.
   static constexpr int fma_chains = gpu ? 16 : 320 / sizeof(Real);
   static constexpr int fma_items_per_thread = gpu ? 4 : 64;
@@ -53,8 +55,8 @@ struct GridCube {
   static constexpr int lanes = gpu ? 32 : 1;  ///< threads that read adjacent channels
   static constexpr int channels_per_thread = (gpu ? 16 : 64) / sizeof(Real);
   static constexpr int channels_per_team = gpu ? max_threads * channels_per_thread : 4096;
-  static constexpr int run = gpu ? 256 : 48;  ///< samples staged and summed in Real at a time
-  static constexpr int rows_in_flight = gpu ? 4 : 1;
+  static constexpr int run = gpu ? 2048 / sizeof(Real) : 48;  ///< samples staged and summed in Real at a time
+  static constexpr int rows_in_flight = gpu ? 32 / sizeof(Real) : 1;
   static constexpr int prefetch_distance = 2 * channels_per_thread;  ///< channels; CPU only
 };
 
@@ -64,7 +66,7 @@ struct Grid {
   /// Samples sorted at a time: bounds the workspace and, on a CPU, keeps the gather near cache.
   static constexpr std::int64_t batch = gpu ? 1 << 24 : 1 << 20;
   static constexpr std::int64_t transfer_bytes = 32 << 20;  ///< between host and GPU at a time
-  static constexpr int transpose_side = 32;
+  static constexpr int transpose_side = 64;
   static constexpr int transpose_threads = gpu ? 256 : 1;
 };
 

@@ -53,7 +53,7 @@ struct Binner {
   Binner(const Exec& exec, const Targets& targets, const Kernel& kernel, int width, int height)
       : tile_size(width * height), metric(make_metric(kernel)) {
     const auto tiles = make_tiles(targets, kernel.support(), width, height);
-    const CellPlan plan = plan_cells(targets, tiles, tile_size, kernel.support());
+    const CellPlan plan = plan_cells(targets, tiles, width, height, kernel.support());
     tile_count = static_cast<std::int64_t>(tiles.size()) / tile_size;
     target_lon = upload(exec, "skerry::grid::target_lon", targets.lon);
     target_lat = upload(exec, "skerry::grid::target_lat", targets.lat);

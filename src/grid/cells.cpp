@@ -129,8 +129,9 @@ void number_cells(std::map<std::int64_t, Coverage>& coverage, CellPlan& plan) {
 
 }  // namespace
 
-CellPlan plan_cells(const Targets& targets, const std::vector<std::int32_t>& tiles, int tile_size,
-                    double support) {
+CellPlan plan_cells(const Targets& targets, const std::vector<std::int32_t>& tiles, int width,
+                    int height, double support) {
+  const int tile_size = width * height;
   const Reach reach(support);
   const auto tile_count = static_cast<std::int64_t>(tiles.size()) / tile_size;
   CellPlan plan;
@@ -164,6 +165,13 @@ CellPlan plan_cells(const Targets& targets, const std::vector<std::int32_t>& til
     span->first = lookup.key(*lookup.find_band(place.band), place.first_cell);
     span->last += span->first;
     ++span;
+  }
+  // Alternate rows of tiles go through their bands backwards. Two tiles then read the spectra that
+  // they share at about the same time, and the second finds them in the cache.
+  for (std::int64_t tile = 0; tile < tile_count && targets.row_length > 0; ++tile) {
+    if (tiles[tile * tile_size] / targets.row_length / height % 2 == 0) continue;
+    std::reverse(plan.spans.begin() + plan.first_span[tile],
+                 plan.spans.begin() + plan.first_span[tile + 1]);
   }
   return plan;
 }

@@ -91,7 +91,7 @@ struct CellPlan {
 };
 
 /// `tiles` is from make_tiles. Throws InputError if the cells outnumber 32-bit keys.
-CellPlan plan_cells(const Targets& targets, const std::vector<std::int32_t>& tiles, int tile_size,
-                    double support);
+CellPlan plan_cells(const Targets& targets, const std::vector<std::int32_t>& tiles, int width,
+                    int height, double support);
 
 }  // namespace skerry::grid::detail

@@ -4,6 +4,7 @@
 // a run of a tile's candidates once, drops those that reach no target, and multiplies that small
 // matrix with the spectra. They are read in place, with channels along the threads.
 
+#include "core/lanes.hpp"
 #include "core/tuning.hpp"
 #include "grid/sums.hpp"
 #include "grid/tile.hpp"
@@ -26,7 +27,12 @@ struct CubeRun {
     std::int32_t slot;  ///< in `weight`
   };
 
-  alignas(32) Real weight[Shape::run + 1][size];  ///< the last slot stays 0, for padding
+  /// K w for each target. Aligned, so that a GPU moves four floats with one instruction.
+  struct alignas(16) Weights {
+    Real of[size];
+  };
+
+  Weights weight[Shape::run + 1];  ///< the last slot stays 0, for padding
   Entry entry[Shape::run + Shape::rows_in_flight];
   std::uint32_t row_by_slot[Shape::run];
   int count;
@@ -47,98 +53,99 @@ struct RunProduct {
   Product product;
   int* found_blank;
 
+  using Values = Lanes<Real, width>;
+
   /// Adds the run to channels first, first + lanes, ... of the tile's targets.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Run& run, const std::int32_t* targets,
                                               std::int64_t first) const {
     const std::int64_t left = result.columns - first;
+    const Real* values = rows.values + first;
+    Values sum[size];
     if (product == Product::hopeful_sums && left > (width - 1) * lanes) {
-      Real sum[size][width] = {};
-      multiply(run, sum, [&](std::int64_t row, Real* x) {
-        const Real* values = rows.values + row * rows.value_stride + first;
-        prefetch(values + Shape::prefetch_distance);
-        SKERRY_VECTORISE
-        for (int v = 0; v < width; ++v) x[v] = values[v * lanes];
+      multiply(run, sum, [&](std::int64_t row) {
+        return load(values + row * rows.value_stride, width);
       });
       // A blank spoils its channel for every target, even at weight 0, so one target tells.
-      int blanks = 0;
-      SKERRY_UNROLL
-      for (int v = 0; v < width; ++v) blanks += !is_finite(sum[0][v]);
-      if (blanks == 0) return store(sum, targets, first, width);
+      if (sum[0].all_finite()) return store(sum, targets, first, width);
     }
     const auto used = static_cast<int>(smaller<std::int64_t>(width, ceil_div(left, lanes)));
-    const bool weights = product == Product::weights;
-    int blanks = 0;
-    Real sum[size][width] = {};
-    multiply(run, sum, [&](std::int64_t row, Real* x) {
-      Real value[width];
-      Real weight[width];
-      load(rows.values + row * rows.value_stride + first, used, value);
-      load(rows.weights_by_channel ? rows.weights + row * rows.weight_stride + first : nullptr,
-           used, weight);
-      SKERRY_UNROLL
-      for (int v = 0; v < width; ++v) blanks |= !is_finite(value[v]);
-      SKERRY_VECTORISE
-      for (int v = 0; v < width; ++v) {
-        const Term<Real> term = Term<Real>::of(value[v], weight[v]);
-        x[v] = weights ? term.weight : term.sum;
-      }
+    Values spoilt = Values::all(0);
+    multiply(run, sum, [&](std::int64_t row) {
+      const Values value = load(values + row * rows.value_stride, used);
+      const Values weight = rows.weights_by_channel
+                                ? load(rows.weights + row * rows.weight_stride + first, used)
+                                : Values::all(1);
+      spoilt.add_product(0, value);
+      return (product == Product::weights ? weight : weight * value).where_finite(value, weight);
     });
-    if (blanks != 0 && product == Product::hopeful_sums) Kokkos::atomic_exchange(found_blank, 1);
+    if (product == Product::hopeful_sums && !spoilt.all_finite()) {
+      Kokkos::atomic_exchange(found_blank, 1);
+    }
     store(sum, targets, first, used);
   }
 
-  /// The first `used` channels of `from`, if it is not null. The others are 1.
-  KOKKOS_FORCEINLINE_FUNCTION static void load(const Real* from, int used, Real* to) {
-    if (from && used == width) {
+  /// The first `used` of this thread's channels. The others are 0.
+  KOKKOS_FORCEINLINE_FUNCTION static Values load(const Real* from, int used) {
+    if (used == width) {
       prefetch(from + Shape::prefetch_distance);
-      SKERRY_VECTORISE
-      for (int v = 0; v < width; ++v) to[v] = from[v * lanes];
-    } else {
-      SKERRY_VECTORISE
-      for (int v = 0; v < width; ++v) to[v] = from && v < used ? from[v * lanes] : Real(1);
+      return Values::template load<lanes>(from);
     }
+    Real some[width];
+    SKERRY_VECTORISE
+    for (int v = 0; v < width; ++v) some[v] = v < used ? from[v * lanes] : Real(0);
+    return Values::load(some);
   }
 
   template <class Load>
-  KOKKOS_FORCEINLINE_FUNCTION static void multiply(const Run& run, Real (&sum)[size][width],
+  KOKKOS_FORCEINLINE_FUNCTION static void multiply(const Run& run, Values (&sum)[size],
                                                    const Load& load_row) {
+    SKERRY_UNROLL
+    for (int t = 0; t < size; ++t) sum[t] = Values::all(0);
     const int count = run.count;
     for (int next = 0; next < count; next += depth) {
-      Real x[depth][width];
+      Values x[depth];
       int slot[depth];
       SKERRY_UNROLL
       for (int d = 0; d < depth; ++d) {
         const auto entry = run.entry[next + d];
         slot[d] = entry.slot;
-        load_row(entry.row, x[d]);
+        x[d] = load_row(entry.row);
       }
       SKERRY_UNROLL
       for (int d = 0; d < depth; ++d) {
+        const auto weight = run.weight[slot[d]];
         SKERRY_UNROLL
-        for (int t = 0; t < size; ++t) {
-          const Real weight = run.weight[slot[d]][t];
-          SKERRY_VECTORISE
-          for (int v = 0; v < width; ++v) sum[t][v] += weight * x[d][v];
-        }
+        for (int t = 0; t < size; ++t) sum[t].add_product(weight.of[t], x[d]);
       }
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(const Real (&sum)[size][width], const std::int32_t* targets,
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Values (&sum)[size], const std::int32_t* targets,
                                          std::int64_t first, int used) const {
     SKERRY_UNROLL
     for (int t = 0; t < size; ++t) {
       if (targets[t] == no_target) continue;
       const std::int64_t at = targets[t] * result.columns + first;
+      Real terms[width];
+      sum[t].store(terms);
       if (result.keeps_remainder(targets[t])) {
         SKERRY_VECTORISE
         for (int v = 0; v < width; ++v) {
-          if (v < used) result.add_with_remainder(at + v * lanes, sum[t][v]);
+          if (v < used) result.add_with_remainder(at + v * lanes, terms[v]);
         }
-      } else {
+        continue;
+      }
+      // All loads come first: the compiler cannot move one past a store that might alias it.
+      Values total = load(result.rounded + at, used);
+      total.add_product(1, sum[t]);
+      total.store(terms);
+      if (used == width) {
         SKERRY_VECTORISE
+        for (int v = 0; v < width; ++v) result.rounded[at + v * lanes] = terms[v];
+      } else {
+        SKERRY_UNROLL
         for (int v = 0; v < width; ++v) {
-          if (v < used) result.rounded[at + v * lanes] += sum[t][v];
+          if (v < used) result.rounded[at + v * lanes] = terms[v];
         }
       }
     }
@@ -170,7 +177,7 @@ struct MultiplyTiles {
     if (candidates == 0) return;
     auto& scratch = team_scratch<Scratch>(team);
     const int thread = team.team_rank();
-    for (int t = thread; t < size; t += team.team_size()) scratch.run.weight[Shape::run][t] = 0;
+    if (thread == 0) scratch.run.weight[Shape::run] = {};
     scratch.frame.load(team, binned, tile);
 
     const std::int64_t block_first = std::int64_t{block} * Shape::channels_per_team;
@@ -204,17 +211,15 @@ struct MultiplyTiles {
       const std::uint32_t row = binned.rows[sample];
       const Real row_weight = product.rows.row_weight(row);
       const auto place = scratch.frame.locate(binned, sample);
-      Real weight[size];
+      typename Run::Weights weight;
       SKERRY_VECTORISE
       for (int t = 0; t < size; ++t) {
-        weight[t] = static_cast<Real>(scratch.frame.weigh(profile, t, place)) * row_weight;
+        weight.of[t] = static_cast<Real>(scratch.frame.weigh(profile, t, place)) * row_weight;
       }
       bool reaches = false;
       SKERRY_UNROLL
-      for (int t = 0; t < size; ++t) {
-        run.weight[slot][t] = weight[t];
-        reaches |= weight[t] != 0;
-      }
+      for (int t = 0; t < size; ++t) reaches |= weight.of[t] != 0;
+      run.weight[slot] = weight;
       run.row_by_slot[slot] = reaches ? row : dropped;
       kept += reaches;
     }
@@ -236,7 +241,7 @@ struct MultiplyTiles {
     for (int t = team.team_rank(); t < size; t += team.team_size()) {
       if (scratch.frame.target[t] == no_target) continue;
       Real sum = 0;
-      for (int i = 0; i < run.count; ++i) sum += run.weight[run.entry[i].slot][t];
+      for (int i = 0; i < run.count; ++i) sum += run.weight[run.entry[i].slot].of[t];
       weight_plane.add(scratch.frame.target[t], 0, sum);
     }
   }

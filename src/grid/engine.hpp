@@ -37,8 +37,8 @@ class Engine {
     require_valid(targets_, channels);
     sums_ = {exec, target_count(), channels};
     plane_ = {exec, target_count(), 1};
-    runs_ = decltype(runs_)(Kokkos::view_alloc(exec, "skerry::grid::runs"), target_count());
-    found_blank_ = decltype(found_blank_)(Kokkos::view_alloc(exec, "skerry::grid::found_blank"));
+    runs_ = zeros<std::int64_t>(exec, "skerry::grid::runs", target_count());
+    found_blank_ = uninitialized<decltype(found_blank_)>("skerry::grid::found_blank");
     set_kernel(exec, kernel);
   }
 

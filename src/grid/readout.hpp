@@ -31,14 +31,22 @@ struct Readout {
   std::int64_t first_channel;
   std::int64_t channels;
 
-  KOKKOS_FORCEINLINE_FUNCTION Real value(std::int64_t target, std::int64_t channel) const {
-    constexpr Real nan = std::numeric_limits<Real>::quiet_NaN();
-    const Real weight = weights.rounded[weights.columns == 1 ? target
-                                                             : target * weights.columns + channel];
-    if (quantity == Quantity::weight) return weight;
-    const Real sum = sums.rounded[target * sums.columns + channel];
-    if (quantity == Quantity::sum) return sum;
-    return weight == 0 ? nan : sum / weight;
+  /// Calls visit(row, column) for this thread's part of a square that is `height` by `width`.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION static void sweep(int thread, int height, int width,
+                                                const Visit& visit) {
+    const int x = thread % across;
+    const int y = thread / across;
+    if (height == side && width == side) {  // fixed lengths let a GPU issue its loads together
+      SKERRY_UNROLL_ON_DEVICE
+      for (int i = 0; i < side / down; ++i) {
+        for (int j = 0; j < side / across; ++j) visit(y + i * down, x + j * across);
+      }
+    } else {
+      for (int row = y; row < height; row += down) {
+        for (int column = x; column < width; column += across) visit(row, column);
+      }
+    }
   }
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team<Exec>& team) const {
@@ -48,17 +56,35 @@ struct Readout {
     const std::int64_t left = std::int64_t{team.league_rank() % columns} * side;
     const auto height = static_cast<int>(smaller<std::int64_t>(side, targets - top));
     const auto width = static_cast<int>(smaller<std::int64_t>(side, channels - left));
-    const int x = team.team_rank() % across;
-    const int y = team.team_rank() / across;
-    for (int t = y; t < height; t += down) {
-      for (int c = x; c < width; c += across) square[t][c] = value(top + t, first_channel + left + c);
+    const int thread = team.team_rank();
+    const auto mean = [](Real sum, Real weight) {
+      constexpr Real nan = std::numeric_limits<Real>::quiet_NaN();
+      return weight == 0 ? nan : sum / weight;
+    };
+    const std::int64_t corner = top * sums.columns + first_channel + left;
+    Real* out = planes + left * plane_stride + top;
+    const auto write = [&](const auto& value) {
+      sweep(thread, width, height, [&](int c, int t) { out[c * plane_stride + t] = value(t, c); });
+    };
+
+    const bool one_plane = weights.columns == 1;
+    const Real* plane = weights.rounded + top;
+    if (one_plane && quantity == Quantity::weight) {
+      return write([&](int t, int /*c*/) { return plane[t]; });
+    }
+    const Real* from = (quantity == Quantity::weight ? weights.rounded : sums.rounded) + corner;
+    sweep(thread, height, width, [&](int t, int c) { square[t][c] = from[t * sums.columns + c]; });
+    if (!one_plane && quantity == Quantity::mean) {
+      const Real* weight = weights.rounded + corner;
+      sweep(thread, height, width, [&](int t, int c) {
+        square[t][c] = mean(square[t][c], weight[t * sums.columns + c]);
+      });
     }
     team.team_barrier();
-    for (int c = y; c < width; c += down) {
-      for (int t = x; t < height; t += across) {
-        planes[(left + c) * plane_stride + top + t] = square[t][c];
-      }
+    if (one_plane && quantity == Quantity::mean) {
+      return write([&](int t, int c) { return mean(square[t][c], plane[t]); });
     }
+    write([&](int t, int c) { return square[t][c]; });
   }
 
   /// Does not fence.

@@ -49,7 +49,7 @@ struct SumStorage {
   SumStorage() = default;
   SumStorage(const Exec& exec, std::int64_t targets, std::int64_t columns)
       : columns(columns),
-        rounded(Kokkos::view_alloc(exec, "skerry::grid::sums"), targets * columns) {}
+        rounded(zeros<Real>(exec, "skerry::grid::sums", targets * columns)) {}
 
   SumTable<Real> table(const std::int64_t* runs) const {
     return {rounded.data(), remainder.data(), runs, columns};
@@ -57,8 +57,7 @@ struct SumStorage {
 
   void keep_remainders(const Exec& exec) {
     if (remainder.size() == rounded.size()) return;
-    remainder =
-        Vector<Real, Exec>(Kokkos::view_alloc(exec, "skerry::grid::remainders"), rounded.size());
+    remainder = zeros<Real>(exec, "skerry::grid::remainders", rounded.size());
   }
 
   void clear(const Exec& exec) const {

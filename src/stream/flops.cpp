@@ -1,4 +1,5 @@
 #include "core/dispatch.hpp"
+#include "core/lanes.hpp"
 #include "core/timers.hpp"
 #include "core/tuning.hpp"
 #include "stream/arrays.hpp"
@@ -15,13 +16,17 @@ struct MultiplyAdds {
   Real term;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
+    using Values = Lanes<Real, Chains>;
     Real x[Chains];
     SKERRY_UNROLL
     for (int k = 0; k < Chains; ++k) x[k] = Real(item + k);
+    Values chains = Values::load(x);
     for (int step = 0; step < steps; ++step) {
-      SKERRY_UNROLL
-      for (int k = 0; k < Chains; ++k) x[k] = x[k] * factor + term;
+      Values next = Values::all(term);
+      next.add_product(factor, chains);
+      chains = next;
     }
+    chains.store(x);
     Real sum = 0;
     SKERRY_UNROLL
     for (int k = 0; k < Chains; ++k) sum += x[k];

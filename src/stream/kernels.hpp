@@ -69,7 +69,7 @@ struct Strided {
 /// Each team leaves the sum over its share of the packets in `partial`.
 template <class Exec, class Real, class Shape>
 struct StridedDot {
-  using Group = Packet<Real, Shape::packet>;
+  using Group = Packet<Real, Shape::dot_packet>;
   static constexpr int depth = Shape::dot_packets_per_thread;
   static constexpr int step = depth * Shape::dot_threads;  ///< packets that a team loads at once
 
@@ -79,9 +79,12 @@ struct StridedDot {
   std::int64_t size;
 
   KOKKOS_INLINE_FUNCTION double thread_sum(int thread, int team, int teams) const {
-    const std::int64_t steps = size / (step * Shape::packet);
-    double lanes[Shape::packet] = {};
-    for (std::int64_t s = steps * team / teams; s < steps * (team + 1) / teams; ++s) {
+    const std::int64_t steps = size / (step * Shape::dot_packet);
+    constexpr bool interleaved = Shape::dot_interleaved;
+    const std::int64_t last = interleaved ? steps : steps * (team + 1) / teams;
+    double lanes[Shape::dot_packet] = {};
+    for (std::int64_t s = interleaved ? team : steps * team / teams; s < last;
+         s += interleaved ? teams : 1) {
       Group x[depth];
       Group y[depth];
       SKERRY_UNROLL
@@ -93,14 +96,14 @@ struct StridedDot {
       SKERRY_UNROLL
       for (int k = 0; k < depth; ++k) {
         SKERRY_VECTORISE
-        for (int l = 0; l < Shape::packet; ++l) lanes[l] += double{x[k].lane[l]} * y[k].lane[l];
+        for (int l = 0; l < Shape::dot_packet; ++l) lanes[l] += double{x[k].lane[l]} * y[k].lane[l];
       }
     }
     double sum = 0;
     SKERRY_UNROLL
-    for (int l = 0; l < Shape::packet; ++l) sum += lanes[l];
+    for (int l = 0; l < Shape::dot_packet; ++l) sum += lanes[l];
     if (team == 0) {
-      for (std::int64_t i = steps * step * Shape::packet + thread; i < size;
+      for (std::int64_t i = steps * step * Shape::dot_packet + thread; i < size;
            i += Shape::dot_threads) {
         sum += double{a[i]} * b[i];
       }
@@ -166,9 +169,9 @@ struct Kernels {
   double strided_dot() const {
     using Dot = StridedDot<Exec, Real, Shape>;
     const auto teams = static_cast<int>(
-        smaller<std::int64_t>(Shape::dot_teams, 1 + size / (Dot::step * Shape::packet * 4)));
+        smaller<std::int64_t>(Shape::dot_teams, 1 + size / (Dot::step * Shape::dot_packet * 4)));
     Kokkos::parallel_for("skerry::stream::dot_strided",
-                         Kokkos::TeamPolicy<Exec>(exec, teams, Shape::dot_threads),
+                         light_weight(Kokkos::TeamPolicy<Exec>(exec, teams, Shape::dot_threads)),
                          Dot{a.data(), b.data(), partial.data(), size});
     exec.fence();
     double total = 0;
