@@ -1,20 +1,4 @@
-# Everything but Kokkos and Catch2. A missing package is an error that says what to install.
-
-macro(skerry_find_package name debian_package)
-  find_package(${name} QUIET)
-  if(NOT ${name}_FOUND)
-    message(FATAL_ERROR "${name} was not found. Install it (Debian: ${debian_package}), or run "
-                        "./quickstart build, which installs all that is missing.")
-  endif()
-endmacro()
-
-macro(_skerry_find_with_pkg_config name debian_package)
-  pkg_check_modules(${name} QUIET IMPORTED_TARGET ${name})
-  if(NOT ${name}_FOUND)
-    message(FATAL_ERROR "pkg-config does not know ${name}. Install it (Debian: ${debian_package}), "
-                        "or pass -DSKERRY_BUILD_CLI=OFF to build the library alone.")
-  endif()
-endmacro()
+# Everything but Kokkos.
 
 set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "skerry uses MPI's C interface")
 if(NOT DEFINED SKERRY_ENABLE_MPI OR SKERRY_ENABLE_MPI)
@@ -25,16 +9,62 @@ if(SKERRY_ENABLE_MPI AND NOT MPI_FOUND)
   message(FATAL_ERROR "SKERRY_ENABLE_MPI is on, but MPI was not found (Debian: libopenmpi-dev).")
 endif()
 
-if(SKERRY_BUILD_CLI)
-  skerry_find_package(CLI11 libcli11-dev)
-  skerry_find_package(fmt libfmt-dev)
-  skerry_find_package(nlohmann_json nlohmann-json3-dev)
-  skerry_find_package(ZLIB zlib1g-dev)
-  skerry_find_package(PNG libpng-dev)
-  skerry_find_package(PkgConfig pkg-config)
-  _skerry_find_with_pkg_config(cfitsio libcfitsio-dev)
-  _skerry_find_with_pkg_config(wcslib wcslib-dev)
-elseif(SKERRY_BUILD_TESTS OR SKERRY_BUILD_PERF)
-  message(FATAL_ERROR "The tests and skerry-perf need SKERRY_BUILD_CLI. "
-                      "Also pass -DSKERRY_BUILD_TESTS=OFF -DSKERRY_BUILD_PERF=OFF.")
+if(NOT SKERRY_BUILD_CLI)
+  if(SKERRY_BUILD_TESTS OR SKERRY_BUILD_PERF)
+    message(FATAL_ERROR "The tests and skerry-perf need SKERRY_BUILD_CLI. "
+                        "Also pass -DSKERRY_BUILD_TESTS=OFF -DSKERRY_BUILD_PERF=OFF.")
+  endif()
+  return()
 endif()
+
+macro(_skerry_find_package name debian_package)
+  find_package(${name} QUIET)
+  if(NOT ${name}_FOUND)
+    list(APPEND _missing ${debian_package})
+  endif()
+endmacro()
+
+# Makes the target skerry_<name> for a C library that has no CMake package.
+macro(_skerry_find_library name header folder debian_package)
+  find_path(SKERRY_${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${folder})
+  find_library(SKERRY_${name}_LIBRARY ${name})
+  if(NOT SKERRY_${name}_INCLUDE_DIR OR NOT SKERRY_${name}_LIBRARY)
+    list(APPEND _missing ${debian_package})
+  elseif(NOT TARGET skerry_${name})
+    add_library(skerry_${name} UNKNOWN IMPORTED)
+    set_target_properties(skerry_${name} PROPERTIES IMPORTED_LOCATION "${SKERRY_${name}_LIBRARY}"
+                          INTERFACE_INCLUDE_DIRECTORIES "${SKERRY_${name}_INCLUDE_DIR}")
+  endif()
+endmacro()
+
+macro(_skerry_find_all)
+  set(_missing "")
+  _skerry_find_package(CLI11 libcli11-dev)
+  _skerry_find_package(fmt libfmt-dev)
+  _skerry_find_package(nlohmann_json nlohmann-json3-dev)
+  _skerry_find_package(ZLIB zlib1g-dev)
+  _skerry_find_package(PNG libpng-dev)
+  _skerry_find_library(cfitsio fitsio.h cfitsio libcfitsio-dev)
+  _skerry_find_library(wcs wcshdr.h wcslib wcslib-dev)
+  if(SKERRY_BUILD_TESTS)
+    _skerry_find_package(Catch2 catch2)
+  endif()
+endmacro()
+
+list(APPEND CMAKE_PREFIX_PATH ${SKERRY_UNPACKED_PREFIXES})
+_skerry_find_all()
+if(_missing)
+  skerry_unpack_debian_packages(_prefix ${_missing})
+  set(SKERRY_UNPACKED_PREFIXES ${SKERRY_UNPACKED_PREFIXES} ${_prefix} CACHE INTERNAL "")
+  list(APPEND CMAKE_PREFIX_PATH ${_prefix})
+  _skerry_find_all()
+endif()
+if(_missing)
+  list(JOIN _missing " " _missing)
+  message(FATAL_ERROR "Libraries are missing. On Debian:\n  sudo apt-get install ${_missing}\n"
+                      "Elsewhere, install their equivalents and name them in CMAKE_PREFIX_PATH.")
+endif()
+# RPATH, unlike RUNPATH, also serves the libraries that the unpacked ones need.
+foreach(_prefix ${SKERRY_UNPACKED_PREFIXES})
+  add_link_options("LINKER:--disable-new-dtags,-rpath,${_prefix}/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
+endforeach()

@@ -7,7 +7,6 @@ include(SkerryCudaArch)
 
 set(SKERRY_KOKKOS_SOURCE_DIR "" CACHE PATH "Kokkos source tree, built if none is installed")
 set(SKERRY_KOKKOS_KERNELS_SOURCE_DIR "" CACHE PATH "Kokkos Kernels source tree to go with it")
-option(SKERRY_DOWNLOAD_KOKKOS "As a last resort, take Kokkos from apt's Trilinos sources" ON)
 
 # Sets `result` to whether an installed Kokkos has a usable version and the backends asked for.
 function(_skerry_installed_kokkos_serves result)
@@ -75,7 +74,7 @@ macro(_skerry_add_kokkos_source kokkos_dir kernels_dir)
     option(KokkosKernels_ENABLE_TPL_CUBLAS "" OFF)
     option(KokkosKernels_ENABLE_TPL_CUSPARSE "" OFF)
     set(_log_level "${CMAKE_MESSAGE_LOG_LEVEL}")
-    set(CMAKE_MESSAGE_LOG_LEVEL NOTICE)
+    set(CMAKE_MESSAGE_LOG_LEVEL WARNING)
     add_subdirectory("${kernels_dir}" kokkos-kernels EXCLUDE_FROM_ALL)
     set(CMAKE_MESSAGE_LOG_LEVEL "${_log_level}")
     skerry_treat_as_system(kokkoskernels)

@@ -5,6 +5,10 @@ function(skerry_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_compile_options(${target} PRIVATE ${SKERRY_COMPILE_OPTIONS})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_BINARY_DIR}/src")
+  if("Cuda" IN_LIST SKERRY_BACKENDS)
+    # Kokkos links the driver's library without using it, and a machine without a GPU lacks it.
+    target_link_options(${target} PRIVATE LINKER:--as-needed)
+  endif()
   if(SKERRY_WARNINGS_AS_ERRORS AND NOT "Cuda" IN_LIST SKERRY_BACKENDS)
     target_compile_options(${target} PRIVATE -Werror)
   endif()
@@ -51,4 +55,20 @@ function(skerry_instantiate target header)
       target_sources(${target} PRIVATE "${file}")
     endforeach()
   endforeach()
+endfunction()
+
+# A test that may end with status 77 to be reported as skipped.
+function(skerry_add_test name)
+  if(SKERRY_BUILD_TESTS)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    # Tests may share cores, where OpenMP threads that spin would slow each other down.
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive)
+  endif()
+endfunction()
+
+# For a test of a program that fails, as it should, in a CUDA build on a machine without a GPU.
+function(skerry_skip_without_gpu name)
+  if(SKERRY_BUILD_TESTS)
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "there is no usable GPU")
+  endif()
 endfunction()

@@ -7,3 +7,6 @@ skerry_configure_target(skerry-perf)
 target_include_directories(skerry-perf PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(skerry-perf PRIVATE skerry_perf_kernels skerry::grid_host skerry::stream_host
                       CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+
+skerry_add_test(perf.quick skerry-perf --quick)
+skerry_skip_without_gpu(perf.quick)

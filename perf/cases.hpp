@@ -15,7 +15,8 @@ struct Settings {
 };
 
 struct Memory {
-  std::int64_t bytes = 0;  ///< the most held in Views, on host and device, beyond inputs and outputs
+  std::int64_t bytes =
+      0;  ///< the most held in Views, on host and device, beyond inputs and outputs
   std::int64_t budget_bytes = 0;
 };
 
@@ -23,7 +24,7 @@ struct Memory {
 struct Measurement {
   std::string name;
   std::vector<double> seconds;
-  double least_bytes = 0;  ///< that any method must read and write
+  double least_bytes = 0;                    ///< that any method must read and write
   std::optional<double> first_seconds = {};  ///< with planning and allocation
   std::optional<Memory> memory = {};
 };

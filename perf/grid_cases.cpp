@@ -90,7 +90,8 @@ Measurement host_to_host(Backend backend, const GridProblem& problem) {
 
 std::vector<Measurement> both_ways(Backend backend, const GridProblem& problem) {
   std::vector<Measurement> results;
-  if (backend == Backend::cuda) results.push_back(on_device(Kokkos::DefaultExecutionSpace(), problem));
+  if (backend == Backend::cuda)
+    results.push_back(on_device(Kokkos::DefaultExecutionSpace(), problem));
   results.push_back(host_to_host(backend, problem));
   return results;
 }

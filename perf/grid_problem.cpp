@@ -29,7 +29,8 @@ GridProblem empty_problem(int side, double fwhm_arcsec, double sigmas, std::int6
       const double x = (column + 1 - side / 2.0) * field_size / side * degree;
       const double y = (row + 1 - side / 2.0) * field_size / side * degree;
       const double up = std::sqrt(1 - x * x - y * y);
-      problem.targets.lon.push_back(centre_lon + std::atan2(-x, up * cos_lat - y * sin_lat) / degree);
+      problem.targets.lon.push_back(centre_lon +
+                                    std::atan2(-x, up * cos_lat - y * sin_lat) / degree);
       problem.targets.lat.push_back(std::asin(up * sin_lat + y * cos_lat) / degree);
     }
   }
@@ -83,7 +84,8 @@ GridProblem make_cube_problem(std::int64_t count) {
       problem.weights[i] = static_cast<float>(0.5 + 1.5 * weights.uniform(i));
       const double strength = 5 + 4 * std::sin(9 * problem.lon[i]) * std::cos(7 * problem.lat[i]);
       for (std::int64_t c = 0, at = i * channels; c < channels; ++c, ++at) {
-        problem.values[at] = static_cast<float>(strength * line_shape[c] + 2 * noise.uniform(at) - 1);
+        problem.values[at] =
+            static_cast<float>(strength * line_shape[c] + 2 * noise.uniform(at) - 1);
       }
     }
   });

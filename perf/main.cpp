@@ -89,8 +89,9 @@ int run(int argc, char** argv) {
                  {"single_gflop_per_s", roofline.float32_flops / 1e9},
                  {"double_gflop_per_s", roofline.float64_flops / 1e9}};
   if (!json) {
-    fmt::print("{}, {}{}: triad {:.1f} GB/s, {:.0f} GFLOP/s single, {:.0f} double\n", processor.name,
-               backend, processor.threads > 0 ? fmt::format(", {} thread(s)", processor.threads) : "",
+    fmt::print("{}, {}{}: triad {:.1f} GB/s, {:.0f} GFLOP/s single, {:.0f} double\n",
+               processor.name, backend,
+               processor.threads > 0 ? fmt::format(", {} thread(s)", processor.threads) : "",
                roofline.triad_bytes_per_s / 1e9, roofline.float32_flops / 1e9,
                roofline.float64_flops / 1e9);
     fmt::print("{:30} {:>10} {:>10} {:>8} {:>8}\n", settings.quick ? "case (quick sizes)" : "case",

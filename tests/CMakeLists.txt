@@ -1,0 +1,54 @@
+add_library(skerry_test_support INTERFACE)
+target_include_directories(skerry_test_support INTERFACE .)
+target_compile_definitions(skerry_test_support INTERFACE SKERRY_CATCH_VERSION=${Catch2_VERSION_MAJOR}
+                           SKERRY_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(skerry_test_support INTERFACE Catch2::Catch2)
+
+# Tests that include Kokkos are apart, since nvcc compiles them in a CUDA build.
+add_library(skerry_kokkos_tests OBJECT
+  core/kernels_test.cpp core/labels_test.cpp grid/views_test.cpp stream/verification_test.cpp)
+skerry_configure_kokkos_target(skerry_kokkos_tests)
+target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::grid skerry::stream)
+
+add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.cpp
+  grid/gridder_test.cpp grid/passes_test.cpp grid/reference_test.cpp
+  io/files_test.cpp io/text_test.cpp stream/stream_test.cpp)
+skerry_configure_target(skerry-tests)
+target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_jobs)
+foreach(target skerry-tests skerry_kokkos_tests)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)  # builds sooner
+endforeach()
+
+# Each public header compiles alone, and only those that say so need Kokkos.
+file(GLOB_RECURSE headers RELATIVE "${PROJECT_SOURCE_DIR}/include" CONFIGURE_DEPENDS
+     "${PROJECT_SOURCE_DIR}/include/*.hpp")
+add_library(skerry_host_headers OBJECT)
+add_library(skerry_kokkos_headers OBJECT)
+skerry_configure_target(skerry_host_headers)
+skerry_configure_kokkos_target(skerry_kokkos_headers)
+target_link_libraries(skerry_host_headers PRIVATE skerry::core_host)
+target_link_libraries(skerry_kokkos_headers PRIVATE skerry::core)
+foreach(header ${headers})
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp")
+  file(CONFIGURE OUTPUT "${source}" CONTENT "#include <${header}>\n")
+  file(STRINGS "${PROJECT_SOURCE_DIR}/include/${header}" uses_kokkos REGEX "#include <Kokkos")
+  if(uses_kokkos)
+    target_sources(skerry_kokkos_headers PRIVATE "${source}")
+  else()
+    target_sources(skerry_host_headers PRIVATE "${source}")
+  endif()
+endforeach()
+
+# A backend that is not built, or has no GPU, shows as skipped.
+foreach(module core stream grid)
+  foreach(backend serial openmp cuda)
+    skerry_add_test(${module}.${backend} skerry-tests --backend ${backend} [${module}])
+  endforeach()
+endforeach()
+skerry_add_test(io skerry-tests [io])
+
+foreach(suite info stream grid_inputs grid_sdfits grid_failures hcgrid mpi)
+  skerry_add_test(command.${suite} sh "${CMAKE_CURRENT_SOURCE_DIR}/cli/run_pytest.sh"
+                  $<TARGET_FILE:skerry> "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${suite}.py")
+  set_property(TEST command.${suite} APPEND PROPERTY ENVIRONMENT "SKERRY_MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endforeach()

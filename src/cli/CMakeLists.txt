@@ -1,0 +1,15 @@
+# All but the flags, so that tests can link it.
+add_library(skerry_jobs STATIC
+  session.cpp
+  grid/choose_map.cpp grid/demo_observation.cpp grid/output_cards.cpp grid/passes.cpp
+  grid/preview.cpp grid/product.cpp grid/run.cpp grid/setup.cpp grid/sorted_input.cpp
+  stream/report.cpp stream/run.cpp)
+skerry_configure_target(skerry_jobs)
+target_link_libraries(skerry_jobs PUBLIC skerry_io skerry::grid_host skerry::stream_host fmt::fmt
+                      nlohmann_json::nlohmann_json)
+
+add_executable(skerry commands.cpp demo.cpp grid.cpp hcgrid.cpp info.cpp main.cpp stream.cpp)
+skerry_configure_target(skerry)
+target_compile_options(skerry PRIVATE $<$<CONFIG:Release>:-O1>)  # it only parses flags
+target_link_libraries(skerry PRIVATE skerry_jobs CLI11::CLI11)
+install(TARGETS skerry)

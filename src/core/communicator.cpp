@@ -21,7 +21,8 @@ namespace {
 /// The value of the first of these environment variables that is set, or -1.
 int launcher_value(std::initializer_list<const char*> names) {
   for (const char* name : names) {
-    if (const char* text = std::getenv(name)) return static_cast<int>(std::strtol(text, nullptr, 10));
+    if (const char* text = std::getenv(name))
+      return static_cast<int>(std::strtol(text, nullptr, 10));
   }
   return -1;
 }
@@ -29,6 +30,11 @@ int launcher_value(std::initializer_list<const char*> names) {
 int rank_from_launcher() {
   return launcher_value({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK"});
 }
+
+template <class Kind>
+struct Shared : Kind, SharedByRanks {
+  using Kind::Kind;
+};
 
 }  // namespace
 
@@ -119,6 +125,11 @@ void Communicator::receive(int from, void* data, std::int64_t bytes) const {
   MPI_Recv(data, static_cast<int>(bytes), MPI_BYTE, from, 0, handle_->comm, MPI_STATUS_IGNORE);
 }
 
+void Communicator::abort(int status) const {
+  if (size_ > 1) MPI_Abort(handle_->comm, status);
+  std::_Exit(status);
+}
+
 #else
 
 Communicator Communicator::world() {
@@ -142,6 +153,7 @@ void Communicator::send(int to, const void* /*data*/, std::int64_t /*bytes*/) co
 void Communicator::receive(int from, void* /*data*/, std::int64_t /*bytes*/) const {
   throw Error("there is no rank " + std::to_string(from));
 }
+void Communicator::abort(int status) const { std::_Exit(status); }
 // NOLINTEND(readability-convert-member-functions-to-static)
 
 #endif
@@ -171,8 +183,8 @@ void Communicator::together(const std::function<void()>& work) const {
   }
   for (const std::string& other : gather_all(outcome)) {
     if (other.empty()) continue;
-    if (other[0] == bad_input) throw InputError(other.substr(1));
-    throw Error(other.substr(1));
+    if (other[0] == bad_input) throw Shared<InputError>(other.substr(1));
+    throw Shared<Error>(other.substr(1));
   }
 }
 

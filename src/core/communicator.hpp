@@ -10,6 +10,9 @@
 
 namespace skerry {
 
+/// Marks an error that every rank has thrown.
+struct SharedByRanks {};
+
 /// A group of MPI ranks, or this process alone. Its interface is the same with and without MPI.
 class Communicator {
  public:
@@ -60,6 +63,9 @@ class Communicator {
   /// Runs `work`, which must not wait for a rank that may have failed. If it throws on any rank,
   /// every rank throws the error of the lowest such rank, so that none is left waiting.
   void together(const std::function<void()>& work) const;
+
+  /// Ends every rank at once, from one: for an error that is not SharedByRanks.
+  [[noreturn]] void abort(int status) const;
 
   // Between two ranks. A message holds less than 2 GiB.
 

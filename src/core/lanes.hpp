@@ -6,6 +6,12 @@
 
 namespace skerry {
 
+/// Values that are aligned in memory, so that one instruction can move them.
+template <class Real, int Size>
+struct alignas(sizeof(Real) * Size) Packet {
+  Real lane[Size];
+};
+
 /// `Count` values that one thread holds in registers and treats alike. On a CPU they are vectors:
 /// left to itself, the compiler keeps a block of accumulators in memory.
 template <class Real, int Count>
@@ -25,6 +31,25 @@ class Lanes {
         read(result.part_[k], values);
       }
     }
+    return result;
+  }
+
+  template <class Narrow>
+  KOKKOS_FORCEINLINE_FUNCTION static Lanes widen(const Packet<Narrow, Count>& from) {
+    Lanes result;
+#if SKERRY_ON_DEVICE
+    const Packet<Narrow, Count> packet = from;
+    SKERRY_UNROLL
+    for (int k = 0; k < Count; ++k) result.part_[k] = packet.lane[k];
+#else
+    SKERRY_UNROLL
+    for (int k = 0; k < parts; ++k) {
+      Part part;
+      SKERRY_UNROLL
+      for (int l = 0; l < per_part; ++l) part[l] = from.lane[k * per_part + l];
+      result.part_[k] = part;
+    }
+#endif
     return result;
   }
 

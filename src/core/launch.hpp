@@ -128,7 +128,8 @@ Vector<T, Exec> zeros(const Exec& exec, const char* label, std::int64_t count) {
 template <class Exec, class T>
 Vector<T, Exec> upload(const Exec& exec, const char* label, const std::vector<T>& values) {
   auto view = uninitialized<Vector<T, Exec>>(label, values.size());
-  Kokkos::deep_copy(exec, view, Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), view.size()));
+  Kokkos::deep_copy(exec, view,
+                    Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), view.size()));
   exec.fence();
   return view;
 }

@@ -1,5 +1,6 @@
 #include "core/machine.hpp"
 
+#include "core/communicator.hpp"
 #include "core/config.hpp"
 #include "core/dispatch.hpp"
 #include "core/text.hpp"
@@ -93,8 +94,8 @@ GpuSurvey survey_gpus() {
   }
   int driver = 0;
   cudaDriverGetVersion(&driver);
-  const std::string cause = driver == 0 ? "no NVIDIA driver is installed"
-                                        : cudaGetErrorString(status);
+  const std::string cause =
+      driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status);
   survey.problem =
       "this is a CUDA build, and there is no usable GPU (" + cause +
       "). It needs one for every backend. Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use the "
@@ -173,6 +174,13 @@ Processor describe(Backend backend) {
 #endif
   processor.cache_bytes = cpu.cache_bytes;
   processor.free_bytes = free_host_bytes();
+  return processor;
+}
+
+Processor processor_share(Backend backend, const Communicator& ranks) {
+  Processor processor = describe(backend);
+  const auto ids = ranks.gather_all(processor.id);
+  processor.free_bytes /= std::count(ids.begin(), ids.end(), processor.id);
   return processor;
 }
 

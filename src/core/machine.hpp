@@ -48,7 +48,7 @@ void prefer_huge_pages(void* data, std::size_t bytes);
 /// The processor behind a running backend.
 struct Processor {
   std::string name;
-  std::string id;  ///< equal for ranks that share the processor
+  std::string id;   ///< equal for ranks that share the processor
   int device = -1;  ///< GPU number; -1 on the host
   int threads = 1;  ///< host threads; 0 on a GPU
   bool threads_bound = true;
@@ -58,6 +58,11 @@ struct Processor {
 };
 
 Processor describe(Backend backend);
+
+class Communicator;
+
+/// describe(), with the free memory divided among the ranks that share the processor. Collective.
+Processor processor_share(Backend backend, const Communicator& ranks);
 
 struct Build {
   std::string kokkos_version;

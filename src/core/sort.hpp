@@ -107,7 +107,8 @@ struct RadixPass {
   }
 
   /// Fills `order` and `shift_to_output`. Threads own consecutive keys, which keeps ties in order.
-  KOKKOS_INLINE_FUNCTION void order_block(const Team<Exec>& team, Scratch& scratch, int size) const {
+  KOKKOS_INLINE_FUNCTION void order_block(const Team<Exec>& team, Scratch& scratch,
+                                          int size) const {
     const int thread = team.team_rank();
     const int own_first = thread * Shape::keys_per_thread;
     const int own_last = smaller(own_first + Shape::keys_per_thread, size);
@@ -130,7 +131,8 @@ struct RadixPass {
     }
     team.team_barrier();
     for (int i = own_first; i < own_last; ++i) {
-      scratch.order[counters.of(digit_of(scratch.keys[i]), thread)++] = static_cast<std::uint16_t>(i);
+      scratch.order[counters.of(digit_of(scratch.keys[i]), thread)++] =
+          static_cast<std::uint16_t>(i);
     }
     team.team_barrier();
   }
@@ -172,9 +174,9 @@ class KeySorter {
     reserve(offsets_, "skerry::sort::offsets", blocks * Pass::digits);
     int low_bit = 0;
     do {
-      const Pass pass{keys_[0].data(),    low_bit == 0 ? nullptr : indices_[0].data(),
-                      keys_[1].data(),    indices_[1].data(),
-                      offsets_.data(),    count_,
+      const Pass pass{keys_[0].data(), low_bit == 0 ? nullptr : indices_[0].data(),
+                      keys_[1].data(), indices_[1].data(),
+                      offsets_.data(), count_,
                       low_bit};
       Kokkos::parallel_for("skerry::sort::count",
                            teams_with_scratch<typename Pass::Counters, typename Pass::Count>(

@@ -40,7 +40,7 @@ struct GridMap {
   static constexpr int tile_height = gpu && sizeof(Real) == 8 ? 2 : 4;
   static constexpr int threads = gpu ? 32 : 1;
   static constexpr int teams_per_sm = 16;
-  static constexpr int run = 128;                     ///< terms summed in Real, by one thread
+  static constexpr int run = 128;                    ///< terms summed in Real, by one thread
   static constexpr int part = gpu ? 4096 : 1 << 16;  ///< samples that justify another team
 };
 
@@ -55,7 +55,8 @@ struct GridCube {
   static constexpr int lanes = gpu ? 32 : 1;  ///< threads that read adjacent channels
   static constexpr int channels_per_thread = (gpu ? 16 : 64) / sizeof(Real);
   static constexpr int channels_per_team = gpu ? max_threads * channels_per_thread : 4096;
-  static constexpr int run = gpu ? 2048 / sizeof(Real) : 48;  ///< samples staged and summed in Real at a time
+  static constexpr int run =
+      gpu ? 2048 / sizeof(Real) : 48;  ///< samples staged and summed in Real at a time
   static constexpr int rows_in_flight = gpu ? 32 / sizeof(Real) : 1;
   static constexpr int prefetch_distance = 2 * channels_per_thread;  ///< channels; CPU only
 };

@@ -96,7 +96,8 @@ struct Coverage {
     if (to.empty() || range.first > to.back().second + 1 || range.second + 1 < to.back().first) {
       to.push_back(range);
     } else {
-      to.back() = {std::min(to.back().first, range.first), std::max(to.back().second, range.second)};
+      to.back() = {std::min(to.back().first, range.first),
+                   std::max(to.back().second, range.second)};
     }
   }
 

@@ -60,9 +60,9 @@ struct CellLookup {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION std::uint32_t key(const Band& band, std::int64_t cell) const {
-    const std::uint32_t next = partition_point(
-        band.first_stretch + 1, band.last_stretch,
-        [&](std::uint32_t k) { return stretches[k].first_cell <= cell; });
+    const std::uint32_t next =
+        partition_point(band.first_stretch + 1, band.last_stretch,
+                        [&](std::uint32_t k) { return stretches[k].first_cell <= cell; });
     const Stretch& stretch = stretches[next - 1];
     const std::int64_t within = cell - stretch.first_cell;
     if (within < 0 || within >= stretch.cells) return out_of_reach;

@@ -62,9 +62,8 @@ struct RunProduct {
     const Real* values = rows.values + first;
     Values sum[size];
     if (product == Product::hopeful_sums && left > (width - 1) * lanes) {
-      multiply(run, sum, [&](std::int64_t row) {
-        return load(values + row * rows.value_stride, width);
-      });
+      multiply(run, sum,
+               [&](std::int64_t row) { return load(values + row * rows.value_stride, width); });
       // A blank spoils its channel for every target, even at weight 0, so one target tells.
       if (sum[0].all_finite()) return store(sum, targets, first, width);
     }
@@ -182,8 +181,8 @@ struct MultiplyTiles {
 
     const std::int64_t block_first = std::int64_t{block} * Shape::channels_per_team;
     const auto block_last = smaller(block_first + Shape::channels_per_team, product.result.columns);
-    const int own = thread / Shape::lanes * Shape::lanes * Shape::channels_per_thread +
-                    thread % Shape::lanes;
+    const int own =
+        thread / Shape::lanes * Shape::lanes * Shape::channels_per_thread + thread % Shape::lanes;
     const int step = team.team_size() * Shape::channels_per_thread;
     Cursor cursor(binned, tile);
     for (int first = 0; first < candidates; first += Shape::run) {

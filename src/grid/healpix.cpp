@@ -40,11 +40,13 @@ std::vector<std::uint32_t> order_on(const Exec& exec, const std::vector<double>&
   const auto keys = sorter.new_keys(lon.size());
   Kokkos::parallel_for(
       "skerry::grid::healpix_keys", range(exec, lon.size()), KOKKOS_LAMBDA(std::int64_t i) {
-        keys(i) = is_finite(lon(i)) && is_finite(lat(i)) ? ring_index(lon(i), lat(i), nside) : nowhere;
+        keys(i) =
+            is_finite(lon(i)) && is_finite(lat(i)) ? ring_index(lon(i), lat(i), nside) : nowhere;
       });
   sorter.sort(exec, nowhere);
   std::vector<std::uint32_t> order(lon.size());
-  Kokkos::deep_copy(exec, Kokkos::View<std::uint32_t*, Kokkos::HostSpace>(order.data(), order.size()),
+  Kokkos::deep_copy(exec,
+                    Kokkos::View<std::uint32_t*, Kokkos::HostSpace>(order.data(), order.size()),
                     sorter.indices());
   exec.fence();
   return order;
@@ -61,7 +63,8 @@ std::int64_t hcgrid_nside(double sigma) {
 
 std::vector<std::uint32_t> healpix_order(Backend backend, const std::vector<double>& lon,
                                          const std::vector<double>& lat, std::int64_t nside) {
-  SKERRY_REQUIRE(lon.size() <= UINT32_MAX, "cannot sort " << lon.size() << " rows, only " << UINT32_MAX);
+  SKERRY_REQUIRE(lon.size() <= UINT32_MAX,
+                 "cannot sort " << lon.size() << " rows, only " << UINT32_MAX);
   return with_backend(backend, [&](const auto& exec) { return order_on(exec, lon, lat, nside); });
 }
 

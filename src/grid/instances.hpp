@@ -40,11 +40,11 @@ std::int64_t Gridder<Exec, Real>::add(const Exec& exec, const Samples<Exec, Real
   SKERRY_REQUIRE(values.extent(1) == channels,
                  "the values have " << values.extent(1) << " channel(s), the gridder " << channels);
   const bool weighted = weights.size() > 0;
-  SKERRY_REQUIRE(!weighted || (weights.extent(0) == count &&
-                               (weights.extent(1) == 1 || weights.extent(1) == channels)),
-                 "the weights are " << weights.extent(0) << " x " << weights.extent(1)
-                                    << ", expected " << count << " x 1 or " << count << " x "
-                                    << channels);
+  SKERRY_REQUIRE(
+      !weighted ||
+          (weights.extent(0) == count && (weights.extent(1) == 1 || weights.extent(1) == channels)),
+      "the weights are " << weights.extent(0) << " x " << weights.extent(1) << ", expected "
+                         << count << " x 1 or " << count << " x " << channels);
   const detail::Rows<Real> rows{lon.data(),
                                 lat.data(),
                                 values.data(),
@@ -59,8 +59,8 @@ std::int64_t Gridder<Exec, Real>::add(const Exec& exec, const Samples<Exec, Real
 }
 
 template <class Exec, class Real>
-void Gridder<Exec, Real>::read(const Exec& exec, Quantity quantity, const Planes<Exec, Real>& planes,
-                               std::int64_t first_channel) const {
+void Gridder<Exec, Real>::read(const Exec& exec, Quantity quantity,
+                               const Planes<Exec, Real>& planes, std::int64_t first_channel) const {
   SKERRY_REQUIRE(static_cast<std::int64_t>(planes.extent(1)) == engine_->target_count(),
                  "the planes have " << planes.extent(1) << " targets, the gridder "
                                     << engine_->target_count());

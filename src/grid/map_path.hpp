@@ -37,7 +37,8 @@ struct WeighParts {
     auto& scratch = team_scratch<Scratch>(team);
     const int thread = team.team_rank();
     const auto item = static_cast<std::uint32_t>(team.league_rank());
-    const int local = partition_point(0, tile_count, [&](int k) { return first_part[k + 1] <= item; });
+    const int local =
+        partition_point(0, tile_count, [&](int k) { return first_part[k + 1] <= item; });
     const std::int64_t tile = first_tile + local;
     const std::int64_t candidates = binned.candidates(tile);
     const std::int64_t part = item - first_part[local];
@@ -64,8 +65,8 @@ struct WeighParts {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void weigh_run(const Frame& frame, Cursor& cursor, int first, int last,
-                                             Real* result) const {
+  KOKKOS_FORCEINLINE_FUNCTION void weigh_run(const Frame& frame, Cursor& cursor, int first,
+                                             int last, Real* result) const {
     const Profile kernel = profile;
     Real sum[size] = {};
     Real weight[size] = {};

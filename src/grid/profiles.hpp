@@ -14,7 +14,7 @@ namespace skerry::grid::detail {
 
 /// How a tile's targets and samples become offsets.
 struct Metric {
-  double scale;  ///< 1 over the support's chord
+  double scale;    ///< 1 over the support's chord
   SinCos bearing;  ///< of an elliptical kernel's first axis
 };
 

@@ -76,9 +76,8 @@ struct Readout {
     sweep(thread, height, width, [&](int t, int c) { square[t][c] = from[t * sums.columns + c]; });
     if (!one_plane && quantity == Quantity::mean) {
       const Real* weight = weights.rounded + corner;
-      sweep(thread, height, width, [&](int t, int c) {
-        square[t][c] = mean(square[t][c], weight[t * sums.columns + c]);
-      });
+      sweep(thread, height, width,
+            [&](int t, int c) { square[t][c] = mean(square[t][c], weight[t * sums.columns + c]); });
     }
     team.team_barrier();
     if (one_plane && quantity == Quantity::mean) {

@@ -33,7 +33,8 @@ struct SumTable {
   }
 
   template <class Value>
-  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t target, std::int64_t column, Value value) const {
+  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t target, std::int64_t column,
+                                       Value value) const {
     const std::int64_t at = target * columns + column;
     if (keeps_remainder(target)) return add_with_remainder(at, value);
     rounded[at] = static_cast<Real>(rounded[at] + value);
@@ -48,8 +49,7 @@ struct SumStorage {
 
   SumStorage() = default;
   SumStorage(const Exec& exec, std::int64_t targets, std::int64_t columns)
-      : columns(columns),
-        rounded(zeros<Real>(exec, "skerry::grid::sums", targets * columns)) {}
+      : columns(columns), rounded(zeros<Real>(exec, "skerry::grid::sums", targets * columns)) {}
 
   SumTable<Real> table(const std::int64_t* runs) const {
     return {rounded.data(), remainder.data(), runs, columns};

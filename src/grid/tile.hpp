@@ -109,7 +109,8 @@ struct alignas(32) TileFrame {
     return apart.q < 1 ? value : Real(0);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static Place offset(const Point& to, const Point& from, double scale) {
+  KOKKOS_FORCEINLINE_FUNCTION static Place offset(const Point& to, const Point& from,
+                                                  double scale) {
     return {static_cast<Real>((to.x - from.x) * scale), static_cast<Real>((to.y - from.y) * scale),
             static_cast<Real>((to.z - from.z) * scale)};
   }
@@ -134,9 +135,14 @@ struct Rows {
   std::int64_t count;
 
   Rows part(std::int64_t first, std::int64_t size) const {
-    return {lon + first,  lat + first,   values + first * value_stride,
+    return {lon + first,
+            lat + first,
+            values + first * value_stride,
             weights ? weights + first * weight_stride : nullptr,
-            value_stride, weight_stride, weights_by_channel, size};
+            value_stride,
+            weight_stride,
+            weights_by_channel,
+            size};
   }
 
   /// The weight that all channels of a row share.

@@ -50,7 +50,8 @@ class Tiler {
     std::array<double, 3> length{};
     for (int axis = 0; axis < 3; ++axis) {
       const auto [low, high] = std::minmax_element(
-          first, last, [axis](const Member& a, const Member& b) { return a.at[axis] < b.at[axis]; });
+          first, last,
+          [axis](const Member& a, const Member& b) { return a.at[axis] < b.at[axis]; });
       length[axis] = high->at[axis] - low->at[axis];
     }
     return static_cast<int>(std::max_element(length.begin(), length.end()) - length.begin());
@@ -96,7 +97,8 @@ void tile_map_strip(Tiler& tiler, std::int64_t first, std::int64_t last, std::in
 
 }  // namespace
 
-std::vector<std::int32_t> make_tiles(const Targets& targets, double support, int width, int height) {
+std::vector<std::int32_t> make_tiles(const Targets& targets, double support, int width,
+                                     int height) {
   Tiler tiler(targets, support, width * height);
   const auto count = static_cast<std::int64_t>(targets.lon.size());
   const std::int64_t strip = strip_size(targets.row_length);

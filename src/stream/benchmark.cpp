@@ -55,13 +55,6 @@ std::int64_t default_size(const Processor& processor, Precision precision) {
   return size;
 }
 
-Processor processor_share(Backend backend, const Communicator& ranks) {
-  Processor processor = describe(backend);
-  const auto ids = ranks.gather_all(processor.id);
-  processor.free_bytes /= std::count(ids.begin(), ids.end(), processor.id);
-  return processor;
-}
-
 std::vector<Timing> measure_together(Backend backend, const Options& options,
                                      const Communicator& ranks, int launches) {
   const Processor processor = processor_share(backend, ranks);
@@ -77,8 +70,11 @@ std::vector<Timing> measure_together(Backend backend, const Options& options,
     for (const Kernel kernel : options.kernels) {
       ranks.together([&] { arrays->check_kernel(kernel, variant); });
       const int words = kernel == Kernel::add || kernel == Kernel::triad ? 3 : 2;
-      timings.push_back({kernel, variant, options.size,
-                         options.size * words * element_bytes(options.precision), {}});
+      timings.push_back({kernel,
+                         variant,
+                         options.size,
+                         options.size * words * element_bytes(options.precision),
+                         {}});
     }
     for (int pass = 0; pass < options.repeats; ++pass) {
       if (pass % passes_between_checks == 0) arrays->fill();

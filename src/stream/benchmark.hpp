@@ -18,9 +18,6 @@ inline int element_bytes(Precision precision) { return precision == Precision::f
 /// free memory. A CPU gets no more than its cache calls for, since each pass there is slow.
 std::int64_t default_size(const Processor& processor, Precision precision);
 
-/// describe(), with the free memory divided among the ranks that share the processor. Collective.
-Processor processor_share(Backend backend, const Communicator& ranks);
-
 /// measure() on every rank, with a barrier before each timing. A timing covers `launches`
 /// launches. `options.size` must be set. Collective.
 std::vector<Timing> measure_together(Backend backend, const Options& options,

@@ -1,15 +1,10 @@
 #pragma once
 
-#include "core/launch.hpp"
+#include "core/lanes.hpp"
 #include "core/tuning.hpp"
 #include "stream/arrays.hpp"
 
 namespace skerry::stream {
-
-template <class Real, int Size>
-struct alignas(sizeof(Real) * Size) Packet {
-  Real lane[Size];
-};
 
 /// out[i] = formula(x[i], y[i]) for one of the first four kernels.
 template <class Real, Kernel Which>
@@ -78,27 +73,24 @@ struct StridedDot {
   double* partial;
   std::int64_t size;
 
+  using Sums = Lanes<double, Shape::dot_packet>;
+
   KOKKOS_INLINE_FUNCTION double thread_sum(int thread, int team, int teams) const {
     const std::int64_t steps = size / (step * Shape::dot_packet);
     constexpr bool interleaved = Shape::dot_interleaved;
     const std::int64_t last = interleaved ? steps : steps * (team + 1) / teams;
-    double lanes[Shape::dot_packet] = {};
+    Sums sums = Sums::all(0);
     for (std::int64_t s = interleaved ? team : steps * team / teams; s < last;
          s += interleaved ? teams : 1) {
-      Group x[depth];
-      Group y[depth];
       SKERRY_UNROLL
       for (int k = 0; k < depth; ++k) {
         const std::int64_t i = s * step + k * Shape::dot_threads + thread;
-        x[k] = reinterpret_cast<const Group*>(a)[i];
-        y[k] = reinterpret_cast<const Group*>(b)[i];
-      }
-      SKERRY_UNROLL
-      for (int k = 0; k < depth; ++k) {
-        SKERRY_VECTORISE
-        for (int l = 0; l < Shape::dot_packet; ++l) lanes[l] += double{x[k].lane[l]} * y[k].lane[l];
+        sums.add_product(1, Sums::widen(reinterpret_cast<const Group*>(a)[i]) *
+                                Sums::widen(reinterpret_cast<const Group*>(b)[i]));
       }
     }
+    double lanes[Shape::dot_packet];
+    sums.store(lanes);
     double sum = 0;
     SKERRY_UNROLL
     for (int l = 0; l < Shape::dot_packet; ++l) sum += lanes[l];

@@ -9,7 +9,7 @@
 namespace skerry::stream {
 
 struct Transfer {
-  std::string name;  ///< such as "host to device, pinned"
+  std::string name;        ///< such as "host to device, pinned"
   std::int64_t bytes = 0;  ///< counted once, but twice (read and written) within the device
   double best_seconds = 0;
   double latency_seconds = 0;  ///< median time to copy 8 bytes

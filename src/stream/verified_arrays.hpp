@@ -131,7 +131,8 @@ class VerifiedArrays : public Arrays {
     const Values<Real> want = pattern(index);
     Real got = 0;
     Kokkos::deep_copy(
-        got, Kokkos::subview(array == 0 ? kernels_.a : (array == 1 ? kernels_.b : kernels_.c), index));
+        got,
+        Kokkos::subview(array == 0 ? kernels_.a : (array == 1 ? kernels_.b : kernels_.c), index));
     fail(name, "abc"[array] + ("[" + std::to_string(index) + "]"), got,
          array == 0 ? want.a : (array == 1 ? want.b : want.c));
   }

@@ -18,7 +18,8 @@ inline double kernel_value(const grid::Kernel& kernel, double d, double bearing)
   if (kernel.shape() == grid::KernelShape::gauss1d) return std::exp(-square(d / p[0]) / 2);
   if (kernel.shape() == grid::KernelShape::gauss2d) {
     return std::exp(-(square(d * std::cos(bearing - p[2]) / p[0]) +
-                      square(d * std::sin(bearing - p[2]) / p[1])) / 2);
+                      square(d * std::sin(bearing - p[2]) / p[1])) /
+                    2);
   }
   const double v = std::max(M_PI * d / (p[0] * p[2]), 1e-30);
   if (kernel.shape() == grid::KernelShape::tapered_sinc) {

@@ -1,0 +1,61 @@
+# What is not installed comes from apt's own mirrors into a cache, which needs no root.
+
+option(SKERRY_DOWNLOAD "As a last resort, take Kokkos and missing libraries from apt's mirrors" ON)
+set(_default_cache "${PROJECT_BINARY_DIR}/cache")
+if(DEFINED ENV{XDG_CACHE_HOME})
+  set(_default_cache "$ENV{XDG_CACHE_HOME}/skerry")
+elseif(IS_DIRECTORY "$ENV{HOME}")
+  set(_default_cache "$ENV{HOME}/.cache/skerry")
+endif()
+set(SKERRY_CACHE_DIR "${_default_cache}" CACHE PATH "Where downloads are kept")
+
+# A development package links to a library that apt did not download if the system has it already.
+function(_skerry_complete_libraries prefix)
+  file(GLOB links "${prefix}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/*.so")
+  foreach(link ${links})
+    if(NOT EXISTS "${link}")
+      get_filename_component(name "${link}" NAME)
+      get_filename_component(folder "${link}" DIRECTORY)
+      file(GLOB installed "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/${name}.*")
+      file(COPY ${installed} DESTINATION "${folder}")
+    endif()
+  endforeach()
+endfunction()
+
+# Unpacks the Debian packages that follow, and whatever else they need and the system lacks.
+# Sets `result` to their /usr folder, or to nothing if they cannot be had.
+function(skerry_unpack_debian_packages result)
+  set(${result} "" PARENT_SCOPE)
+  find_program(apt_get apt-get NO_CACHE)
+  if(NOT SKERRY_DOWNLOAD OR NOT apt_get)
+    return()
+  endif()
+  string(MD5 name "${ARGN}")
+  set(prefix "${SKERRY_CACHE_DIR}/packages-${name}")
+  file(LOCK "${SKERRY_CACHE_DIR}" DIRECTORY GUARD FUNCTION)
+  if(NOT EXISTS "${prefix}")
+    list(JOIN ARGN " " names)
+    message(STATUS "Not installed, so unpacking into ${SKERRY_CACHE_DIR}: ${names}")
+    set(work "${SKERRY_CACHE_DIR}/download")
+    file(REMOVE_RECURSE "${work}")
+    file(MAKE_DIRECTORY "${work}/lists/partial" "${work}/archives/partial")
+    set(apt ${apt_get} -o "Dir::State::lists=${work}/lists" -o "Dir::Cache=${work}"
+        -o Debug::NoLocking=true -o Acquire::Retries=3)
+    execute_process(COMMAND ${apt} update OUTPUT_QUIET ERROR_QUIET)
+    execute_process(COMMAND ${apt} install --yes --download-only --reinstall --no-install-recommends
+                            ${ARGN}
+                    OUTPUT_QUIET RESULT_VARIABLE failed)
+    if(failed)
+      return()
+    endif()
+    file(GLOB archives "${work}/archives/*.deb")
+    foreach(archive ${archives})
+      execute_process(COMMAND dpkg-deb --extract "${archive}" "${work}/root"
+                      COMMAND_ERROR_IS_FATAL ANY)
+    endforeach()
+    _skerry_complete_libraries("${work}/root")
+    file(RENAME "${work}/root" "${prefix}")
+    file(REMOVE_RECURSE "${work}")
+  endif()
+  set(${result} "${prefix}/usr" PARENT_SCOPE)
+endfunction()

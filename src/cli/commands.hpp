@@ -1,0 +1,41 @@
+#pragma once
+
+#include "cli/session.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <functional>
+
+namespace skerry::cli {
+
+/// A subcommand's flags, and what to do once they are parsed.
+struct Command {
+  CLI::App* flags;
+  std::function<void(const CommonOptions&, const Communicator&)> run;
+};
+
+/// For a subcommand that runs kernels.
+inline Command with_session(CLI::App* flags, const std::function<void(Session&)>& work) {
+  return {flags, [work](const CommonOptions& options, const Communicator& ranks) {
+            Session session(options, ranks);
+            work(session);
+            session.report_timings();
+          }};
+}
+
+/// The parsed subcommand for an output's history, without the flags that leave its content alone.
+std::string recorded_command(const CLI::App& flags);
+
+/// Accepts a finite number above 0.
+CLI::Validator positive();
+
+/// Turns a size such as 512MB or 2GiB into bytes.
+CLI::Validator byte_size();
+
+Command add_info(CLI::App& app);
+Command add_demo(CLI::App& app);
+Command add_stream(CLI::App& app);
+Command add_grid(CLI::App& app);
+Command add_hcgrid(CLI::App& app);
+
+}  // namespace skerry::cli

@@ -1,0 +1,73 @@
+#include "cli/commands.hpp"
+#include "cli/grid/request.hpp"
+#include "cli/stream/run.hpp"
+#include "core/require.hpp"
+#include "io/output_file.hpp"
+
+#include <filesystem>
+#include <memory>
+
+namespace skerry::cli {
+namespace {
+
+using Folder = std::filesystem::path;
+
+void demo_stream(Session& session, const Folder& folder) {
+  StreamRequest request;
+  request.options.repeats = 5;
+  request.options.kernels = {stream::Kernel::copy, stream::Kernel::triad, stream::Kernel::dot};
+  request.plot = folder / "stream.png";
+  const StreamReport report = run_stream(session, request);
+  session.ranks().together([&] {
+    if (!session.is_root()) return;
+    io::OutputFile json(folder / "stream.json");
+    json.write(0, as_json(report));
+    json.commit();
+  });
+  session.say(as_text(report) + "Wrote     " + (folder / "stream.json").string() + "\nWrote     " +
+              request.plot);
+}
+
+void demo_grid(Session& session, const Folder& folder) {
+  GridRequest request;
+  request.inputs = {folder / "grid_input.fits"};
+  request.output = folder / "grid_cube.fits";
+  request.plot = folder / "grid.png";
+  request.command = "skerry demo grid";
+  session.ranks().together([&] {
+    if (session.is_root()) write_demo_observation(request.inputs[0]);
+  });
+  session.end_phase("simulate");
+  session.say("Simulated " + request.inputs[0]);
+  run_grid(session, request);
+}
+
+}  // namespace
+
+Command add_demo(CLI::App& app) {
+  using Demo = std::pair<std::string, void (*)(Session&, const Folder&)>;
+  static const std::vector<Demo> demos = {{"stream", demo_stream}, {"grid", demo_grid}};
+  struct Flags {
+    std::string module;
+    std::string folder = "skerry-demo";
+  };
+  CLI::App* command = app.add_subcommand("demo", "Run each module on a generated example");
+  const auto flags = std::make_shared<Flags>();
+  command->add_option("MODULE", flags->module, "Default: all")->check(CLI::IsMember(demos));
+  command->add_option("--output-dir", flags->folder)->type_name("DIR")->capture_default_str();
+
+  return with_session(command, [flags](Session& session) {
+    session.ranks().together([&] {
+      std::error_code error;
+      if (session.is_root()) std::filesystem::create_directories(flags->folder, error);
+      SKERRY_REQUIRE(!error, flags->folder << ": cannot make this folder: " << error.message());
+    });
+    for (const auto& [name, run] : demos) {
+      if (!flags->module.empty() && flags->module != name) continue;
+      session.say("\n== " + name + " ==");
+      run(session, flags->folder);
+    }
+  });
+}
+
+}  // namespace skerry::cli

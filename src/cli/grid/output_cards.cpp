@@ -1,0 +1,122 @@
+#include "cli/grid/setup.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <regex>
+
+namespace skerry::cli {
+namespace {
+
+using io::fits::Header;
+
+/// Cards that describe a file's bytes or values, and so never carry over to another.
+bool is_structural(const std::string& key) {
+  static const std::regex pattern(
+      R"(SIMPLE|XTENSION|BITPIX|NAXIS\d*|EXTEND|[PG]COUNT|EXTNAME|BSCALE|BZERO|BLANK|DATAM(IN|AX)|)"
+      R"(CHECKSUM|DATASUM)");
+  return std::regex_match(key, pattern);
+}
+
+/// SPECSYS for the end of VELDEF.
+std::string spectral_frame(const std::string& veldef) {
+  const std::map<std::string, std::string> frames = {
+      {"GEO", "GEOCENTR"}, {"BAR", "BARYCENT"}, {"HEL", "HELIOCEN"}, {"GAL", "GALACTOC"},
+      {"LSD", "LSRD"},     {"LSR", "LSRK"},     {"LGR", "LOCALGRP"}, {"COB", "CMBDIPOL"}};
+  const auto found = frames.find(veldef.substr(veldef.find('-') + 1, 3));
+  return found == frames.end() ? "TOPOCENT" : found->second;
+}
+
+void set_frequency_axis(Header& header, const std::string& axis,
+                        const io::sky::Observation& observation) {
+  header.remove_if([](const std::string& key) {
+    static const std::regex spectral("WCSAXES.?|RESTF.*|RESTWAV.?|SPECSYS.?|VELREF|ALTR.*");
+    return io::sky::is_beyond_sky_axes(key) || std::regex_match(key, spectral);
+  });
+  const io::sky::Description& description = observation.description();
+  const double start = description.frequencies->at(observation.channels().input_pixel(0));
+  const double step =
+      description.frequencies->step * static_cast<double>(observation.channels().average);
+  header.set_text("CTYPE" + axis, "FREQ");
+  header.set_text("CUNIT" + axis, "Hz");
+  header.set_number("CRPIX" + axis, 1);
+  header.set_number("CRVAL" + axis, start);
+  header.set_number("CDELT" + axis, step);
+  // Beside a CD matrix, CDELT does not count.
+  if (header.has("CD1_1") || header.has("CD1_2")) header.set_number("CD3_3", step);
+
+  const std::string frame = spectral_frame(description.veldef);
+  header.set_text("SPECSYS", frame);
+  const std::map<std::string, int> aips_frames = {{"LSRK", 1}, {"HELIOCEN", 2}, {"TOPOCENT", 3}};
+  header.set_integer("VELREF", (aips_frames.count(frame) != 0 ? aips_frames.at(frame) : 0) +
+                                   (description.veldef.rfind("RADI", 0) == 0 ? 256 : 0));
+  if (!description.rest_frequency) return;
+  header.set_number("RESTFRQ", *description.rest_frequency, "[Hz]");
+  header.set_number("ALTRVAL", 0);
+  header.set_number("ALTRPIX", 1 + (*description.rest_frequency - start) / step);
+}
+
+/// The target's third axis describes all of the input's channels, so it follows the selection.
+void follow_selection(Header& header, const io::sky::ChannelPick& pick) {
+  if ((pick.first == 0 && pick.average == 1) || !header.has("CTYPE3")) return;
+  const auto average = static_cast<double>(pick.average);
+  header.set_number("CRPIX3",
+                    1 + (header.number("CRPIX3").value_or(0) - pick.input_pixel(0)) / average);
+  const char* step = header.has("CD3_3") ? "CD3_3" : "CDELT3";
+  header.set_number(step, header.number(step).value_or(1) * average);
+}
+
+Header coordinate_cards(const GridRequest& request, const GridSetup& setup) {
+  const io::sky::Observation& observation = setup.observation;
+  Header header = setup.map ? setup.map->header() : Header();
+  header.remove_if([&](const std::string& key) {
+    return is_structural(key) || !(request.as_hcgrid || io::sky::is_wcs_keyword(key));
+  });
+  const io::sky::Frame& frame = observation.frame();
+  if (setup.map && setup.map->frame().radesys.empty() && !frame.radesys.empty()) {
+    header.set_text("RADESYS", frame.radesys);
+    if (frame.equinox > 0) header.set_number("EQUINOX", frame.equinox);
+  }
+  if (observation.description().frequencies) {
+    set_frequency_axis(header, setup.map ? "3" : "2", observation);
+  } else {
+    follow_selection(header, observation.channels());
+  }
+  return header;
+}
+
+}  // namespace
+
+OutputCards output_cards(const GridRequest& request, const GridSetup& setup,
+                         const std::string& origin) {
+  OutputCards cards{coordinate_cards(request, setup), Header()};
+  const auto set_if_known = [&](const std::string& key, const std::string& text) {
+    if (text.empty()) return;
+    cards.coordinates.remove_if([&](const std::string& other) { return other == key; });
+    cards.description.set_text(key, text);
+  };
+  const io::sky::Description& description = setup.observation.description();
+  const bool in_jansky = description.unit == "Jy";
+  set_if_known("BUNIT",
+               !setup.observation.is_sdfits() ? description.unit : (in_jansky ? "Jy/Beam" : "K"));
+  set_if_known("OBJECT", description.object);
+  set_if_known("TELESCOP", description.telescope);
+  set_if_known("INSTRUME", description.frontend);
+  set_if_known("OBSERVER", description.observer);
+  set_if_known("DATE-OBS", description.date);
+  set_if_known("CREATOR", origin);
+  if (setup.map_beam) {
+    cards.coordinates.remove_if(
+        [](const std::string& key) { return key == "BMAJ" || key == "BMIN" || key == "BPA"; });
+    cards.description.set_number("BMAJ", setup.map_beam->major, "[deg]");
+    cards.description.set_number("BMIN", setup.map_beam->minor, "[deg]");
+    cards.description.set_number("BPA", setup.map_beam->angle, "[deg]");
+  }
+  cards.description.add_history(request.command);
+  cards.description.add_history(fmt::format("kernel {} {}", to_string(setup.kernel->shape()),
+                                            fmt::join(setup.kernel->parameters(), ",")));
+  cards.description.add_history(fmt::format("support {} deg", setup.kernel->support()));
+  return cards;
+}
+
+}  // namespace skerry::cli

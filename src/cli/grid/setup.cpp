@@ -1,0 +1,220 @@
+#include "cli/grid/setup.hpp"
+
+#include "core/require.hpp"
+#include "core/text.hpp"
+#include "io/text_file.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+namespace skerry::cli {
+namespace {
+
+using grid::KernelShape;
+
+/// gbtgridder's Gaussian kernel has this share of the beam's FWHM.
+const double kernel_per_beam = 2 * std::sqrt(M_LN2) / 3;
+
+/// The illuminated diameter [m] by TELESCOP.
+std::optional<double> known_diameter(const std::string& telescope) {
+  const std::map<std::string, double> diameters = {
+      {"NRAO_GBT", 100}, {"GBT", 100}, {"EFFELSBERG", 100}, {"FAST", 300},   {"LOVELL", 76.2},
+      {"PARKES", 64},    {"SRT", 64},  {"NRO45M", 45},      {"IRAM30M", 30}, {"APEX", 12}};
+  const auto found = diameters.find(upper_case(telescope));
+  return found == diameters.end() ? std::nullopt : std::optional(found->second);
+}
+
+[[noreturn]] void ask_for_beam(const io::sky::Observation& observation, const std::string& what,
+                               const std::string& instead) {
+  const io::sky::Description& description = observation.description();
+  const std::string cause =
+      !description.frequencies ? "the file gives no beam (BMAJ) and no frequencies"
+      : description.telescope.empty()
+          ? "the file names no telescope"
+          : "the telescope " + io::excerpt(description.telescope) + " is not known";
+  throw InputError(
+      fmt::format("{}: choosing {} needs the beam, but {}; pass --beam-fwhm DEG{}, or {}",
+                  observation.tables()[0].place(), what, cause,
+                  description.frequencies ? " or --diameter METRES" : "", instead));
+}
+
+grid::Kernel given_kernel(const GridRequest& request) {
+  SKERRY_REQUIRE(!request.kernel.empty(), "--kernel-params needs --kernel");
+  const KernelShape shape =
+      grid::parse_kernel_shape(request.kernel == "gauss" ? "gauss1d" : request.kernel);
+  SKERRY_REQUIRE(request.support,
+                 "--kernel-params needs --support, the kernel's radius in degrees");
+  return {shape, request.kernel_parameters, *request.support};
+}
+
+bool follows_beam(const std::string& name) {
+  return name.empty() || name == "gauss" || name == "gauss1d" || name == "gaussbessel" ||
+         name == "nearest";
+}
+
+grid::Kernel kernel_for_beam(const GridRequest& request, double beam, double pixel) {
+  if (request.kernel == "gaussbessel" || request.kernel == "nearest") {
+    return {KernelShape::gaussbessel,
+            {beam / 3, 2.52, 1.55},
+            request.support.value_or(request.kernel == "nearest" ? pixel / 2 : beam)};
+  }
+  const double width = kernel_per_beam * beam;
+  return {KernelShape::gauss1d, {width / fwhm_per_sigma}, request.support.value_or(3 * width)};
+}
+
+/// Exact for the Gaussians, and only nominal for the others.
+Beam convolved_beam(const GridRequest& request, const grid::Kernel& kernel, double beam) {
+  const auto& parameters = kernel.parameters();
+  const auto widened = [&](double sigma) { return std::hypot(beam, sigma * fwhm_per_sigma); };
+  if (kernel.shape() == KernelShape::gauss2d) {
+    const double first = widened(parameters[0]);
+    const double second = widened(parameters[1]);
+    const double angle = parameters[2] * 180 / M_PI + (first < second ? 90 : 0);
+    return {std::max(first, second), std::min(first, second), std::remainder(angle, 180)};
+  }
+  double width = beam;
+  if (kernel.shape() == KernelShape::gauss1d) width = widened(parameters[0]);
+  if (kernel.shape() == KernelShape::gaussbessel && request.kernel != "nearest") {
+    width = std::hypot(beam, kernel_per_beam * beam);
+  }
+  return {width, width, 0};
+}
+
+/// The beam that gbtgridder would have chosen this kernel for.
+double beam_implied_by(const grid::Kernel& kernel) {
+  const auto& parameters = kernel.parameters();
+  if (kernel.shape() == KernelShape::gauss1d)
+    return parameters[0] * fwhm_per_sigma / kernel_per_beam;
+  if (kernel.shape() != KernelShape::gauss2d) return 3 * parameters[0];
+  return std::min(parameters[0], parameters[1]) * fwhm_per_sigma / kernel_per_beam;
+}
+
+double pixel_width(const io::sky::SkyMap& map) {
+  const io::fits::Header& header = map.header();
+  const auto card = [&](const char* key, double absent) {
+    return header.number(key).value_or(absent);
+  };
+  if (header.has("CD2_2") || header.has("CD2_1"))
+    return std::hypot(card("CD1_2", 0), card("CD2_2", 0));
+  return std::fabs(card("CDELT2", 1)) * std::hypot(card("PC2_1", 0), card("PC2_2", 1));
+}
+
+void require_same_frame(const io::sky::Observation& observation, const io::sky::Frame& targets,
+                        const std::string& path) {
+  SKERRY_REQUIRE(observation.frame().agrees_with(targets),
+                 path << ": the targets are in the frame " << targets.describe()
+                      << ", but the samples of " << observation.tables()[0].place() << " are in "
+                      << observation.frame().describe()
+                      << "; skerry does not convert between frames");
+}
+
+std::optional<io::sky::SkyMap> read_map(const GridRequest& request) {
+  if (request.target.empty()) return std::nullopt;
+  return io::sky::SkyMap(io::fits::read_header(request.target));
+}
+
+std::vector<std::string> doubts_about(const io::fits::Header& header, std::int64_t channels) {
+  std::vector<std::string> doubts;
+  for (const char* key : {"CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2"}) {
+    if (!header.has(key))
+      doubts.push_back(fmt::format("{}: {} is missing, so it is 0", header.place(), key));
+  }
+  if (const auto planes = header.integer("NAXIS3"); planes > 1 && planes != channels) {
+    doubts.push_back(
+        fmt::format("{}: NAXIS3 is {}, but the data have {} channel(s), and all are kept",
+                    header.place(), *planes, channels));
+  }
+  return doubts;
+}
+
+}  // namespace
+
+std::optional<std::pair<double, std::string>> find_beam(const GridRequest& request,
+                                                        const io::sky::Observation& observation) {
+  if (request.beam_fwhm) return {{*request.beam_fwhm, "as given"}};
+  const io::sky::Description& description = observation.description();
+  const auto diameter = request.diameter ? request.diameter : known_diameter(description.telescope);
+  if (diameter && description.frequencies) {
+    const io::sky::ChannelPick& pick = observation.channels();
+    const double middle =
+        description.frequencies->at((pick.input_pixel(0) + pick.input_pixel(pick.count - 1)) / 2);
+    if (middle > 0) {
+      return {{1.2 * io::sky::speed_of_light / (*diameter * middle) * 180 / M_PI,
+               fmt::format("a {:g} m dish at {:.6g} MHz", *diameter, middle / 1e6)}};
+    }
+  }
+  const io::sky::SampleTable& table = observation.tables()[0];
+  for (const io::fits::Hdu* hdu : {table.hdu, &table.file->hdus[0]}) {
+    const auto width = io::parse_number(hdu->header.text("BMAJ"));
+    if (width > 0) return {{*width, "the input's BMAJ"}};
+  }
+  return std::nullopt;
+}
+
+GridSetup::GridSetup(const GridRequest& request)
+    : map(read_map(request)),
+      observation(request.inputs, request.selection, map ? map->frame() : io::sky::Frame()),
+      warnings(observation.warnings()) {
+  if (map) {
+    require_same_frame(observation, map->frame(), request.target);
+    for (std::string& doubt : doubts_about(map->header(), observation.tables()[0].data.elements)) {
+      warnings.push_back(std::move(doubt));
+    }
+  } else if (!request.targets.empty()) {
+    sight_lines = io::sky::read_sight_lines(request.targets, observation.frame());
+    require_same_frame(observation, sight_lines.frame, request.targets);
+  }
+
+  const auto beam = find_beam(request, observation);
+  if (beam)
+    choices.push_back(fmt::format("Beam      {:.6g} deg FWHM ({})", beam->first, beam->second));
+  if (!request.kernel_parameters.empty()) {
+    kernel = given_kernel(request);
+  } else if (!follows_beam(request.kernel)) {
+    throw InputError(fmt::format("--kernel {} needs --kernel-params and --support",
+                                 to_string(grid::parse_kernel_shape(request.kernel))));
+  } else if (!beam) {
+    ask_for_beam(observation, "a kernel", "--kernel with --kernel-params and --support");
+  }
+  const double beam_width = beam ? beam->first : beam_implied_by(*kernel);
+  double pixel = beam_width / (request.kernel == "nearest" ? 2 : 3);
+  if (request.pixel_arcsec) pixel = *request.pixel_arcsec / 3600;
+  if (map) pixel = pixel_width(*map);
+  if (!kernel) kernel = kernel_for_beam(request, beam_width, pixel);
+  if (beam) map_beam = convolved_beam(request, *kernel, beam_width);
+  choices.push_back(fmt::format("Kernel    {} ({:.6g}), support {:.6g} deg",
+                                to_string(kernel->shape()), fmt::join(kernel->parameters(), ", "),
+                                kernel->support()));
+
+  if (!map && request.targets.empty()) map.emplace(choose_map(request, observation, pixel));
+  if (!map) {
+    choices.push_back(fmt::format("Targets   {} sight line(s)", target_count()));
+    return;
+  }
+  const auto centre = map->to_sky(
+      {static_cast<double>(map->width() - 1) / 2, static_cast<double>(map->height() - 1) / 2});
+  choices.push_back(
+      fmt::format("Map       {} x {} pixels of {:.4g} arcsec, {} {}, centre ({:.4f}, {:.4f})",
+                  map->width(), map->height(), 3600 * pixel, map->header().text("CTYPE1"),
+                  map->header().text("CTYPE2"), centre.lon[0], centre.lat[0]));
+}
+
+std::int64_t GridSetup::target_count() const {
+  return map ? map->width() * map->height()
+             : static_cast<std::int64_t>(sight_lines.positions.lon.size());
+}
+
+grid::Targets GridSetup::targets(std::int64_t first, std::int64_t count) const {
+  if (map) {
+    io::sky::Positions centres = map->centres(first, count);
+    const bool whole_rows = first % map->width() == 0 && count % map->width() == 0;
+    return {std::move(centres.lon), std::move(centres.lat), whole_rows ? map->width() : 0};
+  }
+  const auto piece = [&](const std::vector<double>& all) {
+    return std::vector<double>(all.begin() + first, all.begin() + first + count);
+  };
+  return {piece(sight_lines.positions.lon), piece(sight_lines.positions.lat), 0};
+}
+
+}  // namespace skerry::cli

@@ -1,0 +1,72 @@
+#include "cli/commands.hpp"
+#include "cli/grid/setup.hpp"
+#include "io/output_file.hpp"
+
+#include <memory>
+
+namespace skerry::cli {
+namespace {
+
+struct Flags {
+  std::string folder, id, input, target, output, sorted;
+  double beam_arcsec = 300;
+  GridRequest request;
+
+  std::string file(const std::string& stem) const {
+    return stem.empty() ? "" : folder + stem + id + ".fits";
+  }
+};
+
+void run_hcgrid(Session& session, const Flags& flags, const std::string& command) {
+  const double sigma = flags.beam_arcsec / 3600 / fwhm_per_sigma;
+  GridRequest request = flags.request;
+  request.inputs = {flags.file(flags.input)};
+  request.target = flags.file(flags.target);
+  request.output = flags.file(flags.output);
+  request.kernel = "gauss1d";
+  request.kernel_parameters = {sigma};
+  request.support = 5 * sigma;
+  request.selection.equal_weights = true;
+  request.precision = Precision::float64;
+  request.as_hcgrid = true;
+  request.command = command;
+  if (flags.sorted.empty()) return run_grid(session, request);
+  const std::string sorted = flags.file(flags.sorted);
+  session.ranks().together([&] {
+    io::require_distinct({request.output, request.plot, sorted},
+                         {request.inputs[0], request.target});
+  });
+  write_sorted_input(session, request.inputs[0], sorted, sigma,
+                     [&] { run_grid(session, request); });
+}
+
+}  // namespace
+
+Command add_hcgrid(CLI::App& app) {
+  CLI::App* command = app.add_subcommand("hcgrid", "Grid with HCGrid's flags and files");
+  const auto flags = std::make_shared<Flags>();
+  command->add_option("--fits_path", flags->folder, "A file's name is this + stem + id + .fits");
+  command->add_option("--fits_id", flags->id, "The id");
+  command->add_option("--input_file", flags->input, "Stem of the samples")->required();
+  command->add_option("--target_file", flags->target, "Stem of the target map")->required();
+  command->add_option("--output_file", flags->output, "Stem of the map to write")->required();
+  command->add_option("--sorted_file", flags->sorted,
+                      "Stem: also write the input in HEALPix order");
+  command->add_option("--beam_size", flags->beam_arcsec, "The kernel's FWHM [arcsec]")
+      ->check(positive())
+      ->capture_default_str();
+  command->add_option("--plot", flags->request.plot, "Draw the map")->type_name("FILE.png");
+  command->add_option("--memory-limit", flags->request.memory_limit, "For each rank, such as 2GB")
+      ->transform(byte_size())
+      ->type_name("SIZE");
+  for (const char* name :
+       {"--order_arg", "--block_num", "--register_num", "--sp_num", "--coarsening_factor"}) {
+    command->add_option(name)->type_name("INT")->group(
+        "HCGrid's tuning flags, accepted and ignored");
+  }
+  return with_session(command, [flags, command](Session& session) {
+    run_hcgrid(session, *flags, recorded_command(*command));
+  });
+}
+
+}  // namespace skerry::cli

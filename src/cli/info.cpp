@@ -1,0 +1,95 @@
+#include "cli/commands.hpp"
+#include "core/machine.hpp"
+#include "core/text.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace skerry::cli {
+namespace {
+
+struct Facts {
+  Build build = this_build();
+  Cpu cpu = survey_cpu();
+  GpuSurvey survey = survey_gpus();
+  std::vector<std::string> backends;
+};
+
+void print_json(const Facts& facts) {
+  using Json = nlohmann::ordered_json;
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  Json gpus = Json::array();
+  for (const Gpu& gpu : facts.survey.gpus) {
+    gpus.push_back({{"name", gpu.name},
+                    {"compute_capability", gpu.capability},
+                    {"multiprocessors", gpu.multiprocessors},
+                    {"memory_bytes", gpu.memory_bytes},
+                    {"peak_gb_per_s", gpu.peak_bytes_per_s / 1e9},
+                    {"problem", or_null(gpu.problem)}});
+  }
+  const Json info = {
+      {"schema_version", 1},
+      {"version", version()},
+      {"kokkos_version", facts.build.kokkos_version},
+      {"compiler", facts.build.compiler},
+      {"debug", facts.build.debug},
+      {"mpi", facts.build.mpi},
+      {"backends", facts.backends},
+      {"default_backend", facts.backends.front()},
+      {"cpu_arch", or_null(facts.build.cpu_arch)},
+      {"cuda_arch", facts.build.cuda_arch != 0 ? Json(facts.build.cuda_arch) : Json()},
+      {"cpu",
+       {{"name", facts.cpu.name},
+        {"usable_cores", facts.cpu.usable_cores},
+        {"cache_bytes", facts.cpu.cache_bytes},
+        {"free_memory_bytes", free_host_bytes()}}},
+      {"gpus", gpus},
+      {"gpu_problem", or_null(facts.survey.problem)}};
+  fmt::print("{}\n", info.dump(2));
+}
+
+void print_text(const Facts& facts) {
+  const auto bytes = [](std::int64_t count) { return format_bytes(static_cast<double>(count)); };
+  const Build& build = facts.build;
+  fmt::print("skerry {}{}\n", version(), build.debug ? " (debug build)" : "");
+  fmt::print("Backends  {} (the first is the default)\n", fmt::join(facts.backends, ", "));
+  fmt::print("Kokkos    {}\n", build.kokkos_version);
+  fmt::print("Compiler  {}{}{}\n", build.compiler,
+             build.cpu_arch.empty() ? "" : ", " + build.cpu_arch,
+             build.cuda_arch != 0 ? fmt::format(", sm_{}", build.cuda_arch) : "");
+  fmt::print("MPI       {}\n", build.mpi ? "yes" : "no");
+  fmt::print("CPU       {}, {} usable cores, {} cache, {} of memory free\n", facts.cpu.name,
+             facts.cpu.usable_cores, bytes(facts.cpu.cache_bytes), bytes(free_host_bytes()));
+  int device = 0;
+  for (const Gpu& gpu : facts.survey.gpus) {
+    fmt::print("GPU {:<5} {}, sm_{}, {}, {:.0f} GB/s peak{}\n", device++, gpu.name, gpu.capability,
+               bytes(gpu.memory_bytes), gpu.peak_bytes_per_s / 1e9,
+               gpu.problem.empty() ? "" : "; unusable: " + gpu.problem);
+  }
+  if (device > 0) return;
+  fmt::print("GPU       {}\n", facts.survey.problem.empty()
+                                   ? "not built; configure with -DKokkos_ENABLE_CUDA=ON to use one"
+                                   : "none: " + facts.survey.problem);
+}
+
+}  // namespace
+
+Command add_info(CLI::App& app) {
+  CLI::App* flags =
+      app.add_subcommand("info", "Show this build's backends and this machine's devices");
+  const CLI::Option* json = flags->add_flag("--json", "Print JSON");
+  // No Session: Kokkos cannot start in a CUDA build without a GPU.
+  return {flags, [json](const CommonOptions& options, const Communicator& ranks) {
+            ranks.together([&] {
+              if (!options.backend.empty()) parse_backend(options.backend);
+              if (ranks.rank() != 0) return;
+              Facts facts;
+              for (const Backend backend : built_backends()) {
+                facts.backends.emplace_back(to_string(backend));
+              }
+              *json ? print_json(facts) : print_text(facts);
+            });
+          }};
+}
+
+}  // namespace skerry::cli

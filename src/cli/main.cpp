@@ -1,0 +1,95 @@
+#include "cli/commands.hpp"
+#include "io/descriptor.hpp"
+
+#include <skerry/core/error.hpp>
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <cstdio>
+
+namespace skerry::cli {
+namespace {
+
+constexpr int failed = 1;
+constexpr int wrong_input = 2;
+
+void add_common_options(CLI::App& command, CommonOptions& options) {
+  const char* group = "Common options";
+  command
+      .add_option("--backend", options.backend,
+                  "cuda, openmp or serial (default: the fastest built)")
+      ->group(group);
+  command.add_option("--threads", options.threads, "Host threads (default: all cores)")
+      ->check(CLI::Range(1, 4096))
+      ->group(group);
+  command.add_option("--device", options.device, "GPU number (default: by rank on its host)")
+      ->check(CLI::Range(0, 1023))
+      ->group(group);
+  command.add_flag("--timings", options.timings, "Print the time of each phase")->group(group);
+  command.add_flag("--quiet", options.quiet, "Print only results, warnings and errors")
+      ->group(group);
+}
+
+void prepare_process() {
+  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, with a message
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;  // every input stays open
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+int run(int argc, char** argv, const Communicator& ranks) {
+  CLI::App app("Science kernels for NVIDIA GPUs and CPUs.", "skerry");
+  app.set_version_flag("--version", std::string("skerry ") + version());
+  app.require_subcommand(0, 1);
+  const std::vector<Command> commands = {add_info(app), add_demo(app), add_stream(app),
+                                         add_grid(app), add_hcgrid(app)};
+  CommonOptions options;
+  for (const Command& command : commands) add_common_options(*command.flags, options);
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");
+  } catch (const CLI::ParseError& error) {
+    const bool is_help = error.get_exit_code() == 0;
+    if (ranks.rank() == 0 && is_help) app.exit(error);
+    if (ranks.rank() == 0 && !is_help) {
+      const auto chosen = app.get_subcommands();
+      std::fprintf(stderr, "skerry: %s (see skerry %s--help)\n", error.what(),
+                   chosen.empty() ? "" : (chosen[0]->get_name() + " ").c_str());
+    }
+    return is_help ? 0 : wrong_input;
+  }
+  for (const Command& command : commands) {
+    if (command.flags->parsed()) command.run(options, ranks);
+  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw Error("cannot write to standard output: " + io::system_cause());
+  }
+  return 0;
+}
+
+int report(const std::exception& error, const Communicator& ranks) {
+  const int status = dynamic_cast<const InputError*>(&error) ? wrong_input : failed;
+  const bool shared = dynamic_cast<const SharedByRanks*>(&error) != nullptr;
+  if (ranks.rank() == 0 || !shared) {
+    std::fprintf(stderr, "skerry: %s\n",
+                 dynamic_cast<const std::bad_alloc*>(&error) ? "out of memory" : error.what());
+  }
+  if (ranks.size() > 1 && !shared) ranks.abort(status);
+  return status;
+}
+
+}  // namespace
+}  // namespace skerry::cli
+
+int main(int argc, char** argv) {
+  skerry::Communicator ranks;  // outlives the report, which stopping MPI could cut short
+  try {
+    skerry::cli::prepare_process();
+    ranks = skerry::Communicator::world();
+    return skerry::cli::run(argc, argv, ranks);
+  } catch (const std::exception& error) {
+    return skerry::cli::report(error, ranks);
+  }
+}

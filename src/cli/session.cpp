@@ -1,0 +1,94 @@
+#include "cli/session.hpp"
+
+#include "core/machine.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace skerry::cli {
+namespace {
+
+/// Ranks on one host share its cores and take its GPUs in turn, unless the user says otherwise.
+RuntimeOptions runtime_options(const CommonOptions& options, Backend backend,
+                               const Communicator& ranks) {
+  RuntimeOptions runtime{options.threads, options.device};
+  if (runtime.threads == 0 && backend == Backend::serial) runtime.threads = 1;
+  if (ranks.node_size() == 1) return runtime;
+  if (runtime.threads == 0 && !std::getenv("OMP_NUM_THREADS")) {
+    const Cpu cpu = survey_cpu();
+    runtime.threads = std::clamp(cpu.cores / ranks.node_size(), 1, cpu.usable_cores);
+  }
+  if (const auto gpus = static_cast<int>(survey_gpus().gpus.size());
+      runtime.device < 0 && gpus > 0) {
+    runtime.device = ranks.node_rank() % gpus;
+  }
+  return runtime;
+}
+
+}  // namespace
+
+Session::Session(CommonOptions options, Communicator ranks)
+    : options_(std::move(options)), ranks_(std::move(ranks)) {
+  ranks_.together([&] {
+    backend_ =
+        options_.backend.empty() ? built_backends().front() : parse_backend(options_.backend);
+    runtime_.emplace(runtime_options(options_, backend_, ranks_));
+  });
+  if (options_.device > 0 && built_backends().front() != Backend::cuda) {
+    warn("--device has no effect: this build has no GPU backend");
+  }
+  end_phase("start-up");
+}
+
+bool Session::shows_progress() const {
+  return is_root() && !options_.quiet && isatty(STDERR_FILENO) != 0;
+}
+
+std::string Session::origin() const {
+  return fmt::format("skerry {}, backend {}", version(), to_string(backend_));
+}
+
+void Session::say(const std::string& line) const {
+  if (!is_root() || options_.quiet) return;
+  fmt::print("{}\n", line);
+  std::fflush(stdout);
+}
+
+void Session::warn(const std::string& line) const {
+  if (is_root()) fmt::print(stderr, "skerry: warning: {}\n", line);
+}
+
+void Session::report_timings() const {
+  if (!is_root() || !options_.timings) return;
+  double total = 0;
+  for (const auto& [phase, seconds] : times_.phases()) {
+    fmt::print(stderr, "{:<32}{:10.4f} s\n", phase, seconds);
+    total += seconds;
+  }
+  fmt::print(stderr, "{:<32}{:10.4f} s\n", "total", total);
+}
+
+Progress::Progress(const Session& session, std::string title, double total)
+    : enabled_(session.shows_progress()), title_(std::move(title)), total_(total) {}
+
+Progress::~Progress() {
+  if (drawn_at_ > 0) std::fputs("\r\033[K", stderr);
+}
+
+void Progress::advance(double amount) {
+  constexpr int width = 30;
+  done_ += amount;
+  const double now = watch_.seconds();
+  if (!enabled_ || done_ <= 0 || now - drawn_at_ < 0.2) return;
+  drawn_at_ = now;
+  const double share = std::min(done_ / total_, 1.0);
+  const auto left = static_cast<long>(now / share - now);
+  fmt::print(stderr, "\r{} [{:<{}}] {:3.0f}%, {}:{:02} left\033[K", title_,
+             std::string(static_cast<std::size_t>(share * width), '='), width, 100 * share,
+             left / 60, left % 60);
+}
+
+}  // namespace skerry::cli

@@ -1,0 +1,136 @@
+#include "io/csv_table.hpp"
+
+#include "core/require.hpp"
+#include "core/text.hpp"
+#include "io/text_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace skerry::io {
+namespace {
+
+constexpr int max_title_lines = 1000;
+
+/// Also without the no-break spaces that spreadsheets and web pages leave behind.
+std::string cleaned(std::string field) {
+  for (std::size_t at = 0; (at = field.find("\u00a0", at)) != std::string::npos;) {
+    field.replace(at, 2, " ");
+  }
+  return std::string(trimmed(field));
+}
+
+/// Not every row that starts with #: a spreadsheet's #N/A is a value, and a wrong one.
+bool is_comment(const std::vector<std::string>& fields) {
+  const std::string& first = fields[0];
+  return first == "#" || first.rfind("# ", 0) == 0 ||
+         (fields.size() == 1 && first[0] == '#' && upper_case(first) != first);
+}
+
+}  // namespace
+
+CsvTable::CsvTable(const std::string& path, const std::function<bool(const CsvTable&)>& is_header,
+                   const std::string& wanted)
+    : path_(path), text_(read_text(InputFile(path))) {
+  for (int line = 1; line <= max_title_lines && position_ < text_.size(); ++line) {
+    const std::size_t start = position_;
+    for (const char separator : {',', ';', '\t', '|', ' '}) {
+      separator_ = separator;
+      position_ = start + (text_[start] == '#' ? 1 : 0);  // as NumPy's savetxt writes a header
+      next_line_ = line;
+      read_fields(false);
+      take_fields_as_names();
+      if (is_header(*this) && (separator != ' ' || numbers_follow())) return;
+    }
+  }
+  throw InputError(path + ": no header line names the columns " + wanted + "; the file starts " +
+                   excerpt(text_.substr(0, text_.find('\n'))));
+}
+
+bool CsvTable::read_fields(bool quotes_span_lines) {
+  line_ = next_line_;
+  fields_.clear();
+  if (position_ >= text_.size()) return false;
+  std::string field;
+  bool quoted = false;
+  const auto end_field = [&] {
+    if (separator_ != ' ' || !field.empty()) fields_.push_back(cleaned(field));
+    field.clear();
+  };
+  while (position_ < text_.size()) {
+    const char c = text_[position_++];
+    next_line_ += c == '\n' ? 1 : 0;
+    if (c == '\n' && !(quoted && quotes_span_lines)) break;
+    if (quoted && c == '"' && text_[position_] == '"') {
+      field += text_[position_++];
+    } else if (c == '"' && (quoted || trimmed(field).empty())) {
+      quoted = !quoted;
+    } else if (!quoted && (c == separator_ || (separator_ == ' ' && c == '\t'))) {
+      end_field();
+    } else {
+      field += c;
+    }
+  }
+  SKERRY_REQUIRE(!quoted || !quotes_span_lines, place() << ": a quote is never closed");
+  end_field();
+  return true;
+}
+
+/// Tells a header of words from a title that merely mentions the columns.
+bool CsvTable::numbers_follow() {
+  const auto here = std::make_pair(position_, next_line_);
+  while (read_fields(false) && fields_.empty()) continue;
+  std::tie(position_, next_line_) = here;
+  return fields_.size() == names_.size() &&
+         std::any_of(fields_.begin(), fields_.end(), [](const std::string& field) {
+           return parse_number(field.substr(0, field.find(','))).has_value();
+         });
+}
+
+void CsvTable::take_fields_as_names() {
+  names_.clear();
+  units_.clear();
+  for (const std::string& field : fields_) {
+    const std::size_t open = field.find_first_of("([");
+    const bool has_unit = open != std::string::npos && field.find_last_of(")]") == field.size() - 1;
+    names_.push_back(upper_case(trimmed(has_unit ? field.substr(0, open) : field)));
+    units_.push_back(has_unit ? field.substr(open + 1, field.size() - open - 2) : "");
+  }
+}
+
+std::optional<std::size_t> CsvTable::find_column(const std::string& name) const {
+  const auto found = std::find(names_.begin(), names_.end(), name);
+  if (found == names_.end()) return std::nullopt;
+  SKERRY_REQUIRE(std::find(found + 1, names_.end(), name) == names_.end(),
+                 place() << ": two columns are named " << name);
+  return found - names_.begin();
+}
+
+bool CsvTable::next_row() {
+  while (read_fields(true)) {
+    while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
+    if (fields_.empty() || is_comment(fields_)) continue;
+    SKERRY_REQUIRE(fields_.size() <= names_.size(),
+                   place() << ": " << fields_.size() << " values under " << names_.size()
+                           << " column names; with decimal commas, part the columns by semicolons");
+    return true;
+  }
+  return false;
+}
+
+double CsvTable::number(std::size_t column) const {
+  SKERRY_REQUIRE(column < fields_.size() && !fields_[column].empty(),
+                 place() << ": " << names_[column] << " has no value");
+  std::string text = fields_[column];
+  std::replace(text.begin(), text.end(), ',', '.');
+  const auto value = parse_number(text);
+  SKERRY_REQUIRE(value && std::isfinite(*value), place() << ": " << names_[column] << " is "
+                                                         << excerpt(fields_[column])
+                                                         << ", not a finite number");
+  return *value;
+}
+
+std::string CsvTable::place() const { return path_ + ", line " + std::to_string(line_); }
+
+}  // namespace skerry::io

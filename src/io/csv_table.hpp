@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace skerry::io {
+
+/// A text table read row by row. Fields are parted by commas, semicolons, tabs, bars or spaces, and
+/// may be quoted. Lines above the header, blank rows and lines that start with "# " are skipped.
+class CsvTable {
+ public:
+  /// The header is the first line, with any of the separators, that `is_header` accepts.
+  /// Throws InputError, which says that a line naming `wanted` is missing, if there is none.
+  CsvTable(const std::string& path, const std::function<bool(const CsvTable&)>& is_header,
+           const std::string& wanted);
+
+  /// Names match in any letter case, and without a unit in brackets: "Lon (deg)" is "LON".
+  /// Throws InputError if two columns have the name.
+  std::optional<std::size_t> find_column(const std::string& name) const;
+
+  /// What follows the column's name in brackets.
+  const std::string& unit(std::size_t column) const { return units_[column]; }
+
+  /// False at the end. Throws InputError for a row with more values than the header has names.
+  bool next_row();
+
+  /// In the present row. A decimal comma is allowed. Throws InputError unless the value is finite.
+  double number(std::size_t column) const;
+
+  /// The file and the present line, to start a message with.
+  std::string place() const;
+
+ private:
+  bool read_fields(bool quotes_span_lines);
+  bool numbers_follow();
+  void take_fields_as_names();
+
+  std::string path_;
+  std::string text_;
+  char separator_ = ',';
+  std::size_t position_ = 0;
+  std::int64_t line_ = 0;
+  std::int64_t next_line_ = 1;
+  std::vector<std::string> fields_;
+  std::vector<std::string> names_;
+  std::vector<std::string> units_;
+};
+
+}  // namespace skerry::io

@@ -1,0 +1,85 @@
+#include "io/input_file.hpp"
+
+#include "core/require.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+namespace skerry::io {
+
+InputFile::InputFile(std::string path)
+    : path_(std::move(path)), file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  struct stat status {};
+  if (!file_.is_open() || ::fstat(file_.number(), &status) != 0) {
+    const std::string cause = system_cause();
+    throw InputError(path_ + ": cannot open it: " + cause);
+  }
+  SKERRY_REQUIRE(
+      S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode),
+      path_ << ": is a " << (S_ISDIR(status.st_mode) ? "folder" : "device") << ", not a file");
+  size_ = status.st_size;
+  if (S_ISFIFO(status.st_mode) || read_text(0, 2) == "\x1f\x8b") unpack();
+  SKERRY_REQUIRE(size_ > 0, path_ << ": the file is empty");
+}
+
+void InputFile::unpack() {
+  const char* chosen = std::getenv("TMPDIR");
+  const std::string folder = chosen && *chosen != '\0' ? chosen : "/tmp";
+  const auto fail = [&] {
+    const std::string cause = system_cause();
+    throw Error(path_ + ": cannot unpack it in " + folder + ": " + cause +
+                "; set TMPDIR to a folder with room");
+  };
+  std::string name = folder + "/skerry-XXXXXX";
+  Descriptor copy(::mkostemp(name.data(), O_CLOEXEC));
+  if (!copy.is_open()) fail();
+  ::unlink(name.c_str());
+
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(::dup(file_.number()), "rb"),
+                                                          gzclose);
+  if (!stream) fail();
+  std::vector<char> buffer(1 << 20);
+  gzbuffer(stream.get(), buffer.size() / 4);
+  size_ = 0;
+  for (int got = 0; (got = gzread(stream.get(), buffer.data(), buffer.size())) > 0; size_ += got) {
+    if (!copy.write(size_, buffer.data(), got)) fail();
+  }
+  int status = Z_OK;
+  gzerror(stream.get(), &status);
+  SKERRY_REQUIRE(status == Z_OK, path_ << ": the gzip stream is "
+                                       << (status == Z_BUF_ERROR ? "truncated" : "damaged")
+                                       << " after " << size_ << " bytes of data");
+  file_ = std::move(copy);
+}
+
+void InputFile::read(std::int64_t offset, std::int64_t bytes, void* to) const {
+  for (std::int64_t done = 0; done < bytes;) {
+    const auto now =
+        ::pread(file_.number(), static_cast<char*>(to) + done, bytes - done, offset + done);
+    SKERRY_REQUIRE(now != 0, path_ << ": truncated at byte " << offset + done);
+    if (now < 0 && errno != EINTR) {
+      const std::string cause = system_cause();
+      throw Error(path_ + ": cannot read byte " + std::to_string(offset + done) + ": " + cause);
+    }
+    if (now > 0) done += now;
+  }
+}
+
+std::string InputFile::read_text(std::int64_t offset, std::int64_t bytes) const {
+  bytes = std::max<std::int64_t>(std::min(bytes, size_ - offset), 0);
+  std::string text(bytes, '\0');
+  read(offset, bytes, text.data());
+  return text;
+}
+
+void InputFile::read_ahead(std::int64_t offset, std::int64_t bytes) const {
+  if (bytes > 0) ::posix_fadvise(file_.number(), offset, bytes, POSIX_FADV_WILLNEED);
+}
+
+}  // namespace skerry::io

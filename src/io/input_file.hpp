@@ -1,0 +1,37 @@
+#pragma once
+
+#include "io/descriptor.hpp"
+
+#include <cstdint>
+#include <string>
+
+namespace skerry::io {
+
+/// A file that many threads can read at any offset. A gzipped file or a pipe is first unpacked into
+/// a nameless file in TMPDIR.
+class InputFile {
+ public:
+  /// Throws InputError if the file cannot be read or is empty, or its gzip stream is damaged.
+  explicit InputFile(std::string path);
+
+  const std::string& path() const { return path_; }
+  std::string alias() const { return file_.alias(); }
+  std::int64_t size() const { return size_; }
+
+  void read(std::int64_t offset, std::int64_t bytes, void* to) const;
+
+  /// Fewer bytes if the file ends sooner.
+  std::string read_text(std::int64_t offset, std::int64_t bytes) const;
+
+  /// Has the system start reading these bytes, and returns at once.
+  void read_ahead(std::int64_t offset, std::int64_t bytes) const;
+
+ private:
+  void unpack();
+
+  std::string path_;
+  Descriptor file_;
+  std::int64_t size_ = 0;
+};
+
+}  // namespace skerry::io

@@ -1,0 +1,111 @@
+#include "io/output_file.hpp"
+
+#include "core/require.hpp"
+#include "core/text.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <random>
+
+namespace skerry::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path resolved(const std::string& path) {
+  std::error_code error;
+  const fs::path result = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? fs::path(path) : result;
+}
+
+bool same_file(const std::string& a, const std::string& b) {
+  std::error_code error;
+  return !a.empty() && !b.empty() && (fs::equivalent(a, b, error) || resolved(a) == resolved(b));
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  SKERRY_REQUIRE(!path_.empty(), "the output's name is empty");
+  const fs::path destination = resolved(path_);
+  destination_ = destination;
+  struct stat earlier {};
+  const bool exists = ::stat(destination.c_str(), &earlier) == 0;
+  SKERRY_REQUIRE(destination.has_filename() && (!exists || S_ISREG(earlier.st_mode)),
+                 path_ << ": cannot write it: it is a folder or a device, not a file");
+  const bool allowed = exists ? ::access(destination.c_str(), W_OK) == 0 : errno == ENOENT;
+  if (allowed) {
+    const fs::path folder = destination.parent_path();
+    temporary_ = folder / (".skerry-" + std::to_string(std::random_device()()) + ".partial");
+    file_ = Descriptor(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+    if (!file_.is_open()) {
+      file_ = Descriptor(::open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
+      has_name_ = file_.is_open();
+    }
+  }
+  if (!file_.is_open()) {
+    const std::string cause = errno == ENOENT ? "its folder does not exist" : system_cause();
+    throw InputError(path_ + ": cannot write it: " + cause);
+  }
+  if (exists) ::fchmod(file_.number(), earlier.st_mode & 0777);
+}
+
+OutputFile::~OutputFile() {
+  if (has_name_) ::unlink(temporary_.c_str());
+}
+
+void OutputFile::fail() const {
+  const std::string cause = system_cause();
+  throw Error(path_ + ": cannot write it: " + cause);
+}
+
+void OutputFile::resize(std::int64_t bytes) const {
+  struct statvfs disk {};
+  if (::fstatvfs(file_.number(), &disk) == 0 && disk.f_blocks > 0) {
+    const double room = static_cast<double>(disk.f_bavail) * static_cast<double>(disk.f_frsize);
+    if (static_cast<double>(bytes) > room) {
+      throw Error(path_ + ": needs " + format_bytes(static_cast<double>(bytes)) +
+                  ", but the disk has " + format_bytes(room) + " free");
+    }
+  }
+  if (::ftruncate(file_.number(), bytes) != 0) fail();
+}
+
+void OutputFile::write(std::int64_t offset, const void* data, std::int64_t bytes) const {
+  if (!file_.write(offset, data, bytes)) fail();
+}
+
+void OutputFile::write(std::int64_t offset, const std::string& bytes) const {
+  write(offset, bytes.data(), static_cast<std::int64_t>(bytes.size()));
+}
+
+void OutputFile::commit() {
+  // A network file system may report a failed write only on closing.
+  if (::close(::dup(file_.number())) != 0) fail();
+  if (!has_name_ && ::linkat(AT_FDCWD, file_.alias().c_str(), AT_FDCWD, temporary_.c_str(),
+                             AT_SYMLINK_FOLLOW) != 0) {
+    fail();
+  }
+  has_name_ = true;
+  if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
+  has_name_ = false;
+}
+
+void require_distinct(const std::vector<std::string>& outputs,
+                      const std::vector<std::string>& inputs) {
+  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
+    for (const std::string& input : inputs) {
+      SKERRY_REQUIRE(!same_file(*output, input),
+                     *output << ": this output would overwrite the input " << input);
+    }
+    for (auto other = outputs.begin(); other != output; ++other) {
+      SKERRY_REQUIRE(!same_file(*output, *other), *output << ": two outputs have this name");
+    }
+  }
+}
+
+}  // namespace skerry::io

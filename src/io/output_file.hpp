@@ -1,0 +1,45 @@
+#pragma once
+
+#include "io/descriptor.hpp"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace skerry::io {
+
+/// A file that appears whole or not at all. Until commit() it has no name or, on a file system
+/// that does not allow that, a hidden one. Many threads can write to it at once.
+class OutputFile {
+ public:
+  /// Throws InputError if `path` cannot be written, so make it before the work starts.
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  /// Sets the size, with zeros in the gaps. Throws Error if the disk has too little room.
+  void resize(std::int64_t bytes) const;
+
+  void write(std::int64_t offset, const void* data, std::int64_t bytes) const;
+  void write(std::int64_t offset, const std::string& bytes) const;
+
+  /// Replaces any earlier file of that name.
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string path_;
+  std::string destination_;  ///< with links followed
+  std::string temporary_;
+  bool has_name_ = false;
+  Descriptor file_;
+};
+
+/// Throws InputError if an output is the same file as an input or as another output.
+/// Empty paths are ignored.
+void require_distinct(const std::vector<std::string>& outputs,
+                      const std::vector<std::string>& inputs);
+
+}  // namespace skerry::io

@@ -1,0 +1,222 @@
+#include "io/plot/charts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace skerry::io::plot {
+namespace {
+
+constexpr int left_margin = 125;
+constexpr int top_margin = 44;
+constexpr int bottom_margin = 64;
+
+struct Box {
+  int left, top, width, height;
+
+  Point at(double x, double y) const { return {left + x * width, top + (1 - y) * height}; }
+};
+
+void outline(Canvas& canvas, const Box& box) {
+  canvas.line(box.at(0, 0), box.at(1, 0), ink);
+  canvas.line(box.at(1, 0), box.at(1, 1), ink);
+  canvas.line(box.at(1, 1), box.at(0, 1), ink);
+  canvas.line(box.at(0, 1), box.at(0, 0), ink);
+}
+
+/// `side` is -1 for the left of the box and 1 for the right.
+void draw_vertical_axis(Canvas& canvas, const Box& box, const Axis& axis, int side) {
+  const double edge = side < 0 ? 0 : 1;
+  double widest = 0;
+  for (const Tick& tick : axis.ticks) {
+    const Point at = box.at(edge, tick.at);
+    canvas.line(at, {at.x + 6 * side, at.y}, ink);
+    canvas.text({at.x + 9 * side, at.y}, tick.label, side < 0 ? Align::right : Align::left);
+    widest = std::max(widest, Canvas::text_width(tick.label));
+  }
+  const Point middle = box.at(edge, 0.5);
+  canvas.text({middle.x + side * (widest + 26), middle.y}, axis.title, Align::centre, true);
+}
+
+void draw_axes(Canvas& canvas, const Box& box, const std::string& title, const Axis& x,
+               const Axis& y) {
+  outline(canvas, box);
+  for (const Tick& tick : x.ticks) {
+    const Point at = box.at(tick.at, 0);
+    canvas.line(at, {at.x, at.y + 6}, ink);
+    canvas.text({at.x, at.y + 19}, tick.label, Align::centre);
+  }
+  const Point middle = box.at(0.5, 0);
+  canvas.text({middle.x, middle.y + 44}, x.title, Align::centre);
+  canvas.text({middle.x, box.top - 22.0}, title, Align::centre);
+  draw_vertical_axis(canvas, box, y, -1);
+}
+
+/// Green (2011): the brightness rises evenly with `level`, from 0 to 1.
+Colour cubehelix(double level) {
+  const double light = 0.04 + 0.94 * std::clamp(level, 0.0, 1.0);
+  const double angle = 2 * M_PI * (0.5 / 3 + 1 - 1.5 * light);
+  const double amplitude = 1.2 * light * (1 - light) / 2;
+  const auto channel = [&](double with_cos, double with_sin) {
+    const double value =
+        light + amplitude * (with_cos * std::cos(angle) + with_sin * std::sin(angle));
+    return static_cast<std::uint8_t>(std::lround(255 * std::clamp(value, 0.0, 1.0)));
+  };
+  return {channel(-0.14861, 1.78277), channel(-0.29227, -0.90649), channel(1.97294, 0)};
+}
+
+struct Span {
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+
+  void include(double value) {
+    if (!std::isfinite(value)) return;
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+
+  /// Never empty, and wider by `margin` of its length at each end.
+  Span padded(double margin) const {
+    if (low > high) return {0, 1};
+    const double flat = low == 0 ? 1 : std::fabs(low) / 10;
+    const double extra = high - low > 1e-9 * std::fabs(low) ? margin * (high - low) : flat;
+    return {low - extra, high + extra};
+  }
+
+  double fraction(double value) const { return (value - low) / (high - low); }
+};
+
+Span colour_span(std::vector<double> values) {
+  values.erase(
+      std::remove_if(values.begin(), values.end(), [](double v) { return !std::isfinite(v); }),
+      values.end());
+  Span span;
+  for (const double share : {0.005, 0.999}) {
+    if (values.empty()) break;
+    const auto nth = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+    std::nth_element(values.begin(), nth, values.end());
+    span.include(*nth);
+  }
+  return span.padded(0);
+}
+
+/// For a span of powers of ten.
+Axis log_axis(const std::string& title, const Span& span) {
+  Axis axis{title, {}};
+  for (auto power = std::lround(std::ceil(span.low)); power <= std::lround(std::floor(span.high));
+       ++power) {
+    axis.ticks.push_back({span.fraction(static_cast<double>(power)), fmt::format("1e{}", power)});
+  }
+  return axis;
+}
+
+}  // namespace
+
+double round_step(double length, double count) {
+  const double rough = std::fabs(length) / count;
+  const double power = std::pow(10, std::floor(std::log10(rough)));
+  for (const double factor : {1, 2, 5}) {
+    if (rough <= 1.4 * factor * power) return factor * power;
+  }
+  return 10 * power;
+}
+
+std::string tick_label(double value, double step) {
+  if (std::fabs(value) < step / 2) return "0";
+  if (std::fabs(value) >= 1e7 || std::fabs(value) < 1e-4) return fmt::format("{:.4g}", value);
+  return fmt::format("{:.{}f}", value,
+                     std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9))));
+}
+
+Axis linear_axis(std::string title, double start, double end, double count) {
+  Axis axis{std::move(title), {}};
+  const double step = round_step(end - start, count);
+  const double first = std::ceil(std::min(start, end) / step);
+  for (int i = 0; i < 4 * count && (first + i) * step <= std::max(start, end); ++i) {
+    const double value = (first + i) * step;
+    axis.ticks.push_back({(value - start) / (end - start), tick_label(value, step)});
+  }
+  return axis;
+}
+
+Canvas draw(const Raster& raster) {
+  // Pixels are square, except that a thin strip is stretched until it can be read.
+  const double aspect = static_cast<double>(raster.width) / static_cast<double>(raster.height);
+  const Box box{left_margin, top_margin, static_cast<int>(std::clamp(640 * aspect, 420.0, 1400.0)),
+                static_cast<int>(std::clamp(1400 / aspect, 240.0, 640.0))};
+  Canvas canvas(box.left + box.width + 170, box.top + box.height + bottom_margin);
+  const Span span = colour_span(raster.values);
+  for (int y = 0; y < box.height; ++y) {
+    const std::int64_t row = (box.height - 1 - y) * raster.height / box.height;
+    for (int x = 0; x < box.width; ++x) {
+      const double value = raster.values[row * raster.width + x * raster.width / box.width];
+      canvas.fill(box.left + x, box.top + y, 1, 1,
+                  std::isnan(value) ? Colour{200, 200, 200} : cubehelix(span.fraction(value)));
+    }
+  }
+  draw_axes(canvas, box, raster.title, raster.x, raster.y);
+
+  const Box bar{box.left + box.width + 20, box.top, 20, box.height};
+  for (int y = 0; y < bar.height; ++y) {
+    canvas.fill(bar.left, bar.top + y, bar.width, 1, cubehelix(1 - (y + 0.5) / bar.height));
+  }
+  outline(canvas, bar);
+  draw_vertical_axis(canvas, bar, linear_axis(raster.value_title, span.low, span.high), 1);
+  return canvas;
+}
+
+Canvas draw(const Chart& chart) {
+  // Okabe & Ito's colours, which stay distinct for the colour-blind, and two more.
+  constexpr std::array<Colour, 10> palette = {{{0, 114, 178},
+                                               {213, 94, 0},
+                                               {0, 158, 115},
+                                               {204, 121, 167},
+                                               {230, 159, 0},
+                                               {86, 180, 233},
+                                               {0, 0, 0},
+                                               {190, 180, 30},
+                                               {120, 60, 160},
+                                               {130, 130, 130}}};
+  const auto scaled = [&](double x) { return chart.log_x ? std::log10(x) : x; };
+  Span x;
+  Span y;
+  double legend_width = 0;
+  for (const Series& series : chart.series) {
+    legend_width = std::max(legend_width, Canvas::text_width(series.name));
+    for (const Point& point : series.points) {
+      x.include(scaled(point.x));
+      y.include(point.y);
+    }
+  }
+  x = x.padded(0.02);
+  y = y.padded(0.06);
+  const Box box{left_margin, top_margin, 760, 460};
+  Canvas canvas(box.left + box.width + static_cast<int>(legend_width) + 70,
+                box.top + box.height + bottom_margin);
+  if (const double shade = std::min(x.fraction(scaled(chart.shaded_below_x)), 1.0); shade > 0) {
+    canvas.fill(box.left, box.top, static_cast<int>(shade * box.width), box.height,
+                {236, 236, 236});
+    canvas.text(box.at(0.01, 0.97), chart.shade_title, Align::left);
+  }
+  for (std::size_t i = 0; i < chart.series.size(); ++i) {
+    const Series& series = chart.series[i];
+    const Colour colour = palette[i % palette.size()];
+    Point previous{NAN, NAN};
+    for (const Point& point : series.points) {
+      const Point at = box.at(x.fraction(scaled(point.x)), y.fraction(point.y));
+      canvas.line(previous, at, colour, 1.5);
+      canvas.line(at, at, colour, series.points.size() < 100 ? 5 : 1.5);
+      previous = at;
+    }
+    const Point key{box.left + box.width + 14.0, box.top + 10 + 22.0 * static_cast<double>(i)};
+    if (!series.name.empty()) canvas.line(key, {key.x + 24, key.y}, colour, 3);
+    canvas.text({key.x + 32, key.y}, series.name, Align::left);
+  }
+  draw_axes(canvas, box, chart.title,
+            chart.log_x ? log_axis(chart.x_title, x) : linear_axis(chart.x_title, x.low, x.high),
+            linear_axis(chart.y_title, y.low, y.high));
+  return canvas;
+}
+
+}  // namespace skerry::io::plot

@@ -1,0 +1,91 @@
+#include "io/sky/frame.hpp"
+
+#include "core/require.hpp"
+#include "core/text.hpp"
+#include "io/text_file.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <map>
+
+namespace skerry::io::sky {
+
+Frame Frame::of(const std::string& ctype, const std::string& radesys, double equinox) {
+  Frame frame;
+  frame.longitude = upper_case(trimmed(ctype.substr(0, ctype.find('-'))));
+  if (frame.longitude == "LON" || frame.longitude == "XLON") frame.longitude.clear();
+  if (frame.longitude != "RA" && frame.longitude != "ELON") return frame;
+  frame.radesys = upper_case(radesys);
+  frame.equinox = equinox > 0 ? equinox : 0;
+  // Calabretta & Greisen (2002), section 3.1.
+  if (frame.radesys.empty() && equinox > 0) frame.radesys = equinox < 1984 ? "FK4" : "FK5";
+  if (frame.radesys == "ICRS" || frame.radesys == "GAPPT") frame.equinox = 0;
+  if (frame.equinox == 0 && frame.radesys == "FK5") frame.equinox = 2000;
+  if (frame.equinox == 0 && frame.radesys.rfind("FK4", 0) == 0) frame.equinox = 1950;
+  return frame;
+}
+
+std::string Frame::latitude() const {
+  if (longitude == "RA" || longitude == "HA") return "DEC";
+  if (longitude == "AZ") return "EL";
+  if (longitude.size() != 4) return "LAT";
+  return longitude.substr(2) == "LN" ? longitude.substr(0, 2) + "LT"
+                                     : longitude.substr(0, 1) + "LAT";
+}
+
+std::string Frame::describe() const {
+  std::string text = (longitude.empty() ? "LON" : longitude) + "/" + latitude();
+  if (radesys.empty()) return text;
+  return equinox > 0 ? fmt::format("{} ({} {})", text, radesys, equinox)
+                     : fmt::format("{} ({})", text, radesys);
+}
+
+bool Frame::agrees_with(const Frame& other) const {
+  if (longitude.empty() || other.longitude.empty()) return true;
+  if (longitude != other.longitude) return false;
+  if (radesys.empty() || other.radesys.empty()) return true;
+  const auto reference = [](const Frame& frame) {
+    return frame.radesys == "ICRS" ? std::make_pair(std::string("FK5"), 2000.0)
+                                   : std::make_pair(frame.radesys, frame.equinox);
+  };
+  return reference(*this) == reference(other);
+}
+
+void Frame::complete_from(const Frame& other) {
+  if (longitude.empty() || (longitude == other.longitude && radesys.empty())) *this = other;
+}
+
+Frame frame_in(const fits::Header& header, const std::string& ctype) {
+  std::string year = header.text(header.has("EQUINOX") ? "EQUINOX" : "EPOCH");
+  if (year.find_first_of("BJ") == 0) year.erase(0, 1);
+  return Frame::of(ctype, header.text(header.has("RADESYS") ? "RADESYS" : "RADECSYS"),
+                   parse_number(year).value_or(0));
+}
+
+std::optional<CoordinateNames> find_coordinates(
+    const std::function<bool(const std::string&)>& has_column, const Frame& wanted) {
+  constexpr std::array<CoordinateNames, 3> pairs = {
+      {{"LON", "LAT"}, {"RA", "DEC"}, {"GLON", "GLAT"}}};
+  std::optional<CoordinateNames> found;
+  for (const CoordinateNames& names : pairs) {
+    if (!has_column(names.lon) || !has_column(names.lat)) continue;
+    if (!found || names.lon == wanted.longitude) found = names;
+  }
+  return found;
+}
+
+double degrees_in(const std::string& unit, const std::string& place) {
+  const std::string name = upper_case(trimmed(unit));
+  if (name.empty() || name.find("DEG") != std::string::npos || name == "\u00b0") return 1;
+  const std::map<std::string, double> factors = {
+      {"RAD", 180 / M_PI},  {"RADIAN", 180 / M_PI}, {"RADIANS", 180 / M_PI},
+      {"ARCMIN", 1.0 / 60}, {"ARCSEC", 1.0 / 3600}, {"H", 15},
+      {"HOUR", 15},         {"HOURS", 15},          {"HOURANGLE", 15}};
+  SKERRY_REQUIRE(factors.count(name) != 0,
+                 place << ": the unit " << excerpt(unit) << " is not one of angle; use deg");
+  return factors.at(name);
+}
+
+}  // namespace skerry::io::sky

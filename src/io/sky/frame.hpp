@@ -1,0 +1,49 @@
+#pragma once
+
+#include "io/fits/header.hpp"
+
+#include <optional>
+#include <string>
+
+namespace skerry::io::sky {
+
+/// A celestial coordinate system, as far as a file names it.
+struct Frame {
+  std::string longitude;  ///< FITS's name, such as RA or GLON; empty if not named
+  std::string radesys;    ///< such as ICRS; empty if not named
+  double equinox = 0;     ///< 0 if not named
+
+  /// From a CTYPE such as "RA---TAN", with FITS's defaults between RADESYS and EQUINOX.
+  static Frame of(const std::string& ctype, const std::string& radesys = "", double equinox = 0);
+
+  /// The longitude's partner, such as DEC.
+  std::string latitude() const;
+
+  /// Such as "RA/DEC (FK4 1950)".
+  std::string describe() const;
+
+  /// False if both name their system and the two differ. FK5 2000 passes for ICRS, since they are
+  /// under 0.1 arcsec apart.
+  bool agrees_with(const Frame& other) const;
+
+  /// Takes from `other` what this one does not name.
+  void complete_from(const Frame& other);
+};
+
+/// With the header's RADESYS and EQUINOX, or their older spellings.
+Frame frame_in(const fits::Header& header, const std::string& ctype);
+
+/// A pair of columns that may hold positions.
+struct CoordinateNames {
+  const char* lon;
+  const char* lat;
+};
+
+/// The pair that `has_column` finds: that of the `wanted` frame, else LON and LAT, else any other.
+std::optional<CoordinateNames> find_coordinates(
+    const std::function<bool(const std::string&)>& has_column, const Frame& wanted);
+
+/// Degrees in one `unit`; 1 if it is empty. Throws InputError, starting with `place`, if unknown.
+double degrees_in(const std::string& unit, const std::string& place);
+
+}  // namespace skerry::io::sky

@@ -1,0 +1,186 @@
+#include "core/host_threads.hpp"
+#include "core/require.hpp"
+#include "core/text.hpp"
+#include "io/sky/targets.hpp"
+
+#include <wcs.h>
+#include <wcserr.h>
+#include <wcsfix.h>
+#include <wcshdr.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <regex>
+
+namespace skerry::io::sky {
+namespace {
+
+bool holds_number(const std::string& key) {
+  static const std::regex pattern(
+      R"(((CRVAL|CRPIX|CDELT|CROTA)\d+|(CD|PC|PV)\d+_\d+|PC\d{6}|LONPOLE|LATPOLE)[A-Z]?|[AB]P?_\d+_\d+)");
+  return std::regex_match(key, pattern);
+}
+
+bool holds_text(const std::string& key) {
+  static const std::regex pattern(
+      R"(((CTYPE|CUNIT|CNAME)\d+|PS\d+_\d+|RADESYS|SPECSYS|SSYSOBS|WCSNAME)[A-Z]?|RADECSYS)");
+  return std::regex_match(key, pattern);
+}
+
+/// WCSLIB passes over a card that it cannot parse, and takes the default. So each is checked and
+/// written again.
+fits::Header standardised(const fits::Header& header) {
+  fits::Header result = header;
+  for (const std::string& card : header.cards()) {
+    const std::string key = fits::keyword_of(card);
+    if (holds_text(key)) result.set_text(key, header.text(key));
+    if (!holds_number(key)) continue;
+    const auto number = header.number(key);
+    SKERRY_REQUIRE(number, header.place() << ": " << key << " has no value");
+    result.set_number(key, *number);
+  }
+  for (const char* key : {"CTYPE1", "CTYPE2"}) {
+    SKERRY_REQUIRE(header.has(key), header.place() << ": " << key << " is missing");
+    result.set_text(key, upper_case(header.text(key)));
+  }
+  for (const std::string axis : {"1", "2"}) {
+    const auto has_row = [&](const char* matrix) {
+      return header.has(matrix + axis + "_1") || header.has(matrix + axis + "_2");
+    };
+    SKERRY_REQUIRE(header.has("CDELT" + axis) || has_row("CD") || has_row("PC"),
+                   header.place() << ": axis " << axis << " has no pixel size (CDELT" << axis
+                                  << ", or a CD matrix)");
+  }
+  return result;
+}
+
+std::int64_t axis_length(const fits::Header& header, const char* key) {
+  const auto length = header.integer(key);
+  SKERRY_REQUIRE(length, header.place() << ": " << key << " is missing, so the map has no size");
+  SKERRY_REQUIRE(*length >= 1 && *length <= 1 << 24, header.place()
+                                                         << ": " << key << " is " << *length
+                                                         << ", not from 1 to " << (1 << 24));
+  return *length;
+}
+
+std::shared_ptr<wcsprm> new_wcs() {
+  std::shared_ptr<wcsprm> wcs(new wcsprm{}, [](wcsprm* old) {
+    wcsfree(old);
+    delete old;
+  });
+  wcs->flag = -1;
+  return wcs;
+}
+
+std::shared_ptr<wcsprm> celestial_wcs(fits::Header cards) {
+  cards.remove_if([](const std::string& key) {
+    return !is_wcs_keyword(key) || is_beyond_sky_axes(key) || key.rfind("WCSAXES", 0) == 0;
+  });
+  std::string text = cards.bytes();
+  int rejected = 0;
+  int count = 0;
+  wcsprm* all = nullptr;
+  wcserr_enable(1);
+  int status = wcspih(text.data(), static_cast<int>(cards.cards().size()), WCSHDR_all, 0, &rejected,
+                      &count, &all);
+  auto wcs = new_wcs();
+  if (status == 0) status = count > 0 ? wcssub(1, all, nullptr, nullptr, wcs.get()) : 1;
+  wcsvfree(&count, &all);
+  if (status == 0) {
+    unitfix(0, wcs.get());  // "DEG", "degrees"
+    status = wcsset(wcs.get());
+  }
+  SKERRY_REQUIRE(status == 0, cards.place() << ": the WCS is invalid: "
+                                            << (wcs->err ? wcs->err->msg : wcs_errmsg[status]));
+  SKERRY_REQUIRE(wcs->lng >= 0 && wcs->lat >= 0 && wcs->cel.prj.prjx2s,
+                 cards.place() << ": axes 1 and 2 ('" << cards.text("CTYPE1") << "', '"
+                               << cards.text("CTYPE2")
+                               << "') are not a sky projection such as RA---TAN and DEC--TAN");
+  return wcs;
+}
+
+}  // namespace
+
+bool is_wcs_keyword(const std::string& key) {
+  static const std::regex others(
+      R"((WCSAXES|EQUINOX|RESTFRQ|RESTWAV|VELOSYS|ZSOURCE|(CRDER|CSYER)\d+)[A-Z]?|EPOCH|RESTFREQ|)"
+      R"(VELREF|ALTRVAL|ALTRPIX|MJDREF|MJD-OBS|DATE-OBS|OBSGEO-.|[AB]P?_ORDER)");
+  return holds_number(key) || holds_text(key) || std::regex_match(key, others);
+}
+
+bool is_beyond_sky_axes(const std::string& key) {
+  static const std::regex pattern(
+      R"((C[A-Z]{4}0*[3-9]|(CD|PC|PV|PS)0*[3-9]_\d+|(CD|PC)\d+_0*[3-9]|PC00[3-9]...|PC...00[3-9])[A-Z]?)");
+  return std::regex_match(key, pattern);
+}
+
+SkyMap::SkyMap(const fits::Header& header)
+    : width_(axis_length(header, "NAXIS1")), height_(axis_length(header, "NAXIS2")) {
+  header_ = standardised(header);
+  wcs_ = celestial_wcs(header_);
+  frame_ = frame_in(header_, header_.text(latitude_is_first() ? "CTYPE2" : "CTYPE1"));
+}
+
+bool SkyMap::latitude_is_first() const { return wcs_->lat == 0; }
+
+Positions SkyMap::to_sky(const std::vector<double>& pixels) const {
+  const std::size_t count = pixels.size() / 2;
+  std::vector<double> from_one = pixels;
+  for (double& coordinate : from_one) ++coordinate;
+  std::vector<double> plane(2 * count);
+  std::vector<double> native(2 * count);
+  std::vector<double> world(2 * count);
+  std::vector<int> invalid(count);
+  const auto own = new_wcs();  // WCSLIB writes to it, so threads cannot share one
+  wcssub(1, wcs_.get(), nullptr, nullptr, own.get());
+  const int status = wcsp2s(own.get(), static_cast<int>(count), 2, from_one.data(), plane.data(),
+                            native.data(), native.data() + count, world.data(), invalid.data());
+  SKERRY_REQUIRE(status == 0 || status == WCSERR_BAD_PIX,
+                 header_.place() << ": the WCS is invalid: " << wcs_errmsg[status]);
+  Positions positions{std::vector<double>(count, NAN), std::vector<double>(count, NAN)};
+  for (std::size_t i = 0; i < count; ++i) {
+    const double lat = world[2 * i + wcs_->lat];
+    if (invalid[i] != 0 || !(std::fabs(lat) <= 90 + 1e-9)) continue;
+    positions.lon[i] = world[2 * i + wcs_->lng];
+    positions.lat[i] = std::clamp(lat, -90.0, 90.0);
+  }
+  return positions;
+}
+
+std::vector<double> SkyMap::to_pixels(const Positions& positions) const {
+  const std::size_t count = positions.lon.size();
+  std::vector<double> world(2 * count);
+  for (std::size_t i = 0; i < count; ++i) {
+    world[2 * i + wcs_->lng] = positions.lon[i];
+    world[2 * i + wcs_->lat] = positions.lat[i];
+  }
+  std::vector<double> plane(2 * count);
+  std::vector<double> native(2 * count);
+  std::vector<double> pixels(2 * count);
+  std::vector<int> invalid(count);
+  const auto own = new_wcs();
+  wcssub(1, wcs_.get(), nullptr, nullptr, own.get());
+  wcss2p(own.get(), static_cast<int>(count), 2, world.data(), native.data(), native.data() + count,
+         plane.data(), pixels.data(), invalid.data());
+  for (std::size_t i = 0; i < 2 * count; ++i) pixels[i] = invalid[i / 2] == 0 ? pixels[i] - 1 : NAN;
+  return pixels;
+}
+
+Positions SkyMap::centres(std::int64_t first, std::int64_t count) const {
+  Positions all{std::vector<double>(count), std::vector<double>(count)};
+  for_each_block(count, 4096, [&](std::int64_t begin, std::int64_t end) {
+    std::vector<double> pixels;
+    for (std::int64_t i = first + begin; i < first + end; ++i) {
+      const std::int64_t row = i / width_;
+      pixels.push_back(static_cast<double>(i % width_));
+      pixels.push_back(static_cast<double>(row));
+    }
+    const Positions some = to_sky(pixels);
+    std::copy(some.lon.begin(), some.lon.end(), all.lon.begin() + begin);
+    std::copy(some.lat.begin(), some.lat.end(), all.lat.begin() + begin);
+  });
+  return all;
+}
+
+}  // namespace skerry::io::sky

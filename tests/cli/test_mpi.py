@@ -1,0 +1,61 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import INFO, KERNEL, samples, skerry, table, target
+
+MPIEXEC = os.environ.get("SKERRY_MPIEXEC", "mpiexec")
+pytestmark = pytest.mark.skipif(
+    not INFO["mpi"] or MPIEXEC.endswith("NOTFOUND"), reason="no MPI in this build"
+)
+
+# Lets Open MPI run in a container and on few cores.
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+}
+
+
+def on_ranks(count, *args, **options):
+    return skerry(*args, launcher=[MPIEXEC, "-n", str(count)], env=os.environ | OPEN_MPI, **options)
+
+
+@pytest.mark.parametrize("limit", [[], ["--memory-limit", "2MB"]])
+@pytest.mark.parametrize("channels", [None, 5, 20, 150])
+def test_any_number_of_ranks_writes_the_same_file(channels, limit):
+    columns = samples(9000, channels, spread=1.2)
+    columns["DATA"].flat[4::4001] = np.nan
+    columns["WEIGHT"] = np.linspace(0.5, 2, 9000)
+    flags = ["grid", table(columns), *target(size=(33, 50)), *KERNEL, *limit]
+    alone = skerry(*flags, "-o", "1.fits")
+    for ranks in (2, 3):
+        done = on_ranks(ranks, *flags, "-o", "many.fits")
+        assert Path("many.fits").read_bytes() == Path("1.fits").read_bytes()
+        assert done.stdout.count("Wrote") == 1
+        assert done.stderr.count(alone.stderr) == 1
+
+
+def test_a_failure_on_one_rank_ends_all_with_one_message():
+    flags = ["grid", table(samples()), *target(), *KERNEL]
+    done = on_ranks(3, *flags, "-o", "no/out.fits", status=2)
+    assert done.stderr.count("folder does not exist") == 1
+    table(samples() | {"LAT": np.full(400, 91.0)})
+    assert on_ranks(3, *flags, "-o", "out.fits", status=2).stderr.count("latitude 91") == 1
+    assert not Path("out.fits").exists()
+
+
+def test_stream_adds_up_the_ranks_and_scales():
+    flags = ["stream", "--size", 5000, "--repeats", 3, "--kernels", "triad", "--scaling"]
+    report = json.loads(on_ranks(3, *flags, "--json").stdout)
+    for row in report["results"]:
+        assert row["bytes"] == 3 * 3 * 8 * 5000
+        assert row["sum_of_best_gb_per_s"] == pytest.approx(sum(row["rank_gb_per_s"]))
+        assert row["best_gb_per_s"] <= 3 * min(row["rank_gb_per_s"]) * (1 + 1e-12)
+    assert [row["ranks"] for row in report["scaling"]] == [1, 2, 3]
+    assert report["scaling"][0]["speedup"] == 1
+    assert "Slowest rank in triad" in on_ranks(2, *flags).stdout

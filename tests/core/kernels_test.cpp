@@ -1,0 +1,87 @@
+#include "core/dispatch.hpp"
+#include "core/host_threads.hpp"
+#include "core/inline_math.hpp"
+#include "core/random.hpp"
+#include "core/sort.hpp"
+#include "support/catch.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace skerry::testing {
+namespace {
+
+template <class Exec, class Key>
+void require_stable_order(const Exec& exec, const std::vector<Key>& keys, Key largest) {
+  KeySorter<Exec, Key> sorter;
+  Kokkos::deep_copy(sorter.new_keys(keys.size()), upload(exec, "test::keys", keys));
+  sorter.sort(exec, largest);
+  exec.fence();
+  const auto order = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), sorter.indices());
+  std::vector<std::uint32_t> expected(keys.size());
+  std::iota(expected.begin(), expected.end(), 0);
+  std::stable_sort(expected.begin(), expected.end(),
+                   [&](auto a, auto b) { return keys[a] < keys[b]; });
+  REQUIRE(std::equal(expected.begin(), expected.end(), order.data()));
+}
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("the sort agrees with std::stable_sort", "[core]", std::uint32_t,
+                   std::uint64_t) {
+  FOR_EACH_BACKEND();
+  const int count = GENERATE(0, 1, 1919, 1920, 16385, 70001);
+  const int bits = GENERATE(1, 11, static_cast<int>(8 * sizeof(TestType)));
+  CAPTURE(count, bits);
+  std::vector<TestType> keys(count);
+  for (int i = 0; i < count; ++i)
+    keys[i] = static_cast<TestType>(RandomSequence(1).bits(i) >> (64 - bits));
+  const auto largest = static_cast<TestType>(UINT64_MAX >> (64 - bits));
+  with_backend(backend, [&](const auto& exec) { require_stable_order(exec, keys, largest); });
+}
+
+TEMPLATE_TEST_CASE("exp2_nonpositive is good to a few roundings", "[core]", float, double) {
+  double worst = 0;
+  for (int i = 0; i <= 100000; ++i) {
+    const auto x = static_cast<TestType>(-1e-3 * i);
+    worst = std::max(worst, std::fabs(exp2_nonpositive(x) / std::exp2(double{x}) - 1));
+  }
+  CHECK(worst < 3 * std::numeric_limits<TestType>::epsilon());
+  CHECK(exp2_nonpositive(TestType(-1e30)) == 0);
+}
+
+TEST_CASE("sincos_degrees is exact at right angles and close elsewhere", "[core]") {
+  CHECK(sincos_degrees(90).cos == 0);
+  CHECK(sincos_degrees(-180).cos == -1);
+  long double worst = 0;
+  for (int i = -7200; i <= 7200; ++i) {
+    const double angle = 0.1003 * i;
+    const SinCos got = sincos_degrees(angle);
+    const long double radians = angle * std::acos(-1.0L) / 180;
+    worst = std::max(
+        {worst, std::fabs(got.sin - std::sin(radians)), std::fabs(got.cos - std::cos(radians))});
+  }
+  CHECK(worst < 4e-16);
+}
+
+TEST_CASE("for_each_block covers every item once, and reports the earliest failure", "[core]") {
+  std::vector<int> visits(1003);
+  for_each_block(1003, 10, [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t i = first; i < last; ++i) ++visits[i];
+  });
+  CHECK(visits == std::vector<int>(1003, 1));
+  const auto fail_late = [](std::int64_t first, std::int64_t /*last*/) {
+    if (first >= 30) throw Error(std::to_string(first));
+  };
+  CHECK_THROWS_WITH(for_each_block(100, 10, fail_late), "30");
+}
+
+TEST_CASE("backends are named in any case, and an unknown one is refused", "[core]") {
+  FOR_EACH_BACKEND();
+  std::string name = to_string(backend);
+  name[0] = static_cast<char>(std::toupper(name[0]));
+  CHECK(parse_backend(name) == backend);
+  CHECK_THROWS_AS(parse_backend("hip"), InputError);
+}
+
+}  // namespace skerry::testing

@@ -1,0 +1,88 @@
+#include "core/kokkos_compat.hpp"
+#include "support/catch.hpp"
+
+#include <skerry/grid/host_gridder.hpp>
+#include <skerry/stream/stream.hpp>
+
+#include <set>
+
+namespace skerry::testing {
+namespace {
+
+namespace tools = Kokkos::Tools::Experimental;
+
+/// Collects the labels that Kokkos Tools see while it lives.
+struct Labels {
+  static inline std::set<std::string> kernels;
+  static inline std::multiset<std::string> views;
+
+  Labels() {
+    kernels.clear();
+    views.clear();
+    listen([](const char* name, std::uint32_t, std::uint64_t*) { kernels.insert(name); },
+           [](Kokkos::Tools::SpaceHandle, const char* name, const void*, std::uint64_t) {
+             // Kokkos's own scratch memory has labels of many forms.
+             const std::string label = name;
+             if (label.find("Kokkos") == std::string::npos &&
+                 label.find("cratch") == std::string::npos) {
+               views.insert(label);
+             }
+           });
+  }
+  ~Labels() { listen(nullptr, nullptr); }
+
+  static void listen(Kokkos::Tools::beginFunction kernel,
+                     Kokkos::Tools::allocateDataFunction view) {
+    tools::set_begin_parallel_for_callback(kernel);
+    tools::set_begin_parallel_reduce_callback(kernel);
+    tools::set_begin_parallel_scan_callback(kernel);
+    tools::set_allocate_data_callback(view);
+  }
+};
+
+void grid_a_little(grid::HostGridder<float>& gridder, std::int64_t channels) {
+  const std::vector<double> at = {10, 10.1};
+  const std::vector<float> values(2 * channels, NAN);
+  std::vector<float> planes(channels);
+  gridder.clear();
+  gridder.add({2, at.data(), at.data(), values.data()});
+  gridder.read(grid::Quantity::mean, planes.data());
+}
+
+grid::HostGridder<float> small_gridder(Backend backend, std::int64_t channels) {
+  return {backend, {{10}, {10}}, grid::Kernel(grid::KernelShape::gauss1d, {0.1}, 0.3), channels};
+}
+
+}  // namespace
+
+TEST_CASE("every kernel and View has a skerry label", "[core]") {
+  FOR_EACH_BACKEND();
+  const Labels labels;
+  stream::Options options;
+  options.size = 100;
+  stream::measure(backend, options);
+  for (const std::int64_t channels : {1, 20}) {
+    auto gridder = small_gridder(backend, channels);
+    grid_a_little(gridder, channels);
+  }
+  REQUIRE(Labels::kernels.count("skerry::grid::multiply_tiles") == 1);
+  std::set<std::string> all = Labels::kernels;
+  all.insert(Labels::views.begin(), Labels::views.end());
+  for (const std::string& label : all) {
+    CAPTURE(label);
+    CHECK((label.rfind("skerry::", 0) == 0 || label.rfind("Kokkos::", 0) == 0));
+  }
+}
+
+TEST_CASE("a gridder allocates nothing when a call repeats", "[core]") {
+  FOR_EACH_BACKEND();
+  const std::int64_t channels = GENERATE(1, 20);
+  auto gridder = small_gridder(backend, channels);
+  grid_a_little(gridder, channels);
+  const Labels labels;
+  grid_a_little(gridder, channels);
+  REQUIRE_FALSE(Labels::kernels.empty());
+  CHECK(Labels::views == std::multiset<std::string>());
+}
+
+}  // namespace skerry::testing

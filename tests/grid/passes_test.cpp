@@ -1,0 +1,38 @@
+#include "cli/grid/passes.hpp"
+#include "grid/feeder.hpp"
+#include "support/catch.hpp"
+
+namespace skerry::testing {
+
+TEST_CASE("passes cover the output once and stay within the limit", "[io]") {
+  const auto job = GENERATE(cli::JobShape{9000, 90, 1, 20}, cli::JobShape{3000, 60, 700, 2816},
+                            cli::JobShape{5000, 5000, 17, 84}, cli::JobShape{777, 0, 129, 532});
+  const std::int64_t limit = GENERATE(50'000, 3'000'000, 1'000'000'000);
+  const int ranks = GENERATE(1, 3, 16);
+  CAPTURE(job.targets, limit, ranks);
+  const cli::PassPlan plan = cli::plan_passes(job, limit, ranks);
+  CHECK(plan.batch_rows == cli::plan_passes(job, limit, 1).batch_rows);
+  std::vector<char> covered(job.targets * job.channels);
+  std::int64_t most_bytes = 0;
+  std::int64_t fewest_channels = job.channels;
+  for (const cli::Pass& pass : plan.passes) {
+    most_bytes = std::max(most_bytes, pass.targets * (grid::detail::bytes_per_target +
+                                                      pass.channels * grid::detail::bytes_per_sum));
+    fewest_channels = std::min(fewest_channels, pass.channels);
+    for (std::int64_t c = pass.first_channel; c < pass.first_channel + pass.channels; ++c) {
+      for (std::int64_t t = 0; t < pass.targets; ++t)
+        ++covered[c * job.targets + pass.first_target + t];
+    }
+  }
+  CHECK(std::count(covered.begin(), covered.end(), 1) == job.targets * job.channels);
+  CHECK(most_bytes + 4 * plan.batch_rows * job.row_bytes <= limit);
+  CHECK(fewest_channels >= std::min(job.channels, grid::detail::max_map_channels + 1));
+}
+
+TEST_CASE("ranks share the channels, or else strips of the map", "[io]") {
+  CHECK(cli::plan_passes({9000, 90, 1024, 4112}, 1 << 30, 4).passes[3].channels == 256);
+  CHECK(cli::plan_passes({9000, 90, 1, 20}, 1 << 30, 4).passes[3].first_target == 96 * 90);
+  CHECK_THROWS_WITH(cli::plan_passes({9000, 90, 1, 20}, 512, 1), says("too small"));
+}
+
+}  // namespace skerry::testing

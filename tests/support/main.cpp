@@ -1,0 +1,61 @@
+#define CATCH_CONFIG_RUNNER
+#include "core/machine.hpp"
+#include "support/catch.hpp"
+
+#include <skerry/core/runtime.hpp>
+
+#include <algorithm>
+#include <iostream>
+
+namespace skerry::testing {
+namespace {
+
+constexpr int skipped = 77;  // CTest's SKIP_RETURN_CODE
+
+std::vector<Backend>& chosen() {
+  static std::vector<Backend> list = built_backends();
+  return list;
+}
+
+int run(int argc, char** argv) {
+#if SKERRY_CATCH_VERSION >= 3
+  using Catch::Clara::Opt;
+#else
+  using Catch::clara::Opt;
+#endif
+  Catch::Session session;
+  std::string name;
+  session.cli(session.cli() | Opt(name, "cuda|openmp|serial")["--backend"]("test this one alone"));
+  if (const int status = session.applyCommandLine(argc, argv); status != 0) return status;
+  const auto& config = session.configData();
+  if (config.showHelp || config.listTests || config.listTags) return session.run();
+
+  const auto is_named = [&](Backend backend) { return name == to_string(backend); };
+  const bool absent =
+      (is_named(Backend::cuda) || is_named(Backend::openmp) || is_named(Backend::serial)) &&
+      std::none_of(chosen().begin(), chosen().end(), is_named);
+  const std::string problem =
+      absent ? "this build has no " + name + " backend" : survey_gpus().problem;
+  if (!problem.empty()) {
+    std::cout << "skipped: " << problem << '\n';
+    return skipped;
+  }
+  if (!name.empty()) chosen() = {parse_backend(name)};
+  const Runtime runtime;
+  return session.run() == 0 ? 0 : 1;
+}
+
+}  // namespace
+
+const std::vector<Backend>& backends() { return chosen(); }
+
+}  // namespace skerry::testing
+
+int main(int argc, char** argv) {
+  try {
+    return skerry::testing::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}
