@@ -145,5 +145,16 @@ function(skerry_patch_kokkos_3_4 source result)
     "if (threads_per_sm >= opt_threads_per_sm) {"
     "if (threads_per_sm > opt_threads_per_sm ||
           (block_size >= 128 && threads_per_sm == opt_threads_per_sm)) {")
+
+  # Its reduction assumes that the lanes of a warp run in step, which they need not since Volta.
+  set(reductions "${copy}/core/src/Cuda/Kokkos_Cuda_ReduceScan.hpp")
+  _skerry_edit("${reductions}"
+    "    for (int delta = skip_vector ? blockDim.x : 1; delta < width; delta *= 2) {
+      if (lane_id + delta < 32) {"
+    "    __syncwarp();
+    for (int delta = skip_vector ? blockDim.x : 1; delta < width; delta *= 2) {
+      if (lane_id + delta < 32 && lane_id % (2 * delta) == 0) {")
+  _skerry_edit("${reductions}" "    *value = *(value - lane_id);"
+               "    if (lane_id != 0) *value = *(value - lane_id);")
   file(TOUCH "${copy}/${stamp}")
 endfunction()

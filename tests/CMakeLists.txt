@@ -1,7 +1,9 @@
 add_library(skerry_test_support INTERFACE)
-target_include_directories(skerry_test_support INTERFACE .)
-target_compile_definitions(skerry_test_support INTERFACE SKERRY_CATCH_VERSION=${Catch2_VERSION_MAJOR}
-                           SKERRY_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_include_directories(skerry_test_support INTERFACE . "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(skerry_test_support INTERFACE SKERRY_CATCH_VERSION=${Catch2_VERSION_MAJOR})
+# A header, because Kokkos's compiler launcher strips the quotes from a definition.
+file(CONFIGURE OUTPUT test_data.hpp
+     CONTENT "#define SKERRY_TEST_DATA \"${CMAKE_CURRENT_SOURCE_DIR}/data\"\n")
 target_link_libraries(skerry_test_support INTERFACE Catch2::Catch2)
 
 # Tests that include Kokkos are apart, since nvcc compiles them in a CUDA build.

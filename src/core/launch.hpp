@@ -86,7 +86,7 @@ KOKKOS_FORCEINLINE_FUNCTION Scratch& team_scratch(const Member& team) {
 
 template <class View, class... Extents>
 View uninitialized(const std::string& label, Extents... extents) {
-  const View view(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), extents...);
+  View view(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), extents...);
   if (std::is_same_v<typename View::memory_space, Kokkos::HostSpace>) {
     prefer_huge_pages(view.data(), view.span() * sizeof(typename View::value_type));
   }
@@ -119,7 +119,7 @@ void fill_with_zeros(const Exec& exec, const View& view) {
 /// Does not fence.
 template <class T, class Exec>
 Vector<T, Exec> zeros(const Exec& exec, const char* label, std::int64_t count) {
-  const auto view = uninitialized<Vector<T, Exec>>(label, count);
+  auto view = uninitialized<Vector<T, Exec>>(label, count);
   fill_with_zeros(exec, view);
   return view;
 }

@@ -6,6 +6,7 @@
 #include "core/launch.hpp"
 #include "core/tuning.hpp"
 
+#include <array>
 #include <cstdint>
 #include <utility>
 
@@ -201,8 +202,8 @@ class KeySorter {
 
  private:
   std::int64_t count_ = 0;
-  Vector<Key, Exec> keys_[2];
-  Vector<std::uint32_t, Exec> indices_[2];
+  std::array<Vector<Key, Exec>, 2> keys_;
+  std::array<Vector<std::uint32_t, Exec>, 2> indices_;
   Vector<std::uint32_t, Exec> offsets_;
 };
 

@@ -144,7 +144,6 @@ struct MapPath {
   std::int64_t cut_into_parts(const Exec& exec, const Binned& binned, std::int64_t first_tile,
                               int tiles) const {
     std::uint32_t* first = first_part.data();
-    std::uint32_t parts = 0;
     Kokkos::parallel_scan(
         "skerry::grid::cut_into_parts", range(exec, tiles + 1),
         KOKKOS_LAMBDA(std::int64_t k, std::uint32_t & before, bool final) {
@@ -152,8 +151,10 @@ struct MapPath {
           if (k == tiles) return;
           const std::int64_t wanted = ceil_div(binned.candidates(first_tile + k), Shape::part);
           before += static_cast<std::uint32_t>(smaller<std::int64_t>(wanted, max_parts));
-        },
-        parts);
+        });
+    // Not the scan's own total, which Kokkos 3.4 fetches without waiting for the instance.
+    std::uint32_t parts = 0;
+    Kokkos::deep_copy(exec, parts, Kokkos::subview(first_part, tiles));
     exec.fence();
     return parts;
   }

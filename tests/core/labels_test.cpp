@@ -82,7 +82,8 @@ TEST_CASE("a gridder allocates nothing when a call repeats", "[core]") {
   const Labels labels;
   grid_a_little(gridder, channels);
   REQUIRE_FALSE(Labels::kernels.empty());
-  CHECK(Labels::views == std::multiset<std::string>());
+  CAPTURE(Labels::views);
+  CHECK(Labels::views.empty());
 }
 
 }  // namespace skerry::testing

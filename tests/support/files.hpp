@@ -1,5 +1,7 @@
 #pragma once
 
+#include "test_data.hpp"
+
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
