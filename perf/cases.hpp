@@ -34,5 +34,6 @@ struct Measurement {
 std::vector<Measurement> stream_case(const Settings& settings);
 std::vector<Measurement> map_case(const Settings& settings);
 std::vector<Measurement> cube_case(const Settings& settings);
+std::vector<Measurement> conus_case(const Settings& settings);
 
 }  // namespace skerry::perf

@@ -54,8 +54,8 @@ void print_row(const Json& row) {
 
 int run(int argc, char** argv) {
   const std::map<std::string, Case> cases = {
-      {"stream", stream_case}, {"map-1e7", map_case}, {"cube", cube_case}};
-  std::vector<std::string> names = {"stream", "map-1e7", "cube"};
+      {"stream", stream_case}, {"map-1e7", map_case}, {"cube", cube_case}, {"conus", conus_case}};
+  std::vector<std::string> names = {"stream", "map-1e7", "cube", "conus"};
   std::string backend = to_string(built_backends().front());
   RuntimeOptions options;
   Settings settings;

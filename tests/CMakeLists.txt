@@ -8,22 +8,24 @@ target_link_libraries(skerry_test_support INTERFACE Catch2::Catch2)
 
 # Tests that include Kokkos are apart, since nvcc compiles them in a CUDA build.
 add_library(skerry_kokkos_tests OBJECT
-  core/kernels_test.cpp core/labels_test.cpp grid/views_test.cpp stream/verification_test.cpp)
+  core/kernels_test.cpp core/labels_test.cpp grid/views_test.cpp stream/verification_test.cpp
+  wsm5/physics_test.cpp wsm5/views_test.cpp)
 skerry_configure_kokkos_target(skerry_kokkos_tests)
-target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::grid skerry::stream)
+target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::grid skerry::stream
+                      skerry::wsm5)
 
 add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.cpp
   grid/gridder_test.cpp grid/passes_test.cpp grid/reference_test.cpp
-  io/files_test.cpp io/text_test.cpp stream/stream_test.cpp)
+  io/files_test.cpp io/text_test.cpp stream/stream_test.cpp wsm5/reference_test.cpp)
 skerry_configure_target(skerry-tests)
-target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_jobs)
+target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_jobs skerry::wsm5_c)
 foreach(target skerry-tests skerry_kokkos_tests)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)  # builds sooner
 endforeach()
 
 # Each public header compiles alone, and only those that say so need Kokkos.
 file(GLOB_RECURSE headers RELATIVE "${PROJECT_SOURCE_DIR}/include" CONFIGURE_DEPENDS
-     "${PROJECT_SOURCE_DIR}/include/*.hpp")
+     "${PROJECT_SOURCE_DIR}/include/*.h*")
 add_library(skerry_host_headers OBJECT)
 add_library(skerry_kokkos_headers OBJECT)
 skerry_configure_target(skerry_host_headers)
@@ -42,14 +44,16 @@ foreach(header ${headers})
 endforeach()
 
 # A backend that is not built, or has no GPU, shows as skipped.
-foreach(module core stream grid)
+foreach(module core stream grid wsm5)
   foreach(backend serial openmp cuda)
     skerry_add_test(${module}.${backend} skerry-tests --backend ${backend} [${module}])
   endforeach()
 endforeach()
 skerry_add_test(io skerry-tests [io])
+skerry_add_test(physics skerry-tests [physics])
+add_subdirectory(wsm5)
 
-foreach(suite info stream grid_inputs grid_sdfits grid_failures hcgrid mpi)
+foreach(suite info stream grid_inputs grid_sdfits grid_failures hcgrid wsm5 mpi)
   skerry_add_test(command.${suite} sh "${CMAKE_CURRENT_SOURCE_DIR}/cli/run_pytest.sh"
                   $<TARGET_FILE:skerry> "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${suite}.py")
   set_property(TEST command.${suite} APPEND PROPERTY ENVIRONMENT "SKERRY_MPIEXEC=${MPIEXEC_EXECUTABLE}")

@@ -37,5 +37,6 @@ Command add_demo(CLI::App& app);
 Command add_stream(CLI::App& app);
 Command add_grid(CLI::App& app);
 Command add_hcgrid(CLI::App& app);
+Command add_wsm5(CLI::App& app);
 
 }  // namespace skerry::cli

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/grid/request.hpp"
 #include "cli/stream/run.hpp"
+#include "cli/wsm5/request.hpp"
 #include "core/require.hpp"
 #include "io/output_file.hpp"
 
@@ -42,11 +43,27 @@ void demo_grid(Session& session, const Folder& folder) {
   run_grid(session, request);
 }
 
+void demo_wsm5(Session& session, const Folder& folder) {
+  Wsm5Request request;
+  request.input = folder / "wsm5_input.nc";
+  request.output = folder / "wsm5.nc";
+  request.plot = folder / "wsm5.png";
+  request.steps = 10;
+  request.command = "skerry demo wsm5";
+  session.ranks().together([&] {
+    if (session.is_root()) write_demo_weather(request.input);
+  });
+  session.end_phase("simulate");
+  session.say("Simulated " + request.input);
+  run_wsm5(session, request);
+}
+
 }  // namespace
 
 Command add_demo(CLI::App& app) {
   using Demo = std::pair<std::string, void (*)(Session&, const Folder&)>;
-  static const std::vector<Demo> demos = {{"stream", demo_stream}, {"grid", demo_grid}};
+  static const std::vector<Demo> demos = {
+      {"stream", demo_stream}, {"grid", demo_grid}, {"wsm5", demo_wsm5}};
   struct Flags {
     std::string module;
     std::string folder = "skerry-demo";

@@ -43,8 +43,8 @@ int run(int argc, char** argv, const Communicator& ranks) {
   CLI::App app("Science kernels for NVIDIA GPUs and CPUs.", "skerry");
   app.set_version_flag("--version", std::string("skerry ") + version());
   app.require_subcommand(0, 1);
-  const std::vector<Command> commands = {add_info(app), add_demo(app), add_stream(app),
-                                         add_grid(app), add_hcgrid(app)};
+  const std::vector<Command> commands = {add_info(app), add_demo(app),   add_stream(app),
+                                         add_grid(app), add_hcgrid(app), add_wsm5(app)};
   CommonOptions options;
   for (const Command& command : commands) add_common_options(*command.flags, options);
   try {

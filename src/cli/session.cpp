@@ -1,41 +1,22 @@
 #include "cli/session.hpp"
 
-#include "core/machine.hpp"
+#include "core/start_up.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace skerry::cli {
-namespace {
-
-/// Ranks on one host share its cores and take its GPUs in turn, unless the user says otherwise.
-RuntimeOptions runtime_options(const CommonOptions& options, Backend backend,
-                               const Communicator& ranks) {
-  RuntimeOptions runtime{options.threads, options.device};
-  if (runtime.threads == 0 && backend == Backend::serial) runtime.threads = 1;
-  if (ranks.node_size() == 1) return runtime;
-  if (runtime.threads == 0 && !std::getenv("OMP_NUM_THREADS")) {
-    const Cpu cpu = survey_cpu();
-    runtime.threads = std::clamp(cpu.cores / ranks.node_size(), 1, cpu.usable_cores);
-  }
-  if (const auto gpus = static_cast<int>(survey_gpus().gpus.size());
-      runtime.device < 0 && gpus > 0) {
-    runtime.device = ranks.node_rank() % gpus;
-  }
-  return runtime;
-}
-
-}  // namespace
 
 Session::Session(CommonOptions options, Communicator ranks)
     : options_(std::move(options)), ranks_(std::move(ranks)) {
   ranks_.together([&] {
     backend_ =
         options_.backend.empty() ? built_backends().front() : parse_backend(options_.backend);
-    runtime_.emplace(runtime_options(options_, backend_, ranks_));
+    const int threads = options_.threads == 0 && backend_ == Backend::serial ? 1 : options_.threads;
+    runtime_.emplace(
+        share_of_host({threads, options_.device}, ranks_.node_rank(), ranks_.node_size()));
   });
   if (options_.device > 0 && built_backends().front() != Backend::cuda) {
     warn("--device has no effect: this build has no GPU backend");

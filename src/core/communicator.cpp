@@ -1,6 +1,7 @@
 #include "core/communicator.hpp"
 
 #include "core/config.hpp"
+#include "core/launcher.hpp"
 
 #include <skerry/core/error.hpp>
 
@@ -11,25 +12,11 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
-#include <initializer_list>
 #include <new>
 #include <thread>
 
 namespace skerry {
 namespace {
-
-/// The value of the first of these environment variables that is set, or -1.
-int launcher_value(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (const char* text = std::getenv(name))
-      return static_cast<int>(std::strtol(text, nullptr, 10));
-  }
-  return -1;
-}
-
-int rank_from_launcher() {
-  return launcher_value({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK"});
-}
 
 template <class Kind>
 struct Shared : Kind, SharedByRanks {
@@ -37,8 +24,6 @@ struct Shared : Kind, SharedByRanks {
 };
 
 }  // namespace
-
-int Communicator::launcher_rank() { return std::max(rank_from_launcher(), 0); }
 
 #if SKERRY_ENABLE_MPI
 
@@ -70,7 +55,7 @@ Communicator Communicator::world() {
   int running = 0;
   MPI_Initialized(&running);
   // Starting MPI without a launcher would only add its start-up time to every command.
-  if (running == 0 && rank_from_launcher() < 0) return {};
+  if (running == 0 && !launcher().is_present) return {};
   auto handle = std::make_shared<Handle>();
   if (running == 0) {
     int provided = 0;
@@ -133,7 +118,7 @@ void Communicator::abort(int status) const {
 #else
 
 Communicator Communicator::world() {
-  if (launcher_rank() > 0 || launcher_value({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) > 1) {
+  if (launcher().has_several_ranks) {
     throw Error("this build has no MPI; run it alone, or configure with -DSKERRY_ENABLE_MPI=ON");
   }
   return {};
@@ -167,6 +152,13 @@ std::int64_t Communicator::sum(std::int64_t value) const {
 std::int64_t Communicator::min(std::int64_t value) const {
   for (const auto& other : gather_all(std::vector{value})) value = std::min(value, other[0]);
   return value;
+}
+
+Processor processor_share(Backend backend, const Communicator& ranks) {
+  Processor processor = describe(backend);
+  const auto ids = ranks.gather_all(processor.id);
+  processor.free_bytes /= std::count(ids.begin(), ids.end(), processor.id);
+  return processor;
 }
 
 void Communicator::together(const std::function<void()>& work) const {

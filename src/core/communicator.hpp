@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/machine.hpp"
+
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -23,9 +25,6 @@ class Communicator {
   /// has not, and then stops it with the last copy. Throws Error if several ranks were launched
   /// from a build without MPI.
   static Communicator world();
-
-  /// The rank that the launcher's environment gives this process; 0 without a launcher.
-  static int launcher_rank();
 
   int rank() const { return rank_; }
   int size() const { return size_; }
@@ -82,5 +81,8 @@ class Communicator {
   int node_rank_ = 0;
   int node_size_ = 1;
 };
+
+/// describe(), with the free memory divided among the ranks that share the processor. Collective.
+Processor processor_share(Backend backend, const Communicator& ranks);
 
 }  // namespace skerry

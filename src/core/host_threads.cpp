@@ -2,6 +2,10 @@
 
 #include "core/launch.hpp"
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 #include <cstring>
 #include <exception>
 #include <mutex>
@@ -30,6 +34,14 @@ void for_each_block(std::int64_t count, std::int64_t block,
                          }
                        });
   if (failure) std::rethrow_exception(failure);
+}
+
+bool inside_parallel_region() {
+#ifdef _OPENMP
+  return omp_get_level() > 0;
+#else
+  return false;
+#endif
 }
 
 void copy_in_parallel(void* to, const void* from, std::int64_t bytes) {

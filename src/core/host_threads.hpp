@@ -11,6 +11,9 @@ namespace skerry {
 void for_each_block(std::int64_t count, std::int64_t block,
                     const std::function<void(std::int64_t, std::int64_t)>& body);
 
+/// Whether this thread belongs to an OpenMP team, from which Kokkos's host backend cannot be used.
+bool inside_parallel_region();
+
 /// memcpy on those threads: one alone reaches a fraction of the memory's bandwidth.
 void copy_in_parallel(void* to, const void* from, std::int64_t bytes);
 

@@ -36,6 +36,14 @@
 #endif
 #endif
 
+// For a kernel's body that a CPU must run as the same machine code from every launch, so that
+// fused multiply-adds fall in the same places.
+#if SKERRY_ON_DEVICE
+#define SKERRY_SHARED_FUNCTION KOKKOS_FORCEINLINE_FUNCTION
+#else
+#define SKERRY_SHARED_FUNCTION __attribute__((noinline)) KOKKOS_FUNCTION
+#endif
+
 namespace skerry {
 
 #if KOKKOS_VERSION >= 30700

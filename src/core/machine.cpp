@@ -1,6 +1,5 @@
 #include "core/machine.hpp"
 
-#include "core/communicator.hpp"
 #include "core/config.hpp"
 #include "core/dispatch.hpp"
 #include "core/text.hpp"
@@ -174,13 +173,6 @@ Processor describe(Backend backend) {
 #endif
   processor.cache_bytes = cpu.cache_bytes;
   processor.free_bytes = free_host_bytes();
-  return processor;
-}
-
-Processor processor_share(Backend backend, const Communicator& ranks) {
-  Processor processor = describe(backend);
-  const auto ids = ranks.gather_all(processor.id);
-  processor.free_bytes /= std::count(ids.begin(), ids.end(), processor.id);
   return processor;
 }
 

@@ -59,11 +59,6 @@ struct Processor {
 
 Processor describe(Backend backend);
 
-class Communicator;
-
-/// describe(), with the free memory divided among the ranks that share the processor. Collective.
-Processor processor_share(Backend backend, const Communicator& ranks);
-
 struct Build {
   std::string kokkos_version;
   std::string compiler;

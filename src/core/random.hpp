@@ -11,6 +11,13 @@ class RandomSequence {
  public:
   explicit RandomSequence(std::uint64_t seed) : seed_(mix(seed)) {}
 
+  /// SplitMix64 from exactly this state, to repeat another program's numbers.
+  static RandomSequence from_state(std::uint64_t state) {
+    RandomSequence sequence(0);
+    sequence.seed_ = state;
+    return sequence;
+  }
+
   std::uint64_t bits(std::int64_t index) const {
     return mix(seed_ + static_cast<std::uint64_t>(index) * golden_gamma);
   }

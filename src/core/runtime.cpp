@@ -4,8 +4,10 @@
 #include "core/kokkos_compat.hpp"
 #include "core/machine.hpp"
 #include "core/require.hpp"
+#include "core/start_up.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
 
 namespace skerry {
@@ -44,6 +46,21 @@ Runtime::Runtime(const RuntimeOptions& options) {
     if (Kokkos::is_initialized()) Kokkos::finalize();
   });
   current = share_;
+}
+
+RuntimeOptions share_of_host(RuntimeOptions asked, int rank_on_host, int ranks_on_host) {
+  if (ranks_on_host <= 1) return asked;
+  if (asked.threads == 0 && !std::getenv("OMP_NUM_THREADS")) {
+    const Cpu cpu = survey_cpu();
+    asked.threads = std::clamp(cpu.cores / ranks_on_host, 1, cpu.usable_cores);
+  }
+  const auto gpus = static_cast<int>(survey_gpus().gpus.size());
+  if (asked.device < 0 && gpus > 0) asked.device = rank_on_host % gpus;
+  return asked;
+}
+
+void before_kokkos_stops(std::function<void()> release) {
+  Kokkos::push_finalize_hook(std::move(release));
 }
 
 const char* version() { return SKERRY_VERSION; }

@@ -71,4 +71,19 @@ struct Grid {
   static constexpr int transpose_threads = gpu ? 256 : 1;
 };
 
+/// On a flag rather than an execution space, so that the CPU's backends share their machine code.
+template <bool Gpu>
+struct Wsm5 {
+  static constexpr int segment = Gpu ? 1 : 64;  ///< columns of a row in one work item
+  static constexpr bool interleaved_scratch = Gpu;
+  using Schedule = Kokkos::Schedule<std::conditional_t<Gpu, Kokkos::Static, Kokkos::Dynamic>>;
+  static constexpr int threads = 128;
+  template <class Real>
+  static constexpr int fall_blocks_per_sm = sizeof(Real) == 4 ? 8 : 5;
+  template <class Real>
+  static constexpr int convert_blocks_per_sm = sizeof(Real) == 4 ? 10 : 6;
+  static constexpr std::int64_t cells_at_a_time = Gpu ? 1 << 24 : 1 << 20;
+  static constexpr std::int64_t cells_a_slab = 1 << 19;  ///< between host and GPU at a time
+};
+
 }  // namespace skerry::tuning

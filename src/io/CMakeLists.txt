@@ -1,9 +1,10 @@
 add_library(skerry_io STATIC
   csv_table.cpp input_file.cpp output_file.cpp text_file.cpp
   fits/file.cpp fits/header.cpp fits/image_writer.cpp fits/rows.cpp
+  netcdf/reader.cpp netcdf/writer.cpp wrf/columns.cpp
   plot/canvas.cpp plot/charts.cpp
   sky/frame.cpp sky/observation.cpp sky/observation_read.cpp sky/sample_table.cpp sky/sdfits.cpp
   sky/selection.cpp sky/sight_lines.cpp sky/sky_map.cpp)
 skerry_configure_target(skerry_io)
 target_link_libraries(skerry_io PUBLIC skerry::core_host
-                      PRIVATE fmt::fmt skerry_cfitsio skerry_wcs PNG::PNG ZLIB::ZLIB)
+                      PRIVATE fmt::fmt skerry_cfitsio skerry_netcdf skerry_wcs PNG::PNG ZLIB::ZLIB)

@@ -63,15 +63,17 @@ void OutputFile::fail() const {
   throw Error(path_ + ": cannot write it: " + cause);
 }
 
-void OutputFile::resize(std::int64_t bytes) const {
+void OutputFile::require_room(double bytes) const {
   struct statvfs disk {};
-  if (::fstatvfs(file_.number(), &disk) == 0 && disk.f_blocks > 0) {
-    const double room = static_cast<double>(disk.f_bavail) * static_cast<double>(disk.f_frsize);
-    if (static_cast<double>(bytes) > room) {
-      throw Error(path_ + ": needs " + format_bytes(static_cast<double>(bytes)) +
-                  ", but the disk has " + format_bytes(room) + " free");
-    }
-  }
+  if (::fstatvfs(file_.number(), &disk) != 0 || disk.f_blocks == 0) return;
+  const double room = static_cast<double>(disk.f_bavail) * static_cast<double>(disk.f_frsize);
+  if (bytes <= room) return;
+  throw Error(path_ + ": needs " + format_bytes(bytes) + ", but the disk has " +
+              format_bytes(room) + " free");
+}
+
+void OutputFile::resize(std::int64_t bytes) const {
+  require_room(static_cast<double>(bytes));
   if (::ftruncate(file_.number(), bytes) != 0) fail();
 }
 

@@ -18,6 +18,14 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  const std::string& path() const { return path_; }
+
+  /// A name by which a library can open the file before commit().
+  std::string alias() const { return file_.alias(); }
+
+  /// Throws Error if the disk has less room.
+  void require_room(double bytes) const;
+
   /// Sets the size, with zeros in the gaps. Throws Error if the disk has too little room.
   void resize(std::int64_t bytes) const;
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import INFO, KERNEL, samples, skerry, table, target
+from helpers import DATA, INFO, KERNEL, samples, skerry, table, target
 
 MPIEXEC = os.environ.get("SKERRY_MPIEXEC", "mpiexec")
 pytestmark = pytest.mark.skipif(
@@ -59,3 +59,22 @@ def test_stream_adds_up_the_ranks_and_scales():
     assert [row["ranks"] for row in report["scaling"]] == [1, 2, 3]
     assert report["scaling"][0]["speedup"] == 1
     assert "Slowest rank in triad" in on_ranks(2, *flags).stdout
+
+
+@pytest.mark.parametrize("case", ["melting", "two_levels"])  # the second has fewer rows than ranks
+def test_ranks_share_wsm5s_columns_and_write_the_same_file(case):
+    flags = ["wsm5", DATA.parent / "wsm5" / f"{case}.in.nc", "--dt", 200, "--steps", 2]
+    alone = skerry(*flags, "-o", "out.nc").stdout
+    expected = Path("out.nc").read_bytes()
+    for ranks in (2, 3):
+        Path("out.nc").unlink()
+        assert on_ranks(ranks, *flags, "-o", "out.nc").stdout == alone
+        assert Path("out.nc").read_bytes() == expected
+
+
+def test_a_wrong_value_in_the_last_ranks_rows_ends_all():
+    whole = (DATA.parent / "wsm5" / "melting.in.nc").read_bytes()
+    Path("in.nc").write_bytes(whole[:-4] + bytes(4))  # the last cell's delz
+    done = on_ranks(3, "wsm5", "in.nc", "--dt", 60, "-o", "out.nc", status=2)
+    assert done.stderr.count("must be positive") == 1
+    assert os.listdir() == ["in.nc"]

@@ -4,6 +4,10 @@
 #include <skerry/grid/host_gridder.hpp>
 #include <skerry/stream/stream.hpp>
 
+#include <skerry/wsm5/wsm5.h>
+
+#include <array>
+#include <cstring>
 #include <set>
 
 namespace skerry::testing {
@@ -53,6 +57,17 @@ grid::HostGridder<float> small_gridder(Backend backend, std::int64_t channels) {
   return {backend, {{10}, {10}}, grid::Kernel(grid::KernelShape::gauss1d, {0.1}, 0.3), channels};
 }
 
+void step_a_little(Backend backend, double dt) {
+  std::array<std::array<float, 2>, sizeof(skerry_wsm5_arrays) / sizeof(void*)> values{};
+  std::array<void*, values.size()> pointers{};
+  for (std::size_t i = 0; i < values.size(); ++i) pointers[i] = values[i].data();
+  skerry_wsm5_arrays arrays{};
+  std::memcpy(&arrays, pointers.data(), sizeof arrays);
+  const skerry_wsm5_bounds bounds{1, 1, 1, 1, 1, 2, 1, 1, 1, 1, 1, 2};
+  REQUIRE(skerry_wsm5_init(to_string(backend), -1, nullptr) == 0);
+  REQUIRE(skerry_wsm5_step(4, &arrays, &bounds, dt, nullptr) == 0);
+}
+
 }  // namespace
 
 TEST_CASE("every kernel and View has a skerry label", "[core]") {
@@ -65,7 +80,9 @@ TEST_CASE("every kernel and View has a skerry label", "[core]") {
     auto gridder = small_gridder(backend, channels);
     grid_a_little(gridder, channels);
   }
+  step_a_little(backend, 60);
   REQUIRE(Labels::kernels.count("skerry::grid::multiply_tiles") == 1);
+  REQUIRE(Labels::kernels.count("skerry::wsm5::reflectivity") == 1);
   std::set<std::string> all = Labels::kernels;
   all.insert(Labels::views.begin(), Labels::views.end());
   for (const std::string& label : all) {
@@ -74,13 +91,15 @@ TEST_CASE("every kernel and View has a skerry label", "[core]") {
   }
 }
 
-TEST_CASE("a gridder allocates nothing when a call repeats", "[core]") {
+TEST_CASE("nothing is allocated when a call repeats", "[core]") {
   FOR_EACH_BACKEND();
   const std::int64_t channels = GENERATE(1, 20);
   auto gridder = small_gridder(backend, channels);
   grid_a_little(gridder, channels);
+  step_a_little(backend, 60);
   const Labels labels;
   grid_a_little(gridder, channels);
+  step_a_little(backend, 600);
   REQUIRE_FALSE(Labels::kernels.empty());
   CAPTURE(Labels::views);
   CHECK(Labels::views.empty());

@@ -1,0 +1,18 @@
+add_library(skerry_wsm5_c_objects OBJECT c/wsm5.cpp c/wsm5_legacy.cpp)
+skerry_configure_target(skerry_wsm5_c_objects)
+target_link_libraries(skerry_wsm5_c_objects PRIVATE skerry::wsm5_host)
+
+# The C interface, for a CMake project that shares one Kokkos among its parts.
+add_library(skerry_wsm5_c $<TARGET_OBJECTS:skerry_wsm5_c_objects>)
+target_link_libraries(skerry_wsm5_c PUBLIC skerry::wsm5_host)
+add_library(skerry::wsm5_c ALIAS skerry_wsm5_c)
+
+# The same as one shared library with Kokkos hidden inside, for WRF's own build system. It does
+# without MPI, so the host may use any.
+add_library(skerry_wrf SHARED $<TARGET_OBJECTS:skerry_wsm5_c_objects>)
+target_link_libraries(skerry_wrf PRIVATE skerry::wsm5_host)
+target_include_directories(skerry_wrf INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_link_options(skerry_wrf PRIVATE LINKER:--as-needed LINKER:--no-undefined
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map")
+set_target_properties(skerry_wrf PROPERTIES SOVERSION 1)
+add_library(skerry::wrf ALIAS skerry_wrf)

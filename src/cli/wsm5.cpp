@@ -1,0 +1,43 @@
+#include "cli/commands.hpp"
+#include "cli/wsm5/request.hpp"
+
+#include <memory>
+
+namespace skerry::cli {
+
+Command add_wsm5(CLI::App& app) {
+  struct Flags {
+    Wsm5Request request;
+    std::string precision = "single";
+  };
+  CLI::App* command = app.add_subcommand("wsm5", "Run WRF's WSM5 cloud microphysics");
+  const auto flags = std::make_shared<Flags>();
+  Wsm5Request& request = flags->request;
+  command
+      ->add_option("IN.nc", request.input, "A wrfout or wrfinput file, or the scheme's ten fields")
+      ->required();
+  command->add_option("-o,--output", request.output)->required()->type_name("OUT.nc");
+  command->add_option("--dt", request.dt, "Seconds a step (default: the file's DT)")
+      ->check(positive());
+  command->add_option("--steps", request.steps)
+      ->check(CLI::Range(1, 100'000'000))
+      ->capture_default_str();
+  command->add_option("--time-index", request.time_index, "The file's time record, from 0")
+      ->check(CLI::Range(0, 1'000'000'000))
+      ->capture_default_str();
+  command->add_option("--precision", flags->precision)
+      ->check(CLI::IsMember({"single", "double"}))
+      ->capture_default_str();
+  command->add_flag("--no-reflectivity", request.without_reflectivity, "Leave out refl_10cm");
+  command->add_flag("--no-radii", request.without_radii, "Leave out the effective radii");
+  command->add_option("--plot", request.plot, "Draw the precipitation")->type_name("FILE.png");
+
+  return with_session(command, [flags, command](Session& session) {
+    Wsm5Request parsed = flags->request;
+    parsed.precision = flags->precision == "single" ? Precision::float32 : Precision::float64;
+    parsed.command = recorded_command(*command);
+    run_wsm5(session, parsed);
+  });
+}
+
+}  // namespace skerry::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cli/session.hpp"
+
+#include <skerry/core/precision.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace skerry::cli {
+
+struct Wsm5Request {
+  std::string input;
+  std::int64_t time_index = 0;
+  std::optional<double> dt;  ///< [s]; if empty, the file's
+  std::int64_t steps = 1;
+  Precision precision = Precision::float32;
+  bool without_reflectivity = false;
+  bool without_radii = false;
+  std::string output;
+  std::string plot;
+  std::string command;  ///< for the output's history
+};
+
+/// Reads, steps and writes. Collective.
+void run_wsm5(Session& session, const Wsm5Request& request);
+
+/// Writes a small map of synthetic weather in the plain layout.
+void write_demo_weather(const std::string& path);
+
+}  // namespace skerry::cli

@@ -1,0 +1,186 @@
+#include "io/netcdf/reader.hpp"
+
+#include "core/require.hpp"
+#include "core/text.hpp"
+#include "io/text_file.hpp"
+
+#include <netcdf.h>
+
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <iomanip>
+#include <map>
+
+namespace skerry::io::netcdf {
+namespace {
+
+using Name = std::array<char, NC_MAX_NAME + 1>;
+
+/// What a variable that was never written holds. Bytes have none.
+double default_fill(nc_type type) {
+  const std::map<nc_type, double> fills = {{NC_SHORT, NC_FILL_SHORT},   {NC_INT, NC_FILL_INT},
+                                           {NC_FLOAT, NC_FILL_FLOAT},   {NC_DOUBLE, NC_FILL_DOUBLE},
+                                           {NC_USHORT, NC_FILL_USHORT}, {NC_UINT, NC_FILL_UINT}};
+  return fills.count(type) != 0 ? fills.at(type) : NAN;
+}
+
+double padded(double bytes) { return 4 * std::ceil(bytes / 4); }
+
+/// The fewest bytes that a file of a classic format can have, from its header's grammar.
+class ClassicSize {
+ public:
+  ClassicSize(int file, int format)
+      : file_(file),
+        count_(format == NC_FORMAT_64BIT_DATA ? 8 : 4),
+        offset_(format == NC_FORMAT_CLASSIC ? 4 : 8) {}
+
+  double total() const {
+    int dimensions = 0;
+    int variables = 0;
+    nc_inq(file_, &dimensions, &variables, nullptr, nullptr);
+    double bytes = 4 + count_ + 2 * (4 + count_) + attributes(NC_GLOBAL);
+    Name name{};
+    for (int d = 0; d < dimensions; ++d) {
+      nc_inq_dimname(file_, d, name.data());
+      bytes += text(name) + count_;
+    }
+    for (int v = 0; v < variables; ++v) {
+      std::array<int, NC_MAX_VAR_DIMS> ids{};
+      int rank = 0;
+      nc_type type = NC_NAT;
+      nc_inq_var(file_, v, name.data(), &type, &rank, ids.data(), nullptr);
+      double data = size_of(type);
+      for (int d = 0; d < rank; ++d) {
+        std::size_t length = 0;
+        nc_inq_dimlen(file_, ids[d], &length);
+        data *= static_cast<double>(length);
+      }
+      bytes += text(name) + count_ * (rank + 2) + attributes(v) + 4 + offset_ + data;
+    }
+    return bytes;
+  }
+
+ private:
+  double text(const Name& name) const {
+    return count_ + padded(static_cast<double>(std::strlen(name.data())));
+  }
+
+  double size_of(nc_type type) const {
+    std::size_t size = 0;
+    nc_inq_type(file_, type, nullptr, &size);
+    return static_cast<double>(size);
+  }
+
+  double attributes(int variable) const {
+    int count = 0;
+    nc_inq_varnatts(file_, variable, &count);
+    double bytes = 4 + count_;
+    for (int a = 0; a < count; ++a) {
+      Name name{};
+      nc_type type = NC_NAT;
+      std::size_t length = 0;
+      nc_inq_attname(file_, variable, a, name.data());
+      nc_inq_att(file_, variable, name.data(), &type, &length);
+      bytes += text(name) + 4 + count_ + padded(static_cast<double>(length) * size_of(type));
+    }
+    return bytes;
+  }
+
+  int file_;
+  double count_;   ///< bytes in a length
+  double offset_;  ///< bytes in a variable's offset
+};
+
+}  // namespace
+
+Reader::Reader(const std::string& path) : file_(path) {
+  const int status = nc_open(file_.alias().c_str(), NC_NOWRITE, &id_);
+  SKERRY_REQUIRE(status != NC_ENOTNC,
+                 path << ": not a NetCDF file: it starts " << excerpt(file_.read_text(0, 20)));
+  check(status, "the file is truncated or damaged");
+  try {
+    require_whole();
+  } catch (...) {
+    nc_close(id_);
+    throw;
+  }
+}
+
+Reader::~Reader() { nc_close(id_); }
+
+void Reader::check(int status, const std::string& what) const {
+  SKERRY_REQUIRE(status == NC_NOERR, path() << ": " << what << ": " << nc_strerror(status));
+}
+
+/// The library reads what is missing from a classic file as zeros.
+void Reader::require_whole() const {
+  int format = 0;
+  nc_inq_format(id_, &format);
+  if (format == NC_FORMAT_NETCDF4 || format == NC_FORMAT_NETCDF4_CLASSIC) return;
+  const double least = ClassicSize(id_, format).total();
+  SKERRY_REQUIRE(least <= static_cast<double>(file_.size()),
+                 path() << ": the file is truncated: it has " << file_.size()
+                        << " bytes, but needs " << std::fixed << std::setprecision(0) << least);
+}
+
+std::optional<Variable> Reader::find(const std::string& name) const {
+  Variable variable{0, name, {}, ""};
+  if (nc_inq_varid(id_, name.c_str(), &variable.id) != NC_NOERR) return std::nullopt;
+  std::array<int, NC_MAX_VAR_DIMS> ids{};
+  int rank = 0;
+  check(nc_inq_var(id_, variable.id, nullptr, nullptr, &rank, ids.data(), nullptr), name);
+  for (int d = 0; d < rank; ++d) {
+    Name dimension{};
+    std::size_t length = 0;
+    check(nc_inq_dim(id_, ids[d], dimension.data(), &length), name);
+    variable.dimensions.push_back({dimension.data(), static_cast<std::int64_t>(length)});
+  }
+  nc_type type = NC_NAT;
+  std::size_t length = 0;
+  if (nc_inq_att(id_, variable.id, "units", &type, &length) != NC_NOERR) return variable;
+  std::vector<char> units(length + 1);
+  if (type == NC_CHAR) nc_get_att_text(id_, variable.id, "units", units.data());
+  variable.units = trimmed(units.data());
+  if (char* text = nullptr; type == NC_STRING && length == 1 &&
+                            nc_get_att_string(id_, variable.id, "units", &text) == NC_NOERR) {
+    variable.units = trimmed(text ? text : "");
+    nc_free_string(1, &text);
+  }
+  return variable;
+}
+
+std::optional<double> Reader::attribute(int variable, const std::string& name) const {
+  std::size_t length = 0;
+  if (nc_inq_attlen(id_, variable, name.c_str(), &length) != NC_NOERR || length == 0)
+    return std::nullopt;
+  std::vector<double> values(length);
+  if (nc_get_att_double(id_, variable, name.c_str(), values.data()) != NC_NOERR)
+    return std::nullopt;
+  return values[0];
+}
+
+std::optional<double> Reader::number(const std::string& name) const {
+  return attribute(NC_GLOBAL, name);
+}
+
+std::vector<double> Reader::read(const Variable& variable, const std::vector<std::size_t>& start,
+                                 const std::vector<std::size_t>& count) const {
+  std::size_t size = 1;
+  for (const std::size_t length : count) size *= length;
+  std::vector<double> values(size);
+  check(nc_get_vara_double(id_, variable.id, start.data(), count.data(), values.data()),
+        "cannot read " + variable.name);
+  nc_type type = NC_NAT;
+  nc_inq_vartype(id_, variable.id, &type);
+  const double fill = attribute(variable.id, "_FillValue").value_or(default_fill(type));
+  double missing = attribute(variable.id, "missing_value").value_or(NAN);
+  if (type == NC_FLOAT) missing = static_cast<float>(missing);  // the attribute may be a double
+  const double scale = attribute(variable.id, "scale_factor").value_or(1);
+  const double offset = attribute(variable.id, "add_offset").value_or(0);
+  for (double& value : values)
+    value = value == fill || value == missing ? NAN : value * scale + offset;
+  return values;
+}
+
+}  // namespace skerry::io::netcdf

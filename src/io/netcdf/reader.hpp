@@ -1,0 +1,53 @@
+#pragma once
+
+#include "io/input_file.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace skerry::io::netcdf {
+
+struct Dimension {
+  std::string name;
+  std::int64_t length;
+};
+
+struct Variable {
+  int id;
+  std::string name;
+  std::vector<Dimension> dimensions;
+  std::string units;
+};
+
+/// A NetCDF file of any format. The library allows one thread at a time.
+class Reader {
+ public:
+  /// Throws InputError if the file is not NetCDF, or is truncated.
+  explicit Reader(const std::string& path);
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader();
+
+  const std::string& path() const { return file_.path(); }
+
+  std::optional<Variable> find(const std::string& name) const;
+
+  /// A global attribute that holds a number.
+  std::optional<double> number(const std::string& name) const;
+
+  /// A box of the variable, in the file's order and unpacked, with NaN for fill values.
+  std::vector<double> read(const Variable& variable, const std::vector<std::size_t>& start,
+                           const std::vector<std::size_t>& count) const;
+
+ private:
+  std::optional<double> attribute(int variable, const std::string& name) const;
+  void check(int status, const std::string& what) const;
+  void require_whole() const;
+
+  InputFile file_;
+  int id_ = -1;
+};
+
+}  // namespace skerry::io::netcdf

@@ -1,0 +1,89 @@
+#pragma once
+
+// The order of the kernels in a call, on an execution space or on the calling thread.
+
+#include "wsm5/kernels.hpp"
+
+#include <algorithm>
+
+namespace skerry::wsm5::detail {
+
+/// Stands for an execution space where Kokkos cannot be entered: inside the host's own threads.
+struct CallingThread {};
+
+template <class Exec>
+struct ShapeFor {
+  using type = tuning::Wsm5<is_gpu<Exec>>;
+};
+
+template <>
+struct ShapeFor<CallingThread> {
+  using type = tuning::Wsm5<false>;
+};
+
+template <int BlocksPerSm, class Exec, class Kernel>
+void launch(const char* label, const Exec& exec, const Kernel& kernel) {
+  using Shape = typename ShapeFor<Exec>::type;
+  if constexpr (std::is_same_v<Exec, CallingThread>) {
+    for (std::int64_t item = 0; item < kernel.items(); ++item) kernel(item);
+  } else {
+    using Policy =
+        Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, typename Shape::Schedule,
+                            Kokkos::LaunchBounds<Shape::threads, BlocksPerSm>>;
+    Kokkos::parallel_for(label, light_weight(Policy(exec, 0, kernel.items())), kernel);
+  }
+}
+
+/// Rows that go through the kernels together. This bounds the scratch, and the indices.
+template <class Real, class Shape>
+std::int64_t rows_at_a_time(const Tile<Real>& tile) {
+  return std::clamp<std::int64_t>(Shape::cells_at_a_time / (tile.nx * tile.nz), 1, tile.ny);
+}
+
+/// Elements of scratch that advance() needs: always fewer than the tile's state has.
+template <class Exec, class Real>
+std::int64_t scratch_size(const Tile<Real>& tile) {
+  using Shape = typename ShapeFor<Exec>::type;
+  if (tile.nx == 0 || tile.ny == 0) return 0;
+  Step<Real, Shape> step{};
+  step.tile = tile.rows(0, rows_at_a_time<Real, Shape>(tile));
+  return step.scratch_size();
+}
+
+/// For a valid tile and request. Does not fence.
+template <class Exec, class Real>
+void advance(const Exec& exec, const Tile<Real>& tile, const Request& request, Real* scratch) {
+  using Shape = typename ShapeFor<Exec>::type;
+  if (tile.nx == 0 || tile.ny == 0) return;
+  constexpr Real longest_minor_step = 120;
+  const auto dt = static_cast<Real>(request.dt);
+  const auto minor_steps = std::max(std::lround(dt / longest_minor_step), 1L);
+  Step<Real, Shape> step{tile,
+                         Coefficients<Real>::of(request.constants, request.at_init),
+                         dt / static_cast<Real>(minor_steps),
+                         true,
+                         true,
+                         scratch};
+  constexpr int fall_blocks = Shape::template fall_blocks_per_sm<Real>;
+  constexpr int convert_blocks = Shape::template convert_blocks_per_sm<Real>;
+
+  const std::int64_t rows = rows_at_a_time<Real, Shape>(tile);
+  for (std::int64_t first = 0; first < tile.ny; first += rows) {
+    step.tile = tile.rows(first, std::min(rows, tile.ny - first));
+    for (std::int64_t i = 0; i < request.steps * minor_steps; ++i) {
+      step.is_first = i % minor_steps == 0;
+      step.is_last = (i + 1) % minor_steps == 0;
+      launch<fall_blocks>("skerry::wsm5::fall", exec, Fall<Real, Shape>{step});
+      launch<convert_blocks>("skerry::wsm5::convert", exec, Convert<Real, Shape>{step});
+    }
+    if (tile.data[re_cloud] || tile.data[re_ice] || tile.data[re_snow]) {
+      launch<1>("skerry::wsm5::radii", exec, Radii<Real, Shape>{step});
+    }
+    if (tile.data[refl_10cm]) {
+      const Radar radar{request.at_init.denr, request.at_init.dens, MeltingBins::get()};
+      launch<1>("skerry::wsm5::reflectivity", exec, Reflect<Real, Shape>{step, radar});
+    }
+  }
+}
+
+}  // namespace skerry::wsm5::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+// What radiation and radar see of a layer.
+
+#include "wsm5/properties.hpp"
+
+namespace skerry::wsm5::detail {
+
+// Effective radii [m], after Bae, Hong & Lim (2016). Below this mass [kg/m^3] they are WRF's
+// background values.
+inline constexpr double least_visible_mass = 1e-12;
+
+template <class Real>
+KOKKOS_INLINE_FUNCTION Real cloud_radius(const Coefficients<Real>& c, Real cloud, Real density) {
+  if (!(density * cloud > Real(least_visible_mass))) return Real(2.49e-6);
+  return clamped(Real(1.5) * math::cbrt(density * cloud * c.droplet_volume_factor), 2.51e-6, 50e-6);
+}
+
+template <class Real>
+KOKKOS_INLINE_FUNCTION Real ice_radius(const Coefficients<Real>& c, Real ice, Real density) {
+  if (!(density * ice > Real(least_visible_mass))) return Real(4.99e-6);
+  const auto crystals = Crystals<Real>::of(c, ice, density);
+  if (!(density * crystals.number > Real(1e-6))) return Real(4.99e-6);
+  return clamped(Real(0.75 * 0.163) * crystals.diameter, 10.01e-6, 125e-6);
+}
+
+template <class Real>
+KOKKOS_INLINE_FUNCTION Real snow_radius(const Coefficients<Real>& c, Real snow, Real density,
+                                        Real t) {
+  if (!(density * snow > Real(least_visible_mass))) return Real(9.99e-6);
+  const Real log_volume =
+      math::log2(density * snow * c.snow.volume_factor) - log_snow_number(c.t0c - t);
+  return clamped(math::exp2(log_volume / 4) / 2, 25e-6, 999e-6);
+}
+
+/// Rayleigh echoes at 10 cm [m^6/m^3]. They are in double, since the seventh powers underflow.
+struct Radar {
+  using Complex = Kokkos::complex<double>;
+  static constexpr double silence = 1e-22;
+
+  double water_density;
+  double snow_density;
+  MeltingBins bins;
+
+  struct Snow {
+    double intercept, scale;
+  };
+
+  /// This part of WRF has a density of its own.
+  KOKKOS_INLINE_FUNCTION static double air_density(double t, double pressure, double vapour) {
+    return 0.622 * pressure / (287 * t * (larger(vapour, 1e-10) + 0.622));
+  }
+
+  KOKKOS_INLINE_FUNCTION static double sixth_moment(double intercept, double scale) {
+    const double square = scale * scale;
+    return 720 * intercept * square * square * square * scale;
+  }
+
+  KOKKOS_INLINE_FUNCTION double rain_echo(double mass) const {
+    return sixth_moment(rain_intercept,
+                        math::sqrt(math::sqrt(mass / (M_PI * water_density * rain_intercept))));
+  }
+
+  KOKKOS_INLINE_FUNCTION Snow snow_of(double mass, double t) const {
+    const double intercept =
+        smaller(1e11, snow_intercept * math::exp(0.12 * larger(273.15 - t, 0.001)));
+    return {intercept, math::sqrt(math::sqrt(mass / (M_PI * snow_density * intercept)))};
+  }
+
+  KOKKOS_INLINE_FUNCTION double dry_snow_echo(const Snow& snow) const {
+    const double share = snow_density / 900;
+    return 0.176 / 0.93 * share * share * sixth_moment(snow.intercept, snow.scale);
+  }
+
+  /// Maxwell Garnett's permittivity of a `matrix` that holds a `share` of spheroids.
+  KOKKOS_INLINE_FUNCTION static Complex mixed(Complex matrix, Complex inclusion, double share) {
+    const Complex ratio = inclusion / matrix;
+    const Complex log_ratio(math::log(Kokkos::abs(ratio)), ::atan2(ratio.imag(), ratio.real()));
+    const Complex contrast = inclusion - matrix;
+    const Complex beta = 2.0 * matrix / contrast * (inclusion / contrast * log_ratio - 1.0);
+    return ((1 - share) * matrix + share * beta * inclusion) / ((1 - share) + share * beta);
+  }
+
+  /// The bright band: snow of which the share `melted` is water, most of it on the outside.
+  KOKKOS_INLINE_FUNCTION double wet_snow_echo(const Snow& snow, double melted) const {
+    const Complex water(79.7719901874039, -25.089653400222755);  // at 0 C; Ray (1972)
+    const Complex ice(3.1884, -4.8156773328384306e-4);           // Maetzler (1998)
+    constexpr double water_factor = 0.93416865411020955;
+    const double outside = 0.9 + 0.1 * melted;
+    const bool is_porous = melted <= (900 - snow_density) / (900 * outside - 0.1 * snow_density);
+    const double ice_volume = (1 - melted) / 900;  // each for a kilogram
+    const double solid_volume = ice_volume + melted / 1000;
+    const double volume = is_porous ? (1 - outside * melted) / snow_density : solid_volume;
+    const Complex particle =
+        mixed(mixed(water, ice, ice_volume / solid_volume), 1.0, 1 - solid_volume / volume);
+    const double factor = Kokkos::abs((particle - 1.0) / (particle + 2.0)) * snow_density * volume;
+    double moment = 0;
+    for (int j = 0; j < MeltingBins::count; ++j)
+      moment += bins.weight[j] * math::exp(bins.diameter[j] * (-1 / snow.scale));
+    return factor * factor / water_factor * snow.intercept * moment;
+  }
+
+  KOKKOS_INLINE_FUNCTION static double in_dbz(double echo) {
+    return larger(-35.0, 10 * math::log10(1e18 * echo));
+  }
+};
+
+}  // namespace skerry::wsm5::detail

@@ -1,0 +1,189 @@
+#pragma once
+
+// One layer through one minor step, after its rain, snow and ice have fallen.
+
+#include "wsm5/processes.hpp"
+
+namespace skerry::wsm5::detail {
+
+template <class Real>
+struct Water {
+  Real vapour, cloud, ice, rain, snow;
+};
+
+/// WRF fixes these at the start of a call, for all its minor steps.
+template <class Real>
+struct Heats {
+  Real capacity;     ///< of moist air
+  Real evaporation;  ///< latent
+
+  KOKKOS_FORCEINLINE_FUNCTION static Heats of(const Coefficients<Real>& c, Real t, Real vapour) {
+    const Real moisture = larger(vapour, c.qmin);
+    return {c.cpd * (1 - moisture) + c.cpv * moisture, c.xlv0 - c.latent_heat_slope * (t - c.t0c)};
+  }
+};
+
+template <class Real>
+struct Rates {
+  Real cloud_to_rain = 0;  ///< autoconversion and accretion, which are always limited together
+  Real riming = 0;         ///< cloud to snow, or to rain above t0c
+  Real ice_to_snow = 0;    ///< aggregation and collection, likewise
+  Real vapour_to_rain = 0;
+  Real vapour_to_ice = 0;  ///< deposition and nucleation, likewise
+  Real vapour_to_snow = 0;
+};
+
+template <class Real>
+struct Layer {
+  const Coefficients<Real>& c;
+  Real dt;
+  Real density;
+  Real pressure;
+  Heats<Real> heats;
+  Real t;
+  Water<Real> water;  ///< no condensate is negative
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_clear() const {
+    return water.cloud + water.ice + water.rain + water.snow == 0;
+  }
+
+  /// Returns false, with nothing changed, for clear air below saturation.
+  KOKKOS_FORCEINLINE_FUNCTION bool advance() {
+    // The rates use these, although melting and freezing change the temperature first.
+    const Saturation<Real> saturation(c, t, pressure);
+    const Real over_ice = saturation.over_ice();
+    if (is_clear() && larger(water.vapour, c.qmin) <= over_ice) return false;
+    const Real over_water = saturation.is_cold() ? saturation.over_water() : over_ice;
+
+    melt_or_freeze();
+    apply(limited(rates(over_water, over_ice)));
+    condense();
+    if (water.cloud <= c.qmin) water.cloud = 0;
+    if (water.ice <= c.qmin) water.ice = 0;
+    return true;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void transfer(Real& from, Real& to, Real amount, Real heat) {
+    from -= amount;
+    to += amount;
+    t += amount * heat / heats.capacity;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void melt_or_freeze() {
+    const Real rain_before = water.rain;
+    if (t > c.t0c)
+      transfer(water.snow, water.rain, snow_melt(c, water.snow, t, density, pressure, dt), -c.xlf0);
+    const Real supercooling = c.t0c - t;
+    if (supercooling < 0) transfer(water.ice, water.cloud, water.ice, -c.xlf0);
+    if (!(supercooling > 0)) return;
+    const Real fusion = c.xls - heats.evaporation;
+    transfer(water.cloud, water.ice, cloud_freezing(c, water.cloud, supercooling, density, dt),
+             fusion);
+    transfer(water.rain, water.snow,
+             rain_freezing(c, water.rain, rain_scale(c, rain_before, density), supercooling,
+                           density, dt),
+             fusion);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Rates<Real> rates(Real over_water, Real over_ice) const {
+    const Real supercooling = c.t0c - t;
+    const bool is_cold = supercooling > 0;
+    const bool has_snow = water.snow > 0;
+    const bool ventilated = water.rain > 0 || (is_cold && has_snow);
+    const Real thin = thinness(c, density);
+    const auto air = ventilated || (is_cold && water.ice > 0)
+                         ? Transport<Real>::of(t, density, pressure)
+                         : Transport<Real>{1, 1, 1};
+    const Real ventilation = ventilated ? air.ventilation(thin) : 0;
+    const auto humidity = [&](Real saturation) {
+      return larger(water.vapour / saturation, c.qmin);
+    };
+    const auto excess = [&](Real saturation) {
+      return (larger(water.vapour, c.qmin) - saturation) / dt;
+    };
+
+    Rates<Real> r;
+    r.cloud_to_rain = autoconversion(c, water.cloud, dt);
+    if (water.rain > 0) {
+      const auto drops = rain_scale(c, water.rain, density);
+      r.cloud_to_rain += accretion(c, c.rain, water.rain, drops, Real(1), water.cloud, thin, dt);
+      const Real diffusion = (humidity(over_water) - 1) * exchange(c.rain, drops, ventilation) /
+                             air.resistance(c, t, density, heats.evaporation, over_water);
+      r.vapour_to_rain = rain_growth(water.rain, diffusion, excess(over_water), dt);
+    }
+    const auto flakes = snow_scale(c, water.snow, density, t);
+    const Real number = has_snow ? math::exp2(log_snow_number(supercooling)) : 1;
+    r.riming = accretion(c, c.snow, water.snow, flakes, number, water.cloud, thin, dt);
+    if (!is_cold) return r;
+
+    // Ice, snow and new crystals share the vapour in that order, until it is used up.
+    const Real over = humidity(over_ice) - 1;
+    const Real drive = over / air.resistance(c, t, density, c.xls, over_ice);
+    const Real available = excess(over_ice);
+    Real taken = r.vapour_to_rain;
+    if (water.ice > 0) {
+      const auto crystals = Crystals<Real>::of(c, water.ice, density);
+      r.ice_to_snow =
+          aggregation(water.ice, density, dt) +
+          ice_collection(c, water.snow, flakes, number, water.ice, crystals, supercooling, thin);
+      r.vapour_to_ice = deposition(water.ice, 4 * crystals.diameter * crystals.number * drive,
+                                   over < 0, available, taken, dt);
+      taken += r.vapour_to_ice;
+      if (math::fabs(taken) >= math::fabs(available)) return r;
+    }
+    if (has_snow) {
+      r.vapour_to_snow =
+          deposition(water.snow, number * exchange(c.snow, flakes, ventilation) * drive, over < 0,
+                     available, taken, dt);
+      taken += r.vapour_to_snow;
+      if (math::fabs(taken) >= math::fabs(available)) return r;
+    }
+    r.vapour_to_ice += nucleation(water.ice, supercooling, density, available, taken, dt);
+    return r;
+  }
+
+  /// Scales every rate in a species' budget if it would lose more than it has, species by species.
+  KOKKOS_FORCEINLINE_FUNCTION Rates<Real> limited(Rates<Real> r) const {
+    const auto limit = [&](Real amount, Real loss, auto&... parts) {
+      const Real held = larger(amount, c.qmin);
+      if (!(loss * dt > held)) return;
+      const Real factor = held / (loss * dt);
+      ((parts *= factor), ...);
+    };
+    limit(water.cloud, r.cloud_to_rain + r.riming, r.cloud_to_rain, r.riming);
+    if (t > c.t0c) {
+      limit(water.rain, -r.cloud_to_rain - r.vapour_to_rain - r.riming, r.cloud_to_rain,
+            r.vapour_to_rain, r.riming);
+      return r;
+    }
+    limit(water.ice, r.ice_to_snow - r.vapour_to_ice, r.ice_to_snow, r.vapour_to_ice);
+    limit(water.rain, -r.cloud_to_rain - r.vapour_to_rain, r.cloud_to_rain, r.vapour_to_rain);
+    limit(water.snow, -r.vapour_to_snow - r.ice_to_snow - r.riming, r.vapour_to_snow, r.ice_to_snow,
+          r.riming);
+    return r;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void apply(const Rates<Real>& r) {
+    const Real frozen_rime = t > c.t0c ? 0 : r.riming;
+    const Real deposited = r.vapour_to_ice + r.vapour_to_snow;
+    water.cloud = positive(water.cloud - (r.cloud_to_rain + r.riming) * dt);
+    water.ice = positive(water.ice - (r.ice_to_snow - r.vapour_to_ice) * dt);
+    water.rain =
+        positive(water.rain + (r.cloud_to_rain + r.vapour_to_rain + (r.riming - frozen_rime)) * dt);
+    water.snow = positive(water.snow + (r.vapour_to_snow + r.ice_to_snow + frozen_rime) * dt);
+    water.vapour -= (r.vapour_to_rain + deposited) * dt;
+    t += (c.xls * deposited + heats.evaporation * r.vapour_to_rain +
+          (c.xls - heats.evaporation) * frozen_rime) *
+         dt / heats.capacity;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void condense() {
+    const Real saturation = Saturation<Real>(c, t, pressure).over_water();
+    transfer(water.vapour, water.cloud,
+             condensation(c, water.vapour, water.cloud, saturation, t, heats.evaporation,
+                          heats.capacity),
+             heats.evaporation);
+  }
+};
+
+}  // namespace skerry::wsm5::detail

@@ -1,0 +1,130 @@
+#pragma once
+
+// One function a process, after Hong, Dudhia & Chen (2004) and Hong & Lim (2006), whose names for
+// the rates are in brackets. Amounts are in kg/kg and rates in kg/kg/s. `dt` is the minor step, and
+// `supercooling` is t0c - T. Each process checks its own amounts; the caller checks the
+// temperature.
+
+#include "wsm5/properties.hpp"
+
+namespace skerry::wsm5::detail {
+
+/// The amount of snow that melts in air above t0c [Psmlt].
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real snow_melt(const Coefficients<Real>& c, Real snow, Real t,
+                                           Real density, Real pressure, Real dt) {
+  if (!(snow > 0)) return 0;
+  const auto air = Transport<Real>::of(t, density, pressure);
+  const Real surface =
+      exchange(c.snow, snow_scale(c, snow, density, t), air.ventilation(thinness(c, density)));
+  return smaller(
+      dt * Real(M_PI / 2) * air.conductivity * (t - c.t0c) * surface / (density * c.xlf0), snow);
+}
+
+/// Bigg (1953): freezing events a second in a cubic metre of supercooled water.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real freezing_frequency(Real supercooling) {
+  return 100 * (math::exp(Real(0.66) * smaller(supercooling, Real(50))) - 1);
+}
+
+/// The amount of cloud water that freezes: all of it below -40 C [Pihmf], else by chance [Pihtf].
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real cloud_freezing(const Coefficients<Real>& c, Real cloud,
+                                                Real supercooling, Real density, Real dt) {
+  if (!(cloud > 0) || supercooling > 40) return cloud;
+  return smaller(dt * freezing_frequency(supercooling) * density * cloud * cloud /
+                     (c.denr * Real(droplet_number)),
+                 cloud);
+}
+
+/// The amount of rain that freezes to snow [Psfrz].
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real rain_freezing(const Coefficients<Real>& c, Real rain,
+                                               Scale<Real> scale, Real supercooling, Real density,
+                                               Real dt) {
+  if (!(rain > 0)) return 0;
+  const Real moment = Real(20 * M_PI * M_PI * rain_intercept) * scale.to(4) * scale.to(3);
+  return smaller(dt * freezing_frequency(supercooling) * moment * (c.denr / density), rain);
+}
+
+/// Cloud water coalescing to rain [Praut].
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real autoconversion(const Coefficients<Real>& c, Real cloud, Real dt) {
+  if (!(cloud > c.autoconversion_threshold)) return 0;
+  return smaller(c.autoconversion_rate * power(cloud, 7.0 / 3), cloud / dt);
+}
+
+/// Rain [Pracw] or snow [Psacw] sweeping up cloud water. `number` is snow's factor, or 1.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real accretion(const Coefficients<Real>& c,
+                                           const Species<Real>& species, Real amount,
+                                           Scale<Real> scale, Real number, Real cloud,
+                                           Real thinness, Real dt) {
+  if (!(amount > Real(least_precipitation) && cloud > c.qmin)) return 0;
+  return smaller(species.collection * number * scale.to(3 + species.exponent) * thinness * cloud,
+                 cloud / dt);
+}
+
+/// Vapour condensing on rain, negative where rain evaporates [Prevp]. `unlimited` is the rate by
+/// diffusion alone, and `excess` the rate that would bring the air to saturation.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real rain_growth(Real rain, Real unlimited, Real excess, Real dt) {
+  return unlimited < 0 ? larger(larger(unlimited, -rain / dt), excess / 2)
+                       : smaller(unlimited, excess / 2);
+}
+
+/// The same for cloud ice [Pidep] or snow [Psdep], after other processes have `taken` their share.
+/// That limit can reverse the sign. `is_dry` stands for the sign of `unlimited`, which underflows
+/// for a trace of ice.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real deposition(Real amount, Real unlimited, bool is_dry, Real excess,
+                                            Real taken, Real dt) {
+  if (is_dry) return larger(larger(unlimited, excess / 2), larger(excess - taken, -amount / dt));
+  return smaller(smaller(unlimited, excess / 2), excess - taken);
+}
+
+/// New crystals forming from vapour [Pigen].
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real nucleation(Real ice, Real supercooling, Real density, Real excess,
+                                            Real taken, Real dt) {
+  if (!(excess > 0)) return 0;
+  constexpr double at_melting_point = 4.92e-11 * 9772.372209558112;  // 1000^1.33 nuclei [kg/m^3]
+  const Real mass = Real(at_melting_point) * math::exp(Real(0.133) * supercooling);
+  return smaller(smaller(positive(mass / density - ice) / dt, excess), excess - taken);
+}
+
+/// Crystals above the largest size turning to snow [Psaut].
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real aggregation(Real ice, Real density, Real dt) {
+  constexpr double most_ice = 8.125e-5;  // 2.08e22 largest_crystal^8 [kg/m^3]
+  return positive(ice - Real(most_ice) / density) / dt;
+}
+
+/// Snow collecting crystals [Psaci].
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real ice_collection(const Coefficients<Real>& c, Real snow,
+                                                Scale<Real> scale, Real number, Real ice,
+                                                const Crystals<Real>& crystals, Real supercooling,
+                                                Real thinness) {
+  if (!(snow > Real(least_precipitation) && ice > c.qmin)) return 0;
+  const Real l = scale.to(1);
+  const Real d = crystals.capped_diameter();
+  const Real closing_speed =
+      math::fabs(fall_speed(c.snow, scale, thinness) - crystals.fall_speed());
+  return Real(M_PI / 4 * snow_intercept) * ice * math::exp(Real(-0.07) * supercooling) * number *
+         closing_speed * (l * (2 * l * l + 2 * d * l + d * d));
+}
+
+/// The amount of vapour that condenses, negative where cloud evaporates [Pcond]: one Newton step
+/// towards `saturation`.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real condensation(const Coefficients<Real>& c, Real vapour, Real cloud,
+                                              Real saturation, Real t, Real latent_heat,
+                                              Real heat_capacity) {
+  const Real step = (larger(vapour, c.qmin) - saturation) /
+                    (1 + latent_heat * latent_heat * saturation / (c.rv * heat_capacity * t * t));
+  if (cloud > 0 && step < 0) return larger(step, -cloud);
+  return smaller(positive(step), positive(vapour));
+}
+
+}  // namespace skerry::wsm5::detail

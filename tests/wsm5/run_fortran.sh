@@ -1,0 +1,19 @@
+#!/bin/sh
+# run_fortran.sh PROGRAM DATA_FOLDER BACKEND: a good run must end cleanly and say nothing else, and
+# a bad one must stop with its message. Exits with 77, for skipped, if the backend is absent.
+export SKERRY_BACKEND="$3"
+output=$("$1" "$2" 2>&1)
+status=$?
+echo "$output"
+case $output in *"this build has no"* | *"no usable GPU"*) exit 77 ;; esac
+[ $status -eq 0 ] && [ "$output" = passed ] || exit 1
+
+stops_with() {
+  output=$("$1" "$2" "$3" 2>&1)
+  status=$?
+  echo "$output"
+  [ $status -eq 1 ] && echo "$output" | grep -q "skerry wsm5: .*$4"
+}
+stops_with "$1" "$2" bad-bounds "outside the memory" &&
+  stops_with "$1" "$2" bad-step-in-threads "time step" &&
+  SKERRY_BACKEND=abacus stops_with "$1" "$2" "" "SKERRY_BACKEND: unknown backend"
