@@ -156,5 +156,7 @@ function(skerry_patch_kokkos_3_4 source result)
       if (lane_id + delta < 32 && lane_id % (2 * delta) == 0) {")
   _skerry_edit("${reductions}" "    *value = *(value - lane_id);"
                "    if (lane_id != 0) *value = *(value - lane_id);")
+  _skerry_edit("${copy}/core/src/Cuda/Kokkos_Cuda_Parallel.hpp"
+               "if (CudaTraits::WarpSize < word_count.value) {" "if (1 < word_count.value) {")
   file(TOUCH "${copy}/${stamp}")
 endfunction()

@@ -162,15 +162,21 @@ Measurement whole_call(Backend backend, const Domain& domain, bool pinned) {
                                   1,   domain.nx,
                                   1,   domain.ny,
                                   1,   domain.nz};
+  // A change of backend frees the buffers of earlier calls, so that these count their own.
+  require_success(skerry_wsm5_init(to_string(built_backends().back()), -1, nullptr));
   require_success(skerry_wsm5_init(to_string(backend), -1, nullptr));
   for (auto& array : host) {
     if (pinned) require_success(skerry_wsm5_pin(array.data(), array.size() * sizeof(float)));
   }
-  Measurement result = domain.time<float>(
-      pinned ? "whole call, pinned" : "whole call", [&] { domain.reset(host); },
-      [&](bool /*is_last*/) {
-        require_success(skerry_wsm5_step(sizeof(float), &arrays, &bounds, dt, nullptr));
-      });
+  Measurement result;
+  const std::int64_t bytes = peak_view_bytes([&] {
+    result = domain.time<float>(
+        pinned ? "whole call, pinned" : "whole call", [&] { domain.reset(host); },
+        [&](bool /*is_last*/) {
+          require_success(skerry_wsm5_step(sizeof(float), &arrays, &bounds, dt, nullptr));
+        });
+  });
+  result.memory = Memory{bytes, static_cast<std::int64_t>(result.least_bytes)};
   for (auto& array : host) {
     if (pinned) require_success(skerry_wsm5_unpin(array.data()));
   }

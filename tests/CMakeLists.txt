@@ -19,9 +19,7 @@ add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.c
   io/files_test.cpp io/text_test.cpp stream/stream_test.cpp wsm5/reference_test.cpp)
 skerry_configure_target(skerry-tests)
 target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_jobs skerry::wsm5_c)
-foreach(target skerry-tests skerry_kokkos_tests)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)  # builds sooner
-endforeach()
+target_compile_options(skerry-tests PRIVATE $<$<CONFIG:Release>:-O1>)  # builds sooner
 
 # Each public header compiles alone, and only those that say so need Kokkos.
 file(GLOB_RECURSE headers RELATIVE "${PROJECT_SOURCE_DIR}/include" CONFIGURE_DEPENDS

@@ -12,9 +12,13 @@
 namespace skerry::wsm5::detail {
 
 /// Copies between the GPU's packed tile and arrays that it can reach, each with its own strides.
+/// Most of the state does not change in a step, and only what did goes back over the bus.
 template <class Real>
 struct Exchange {
+  static constexpr int state_arrays = qs + 1;
+
   Tile<Real> packed;
+  Real* before;                ///< the state as it came in, [array][cell]
   Real* outside[array_count];  ///< null for those not to copy
   Strides strides[array_count];
   bool inward;
@@ -25,21 +29,31 @@ struct Exchange {
     const std::uint32_t j = line / static_cast<std::uint32_t>(packed.nz);
     const std::int64_t i = cell - std::int64_t{line} * nx;
     const std::int64_t k = line - j * packed.nz;
-    Real value[array_count];
-    Real* to[array_count];
+    const auto is_copied = [&](int array) { return outside[array] && !(is_plane(array) && k > 0); };
+    const auto far = [&](int array) -> Real& {
+      return outside[array][i * strides[array].i + k * strides[array].k + j * strides[array].j];
+    };
+    const auto near = [&](int array) -> Real& {
+      return packed.data[array][is_plane(array) ? j * packed.nx + i : cell];
+    };
+    const auto old = [&](int array) -> Real& {
+      return before[array * packed.nx * packed.nz * packed.ny + cell];
+    };
+
+    Real value[array_count];  // all loads go first, to keep the bus full
     SKERRY_UNROLL
     for (int array = 0; array < array_count; ++array) {
-      to[array] = nullptr;
-      if (!outside[array] || (is_plane(array) && k > 0)) continue;
-      Real* far =
-          outside[array] + i * strides[array].i + k * strides[array].k + j * strides[array].j;
-      Real* near = packed.data[array] + (is_plane(array) ? j * packed.nx + i : cell);
-      value[array] = inward ? *far : *near;
-      to[array] = inward ? near : far;
+      if (is_copied(array)) value[array] = inward ? far(array) : near(array);
     }
     SKERRY_UNROLL
     for (int array = 0; array < array_count; ++array) {
-      if (to[array]) *to[array] = value[array];
+      if (!is_copied(array)) continue;
+      if (inward) {
+        near(array) = value[array];
+        if (array < state_arrays) old(array) = value[array];
+      } else if (array >= state_arrays || value[array] != old(array)) {
+        far(array) = value[array];
+      }
     }
   }
 };
@@ -81,9 +95,9 @@ class GpuRunner : public Runner<Real> {
 
   void run_in_slabs(const Tile<Real>& tile, const Request& request, bool any_staged,
                     bool in_parallel) {
-    // Short slabs overlap the copies best; many steps on each favour long ones.
-    const std::int64_t cells =
-        any_staged && request.steps < 10 ? Shape::cells_a_slab : Shape::cells_at_a_time;
+    // Short slabs overlap the host's copies best; many steps on each favour long ones.
+    std::int64_t cells = Shape::cells_a_slab * (any_staged ? 1 : 2);
+    if (request.steps >= 10) cells = Shape::cells_at_a_time;
     const auto rows = std::clamp<std::int64_t>(cells / (tile.nx * tile.nz), 1, tile.ny);
     const std::int64_t slabs = ceil_div(tile.ny, rows);
     const auto slab = [&](std::int64_t n) {
@@ -94,6 +108,7 @@ class GpuRunner : public Runner<Real> {
       const std::lock_guard<std::mutex> lock(gpu_mutex());
       reserve(scratch_, "skerry::wsm5::scratch", scratch_size<Exec>(slab(0)));
       reserve(device_, "skerry::wsm5::slab", slab(0).packed_size());
+      reserve(before_, "skerry::wsm5::before", Exchange<Real>::state_arrays * slab(0).padded(th));
       for (int slot = 0; slot < std::min<std::int64_t>(slabs, 2) && any_staged; ++slot) {
         reserve(host_[slot], "skerry::wsm5::host_slab", slab(0).packed_size());
       }
@@ -114,7 +129,7 @@ class GpuRunner : public Runner<Real> {
                const Request& request) {
     const Tile<Real> packed = slab.packed(device_.data());
     const auto exchange = [&](const char* label, bool inward) {
-      Exchange<Real> kernel{packed, {}, {}, inward};
+      Exchange<Real> kernel{packed, before_.data(), {}, {}, inward};
       for (int array = 0; array < array_count; ++array) {
         const Tile<Real>& source = staged_[array] ? buffer : slab;
         if (inward ? is_read(array) : is_written(array)) kernel.outside[array] = source.data[array];
@@ -151,6 +166,7 @@ class GpuRunner : public Runner<Real> {
   bool staged_[array_count] = {};
   Vector<Real, Exec> scratch_;
   Vector<Real, Exec> device_;
+  Vector<Real, Exec> before_;
   std::array<Kokkos::View<Real*, HostVisibleSpace<Exec>>, 2> host_;
 };
 

@@ -55,7 +55,7 @@ TEST_CASE("sincos_degrees is exact at right angles and close elsewhere", "[core]
   CHECK(sincos_degrees(-180).cos == -1);
   long double worst = 0;
   for (int i = -7200; i <= 7200; ++i) {
-    const double angle = 0.1003 * i;
+    const double angle = i * (103.0 / 1024);  // exact, so that a fused multiply-add changes nothing
     const SinCos got = sincos_degrees(angle);
     const long double radians = angle * std::acos(-1.0L) / 180;
     worst = std::max(

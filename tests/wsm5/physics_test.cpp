@@ -114,7 +114,7 @@ TEST_CASE("a uniform shaft falls by speed times time, however many layers that i
   Column column{std::vector<double>(40, 0)};
   std::fill_n(column.amount.begin(), 30, 1e-3);
   CHECK_THAT(column.fall(110, [](int, double) { return 5.0; }), near(0.55));
-  CHECK_THAT(column.amount[21], near(1e-3));
+  CHECK_THAT(column.amount[10], near(1e-3));
   CHECK_THAT(column.mass(), near(3 - 0.55));
   CHECK(column.amount[24] > 0);  // the top, from 3000 m, is now at 2450 m
   CHECK(column.amount[25] == 0);

@@ -7,11 +7,14 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 
 namespace {
 
 int or_stop(int status) {
   if (status == 0) return 0;
+  static std::mutex first_to_stop;  // threads that exit at the same time would crash
+  first_to_stop.lock();
   std::fprintf(stderr, "skerry wsm5: %s\n", skerry_wsm5_error());
   std::exit(status);
 }

@@ -58,6 +58,11 @@ module module_mp_wsm5
       import :: c_ptr
     end function
 
+    subroutine c_exit(status) bind(c, name="exit")
+      import :: c_int
+      integer(c_int), value :: status
+    end subroutine
+
     integer(c_size_t) function strlen(text) bind(c)
       import :: c_ptr, c_size_t
       type(c_ptr), value :: text
@@ -74,9 +79,12 @@ contains
 
     if (status == 0) return
     call c_f_pointer(skerry_wsm5_error(), message, [strlen(skerry_wsm5_error())])
+    ! Threads that stop at the same time would crash in the exit handlers.
+    !$omp critical (skerry_wsm5_stop)
     write (error_unit, "(a, *(a))") "skerry wsm5: ", message
     flush (error_unit)
-    stop 1
+    call c_exit(1_c_int)
+    !$omp end critical (skerry_wsm5_stop)
   end subroutine
 
   ! Starts the backend that SKERRY_BACKEND names, or the fastest.
