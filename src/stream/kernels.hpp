@@ -64,7 +64,7 @@ struct Strided {
 /// Each team leaves the sum over its share of the packets in `partial`.
 template <class Exec, class Real, class Shape>
 struct StridedDot {
-  using Group = Packet<Real, Shape::dot_packet>;
+  using Group = Packet<Real, Shape::packet>;
   static constexpr int depth = Shape::dot_packets_per_thread;
   static constexpr int step = depth * Shape::dot_threads;  ///< packets that a team loads at once
 
@@ -73,10 +73,10 @@ struct StridedDot {
   double* partial;
   std::int64_t size;
 
-  using Sums = Lanes<double, Shape::dot_packet>;
+  using Sums = Lanes<double, Shape::packet>;
 
   KOKKOS_INLINE_FUNCTION double thread_sum(int thread, int team, int teams) const {
-    const std::int64_t steps = size / (step * Shape::dot_packet);
+    const std::int64_t steps = size / (step * Shape::packet);
     constexpr bool interleaved = Shape::dot_interleaved;
     const std::int64_t last = interleaved ? steps : steps * (team + 1) / teams;
     Sums sums = Sums::all(0);
@@ -89,13 +89,13 @@ struct StridedDot {
                                 Sums::widen(reinterpret_cast<const Group*>(b)[i]));
       }
     }
-    double lanes[Shape::dot_packet];
+    double lanes[Shape::packet];
     sums.store(lanes);
     double sum = 0;
     SKERRY_UNROLL
-    for (int l = 0; l < Shape::dot_packet; ++l) sum += lanes[l];
+    for (int l = 0; l < Shape::packet; ++l) sum += lanes[l];
     if (team == 0) {
-      for (std::int64_t i = steps * step * Shape::dot_packet + thread; i < size;
+      for (std::int64_t i = steps * step * Shape::packet + thread; i < size;
            i += Shape::dot_threads) {
         sum += double{a[i]} * b[i];
       }
@@ -115,6 +115,28 @@ struct StridedDot {
   }
 };
 
+/// One team adds up the partial sums.
+template <class Exec, class Shape>
+struct DotTotal {
+  const double* partial;
+  int count;
+  double* result;
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team<Exec>& team) const {
+    double total = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(team, int{Shape::dot_threads}),
+        [&](int thread, double& sum) {
+          SKERRY_UNROLL_ON_DEVICE
+          for (int first = 0; first < Shape::dot_teams; first += Shape::dot_threads) {
+            sum += first + thread < count ? partial[first + thread] : 0;
+          }
+        },
+        total);
+    if (team.team_rank() == 0) *result = total;
+  }
+};
+
 /// The three arrays, not initialised, and the kernels on them.
 template <class Exec, class Real, class Shape = tuning::Stream<Exec, Real>>
 struct Kernels {
@@ -123,9 +145,9 @@ struct Kernels {
   Vector<Real, Exec> a = uninitialized<Vector<Real, Exec>>("skerry::stream::a", size);
   Vector<Real, Exec> b = uninitialized<Vector<Real, Exec>>("skerry::stream::b", size);
   Vector<Real, Exec> c = uninitialized<Vector<Real, Exec>>("skerry::stream::c", size);
-  // The device writes these straight to the host, which saves Dot a launch and a copy.
-  Kokkos::View<double*, HostVisibleSpace<Exec>> partial{"skerry::stream::partial",
-                                                        Shape::dot_teams};
+  Vector<double, Exec> partial{"skerry::stream::partial", Shape::dot_teams};
+  // The device writes this straight to the host, which saves Dot a copy.
+  Kokkos::View<double, HostVisibleSpace<Exec>> result{"skerry::stream::result"};
 
   /// Returns Dot's sum, for which it fences, or 0.
   double launch(Kernel kernel, Variant variant) const {
@@ -160,15 +182,16 @@ struct Kernels {
 
   double strided_dot() const {
     using Dot = StridedDot<Exec, Real, Shape>;
+    constexpr int threads = Shape::dot_threads;
+    using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<threads, Shape::dot_teams_per_sm>>;
     const auto teams = static_cast<int>(
-        smaller<std::int64_t>(Shape::dot_teams, 1 + size / (Dot::step * Shape::dot_packet * 4)));
-    Kokkos::parallel_for("skerry::stream::dot_strided",
-                         light_weight(Kokkos::TeamPolicy<Exec>(exec, teams, Shape::dot_threads)),
+        smaller<std::int64_t>(Shape::dot_teams, 1 + size / (Dot::step * Shape::packet * 2)));
+    Kokkos::parallel_for("skerry::stream::dot_strided", light_weight(Policy(exec, teams, threads)),
                          Dot{a.data(), b.data(), partial.data(), size});
+    Kokkos::parallel_for("skerry::stream::dot_total", light_weight(Policy(exec, 1, threads)),
+                         DotTotal<Exec, Shape>{partial.data(), teams, result.data()});
     exec.fence();
-    double total = 0;
-    for (int team = 0; team < teams; ++team) total += partial(team);
-    return total;
+    return result();
   }
 };
 

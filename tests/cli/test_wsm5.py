@@ -79,6 +79,12 @@ def test_the_budget_is_that_of_the_files():
     assert abs(totals[1] - totals[0]) < 0.01 * after["rain"][1].mean()
 
 
+def test_a_file_cut_off_within_the_rain_gets_a_warning():
+    assert skerry("wsm5", PLAIN, "--dt", 72, "-o", "out.nc").stderr == ""
+    low = {name: [d, values[:, :9], {}] for name, (d, values, _) in load(PLAIN).items()}
+    assert "the highest layer holds" in skerry("wsm5", save(low), "--dt", 72, "-o", "out.nc").stderr
+
+
 def test_a_later_time_of_a_wrf_file_with_its_coordinates():
     expected = run(WRFOUT)
     variables = load(WRFOUT)

@@ -21,7 +21,7 @@ enum class Kernel {
 
 enum class Variant {
   range,    ///< one element an index of a plain RangePolicy
-  strided,  ///< several a thread, a grid's width apart, with loads before stores
+  strided,  ///< several a thread, with loads before stores
 };
 
 const char* to_string(Kernel kernel);

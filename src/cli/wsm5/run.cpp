@@ -59,6 +59,7 @@ class Job {
       if (product_) product_->commit();
     });
     session_.end_phase("write");
+    if (const auto loss = loss_at_top(before_, input_.nx() * input_.ny())) session_.warn(*loss);
     session_.say(budget_table(before_, after_, input_.nx() * input_.ny()));
     session_.say("Wrote     " + request_.output);
     if (!request_.plot.empty()) session_.say("Wrote     " + request_.plot);
