@@ -17,7 +17,7 @@ std::int64_t check_positions(const Exec& exec, const double* lon, const double* 
   Kokkos::parallel_reduce(
       "skerry::grid::check_positions", range(exec, count),
       KOKKOS_LAMBDA(std::int64_t row, std::int64_t & skipped, std::int64_t & bad) {
-        const bool finite = is_finite(lon[row]) & is_finite(lat[row]);
+        const bool finite = is_finite(lon[row]) && is_finite(lat[row]);
         if (!finite) ++skipped;
         if (finite && math::fabs(lat[row]) > 90) bad = smaller(bad, row);
       },

@@ -162,7 +162,7 @@ struct alignas(2 * sizeof(Real)) Term {
   Real weight;
 
   KOKKOS_FORCEINLINE_FUNCTION static Term of(Real value, Real weight) {
-    const bool usable = is_finite(value) & is_finite(weight);
+    const bool usable = is_finite(value) && is_finite(weight);
     return {usable ? weight * value : Real(0), usable ? weight : Real(0)};
   }
 };
