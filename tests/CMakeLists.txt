@@ -47,6 +47,8 @@ foreach(module core stream grid wsm5)
     skerry_add_test(${module}.${backend} skerry-tests --backend ${backend} [${module}])
   endforeach()
 endforeach()
+# Alone in a fresh process, as in a user's program, with no earlier test to hide an unset state.
+skerry_add_test(grid.double_first skerry-tests "the kernels have*")
 skerry_add_test(io skerry-tests [io])
 skerry_add_test(physics skerry-tests [physics])
 add_subdirectory(wsm5)

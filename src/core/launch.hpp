@@ -1,6 +1,9 @@
 #pragma once
 
 // The policies, Views and scratch memory that kernels are written with.
+//
+// A function that holds a KOKKOS_LAMBDA must be static, or be instantiated in one file only. nvcc
+// keeps a lambda's host functions by file, and the linker may join halves from two files.
 
 #include "core/kokkos_compat.hpp"
 #include "core/machine.hpp"
@@ -109,7 +112,7 @@ View head(const View& view, std::int64_t count) {
 
 /// Does not fence. Unlike deep_copy, it is labelled and uses all of a host backend's threads.
 template <class Exec, class View>
-void fill_with_zeros(const Exec& exec, const View& view) {
+static void fill_with_zeros(const Exec& exec, const View& view) {
   auto* data = view.data();
   Kokkos::parallel_for(
       "skerry::core::fill_with_zeros", range(exec, view.size()),

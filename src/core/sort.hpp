@@ -140,7 +140,7 @@ struct RadixPass {
 };
 
 template <class Exec>
-void scan_in_place(const Exec& exec, std::uint32_t* values, std::int64_t count) {
+static void scan_in_place(const Exec& exec, std::uint32_t* values, std::int64_t count) {
   Kokkos::parallel_scan(
       "skerry::sort::scan", range(exec, count),
       KOKKOS_LAMBDA(std::int64_t i, std::uint32_t & sum, bool final) {

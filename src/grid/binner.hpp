@@ -10,8 +10,8 @@ namespace skerry::grid::detail {
 /// Returns the number of rows without a finite position. Throws InputError for a latitude outside
 /// [-90, 90]. Fences.
 template <class Exec>
-std::int64_t check_positions(const Exec& exec, const double* lon, const double* lat,
-                             std::int64_t count) {
+static std::int64_t check_positions(const Exec& exec, const double* lon, const double* lat,
+                                    std::int64_t count) {
   std::int64_t missing = 0;
   std::int64_t first_bad = 0;
   Kokkos::parallel_reduce(
@@ -32,7 +32,7 @@ std::int64_t check_positions(const Exec& exec, const double* lon, const double* 
 
 /// Sorts batches of samples by cell and finds each tile's candidates, all on the device.
 /// Members are public because nvcc allows no device lambda in a private one.
-template <class Exec>
+template <class Exec, class Real>
 struct Binner {
   int tile_size;
   std::int64_t tile_count = 0;
@@ -67,7 +67,6 @@ struct Binner {
   }
 
   /// For at least one tile and one row. The result holds until the next call. Does not fence.
-  template <class Real>
   Binned bin(const Exec& exec, const Rows<Real>& rows) {
     const Region region("skerry::grid::bin");
     assign_keys(exec, rows);
@@ -87,7 +86,6 @@ struct Binner {
             metric};
   }
 
-  template <class Real>
   void assign_keys(const Exec& exec, const Rows<Real>& rows) {
     std::uint32_t* keys = sorter.new_keys(rows.count).data();
     const CellLookup cells = lookup;

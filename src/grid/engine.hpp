@@ -13,8 +13,8 @@ namespace skerry::grid::detail {
 /// Counts the runs that this batch adds to each target, at most `run` candidates each, and returns
 /// the largest total. Fences.
 template <class Exec>
-std::int64_t count_runs(const Exec& exec, const Binned& binned, std::int64_t tile_count,
-                        int tile_size, std::int64_t run, std::int64_t* runs) {
+static std::int64_t count_runs(const Exec& exec, const Binned& binned, std::int64_t tile_count,
+                               int tile_size, std::int64_t run, std::int64_t* runs) {
   std::int64_t most = 0;
   Kokkos::parallel_reduce(
       "skerry::grid::count_runs", range(exec, tile_count * tile_size),
@@ -49,7 +49,8 @@ class Engine {
     const Region region("skerry::grid::plan");
     using Map = tuning::GridMap<Exec, Real>;
     exec.fence();
-    binner_ = Binner<Exec>(exec, targets_, kernel, is_cube() ? Cube::tile_width : Map::tile_width,
+    binner_ =
+        Binner<Exec, Real>(exec, targets_, kernel, is_cube() ? Cube::tile_width : Map::tile_width,
                            is_cube() ? Cube::tile_height : Map::tile_height);
     profile_ = make_profile<Real>(kernel);
   }
@@ -149,7 +150,7 @@ class Engine {
 
   Targets targets_;
   std::int64_t channels_;
-  std::optional<Binner<Exec>> binner_;
+  std::optional<Binner<Exec, Real>> binner_;
   AnyProfile<Real> profile_;
   MapPath<Exec, Real> map_path_;
 

@@ -47,12 +47,12 @@ struct Scattered {
   }
 };
 
-template <class Exec, class Real>
+template <class Exec, class Real, class Shape = tuning::Stream<Exec, Real>>
 class VerifiedArrays : public Arrays {
  public:
   VerifiedArrays(const Exec& exec, std::int64_t size) : kernels_{exec, size} {}
 
-  const Kernels<Exec, Real>& kernels() const { return kernels_; }
+  const Kernels<Exec, Real, Shape>& kernels() const { return kernels_; }
 
   void check_kernel(Kernel kernel, Variant variant) override {
     assign(Scattered<Real>{});
@@ -168,7 +168,7 @@ class VerifiedArrays : public Arrays {
     throw Error(message.str());
   }
 
-  Kernels<Exec, Real> kernels_;
+  Kernels<Exec, Real, Shape> kernels_;
   Values<Real> replay_{};
   double dot_ = 0;
   double expected_dot_ = 0;

@@ -5,9 +5,13 @@
 namespace skerry::testing {
 namespace {
 
+/// A type of this file's own, so that it shares no lambda with the library.
+template <class Exec>
+struct OwnShape : tuning::Stream<Exec, float> {};
+
 template <class Exec>
 void require_fault_is_found(const Exec& exec, float wrong) {
-  stream::VerifiedArrays<Exec, float> arrays(exec, 5000);
+  stream::VerifiedArrays<Exec, float, OwnShape<Exec>> arrays(exec, 5000);
   arrays.fill();
   arrays.time(stream::Kernel::copy, stream::Variant::strided, 1);
   REQUIRE_NOTHROW(arrays.check_replay(stream::Variant::strided));
