@@ -1,5 +1,6 @@
 #include "grid_problem.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/host_threads.hpp"
 #include "core/random.hpp"
 #include "support/direct_sum.hpp"
@@ -12,7 +13,6 @@
 namespace skerry::perf {
 namespace {
 
-constexpr double degree = M_PI / 180;
 constexpr double centre_lon = 60;
 constexpr double centre_lat = 30;
 constexpr double field_size = 5;

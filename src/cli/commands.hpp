@@ -2,6 +2,8 @@
 
 #include "cli/session.hpp"
 
+#include <skerry/core/precision.hpp>
+
 #include <CLI/CLI.hpp>
 
 #include <functional>
@@ -25,6 +27,16 @@ inline Command with_session(CLI::App* flags, const std::function<void(Session&)>
 
 /// The parsed subcommand for an output's history, without the flags that leave its content alone.
 std::string recorded_command(const CLI::App& flags);
+
+/// Adds --precision. `precision` keeps its value unless the flag is given.
+template <class Target>
+CLI::Option* add_precision(CLI::App& command, Target& precision, const std::string& help) {
+  const auto set = [&precision](const std::string& name) {
+    precision = name == "single" ? Precision::float32 : Precision::float64;
+  };
+  return command.add_option_function<std::string>("--precision", set, help)
+      ->check(CLI::IsMember({"single", "double"}));
+}
 
 /// Accepts a finite number above 0.
 CLI::Validator positive();

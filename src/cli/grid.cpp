@@ -8,7 +8,6 @@ namespace {
 
 struct Flags {
   GridRequest request;
-  std::string precision;
   std::string scans, windows, polarisations, feeds;
 };
 
@@ -92,9 +91,7 @@ Command add_grid(CLI::App& app) {
       ->required();
   command->add_option("-o,--output", request.output)->required()->type_name("OUT.fits");
   command->add_option("--plot", request.plot, "Draw the result")->type_name("FILE.png");
-  command
-      ->add_option("--precision", flags->precision, "Of the sums and the output (default: as DATA)")
-      ->check(CLI::IsMember({"single", "double"}));
+  add_precision(*command, request.precision, "Of the sums and the output (default: as DATA)");
   command
       ->add_option("--memory-limit", request.memory_limit,
                    "For each rank, such as 2GB (default: most of what is free)")
@@ -107,9 +104,6 @@ Command add_grid(CLI::App& app) {
   return with_session(command, [flags, command](Session& session) {
     GridRequest parsed = flags->request;
     parsed.command = recorded_command(*command);
-    if (!flags->precision.empty()) {
-      parsed.precision = flags->precision == "single" ? Precision::float32 : Precision::float64;
-    }
     session.ranks().together([&] {
       parsed.selection.scans = io::sky::NumberSet(flags->scans, "--scans");
       parsed.selection.windows = io::sky::NumberSet(flags->windows, "--ifnum");

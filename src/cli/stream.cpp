@@ -13,7 +13,6 @@ namespace {
 struct Flags {
   StreamRequest request;
   std::string size;
-  std::string precision = "double";
   std::string variant = "all";
   std::vector<std::string> kernels;
   bool json = false;
@@ -34,7 +33,6 @@ StreamRequest to_request(const Flags& flags) {
   StreamRequest request = flags.request;
   stream::Options& options = request.options;
   if (!flags.size.empty()) options.size = parse_size(flags.size);
-  options.precision = flags.precision == "single" ? Precision::float32 : Precision::float64;
   if (flags.variant != "all") {
     options.variants = {flags.variant == "range" ? stream::Variant::range
                                                  : stream::Variant::strided};
@@ -56,9 +54,7 @@ Command add_stream(CLI::App& app) {
   StreamRequest& request = flags->request;
   command->add_option("--size", flags->size, "Elements an array and rank, such as 1e8 or 2^28")
       ->type_name("N");
-  command->add_option("--precision", flags->precision)
-      ->check(CLI::IsMember({"single", "double"}))
-      ->capture_default_str();
+  add_precision(*command, request.options.precision, "Default: double");
   command->add_option("--repeats", request.options.repeats, "Passes; the first is dropped")
       ->check(CLI::Range(2, 1'000'000))
       ->capture_default_str();

@@ -6,13 +6,9 @@
 namespace skerry::cli {
 
 Command add_wsm5(CLI::App& app) {
-  struct Flags {
-    Wsm5Request request;
-    std::string precision = "single";
-  };
   CLI::App* command = app.add_subcommand("wsm5", "Run WRF's WSM5 cloud microphysics");
-  const auto flags = std::make_shared<Flags>();
-  Wsm5Request& request = flags->request;
+  const auto flags = std::make_shared<Wsm5Request>();
+  Wsm5Request& request = *flags;
   command
       ->add_option("IN.nc", request.input, "A wrfout or wrfinput file, or the scheme's ten fields")
       ->required();
@@ -25,16 +21,13 @@ Command add_wsm5(CLI::App& app) {
   command->add_option("--time-index", request.time_index, "The file's time record, from 0")
       ->check(CLI::Range(0, 1'000'000'000))
       ->capture_default_str();
-  command->add_option("--precision", flags->precision)
-      ->check(CLI::IsMember({"single", "double"}))
-      ->capture_default_str();
+  add_precision(*command, request.precision, "Default: single");
   command->add_flag("--no-reflectivity", request.without_reflectivity, "Leave out refl_10cm");
   command->add_flag("--no-radii", request.without_radii, "Leave out the effective radii");
   command->add_option("--plot", request.plot, "Draw the precipitation")->type_name("FILE.png");
 
   return with_session(command, [flags, command](Session& session) {
-    Wsm5Request parsed = flags->request;
-    parsed.precision = flags->precision == "single" ? Precision::float32 : Precision::float64;
+    Wsm5Request parsed = *flags;
     parsed.command = recorded_command(*command);
     run_wsm5(session, parsed);
   });

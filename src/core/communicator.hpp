@@ -56,6 +56,24 @@ class Communicator {
     return result;
   }
 
+  /// On rank 0, all ranks' values in the order of the ranks. Empty on the others.
+  template <class T>
+  std::vector<T> gather(std::vector<T> values) const {
+    static_assert(std::is_trivially_copyable_v<T>, "skerry: only plain data can be sent");
+    auto count = static_cast<std::int64_t>(values.size());
+    if (rank_ != 0) {
+      send(0, &count, sizeof count);
+      send(0, values.data(), count * sizeof(T));
+      return {};
+    }
+    for (int from = 1; from < size_; ++from) {
+      receive(from, &count, sizeof count);
+      values.resize(values.size() + count);
+      receive(from, values.data() + values.size() - count, count * sizeof(T));
+    }
+    return values;
+  }
+
   std::int64_t sum(std::int64_t value) const;
   std::int64_t min(std::int64_t value) const;
 

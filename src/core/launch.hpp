@@ -5,6 +5,7 @@
 // A function that holds a KOKKOS_LAMBDA must be static, or be instantiated in one file only. nvcc
 // keeps a lambda's host functions by file, and the linker may join halves from two files.
 
+#include "core/arithmetic.hpp"
 #include "core/kokkos_compat.hpp"
 #include "core/machine.hpp"
 
@@ -19,20 +20,6 @@ inline constexpr bool is_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpa
 
 template <class T, class Exec>
 using Vector = Kokkos::View<T*, typename Exec::memory_space>;
-
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION constexpr T smaller(T a, T b) {
-  return b < a ? b : a;
-}
-
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION constexpr T larger(T a, T b) {
-  return a < b ? b : a;
-}
-
-KOKKOS_FORCEINLINE_FUNCTION constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
-  return (a + b - 1) / b;
-}
 
 /// The first index in [first, last) for which `below` is false; `below` must be true, then false.
 template <class Index, class Predicate>

@@ -4,7 +4,7 @@
 // and scatters. A block is first ordered in scratch, so that its writes come in runs.
 
 #include "core/launch.hpp"
-#include "core/tuning.hpp"
+#include "core/tuning/sort.hpp"
 
 #include <array>
 #include <cstdint>

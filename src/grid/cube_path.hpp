@@ -5,7 +5,7 @@
 // matrix with the spectra. They are read in place, with channels along the threads.
 
 #include "core/lanes.hpp"
-#include "core/tuning.hpp"
+#include "core/tuning/grid.hpp"
 #include "grid/sums.hpp"
 #include "grid/tile.hpp"
 

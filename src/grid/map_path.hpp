@@ -6,7 +6,7 @@
 // in a fixed order.
 
 #include "core/sort.hpp"
-#include "core/tuning.hpp"
+#include "core/tuning/grid.hpp"
 #include "grid/sums.hpp"
 #include "grid/tile.hpp"
 

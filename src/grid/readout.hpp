@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tuning.hpp"
+#include "core/tuning/grid.hpp"
 #include "grid/sums.hpp"
 
 #include <skerry/grid/targets.hpp>

@@ -4,8 +4,6 @@
 
 namespace skerry::grid::detail {
 
-inline constexpr double degree = M_PI / 180;
-
 /// The same longitude within [0, 360].
 KOKKOS_FORCEINLINE_FUNCTION double wrap_longitude(double lon) {
   return smaller(larger(lon - 360 * math::floor(lon * (1.0 / 360)), 0.0), 360.0);

@@ -1,7 +1,7 @@
 #include "core/dispatch.hpp"
 #include "core/lanes.hpp"
 #include "core/timers.hpp"
-#include "core/tuning.hpp"
+#include "core/tuning/stream.hpp"
 #include "stream/arrays.hpp"
 
 namespace skerry::stream {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/lanes.hpp"
-#include "core/tuning.hpp"
+#include "core/tuning/stream.hpp"
 #include "stream/arrays.hpp"
 
 namespace skerry::stream {

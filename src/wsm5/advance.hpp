@@ -34,10 +34,10 @@ void launch(const char* label, const Exec& exec, const Kernel& kernel) {
   }
 }
 
-/// Rows that go through the kernels together. This bounds the scratch, and the indices.
-template <class Real, class Shape>
-std::int64_t rows_at_a_time(const Tile<Real>& tile) {
-  return std::clamp<std::int64_t>(Shape::cells_at_a_time / (tile.nx * tile.nz), 1, tile.ny);
+/// The most rows that have no more than `cells` cells, but at least one.
+template <class Real>
+std::int64_t rows_within(const Tile<Real>& tile, std::int64_t cells) {
+  return std::clamp<std::int64_t>(cells / (tile.nx * tile.nz), 1, tile.ny);
 }
 
 /// Elements of scratch that advance() needs: always fewer than the tile's state has.
@@ -46,7 +46,7 @@ std::int64_t scratch_size(const Tile<Real>& tile) {
   using Shape = typename ShapeFor<Exec>::type;
   if (tile.nx == 0 || tile.ny == 0) return 0;
   Step<Real, Shape> step{};
-  step.tile = tile.rows(0, rows_at_a_time<Real, Shape>(tile));
+  step.tile = tile.rows(0, rows_within(tile, Shape::cells_at_a_time));
   return step.scratch_size();
 }
 
@@ -67,7 +67,7 @@ void advance(const Exec& exec, const Tile<Real>& tile, const Request& request, R
   constexpr int fall_blocks = Shape::template fall_blocks_per_sm<Real>;
   constexpr int convert_blocks = Shape::template convert_blocks_per_sm<Real>;
 
-  const std::int64_t rows = rows_at_a_time<Real, Shape>(tile);
+  const std::int64_t rows = rows_within(tile, Shape::cells_at_a_time);
   for (std::int64_t first = 0; first < tile.ny; first += rows) {
     step.tile = tile.rows(first, std::min(rows, tile.ny - first));
     for (std::int64_t i = 0; i < request.steps * minor_steps; ++i) {

@@ -95,10 +95,7 @@ class GpuRunner : public Runner<Real> {
 
   void run_in_slabs(const Tile<Real>& tile, const Request& request, bool any_staged,
                     bool in_parallel) {
-    // Short slabs overlap the host's copies best; many steps on each favour long ones.
-    std::int64_t cells = Shape::cells_a_slab * (any_staged ? 1 : 2);
-    if (request.steps >= 10) cells = Shape::cells_at_a_time;
-    const auto rows = std::clamp<std::int64_t>(cells / (tile.nx * tile.nz), 1, tile.ny);
+    const std::int64_t rows = rows_within(tile, Shape::cells_a_slab(any_staged, request.steps));
     const std::int64_t slabs = ceil_div(tile.ny, rows);
     const auto slab = [&](std::int64_t n) {
       return tile.rows(n * rows, std::min(rows, tile.ny - n * rows));

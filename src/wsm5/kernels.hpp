@@ -2,7 +2,7 @@
 
 // The scheme's four kernels. A work item is a segment of a row: one column on a GPU, many on a CPU.
 
-#include "core/tuning.hpp"
+#include "core/tuning/wsm5.hpp"
 #include "wsm5/diagnostics.hpp"
 #include "wsm5/fall.hpp"
 #include "wsm5/layer.hpp"

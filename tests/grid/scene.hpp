@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/arithmetic.hpp"
 #include "core/random.hpp"
 #include "support/direct_sum.hpp"
 
@@ -12,7 +13,6 @@ namespace skerry::testing {
 
 /// Random places within `radius` degrees of (lon, lat), at any latitude.
 inline grid::Targets scatter(double lon, double lat, double radius, int count, std::uint64_t seed) {
-  constexpr double degree = M_PI / 180;
   const RandomSequence random(seed);
   grid::Targets places;
   for (std::int64_t i = 0; i < count; ++i) {

@@ -2,6 +2,8 @@
 
 // The gridding sum straight from its definition, in double, sharing no code with the gridder.
 
+#include "core/arithmetic.hpp"
+
 #include <skerry/grid/kernel.hpp>
 
 #include <algorithm>
@@ -43,7 +45,6 @@ class DirectSum {
     const double support = kernel_.support();
     const double shift = precision_ * support;
     if (!(std::fabs(lat - lat_) < support + shift) || !std::isfinite(lon - lon_)) return;
-    constexpr double degree = M_PI / 180;
     const double turn = std::remainder(lon - lon_, 360) * degree;
     const double east = std::cos(lat * degree) * std::sin(turn);
     const double bend = 2 * std::cos(lat * degree) * std::pow(std::sin(turn / 2), 2);

@@ -1,4 +1,5 @@
 #include "cli/grid/setup.hpp"
+#include "core/arithmetic.hpp"
 #include "core/host_threads.hpp"
 #include "core/require.hpp"
 
@@ -11,7 +12,6 @@ namespace {
 
 using io::sky::Positions;
 
-constexpr double degree = M_PI / 180;
 constexpr double most_pixels = 1 << 28;
 
 /// `summarise` for each run of the samples that have a pointing, in order. (0, 0) is no pointing.
@@ -20,7 +20,7 @@ std::vector<Summary> summarise_runs(const io::sky::Observation& observation,
                                     const Summarise& summarise) {
   constexpr std::int64_t run = 1 << 14;
   constexpr std::int64_t batch = 16 * run;
-  std::vector<Summary> summaries((observation.rows() + run - 1) / run);
+  std::vector<Summary> summaries(ceil_div(observation.rows(), run));
   std::vector<double> lon(std::min(batch, observation.rows()));
   std::vector<double> lat(lon.size());
   for (std::int64_t start = 0; start < observation.rows(); start += batch) {

@@ -1,5 +1,6 @@
 #include "cli/grid/passes.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/require.hpp"
 #include "grid/feeder.hpp"
 #include "grid/tiling.hpp"
@@ -19,8 +20,6 @@ constexpr std::int64_t most_targets = 1 << 26;  // so that a plane fits in an MP
 // Every pass weighs all pairs again, which only enough channels make worth while.
 constexpr std::int64_t fewest_channels = 64;
 constexpr std::int64_t fewest_channels_a_rank = 2 * detail::max_map_channels;
-
-std::int64_t divided_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 /// For one target: the gridder's share, and a plane of results in each buffer on its way out.
 std::int64_t target_bytes(std::int64_t channels) {
@@ -44,7 +43,7 @@ PassPlan plan_passes(const JobShape& job, std::int64_t memory_limit, int ranks) 
   const std::int64_t most_blocks = std::max<std::int64_t>(job.channels / fewest_channels, 1);
   const std::int64_t row_bytes = job.row_bytes + detail::bytes_per_batch_row / batch_buffers;
   const std::int64_t least = 2 * std::max((batch_buffers + 1) * row_bytes,
-                                          target_bytes(divided_up(job.channels, most_blocks)));
+                                          target_bytes(ceil_div(job.channels, most_blocks)));
   SKERRY_REQUIRE(memory_limit >= least,
                  "a memory limit of " << memory_limit << " bytes is too small; this input needs "
                                       << least << ". Give a unit, as in 512MB");
@@ -53,10 +52,10 @@ PassPlan plan_passes(const JobShape& job, std::int64_t memory_limit, int ranks) 
   const std::int64_t room =
       std::min(memory_limit - (batch_buffers + 1) * batch_bytes, most_sums * detail::bytes_per_sum);
 
-  // Blocks of channels come first, since each needs only its own part of every row.
+  // Blocks of channels come first, since each reads only its own part of a long row.
   std::int64_t blocks = 1;
   const auto fitting = [&] {
-    return std::min(room / target_bytes(divided_up(job.channels, blocks)), most_targets);
+    return std::min(room / target_bytes(ceil_div(job.channels, blocks)), most_targets);
   };
   while (blocks < most_blocks && fitting() < std::min(job.targets, most_targets)) ++blocks;
   const std::int64_t strip = detail::strip_size(job.row_length);
@@ -68,12 +67,11 @@ PassPlan plan_passes(const JobShape& job, std::int64_t memory_limit, int ranks) 
   cut({0, job.targets, 0, job.channels}, blocks, piece, by_memory);
 
   PassPlan plan{{}, batch_bytes / row_bytes, batch_bytes};
-  const std::int64_t shares = divided_up(ranks, static_cast<std::int64_t>(by_memory.size()));
+  const std::int64_t shares = ceil_div(ranks, static_cast<std::int64_t>(by_memory.size()));
   for (const Pass& pass : by_memory) {
     const auto channel_shares =
         std::clamp<std::int64_t>(pass.channels / fewest_channels_a_rank, 1, shares);
-    const std::int64_t strips =
-        divided_up(divided_up(pass.targets, strip), shares / channel_shares);
+    const std::int64_t strips = ceil_div(ceil_div(pass.targets, strip), shares / channel_shares);
     cut(pass, channel_shares, strips * strip, plan.passes);
   }
   return plan;

@@ -1,5 +1,6 @@
 #include "cli/grid/preview.hpp"
 
+#include "core/arithmetic.hpp"
 #include "io/plot/charts.hpp"
 
 #include <fmt/format.h>
@@ -53,9 +54,9 @@ plot::Axis sky_axis(const io::sky::SkyMap& map, int axis) {
 
 Preview::Preview(const GridSetup& setup) : setup_(setup) {
   if (setup.map) {
-    shrink_ = (std::max(setup.map->width(), setup.map->height()) - 1) / most_cells + 1;
-    width_ = (setup.map->width() - 1) / shrink_ + 1;
-    height_ = (setup.map->height() - 1) / shrink_ + 1;
+    shrink_ = ceil_div(std::max(setup.map->width(), setup.map->height()), most_cells);
+    width_ = ceil_div(setup.map->width(), shrink_);
+    height_ = ceil_div(setup.map->height(), shrink_);
   } else {
     height_ = setup.channels();
     width_ = height_ > 1 ? std::min(setup.target_count(), most_spectra) : setup.target_count();

@@ -1,4 +1,5 @@
 #include "cli/grid/product.hpp"
+#include "core/arithmetic.hpp"
 #include "core/machine.hpp"
 #include "core/text.hpp"
 #include "grid/feeder.hpp"
@@ -47,7 +48,7 @@ class Job {
                       limit, ranks_.size());
     });
     const auto passes = static_cast<std::int64_t>(plan_.passes.size());
-    const std::int64_t rounds = (passes - 1) / ranks_.size() + 1;
+    const std::int64_t rounds = ceil_div(passes, ranks_.size());
     if (rounds > 1) {
       session_.say(fmt::format("Memory    {} sweeps over the input, to stay within {}", rounds,
                                format_bytes(static_cast<double>(limit))));

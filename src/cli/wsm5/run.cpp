@@ -1,5 +1,6 @@
 #include "cli/wsm5/budget.hpp"
 #include "cli/wsm5/product.hpp"
+#include "core/arithmetic.hpp"
 #include "core/require.hpp"
 #include "wsm5/runner.hpp"
 
@@ -26,7 +27,7 @@ class Job {
       : session_(session), ranks_(session.ranks()), request_(request), input_(input), dt_(dt) {}
 
   void run() {
-    const std::int64_t share = (input_.ny() - 1) / ranks_.size() + 1;
+    const std::int64_t share = ceil_div(input_.ny(), ranks_.size());
     const auto rows =
         std::clamp<std::int64_t>(cells_a_block / (input_.nx() * input_.nz()), 1, share);
     ranks_.together([&] {

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/launch.hpp"
+
+namespace skerry::tuning {
+
+/// The gridder's kernel for a few channels.
+template <class Exec, class Real>
+struct GridMap {
+  static constexpr bool gpu = is_gpu<Exec>;
+  static constexpr int tile_width = 4;
+  static constexpr int tile_height = gpu && sizeof(Real) == 8 ? 2 : 4;
+  static constexpr int threads = gpu ? 32 : 1;
+  static constexpr int teams_per_sm = 16;
+  static constexpr int run = 128;                    ///< terms summed in Real, by one thread
+  static constexpr int part = gpu ? 4096 : 1 << 16;  ///< samples that justify another team
+};
+
+/// The gridder's kernel for spectra.
+template <class Exec, class Real>
+struct GridCube {
+  static constexpr bool gpu = is_gpu<Exec>;
+  static constexpr int tile_width = gpu ? 4 : 2;
+  static constexpr int tile_height = gpu ? 4 : 2;
+  static constexpr int max_threads = gpu ? 256 : 1;
+  static constexpr int teams_per_sm = 2;
+  static constexpr int lanes = gpu ? 32 : 1;  ///< threads that read adjacent channels
+  static constexpr int channels_per_thread = (gpu ? 16 : 64) / sizeof(Real);
+  static constexpr int channels_per_team = gpu ? max_threads * channels_per_thread : 4096;
+  static constexpr int run =
+      gpu ? 2048 / sizeof(Real) : 48;  ///< samples staged and summed in Real at a time
+  static constexpr int rows_in_flight = gpu ? 32 / sizeof(Real) : 1;
+  static constexpr int prefetch_distance = 2 * channels_per_thread;  ///< channels; CPU only
+};
+
+template <class Exec>
+struct Grid {
+  static constexpr bool gpu = is_gpu<Exec>;
+  /// Samples sorted at a time: bounds the workspace and, on a CPU, keeps the gather near cache.
+  static constexpr std::int64_t batch = gpu ? 1 << 24 : 1 << 20;
+  static constexpr std::int64_t transfer_bytes = 32 << 20;  ///< between host and GPU at a time
+  static constexpr int transpose_side = 64;
+  static constexpr int transpose_threads = gpu ? 256 : 1;
+};
+
+}  // namespace skerry::tuning
