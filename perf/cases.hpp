@@ -15,8 +15,7 @@ struct Settings {
 };
 
 struct Memory {
-  std::int64_t bytes =
-      0;  ///< the most held in Views, on host and device, beyond inputs and outputs
+  std::int64_t bytes = 0;  ///< the most held in the Views that the case counts
   std::int64_t budget_bytes = 0;
 };
 
@@ -27,6 +26,7 @@ struct Measurement {
   double least_bytes = 0;                    ///< that any method must read and write
   std::optional<double> first_seconds = {};  ///< with planning and allocation
   std::optional<Memory> memory = {};
+  std::optional<double> cell_steps = {};
 };
 
 // A case throws skerry::Error if its answer is wrong.
@@ -35,5 +35,6 @@ std::vector<Measurement> stream_case(const Settings& settings);
 std::vector<Measurement> map_case(const Settings& settings);
 std::vector<Measurement> cube_case(const Settings& settings);
 std::vector<Measurement> conus_case(const Settings& settings);
+std::vector<Measurement> basin_case(const Settings& settings);
 
 }  // namespace skerry::perf

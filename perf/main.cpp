@@ -31,6 +31,7 @@ Json to_json(const std::string& name, const Measurement& measurement, double tri
               {"share_of_triad", measurement.least_bytes / seconds / triad_bytes_per_s},
               {"samples_s", measurement.seconds}};
   if (measurement.first_seconds) row["first_s"] = *measurement.first_seconds;
+  if (measurement.cell_steps) row["cell_steps_per_s"] = *measurement.cell_steps / seconds;
   if (measurement.memory) {
     row["memory_bytes"] = measurement.memory->bytes;
     row["memory_budget_bytes"] = measurement.memory->budget_bytes;
@@ -43,6 +44,8 @@ void print_row(const Json& row) {
              row["name"].get<std::string>(), 1e3 * row["median_s"].get<double>(),
              1e3 * row["min_s"].get<double>(), row["gb_per_s"].get<double>(),
              100 * row["share_of_triad"].get<double>());
+  if (row.contains("cell_steps_per_s"))
+    fmt::print("  {:.3g} cell-steps/s", row["cell_steps_per_s"].get<double>());
   if (row.contains("first_s")) fmt::print("  first {:.1f} ms", 1e3 * row["first_s"].get<double>());
   if (row.contains("memory_bytes")) {
     fmt::print(", memory {} of {}", format_bytes(row["memory_bytes"]),
@@ -53,9 +56,12 @@ void print_row(const Json& row) {
 }
 
 int run(int argc, char** argv) {
-  const std::map<std::string, Case> cases = {
-      {"stream", stream_case}, {"map-1e7", map_case}, {"cube", cube_case}, {"conus", conus_case}};
-  std::vector<std::string> names = {"stream", "map-1e7", "cube", "conus"};
+  const std::map<std::string, Case> cases = {{"stream", stream_case},
+                                             {"map-1e7", map_case},
+                                             {"cube", cube_case},
+                                             {"conus", conus_case},
+                                             {"basin", basin_case}};
+  std::vector<std::string> names = {"stream", "map-1e7", "cube", "conus", "basin"};
   std::string backend = to_string(built_backends().front());
   RuntimeOptions options;
   Settings settings;

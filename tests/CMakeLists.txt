@@ -9,14 +9,15 @@ target_link_libraries(skerry_test_support INTERFACE Catch2::Catch2)
 # Tests that include Kokkos are apart, since nvcc compiles them in a CUDA build.
 add_library(skerry_kokkos_tests OBJECT
   core/kernels_test.cpp core/labels_test.cpp grid/views_test.cpp stream/verification_test.cpp
-  wsm5/physics_test.cpp wsm5/views_test.cpp)
+  snow/model_test.cpp snow/physics_test.cpp wsm5/physics_test.cpp wsm5/views_test.cpp)
 skerry_configure_kokkos_target(skerry_kokkos_tests)
-target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::grid skerry::stream
-                      skerry::wsm5)
+target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::grid skerry::snow
+                      skerry::stream skerry::wsm5)
 
 add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.cpp
   grid/gridder_test.cpp grid/passes_test.cpp grid/reference_test.cpp
-  io/files_test.cpp io/text_test.cpp stream/stream_test.cpp wsm5/reference_test.cpp)
+  core/arithmetic_test.cpp io/deck_file_test.cpp io/files_test.cpp io/text_test.cpp
+  stream/stream_test.cpp wsm5/reference_test.cpp)
 skerry_configure_target(skerry-tests)
 target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_jobs skerry::wsm5_c)
 target_compile_options(skerry-tests PRIVATE $<$<CONFIG:Release>:-O1>)  # builds sooner
@@ -42,7 +43,7 @@ foreach(header ${headers})
 endforeach()
 
 # A backend that is not built, or has no GPU, shows as skipped.
-foreach(module core stream grid wsm5)
+foreach(module core stream grid wsm5 snow)
   foreach(backend serial openmp cuda)
     skerry_add_test(${module}.${backend} skerry-tests --backend ${backend} [${module}])
   endforeach()
@@ -53,7 +54,8 @@ skerry_add_test(io skerry-tests [io])
 skerry_add_test(physics skerry-tests [physics])
 add_subdirectory(wsm5)
 
-foreach(suite info stream grid_inputs grid_sdfits grid_failures hcgrid wsm5 mpi)
+foreach(suite info stream grid_inputs grid_sdfits grid_failures hcgrid wsm5 snow snow_decks
+        snow_restart mpi)
   skerry_add_test(command.${suite} sh "${CMAKE_CURRENT_SOURCE_DIR}/cli/run_pytest.sh"
                   $<TARGET_FILE:skerry> "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${suite}.py")
   set_property(TEST command.${suite} APPEND PROPERTY ENVIRONMENT "SKERRY_MPIEXEC=${MPIEXEC_EXECUTABLE}")

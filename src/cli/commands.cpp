@@ -9,10 +9,16 @@
 
 namespace skerry::cli {
 
+std::string full_name(const CLI::App& flags) {
+  return (flags.get_parent() != nullptr ? full_name(*flags.get_parent()) + " " : "") +
+         flags.get_name();
+}
+
 std::string recorded_command(const CLI::App& flags) {
-  const std::set<std::string> unrecorded = {"--output", "--output_file", "--plot",  "--threads",
-                                            "--device", "--timings",     "--quiet", "--backend"};
-  std::string command = "skerry " + flags.get_name();
+  const std::set<std::string> unrecorded = {
+      "--output",  "--output_file", "--output-dir", "--restart-every", "--plot",
+      "--threads", "--device",      "--timings",    "--quiet",         "--backend"};
+  std::string command = full_name(flags);
   for (const CLI::Option* option : flags.get_options()) {
     if (option->count() == 0 || unrecorded.count(option->get_name()) != 0) continue;
     if (option->nonpositional()) command += " " + option->get_name();

@@ -25,6 +25,9 @@ inline Command with_session(CLI::App* flags, const std::function<void(Session&)>
           }};
 }
 
+/// Such as "skerry snow run".
+std::string full_name(const CLI::App& flags);
+
 /// The parsed subcommand for an output's history, without the flags that leave its content alone.
 std::string recorded_command(const CLI::App& flags);
 
@@ -50,5 +53,6 @@ Command add_stream(CLI::App& app);
 Command add_grid(CLI::App& app);
 Command add_hcgrid(CLI::App& app);
 Command add_wsm5(CLI::App& app);
+std::vector<Command> add_snow(CLI::App& app);
 
 }  // namespace skerry::cli

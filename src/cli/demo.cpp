@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
 #include "cli/grid/request.hpp"
+#include "cli/snow/request.hpp"
 #include "cli/stream/run.hpp"
 #include "cli/wsm5/request.hpp"
-#include "core/require.hpp"
 #include "io/output_file.hpp"
 
 #include <filesystem>
@@ -58,12 +58,26 @@ void demo_wsm5(Session& session, const Folder& folder) {
   run_wsm5(session, request);
 }
 
+void demo_snow(Session& session, const Folder& folder) {
+  SnowRequest request;
+  request.control = folder / "snow_deck" / "control.dat";
+  request.folder = folder / "snow";
+  request.plot = folder / "snow.png";
+  request.command = "skerry demo snow";
+  session.ranks().together([&] {
+    if (session.is_root()) write_example_deck(folder / "snow_deck", true);
+  });
+  session.end_phase("simulate");
+  session.say("Simulated " + request.control);
+  run_snow(session, request);
+}
+
 }  // namespace
 
 Command add_demo(CLI::App& app) {
   using Demo = std::pair<std::string, void (*)(Session&, const Folder&)>;
   static const std::vector<Demo> demos = {
-      {"stream", demo_stream}, {"grid", demo_grid}, {"wsm5", demo_wsm5}};
+      {"stream", demo_stream}, {"grid", demo_grid}, {"wsm5", demo_wsm5}, {"snow", demo_snow}};
   struct Flags {
     std::string module;
     std::string folder = "skerry-demo";
@@ -75,9 +89,7 @@ Command add_demo(CLI::App& app) {
 
   return with_session(command, [flags](Session& session) {
     session.ranks().together([&] {
-      std::error_code error;
-      if (session.is_root()) std::filesystem::create_directories(flags->folder, error);
-      SKERRY_REQUIRE(!error, flags->folder << ": cannot make this folder: " << error.message());
+      if (session.is_root()) io::make_folder(flags->folder);
     });
     for (const auto& [name, run] : demos) {
       if (!flags->module.empty() && flags->module != name) continue;

@@ -43,8 +43,9 @@ int run(int argc, char** argv, const Communicator& ranks) {
   CLI::App app("Science kernels for NVIDIA GPUs and CPUs.", "skerry");
   app.set_version_flag("--version", std::string("skerry ") + version());
   app.require_subcommand(0, 1);
-  const std::vector<Command> commands = {add_info(app), add_demo(app),   add_stream(app),
-                                         add_grid(app), add_hcgrid(app), add_wsm5(app)};
+  std::vector<Command> commands = {add_info(app), add_demo(app),   add_stream(app),
+                                   add_grid(app), add_hcgrid(app), add_wsm5(app)};
+  for (const Command& command : add_snow(app)) commands.push_back(command);
   CommonOptions options;
   for (const Command& command : commands) add_common_options(*command.flags, options);
   try {
@@ -54,9 +55,10 @@ int run(int argc, char** argv, const Communicator& ranks) {
     const bool is_help = error.get_exit_code() == 0;
     if (ranks.rank() == 0 && is_help) app.exit(error);
     if (ranks.rank() == 0 && !is_help) {
-      const auto chosen = app.get_subcommands();
-      std::fprintf(stderr, "skerry: %s (see skerry %s--help)\n", error.what(),
-                   chosen.empty() ? "" : (chosen[0]->get_name() + " ").c_str());
+      const CLI::App* chosen = &app;
+      while (!chosen->get_subcommands().empty()) chosen = chosen->get_subcommands()[0];
+      std::fprintf(stderr, "skerry: %s (see %s --help)\n", error.what(),
+                   full_name(*chosen).c_str());
     }
     return is_help ? 0 : wrong_input;
   }

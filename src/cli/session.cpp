@@ -1,11 +1,13 @@
 #include "cli/session.hpp"
 
 #include "core/start_up.hpp"
+#include "io/text_file.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 namespace skerry::cli {
 
@@ -40,6 +42,17 @@ void Session::say(const std::string& line) const {
 
 void Session::warn(const std::string& line) const {
   if (is_root()) fmt::print(stderr, "skerry: warning: {}\n", line);
+}
+
+void Session::warn_all(const std::vector<std::string>& lines) const {
+  std::string own;
+  for (const std::string& line : lines) own += line + '\n';
+  std::set<std::string> said = {""};
+  for (const std::string& text : ranks_.gather_all(own)) {
+    for (const std::string_view line : io::split(text, '\n')) {
+      if (said.emplace(line).second) warn(std::string(line));
+    }
+  }
 }
 
 void Session::report_timings() const {

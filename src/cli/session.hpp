@@ -38,6 +38,9 @@ class Session {
   void say(const std::string& line) const;
   void warn(const std::string& line) const;
 
+  /// The lines of all ranks, each once. Collective.
+  void warn_all(const std::vector<std::string>& lines) const;
+
   /// Counts the time since the last call towards `phase`.
   void end_phase(const std::string& phase) { times_.add(phase, watch_.lap()); }
 

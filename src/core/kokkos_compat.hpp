@@ -18,8 +18,9 @@
 
 // SKERRY_UNROLL goes before a short loop of fixed length, so that the arrays it indexes stay in
 // registers. SKERRY_VECTORISE goes before one whose steps are independent: a CPU runs them as
-// vector lanes, a GPU thread one after another.
+// vector lanes, a GPU thread one after another. SKERRY_KEEP_LOOP goes before one with a long body.
 #if SKERRY_ON_DEVICE
+#define SKERRY_KEEP_LOOP _Pragma("unroll 1")
 #define SKERRY_UNROLL _Pragma("unroll")
 #define SKERRY_UNROLL_ON_DEVICE _Pragma("unroll")
 #define SKERRY_VECTORISE _Pragma("unroll")
@@ -27,6 +28,7 @@
 #ifdef __NVCC__
 #pragma nv_diag_suppress 1675  // nvcc passes GCC's pragmas on, but warns that it does not know them
 #endif
+#define SKERRY_KEEP_LOOP
 #define SKERRY_UNROLL _Pragma("GCC unroll 128")
 #define SKERRY_UNROLL_ON_DEVICE
 #ifdef _OPENMP

@@ -1,7 +1,9 @@
 add_library(skerry_io STATIC
-  csv_table.cpp input_file.cpp output_file.cpp text_file.cpp
+  csv_table.cpp input_file.cpp output_file.cpp text_file.cpp time_text.cpp
   fits/file.cpp fits/header.cpp fits/image_writer.cpp fits/rows.cpp
   netcdf/reader.cpp netcdf/writer.cpp wrf/columns.cpp
+  ueb/deck.cpp ueb/deck_file.cpp ueb/growing_file.cpp ueb/point_file.cpp ueb/record_file.cpp
+  ueb/series.cpp ueb/watershed.cpp
   plot/canvas.cpp plot/charts.cpp
   sky/frame.cpp sky/observation.cpp sky/observation_read.cpp sky/sample_table.cpp sky/sdfits.cpp
   sky/selection.cpp sky/sight_lines.cpp sky/sky_map.cpp)

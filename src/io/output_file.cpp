@@ -9,7 +9,10 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <random>
+#include <set>
 
 namespace skerry::io {
 namespace {
@@ -22,9 +25,11 @@ fs::path resolved(const std::string& path) {
   return error ? fs::path(path) : result;
 }
 
-bool same_file(const std::string& a, const std::string& b) {
-  std::error_code error;
-  return !a.empty() && !b.empty() && (fs::equivalent(a, b, error) || resolved(a) == resolved(b));
+/// The same for all names of a file that exists.
+std::optional<std::string> identity(const std::string& path) {
+  struct stat file {};
+  if (::stat(path.c_str(), &file) != 0) return std::nullopt;
+  return std::to_string(file.st_dev) + ":" + std::to_string(file.st_ino);
 }
 
 }  // namespace
@@ -55,7 +60,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
 }
 
 OutputFile::~OutputFile() {
-  if (has_name_) ::unlink(temporary_.c_str());
+  if (has_name_ && !is_kept_) ::unlink(temporary_.c_str());
 }
 
 void OutputFile::fail() const {
@@ -85,28 +90,65 @@ void OutputFile::write(std::int64_t offset, const std::string& bytes) const {
   write(offset, bytes.data(), static_cast<std::int64_t>(bytes.size()));
 }
 
-void OutputFile::commit() {
-  // A network file system may report a failed write only on closing.
-  if (::close(::dup(file_.number())) != 0) fail();
+void OutputFile::give_name() {
   if (!has_name_ && ::linkat(AT_FDCWD, file_.alias().c_str(), AT_FDCWD, temporary_.c_str(),
                              AT_SYMLINK_FOLLOW) != 0) {
     fail();
   }
   has_name_ = true;
-  if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
+}
+
+void OutputFile::rename_to(const std::string& name) {
+  give_name();
+  if (identity(temporary_) != identity(alias())) {
+    has_name_ = false;
+    throw Error(path_ + ": cannot write it: another program has replaced " + temporary_);
+  }
+  if (std::rename(temporary_.c_str(), name.c_str()) != 0) fail();
+  temporary_ = name;
+}
+
+void OutputFile::with_real_name(const std::function<void(const std::string&)>& open) {
+  give_name();
+  const fs::path name = temporary_;
+  // Through its folder's alias, so that a library sees none of the user's characters.
+  const Descriptor folder(::open(name.parent_path().c_str(), O_PATH | O_CLOEXEC));
+  open(folder.alias() + "/" + name.filename().string());
+  if (!identity(partial_name(path_))) rename_to(partial_name(path_));
+}
+
+void OutputFile::keep_partial() {
+  rename_to(partial_name(path_));
+  is_kept_ = true;
+}
+
+void OutputFile::commit() {
+  // A network file system may report a failed write only on closing.
+  if (::close(::dup(file_.number())) != 0) fail();
+  rename_to(destination_);
   has_name_ = false;
+}
+
+void make_folder(const std::string& path) {
+  std::error_code error;
+  if (!path.empty()) fs::create_directories(path, error);
+  SKERRY_REQUIRE(!error, path << ": cannot make this folder: " << error.message());
 }
 
 void require_distinct(const std::vector<std::string>& outputs,
                       const std::vector<std::string>& inputs) {
-  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
-    for (const std::string& input : inputs) {
-      SKERRY_REQUIRE(!same_file(*output, input),
-                     *output << ": this output would overwrite the input " << input);
-    }
-    for (auto other = outputs.begin(); other != output; ++other) {
-      SKERRY_REQUIRE(!same_file(*output, *other), *output << ": two outputs have this name");
-    }
+  const auto key = [](const std::string& path) { return identity(path).value_or(resolved(path)); };
+  std::map<std::string, std::string> read;
+  for (const std::string& input : inputs) {
+    if (!input.empty()) read.emplace(key(input), input);
+  }
+  std::set<std::string> written;
+  for (const std::string& output : outputs) {
+    if (output.empty()) continue;
+    const std::string file = key(output);
+    SKERRY_REQUIRE(read.count(file) == 0,
+                   output << ": this output would overwrite the input " << read[file]);
+    SKERRY_REQUIRE(written.insert(file).second, output << ": two outputs have this name");
   }
 }
 

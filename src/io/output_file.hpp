@@ -3,6 +3,7 @@
 #include "io/descriptor.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,16 @@ class OutputFile {
   /// A name by which a library can open the file before commit().
   std::string alias() const { return file_.alias(); }
 
+  /// Calls `open` with such a name that is not a link. HDF5 needs one, so the file gets a real name
+  /// too: partial_name(), or a hidden one if that is taken.
+  void with_real_name(const std::function<void(const std::string&)>& open);
+
+  /// Where an unfinished output that was worth keeping lies.
+  static std::string partial_name(const std::string& path) { return path + ".partial"; }
+
+  /// Gives the file that name, which stays if it is never committed.
+  void keep_partial();
+
   /// Throws Error if the disk has less room.
   void require_room(double bytes) const;
 
@@ -37,13 +48,19 @@ class OutputFile {
 
  private:
   [[noreturn]] void fail() const;
+  void give_name();
+  void rename_to(const std::string& name);
 
   std::string path_;
   std::string destination_;  ///< with links followed
   std::string temporary_;
   bool has_name_ = false;
+  bool is_kept_ = false;
   Descriptor file_;
 };
+
+/// With its parents. Throws InputError.
+void make_folder(const std::string& path);
 
 /// Throws InputError if an output is the same file as an input or as another output.
 /// Empty paths are ignored.

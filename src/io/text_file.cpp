@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 namespace skerry::io {
 namespace {
@@ -25,16 +26,20 @@ std::string from_utf16(std::string bytes, const std::string& path) {
   return text;
 }
 
-void require_text(const std::string& bytes, const std::string& path) {
+void require_text(const std::string& bytes, const std::string& path, std::int64_t offset = 0) {
   SKERRY_REQUIRE(bytes.find('\0') == std::string::npos,
-                 path << ": not a text file (byte " << bytes.find('\0') << " is NUL)");
+                 path << ": not a text file (byte " << offset + bytes.find('\0') << " is NUL)");
+}
+
+bool is_utf16(const InputFile& file) {
+  const std::string mark = file.read_text(0, 2);
+  return mark == "\xff\xfe" || mark == "\xfe\xff";
 }
 
 }  // namespace
 
 std::string read_text(const InputFile& file) {
-  const std::string mark = file.read_text(0, 2);
-  const bool wide = mark == "\xff\xfe" || mark == "\xfe\xff";
+  const bool wide = is_utf16(file);
   if (!wide) require_text(file.read_text(0, 8192), file.path());  // before a large allocation
   std::string text = file.read_text(0, file.size());
   if (wide) text = from_utf16(std::move(text), file.path());
@@ -47,6 +52,35 @@ std::string read_text(const InputFile& file) {
   }
   text.resize(kept);
   return text;
+}
+
+LineReader::LineReader(const std::string& path) : file_(path) { rewind(); }
+
+void LineReader::rewind() {
+  const bool wide = is_utf16(file_);
+  buffer_ = wide ? read_text(file_) : "";
+  offset_ = wide ? file_.size() : file_.read_text(0, 3) == "\xef\xbb\xbf" ? 3 : 0;
+  position_ = 0;
+  number_ = 0;
+}
+
+bool LineReader::next() {
+  std::size_t end = buffer_.find_first_of("\r\n", position_);
+  // The byte after a line's end tells CR from CRLF.
+  while ((end == std::string::npos || end + 1 == buffer_.size()) && offset_ < file_.size()) {
+    buffer_.erase(0, std::exchange(position_, 0));
+    const std::string more = file_.read_text(offset_, (1 << 16) + buffer_.size());
+    require_text(more, path(), offset_);
+    offset_ += static_cast<std::int64_t>(more.size());
+    buffer_ += more;
+    end = buffer_.find_first_of("\r\n");
+  }
+  if (position_ >= buffer_.size()) return false;
+  end = std::min(end, buffer_.size());
+  line_ = std::string_view(buffer_).substr(position_, end - position_);
+  position_ = end + (buffer_.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+  ++number_;
+  return true;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

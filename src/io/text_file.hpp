@@ -13,6 +13,30 @@ namespace skerry::io {
 /// becomes UTF-8. Throws InputError if the file is not text.
 std::string read_text(const InputFile& file);
 
+/// The lines of what read_text() gives, without holding all of a long file.
+class LineReader {
+ public:
+  explicit LineReader(const std::string& path);
+
+  const std::string& path() const { return file_.path(); }
+
+  /// False at the end. Throws InputError if the file is not text.
+  bool next();
+  void rewind();
+
+  /// Valid until next().
+  std::string_view line() const { return line_; }
+  std::int64_t number() const { return number_; }  ///< from 1
+
+ private:
+  InputFile file_;
+  std::int64_t offset_ = 0;  ///< of the first byte not yet in the buffer
+  std::string buffer_;
+  std::size_t position_ = 0;
+  std::string_view line_;
+  std::int64_t number_ = 0;
+};
+
 /// The pieces between the separators, empty ones too.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 from astropy.io import fits
 
 DATA = Path(__file__).parents[1] / "data" / "grid"
@@ -20,6 +21,25 @@ def skerry(*args, status=0, launcher=(), **options):
 
 
 INFO = json.loads(skerry("info", "--json").stdout)
+
+
+MPIEXEC = os.environ.get("SKERRY_MPIEXEC", "mpiexec")
+needs_mpi = pytest.mark.skipif(
+    not INFO["mpi"] or MPIEXEC.endswith("NOTFOUND"), reason="no MPI in this build"
+)
+
+# Lets Open MPI run in a container and on few cores.
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+}
+
+
+def on_ranks(count, *args, **options):
+    return skerry(*args, launcher=[MPIEXEC, "-n", str(count)], env=os.environ | OPEN_MPI, **options)
 
 
 def refusal(*args):

@@ -4,25 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import DATA, INFO, KERNEL, samples, skerry, table, target
+from helpers import DATA, KERNEL, needs_mpi, on_ranks, samples, skerry, table, target
 
-MPIEXEC = os.environ.get("SKERRY_MPIEXEC", "mpiexec")
-pytestmark = pytest.mark.skipif(
-    not INFO["mpi"] or MPIEXEC.endswith("NOTFOUND"), reason="no MPI in this build"
-)
-
-# Lets Open MPI run in a container and on few cores.
-OPEN_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-}
-
-
-def on_ranks(count, *args, **options):
-    return skerry(*args, launcher=[MPIEXEC, "-n", str(count)], env=os.environ | OPEN_MPI, **options)
+pytestmark = needs_mpi
 
 
 @pytest.mark.parametrize("limit", [[], ["--memory-limit", "2MB"]])

@@ -1,4 +1,5 @@
 #include "core/kokkos_compat.hpp"
+#include "snow/runner.hpp"
 #include "support/catch.hpp"
 
 #include <skerry/grid/host_gridder.hpp>
@@ -68,6 +69,20 @@ void step_a_little(Backend backend, double dt) {
   REQUIRE(skerry_wsm5_step(4, &arrays, &bounds, dt, nullptr) == 0);
 }
 
+std::unique_ptr<snow::detail::Runner> small_basin(Backend backend) {
+  snow::detail::Run run{{}, {},
+                        1,  [](std::int64_t) { return snow::Site{}; },
+                        {}, {1, {snow::Output::SWE}, {snow::Output::SWIT}, 1, {0}, {0}}};
+  auto runner = make_runner(backend, Precision::float64, run);
+  runner->reserve_batches(2);
+  return runner;
+}
+
+void snow_a_little(snow::detail::Runner& runner) {
+  runner.start(0, 2);
+  runner.finish();
+}
+
 }  // namespace
 
 TEST_CASE("every kernel and View has a skerry label", "[core]") {
@@ -81,6 +96,8 @@ TEST_CASE("every kernel and View has a skerry label", "[core]") {
     grid_a_little(gridder, channels);
   }
   step_a_little(backend, 60);
+  snow_a_little(*small_basin(backend));
+  REQUIRE(Labels::kernels.count("skerry::snow::add_to_zones") == 1);
   REQUIRE(Labels::kernels.count("skerry::grid::multiply_tiles") == 1);
   REQUIRE(Labels::kernels.count("skerry::wsm5::reflectivity") == 1);
   std::set<std::string> all = Labels::kernels;
@@ -97,7 +114,9 @@ TEST_CASE("nothing is allocated when a call repeats", "[core]") {
   auto gridder = small_gridder(backend, channels);
   grid_a_little(gridder, channels);
   step_a_little(backend, 60);
+  const auto basin = small_basin(backend);
   const Labels labels;
+  snow_a_little(*basin);
   grid_a_little(gridder, channels);
   step_a_little(backend, 600);
   REQUIRE_FALSE(Labels::kernels.empty());

@@ -10,7 +10,7 @@ void write_demo_weather(const std::string& path) {
   const auto fields = make_weather(nx, nz, ny);
   std::vector<io::netcdf::Definition> variables(fields.size());
   for (std::size_t array = 0; array < fields.size(); ++array) {
-    variables[array] = define_array(static_cast<int>(array), nx, nz, ny, sizeof(float));
+    variables[array] = define_array(static_cast<int>(array), nx, nz, ny, io::netcdf::Type::float32);
   }
   io::netcdf::Writer file(
       path, variables, {{"Conventions", "CF-1.8"}, {"title", "Synthetic weather"}}, {{"DT", 72}});

@@ -46,12 +46,12 @@ bool is_output(const Wsm5Request& request, int array) {
 }
 
 io::netcdf::Definition define_array(int array, std::int64_t nx, std::int64_t nz, std::int64_t ny,
-                                    int real_bytes) {
+                                    io::netcdf::Type type) {
   const auto& axes = io::wrf::axis_names;
   const Meaning& meaning = meanings.at(array);
   io::netcdf::Definition definition{detail::name_of(array),
                                     {{axes[0], ny}, {axes[1], nz}, {axes[2], nx}},
-                                    real_bytes,
+                                    type,
                                     {{"long_name", meaning.long_name},
                                      {"units", meaning.units},
                                      {"standard_name", meaning.standard_name}}};
@@ -66,18 +66,24 @@ Wsm5Product::Wsm5Product(const Wsm5Request& request, const io::wrf::Columns& inp
   const std::vector<double> lon = input.coordinate("XLONG");
   const bool is_located = !lat.empty() && !lon.empty();
   const bool is_single = request.precision == Precision::float32;
+  const auto type = is_single ? io::netcdf::Type::float32 : io::netcdf::Type::float64;
   std::vector<io::netcdf::Definition> variables;
   for (int array = 0; array < detail::array_count; ++array) {
     if (!is_output(request, array)) continue;
-    variables.push_back(define_array(array, input.nx(), input.nz(), input.ny(), is_single ? 4 : 8));
+    variables.push_back(define_array(array, input.nx(), input.nz(), input.ny(), type));
     if (is_located) variables.back().attributes.emplace_back("coordinates", "XLAT XLONG");
   }
   if (is_located) {
-    const auto plane = define_array(detail::rain, input.nx(), input.nz(), input.ny(), 8).dimensions;
-    variables.push_back(
-        {"XLAT", plane, 8, {{"standard_name", "latitude"}, {"units", "degrees_north"}}});
-    variables.push_back(
-        {"XLONG", plane, 8, {{"standard_name", "longitude"}, {"units", "degrees_east"}}});
+    const auto plane =
+        define_array(detail::rain, input.nx(), input.nz(), input.ny(), type).dimensions;
+    variables.push_back({"XLAT",
+                         plane,
+                         io::netcdf::Type::float64,
+                         {{"standard_name", "latitude"}, {"units", "degrees_north"}}});
+    variables.push_back({"XLONG",
+                         plane,
+                         io::netcdf::Type::float64,
+                         {{"standard_name", "longitude"}, {"units", "degrees_east"}}});
   }
   file_.emplace(request.output, variables,
                 io::netcdf::Attributes{{"Conventions", "CF-1.8"},

@@ -16,7 +16,7 @@ bool is_output(const Wsm5Request& request, int array);
 
 /// The CF description of an array, in a domain of this shape.
 io::netcdf::Definition define_array(int array, std::int64_t nx, std::int64_t nz, std::int64_t ny,
-                                    int real_bytes);
+                                    io::netcdf::Type type);
 
 /// The output file and its plot, which rank 0 fills a block of rows at a time.
 class Wsm5Product {

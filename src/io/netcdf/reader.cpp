@@ -136,19 +136,44 @@ std::optional<Variable> Reader::find(const std::string& name) const {
     check(nc_inq_dim(id_, ids[d], dimension.data(), &length), name);
     variable.dimensions.push_back({dimension.data(), static_cast<std::int64_t>(length)});
   }
-  nc_type type = NC_NAT;
-  std::size_t length = 0;
-  if (nc_inq_att(id_, variable.id, "units", &type, &length) != NC_NOERR) return variable;
-  std::vector<char> units(length + 1);
-  if (type == NC_CHAR) nc_get_att_text(id_, variable.id, "units", units.data());
-  variable.units = trimmed(units.data());
-  if (char* text = nullptr; type == NC_STRING && length == 1 &&
-                            nc_get_att_string(id_, variable.id, "units", &text) == NC_NOERR) {
-    variable.units = trimmed(text ? text : "");
-    nc_free_string(1, &text);
-  }
+  variable.units = text(variable.id, "units");
   return variable;
 }
+
+Variable Reader::require(const std::string& name) const {
+  if (auto exact = find(name)) return *exact;
+  int count = 0;
+  nc_inq_nvars(id_, &count);
+  std::string all;
+  std::vector<std::string> alike;
+  for (int id = 0; id < count; ++id) {
+    Name other{};
+    nc_inq_varname(id_, id, other.data());
+    if (upper_case(other.data()) == upper_case(name)) alike.emplace_back(other.data());
+    if (id < 12) all += (id > 0 ? ", " : "") + excerpt(other.data());
+  }
+  SKERRY_REQUIRE(alike.size() == 1, path() << ": there is no variable " << excerpt(name)
+                                           << "; it has " << (count > 0 ? all : "none")
+                                           << (count > 12 ? " and more" : ""));
+  return *find(alike[0]);
+}
+
+std::string Reader::text(int variable, const std::string& name) const {
+  nc_type type = NC_NAT;
+  std::size_t length = 0;
+  if (nc_inq_att(id_, variable, name.c_str(), &type, &length) != NC_NOERR) return "";
+  std::vector<char> characters(length + 1);
+  if (type == NC_CHAR) nc_get_att_text(id_, variable, name.c_str(), characters.data());
+  std::string result(trimmed(characters.data()));
+  if (char* string = nullptr; type == NC_STRING && length == 1 &&
+                              nc_get_att_string(id_, variable, name.c_str(), &string) == NC_NOERR) {
+    result = trimmed(string ? string : "");
+    nc_free_string(1, &string);
+  }
+  return result;
+}
+
+std::string Reader::text(const std::string& name) const { return text(NC_GLOBAL, name); }
 
 std::optional<double> Reader::attribute(int variable, const std::string& name) const {
   std::size_t length = 0;
@@ -162,6 +187,18 @@ std::optional<double> Reader::attribute(int variable, const std::string& name) c
 
 std::optional<double> Reader::number(const std::string& name) const {
   return attribute(NC_GLOBAL, name);
+}
+
+std::vector<double> Reader::read(const Variable& variable) const {
+  std::vector<std::size_t> count;
+  double size = 1;
+  for (const Dimension& dimension : variable.dimensions) {
+    count.push_back(dimension.length);
+    size *= static_cast<double>(dimension.length);
+  }
+  SKERRY_REQUIRE(size < 0x1p31, path() << ": " << variable.name << " has " << size
+                                       << " values, which is over the limit of 2^31");
+  return read(variable, std::vector<std::size_t>(count.size()), count);
 }
 
 std::vector<double> Reader::read(const Variable& variable, const std::vector<std::size_t>& start,

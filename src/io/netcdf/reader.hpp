@@ -37,11 +37,27 @@ class Reader {
   /// A global attribute that holds a number.
   std::optional<double> number(const std::string& name) const;
 
+  /// Throws InputError, listing those that there are, if no variable has the name in any letter
+  /// case.
+  Variable require(const std::string& name) const;
+
+  /// An attribute of a variable, or a global one. Empty if it is absent or not text.
+  std::string text(const Variable& variable, const std::string& name) const {
+    return text(variable.id, name);
+  }
+  std::string text(const std::string& name) const;
+
+  /// All of the variable, as below.
+  std::vector<double> read(const Variable& variable) const;
+
   /// A box of the variable, in the file's order and unpacked, with NaN for fill values.
   std::vector<double> read(const Variable& variable, const std::vector<std::size_t>& start,
                            const std::vector<std::size_t>& count) const;
 
  private:
+  friend class Writer;
+
+  std::string text(int variable, const std::string& name) const;
   std::optional<double> attribute(int variable, const std::string& name) const;
   void check(int status, const std::string& what) const;
   void require_whole() const;

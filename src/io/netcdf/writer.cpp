@@ -8,62 +8,147 @@
 #include <array>
 
 namespace skerry::io::netcdf {
+namespace {
+
+nc_type native(Type type) {
+  return type == Type::float32 ? NC_FLOAT : type == Type::float64 ? NC_DOUBLE : NC_INT;
+}
+
+}  // namespace
 
 Writer::Writer(const std::string& path, const std::vector<Definition>& variables,
-               const Attributes& texts, const std::vector<std::pair<std::string, double>>& numbers)
+               const Attributes& texts, const std::vector<std::pair<std::string, double>>& numbers,
+               const std::optional<Netcdf4>& netcdf4)
     : file_(path) {
-  double total = 0;
-  double largest = 0;
-  for (const Definition& variable : variables) {
-    double bytes = variable.real_bytes;
-    for (const Dimension& dimension : variable.dimensions)
-      bytes *= static_cast<double>(dimension.length);
-    total += bytes;
-    largest = std::max(largest, bytes);
+  create(variables, netcdf4.has_value());
+  const Netcdf4 copied = netcdf4.value_or(Netcdf4{});
+  try {
+    check(nc_set_fill(id_, NC_NOFILL, nullptr));
+    for (const Definition& variable : variables) define(variable, netcdf4.has_value());
+    if (copied.source != nullptr) copy_definitions(copied);
+    put(NC_GLOBAL, texts);
+    for (const auto& [name, number] : numbers) {
+      check(nc_put_att_double(id_, NC_GLOBAL, free_name(NC_GLOBAL, name).c_str(), NC_DOUBLE, 1,
+                              &number));
+    }
+    check(nc_enddef(id_));
+    int id = 0;
+    for (const std::string& name : copied.coordinates) {
+      const Variable variable = copied.source->require(name);
+      std::vector<double> values(variable.dimensions.at(0).length);
+      check(nc_get_var_double(copied.source->id_, variable.id, values.data()));
+      check(nc_inq_varid(id_, name.c_str(), &id));
+      check(nc_put_var_double(id_, id, values.data()));
+    }
+    if (const int zero = 0; nc_inq_varid(id_, copied.grid_mapping.c_str(), &id) == NC_NOERR) {
+      check(nc_put_var_int(id_, id, &zero));
+    }
+  } catch (...) {
+    nc_close(id_);
+    throw;
   }
-  file_.require_room(total);
-  std::size_t buffer_bytes = 1 << 20;
-  check(nc__create(file_.alias().c_str(),
-                   NC_CLOBBER | (largest < 4e9 ? NC_64BIT_OFFSET : NC_64BIT_DATA), 0, &buffer_bytes,
-                   &id_));
-  check(nc_set_fill(id_, NC_NOFILL, nullptr));
-  for (const Definition& variable : variables) define(variable);
-  put(NC_GLOBAL, texts);
-  for (const auto& [name, number] : numbers)
-    check(nc_put_att_double(id_, NC_GLOBAL, name.c_str(), NC_DOUBLE, 1, &number));
-  check(nc_enddef(id_));
 }
 
 Writer::~Writer() {
   if (id_ >= 0) nc_close(id_);
 }
 
+void Writer::create(const std::vector<Definition>& variables, bool is_netcdf4) {
+  double total = 0;
+  double largest = 0;
+  for (const Definition& variable : variables) {
+    double bytes = variable.type == Type::float64 ? 8 : 4;
+    for (const Dimension& dimension : variable.dimensions)
+      bytes *= static_cast<double>(dimension.length);
+    total += bytes;
+    largest = std::max(largest, bytes);
+  }
+  file_.require_room(total);
+  if (is_netcdf4) {
+    return file_.with_real_name([&](const std::string& name) {
+      check(nc_create(name.c_str(), NC_CLOBBER | NC_NETCDF4, &id_));
+    });
+  }
+  std::size_t buffer_bytes = 1 << 20;
+  check(nc__create(file_.alias().c_str(),
+                   NC_CLOBBER | (largest < 4e9 ? NC_64BIT_OFFSET : NC_64BIT_DATA), 0, &buffer_bytes,
+                   &id_));
+}
+
 void Writer::check(int status) const {
   if (status != NC_NOERR) throw Error(file_.path() + ": cannot write it: " + nc_strerror(status));
 }
 
+std::string Writer::free_name(int variable, const std::string& name) const {
+  return nc_inq_attid(id_, variable, name.c_str(), nullptr) == NC_NOERR ? "skerry_" + name : name;
+}
+
 void Writer::put(int variable, const Attributes& texts) const {
   for (const auto& [name, text] : texts) {
-    if (!text.empty())
-      check(nc_put_att_text(id_, variable, name.c_str(), text.size(), text.data()));
+    if (text.empty()) continue;
+    check(nc_put_att_text(id_, variable, free_name(variable, name).c_str(), text.size(),
+                          text.data()));
   }
 }
 
-void Writer::define(const Definition& variable) {
-  std::vector<int> ids;
-  for (const Dimension& dimension : variable.dimensions) {
-    int& id = ids.emplace_back();
-    if (nc_inq_dimid(id_, dimension.name.c_str(), &id) == NC_NOERR) continue;
+int Writer::dimension_id(const Dimension& dimension) const {
+  int id = 0;
+  if (nc_inq_dimid(id_, dimension.name.c_str(), &id) != NC_NOERR) {
     check(nc_def_dim(id_, dimension.name.c_str(), dimension.length, &id));
   }
+  return id;
+}
+
+void Writer::define(const Definition& variable, bool is_netcdf4) const {
+  std::vector<int> ids(variable.dimensions.size());
+  for (std::size_t d = 0; d < ids.size(); ++d) ids[d] = dimension_id(variable.dimensions[d]);
   int id = 0;
-  check(nc_def_var(id_, variable.name.c_str(), variable.real_bytes == 4 ? NC_FLOAT : NC_DOUBLE,
-                   static_cast<int>(ids.size()), ids.data(), &id));
+  check(nc_def_var(id_, variable.name.c_str(), native(variable.type), static_cast<int>(ids.size()),
+                   ids.data(), &id));
+  if (is_netcdf4 && !variable.chunks.empty()) {
+    check(nc_def_var_chunking(id_, id, NC_CHUNKED, variable.chunks.data()));
+  }
+  if (variable.fill) {
+    check(nc_put_att_double(id_, id, "_FillValue", native(variable.type), 1, &*variable.fill));
+  }
   put(id, variable.attributes);
 }
 
-void Writer::write_bytes(const std::string& name, std::int64_t first, std::int64_t count,
-                         const void* values) {
+void Writer::copy_definitions(const Netcdf4& from) const {
+  const Reader& source = *from.source;
+  int id = 0;
+  for (const std::string& name : from.coordinates) {
+    const Variable variable = source.require(name);
+    const int dimension = dimension_id({name, variable.dimensions.at(0).length});
+    nc_type type = NC_NAT;
+    check(nc_inq_vartype(source.id_, variable.id, &type));
+    check(nc_def_var(id_, name.c_str(), type, 1, &dimension, &id));
+    copy_attributes(source, variable.id, id, true);
+  }
+  if (const auto mapping = source.find(from.grid_mapping)) {
+    check(nc_def_var(id_, mapping->name.c_str(), NC_INT, 0, nullptr, &id));
+    copy_attributes(source, mapping->id, id, false);
+  }
+  copy_attributes(source, NC_GLOBAL, NC_GLOBAL, false);
+}
+
+void Writer::copy_attributes(const Reader& source, int from, int to, bool with_fill) const {
+  int count = 0;
+  check(nc_inq_varnatts(source.id_, from, &count));
+  for (int k = 0; k < count; ++k) {
+    std::array<char, NC_MAX_NAME + 1> name{};
+    nc_type type = NC_NAT;
+    check(nc_inq_attname(source.id_, from, k, name.data()));
+    check(nc_inq_atttype(source.id_, from, name.data(), &type));
+    if (type > NC_MAX_ATOMIC_TYPE || (!with_fill && name.data() == std::string("_FillValue")))
+      continue;
+    const int status = nc_copy_att(source.id_, from, name.data(), id_, to);
+    if (status != NC_ENAMEINUSE) check(status);  // NetCDF-4 keeps some names for itself
+  }
+}
+
+void Writer::write(const std::string& name, std::int64_t first, std::int64_t count,
+                   const void* values, int axis) {
   int id = 0;
   int rank = 0;
   std::array<int, NC_MAX_VAR_DIMS> dimensions{};
@@ -72,9 +157,14 @@ void Writer::write_bytes(const std::string& name, std::int64_t first, std::int64
   std::vector<std::size_t> start(rank);
   std::vector<std::size_t> lengths(rank);
   for (int d = 0; d < rank; ++d) check(nc_inq_dimlen(id_, dimensions[d], &lengths[d]));
-  start[0] = first;
-  lengths[0] = count;
+  start[axis] = first;
+  lengths[axis] = count;
   check(nc_put_vara(id_, id, start.data(), lengths.data(), values));
+}
+
+void Writer::keep_partial() {
+  check(nc_sync(id_));
+  file_.keep_partial();
 }
 
 void Writer::commit() {

@@ -12,37 +12,55 @@ namespace skerry::io::netcdf {
 /// Names and texts. Empty texts are left out.
 using Attributes = std::vector<std::pair<std::string, std::string>>;
 
+enum class Type { float32, float64, int32 };
+
 struct Definition {
   std::string name;
   std::vector<Dimension> dimensions;
-  int real_bytes;
+  Type type;
   Attributes attributes;
+  std::optional<double> fill = {};
+  std::vector<std::size_t> chunks = {};  ///< in NetCDF-4; contiguous without them
 };
 
-/// A classic NetCDF file of real variables, which appears on commit(). The same content gives the
-/// same bytes. It has 64-bit offsets, and is CDF-5 if a variable passes 4 GB.
+/// Asks for that format, and says what to take over from another file.
+struct Netcdf4 {
+  /// Its global attributes are copied. An own attribute of the same name gets the prefix skerry_.
+  const Reader* source = nullptr;
+  std::vector<std::string> coordinates = {};  ///< copied, each along a dimension of its own name
+  std::string grid_mapping = {};              ///< copied without its data
+};
+
+/// A NetCDF file that appears on commit(). The same calls give the same bytes. Unless NetCDF-4 is
+/// asked for it is classic, with 64-bit offsets, or CDF-5 if a variable passes 4 GB.
 class Writer {
  public:
   /// Throws if the file cannot be written or the disk is too small.
   Writer(const std::string& path, const std::vector<Definition>& variables, const Attributes& texts,
-         const std::vector<std::pair<std::string, double>>& numbers);
+         const std::vector<std::pair<std::string, double>>& numbers,
+         const std::optional<Netcdf4>& netcdf4 = {});
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
   ~Writer();
 
-  /// Fills `count` indices of a variable's first dimension from `first` on. Real is its own type.
-  template <class Real>
-  void write(const std::string& name, std::int64_t first, std::int64_t count, const Real* values) {
-    write_bytes(name, first, count, values);
-  }
+  /// Fills `count` indices of a variable's dimension `axis` from `first` on. `values` have the
+  /// variable's own type and order.
+  void write(const std::string& name, std::int64_t first, std::int64_t count, const void* values,
+             int axis = 0);
+
+  /// Makes what is written so far readable under OutputFile::partial_name().
+  void keep_partial();
 
   void commit();
 
  private:
-  void define(const Definition& variable);
+  void create(const std::vector<Definition>& variables, bool is_netcdf4);
+  int dimension_id(const Dimension& dimension) const;
+  void define(const Definition& variable, bool is_netcdf4) const;
+  void copy_definitions(const Netcdf4& from) const;
+  void copy_attributes(const Reader& source, int from, int to, bool with_fill) const;
   void put(int variable, const Attributes& texts) const;
-  void write_bytes(const std::string& name, std::int64_t first, std::int64_t count,
-                   const void* values);
+  std::string free_name(int variable, const std::string& name) const;
   void check(int status) const;
 
   OutputFile file_;

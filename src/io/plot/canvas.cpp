@@ -90,6 +90,17 @@ void Canvas::text(Point at, const std::string& text, Align align, bool upward) {
   }
 }
 
+Canvas Canvas::beside(const Canvas& right) const {
+  Canvas both(width_ + right.width_, std::max(height_, right.height_));
+  for (const auto& [part, left] : {std::pair{this, 0}, std::pair{&right, width_}}) {
+    for (int y = 0; y < part->height_; ++y) {
+      std::copy_n(&part->pixels_[y * part->width_], part->width_,
+                  &both.pixels_[y * both.width_ + left]);
+    }
+  }
+  return both;
+}
+
 void Canvas::write_png(const OutputFile& file, const std::string& note) const {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;

@@ -35,6 +35,9 @@ class Canvas {
   void text(Point at, const std::string& text, Align align, bool upward = false);
   static double text_width(const std::string& text);
 
+  /// This picture with `right` beside it.
+  Canvas beside(const Canvas& right) const;
+
   /// `note` goes into the PNG as its comment.
   void write_png(const OutputFile& file, const std::string& note) const;
 

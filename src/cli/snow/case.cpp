@@ -1,0 +1,123 @@
+#include "cli/snow/case.hpp"
+
+#include "core/host_threads.hpp"
+#include "core/require.hpp"
+#include "snow/place.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+
+namespace skerry::cli {
+namespace {
+
+namespace detail = snow::detail;
+namespace ueb = io::ueb;
+
+}  // namespace
+
+SnowCase::SnowCase(const std::string& control_file, int rank, int ranks)
+    : deck_(ueb::read_deck(control_file)),
+      watershed_(
+          ueb::named_at(deck_.watershed.place, [&] { return ueb::Watershed(deck_.watershed); })),
+      ranks_(ranks),
+      warnings_(deck_.warnings) {
+  read_parameters();
+  for (const ueb::PointOutput& point : deck_.points) {
+    const bool is_on_grid = point.row < watershed_.rows() && point.column < watershed_.columns();
+    SKERRY_REQUIRE(
+        is_on_grid && watershed_.zone(point.row * watershed_.columns() + point.column) >= 0,
+        point.place << ": row " << point.row << ", column " << point.column
+                    << " is outside the watershed, "
+                    << (is_on_grid ? "where it has its fill value"
+                                   : fmt::format("which has {} rows and {} columns, counted from 0",
+                                                 watershed_.rows(), watershed_.columns())));
+  }
+  choose_cells(rank);
+  for (int entry = 0; entry < static_cast<int>(site_.size()); ++entry) {
+    site_[entry] = read_site_variable(entry, own_);
+  }
+  check_sites();
+}
+
+void SnowCase::read_parameters() {
+  detail::Entries entries{};
+  for (std::size_t k = 0; k < entries.size(); ++k) entries[k] = deck_.parameters[k].value;
+  if (const auto fault = detail::parameter_fault(entries)) {
+    throw InputError(deck_.parameters[fault->entry].place + ": " + fault->cause);
+  }
+  parameters_ = detail::parameters_from(entries);
+  if (deck_.has_daily_records && parameters_.radiation != snow::Radiation::estimated) {
+    warnings_.push_back(deck_.parameters[0].place +
+                        ": with irad above 0, a day's one record of radiation holds in all its "
+                        "steps, at night too");
+  }
+}
+
+std::vector<double> SnowCase::read_site_variable(int entry, const ueb::Cells& cells) {
+  const ueb::SiteVariable& variable = deck_.site[entry];
+  if (variable.file.empty())
+    return {variable.value.value_or(detail::entries_of(snow::Site{})[entry])};
+  return ueb::named_at(variable.place, [&] {
+    const io::netcdf::Reader file(variable.file);
+    const ueb::GridVariable grid(file, variable.variable, watershed_);
+    if (const auto wrong = grid.misplacement()) warnings_.push_back(*wrong);
+    std::vector<double> values(cells.size());
+    grid.read(cells, 0, 1, values.data());
+    return values;
+  });
+}
+
+void SnowCase::choose_cells(int rank) {
+  ueb::Cells inside;
+  for (std::int64_t cell = 0; cell < watershed_.rows() * watershed_.columns(); ++cell) {
+    if (watershed_.zone(cell) >= 0) inside.push_back(cell);
+  }
+  const std::vector<double> subtype = read_site_variable(detail::subtype_entry, inside);
+  for (std::size_t k = 0; k < inside.size(); ++k) {
+    if (subtype[subtype.size() == 1 ? 0 : k] != detail::accumulation_zone)
+      simulated_.push_back(inside[k]);
+  }
+  own_.assign(simulated_.begin() + share_start(rank), simulated_.begin() + share_start(rank + 1));
+}
+
+detail::Entries SnowCase::entries(std::int64_t index) const {
+  detail::Entries entries{};
+  for (std::size_t k = 0; k < entries.size(); ++k)
+    entries[k] = site_[k][site_[k].size() == 1 ? 0 : index];
+  return entries;
+}
+
+void SnowCase::check_sites() {
+  std::atomic<bool> has_forest = false;
+  std::atomic<bool> has_low_trees = false;
+  for_each_block(
+      static_cast<std::int64_t>(own_.size()), 4096, [&](std::int64_t first, std::int64_t last) {
+        for (std::int64_t index = first; index < last; ++index) {
+          const detail::Entries values = entries(index);
+          if (const auto fault = detail::site_fault(values, parameters_)) {
+            const ueb::SiteVariable& variable = deck_.site[fault->entry];
+            throw InputError(fmt::format("{}: {}{}: {}", variable.place,
+                                         variable.file.empty() ? "" : variable.file + ", ",
+                                         watershed_.describe(own_[index]), fault->cause));
+          }
+          const snow::Site site = detail::site_from(values);
+          if (!detail::is_forest(site)) continue;
+          if (!has_forest) has_forest = true;
+          if (site.canopy_height <= parameters_.measurement_height) has_low_trees = true;
+        }
+      });
+  if (has_low_trees) {
+    warnings_.push_back(
+        fmt::format("{}: hcan is no higher than z, {:g} m, in a forest, but the wind below a "
+                    "canopy is taken at z",
+                    deck_.site[detail::canopy_height_entry].place, parameters_.measurement_height));
+  }
+  if (has_forest && parameters_.radiation == snow::Radiation::net) {
+    warnings_.push_back(
+        deck_.parameters[0].place +
+        ": with irad 3, a forest's canopy and its ground each receive the whole of Qnet");
+  }
+}
+
+}  // namespace skerry::cli

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "cli/snow/case.hpp"
+#include "io/ueb/series.hpp"
+#include "snow/runner.hpp"
+
+namespace skerry::cli {
+
+/// Which steps to take. They count from the start of the first run, across restarts.
+struct Span {
+  snow::detail::Timeline timeline;
+  std::int64_t deck_start, deck_end;
+  std::int64_t first, last;  ///< the step `last` is not taken
+
+  /// The first step that starts on this calendar day or later.
+  std::int64_t day_start(int day) const { return timeline.step_from({day, 0}); }
+};
+
+/// The lowest and the highest air temperature of a calendar day: one value each, or by cell.
+struct DayExtremes {
+  std::vector<double> lowest, highest;
+};
+
+/// A deck's forcing for one rank's cells, as the model takes it.
+class DeckForcing {
+ public:
+  /// Reads all the records that the span needs. Throws InputError, naming file and place, for the
+  /// first that is missing or impossible. `earlier` is of the first day's steps before the deck's.
+  DeckForcing(const SnowCase& snow_case, const Span& span, DayExtremes earlier = {});
+
+  const snow::detail::InputShapes& shapes() const { return shapes_; }
+  std::vector<std::string> warnings() const;
+
+  /// Calls set(input, record, values) for each record that these steps read. Records count from the
+  /// first step's.
+  void read(std::int64_t first, std::int64_t count,
+            const std::function<void(snow::Input, int, const double*)>& set);
+
+  /// Of the day of a step in the span; empty with daily records.
+  const DayExtremes& extremes(std::int64_t step);
+
+ private:
+  bool is_used(snow::Input input) const;
+  std::int64_t record_of(std::int64_t step) const;
+  io::ueb::Series* series(snow::Input input) const {
+    return series_[static_cast<int>(input)].get();
+  }
+  void check(snow::Input input, std::int64_t first, std::int64_t last);
+  void choose_shapes();
+  const double* values(snow::Input input, std::int64_t step);
+
+  const SnowCase& case_;
+  Span span_;
+  DayExtremes earlier_;
+  std::array<std::unique_ptr<io::ueb::Series>, snow::input_count> series_;
+  snow::detail::InputShapes shapes_;
+  std::optional<int> day_;
+  DayExtremes extremes_;
+  std::vector<double> merged_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace skerry::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cli/session.hpp"
+
+#include <skerry/core/precision.hpp>
+
+#include <filesystem>
+
+namespace skerry::cli {
+
+struct SnowRequest {
+  std::string control;
+  std::string folder;
+  std::string plot;
+  Precision precision = Precision::float64;
+  bool conserve_mass = false;
+  std::string restart;
+  std::string stop_at;
+  bool saves_restart = false;
+  double minutes_between_restarts = 10;
+  std::string command;  ///< for the outputs' history
+};
+
+inline std::string restart_path(const SnowRequest& request) {
+  return std::filesystem::path(request.folder) / "restart.nc";
+}
+
+/// Collective.
+void run_snow(Session& session, const SnowRequest& request);
+
+/// Unless it `may_replace` them, throws InputError if one of its files exists.
+void write_example_deck(const std::string& folder, bool may_replace);
+
+}  // namespace skerry::cli

@@ -1,0 +1,196 @@
+#include "cli/snow/restart.hpp"
+
+#include "core/require.hpp"
+#include "io/netcdf/writer.hpp"
+#include "io/time_text.hpp"
+#include "snow/state.hpp"
+
+#include <fmt/format.h>
+
+#include <iomanip>
+#include <sstream>
+
+namespace skerry::cli {
+namespace {
+
+namespace detail = snow::detail;
+namespace netcdf = io::netcdf;
+
+constexpr const char* format_name = "skerry snow restart";
+constexpr int format_version = 1;
+constexpr std::array<const char*, 2> extreme_names = {"day_lowest_temperature",
+                                                      "day_highest_temperature"};
+
+std::string as_text(const WrittenOutputs& outputs) {
+  std::ostringstream text;
+  for (const auto& [name, written] : outputs) {
+    text << std::quoted(name) << ' ' << written.amount << ' ' << written.checksum << '\n';
+  }
+  return text.str();
+}
+
+WrittenOutputs outputs_from(const std::string& attribute) {
+  WrittenOutputs outputs;
+  std::istringstream text(attribute);
+  std::string name;
+  for (io::ueb::Written written; text >> std::quoted(name) >> written.amount >> written.checksum;) {
+    outputs[name] = written;
+  }
+  return outputs;
+}
+
+std::vector<netcdf::Definition> definitions(std::int64_t cells, int steps_per_day,
+                                            bool has_extremes) {
+  const netcdf::Dimension cell{"cell", cells};
+  std::vector<netcdf::Definition> all = {
+      {"cell", {cell}, netcdf::Type::int32, {{"long_name", "row * columns + column"}}}};
+  for (int column = 0; column < detail::state_columns(steps_per_day); ++column) {
+    const detail::StateColumn state = detail::state_column(column, steps_per_day);
+    if (state.slot > 0) continue;
+    all.push_back({state.name, {cell}, netcdf::Type::float64, {{"units", state.units}}});
+    if (state.slot) all.back().dimensions = {{"slot", steps_per_day}, cell};
+  }
+  for (const char* name : extreme_names) {
+    if (has_extremes) all.push_back({name, {cell}, netcdf::Type::float64, {{"units", "degC"}}});
+  }
+  return all;
+}
+
+}  // namespace
+
+Restart::Restart(const std::string& path, const SnowCase& snow_case, int rank)
+    : file_(path), case_(snow_case), first_cell_(snow_case.share_start(rank)) {
+  SKERRY_REQUIRE(file_.text("format") == format_name, path << ": not a restart of skerry snow run");
+  const double version = number("format_version", 1, 1e9);
+  SKERRY_REQUIRE(version <= format_version, path << ": a restart of version " << version
+                                                 << " needs a newer skerry; this one reads up to "
+                                                 << format_version);
+  const Date date = date_of(
+      static_cast<int>(number("start_day", day_number({1, 1, 1}), day_number({9999, 12, 31}))));
+  notes_ = {{date.year, date.month, date.day, number("start_hour", 0, 24),
+             static_cast<int>(number("steps_per_day", 1, 86400)), number("utc_offset", -24, 24)},
+            static_cast<std::int64_t>(number("steps_done", 0, 1e9)),
+            file_.text("precision") == "single" ? Precision::float32 : Precision::float64,
+            number("conserve_mass", 0, 1) != 0,
+            number("day_was_cut", 0, 1) != 0,
+            outputs_from(file_.text("outputs"))};
+
+  const io::ueb::Deck& deck = case_.deck();
+  SKERRY_REQUIRE(notes_.clock.steps_per_day == deck.steps_per_day &&
+                     notes_.clock.utc_offset == deck.utc_offset,
+                 path << ": it has steps of " << 24.0 / notes_.clock.steps_per_day
+                      << " h and the UTC offset " << notes_.clock.utc_offset << ", but "
+                      << deck.files[0] << " has " << 24.0 / deck.steps_per_day << " h and "
+                      << deck.utc_offset);
+  const io::ueb::Watershed& watershed = case_.watershed();
+  const auto count = [&](const char* name) {
+    return static_cast<std::int64_t>(number(name, 0, 0x1p31));
+  };
+  SKERRY_REQUIRE(count("rows") == watershed.rows() && count("columns") == watershed.columns() &&
+                     count("cells") == static_cast<std::int64_t>(case_.simulated().size()),
+                 path << ": it has " << count("cells") << " cells of a grid of " << count("rows")
+                      << " x " << count("columns") << ", but the deck simulates "
+                      << case_.simulated().size() << " of " << watershed.rows() << " x "
+                      << watershed.columns());
+  const std::vector<double> cells = own_values("cell");
+  for (std::size_t k = 0; k < cells.size(); ++k) {
+    SKERRY_REQUIRE(cells[k] == static_cast<double>(case_.own()[k]),
+                   path << ": it has other cells than the deck, from "
+                        << watershed.describe(case_.own()[k]) << " on");
+  }
+}
+
+double Restart::number(const std::string& name, double lowest, double highest) const {
+  const double value = file_.number(name).value_or(NAN);
+  SKERRY_REQUIRE(value >= lowest && value <= highest,
+                 file_.path() << ": the attribute " << name << " is missing or damaged");
+  return value;
+}
+
+std::vector<double> Restart::own_values(const std::string& name, std::optional<int> slot) const {
+  if (case_.own().empty()) return {};
+  std::vector<std::size_t> start = {static_cast<std::size_t>(first_cell_)};
+  std::vector<std::size_t> count = {case_.own().size()};
+  if (slot) {
+    start.insert(start.begin(), *slot);
+    count.insert(count.begin(), 1);
+  }
+  const netcdf::Variable variable = file_.require(name);
+  SKERRY_REQUIRE(variable.dimensions.size() == start.size(),
+                 file_.path() << ": " << name << " has the wrong shape");
+  std::vector<double> values = file_.read(variable, start, count);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    SKERRY_REQUIRE(std::isfinite(values[k]),
+                   file_.path() << ", " << case_.watershed().describe(case_.own()[k]) << ": "
+                                << name << " is not finite");
+  }
+  return values;
+}
+
+DayExtremes Restart::extremes() const {
+  if (!file_.find(extreme_names[0])) return {};
+  return {own_values(extreme_names[0]), own_values(extreme_names[1])};
+}
+
+void Restart::load(detail::Runner& runner) const {
+  for (int column = 0; column < detail::state_columns(notes_.clock.steps_per_day); ++column) {
+    const detail::StateColumn state = detail::state_column(column, notes_.clock.steps_per_day);
+    runner.set_state(column, own_values(state.name, state.slot).data());
+  }
+}
+
+void write_restart(const std::string& path, const Communicator& ranks, const SnowCase& snow_case,
+                   const RestartNotes& notes, const detail::Runner& runner,
+                   const DayExtremes* extremes, const std::string& origin) {
+  const auto cells = static_cast<std::int64_t>(snow_case.simulated().size());
+  const int steps_per_day = notes.clock.steps_per_day;
+  const detail::Timeline timeline = detail::Timeline::of(notes.clock);
+  std::optional<netcdf::Writer> file;
+  ranks.together([&] {
+    if (ranks.rank() != 0) return;
+    file.emplace(
+        path,
+        cells > 0 ? definitions(cells, steps_per_day, extremes != nullptr)
+                  : std::vector<netcdf::Definition>{},
+        netcdf::Attributes{
+            {"format", format_name},
+            {"source", origin},
+            {"time", io::format_time(timeline[notes.steps_done])},
+            {"precision", notes.precision == Precision::float32 ? "single" : "double"},
+            {"outputs", as_text(notes.outputs)}},
+        std::vector<std::pair<std::string, double>>{{"format_version", format_version},
+                                                    {"start_day", timeline.start.day},
+                                                    {"start_hour", timeline.start.hour},
+                                                    {"steps_per_day", steps_per_day},
+                                                    {"utc_offset", notes.clock.utc_offset},
+                                                    {"steps_done", notes.steps_done},
+                                                    {"conserve_mass", notes.conserve_mass},
+                                                    {"day_was_cut", notes.day_was_cut},
+                                                    {"rows", snow_case.watershed().rows()},
+                                                    {"columns", snow_case.watershed().columns()},
+                                                    {"cells", cells}});
+    const std::vector<std::int32_t> indices(snow_case.simulated().begin(),
+                                            snow_case.simulated().end());
+    if (cells > 0) file->write("cell", 0, cells, indices.data());
+  });
+  const auto write = [&](const char* name, std::optional<int> slot, std::vector<double> own) {
+    if (own.size() == 1) own.resize(snow_case.own().size(), double{own[0]});
+    const std::vector<double> all = ranks.gather(std::move(own));
+    ranks.together([&] {
+      if (file && cells > 0) file->write(name, slot.value_or(0), slot ? 1 : cells, all.data());
+    });
+  };
+  for (int column = 0; column < detail::state_columns(steps_per_day); ++column) {
+    const detail::StateColumn state = detail::state_column(column, steps_per_day);
+    write(state.name, state.slot, runner.state(column));
+  }
+  if (extremes != nullptr) {
+    write(extreme_names[0], {}, extremes->lowest);
+    write(extreme_names[1], {}, extremes->highest);
+  }
+  ranks.together([&] {
+    if (file) file->commit();
+  });
+}
+
+}  // namespace skerry::cli

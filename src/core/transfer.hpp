@@ -1,0 +1,55 @@
+#pragma once
+
+// Between the host and an execution space's memory.
+
+#include "core/launch.hpp"
+
+#include <array>
+
+namespace skerry {
+
+/// A copy of a vector in any memory. Fences.
+template <class Exec, class View>
+std::vector<typename View::non_const_value_type> download(const Exec& exec, const View& view) {
+  using T = typename View::non_const_value_type;
+  std::vector<T> values(view.size());
+  Kokkos::deep_copy(exec, Kokkos::View<T*, Kokkos::HostSpace>(values.data(), values.size()), view);
+  exec.fence();
+  return values;
+}
+
+/// A buffer for kernels, and two that the host fills or empties in turns while they run. On a CPU
+/// the kernels use those two themselves.
+template <class T, class Exec>
+class Staged {
+ public:
+  Staged() = default;
+
+  Staged(const std::string& label, std::int64_t size, std::int64_t size_on_host) {
+    if (is_gpu<Exec> || size > size_on_host) device_ = uninitialized<Vector<T, Exec>>(label, size);
+    for (auto& host : host_) host = uninitialized<Host>(label, size_on_host);
+  }
+
+  T* host(int turn) const { return host_[turn % 2].data(); }
+  T* device(int turn) const { return is_shared() ? host(turn) : device_.data(); }
+
+  // Neither fences.
+
+  void send(const Exec& exec, int turn, std::int64_t count) const {
+    if (!is_shared()) Kokkos::deep_copy(exec, head(device_, count), head(host_[turn % 2], count));
+  }
+
+  void fetch(const Exec& exec, int turn, std::int64_t count) const {
+    if (!is_shared()) Kokkos::deep_copy(exec, head(host_[turn % 2], count), head(device_, count));
+  }
+
+ private:
+  using Host = Kokkos::View<T*, HostVisibleSpace<Exec>>;
+
+  bool is_shared() const { return device_.size() == 0; }
+
+  Vector<T, Exec> device_;
+  std::array<Host, 2> host_;
+};
+
+}  // namespace skerry

@@ -1,0 +1,34 @@
+#pragma once
+
+// UEB's names for the entries of its files and for its outputs, in their order.
+
+#include <array>
+
+namespace skerry::io::ueb {
+
+// clang-format off
+inline constexpr std::array<const char*, 32> parameter_codes = {
+    "irad", "ireadalb", "tr", "ts", "ems", "cg", "z", "zo", "rho", "rhog", "lc", "ks", "de", "avo",
+    "anir0", "lans", "lang", "wlf", "rd1", "dnews", "emc", "alpha", "alphal", "g", "uc", "as", "Bs",
+    "lambda", "rimax", "wcoeff", "a", "c"};
+
+inline constexpr std::array<const char*, 32> site_codes = {
+    "USic", "WSis", "Tic", "WCic", "df", "apr", "Aep", "cc", "hcan", "lai", "Sbar", "ycage", "slope",
+    "aspect", "latitude", "subalb", "subtype", "gsurf", "b01", "b02", "b03", "b04", "b05", "b06",
+    "b07", "b08", "b09", "b10", "b11", "b12", "ts_last", "longitude"};
+
+inline constexpr std::array<const char*, 13> input_codes = {
+    "Prec", "Ta", "Tmin", "Tmax", "v", "RH", "Vp", "AP", "Qsi", "Qli", "Qnet", "Qg", "Snowalb"};
+
+inline constexpr std::array<const char*, 70> column_symbols = {
+    "Year", "Month", "Day", "dHour", "atff", "HRI", "Eacl", "Ema", "conZen", "Ta", "P", "V", "RH",
+    "Qsi", "Qli", "Qnet", "Us", "SWE", "tausn", "Pr", "Ps", "Alb", "QHs", "QEs", "Es", "SWIT", "QMs",
+    "Q", "FM", "Tave", "TSURFs", "cump", "cumes", "cumMr", "NetRads", "smelt", "refDepth",
+    "totalRefDepth", "cf", "Taufb", "Taufd", "Qsib", "Qsid", "Taub", "Taud", "Qsns", "Qsnc", "Qlns",
+    "Qlnc", "Vz", "Rkinsc", "Rkinc", "Inmax", "intc", "ieff", "Ur", "Wc", "Tc", "Tac", "QHc", "QEc",
+    "Ec", "Qpc", "Qmc", "Mc", "FMc", "SWIGM", "SWISM", "SWIR", "errMB"};
+// clang-format on
+
+inline constexpr int date_columns = 4;
+
+}  // namespace skerry::io::ueb

@@ -1,0 +1,263 @@
+#include "io/ueb/deck.hpp"
+
+#include "core/require.hpp"
+#include "core/text.hpp"
+#include "io/time_text.hpp"
+#include "io/ueb/deck_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace skerry::io::ueb {
+namespace {
+
+constexpr std::int64_t largest_count = 2'000'000'000;
+
+/// In any letter case; -1 if it is none of them.
+template <std::size_t Count>
+int index_of(const std::string& code, const std::array<const char*, Count>& codes) {
+  const auto found = std::find_if(codes.begin(), codes.end(), [&](const char* known) {
+    return upper_case(known) == upper_case(code);
+  });
+  return found == codes.end() ? -1 : static_cast<int>(found - codes.begin());
+}
+
+class DeckReader {
+ public:
+  explicit DeckReader(const std::string& control_file)
+      : folder_(std::filesystem::path(control_file).parent_path()) {
+    deck_.files = {control_file};
+    read_control(DeckFile(control_file));
+    read_parameters(DeckFile(deck_.files[1]));
+    read_site(DeckFile(deck_.files[2]));
+    read_sources(DeckFile(deck_.files[3]));
+    read_outputs(DeckFile(deck_.files[4]));
+  }
+
+  Deck take() { return std::move(deck_); }
+
+ private:
+  static Time read_time(DeckFile& file, const std::string& what) {
+    file.require_line(what);
+    const Date date{static_cast<int>(file.integer("the year of " + what, 1, 9999)),
+                    static_cast<int>(file.integer("the month of " + what, 1, 12)),
+                    static_cast<int>(file.integer("the day of " + what, 1, 31))};
+    const double hour = file.number("the hour of " + what);
+    if (!is_valid(date) || !(hour >= 0 && hour <= 24)) {
+      file.fail(fmt::format("{}, {}-{:02}-{:02} at hour {:g}, is not a time", what, date.year,
+                            date.month, date.day, hour));
+    }
+    return time_at(day_number(date), std::round(hour * 3600) / 3600);
+  }
+
+  void read_clock(DeckFile& file) {
+    deck_.start = read_time(file, "the start");
+    deck_.end = read_time(file, "the end");
+    if (hours_between(deck_.start, deck_.end) < 2.0 / 3600) {
+      file.fail("the end, " + format_time(deck_.end) + ", is not after the start, " +
+                format_time(deck_.start));
+    }
+    file.require_line("the time step");
+    const double dt = file.number("the time step");
+    const double steps = std::round(24 / dt);
+    if (!(steps >= 1 && steps <= 86400 && std::fabs(dt - 24 / steps) <= 0.001 + 1e-12)) {
+      file.fail(fmt::format("the time step, {:g} h, does not divide a day", dt));
+    }
+    deck_.steps_per_day = static_cast<int>(steps);
+    file.require_line("the offset from UTC");
+    deck_.utc_offset = file.number("the offset from UTC");
+    if (!(std::fabs(deck_.utc_offset) <= 24)) {
+      file.fail(fmt::format("the offset from UTC is {:g}, but must be in hours", deck_.utc_offset));
+    }
+  }
+
+  void read_control(DeckFile file) {
+    for (const char* what : {"the parameter file", "the site file", "the input control file",
+                             "the output control file"}) {
+      file.require_line(what);
+      deck_.files.push_back(file.input(what, folder_));
+    }
+    file.require_line("the aggregated output file");
+    deck_.zone_file = file.output("the aggregated output file");
+    WatershedFile& watershed = deck_.watershed;
+    file.require_line("the watershed file");
+    watershed.path = file.input("the watershed file", folder_);
+    file.require_line("the watershed's variable");
+    watershed.variable = file.word("the watershed's variable");
+    watershed.y = file.word("the name of the y coordinate");
+    watershed.x = file.word("the name of the x coordinate");
+    watershed.place = file.place();
+    read_clock(file);
+    file.require_line("the flag for daily records");
+    deck_.has_daily_records = file.integer("the flag for daily records", 0, 1) == 1;
+
+    file.require_line("the output stride");
+    deck_.stride = file.integer("the output stride", 1, largest_count);
+    int numbers = 0;
+    for (; numbers < 4 && file.has_number(); ++numbers) file.number("an integer after the stride");
+    if (numbers == 4) {  // the manual's form, with the orders on the same line
+      file.hold_line();
+      file.next_line();
+      for (int skipped = 0; skipped < 3; ++skipped) file.number("");
+    } else {
+      file.require_line("the orders of the outputs' dimensions");
+    }
+    deck_.grid_order = static_cast<int>(file.integer("the order of gridded outputs", 0, 2));
+    deck_.zone_order = static_cast<int>(file.integer("the order of aggregated outputs", 0, 1));
+  }
+
+  /// Reads the line with an entry's code, and goes to the one after it. Returns the entry's name.
+  template <std::size_t Count>
+  std::string enter(DeckFile& file, int entry, const std::array<const char*, Count>& codes) {
+    std::string name = fmt::format("entry {} of {}, {}", entry + 1, Count, codes[entry]);
+    file.require_line(name);
+    const int written = index_of(file.code(), codes);
+    if (written >= 0 && written != entry) {
+      deck_.warnings.push_back(
+          fmt::format("{}: the code is {}, but by its position this is read as {}", file.place(),
+                      file.code(), codes[entry]));
+    }
+    file.require_line("the value of " + name);
+    return codes[entry];
+  }
+
+  void read_parameters(DeckFile file) {
+    for (int entry = 0; entry < static_cast<int>(parameter_codes.size()); ++entry) {
+      const std::string code = enter(file, entry, parameter_codes);
+      deck_.parameters[entry] = {file.number(code), file.place()};
+    }
+  }
+
+  void read_site(DeckFile file) {
+    for (int entry = 0; entry < static_cast<int>(site_codes.size()); ++entry) {
+      const std::string code = enter(file, entry, site_codes);
+      const std::int64_t flag = file.integer("the flag of " + code, -1, 1);
+      SiteVariable& variable = deck_.site[entry];
+      if (flag >= 0) file.require_line("the value of " + code);
+      variable.place = file.place();
+      if (flag == 0) variable.value = file.number(code);
+      if (flag == 1 && code != "apr") {
+        variable.file = file.input("the file of " + code, folder_);
+        variable.variable = file.word("the NetCDF variable of " + code);
+      }
+      if (flag < 0 && (code == "latitude" || code == "longitude")) {
+        file.fail(code + " has the flag -1, but there is no default for it");
+      }
+    }
+  }
+
+  void read_source(DeckFile& file, const std::string& code, Source& source) const {
+    if (source.kind == Source::Kind::constant) source.value = file.number(code);
+    if (source.kind == Source::Kind::text)
+      source.files = {file.input("the file of " + code, folder_)};
+    if (source.kind != Source::Kind::netcdf) return;
+    const std::string stem = file.input("the first file of " + code, folder_, "0.nc");
+    source.variable = file.word("the NetCDF variable of " + code);
+    source.time = file.word("the time dimension of " + code);
+    const std::int64_t count = file.integer("the number of files of " + code, 1, largest_count);
+    for (std::int64_t index = 0; index < count; ++index) {
+      const std::string name = fmt::format("{}{}.nc", stem, index);
+      const auto found = find_input("", name, file.place());
+      if (!found)
+        file.fail(fmt::format("file {} of {}, {}, does not exist", index + 1, code, name));
+      source.files.push_back(*found);
+    }
+  }
+
+  void read_sources(DeckFile file) {
+    for (int entry = 0; entry < static_cast<int>(input_codes.size()); ++entry) {
+      const std::string code = enter(file, entry, input_codes);
+      Source& source = deck_.sources[entry];
+      source.kind = static_cast<Source::Kind>(file.integer("the flag of " + code, -1, 2) + 1);
+      source.place = file.place();
+      if (source.kind == Source::Kind::none) {
+        // The line that holds the place may be left out, as it is in a site file.
+        if (file.next_line() && index_of(file.code(), input_codes) >= 0) file.hold_line();
+        continue;
+      }
+      file.require_line("the source of " + code);
+      source.place = file.place();
+      try {
+        read_source(file, code, source);
+      } catch (const InputError& error) {
+        source.problem = error.what();
+      }
+    }
+  }
+
+  static Variable read_symbol(DeckFile& file) {
+    const std::string symbol = file.word("the symbol");
+    const int column = index_of(upper_case(symbol) == "WS" ? "SWE" : symbol, column_symbols);
+    if (column < 0) file.fail(excerpt(symbol) + " is not the symbol of one of UEB's 70 outputs");
+    return {column, symbol, ""};
+  }
+
+  void read_zone_output(DeckFile& file) {
+    Variable variable = read_symbol(file);
+    variable.units = file.word("the units");
+    const std::string written = file.word("AVE or SUM");
+    const std::string upper = upper_case(written);
+    const std::string operation =
+        upper.substr(0, upper.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ"));
+    if (operation != "AVE" && operation != "SUM") {
+      file.fail("the operation is " + excerpt(written) + ", but must be AVE or SUM");
+    }
+    const auto is_taken = [&] {
+      return std::any_of(
+          deck_.zone_outputs.begin(), deck_.zone_outputs.end(),
+          [&](const ZoneOutput& other) { return other.variable.symbol == variable.symbol; });
+    };
+    if (is_taken()) {
+      variable.symbol += "_" + operation;
+      if (is_taken()) file.fail("this aggregated output is listed already");
+      deck_.warnings.push_back(file.place() + ": the name is taken, so this variable is called " +
+                               variable.symbol);
+    }
+    deck_.zone_outputs.push_back({variable, operation == "AVE"});
+  }
+
+  template <class ReadLine>
+  static void read_group(DeckFile& file, const std::string& kind, const ReadLine& read_line) {
+    const std::string what = "the number of " + kind + " outputs";
+    file.require_line(what);
+    const std::int64_t count = file.integer(what, 0, largest_count);
+    for (std::int64_t index = 1; index <= count; ++index) {
+      file.require_line(fmt::format("{} output {} of {}", kind, index, count));
+      read_line();
+    }
+  }
+
+  void read_outputs(DeckFile file) {
+    read_group(file, "point", [&] {
+      deck_.points.push_back({file.integer("the point's row", 0, largest_count),
+                              file.integer("the point's column", 0, largest_count),
+                              file.output("the point's file"), file.place()});
+    });
+    read_group(file, "gridded", [&] {
+      GridOutput grid{read_symbol(file), file.output("the grid's file")};
+      grid.variable.units = file.word("the units");
+      deck_.grids.push_back(grid);
+    });
+    read_group(file, "aggregated", [&] { read_zone_output(file); });
+  }
+
+  std::string folder_;
+  Deck deck_ = {};
+};
+
+}  // namespace
+
+std::vector<std::string> Deck::inputs() const {
+  std::vector<std::string> all = files;
+  all.push_back(watershed.path);
+  for (const SiteVariable& variable : site) all.push_back(variable.file);
+  for (const Source& source : sources)
+    all.insert(all.end(), source.files.begin(), source.files.end());
+  return all;
+}
+
+Deck read_deck(const std::string& control_file) { return DeckReader(control_file).take(); }
+
+}  // namespace skerry::io::ueb

@@ -1,0 +1,93 @@
+#pragma once
+
+// The five text files that describe a run of the C++ UEB. A `place` is a file and a line.
+
+#include "core/calendar.hpp"
+#include "io/ueb/codes.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace skerry::io::ueb {
+
+struct Parameter {
+  double value;
+  std::string place;
+};
+
+struct SiteVariable {
+  std::optional<double> value;  ///< for all cells; with neither this nor a file, the default
+  std::string file, variable;
+  std::string place;
+};
+
+struct Source {
+  enum class Kind { none, text, netcdf, constant };
+
+  Kind kind = Kind::none;
+  double value = 0;
+  std::vector<std::string> files;
+  std::string variable, time;  ///< in NetCDF files
+  std::string place;
+  std::string problem;  ///< with its line, which matters only if the source is needed
+
+  bool is_series() const { return kind == Kind::text || kind == Kind::netcdf; }
+};
+
+struct PointOutput {
+  std::int64_t row, column;
+  std::string file;
+  std::string place;
+};
+
+struct Variable {
+  int column;  ///< among column_symbols
+  std::string symbol, units;
+};
+
+struct GridOutput {
+  Variable variable;
+  std::string file;
+};
+
+struct ZoneOutput {
+  Variable variable;
+  bool is_mean;  ///< else a sum
+};
+
+struct WatershedFile {
+  std::string path, variable, y, x;
+  std::string place;
+};
+
+/// Input paths are ready to open. Output paths are relative.
+struct Deck {
+  std::vector<std::string> files;  ///< the five themselves
+  WatershedFile watershed;
+  Time start, end;
+  int steps_per_day;
+  double utc_offset;
+  bool has_daily_records;
+  std::int64_t stride;
+  int grid_order, zone_order;
+
+  std::array<Parameter, parameter_codes.size()> parameters;
+  std::array<SiteVariable, site_codes.size()> site;
+  std::array<Source, input_codes.size()> sources;
+
+  std::vector<PointOutput> points;
+  std::vector<GridOutput> grids;
+  std::vector<ZoneOutput> zone_outputs;
+  std::string zone_file;
+
+  std::vector<std::string> warnings;
+
+  /// Every file that it names as an input.
+  std::vector<std::string> inputs() const;
+};
+
+/// Throws InputError for whatever is wrong with the form of the five files.
+Deck read_deck(const std::string& control_file);
+
+}  // namespace skerry::io::ueb

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "io/netcdf/reader.hpp"
+#include "io/ueb/deck.hpp"
+
+#include <skerry/core/error.hpp>
+
+#include <memory>
+
+namespace skerry::io::ueb {
+
+/// Cells by their index row * columns + column, in rising order.
+using Cells = std::vector<std::int64_t>;
+
+/// A deck's grid and its zones.
+class Watershed {
+ public:
+  /// Throws InputError.
+  explicit Watershed(const WatershedFile& names);
+
+  const netcdf::Reader& file() const { return *file_; }
+  const netcdf::Variable& y() const { return y_; }
+  const netcdf::Variable& x() const { return x_; }
+  const std::vector<double>& y_values() const { return y_values_; }
+  const std::vector<double>& x_values() const { return x_values_; }
+  const std::string& grid_mapping() const { return grid_mapping_; }  ///< may be empty
+  std::int64_t rows() const { return y_.dimensions[0].length; }
+  std::int64_t columns() const { return x_.dimensions[0].length; }
+
+  /// The zones' own numbers, rising.
+  const std::vector<std::int32_t>& zone_numbers() const { return zone_numbers_; }
+
+  /// A place among those, or -1 for a cell outside.
+  std::int32_t zone(std::int64_t cell) const { return zone_[cell]; }
+
+  /// Such as "row 3, column 7".
+  std::string describe(std::int64_t cell) const;
+
+ private:
+  std::unique_ptr<netcdf::Reader> file_;
+  netcdf::Variable y_, x_;
+  std::vector<double> y_values_, x_values_;
+  std::string grid_mapping_;
+  std::vector<std::int32_t> zone_numbers_, zone_;
+};
+
+/// A NetCDF variable on a watershed's grid, with its dimensions in any order.
+class GridVariable {
+ public:
+  /// With a `time` it has that dimension too. Throws InputError if it has another shape.
+  GridVariable(const netcdf::Reader& file, const std::string& name, const Watershed& watershed,
+               const std::string& time = "");
+
+  std::int64_t records() const { return time_ < 0 ? 1 : variable_.dimensions[time_].length; }
+  const std::string& time_name() const { return variable_.dimensions.at(time_).name; }
+
+  /// Cells count by position. This says so if the file's coordinates are not the watershed's.
+  std::optional<std::string> misplacement() const;
+
+  /// Writes [record][cell], with NaN for fill values.
+  void read(const Cells& cells, std::int64_t first, std::int64_t count, double* to) const;
+
+ private:
+  const netcdf::Reader& file_;
+  const Watershed& watershed_;
+  netcdf::Variable variable_;
+  int time_ = -1, y_ = 0, x_ = 1;  ///< places among its dimensions
+};
+
+/// Runs `read`, and puts `place` before the message of its InputError.
+template <class Read>
+auto named_at(const std::string& place, const Read& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError(place + ": " + error.what());
+  }
+}
+
+}  // namespace skerry::io::ueb

@@ -1,0 +1,106 @@
+#include "snow/place.hpp"
+
+#include "snow/optics.hpp"
+
+namespace skerry::snow::detail {
+namespace {
+
+constexpr double seconds_per_hour = 3600;
+
+/// The resistance between the ground and the measurement height in a wind of 1 m/s there [s/m].
+double ground_resistance(const Parameters& p) {
+  return squared(std::log(p.measurement_height / p.roughness_length) / von_karman);
+}
+
+/// The wind is logarithmic above the trees and decays exponentially among them.
+template <class Real>
+void set_forest_turbulence(const Site& site, const Parameters& p, Place<Real>& place) {
+  const double leaf_area = site.canopy_cover * site.leaf_area_index;
+  const double top = site.canopy_height;
+  const double z = p.measurement_height;
+  const auto [displacement, roughness] = canopy_heights(site);
+  const double decay = p.wind_decay * leaf_area;
+  const double profile = std::log((top + z - displacement) / roughness);
+  const double sink = (displacement + roughness) / top;
+
+  const double wind_at_top = std::log((top - displacement) / roughness) / profile;
+  const double wind_below = wind_at_top * std::exp(-decay * (1 - z / top));
+  const double wind_at_sink = wind_at_top * std::exp(-decay * (1 - sink));
+  const double diffusivity = squared(von_karman) * (top - displacement) / profile;
+  const double mixing = top / (decay * diffusivity);
+  const double above =
+      profile * std::log((top + z - displacement) / (top - displacement)) / squared(von_karman) +
+      mixing * std::expm1(decay * (1 - sink));
+  const double below =
+      mixing * (std::expm1(decay * (1 - z / top)) - std::expm1(decay * (1 - sink))) +
+      ground_resistance(p) / wind_below;
+
+  constexpr double leaf_width = 0.04;  // [m]
+  place.wind_below = wind_below;
+  place.above_conductance = seconds_per_hour / above;
+  place.below_conductance = seconds_per_hour / below;
+  place.leaf_conductance = seconds_per_hour * leaf_area * (0.02 / decay) *
+                           std::sqrt(wind_at_sink / leaf_width) * -std::expm1(-decay / 2);
+}
+
+}  // namespace
+
+CanopyHeights canopy_heights(const Site& site) {
+  const double leaf_area = site.canopy_cover * site.leaf_area_index;
+  const double age = site.forest_structure - 1;
+  const double roughness = leaf_area < 1 ? 0.1 : 0.23 - std::pow(leaf_area, 0.25) / 10 - age / 67;
+  return {site.canopy_height * (0.05 + std::pow(leaf_area, 0.2) / 2 + age / 20),
+          site.canopy_height * roughness};
+}
+
+template <class Real>
+Exposure<Real> exposure_of(const Site& site) {
+  const double slope = site.slope * degree;
+  const double aspect = site.aspect * degree;
+  const double sin_latitude = std::sin(site.latitude * degree);
+  const double cos_latitude = std::cos(site.latitude * degree);
+  const double northward = std::sin(slope) * std::cos(aspect);
+  const double plane =
+      std::asin(clamped(northward * cos_latitude + std::cos(slope) * sin_latitude, -1.0, 1.0));
+  return {Real(sin_latitude), Real(cos_latitude), Real(std::sin(plane)), Real(std::cos(plane)),
+          Real(std::atan2(std::sin(aspect) * std::sin(slope),
+                          std::cos(slope) * cos_latitude - northward * sin_latitude))};
+}
+
+template <class Real>
+Place<Real> place_of(const Site& site, const Parameters& parameters, double utc_offset) {
+  Place<Real> place{};
+  place.hours_ahead = site.longitude / 15 - utc_offset;
+  place.cos_slope = std::cos(site.slope * degree);
+  place.drift_factor = site.drift_factor;
+  place.albedo_depth = site.albedo_depth;
+  place.substrate_albedo = site.substrate_albedo;
+  place.glacier_ice = site.is_glacier ? glacier_layer : 0;
+  place.surface_runoff_share = site.surface_runoff_share;
+  if (!is_forest(site)) {
+    place.diffuse_transmittance = place.longwave_transmittance = place.wind_below = 1;
+    place.below_conductance = seconds_per_hour / ground_resistance(parameters);
+    return place;
+  }
+  const double leaf_area = site.canopy_cover * site.leaf_area_index;
+  const double leaf_depth = parameters.leaf_orientation * leaf_area;
+  const Optics<double> diffuse = diffuse_optics(leaf_depth, parameters.shortwave_scattering);
+  place.canopy_cover = larger(site.canopy_cover, 1e-30);  // stays positive as a float
+  place.branch_load = site.branch_load * leaf_area / water_density;
+  place.optical_depth = std::sqrt(1 - parameters.shortwave_scattering) * leaf_depth;
+  place.diffuse_transmittance = diffuse.transmittance;
+  place.diffuse_reflectance = diffuse.reflectance;
+  place.longwave_transmittance =
+      diffuse_optics(leaf_depth, parameters.longwave_scattering).transmittance;
+  set_forest_turbulence(site, parameters, place);
+  return place;
+}
+
+double range_coefficient(double monthly_range) { return 0.036 * std::exp(-0.154 * monthly_range); }
+
+template Exposure<float> exposure_of(const Site&);
+template Exposure<double> exposure_of(const Site&);
+template Place<float> place_of(const Site&, const Parameters&, double);
+template Place<double> place_of(const Site&, const Parameters&, double);
+
+}  // namespace skerry::snow::detail

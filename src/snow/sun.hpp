@@ -1,0 +1,101 @@
+#pragma once
+
+// The sun on a slope, and the share of it that the atmosphere lets through.
+
+#include "core/launch.hpp"
+#include "snow/place.hpp"
+
+namespace skerry::snow::detail {
+
+/// The sun on a plane through one day. At the hour angle h, from `rise` to `set`, the cosine of
+/// its angle from the plane's normal is steady + swing cos(h + phase).
+template <class Real>
+struct SunPath {
+  Real steady, swing, phase;
+  Real rise, set;
+};
+
+template <class Real>
+struct SolarDay {
+  SunPath<Real> level, slope;
+};
+
+/// The hour angle at which steady + swing cos(h) falls to 0.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real half_day(Real steady, Real swing) {
+  return math::acos(clamped(-steady / swing, Real(-1), Real(1)));
+}
+
+/// As in UEB, a slope that sees the sun twice in a day gets only one of the two spells.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION SolarDay<Real> solar_day(int day_of_year, const Exposure<Real>& site) {
+  const Real declination =
+      Real(23.5 * degree) * math::sin(Real(0.017214206321) * Real(day_of_year - 82));
+  const Real sin = math::sin(declination);
+  const Real cos = math::sqrt(1 - sin * sin);
+  SunPath<Real> level{sin * site.sin_latitude, cos * site.cos_latitude, 0, 0, 0};
+  level.set = half_day(level.steady, level.swing);
+  level.rise = -level.set;
+  SunPath<Real> slope{sin * site.sin_plane_latitude, cos * site.cos_plane_latitude,
+                      site.plane_longitude, level.rise, level.set};
+  if (slope.steady <= slope.swing) {
+    const Real half = half_day(slope.steady, slope.swing);
+    slope.rise = larger(slope.rise, -half - slope.phase);
+    slope.set = smaller(slope.set, half - slope.phase);
+  }
+  return {level, slope};
+}
+
+/// The mean of that cosine over `dt` hours from `solar_hour` on. It stops at midnight.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real illumination(const SunPath<Real>& path, Real solar_hour, Real dt) {
+  const Real start = Real(M_PI / 12) * (solar_hour - 12);
+  const Real span = Real(M_PI / 12) * dt;
+  const Real from = larger(start, path.rise);
+  const Real to = smaller(start + span, path.set);
+  if (!(from < to)) return 0;
+  // A product, not a difference of sines, so that a float keeps the sign of a sliver of sun.
+  const Real half = (to - from) / 2;
+  return 2 *
+         (path.steady * half + path.swing * math::cos(from + half + path.phase) * math::sin(half)) /
+         span;
+}
+
+/// Shares of the sunlight above the atmosphere.
+template <class Real>
+struct Sky {
+  Real transmission;
+  Real direct;  ///< the part of it that is not scattered
+  Real cloud;   ///< the share of the sky
+};
+
+/// From the day's range of temperature [K], after Bristow & Campbell (1984).
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Sky<Real> sky_of(Real range, Real range_coefficient,
+                                             const Coefficients<Real>& c) {
+  const Real transmission =
+      c.bristow_campbell_a *
+      -math::expm1(-range_coefficient * math::pow(range, c.bristow_campbell_c));
+  const Real cloud = clamped(1 - (transmission - c.overcast_transmission) / c.clearing_transmission,
+                             Real(0), Real(1));
+  const Real clear =
+      cloud == 0 ? transmission : (1 - cloud) * (c.overcast_transmission + c.clearing_transmission);
+  return {transmission, c.clear_direct_share * clear, cloud};
+}
+
+/// Moves a measurement on level ground to the slope. The indices are shares of the solar constant.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real measured_on_slope(Real measured, Real level_index,
+                                                   Real slope_index) {
+  if (!(level_index > 0)) return measured;
+  return smaller(measured / level_index, Real(0.9 * solar_constant)) * slope_index;
+}
+
+/// After Satterlund (1979), from the air's vapour pressure [Pa] and temperature [C].
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real clear_sky_emissivity(Real vapour, Real temperature) {
+  const Real power = (temperature + Real(kelvin)) * Real(1.0 / 2016);
+  return Real(1.08) * (1 - math::exp(-math::exp(power * math::log(vapour * Real(0.01)))));
+}
+
+}  // namespace skerry::snow::detail

@@ -1,0 +1,105 @@
+#pragma once
+
+// From a step's inputs to the weather above a cell.
+
+#include "snow/recorder.hpp"
+#include "snow/sun.hpp"
+#include "snow/thermodynamics.hpp"
+
+namespace skerry::snow::detail {
+
+template <class Real>
+struct Weather {
+  Real precipitation, temperature, wind, pressure;
+  Real humidity;      ///< relative to saturation over water
+  Real illumination;  ///< the mean cosine of the sun's angle from the slope's normal
+  Real shortwave, direct_share, longwave, net_radiation;
+  Real ground_heat, albedo;
+  bool is_lit_at_night;  ///< sunshine was measured with the sun below the horizon
+};
+
+/// The sky of the last step, which mostly holds for a day.
+template <class Real>
+struct LastSky {
+  Real range = -1;
+  Real coefficient = 0;
+  Sky<Real> sky = {};
+};
+
+template <class Real>
+struct Moment {
+  const SolarDay<Real>& day;
+  Real solar_hour;
+  Real range_coefficient;
+};
+
+/// Between the day's extremes, lowest at 03:00 solar time.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real daily_cycle(Real lowest, Real range, Real solar_hour) {
+  return lowest + range / 2 * (1 + math::sin(Real(M_PI / 12) * (solar_hour - 9)));
+}
+
+/// `input(Input)` gives a value, or 0 if `input.has(Input)` is false.
+template <class Real, class Inputs>
+KOKKOS_FORCEINLINE_FUNCTION Weather<Real> weather_of(const Inputs& input, const Moment<Real>& now,
+                                                     const Place<Real>& place,
+                                                     const Coefficients<Real>& c,
+                                                     LastSky<Real>& last,
+                                                     const Recorder<Real>& record) {
+  Weather<Real> w{};
+  const Real lowest = input(Input::lowest_temperature);
+  Real range = input(Input::highest_temperature) - lowest;
+  if (!(range > 0)) range = 8;
+  w.temperature = input.has(Input::temperature) ? input(Input::temperature)
+                                                : daily_cycle(lowest, range, now.solar_hour);
+  w.humidity = input.has(Input::relative_humidity)
+                   ? input(Input::relative_humidity)
+                   : input(Input::vapour_pressure) / tetens_saturation(w.temperature);
+  if (w.humidity > 1) w.humidity = Real(0.99);
+  w.precipitation = input(Input::precipitation);
+  w.wind = input(Input::wind);
+  w.pressure = input(Input::pressure);
+  w.net_radiation = input(Input::net_radiation);
+  w.ground_heat = input(Input::ground_heat);
+  w.albedo = input(Input::albedo);
+  w.illumination = illumination(now.day.slope, now.solar_hour, c.dt);
+  const Real index = w.illumination / place.cos_slope;
+
+  Sky<Real> sky{};
+  Real clear_emissivity = 0;
+  Real emissivity = 0;
+  if (c.radiation != Radiation::net) {
+    if (range != last.range || now.range_coefficient != last.coefficient) {
+      last = {range, now.range_coefficient, sky_of(range, now.range_coefficient, c)};
+    }
+    sky = last.sky;
+    w.direct_share = sky.transmission > 0 ? sky.direct / sky.transmission : 0;
+    w.shortwave = sky.transmission * Real(solar_constant) * index;
+    if (c.radiation != Radiation::estimated && input(Input::shortwave) >= 0) {
+      const Real level = illumination(now.day.level, now.solar_hour, c.dt);
+      w.shortwave = measured_on_slope(input(Input::shortwave), level, index);
+      w.is_lit_at_night = !(level > 0) && w.shortwave > 0;
+    }
+    if (c.radiation == Radiation::shortwave_and_longwave) {
+      clear_emissivity = emissivity = -9999;
+      w.longwave = input(Input::longwave);
+    } else {
+      clear_emissivity =
+          clear_sky_emissivity(w.humidity * saturation_over_water(w.temperature), w.temperature);
+      emissivity = sky.cloud + (1 - sky.cloud) * clear_emissivity;
+      w.longwave = emissivity * black_body(w.temperature);
+    }
+  }
+  if (record.is_on()) {
+    record(Output::atff, sky.transmission);
+    record(Output::HRI, index);
+    record(Output::Eacl, clear_emissivity);
+    record(Output::Ema, emissivity);
+    record(Output::cf, sky.cloud);
+    record(Output::Taufb, sky.direct);
+    record(Output::Taufd, sky.transmission - sky.direct);
+  }
+  return w;
+}
+
+}  // namespace skerry::snow::detail

@@ -1,0 +1,118 @@
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import pytest
+from decks import DECKS, arguments, copy, results, run, set_line, variable
+from helpers import refusal, skerry
+
+CONTINUE = ["--restart", "out/restart.nc"]
+
+
+@pytest.mark.parametrize("precision", ["double", "single"])
+@pytest.mark.parametrize(
+    ("name", "stops"),
+    [
+        ("grid", ["2009-12-15T03:00", "2010-02-10T12:00", "2010-04-01"]),
+        ("forest-hourly", ["2013-04-01T12:00"]),
+        ("daily-south", [None]),
+        ("glacier-6h", [None]),
+    ],
+)
+def test_a_split_run_equals_an_unbroken_one(name, stops, precision):
+    deck = copy(name)
+    set_line(deck / "control.dat", 15, "1 1")
+    flags = ["--precision", precision]
+    run(deck, *flags, "--save-restart", out="whole")
+    for part, stop in enumerate(stops):
+        if stop is None:
+            year, month, day = np.loadtxt("whole/point.txt")[700, :3].astype(int)
+            stop = f"{year}-{month}-{day} 12:00"
+        run(deck, *flags, "--stop-at", stop, *(CONTINUE if part else []))
+    run(deck, *flags, *CONTINUE, "--save-restart")
+    assert results() == results("whole")
+    assert Path("out/restart.nc").read_bytes() == Path("whole/restart.nc").read_bytes()
+
+
+def test_a_restart_of_version_1_continues_into_another_folder():
+    run(DECKS / "grid", out="whole")
+    run(DECKS / "grid", "--restart", DECKS / "restart-1.nc")
+    rows = np.loadtxt("out/r0c1.txt")
+    assert list(rows[0, :4]) == [2010, 2, 10, 12]
+    # Another backend or compiler wrote it.
+    np.testing.assert_allclose(rows[:200], np.loadtxt("whole/r0c1.txt")[460:660], 1e-5, 1e-3)
+    times = variable("out/SWE.nc", "time")
+    np.testing.assert_array_equal(times, variable("whole/SWE.nc", "time")[66:])
+
+
+def test_a_deck_that_starts_at_the_restart_knows_the_mornings_temperatures():
+    deck = copy("open-hourly")
+    run(deck, out="whole")
+    year, month, day = np.loadtxt("whole/point.txt")[2004, :3].astype(int)
+    run(deck, "--stop-at", f"{year}-{month}-{day}T12")
+    set_line(deck / "control.dat", 9, f"{year} {month} {day} 12")
+    for name in ("Prec", "Ta", "v", "RH"):
+        lines = (deck / f"{name}.dat").read_text().splitlines(keepends=True)
+        (deck / f"{name}.dat").write_text("".join(lines[:1] + lines[2005:]))
+    assert run(deck, *CONTINUE).stderr == ""
+    assert results() == results("whole")
+
+
+def test_what_keeps_a_continued_run_from_being_the_unbroken_one_is_said():
+    deck = copy()
+    set_line(deck / "control.dat", 10, "2010 1 10 12")
+    run(deck, "--save-restart")
+    Path("out/r0c1.txt").write_text("another run's")
+    message = run(DECKS / "grid", *CONTINUE, "--conserve-mass").stderr
+    assert "its deck ended within a day" in message
+    assert "without --conserve-mass, unlike this run" in message
+    assert message.count("is replaced, not extended") == 1
+    assert (len(np.loadtxt("out/r0c1.txt")), len(np.loadtxt("out/r2c3.txt"))) == (1068, 1280)
+
+
+def test_a_restart_that_does_not_suit_is_refused():
+    deck = copy()
+    old = DECKS / "restart-1.nc"
+    assert "not a restart" in refusal(*arguments(deck), "--restart", deck / "site.nc")
+    assert "the deck simulates 1 of" in refusal(*arguments(DECKS / "forest-3h"), "--restart", old)
+    assert "it has steps of 3 h" in refusal(*arguments(DECKS / "open-hourly"), "--restart", old)
+    assert "not within the run" in refusal(*arguments(deck), "--stop-at", "2011-01-01")
+    assert "not a time" in refusal(*arguments(deck), "--stop-at", "noon")
+    Path("cut.nc").write_bytes(old.read_bytes()[:-8])
+    assert "truncated" in refusal(*arguments(deck), "--restart", "cut.nc")
+    Path("new.nc").write_bytes(old.read_bytes())
+    with netCDF4.Dataset("new.nc", "a") as file:
+        file.format_version = 2
+    assert "needs a newer skerry" in refusal(*arguments(deck), "--restart", "new.nc")
+    set_line(deck / "control.dat", 10, "2010 1 10 0")
+    assert "it continues at 2010-02-10 12:00" in refusal(*arguments(deck), "--restart", old)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_run_harms_nothing_and_can_be_completed(number):
+    skerry("snow", "init", "deck")
+    set_line(Path("deck/control.dat"), 10, "2010 5 1 0")
+    set_line(Path("deck/control.dat"), 14, "1 1 1")
+    flags = ["--backend", "serial"]  # slow enough to be caught running
+    run("deck", *flags)
+    whole = results()
+    command = [os.environ["SKERRY"], *map(str, arguments("deck")), *flags]
+    with subprocess.Popen([*command, "--restart-every", "1e-9"], stderr=subprocess.PIPE) as process:
+        while not Path("out/restart.nc").exists() and process.poll() is None:
+            time.sleep(0.002)
+        process.send_signal(number)
+        message = process.communicate()[1].decode()
+    if number == signal.SIGKILL:
+        assert process.returncode == -number
+    else:
+        assert process.returncode == 1
+        assert "run the same command with --restart out/restart.nc" in message
+    assert {name: values for name, values in results().items() if name in whole} == whole
+    for name in whole:
+        Path("out", name).unlink()
+    run("deck", *flags, *CONTINUE)
+    assert results() == whole

@@ -1,0 +1,166 @@
+#include "snow/step.hpp"
+#include "support/catch.hpp"
+
+namespace skerry::testing {
+namespace {
+
+using namespace snow::detail;
+
+const auto usual = coefficients<double>({}, 24);
+
+auto near(double value, double margin) { return Catch::Matchers::WithinAbs(value, margin); }
+
+snow::Site forest() {
+  snow::Site site;
+  site.canopy_cover = 0.7;
+  site.canopy_height = 15;
+  site.leaf_area_index = 4.5;
+  return site;
+}
+
+Weather<double> cold_night(double wind) {
+  return {0, -8, wind, 75000, 0.6, 0, 0, 0, 800, 0, 0, 0, false};
+}
+
+}  // namespace
+
+TEST_CASE("saturation pressures are those of the tables", "[physics]") {
+  CHECK_THAT(saturation(20.0), near(2338, 2));  // Lowe's fit is good to 0.1%
+  CHECK_THAT(saturation(-20.0), near(103.2, 0.2));
+  for (int t = -40; t < 0; ++t)
+    CHECK(saturation_over_ice(1.0 * t) < saturation_over_water(1.0 * t));
+}
+
+TEST_CASE("the bulk temperature waits at 0 C while ice melts", "[physics]") {
+  CHECK_THAT(bulk_temperature(-2090.0, 1.0, 0.0), near(-1, 1e-12));
+  CHECK(bulk_temperature(333499.0, 1.0, 355.3) == 0);
+  CHECK_THAT(bulk_temperature(710.6, 0.0, 355.3), near(2, 1e-12));
+}
+
+TEST_CASE("the mean sunlight on a slope is the integral of its cosine", "[physics]") {
+  snow::Site site;
+  site.latitude = GENERATE(-45, 0, 42, 78);
+  site.slope = GENERATE(0, 25);
+  site.aspect = GENERATE(100, 200);
+  const int day = GENERATE(10, 172);
+  const SunPath<double> path = solar_day(day, exposure_of<double>(site)).slope;
+  const double declination = 23.5 * degree * std::sin(0.017214206321 * (day - 82));
+  const double latitude = site.latitude * degree;
+  double sum = 0;
+  constexpr int parts = 30000;
+  for (int part = 0; part < parts; ++part) {  // from 06:00 to 15:00, by the sun's own direction
+    const double angle = (-6 + 9 * (part + 0.5) / parts) * 15 * degree;
+    const double equator = std::cos(declination) * std::cos(angle);
+    const double up = std::sin(declination) * std::sin(latitude) + equator * std::cos(latitude);
+    const double north = std::sin(declination) * std::cos(latitude) - equator * std::sin(latitude);
+    const double east = -std::cos(declination) * std::sin(angle);
+    const double outward =
+        north * std::cos(site.aspect * degree) + east * std::sin(site.aspect * degree);
+    if (up > 0)
+      sum += positive_part(up * std::cos(site.slope * degree) +
+                           outward * std::sin(site.slope * degree));
+  }
+  CHECK_THAT(illumination(path, 6.0, 9.0), near(sum / parts, 2e-5));  // one part at sunrise
+}
+
+TEST_CASE("a sliver of sun is positive in single precision too", "[physics]") {
+  snow::Site site;
+  site.latitude = 50;
+  const SunPath<float> path = solar_day(250, exposure_of<float>(site)).level;
+  for (int k = 1; k < 100; ++k) {
+    CHECK(illumination(path, 12 + path.set * float(12 / M_PI) - 1e-4F * float(k), 3.0F) > 0);
+  }
+}
+
+TEST_CASE("a canopy passes less the deeper it is, and makes no light", "[physics]") {
+  CHECK_THAT(exponential_integral(0.5), near(0.5597736, 3e-7));
+  CHECK_THAT(exponential_integral(2), near(0.0489005, 1e-7));
+  double before = diffuse_optics(0, 0.5).transmittance;
+  CHECK_THAT(before, near(1, 1e-15));
+  for (int k = 1; k < 50; ++k) {
+    const Optics<double> optics = diffuse_optics(0.1 * k, 0.5);
+    CHECK(optics.transmittance < before);
+    CHECK(optics.transmittance + optics.reflectance < 1);
+    before = optics.transmittance;
+  }
+}
+
+TEST_CASE("rain and snow are exactly 0 outside the mixed range", "[physics]") {
+  CHECK(partition(0.002, -1.0, 1.5, usual).rain == 0);
+  CHECK(partition(0.002, 3.0, 1.5, usual).snow == 0);
+  CHECK_THAT(partition(0.002, 1.0, 1.5, usual).snow, near(0.0015, 1e-18));
+  CHECK_THAT(partition(0.002, 5.0, 1.5, usual).heat, near(2 * (333.5 + 5 * 4.18), 1e-10));
+}
+
+TEST_CASE("a canopy catches no more than it has room for", "[physics]") {
+  CHECK_THAT(intercept(0.0, 0.01, 0.7, 0.001).rate, near(0.0007, 1e-18));
+  CHECK_THAT(intercept(0.009, 0.01, 0.7, 1.0).rate, near(0.001, 1e-17));
+  CHECK(intercept(0.02, 0.01, 0.7, 1.0).rate == 0);
+  CHECK_THAT(intercept(0.001, 0.008, 0.7, 0.0).snowy_share, near(0.25, 1e-15));
+}
+
+TEST_CASE("snow darkens with age and is renewed by snowfall", "[physics]") {
+  CHECK_THAT(snow_albedo(0.0, 0.8, usual), near(0.75, 1e-15));
+  CHECK(snow_albedo(2.0, 0.8, usual) < snow_albedo(2.0, 0.1, usual));
+  CHECK_THAT(aged(1.0, 0.0, 0.0, usual), near(1 + 0.0036 * 2.03, 1e-15));
+  CHECK(aged(1.0, -5.0, 0.001, usual) == 0);
+  CHECK(substrate_share(0.0, 0.1) == 1);
+  CHECK(substrate_share(0.0, 0.0) == 0);
+}
+
+TEST_CASE("a pack drains only what it cannot hold", "[physics]") {
+  CHECK(drainage(0.04 * melting_energy, 1.0, 0.0, usual) == 0);
+  CHECK_THAT(drainage(0.2 * melting_energy, 1.0, 0.0, usual),
+             near(20 * std::pow(0.2 / (1000 / 337.0 - 1000 / 917.0 - 0.05), 3), 1e-15));
+  CHECK(drainage(1.0, 0.0, 0.003, usual) == 0.003);
+}
+
+TEST_CASE("the front deepens only while the surface loses heat", "[physics]") {
+  CHECK(advanced_front(0.01, -100.0, 30.0, usual) > 0.01);
+  CHECK(advanced_front(0.01, 100.0, 30.0, usual) == 0);
+  snow::Parameters dry;
+  dry.liquid_capacity = 0;
+  CHECK(advanced_front(0.01, -100.0, 30.0, coefficients<double>(dry, 24)) == 0);
+}
+
+TEST_CASE("the search for a root falls back on bisection, and counts its failures", "[physics]") {
+  const Search<double> search{0.005, 50, 0.005};
+  int failures = 0;
+  CHECK_THAT(find_root([](double t) { return -3 - t; }, 0.0, 0.0, search, failures),
+             near(-3, 1e-9));
+  CHECK_THAT(find_root([](double t) { return t < -70 ? 1.0 : -1.0; }, 0.0, 0.0, search, failures),
+             near(-70, 0.008));
+  CHECK(failures == 0);
+  CHECK(find_root([](double) { return 1.0; }, -5.0, -5.0, search, failures) == 0);
+  CHECK(failures == 1);
+}
+
+TEST_CASE("the skins' temperatures balance their heat", "[physics]") {
+  const double wind = GENERATE(0.0, 0.5, 6.0);
+  const auto place = place_of<double>(forest(), {}, 0);
+  const Exchange<true, double> exchange(cold_night(wind), {0, 0, 0}, place, usual);
+  const SkinBalance<true, double> balance{
+      exchange, 0.5, 0, 0, force_restore(1.0, {-6, -6, -2}, usual), true, true};
+  int failures = 0;
+  const Skins<double> skins = balance.solve(failures);
+  const auto surplus =
+      balance.surplus(balance.surface(skins.surface), balance.canopy(skins.canopy));
+  CHECK(skins.canopy < -8);  // it radiates to a clear sky
+  CHECK_THAT(surplus.surface, near(0, 0.01));
+  CHECK_THAT(surplus.canopy, near(0, 0.01));
+}
+
+TEST_CASE("a load that halves for ever stays above 0 in single precision", "[physics]") {
+  const auto c = coefficients<float>({}, 24);
+  const auto place = place_of<float>(forest(), {}, 0);
+  const Weather<float> dry{0, -3, 4, 75000, 0.2F, 0, 0, 0, 1000, 0, 0, 0, false};
+  Pack<float> pack{-1000, 0.5F, 0, 1e-5F, 0, 0};
+  const Slots slots{};
+  int failures = 0;
+  for (int step = 0; step < 300; ++step)
+    take_step<true>(pack, dry, {-3, -3, -3}, place, c, failures, {slots});
+  CHECK(pack.canopy_swe > 0);
+  CHECK(pack.canopy_swe < 1e-20);
+}
+
+}  // namespace skerry::testing
