@@ -15,8 +15,8 @@ struct Settings {
 };
 
 struct Memory {
-  std::int64_t bytes = 0;  ///< the most held in the Views that the case counts
-  std::int64_t budget_bytes = 0;
+  std::int64_t bytes = 0;         ///< the most held in the Views that the case counts
+  std::int64_t budget_bytes = 0;  ///< 0 for none
 };
 
 /// One timed and checked piece of work.
@@ -27,6 +27,7 @@ struct Measurement {
   std::optional<double> first_seconds = {};  ///< with planning and allocation
   std::optional<Memory> memory = {};
   std::optional<double> cell_steps = {};
+  std::optional<double> added_share = {};  ///< of the time of the steps that it serves
 };
 
 // A case throws skerry::Error if its answer is wrong.
@@ -36,5 +37,6 @@ std::vector<Measurement> map_case(const Settings& settings);
 std::vector<Measurement> cube_case(const Settings& settings);
 std::vector<Measurement> conus_case(const Settings& settings);
 std::vector<Measurement> basin_case(const Settings& settings);
+std::vector<Measurement> ensemble_case(const Settings& settings);
 
 }  // namespace skerry::perf

@@ -32,9 +32,11 @@ Json to_json(const std::string& name, const Measurement& measurement, double tri
               {"samples_s", measurement.seconds}};
   if (measurement.first_seconds) row["first_s"] = *measurement.first_seconds;
   if (measurement.cell_steps) row["cell_steps_per_s"] = *measurement.cell_steps / seconds;
+  if (measurement.added_share) row["added_share"] = *measurement.added_share;
   if (measurement.memory) {
     row["memory_bytes"] = measurement.memory->bytes;
-    row["memory_budget_bytes"] = measurement.memory->budget_bytes;
+    if (measurement.memory->budget_bytes > 0)
+      row["memory_budget_bytes"] = measurement.memory->budget_bytes;
   }
   return row;
 }
@@ -47,21 +49,20 @@ void print_row(const Json& row) {
   if (row.contains("cell_steps_per_s"))
     fmt::print("  {:.3g} cell-steps/s", row["cell_steps_per_s"].get<double>());
   if (row.contains("first_s")) fmt::print("  first {:.1f} ms", 1e3 * row["first_s"].get<double>());
-  if (row.contains("memory_bytes")) {
-    fmt::print(", memory {} of {}", format_bytes(row["memory_bytes"]),
-               format_bytes(row["memory_budget_bytes"]));
-  }
+  if (row.contains("added_share"))
+    fmt::print("  adds {:.1f}%", 100 * row["added_share"].get<double>());
+  if (row.contains("memory_bytes")) fmt::print(", memory {}", format_bytes(row["memory_bytes"]));
+  if (row.contains("memory_budget_bytes"))
+    fmt::print(" of {}", format_bytes(row["memory_budget_bytes"]));
   fmt::print("\n");
   std::fflush(stdout);
 }
 
 int run(int argc, char** argv) {
-  const std::map<std::string, Case> cases = {{"stream", stream_case},
-                                             {"map-1e7", map_case},
-                                             {"cube", cube_case},
-                                             {"conus", conus_case},
-                                             {"basin", basin_case}};
-  std::vector<std::string> names = {"stream", "map-1e7", "cube", "conus", "basin"};
+  const std::map<std::string, Case> cases = {{"stream", stream_case}, {"map-1e7", map_case},
+                                             {"cube", cube_case},     {"conus", conus_case},
+                                             {"basin", basin_case},   {"ensemble", ensemble_case}};
+  std::vector<std::string> names = {"stream", "map-1e7", "cube", "conus", "basin", "ensemble"};
   std::string backend = to_string(built_backends().front());
   RuntimeOptions options;
   Settings settings;

@@ -9,17 +9,20 @@ target_link_libraries(skerry_test_support INTERFACE Catch2::Catch2)
 # Tests that include Kokkos are apart, since nvcc compiles them in a CUDA build.
 add_library(skerry_kokkos_tests OBJECT
   core/kernels_test.cpp core/labels_test.cpp grid/views_test.cpp stream/verification_test.cpp
+  assim/on_backend.cpp runoff/models_test.cpp snow/members_test.cpp
   snow/model_test.cpp snow/physics_test.cpp wsm5/physics_test.cpp wsm5/views_test.cpp)
 skerry_configure_kokkos_target(skerry_kokkos_tests)
-target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::grid skerry::snow
+target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::ensemble skerry::grid
                       skerry::stream skerry::wsm5)
 
 add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.cpp
+  assim/properties_test.cpp assim/reference_test.cpp
   grid/gridder_test.cpp grid/passes_test.cpp grid/reference_test.cpp
   core/arithmetic_test.cpp io/deck_file_test.cpp io/files_test.cpp io/text_test.cpp
   stream/stream_test.cpp wsm5/reference_test.cpp)
 skerry_configure_target(skerry-tests)
-target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_jobs skerry::wsm5_c)
+target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_eigen skerry_jobs
+                      skerry::wsm5_c)
 target_compile_options(skerry-tests PRIVATE $<$<CONFIG:Release>:-O1>)  # builds sooner
 
 # Each public header compiles alone, and only those that say so need Kokkos.
@@ -43,7 +46,7 @@ foreach(header ${headers})
 endforeach()
 
 # A backend that is not built, or has no GPU, shows as skipped.
-foreach(module core stream grid wsm5 snow)
+foreach(module core stream grid wsm5 snow assim runoff)
   foreach(backend serial openmp cuda)
     skerry_add_test(${module}.${backend} skerry-tests --backend ${backend} [${module}])
   endforeach()
@@ -55,7 +58,7 @@ skerry_add_test(physics skerry-tests [physics])
 add_subdirectory(wsm5)
 
 foreach(suite info stream grid_inputs grid_sdfits grid_failures hcgrid wsm5 snow snow_decks
-        snow_restart mpi)
+        snow_restart runoff ensemble ensemble_inputs ensemble_runs mpi)
   skerry_add_test(command.${suite} sh "${CMAKE_CURRENT_SOURCE_DIR}/cli/run_pytest.sh"
                   $<TARGET_FILE:skerry> "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${suite}.py")
   set_property(TEST command.${suite} APPEND PROPERTY ENVIRONMENT "SKERRY_MPIEXEC=${MPIEXEC_EXECUTABLE}")

@@ -44,6 +44,9 @@ CLI::Option* add_precision(CLI::App& command, Target& precision, const std::stri
 /// Accepts a finite number above 0.
 CLI::Validator positive();
 
+/// Accepts a number from 0 to `most`.
+CLI::Validator up_to(int most);
+
 /// Turns a size such as 512MB or 2GiB into bytes.
 CLI::Validator byte_size();
 
@@ -53,6 +56,7 @@ Command add_stream(CLI::App& app);
 Command add_grid(CLI::App& app);
 Command add_hcgrid(CLI::App& app);
 Command add_wsm5(CLI::App& app);
+Command add_runoff(CLI::App& app);
 std::vector<Command> add_snow(CLI::App& app);
 
 }  // namespace skerry::cli

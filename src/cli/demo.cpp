@@ -1,5 +1,7 @@
 #include "cli/commands.hpp"
+#include "cli/ensemble/request.hpp"
 #include "cli/grid/request.hpp"
+#include "cli/snow/example_deck.hpp"
 #include "cli/snow/request.hpp"
 #include "cli/stream/run.hpp"
 #include "cli/wsm5/request.hpp"
@@ -35,9 +37,7 @@ void demo_grid(Session& session, const Folder& folder) {
   request.output = folder / "grid_cube.fits";
   request.plot = folder / "grid.png";
   request.command = "skerry demo grid";
-  session.ranks().together([&] {
-    if (session.is_root()) write_demo_observation(request.inputs[0]);
-  });
+  session.on_root([&] { write_demo_observation(request.inputs[0]); });
   session.end_phase("simulate");
   session.say("Simulated " + request.inputs[0]);
   run_grid(session, request);
@@ -50,9 +50,7 @@ void demo_wsm5(Session& session, const Folder& folder) {
   request.plot = folder / "wsm5.png";
   request.steps = 10;
   request.command = "skerry demo wsm5";
-  session.ranks().together([&] {
-    if (session.is_root()) write_demo_weather(request.input);
-  });
+  session.on_root([&] { write_demo_weather(request.input); });
   session.end_phase("simulate");
   session.say("Simulated " + request.input);
   run_wsm5(session, request);
@@ -64,20 +62,27 @@ void demo_snow(Session& session, const Folder& folder) {
   request.folder = folder / "snow";
   request.plot = folder / "snow.png";
   request.command = "skerry demo snow";
-  session.ranks().together([&] {
-    if (session.is_root()) write_example_deck(folder / "snow_deck", true);
-  });
+  session.on_root([&] { ExampleDeck().write(folder / "snow_deck", true); });
   session.end_phase("simulate");
   session.say("Simulated " + request.control);
   run_snow(session, request);
+}
+
+void demo_ensemble(Session& session, const Folder& folder) {
+  const std::string config = write_example_ensemble(session, folder / "ensemble");
+  session.say("Simulated " + config + ", and observations of that truth");
+  run_ensemble(session, {config, folder / "ensemble.png"});
 }
 
 }  // namespace
 
 Command add_demo(CLI::App& app) {
   using Demo = std::pair<std::string, void (*)(Session&, const Folder&)>;
-  static const std::vector<Demo> demos = {
-      {"stream", demo_stream}, {"grid", demo_grid}, {"wsm5", demo_wsm5}, {"snow", demo_snow}};
+  static const std::vector<Demo> demos = {{"stream", demo_stream},
+                                          {"grid", demo_grid},
+                                          {"wsm5", demo_wsm5},
+                                          {"snow", demo_snow},
+                                          {"ensemble", demo_ensemble}};
   struct Flags {
     std::string module;
     std::string folder = "skerry-demo";
@@ -88,9 +93,7 @@ Command add_demo(CLI::App& app) {
   command->add_option("--output-dir", flags->folder)->type_name("DIR")->capture_default_str();
 
   return with_session(command, [flags](Session& session) {
-    session.ranks().together([&] {
-      if (session.is_root()) io::make_folder(flags->folder);
-    });
+    session.on_root([&] { io::make_folder(flags->folder); });
     for (const auto& [name, run] : demos) {
       if (!flags->module.empty() && flags->module != name) continue;
       session.say("\n== " + name + " ==");

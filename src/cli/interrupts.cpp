@@ -37,4 +37,8 @@ Interrupts::Action Interrupts::poll(const Communicator& ranks) {
   return agreed;
 }
 
+bool Interrupts::is_stopping(const Communicator& ranks) {
+  return ranks.sum(is_asked_to_stop ? 1 : 0) > 0;
+}
+
 }  // namespace skerry::cli

@@ -21,6 +21,9 @@ class Interrupts {
   /// Collective, and the same on every rank.
   Action poll(const Communicator& ranks);
 
+  /// Whether that would say to stop. Collective.
+  static bool is_stopping(const Communicator& ranks);
+
  private:
   double seconds_between_saves_;
   Stopwatch since_save_;

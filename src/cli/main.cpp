@@ -46,6 +46,7 @@ int run(int argc, char** argv, const Communicator& ranks) {
   std::vector<Command> commands = {add_info(app), add_demo(app),   add_stream(app),
                                    add_grid(app), add_hcgrid(app), add_wsm5(app)};
   for (const Command& command : add_snow(app)) commands.push_back(command);
+  commands.push_back(add_runoff(app));
   CommonOptions options;
   for (const Command& command : commands) add_common_options(*command.flags, options);
   try {

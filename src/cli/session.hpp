@@ -31,6 +31,13 @@ class Session {
   bool is_root() const { return ranks_.rank() == 0; }
   bool shows_progress() const;
 
+  /// Runs `work` on rank 0. If it throws, every rank does. Collective.
+  void on_root(const std::function<void()>& work) const {
+    ranks_.together([&] {
+      if (is_root()) work();
+    });
+  }
+
   /// Such as "skerry 0.1.0, backend cuda", for outputs to record.
   std::string origin() const;
 

@@ -1,4 +1,6 @@
 #include "cli/commands.hpp"
+#include "cli/ensemble/request.hpp"
+#include "cli/snow/example_deck.hpp"
 #include "cli/snow/request.hpp"
 
 #include <filesystem>
@@ -6,6 +8,13 @@
 
 namespace skerry::cli {
 namespace {
+
+void add_restart_every(CLI::App& command, double& minutes) {
+  command.add_option("--restart-every", minutes, "Write a restart this often, by the wall clock")
+      ->check(positive())
+      ->type_name("MINUTES")
+      ->capture_default_str();
+}
 
 Command add_run(CLI::App& snow) {
   CLI::App* command = snow.add_subcommand("run", "Run a UEB deck");
@@ -27,12 +36,7 @@ Command add_run(CLI::App& snow) {
                    "Stop before the deck's end, such as 2010-01-15T12:00, and write a restart")
       ->type_name("TIME");
   command->add_flag("--save-restart", request->saves_restart, "Write one at the deck's end");
-  command
-      ->add_option("--restart-every", request->minutes_between_restarts,
-                   "Write one this often, by the wall clock")
-      ->check(positive())
-      ->type_name("MINUTES")
-      ->capture_default_str();
+  add_restart_every(*command, request->minutes_between_restarts);
 
   return with_session(command, [request, command](Session& session) {
     request->command = recorded_command(*command);
@@ -45,13 +49,41 @@ Command add_init(CLI::App& snow) {
   const auto folder = std::make_shared<std::string>();
   command->add_option("DIR", *folder)->required();
   return with_session(command, [folder](Session& session) {
-    session.ranks().together([&] {
-      if (session.is_root()) write_example_deck(*folder, false);
-    });
+    session.on_root([&] { ExampleDeck().write(*folder, false); });
     const std::filesystem::path path = *folder;
     session.say("Wrote a deck. Run it with\n  skerry snow run " + (path / "control.dat").string() +
                 " --output-dir " + (path / "out").string());
   });
+}
+
+Command add_ensemble(CLI::App& snow) {
+  CLI::App* command = snow.add_subcommand(
+      "ensemble", "Run an ensemble, assimilate observations and forecast streamflow");
+  const auto request = std::make_shared<EnsembleRequest>();
+  command
+      ->add_option("CONFIG.toml", request->config, "skerry demo ensemble writes one to start from")
+      ->required();
+  command
+      ->add_option("--plot", request->plot,
+                   "Draw the ensemble against the observations, and the forecast")
+      ->type_name("FILE.png");
+  add_restart_every(*command, request->minutes_between_restarts);
+  return with_session(command, [request](Session& session) { run_ensemble(session, *request); });
+}
+
+Command add_fit(CLI::App& snow) {
+  CLI::App* command =
+      snow.add_subcommand("fit", "Fit each station's precipitation_factor and temperature_offset");
+  const auto request = std::make_shared<FitRequest>();
+  command->add_option("CONFIG.toml", request->config, "That of the ensemble")->required();
+  command->add_option("--from", request->from, "Start of the training period (default: the run's)")
+      ->type_name("DATE");
+  command->add_option("--to", request->to, "Its end (default: the run's)")->type_name("DATE");
+  command
+      ->add_option("-o,--output", request->output, "The table of stations, with the fitted values")
+      ->required()
+      ->type_name("TABLE.csv");
+  return with_session(command, [request](Session& session) { fit_stations(session, *request); });
 }
 
 }  // namespace
@@ -59,7 +91,7 @@ Command add_init(CLI::App& snow) {
 std::vector<Command> add_snow(CLI::App& app) {
   CLI::App* snow = app.add_subcommand("snow", "Run the Utah Energy Balance snow model");
   snow->require_subcommand(1);
-  return {add_run(*snow), add_init(*snow)};
+  return {add_run(*snow), add_init(*snow), add_ensemble(*snow), add_fit(*snow)};
 }
 
 }  // namespace skerry::cli

@@ -52,6 +52,31 @@ KOKKOS_FORCEINLINE_FUNCTION Real exp2_nonpositive(Real x) {
 #endif
 }
 
+/// ln x for a positive x in the normal range, to about two roundings.
+KOKKOS_FORCEINLINE_FUNCTION double log_positive(double x) {
+#if SKERRY_ON_DEVICE
+  return math::log(x);
+#else
+  constexpr std::uint64_t root_half = 0x3fe6a09e667f3bcd;
+  constexpr std::uint64_t one = 0x3ff0000000000000;
+  constexpr std::uint64_t two_to_52 = 0x4330000000000000;
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &x, sizeof bits);
+  bits += one - root_half;  // x = fraction * 2^exponent, with the fraction within a root of 2 of 1
+  const std::uint64_t exponent_bits = bits >> 52 | two_to_52;
+  const std::uint64_t fraction_bits = (bits & ((std::uint64_t{1} << 52) - 1)) + root_half;
+  double exponent = 0;
+  double fraction = 0;
+  std::memcpy(&exponent, &exponent_bits, sizeof bits);
+  std::memcpy(&fraction, &fraction_bits, sizeof bits);
+  const double ratio = (fraction - 1) / (fraction + 1);
+  double series = 0;  // of atanh
+  SKERRY_UNROLL
+  for (int k = 21; k > 0; k -= 2) series = series * (ratio * ratio) + 2.0 / k;
+  return (exponent - (0x1p52 + 1023)) * M_LN2 + ratio * series;
+#endif
+}
+
 struct SinCos {
   double sin;
   double cos;

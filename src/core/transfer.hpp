@@ -18,6 +18,28 @@ std::vector<typename View::non_const_value_type> download(const Exec& exec, cons
   return values;
 }
 
+/// Fills a vector in any memory from the host. Fences.
+template <class Exec, class View>
+void overwrite(const Exec& exec, const View& view, const typename View::value_type* values) {
+  using T = typename View::value_type;
+  Kokkos::deep_copy(exec, view, Kokkos::View<const T*, Kokkos::HostSpace>(values, view.size()));
+  exec.fence();
+}
+
+/// Puts `values` at the start of a workspace, which grows if it must. Fences.
+template <class Exec, class View, class T>
+void refill(const Exec& exec, View& workspace, const char* label, const std::vector<T>& values) {
+  reserve(workspace, label, values.size());
+  overwrite(exec, head(workspace, values.size()), values.data());
+}
+
+/// The elements of a contiguous View of any rank, as a vector that does not own them.
+template <class View>
+auto flat(const View& view) {
+  return Kokkos::View<typename View::value_type*, typename View::memory_space>(view.data(),
+                                                                               view.size());
+}
+
 /// A buffer for kernels, and two that the host fills or empties in turns while they run. On a CPU
 /// the kernels use those two themselves.
 template <class T, class Exec>

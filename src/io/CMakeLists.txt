@@ -1,5 +1,6 @@
 add_library(skerry_io STATIC
-  csv_table.cpp input_file.cpp output_file.cpp text_file.cpp time_text.cpp
+  csv_table.cpp csv_writer.cpp input_file.cpp output_file.cpp setting.cpp text_file.cpp time_text.cpp
+  hydro/readings.cpp hydro/station_report.cpp hydro/step_totals.cpp hydro/units.cpp
   fits/file.cpp fits/header.cpp fits/image_writer.cpp fits/rows.cpp
   netcdf/reader.cpp netcdf/writer.cpp wrf/columns.cpp
   ueb/deck.cpp ueb/deck_file.cpp ueb/growing_file.cpp ueb/point_file.cpp ueb/record_file.cpp
@@ -9,4 +10,6 @@ add_library(skerry_io STATIC
   sky/selection.cpp sky/sight_lines.cpp sky/sky_map.cpp)
 skerry_configure_target(skerry_io)
 target_link_libraries(skerry_io PUBLIC skerry::core_host
-                      PRIVATE fmt::fmt skerry_cfitsio skerry_netcdf skerry_wcs PNG::PNG ZLIB::ZLIB)
+                      PRIVATE fmt::fmt skerry_cfitsio skerry_netcdf skerry_toml skerry_wcs
+                              PNG::PNG ZLIB::ZLIB)
+set_source_files_properties(setting.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -3,6 +3,9 @@
 #include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
+#include "io/time_text.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -48,6 +51,15 @@ CsvTable::CsvTable(const std::string& path, const std::function<bool(const CsvTa
                    excerpt(text_.substr(0, text_.find('\n'))));
 }
 
+CsvTable::CsvTable(const std::string& path, const std::vector<std::string>& columns)
+    : CsvTable(
+          path,
+          [&](const CsvTable& table) {
+            return std::all_of(columns.begin(), columns.end(),
+                               [&](const std::string& name) { return table.find_column(name); });
+          },
+          fmt::format("{}", fmt::join(columns, ", "))) {}
+
 bool CsvTable::read_fields(bool quotes_span_lines) {
   line_ = next_line_;
   fields_.clear();
@@ -89,6 +101,7 @@ bool CsvTable::numbers_follow() {
 }
 
 void CsvTable::take_fields_as_names() {
+  headings_ = fields_;
   names_.clear();
   units_.clear();
   for (const std::string& field : fields_) {
@@ -100,9 +113,9 @@ void CsvTable::take_fields_as_names() {
 }
 
 std::optional<std::size_t> CsvTable::find_column(const std::string& name) const {
-  const auto found = std::find(names_.begin(), names_.end(), name);
+  const auto found = std::find(names_.begin(), names_.end(), upper_case(name));
   if (found == names_.end()) return std::nullopt;
-  SKERRY_REQUIRE(std::find(found + 1, names_.end(), name) == names_.end(),
+  SKERRY_REQUIRE(std::find(found + 1, names_.end(), *found) == names_.end(),
                  place() << ": two columns are named " << name);
   return found - names_.begin();
 }
@@ -121,14 +134,27 @@ bool CsvTable::next_row() {
 
 double CsvTable::number(std::size_t column) const {
   SKERRY_REQUIRE(column < fields_.size() && !fields_[column].empty(),
-                 place() << ": " << names_[column] << " has no value");
+                 place() << ": " << headings_[column] << " has no value");
   std::string text = fields_[column];
   std::replace(text.begin(), text.end(), ',', '.');
   const auto value = parse_number(text);
-  SKERRY_REQUIRE(value && std::isfinite(*value), place() << ": " << names_[column] << " is "
+  SKERRY_REQUIRE(value && std::isfinite(*value), place() << ": " << headings_[column] << " is "
                                                          << excerpt(fields_[column])
                                                          << ", not a finite number");
   return *value;
+}
+
+double CsvTable::number_or_nan(std::size_t column) const {
+  const std::string field = upper_case(text(column));
+  return field.empty() || field == "NA" || field == "NAN" || field == "#N/A" ? NAN : number(column);
+}
+
+Time CsvTable::time(std::size_t column) const {
+  const auto time = parse_time(text(column));
+  SKERRY_REQUIRE(
+      time, place() << ": " << headings_[column] << " is " << excerpt(text(column))
+                    << ", not a date with the year first, such as 2010-04-01 or 2010-04-01T06:00");
+  return *time;
 }
 
 std::string CsvTable::place() const { return path_ + ", line " + std::to_string(line_); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/calendar.hpp"
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -17,6 +19,15 @@ class CsvTable {
   CsvTable(const std::string& path, const std::function<bool(const CsvTable&)>& is_header,
            const std::string& wanted);
 
+  /// The header is the first line that has all of these columns.
+  CsvTable(const std::string& path, const std::vector<std::string>& columns);
+
+  /// The header's fields as they are written.
+  const std::vector<std::string>& headings() const { return headings_; }
+
+  /// Of a column that the header is known to have.
+  std::size_t column(const std::string& name) const { return find_column(name).value(); }
+
   /// Names match in any letter case, and without a unit in brackets: "Lon (deg)" is "LON".
   /// Throws InputError if two columns have the name.
   std::optional<std::size_t> find_column(const std::string& name) const;
@@ -29,6 +40,19 @@ class CsvTable {
 
   /// In the present row. A decimal comma is allowed. Throws InputError unless the value is finite.
   double number(std::size_t column) const;
+
+  /// The same, but NaN for an empty field, NA or NaN.
+  double number_or_nan(std::size_t column) const;
+
+  /// Empty if the row ends sooner.
+  std::string text(std::size_t column) const {
+    return column < fields_.size() ? fields_[column] : "";
+  }
+
+  /// Throws InputError unless parse_time() takes it.
+  Time time(std::size_t column) const;
+
+  std::int64_t line() const { return line_; }
 
   /// The file and the present line, to start a message with.
   std::string place() const;
@@ -45,6 +69,7 @@ class CsvTable {
   std::int64_t line_ = 0;
   std::int64_t next_line_ = 1;
   std::vector<std::string> fields_;
+  std::vector<std::string> headings_;
   std::vector<std::string> names_;
   std::vector<std::string> units_;
 };

@@ -3,6 +3,7 @@
 #include "core/require.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -56,6 +57,16 @@ void InputFile::unpack() {
                                        << (status == Z_BUF_ERROR ? "truncated" : "damaged")
                                        << " after " << size_ << " bytes of data");
   file_ = std::move(copy);
+  is_unpacked_ = true;
+}
+
+std::shared_ptr<void> InputFile::map() const {
+  void* start = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file_.number(), 0);
+  if (start == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr): the system's own macro
+    const std::string cause = system_cause();
+    throw Error(path_ + ": cannot map it into memory: " + cause);
+  }
+  return {start, [size = size_](void* mapped) { ::munmap(mapped, size); }};
 }
 
 void InputFile::read(std::int64_t offset, std::int64_t bytes, void* to) const {

@@ -3,6 +3,7 @@
 #include "io/descriptor.hpp"
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 namespace skerry::io {
@@ -17,6 +18,10 @@ class InputFile {
   const std::string& path() const { return path_; }
   std::string alias() const { return file_.alias(); }
   std::int64_t size() const { return size_; }
+  bool is_unpacked() const { return is_unpacked_; }
+
+  /// All of it in memory, for as long as the pointer lives. Pages are read as they are touched.
+  std::shared_ptr<void> map() const;
 
   void read(std::int64_t offset, std::int64_t bytes, void* to) const;
 
@@ -32,6 +37,7 @@ class InputFile {
   std::string path_;
   Descriptor file_;
   std::int64_t size_ = 0;
+  bool is_unpacked_ = false;
 };
 
 }  // namespace skerry::io

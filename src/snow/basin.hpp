@@ -103,7 +103,15 @@ class Basin {
 
   Vector<Real, Exec> pack_column(int column) const { return column_of(packs_, column); }
 
-  /// One of the state_columns(), by item. Fences.
+  /// Calls `function` with the View, by item, of one of the state_columns().
+  template <class Function>
+  void with_column(int column, const Function& function) const {
+    const int reals = state_columns(steps_.timeline.steps_per_day) - total_columns;
+    column < reals ? function(column_of(packs_, column))
+                   : function(column_of(totals_, column - reals));
+  }
+
+  /// One of those on the host. Fences.
   std::vector<double> state(const Exec& exec, int column) const {
     std::vector<double> values;
     with_column(column, [&](const auto& view) {
@@ -116,10 +124,7 @@ class Basin {
   void set_state(const Exec& exec, int column, const double* values) {
     with_column(column, [&](const auto& view) {
       using T = typename std::decay_t<decltype(view)>::value_type;
-      const std::vector<T> own(values, values + view.size());
-      Kokkos::deep_copy(exec, view,
-                        Kokkos::View<const T*, Kokkos::HostSpace>(own.data(), own.size()));
-      exec.fence();
+      overwrite(exec, view, std::vector<T>(values, values + view.size()).data());
     });
   }
 
@@ -128,13 +133,6 @@ class Basin {
   View column_of(const View& table, int column) const {
     const std::int64_t first = column * steps_.packs.stride;
     return Kokkos::subview(table, Kokkos::make_pair(first, first + steps_.items));
-  }
-
-  template <class Function>
-  void with_column(int column, const Function& function) const {
-    const int reals = state_columns(steps_.timeline.steps_per_day) - total_columns;
-    column < reals ? function(column_of(packs_, column))
-                   : function(column_of(totals_, column - reals));
   }
 
   void describe_cells(const Exec& exec, const Clock& clock,

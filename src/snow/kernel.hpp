@@ -46,8 +46,11 @@ class Item {
     const Coefficients<Real>& c = steps.coefficients;
     const auto place = steps.sites.template load<Place<Real>>(cell_);
     const Recorder<Real> record = recorder(steps, step);
-    const Weather<Real> weather = weather_of(InputsAt<Real>{steps, step, cell_, member_},
-                                             moment(steps, place), place, c, sky_, record);
+    Weather<Real> weather = weather_of(InputsAt<Real>{steps, step, cell_, member_},
+                                       moment(steps, place), place, c, sky_, record);
+    if (steps.perturbations.normals != nullptr) {
+      steps.perturbations.apply(weather, cell_, step, member_);
+    }
     lit_at_night_ += weather.is_lit_at_night ? 1 : 0;
     const Past<Real> past = recall(steps);
     const Outcome<Real> outcome =

@@ -26,6 +26,11 @@ struct InputShape {
   int steps_per_record = 1;
   int shift = 0;  ///< step k of the run reads record (k + shift) / steps_per_record
 
+  bool operator==(const InputShape& other) const {
+    return by_cell == other.by_cell && steps_per_record == other.steps_per_record &&
+           shift == other.shift;
+  }
+
   int steps_done(std::int64_t step) const {
     return static_cast<int>((step + shift) % steps_per_record);
   }

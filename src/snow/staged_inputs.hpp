@@ -11,7 +11,9 @@ namespace skerry::snow::detail {
 template <class Exec, class Real>
 class StagedInputs {
  public:
-  StagedInputs(const InputShapes& shapes, std::int64_t cells) : shapes_(shapes), cells_(cells) {}
+  /// There is one set of weather for all members, or one for each.
+  StagedInputs(const InputShapes& shapes, std::int64_t cells, int sets = 1)
+      : shapes_(shapes), cells_(cells), sets_(sets) {}
 
   /// Values that a cell needs for a batch.
   std::int64_t values_a_cell(std::int64_t steps) const {
@@ -24,14 +26,14 @@ class StagedInputs {
   void reserve(int steps) {
     for (int input = 0; input < input_count; ++input) {
       if (!shapes_[input]) continue;
-      const std::int64_t size = shapes_[input]->most_records(steps) * width(input);
+      const std::int64_t size = shapes_[input]->most_records(steps) * sets_ * width(input);
       buffers_[input] = {"skerry::snow::forcing", size, size};
     }
   }
 
-  void set(int turn, Input input, int record, const double* values) {
+  void set(int turn, Input input, int record, const double* values, int set = 0) {
     const std::int64_t count = width(static_cast<int>(input));
-    Real* to = buffers_[static_cast<int>(input)].host(turn) + record * count;
+    Real* to = buffers_[static_cast<int>(input)].host(turn) + (record * sets_ + set) * count;
     const auto copy = [&](std::int64_t first, std::int64_t last) {
       std::copy(values + first, values + last, to + first);
     };
@@ -44,10 +46,12 @@ class StagedInputs {
       if (!shapes_[input]) continue;
       const InputShape& shape = *shapes_[input];
       const int done = shape.steps_done(steps.first);
-      buffers_[input].send(exec, turn,
-                           ceil_div(done + steps.count, shape.steps_per_record) * width(input));
-      steps.inputs[input] = {buffers_[input].device(turn), width(input), shape.by_cell ? 1 : 0, 0,
-                             shape.steps_per_record,       done};
+      buffers_[input].send(
+          exec, turn, ceil_div(done + steps.count, shape.steps_per_record) * sets_ * width(input));
+      steps.inputs[input] = {
+          buffers_[input].device(turn), sets_ * width(input),
+          shape.by_cell ? 1 : 0,        sets_ > 1 ? static_cast<int>(width(input)) : 0,
+          shape.steps_per_record,       done};
     }
   }
 
@@ -56,6 +60,7 @@ class StagedInputs {
 
   InputShapes shapes_;
   std::int64_t cells_;
+  int sets_;
   std::array<Staged<Real, Exec>, input_count> buffers_;
 };
 

@@ -4,6 +4,7 @@
 // temperatures in the model's precision, and those of Totals in double.
 
 #include <array>
+#include <cstddef>
 #include <optional>
 
 namespace skerry::snow::detail {
@@ -50,6 +51,8 @@ inline constexpr std::array<StateColumn, 9> total_names = {{{"surface_temperatur
                                                             {"initial_water", "m"}}};
 
 inline constexpr int swe_column = 1;
+inline constexpr int outflow_total = offsetof(Totals, outflow) / sizeof(double);
+inline constexpr int initial_water_total = offsetof(Totals, initial_water) / sizeof(double);
 inline constexpr int pack_columns = pack_names.size();
 inline constexpr int total_columns = total_names.size();
 static_assert(sizeof(Pack<float>) == pack_columns * sizeof(float));

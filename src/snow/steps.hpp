@@ -7,6 +7,7 @@
 #include "core/columns.hpp"
 #include "core/require.hpp"
 #include "snow/health.hpp"
+#include "snow/perturbation.hpp"
 #include "snow/place.hpp"
 #include "snow/recorder.hpp"
 #include "snow/state.hpp"
@@ -47,6 +48,7 @@ struct Steps {
   Health* health;
 
   Field<Real> inputs[input_count] = {};
+  Perturbations<Real> perturbations = {};
 
   Real* samples = nullptr;  ///< [slot][sample][item], of the steps that are multiples of the stride
   std::int64_t sample_stride = 1;

@@ -2,6 +2,7 @@
 
 #include "core/launch.hpp"
 #include "snow/constants.hpp"
+#include "snow/humidity.hpp"
 
 namespace skerry::snow::detail {
 
@@ -43,12 +44,6 @@ KOKKOS_FORCEINLINE_FUNCTION Real saturation_over_ice(Real t) {
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real saturation(Real t) {
   return t >= 0 ? saturation_over_water(t) : saturation_over_ice(t);
-}
-
-/// The same over water by Tetens' formula, with which UEB turns vapour pressure into humidity.
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real tetens_saturation(Real t) {
-  return 611 * math::exp(Real(17.27) * t / (t + Real(237.3)));
 }
 
 /// [kJ/m^2/h]

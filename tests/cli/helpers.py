@@ -1,5 +1,6 @@
 """Running the command, and making its inputs with astropy, which shares no code with it."""
 
+import csv
 import json
 import os
 import subprocess
@@ -104,3 +105,16 @@ def assert_same(got, expected):
 
 def is_png(path):
     return Path(path).read_bytes().startswith(b"\x89PNG") and Path(path).stat().st_size > 3000
+
+
+def read_csv(path):
+    """Columns by name: numbers, with NaN for none, or else texts."""
+    with open(path, newline="") as file:
+        names, *rows = csv.reader(file)
+    table = {}
+    for k, name in enumerate(names):
+        try:
+            table[name] = np.array([float(row[k] or "nan") for row in rows])
+        except ValueError:
+            table[name] = np.array([row[k] for row in rows])
+    return table

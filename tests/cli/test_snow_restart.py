@@ -77,7 +77,7 @@ def test_what_keeps_a_continued_run_from_being_the_unbroken_one_is_said():
 def test_a_restart_that_does_not_suit_is_refused():
     deck = copy()
     old = DECKS / "restart-1.nc"
-    assert "not a restart" in refusal(*arguments(deck), "--restart", deck / "site.nc")
+    assert "not a skerry snow restart" in refusal(*arguments(deck), "--restart", deck / "site.nc")
     assert "the deck simulates 1 of" in refusal(*arguments(DECKS / "forest-3h"), "--restart", old)
     assert "it has steps of 3 h" in refusal(*arguments(DECKS / "open-hourly"), "--restart", old)
     assert "not within the run" in refusal(*arguments(deck), "--stop-at", "2011-01-01")

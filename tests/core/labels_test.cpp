@@ -1,5 +1,5 @@
 #include "core/kokkos_compat.hpp"
-#include "snow/runner.hpp"
+#include "ensemble/catchment.hpp"
 #include "support/catch.hpp"
 
 #include <skerry/grid/host_gridder.hpp>
@@ -83,6 +83,37 @@ void snow_a_little(snow::detail::Runner& runner) {
   runner.finish();
 }
 
+/// A day's work of each kind.
+class SmallEnsemble {
+ public:
+  explicit SmallEnsemble(Backend backend)
+      : noise_(ensemble::make_snow_ensemble(backend, {1, 2, {1, 0.3}})) {
+    packs_ = noise_->add({{}, {}, {{}}, [](std::int64_t) { return snow::Site{}; }, {}});
+    ensemble::CatchmentSetup setup;
+    setup.soil = {1, 1, 1, 1, 1};
+    setup.particles = 4;
+    setup.soil_noise = 0.1;
+    setup.network = {1, 1, -1000, 1000, {{0}}};
+    river_ = ensemble::make_catchment(backend, setup);
+  }
+
+  void step() {
+    noise_->draw(0, 1, true);
+    packs_->sample_noise();
+    packs_->advance(0);
+    packs_->analyse_swe({0, 1}, {ensemble::Analysis::Method::letkf, {{{}, 1, 1, {0, 2}}}, {10}});
+    packs_->summarise();
+    river_->advance(1, packs_->take_outflow(false), {0});
+    river_->resample({0, 0, 1, 1});
+    river_->disturb(1);
+  }
+
+ private:
+  std::unique_ptr<ensemble::SnowEnsemble> noise_;
+  std::unique_ptr<ensemble::Snowpacks> packs_;
+  std::unique_ptr<ensemble::Catchment> river_;
+};
+
 }  // namespace
 
 TEST_CASE("every kernel and View has a skerry label", "[core]") {
@@ -97,6 +128,8 @@ TEST_CASE("every kernel and View has a skerry label", "[core]") {
   }
   step_a_little(backend, 60);
   snow_a_little(*small_basin(backend));
+  SmallEnsemble(backend).step();
+  REQUIRE(Labels::kernels.count("skerry::runoff::route") == 1);
   REQUIRE(Labels::kernels.count("skerry::snow::add_to_zones") == 1);
   REQUIRE(Labels::kernels.count("skerry::grid::multiply_tiles") == 1);
   REQUIRE(Labels::kernels.count("skerry::wsm5::reflectivity") == 1);
@@ -115,7 +148,10 @@ TEST_CASE("nothing is allocated when a call repeats", "[core]") {
   grid_a_little(gridder, channels);
   step_a_little(backend, 60);
   const auto basin = small_basin(backend);
+  SmallEnsemble members(backend);
+  members.step();
   const Labels labels;
+  members.step();
   snow_a_little(*basin);
   grid_a_little(gridder, channels);
   step_a_little(backend, 600);

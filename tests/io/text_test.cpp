@@ -48,10 +48,10 @@ TEST_CASE("sight lines read the same however the table was saved", "[io]") {
 TEST_CASE("a wrong table of sight lines is refused with its line", "[io]") {
   CHECK_THROWS_WITH(sight_lines("x,y\n1,2\n"), says("t.csv: no header line"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\n"), says("no sight line"));
-  CHECK_THROWS_WITH(sight_lines("lon,lat\n1,2\n3\n"), says("line 3: LAT has no value"));
+  CHECK_THROWS_WITH(sight_lines("lon,lat\n1,2\n3\n"), says("line 3: lat has no value"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\n1,5,2,5\n"), says("line 2: 4 values"));
-  CHECK_THROWS_WITH(sight_lines("lon,lat\n12:30:00,2\n"), says("line 2: LON is '12:30:00'"));
-  CHECK_THROWS_WITH(sight_lines("lon,lat\n#N/A,2\n1,2\n"), says("line 2: LON is '#N/A'"));
+  CHECK_THROWS_WITH(sight_lines("lon,lat\n12:30:00,2\n"), says("line 2: lon is '12:30:00'"));
+  CHECK_THROWS_WITH(sight_lines("lon,lat\n#N/A,2\n1,2\n"), says("line 2: lon is '#N/A'"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\nnan,2\n"), says("not a finite number"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\n20,120\n"), says("line 2: the latitude 120"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\n\"1,2\n"), says("never closed"));

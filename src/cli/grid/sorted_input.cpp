@@ -55,9 +55,7 @@ void sort_into(const io::OutputFile& output, const std::string& input, Backend b
 void write_sorted_input(Session& session, const std::string& input, const std::string& output,
                         double sigma, const std::function<void()>& then) {
   std::optional<io::OutputFile> file;
-  session.ranks().together([&] {
-    if (session.is_root()) sort_into(file.emplace(output), input, session.backend(), sigma);
-  });
+  session.on_root([&] { sort_into(file.emplace(output), input, session.backend(), sigma); });
   session.end_phase("sort the input");
   then();
   session.ranks().together([&] {

@@ -1,14 +1,14 @@
-#include "cli/snow/request.hpp"
+#include "cli/snow/example_deck.hpp"
+
 #include "cli/snow/terrain.hpp"
-#include "core/calendar.hpp"
 #include "core/random.hpp"
 #include "core/require.hpp"
-#include "io/netcdf/writer.hpp"
 #include "io/ueb/codes.hpp"
 #include "snow/checks.hpp"
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <map>
 
 namespace skerry::cli {
@@ -17,9 +17,6 @@ namespace {
 namespace netcdf = io::netcdf;
 using Texts = std::map<std::string, std::string>;
 
-constexpr std::int64_t side = 40;
-constexpr Date first_date{2009, 10, 1};
-constexpr Date last_date{2010, 7, 1};
 constexpr int step_hours = 3;
 
 constexpr std::array<const char*, 32> parameter_notes = {
@@ -78,10 +75,8 @@ const Texts site_notes = {
     {"ts_last", "surface temperature before the start (C), or -9999"},
     {"longitude", "degrees east"}};
 
-snow::detail::Entries site_at(std::int64_t cell) {
-  const std::int64_t row = cell / side;
-  return snow::detail::entries_of(
-      mountain_site(2.0 * static_cast<double>(row), 2.0 * static_cast<double>(cell % side)));
+snow::detail::Entries site_at(int row, int column) {
+  return snow::detail::entries_of(mountain_site(2.0 * row, 2.0 * column));
 }
 
 bool is_gridded(const std::string& code) {
@@ -107,13 +102,13 @@ std::string site_file() {
         "{}: {}\n{}\n", code,
         site_notes.count(code) != 0 ? site_notes.at(code)
                                     : "this month's mean daily range of temperature (K)",
-        is_gridded(code) ? "1\nsite.nc " + code : fmt::format("0\n{}", site_at(0)[k]));
+        is_gridded(code) ? "1\nsite.nc " + code : fmt::format("0\n{}", site_at(0, 0)[k]));
   }
   return text;
 }
 
 /// A winter of storms with cold, clear days between them.
-Texts weather_files() {
+Texts weather_files(Date first_date, Date last_date) {
   Texts files = {{"Prec.dat", "Precipitation (m/h)\n"},
                  {"Ta.dat", "Air temperature (C)\n"},
                  {"v.dat", "Wind (m/s)\n"},
@@ -139,8 +134,8 @@ Texts weather_files() {
   return files;
 }
 
-Texts text_files() {
-  Texts files = weather_files();
+Texts text_files(const ExampleDeck& deck) {
+  Texts files = weather_files(deck.first, deck.last);
   files["param.dat"] = parameter_file();
   files["siteinitial.dat"] = site_file();
   files["inputcontrol.dat"] =
@@ -150,7 +145,7 @@ Texts text_files() {
       "RH: fraction\n0\nRH.dat\nVp: Pa\n-1\n0\nAP: Pa\n2\n74000\nQsi: kJ/m2/h\n-1\n0\n"
       "Qli: kJ/m2/h\n-1\n0\nQnet: kJ/m2/h\n-1\n0\nQg: kJ/m2/h\n2\n0\nSnowalb: fraction\n-1\n0\n";
   files["outputcontrol.dat"] =
-      "Outputs\n1  // points: row, column, file\n20 20 point.txt\n"
+      fmt::format("Outputs\n1  // points: row, column, file\n{0} {0} point.txt\n", deck.side / 2) +
       "2  // grids: symbol, file, units\nSWE SWE.nc m\nSWIT SWIT.nc m/h\n"
       "2  // zones: symbol, units, AVE or SUM\nSWE m AVE\ncumMr m AVE\n";
   files["control.dat"] = fmt::format(
@@ -162,58 +157,40 @@ Texts text_files() {
       "0               // forcing records: 0 one a step, 1 one a day\n"
       "8 1 1           // steps between gridded outputs, and two unused numbers\n"
       "0 0             // order of dimensions in gridded and in zone outputs\n",
-      first_date.year, first_date.month, first_date.day, last_date.year, last_date.month,
-      last_date.day, step_hours);
+      deck.first.year, deck.first.month, deck.first.day, deck.last.year, deck.last.month,
+      deck.last.day, step_hours);
   return files;
 }
 
-/// `fill` writes the variables.
-void write_grids(const std::string& path, std::vector<netcdf::Definition> variables,
-                 const std::function<void(netcdf::Writer&)>& fill) {
-  for (netcdf::Definition& variable : variables) variable.dimensions = {{"y", side}, {"x", side}};
-  for (const char* axis : {"y", "x"})
-    variables.push_back({axis, {{axis, side}}, netcdf::Type::float64, {{"units", "m"}}});
-  netcdf::Writer file(path, variables, {{"title", "A made-up basin"}}, {});
-  std::vector<double> y(side);
-  std::vector<double> x(side);
-  for (int k = 0; k < side; ++k) {
-    y[k] = 60.0 * (side - 1 - k);
-    x[k] = 60.0 * k;
-  }
-  file.write("y", 0, side, y.data());
-  file.write("x", 0, side, x.data());
-  fill(file);
-  file.commit();
-}
-
-void write_watershed(const std::string& path) {
+void write_watershed(const ExampleDeck& deck, const std::string& path) {
+  const int side = deck.side;
   constexpr int outside = -9999;
-  write_grids(path, {{"watershed", {}, netcdf::Type::int32, {{"long_name", "zone"}}, outside}},
-              [](netcdf::Writer& file) {
-                std::vector<std::int32_t> zones;
-                for (int row = 0; row < side; ++row) {
-                  for (int column = 0; column < side; ++column) {
-                    const bool is_inside =
-                        std::hypot(row - 19.5, column - 19.5) < 19 + 2 * wave(row + column, 23);
-                    zones.push_back(!is_inside ? outside : column < side / 2 ? 1 : 2);
-                  }
-                }
-                file.write("watershed", 0, side, zones.data());
-              });
+  deck.write_grids(
+      path, {{"watershed", {}, netcdf::Type::int32, {{"long_name", "zone"}}, outside}},
+      [&](netcdf::Writer& file) {
+        std::vector<std::int32_t> zones;
+        for (int row = 0; row < side; ++row) {
+          for (int column = 0; column < side; ++column) {
+            zones.push_back(!deck.is_inside(row, column) ? outside : column < side / 2 ? 1 : 2);
+          }
+        }
+        file.write("watershed", 0, side, zones.data());
+      });
 }
 
-void write_site_grids(const std::string& path) {
+void write_site_grids(const ExampleDeck& deck, const std::string& path) {
+  const int side = deck.side;
   std::vector<netcdf::Definition> variables;
   for (const char* code : io::ueb::site_codes) {
     if (is_gridded(code))
       variables.push_back({code, {}, netcdf::Type::float32, {{"long_name", site_notes.at(code)}}});
   }
-  write_grids(path, variables, [](netcdf::Writer& file) {
+  deck.write_grids(path, variables, [&](netcdf::Writer& file) {
     for (std::size_t k = 0; k < io::ueb::site_codes.size(); ++k) {
       if (!is_gridded(io::ueb::site_codes[k])) continue;
       std::vector<float> values(side * side);
-      for (std::int64_t cell = 0; cell < side * side; ++cell)
-        values[cell] = static_cast<float>(site_at(cell)[k]);
+      for (int cell = 0; cell < side * side; ++cell)
+        values[cell] = static_cast<float>(site_at(cell / side, cell % side)[k]);
       file.write(io::ueb::site_codes[k], 0, side, values.data());
     }
   });
@@ -221,11 +198,35 @@ void write_site_grids(const std::string& path) {
 
 }  // namespace
 
-void write_example_deck(const std::string& folder, bool may_replace) {
+bool ExampleDeck::is_inside(int row, int column) const {
+  const double middle = (side - 1) / 2.0;
+  return std::hypot(row - middle, column - middle) <
+         middle - 0.5 + side / 20.0 * wave(row + column, 23);
+}
+
+void ExampleDeck::write_grids(const std::string& path, std::vector<netcdf::Definition> variables,
+                              const std::function<void(netcdf::Writer&)>& fill) const {
+  for (netcdf::Definition& variable : variables) variable.dimensions = {{"y", side}, {"x", side}};
+  for (const char* axis : {"y", "x"})
+    variables.push_back({axis, {{axis, side}}, netcdf::Type::float64, {{"units", "m"}}});
+  netcdf::Writer file(path, variables, {{"title", "A made-up basin"}}, {});
+  std::vector<double> y(side);
+  std::vector<double> x(side);
+  for (int k = 0; k < side; ++k) {
+    y[k] = cell_metres * (side - 1 - k);
+    x[k] = cell_metres * k;
+  }
+  file.write("y", 0, side, y.data());
+  file.write("x", 0, side, x.data());
+  fill(file);
+  file.commit();
+}
+
+void ExampleDeck::write(const std::string& folder, bool may_replace) const {
   const auto path_of = [&](const std::string& name) {
     return (std::filesystem::path(folder) / name).string();
   };
-  const Texts texts = text_files();
+  const Texts texts = text_files(*this);
   std::vector<std::string> names = {"watershed.nc", "site.nc"};
   for (const auto& text : texts) names.push_back(text.first);
   for (const std::string& name : names) {
@@ -234,8 +235,8 @@ void write_example_deck(const std::string& folder, bool may_replace) {
                    path_of(name) << ": it exists already; choose another folder");
   }
   io::make_folder(folder);
-  write_watershed(path_of("watershed.nc"));
-  write_site_grids(path_of("site.nc"));
+  write_watershed(*this, path_of("watershed.nc"));
+  write_site_grids(*this, path_of("site.nc"));
   for (const auto& [name, text] : texts) {
     io::OutputFile file(path_of(name));
     file.write(0, text);

@@ -33,8 +33,9 @@ void widen(std::vector<double>& bound, bool is_lowest, const double* values, std
 
 }  // namespace
 
-DeckForcing::DeckForcing(const SnowCase& snow_case, const Span& span, DayExtremes earlier)
-    : case_(snow_case), span_(span), earlier_(std::move(earlier)) {
+DeckForcing::DeckForcing(const SnowCase& snow_case, io::ueb::Cells cells, const Span& span,
+                         DayExtremes earlier)
+    : case_(snow_case), cells_(std::move(cells)), span_(span), earlier_(std::move(earlier)) {
   for (int index = 0; index < snow::input_count; ++index) {
     const auto input = static_cast<Input>(index);
     if (!is_used(input)) continue;
@@ -45,7 +46,7 @@ DeckForcing::DeckForcing(const SnowCase& snow_case, const Span& span, DayExtreme
       last = std::min(span.day_start(span.timeline[last - 1].day + 1), span.deck_end);
     }
     series_[index] = io::ueb::Series::open(case_.deck(), index, record_of(last - 1) + 1,
-                                           case_.watershed(), case_.own());
+                                           case_.watershed(), cells_);
     check(input, record_of(first), record_of(last - 1) + 1);
   }
   choose_shapes();
@@ -76,8 +77,7 @@ void DeckForcing::check(Input input, std::int64_t first, std::int64_t last) {
   if (input == Input::net_radiation && case_.parameters().radiation != snow::Radiation::net) return;
   constexpr double heaviest_rain = 0.4;  // [m/h]
   io::ueb::Series& records = *series(input);
-  const std::int64_t width =
-      records.is_by_cell() ? static_cast<std::int64_t>(case_.own().size()) : 1;
+  const std::int64_t width = records.is_by_cell() ? static_cast<std::int64_t>(cells_.size()) : 1;
   bool is_too_wet = false;
   for (std::int64_t record = first; record < last; ++record) {
     const double* values = records[record];
@@ -137,7 +137,7 @@ const DayExtremes& DeckForcing::extremes(std::int64_t step) {
   const std::int64_t first = record_of(std::max(span_.day_start(day), span_.deck_start));
   const std::int64_t last = record_of(std::min(span_.day_start(day + 1), span_.deck_end));
   io::ueb::Series& air = *series(Input::temperature);
-  const std::int64_t width = air.is_by_cell() ? static_cast<std::int64_t>(case_.own().size()) : 1;
+  const std::int64_t width = air.is_by_cell() ? static_cast<std::int64_t>(cells_.size()) : 1;
   air.prefer(first, last);
   for (std::int64_t record = first; record < last; ++record) {
     widen(extremes_.lowest, true, air[record], width);
@@ -152,7 +152,7 @@ const double* DeckForcing::values(Input input, std::int64_t step) {
   const DayExtremes& day = extremes(step);  // first, since it reads ahead
   if (!is_extreme(input)) return (*given)[record_of(step)];
   const bool is_lowest = input == Input::lowest_temperature;
-  const auto cells = static_cast<std::int64_t>(case_.own().size());
+  const auto cells = static_cast<std::int64_t>(cells_.size());
   merged_ = is_lowest ? day.lowest : day.highest;
   if (merged_.size() == 1 && shapes_[static_cast<int>(input)]->by_cell)
     merged_.resize(cells, double{merged_[0]});

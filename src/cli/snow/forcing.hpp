@@ -21,12 +21,13 @@ struct DayExtremes {
   std::vector<double> lowest, highest;
 };
 
-/// A deck's forcing for one rank's cells, as the model takes it.
+/// A deck's forcing for some of its cells, as the model takes it.
 class DeckForcing {
  public:
   /// Reads all the records that the span needs. Throws InputError, naming file and place, for the
   /// first that is missing or impossible. `earlier` is of the first day's steps before the deck's.
-  DeckForcing(const SnowCase& snow_case, const Span& span, DayExtremes earlier = {});
+  DeckForcing(const SnowCase& snow_case, io::ueb::Cells cells, const Span& span,
+              DayExtremes earlier = {});
 
   const snow::detail::InputShapes& shapes() const { return shapes_; }
   std::vector<std::string> warnings() const;
@@ -50,6 +51,7 @@ class DeckForcing {
   const double* values(snow::Input input, std::int64_t step);
 
   const SnowCase& case_;
+  io::ueb::Cells cells_;
   Span span_;
   DayExtremes earlier_;
   std::array<std::unique_ptr<io::ueb::Series>, snow::input_count> series_;

@@ -28,7 +28,4 @@ inline std::string restart_path(const SnowRequest& request) {
 /// Collective.
 void run_snow(Session& session, const SnowRequest& request);
 
-/// Unless it `may_replace` them, throws InputError if one of its files exists.
-void write_example_deck(const std::string& folder, bool may_replace);
-
 }  // namespace skerry::cli

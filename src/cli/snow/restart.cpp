@@ -1,7 +1,6 @@
 #include "cli/snow/restart.hpp"
 
-#include "core/require.hpp"
-#include "io/netcdf/writer.hpp"
+#include "cli/snow/stored_clock.hpp"
 #include "io/time_text.hpp"
 #include "snow/state.hpp"
 
@@ -16,8 +15,7 @@ namespace {
 namespace detail = snow::detail;
 namespace netcdf = io::netcdf;
 
-constexpr const char* format_name = "skerry snow restart";
-constexpr int format_version = 1;
+constexpr netcdf::StoredFormat format{"skerry snow restart", 1};
 constexpr std::array<const char*, 2> extreme_names = {"day_lowest_temperature",
                                                       "day_highest_temperature"};
 
@@ -60,15 +58,11 @@ std::vector<netcdf::Definition> definitions(std::int64_t cells, int steps_per_da
 
 Restart::Restart(const std::string& path, const SnowCase& snow_case, int rank)
     : file_(path), case_(snow_case), first_cell_(snow_case.share_start(rank)) {
-  SKERRY_REQUIRE(file_.text("format") == format_name, path << ": not a restart of skerry snow run");
-  const double version = number("format_version", 1, 1e9);
-  SKERRY_REQUIRE(version <= format_version, path << ": a restart of version " << version
-                                                 << " needs a newer skerry; this one reads up to "
-                                                 << format_version);
-  const Date date = date_of(
-      static_cast<int>(number("start_day", day_number({1, 1, 1}), day_number({9999, 12, 31}))));
-  notes_ = {{date.year, date.month, date.day, number("start_hour", 0, 24),
-             static_cast<int>(number("steps_per_day", 1, 86400)), number("utc_offset", -24, 24)},
+  format.require(file_);
+  const auto number = [&](const char* name, double lowest, double highest) {
+    return stored_number(file_, name, lowest, highest);
+  };
+  notes_ = {stored_clock(file_),
             static_cast<std::int64_t>(number("steps_done", 0, 1e9)),
             file_.text("precision") == "single" ? Precision::float32 : Precision::float64,
             number("conserve_mass", 0, 1) != 0,
@@ -98,13 +92,6 @@ Restart::Restart(const std::string& path, const SnowCase& snow_case, int rank)
                    path << ": it has other cells than the deck, from "
                         << watershed.describe(case_.own()[k]) << " on");
   }
-}
-
-double Restart::number(const std::string& name, double lowest, double highest) const {
-  const double value = file_.number(name).value_or(NAN);
-  SKERRY_REQUIRE(value >= lowest && value <= highest,
-                 file_.path() << ": the attribute " << name << " is missing or damaged");
-  return value;
 }
 
 std::vector<double> Restart::own_values(const std::string& name, std::optional<int> slot) const {
@@ -148,27 +135,24 @@ void write_restart(const std::string& path, const Communicator& ranks, const Sno
   std::optional<netcdf::Writer> file;
   ranks.together([&] {
     if (ranks.rank() != 0) return;
-    file.emplace(
-        path,
-        cells > 0 ? definitions(cells, steps_per_day, extremes != nullptr)
-                  : std::vector<netcdf::Definition>{},
-        netcdf::Attributes{
-            {"format", format_name},
-            {"source", origin},
-            {"time", io::format_time(timeline[notes.steps_done])},
-            {"precision", notes.precision == Precision::float32 ? "single" : "double"},
-            {"outputs", as_text(notes.outputs)}},
-        std::vector<std::pair<std::string, double>>{{"format_version", format_version},
-                                                    {"start_day", timeline.start.day},
-                                                    {"start_hour", timeline.start.hour},
-                                                    {"steps_per_day", steps_per_day},
-                                                    {"utc_offset", notes.clock.utc_offset},
-                                                    {"steps_done", notes.steps_done},
-                                                    {"conserve_mass", notes.conserve_mass},
-                                                    {"day_was_cut", notes.day_was_cut},
-                                                    {"rows", snow_case.watershed().rows()},
-                                                    {"columns", snow_case.watershed().columns()},
-                                                    {"cells", cells}});
+    netcdf::Numbers numbers = clock_attributes(notes.clock);
+    numbers.insert(numbers.end(), {{"format_version", format.version},
+                                   {"steps_done", notes.steps_done},
+                                   {"conserve_mass", notes.conserve_mass},
+                                   {"day_was_cut", notes.day_was_cut},
+                                   {"rows", snow_case.watershed().rows()},
+                                   {"columns", snow_case.watershed().columns()},
+                                   {"cells", cells}});
+    file.emplace(path,
+                 cells > 0 ? definitions(cells, steps_per_day, extremes != nullptr)
+                           : std::vector<netcdf::Definition>{},
+                 netcdf::Attributes{
+                     {"format", format.name},
+                     {"source", origin},
+                     {"time", io::format_time(timeline[notes.steps_done])},
+                     {"precision", notes.precision == Precision::float32 ? "single" : "double"},
+                     {"outputs", as_text(notes.outputs)}},
+                 numbers);
     const std::vector<std::int32_t> indices(snow_case.simulated().begin(),
                                             snow_case.simulated().end());
     if (cells > 0) file->write("cell", 0, cells, indices.data());

@@ -35,7 +35,6 @@ class Restart {
   void load(snow::detail::Runner& runner) const;
 
  private:
-  double number(const std::string& name, double lowest, double highest) const;
   std::vector<double> own_values(const std::string& name, std::optional<int> slot = {}) const;
 
   io::netcdf::Reader file_;

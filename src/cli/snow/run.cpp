@@ -37,8 +37,10 @@ class Job {
       choose_span();
     });
     session_.end_phase("read deck");
-    ranks_.together(
-        [&] { forcing_.emplace(*case_, span_, restart_ ? restart_->extremes() : DayExtremes{}); });
+    ranks_.together([&] {
+      forcing_.emplace(*case_, case_->own(), span_,
+                       restart_ ? restart_->extremes() : DayExtremes{});
+    });
     session_.end_phase("check forcing");
     session_.warn_all(case_->warnings());
     session_.warn_all(forcing_->warnings());

@@ -5,6 +5,7 @@
 #include "io/text_file.hpp"
 
 #include <netcdf.h>
+#include <netcdf_mem.h>
 
 #include <array>
 #include <cmath>
@@ -95,7 +96,10 @@ class ClassicSize {
 }  // namespace
 
 Reader::Reader(const std::string& path) : file_(path) {
-  const int status = nc_open(file_.alias().c_str(), NC_NOWRITE, &id_);
+  // HDF5 cannot open a file that has no name.
+  if (file_.is_unpacked() && file_.read_text(1, 3) == "HDF") image_ = file_.map();
+  const int status = image_ ? nc_open_mem("unpacked", NC_NOWRITE, file_.size(), image_.get(), &id_)
+                            : nc_open(file_.alias().c_str(), NC_NOWRITE, &id_);
   SKERRY_REQUIRE(status != NC_ENOTNC,
                  path << ": not a NetCDF file: it starts " << excerpt(file_.read_text(0, 20)));
   check(status, "the file is truncated or damaged");

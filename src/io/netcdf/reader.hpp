@@ -63,6 +63,7 @@ class Reader {
   void require_whole() const;
 
   InputFile file_;
+  std::shared_ptr<void> image_;
   int id_ = -1;
 };
 

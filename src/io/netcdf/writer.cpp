@@ -11,13 +11,13 @@ namespace skerry::io::netcdf {
 namespace {
 
 nc_type native(Type type) {
-  return type == Type::float32 ? NC_FLOAT : type == Type::float64 ? NC_DOUBLE : NC_INT;
+  return std::array{NC_FLOAT, NC_DOUBLE, NC_INT, NC_STRING}[static_cast<int>(type)];
 }
 
 }  // namespace
 
 Writer::Writer(const std::string& path, const std::vector<Definition>& variables,
-               const Attributes& texts, const std::vector<std::pair<std::string, double>>& numbers,
+               const Attributes& texts, const Numbers& numbers,
                const std::optional<Netcdf4>& netcdf4)
     : file_(path) {
   create(variables, netcdf4.has_value());
@@ -129,7 +129,7 @@ void Writer::copy_definitions(const Netcdf4& from) const {
     check(nc_def_var(id_, mapping->name.c_str(), NC_INT, 0, nullptr, &id));
     copy_attributes(source, mapping->id, id, false);
   }
-  copy_attributes(source, NC_GLOBAL, NC_GLOBAL, false);
+  if (from.copies_attributes) copy_attributes(source, NC_GLOBAL, NC_GLOBAL, false);
 }
 
 void Writer::copy_attributes(const Reader& source, int from, int to, bool with_fill) const {

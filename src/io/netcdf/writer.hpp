@@ -12,11 +12,14 @@ namespace skerry::io::netcdf {
 /// Names and texts. Empty texts are left out.
 using Attributes = std::vector<std::pair<std::string, std::string>>;
 
-enum class Type { float32, float64, int32 };
+using Numbers = std::vector<std::pair<std::string, double>>;
+
+/// A text is a pointer to a C string, and needs NetCDF-4.
+enum class Type { float32, float64, int32, text };
 
 struct Definition {
   std::string name;
-  std::vector<Dimension> dimensions;
+  std::vector<Dimension> dimensions;  ///< one of length 0 is unlimited
   Type type;
   Attributes attributes;
   std::optional<double> fill = {};
@@ -25,10 +28,11 @@ struct Definition {
 
 /// Asks for that format, and says what to take over from another file.
 struct Netcdf4 {
-  /// Its global attributes are copied. An own attribute of the same name gets the prefix skerry_.
   const Reader* source = nullptr;
   std::vector<std::string> coordinates = {};  ///< copied, each along a dimension of its own name
   std::string grid_mapping = {};              ///< copied without its data
+  /// The global ones. An own attribute of the same name then gets the prefix skerry_.
+  bool copies_attributes = true;
 };
 
 /// A NetCDF file that appears on commit(). The same calls give the same bytes. Unless NetCDF-4 is
@@ -37,8 +41,7 @@ class Writer {
  public:
   /// Throws if the file cannot be written or the disk is too small.
   Writer(const std::string& path, const std::vector<Definition>& variables, const Attributes& texts,
-         const std::vector<std::pair<std::string, double>>& numbers,
-         const std::optional<Netcdf4>& netcdf4 = {});
+         const Numbers& numbers, const std::optional<Netcdf4>& netcdf4 = {});
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
   ~Writer();

@@ -90,16 +90,20 @@ void Canvas::text(Point at, const std::string& text, Align align, bool upward) {
   }
 }
 
-Canvas Canvas::beside(const Canvas& right) const {
-  Canvas both(width_ + right.width_, std::max(height_, right.height_));
-  for (const auto& [part, left] : {std::pair{this, 0}, std::pair{&right, width_}}) {
+Canvas Canvas::joined(const Canvas& other, int left, int top) const {
+  Canvas both(std::max(width_, left + other.width_), std::max(height_, top + other.height_));
+  for (const auto& [part, corner] :
+       {std::pair{this, 0}, std::pair{&other, top * both.width_ + left}}) {
     for (int y = 0; y < part->height_; ++y) {
       std::copy_n(&part->pixels_[y * part->width_], part->width_,
-                  &both.pixels_[y * both.width_ + left]);
+                  &both.pixels_[y * both.width_ + corner]);
     }
   }
   return both;
 }
+
+Canvas Canvas::beside(const Canvas& right) const { return joined(right, width_, 0); }
+Canvas Canvas::above(const Canvas& lower) const { return joined(lower, 0, height_); }
 
 void Canvas::write_png(const OutputFile& file, const std::string& note) const {
   png_image image{};

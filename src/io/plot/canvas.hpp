@@ -38,10 +38,15 @@ class Canvas {
   /// This picture with `right` beside it.
   Canvas beside(const Canvas& right) const;
 
+  /// This picture with `lower` under it.
+  Canvas above(const Canvas& lower) const;
+
   /// `note` goes into the PNG as its comment.
   void write_png(const OutputFile& file, const std::string& note) const;
 
  private:
+  Canvas joined(const Canvas& other, int left, int top) const;
+
   int width_;
   int height_;
   std::vector<Colour> pixels_;

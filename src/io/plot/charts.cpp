@@ -1,5 +1,7 @@
 #include "io/plot/charts.hpp"
 
+#include "core/calendar.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -111,6 +113,52 @@ Axis log_axis(const std::string& title, const Span& span) {
   return axis;
 }
 
+/// For a span of days.
+Axis date_axis(const std::string& title, const Span& span) {
+  const double length = span.high - span.low;
+  const int days = static_cast<int>(std::ceil(length / 6));
+  const int months = length > 1200  ? 12 * static_cast<int>(std::ceil(length / 365 / 10))
+                     : length > 600 ? 6
+                     : length > 400 ? 3
+                     : length > 200 ? 2
+                                    : 1;
+  Axis axis{title, {}};
+  for (auto day = static_cast<int>(std::ceil(span.low)); day <= span.high; ++day) {
+    const Date date = date_of(day);
+    if (length < 70 ? day % days != 0
+                    : date.day != 1 || (12 * date.year + date.month - 1) % months != 0)
+      continue;
+    const std::string label = fmt::format("{:04}-{:02}-{:02}", date.year, date.month, date.day);
+    axis.ticks.push_back({span.fraction(day), label.substr(0, length < 70   ? 10
+                                                              : months < 12 ? 7
+                                                                            : 4)});
+  }
+  return axis;
+}
+
+/// Between the points of `series`, column by column.
+template <class Place>
+void draw_band(Canvas& canvas, const Series& series, Colour colour, const Place& place) {
+  const auto pale = [](std::uint8_t value) { return static_cast<std::uint8_t>(191 + value / 4); };
+  for (std::size_t k = 1; k < series.band.size(); ++k) {
+    const auto edge = [&](std::size_t at, double y) {
+      return place(Point{series.points[at].x, y});
+    };
+    const std::array<Point, 2> low = {edge(k - 1, series.band[k - 1].first),
+                                      edge(k, series.band[k].first)};
+    const std::array<Point, 2> high = {edge(k - 1, series.band[k - 1].second),
+                                       edge(k, series.band[k].second)};
+    if (!std::isfinite(low[0].y + low[1].y + high[0].y + high[1].y)) continue;
+    for (auto x = static_cast<int>(low[0].x); x <= low[1].x; ++x) {
+      const double share = std::clamp((x - low[0].x) / (low[1].x - low[0].x), 0.0, 1.0);
+      const double top = high[0].y + share * (high[1].y - high[0].y);
+      const double bottom = low[0].y + share * (low[1].y - low[0].y);
+      canvas.fill(x, static_cast<int>(top), 1, static_cast<int>(bottom - top + 1),
+                  {pale(colour.red), pale(colour.green), pale(colour.blue)});
+    }
+  }
+}
+
 }  // namespace
 
 double round_step(double length, double count) {
@@ -188,10 +236,14 @@ Canvas draw(const Chart& chart) {
       x.include(scaled(point.x));
       y.include(point.y);
     }
+    for (const auto& [low, high] : series.band) {
+      y.include(low);
+      y.include(high);
+    }
   }
   x = x.padded(0.02);
   y = y.padded(0.06);
-  const Box box{left_margin, top_margin, 760, 460};
+  const Box box{left_margin, top_margin, 760, chart.height};
   Canvas canvas(box.left + box.width + static_cast<int>(legend_width) + 70,
                 box.top + box.height + bottom_margin);
   if (const double shade = std::min(x.fraction(scaled(chart.shaded_below_x)), 1.0); shade > 0) {
@@ -199,22 +251,31 @@ Canvas draw(const Chart& chart) {
                 {236, 236, 236});
     canvas.text(box.at(0.01, 0.97), chart.shade_title, Align::left);
   }
+  const auto place = [&](Point point) {
+    return box.at(x.fraction(scaled(point.x)), y.fraction(point.y));
+  };
+  for (std::size_t i = 0; i < chart.series.size(); ++i)
+    draw_band(canvas, chart.series[i], palette[i % palette.size()], place);
   for (std::size_t i = 0; i < chart.series.size(); ++i) {
     const Series& series = chart.series[i];
-    const Colour colour = palette[i % palette.size()];
+    const Colour colour = series.is_dotted ? ink : palette[i % palette.size()];
     Point previous{NAN, NAN};
     for (const Point& point : series.points) {
-      const Point at = box.at(x.fraction(scaled(point.x)), y.fraction(point.y));
-      canvas.line(previous, at, colour, 1.5);
-      canvas.line(at, at, colour, series.points.size() < 100 ? 5 : 1.5);
+      const Point at = place(point);
+      if (!series.is_dotted) canvas.line(previous, at, colour, 1.5);
+      canvas.line(at, at, colour, series.points.size() < 100 ? 5 : series.is_dotted ? 2.5 : 1.5);
       previous = at;
     }
     const Point key{box.left + box.width + 14.0, box.top + 10 + 22.0 * static_cast<double>(i)};
-    if (!series.name.empty()) canvas.line(key, {key.x + 24, key.y}, colour, 3);
+    if (!series.name.empty())
+      canvas.line(key, {key.x + (series.is_dotted ? 0 : 24), key.y}, colour,
+                  series.is_dotted ? 5 : 3);
     canvas.text({key.x + 32, key.y}, series.name, Align::left);
   }
   draw_axes(canvas, box, chart.title,
-            chart.log_x ? log_axis(chart.x_title, x) : linear_axis(chart.x_title, x.low, x.high),
+            chart.log_x      ? log_axis(chart.x_title, x)
+            : chart.is_dated ? date_axis(chart.x_title, x)
+                             : linear_axis(chart.x_title, x.low, x.high),
             linear_axis(chart.y_title, y.low, y.high));
   return canvas;
 }

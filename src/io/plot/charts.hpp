@@ -43,7 +43,9 @@ Canvas draw(const Raster& raster);
 
 struct Series {
   std::string name;
-  std::vector<Point> points;  ///< in the data's units; a NaN breaks the line
+  std::vector<Point> points;                         ///< in the data's units; a NaN breaks the line
+  bool is_dotted = false;                            ///< the points alone, in black
+  std::vector<std::pair<double, double>> band = {};  ///< a low and a high y by point, or none
 };
 
 struct Chart {
@@ -51,9 +53,11 @@ struct Chart {
   std::string x_title;
   std::string y_title;
   std::vector<Series> series;
+  int height = 460;
+  bool is_dated = false;  ///< x counts days from 1970
   bool log_x = false;
   double shaded_below_x = -HUGE_VAL;  ///< the part of the chart left of this is shaded
-  std::string shade_title;
+  std::string shade_title = {};
 };
 
 Canvas draw(const Chart& chart);

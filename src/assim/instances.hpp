@@ -1,0 +1,115 @@
+#pragma once
+
+// Analyser's members. CMake compiles this file once for each SKERRY_EXEC.
+
+#include <skerry/assim/analyser.hpp>
+
+#include "assim/global.hpp"
+#include "assim/local.hpp"
+#include "assim/workers.hpp"
+#include "core/require.hpp"
+#include "core/transfer.hpp"
+
+namespace skerry::assim {
+namespace detail {
+
+template <class View>
+int members_of(const View& ensemble) {
+  SKERRY_REQUIRE(ensemble.extent(1) > 0 && ensemble.span_is_contiguous(),
+                 "an ensemble must have members, and no gaps between its rows");
+  return ensemble.extent_int(1);
+}
+
+template <class Exec>
+Records send(const Exec& exec, const LocalTable& table, const Ensemble<Exec>& rows,
+             const Positions<Exec>& positions, const Localisation& localisation,
+             Vector<double, Exec>& to) {
+  SKERRY_REQUIRE(
+      is_global(localisation) || positions.extent(0) == rows.extent(0),
+      "there are " << positions.extent(0) << " positions for " << rows.extent(0) << " rows");
+  refill(exec, to, "skerry::assim::table", table.values);
+  return {to.data(), table.count, members_of(rows), localisation,
+          is_global(localisation) ? nullptr : positions.data()};
+}
+
+template <class Exec>
+void apply(const Exec& exec, const Transform& transform, const Ensemble<Exec>& state,
+           const Spreading& spreading, Vector<double, Exec>& table, Vector<double, Exec>& work) {
+  if (transform.rank == 0) return;
+  refill(exec, table, "skerry::assim::table", transform.values);
+  const ApplyTransform body{table.data(), transform.rank, members_of(state), spreading,
+                            state.data()};
+  for_each_row("skerry::assim::transform", exec, state.extent(0), body.work_values(), work, body);
+}
+
+struct Resample {
+  const double* weights;
+  int members;
+  double offset;
+  int* parents;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t row) const {
+    resample_systematically(weights + row * members, members, offset, parents + row * members);
+  }
+};
+
+}  // namespace detail
+
+template <class Exec>
+void Analyser<Exec>::letkf(const Exec& exec, const Ensemble<Exec>& state,
+                           const Positions<Exec>& positions,
+                           const std::vector<Observation>& observations,
+                           const Localisation& localisation, const Spreading& spreading) {
+  const Region region("skerry::assim::letkf");
+  const int members = detail::members_of(state);
+  if (detail::is_global(localisation) && localisation.radius > 0 && localisation.vertical > 0) {
+    return detail::apply(exec, detail::etkf_transform(observations, members, spreading), state,
+                         spreading, table_, work_);
+  }
+  const detail::LocalTable table =
+      detail::kalman_table(observations, members, localisation, spreading);
+  const detail::Letkf body{detail::send(exec, table, state, positions, localisation, table_),
+                           table.most_nearby, table.nodes, spreading, state.data()};
+  detail::for_each_row("skerry::assim::letkf", exec, state.extent(0), body.work_values(), work_,
+                       body);
+}
+
+template <class Exec>
+void Analyser<Exec>::enkf(const Exec& exec, const Ensemble<Exec>& state,
+                          const std::vector<Observation>& observations,
+                          const std::vector<double>& normals, const Spreading& spreading) {
+  const Region region("skerry::assim::enkf");
+  detail::apply(exec,
+                detail::enkf_transform(observations, detail::members_of(state), normals, spreading),
+                state, spreading, table_, work_);
+}
+
+template <class Exec>
+void Analyser<Exec>::weigh(const Exec& exec, const Ensemble<Exec>& weights,
+                           const Positions<Exec>& positions,
+                           const std::vector<Observation>& observations,
+                           const Localisation& localisation) {
+  const Region region("skerry::assim::weigh");
+  const detail::LocalTable table =
+      detail::likelihood_table(observations, detail::members_of(weights), localisation);
+  Kokkos::parallel_for(
+      "skerry::assim::weigh", range(exec, weights.extent(0)),
+      detail::Weigh{detail::send(exec, table, weights, positions, localisation, table_),
+                    weights.data()});
+}
+
+template <class Exec>
+void Analyser<Exec>::resample(const Exec& exec, const Ensemble<Exec>& weights, double offset,
+                              const Parents<Exec>& parents) {
+  const int members = detail::members_of(weights);
+  SKERRY_REQUIRE(offset >= 0 && offset < 1,
+                 "the offset is " << offset << ", but must be at least 0 and below 1");
+  SKERRY_REQUIRE(parents.extent(0) == weights.extent(0) && detail::members_of(parents) == members,
+                 "the parents must have the extents of the weights");
+  Kokkos::parallel_for("skerry::assim::resample", range(exec, weights.extent(0)),
+                       detail::Resample{weights.data(), members, offset, parents.data()});
+}
+
+template class Analyser<SKERRY_EXEC>;
+
+}  // namespace skerry::assim

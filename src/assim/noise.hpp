@@ -1,0 +1,254 @@
+#pragma once
+
+// Correlated noise as a sum of plane waves whose wavenumbers sample the spectrum of the exponential
+// correlation. Its cost is linear in places, and its state is the waves' coefficients alone.
+
+#include "assim/noise_law.hpp"
+#include "core/lanes.hpp"
+#include "core/transfer.hpp"
+#include "core/tuning/assim.hpp"
+
+#include <skerry/assim/observation.hpp>
+
+namespace skerry::assim::detail {
+
+/// By the Box-Muller transform.
+KOKKOS_FORCEINLINE_FUNCTION RandomPair normal_pair(std::uint64_t seed, Counter counter) {
+  const RandomPair uniform = uniform_pair(seed, counter);
+  const double radius = math::sqrt(-2 * log_positive(uniform.first));
+  const SinCos angle = sincos_degrees(360 * uniform.second);
+  return {radius * angle.cos, radius * angle.sin};
+}
+
+/// A matrix (line, term) cut into panels of `Width` lines, each stored term by term.
+template <class Real, int Width>
+struct Panels {
+  Real* data;
+  int terms;
+
+  static std::int64_t padded(std::int64_t lines) { return ceil_div(lines, Width) * Width; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Real& operator()(std::uint64_t line, int term) const {
+    return data[(line / Width * terms + term) * Width + line % Width];
+  }
+};
+
+template <class Shape, class Real>
+struct EvolveWaves {
+  static constexpr int width = Shape::members_a_thread;
+
+  std::uint64_t seed;
+  int members, fields;
+  double memory;
+  std::uint32_t streams[most_fields];
+  double mixing[most_fields][most_fields];
+  double* state;                             ///< [field][term][member]
+  Panels<Real, Shape::panel_columns> drawn;  ///< a line is (step, field, member)
+  std::int64_t first;
+  int count;
+  bool starts_afresh;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
+    const auto groups = static_cast<int>(ceil_div(members, width));
+    SKERRY_KEEP_LOOP
+    for (int step = 0; step < count; ++step) {
+      advance(static_cast<int>(thread / groups), static_cast<int>(thread % groups) * width, step);
+    }
+  }
+
+  SKERRY_SHARED_FUNCTION void advance(int wave, int member, int step) const {
+    double normals[most_fields][2][width];
+    const double kept = step == 0 && starts_afresh ? 0 : memory;
+    const double renewed = math::sqrt(1 - kept * kept);
+    const int used = smaller(+width, members - member);
+    for (int field = 0; field < fields; ++field) {
+      const Counter counter{static_cast<std::uint32_t>(wave), static_cast<std::uint32_t>(member),
+                            static_cast<std::uint32_t>(first + step), streams[field]};
+      draw(seed, counter, normals[field]);
+      for (int part = 0; part < 2; ++part) {
+        double mixed[width] = {};
+        for (int other = 0; other <= field; ++other) {
+          SKERRY_VECTORISE
+          for (int l = 0; l < width; ++l)
+            mixed[l] += mixing[field][other] * normals[other][part][l];
+        }
+        const int term = 2 * wave + part;
+        double* own = state + (std::int64_t{field} * drawn.terms + term) * members + member;
+        const std::int64_t line = (std::int64_t{step} * fields + field) * members + member;
+        for (int l = 0; l < used; ++l) {
+          own[l] = kept * own[l] + renewed * mixed[l];
+          drawn(line + l, term) = Real(own[l]);
+        }
+      }
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void draw(std::uint64_t seed, Counter c,
+                                               double (&to)[2][width]) {
+    SKERRY_UNROLL_ON_DEVICE
+    for (int l = 0; l < width; ++l) {
+      const RandomPair pair = normal_pair(seed, {c.index, c.member + l, c.step, c.stream});
+      to[0][l] = pair.first;
+      to[1][l] = pair.second;
+    }
+  }
+};
+
+/// The coefficients of the waves, and those of the last steps drawn.
+template <class Exec, class Real>
+class Waves {
+ public:
+  using Shape = tuning::Noise<Exec, Real>;
+  using Drawn = Panels<Real, Shape::panel_columns>;
+
+  Waves(const Exec& exec, const NoiseLaw& law, int most_steps)
+      : law_(law),
+        most_columns_(Drawn::padded(std::int64_t{most_steps} * law.fields() * law.members)),
+        state_(zeros<double>(exec, "skerry::assim::waves",
+                             std::int64_t{terms()} * law.fields() * law.members)),
+        drawn_(zeros<Real>(exec, "skerry::assim::drawn_waves", most_columns_ * terms())) {}
+
+  const NoiseLaw& law() const { return law_; }
+  int terms() const { return 2 * law_.waves; }
+  std::int64_t most_columns() const { return most_columns_; }
+  std::int64_t columns() const { return columns_; }
+  Drawn drawn() const { return {drawn_.data(), terms()}; }
+  const Vector<double, Exec>& state() const { return state_; }
+
+  /// Of the steps from `first` on. The first owes nothing to the past if it `starts_afresh`.
+  void draw(const Exec& exec, std::int64_t first, int count, bool starts_afresh) {
+    const int fields = law_.fields();
+    columns_ = std::int64_t{count} * fields * law_.members;
+    if (columns_ == 0) return;
+    EvolveWaves<Shape, Real> evolve{law_.seed, law_.members, fields,        law_.memory,
+                                    {},        {},           state_.data(), drawn(),
+                                    first,     count,        starts_afresh};
+    for (int i = 0; i < fields; ++i) {
+      evolve.streams[i] = law_.streams[i];
+      evolve.mixing[i][i] = 1;
+      for (int j = 0; j <= i && !law_.mixing.empty(); ++j)
+        evolve.mixing[i][j] = law_.mixing[i * fields + j];
+    }
+    Kokkos::parallel_for("skerry::assim::evolve_waves",
+                         range(exec, law_.waves * ceil_div(law_.members, Shape::members_a_thread)),
+                         evolve);
+  }
+
+ private:
+  NoiseLaw law_;
+  std::int64_t most_columns_, columns_ = 0;
+  Vector<double, Exec> state_;
+  Vector<Real, Exec> drawn_;
+};
+
+template <class Shape, class Real>
+struct FillBasis {
+  const Position* positions;
+  std::int64_t places;
+  double length;
+  Panels<Real, Shape::panel_places> basis;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
+    const auto wave = static_cast<int>(thread / places);
+    const std::int64_t place = thread % places;
+    const double waves = basis.terms / 2.0;
+    const double wavenumber = math::sqrt(squared(waves / (wave + 0.5)) - 1) / length;
+    const double direction = wave * M_PI * (3 - math::sqrt(5.0));  // by the golden angle
+    const double phase = wavenumber * (math::cos(direction) * positions[place].x +
+                                       math::sin(direction) * positions[place].y);
+    basis(place, 2 * wave) = Real(math::cos(phase) / math::sqrt(waves));
+    basis(place, 2 * wave + 1) = Real(math::sin(phase) / math::sqrt(waves));
+  }
+};
+
+/// Each value is summed term by term, so it has the same bits wherever it lies in a tile.
+template <class Shape, class Real>
+struct SumWaves {
+  static constexpr int high = Shape::tile_places;
+  static constexpr int wide = Shape::tile_columns;
+  static constexpr int tiles_across = Shape::panel_columns / wide;
+  static constexpr int tiles = Shape::panel_places / high * tiles_across;
+
+  Panels<Real, Shape::panel_places> basis;
+  Panels<Real, Shape::panel_columns> drawn;
+  std::int64_t places, panels_across, stride;
+  Real* values;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
+    const std::int64_t panel = thread / tiles;
+    const auto tile = static_cast<int>(thread % tiles);
+    const std::int64_t place =
+        panel / panels_across * Shape::panel_places + tile / tiles_across * high;
+    const std::int64_t column =
+        panel % panels_across * Shape::panel_columns + tile % tiles_across * wide;
+    if (place >= places) return;
+    const Real* down = &basis(place, 0);
+    const Real* across = &drawn(column, 0);
+    Lanes<Real, wide> sums[high];
+    SKERRY_UNROLL
+    for (int i = 0; i < high; ++i) sums[i] = Lanes<Real, wide>::all(0);
+    for (int term = 0; term < basis.terms; term += 2) {
+      SKERRY_UNROLL
+      for (int part = 0; part < 2; ++part) {
+        const auto factors = *reinterpret_cast<const Packet<Real, high>*>(
+            down + (term + part) * Shape::panel_places);
+        const auto lanes = Lanes<Real, wide>::widen(*reinterpret_cast<const Packet<Real, wide>*>(
+            across + (term + part) * Shape::panel_columns));
+        SKERRY_UNROLL
+        for (int i = 0; i < high; ++i) sums[i].add_product(factors.lane[i], lanes);
+      }
+    }
+    SKERRY_UNROLL
+    for (int i = 0; i < high; ++i) {
+      Packet<Real, wide> packet;
+      sums[i].store(packet.lane);
+      if (place + i < places)
+        *reinterpret_cast<Packet<Real, wide>*>(values + (place + i) * stride + column) = packet;
+    }
+  }
+};
+
+/// The noise at some places. Nothing here fences.
+template <class Exec, class Real>
+class NoiseField {
+ public:
+  using Shape = tuning::Noise<Exec, Real>;
+  using Basis = Panels<Real, Shape::panel_places>;
+
+  NoiseField(const Exec& exec, const Waves<Exec, Real>& waves,
+             const Vector<Position, Exec>& positions)
+      : places_(waves.law().fields() > 0 ? positions.size() : 0),
+        stride_(waves.most_columns()),
+        basis_(zeros<Real>(exec, "skerry::assim::basis", Basis::padded(places_) * waves.terms())),
+        values_(zeros<Real>(exec, "skerry::assim::noise", places_ * stride_)) {
+    Kokkos::parallel_for(
+        "skerry::assim::fill_basis", range(exec, places_ * waves.law().waves),
+        FillBasis<Shape, Real>{
+            positions.data(), places_, waves.law().length, {basis_.data(), waves.terms()}});
+  }
+
+  /// [place][step][field][member], with places stride() apart.
+  const Vector<Real, Exec>& values() const { return values_; }
+  std::int64_t stride() const { return stride_; }
+
+  /// Of the steps that were drawn last.
+  void evaluate(const Exec& exec, const Waves<Exec, Real>& waves) {
+    using Sum = SumWaves<Shape, Real>;
+    const std::int64_t across = ceil_div(waves.columns(), Shape::panel_columns);
+    const Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, typename Shape::Bounds> policy(
+        exec, 0, ceil_div(places_, Shape::panel_places) * across * Sum::tiles);
+    Kokkos::parallel_for("skerry::assim::sum_waves", light_weight(policy),
+                         Sum{{basis_.data(), waves.terms()},
+                             waves.drawn(),
+                             places_,
+                             across,
+                             stride_,
+                             values_.data()});
+  }
+
+ private:
+  std::int64_t places_, stride_;
+  Vector<Real, Exec> basis_, values_;
+};
+
+}  // namespace skerry::assim::detail

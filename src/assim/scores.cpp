@@ -1,0 +1,89 @@
+#include "assim/scores.hpp"
+
+#include "core/arithmetic.hpp"
+
+#include <algorithm>
+
+namespace skerry::assim::detail {
+
+Distribution::Distribution(const std::vector<double>& values, const std::vector<double>& weights) {
+  const auto count = static_cast<double>(values.size());
+  for (std::size_t j = 0; j < values.size(); ++j) {
+    sorted_.push_back({values[j], weights.empty() ? 1 / count : weights[j]});
+    mean_ += sorted_[j].weight * (values[j] - values[0]);
+  }
+  mean_ += values[0];
+  for (const auto& [value, weight] : sorted_) variance_ += weight * squared(value - mean_);
+  variance_ *= count / larger(count - 1, 1.0);
+  std::stable_sort(sorted_.begin(), sorted_.end(),
+                   [](const Member& a, const Member& b) { return a.value < b.value; });
+}
+
+double Distribution::quantile(double share) const {
+  // The mean of the members within a window of the cumulative weight, one member wide.
+  const double width = 1.0 / members();
+  const double from = share * (1 - width);
+  double below = 0;
+  double sum = 0;
+  for (const auto& [value, weight] : sorted_) {
+    const double overlap = smaller(below + weight, from + width) - larger(below, from);
+    sum += positive_part(overlap) * (value - sorted_[0].value);
+    below += weight;
+  }
+  return smaller(sorted_[0].value + sum / width, largest());
+}
+
+double Distribution::crps(double observed) const {
+  double below = 0;
+  double sum = 0;
+  for (const auto& [value, weight] : sorted_) {
+    sum += weight * (std::fabs(value - observed) - (2 * below + weight - 1) * (value - mean_));
+    below += weight;
+  }
+  return sum;
+}
+
+int Distribution::rank(double observed, double uniform) const {
+  double below = 0;
+  double tied = 0;
+  for (const auto& [value, weight] : sorted_) {
+    below += value < observed ? weight : 0;
+    tied += value == observed ? weight : 0;
+  }
+  const double lowest = std::round(below * members());
+  const double highest = std::round((below + tied) * members());
+  return static_cast<int>(lowest + std::floor(uniform * (highest - lowest + 1)));
+}
+
+void Score::add(const Distribution& ensemble, double observed) {
+  const double simulated = ensemble.mean();
+  errors_ += squared(simulated - observed);
+  variances_ += ensemble.variance();
+  crps_ += ensemble.crps(observed);
+  const auto count = static_cast<double>(++count_);
+  const double simulated_step = simulated - simulated_;
+  const double observed_step = observed - observed_;
+  simulated_ += simulated_step / count;
+  observed_ += observed_step / count;
+  simulated_squares_ += simulated_step * (simulated - simulated_);
+  observed_squares_ += observed_step * (observed - observed_);
+  products_ += simulated_step * (observed - observed_);
+}
+
+double Score::average(double sum) const {
+  return count_ > 0 ? sum / static_cast<double>(count_) : NAN;
+}
+double Score::bias() const { return count_ > 0 ? simulated_ - observed_ : NAN; }
+double Score::rmse() const { return std::sqrt(average(errors_)); }
+double Score::spread() const { return std::sqrt(average(variances_)); }
+double Score::crps() const { return average(crps_); }
+double Score::nse() const { return observed_squares_ > 0 ? 1 - errors_ / observed_squares_ : NAN; }
+
+double Score::kge() const {
+  if (!(observed_squares_ > 0 && simulated_squares_ > 0) || observed_ == 0) return NAN;
+  return 1 - std::hypot(products_ / std::sqrt(simulated_squares_ * observed_squares_) - 1,
+                        std::sqrt(simulated_squares_ / observed_squares_) - 1,
+                        simulated_ / observed_ - 1);
+}
+
+}  // namespace skerry::assim::detail

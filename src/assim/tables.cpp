@@ -1,0 +1,230 @@
+#include "assim/tables.hpp"
+
+#include "assim/members.hpp"
+#include "core/require.hpp"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
+
+#include <algorithm>
+
+namespace skerry::assim::detail {
+namespace {
+
+using Matrix = Eigen::MatrixXd;
+using Indices = std::vector<std::size_t>;
+
+Indices usable(const std::vector<Observation>& observations, int members) {
+  Indices indices;
+  for (std::size_t k = 0; k < observations.size(); ++k) {
+    const Observation& o = observations[k];
+    if (std::isnan(o.value)) continue;
+    SKERRY_REQUIRE(o.sigma > 0 && std::isfinite(o.sigma),
+                   "observation " << k << ": sigma is " << o.sigma << ", but must be positive");
+    SKERRY_REQUIRE(static_cast<int>(o.predicted.size()) == members,
+                   "observation " << k << " has " << o.predicted.size() << " predictions for "
+                                  << members << " members");
+    double size = squared(o.value / o.sigma) + o.position.x + o.position.y + o.position.elevation;
+    for (const double value : o.predicted) size += squared(value / o.sigma);
+    SKERRY_REQUIRE(
+        std::isfinite(size),
+        "observation " << k << ": its value, its position or a prediction is not finite");
+    indices.push_back(k);
+  }
+  return indices;
+}
+
+/// What turns an anomaly into a column of the root of the inflated covariance.
+double root_scale(int members, const Spreading& spreading) {
+  SKERRY_REQUIRE(members >= 2, "a Kalman filter needs at least 2 members, not " << members);
+  SKERRY_REQUIRE(spreading.inflation >= 1 && std::isfinite(spreading.inflation),
+                 "inflation is " << spreading.inflation << ", but must be at least 1");
+  SKERRY_REQUIRE(spreading.relaxation >= 0 && spreading.relaxation <= 1,
+                 "relaxation is " << spreading.relaxation << ", but must be from 0 to 1");
+  return std::sqrt(spreading.inflation / (members - 1));
+}
+
+/// Writes the observation's row of S, and returns its innovation over sigma.
+double standardise(const Observation& o, double scale, double* row) {
+  const auto members = static_cast<int>(o.predicted.size());
+  const double mean = mean_of(o.predicted.data(), members);
+  for (int j = 0; j < members; ++j) row[j] = scale * (o.predicted[j] - mean) / o.sigma;
+  return (o.value - mean) / o.sigma;
+}
+
+template <class Fill>
+LocalTable local_table(const std::vector<Observation>& observations, int members,
+                       const Localisation& localisation, const Fill& fill) {
+  SKERRY_REQUIRE(localisation.radius > 0 && localisation.vertical > 0,
+                 "the radii of localisation are " << localisation.radius << " and "
+                                                  << localisation.vertical
+                                                  << ", but must be positive");
+  Indices order = usable(observations, members);
+  const auto x = [&](std::size_t k) { return observations[k].position.x; };
+  std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return x(a) < x(b); });
+  LocalTable table;
+  table.count = static_cast<int>(order.size());
+  table.values.resize(order.size() * (LocalTable::heading + members));
+  for (int k = 0, leftmost = 0; k < table.count; ++k) {
+    const Observation& o = observations[order[k]];
+    double* record = &table.values[std::int64_t{k} * (LocalTable::heading + members)];
+    record[0] = o.position.x;
+    record[1] = o.position.y;
+    record[2] = o.position.elevation;
+    record[3] = fill(o, record + LocalTable::heading);
+    while (o.position.x - x(order[leftmost]) > 2.001 * localisation.radius) ++leftmost;
+    table.most_nearby = std::max(table.most_nearby, k - leftmost + 1);
+  }
+  return table;
+}
+
+/// x^(-1/2) is the integral of 1 / (pi (t^2 + x)) over all t. For x from 1 to `largest`, the best
+/// nodes t are Zolotarev's (Hale, Higham & Trefethen 2008). Gauss's transformation of the elliptic
+/// integral doubles them with each step of the arithmetic-geometric mean.
+void append_nodes(LocalTable& table, double largest) {
+  std::vector<double> products;
+  double low = 1;
+  double high = std::sqrt(largest);
+  while (products.empty() || high - low > 1e-14 * high) {
+    products.push_back(low * high);
+    high = (low + high) / 2;
+    low = std::sqrt(products.back());
+  }
+  std::vector<double> nodes = {low};
+  for (auto product = products.rbegin() + 1; product != products.rend(); ++product) {
+    for (std::size_t k = 0, count = nodes.size(); k < count; ++k) {
+      nodes[k] += std::sqrt(squared(nodes[k]) + *product);
+      nodes.push_back(*product / nodes[k]);
+    }
+  }
+  table.nodes = static_cast<int>(nodes.size());
+  for (const double t : nodes) {
+    const double shift = 1 + t * t;
+    table.values.push_back(shift);
+    table.values.push_back(-std::sqrt((t * t + largest) / shift) / (high * table.nodes));
+  }
+}
+
+struct Standardised {
+  Matrix transposed;  ///< S^T
+  Eigen::VectorXd innovations;
+};
+
+Standardised standardise(const std::vector<Observation>& observations, const Indices& used,
+                         int members, double scale) {
+  const auto count = static_cast<Eigen::Index>(used.size());
+  Standardised all{Matrix(members, count), Eigen::VectorXd(count)};
+  for (Eigen::Index k = 0; k < count; ++k) {
+    all.innovations[k] = standardise(observations[used[k]], scale, all.transposed.col(k).data());
+  }
+  return all;
+}
+
+/// Of L^T and R^T.
+Transform transform_from(const Matrix& left, const Matrix& right) {
+  Transform transform{{left.data(), left.data() + left.size()}, static_cast<int>(left.cols())};
+  transform.values.insert(transform.values.end(), right.data(), right.data() + right.size());
+  return transform;
+}
+
+Matrix times_transpose(const Matrix& a, const Matrix& b) { return a * b.transpose(); }
+
+}  // namespace
+
+LocalTable kalman_table(const std::vector<Observation>& observations, int members,
+                        const Localisation& localisation, const Spreading& spreading) {
+  const double scale = root_scale(members, spreading);
+  double trace = 0;
+  LocalTable table =
+      local_table(observations, members, localisation, [&](const Observation& o, double* row) {
+        const double innovation = standardise(o, scale, row);
+        for (int j = 0; j < members; ++j) trace += squared(row[j]);
+        return innovation;
+      });
+  append_nodes(table, 1 + trace);
+  return table;
+}
+
+LocalTable likelihood_table(const std::vector<Observation>& observations, int members,
+                            const Localisation& localisation) {
+  return local_table(observations, members, localisation, [&](const Observation& o, double* row) {
+    for (int j = 0; j < members; ++j) row[j] = -squared((o.value - o.predicted[j]) / o.sigma) / 2;
+    return 0.0;
+  });
+}
+
+Transform etkf_transform(const std::vector<Observation>& observations, int members,
+                         const Spreading& spreading) {
+  const double scale = root_scale(members, spreading);
+  const Indices used = usable(observations, members);
+  if (used.empty()) return {};
+  const auto [transposed, innovations] = standardise(observations, used, members, scale);
+  const Matrix s = transposed.transpose();
+  const bool is_by_observation = s.rows() <= members;  // whichever matrix is the smaller
+  const Matrix& factor = is_by_observation ? s : transposed;
+  const Eigen::SelfAdjointEigenSolver<Matrix> solver(times_transpose(factor, factor));
+  const Matrix vectors = solver.eigenvectors().transpose();
+  const Matrix left =
+      is_by_observation ? times_transpose(transposed, vectors) : solver.eigenvectors();
+  const Eigen::VectorXd pull = left.transpose() * (transposed * innovations);
+  Matrix right(members, left.cols());
+  for (Eigen::Index k = 0; k < left.cols(); ++k) {
+    const double g = positive_part(solver.eigenvalues()[k]);
+    const double root = std::sqrt(1 + g);
+    const double shrinking = -(is_by_observation ? 1 : g) / (root * (1 + root));
+    const double shift = is_by_observation ? vectors.row(k).dot(innovations) : pull[k];
+    right.col(k) =
+        std::sqrt(spreading.inflation) * shrinking * left.col(k).array() + scale * shift / (1 + g);
+  }
+  return transform_from(left, right);
+}
+
+Transform enkf_transform(const std::vector<Observation>& observations, int members,
+                         const std::vector<double>& normals, const Spreading& spreading) {
+  const double scale = root_scale(members, spreading);
+  SKERRY_REQUIRE(normals.size() == observations.size() * members,
+                 "there are " << normals.size() << " normal numbers for " << observations.size()
+                              << " observations of " << members << " members");
+  const Indices used = usable(observations, members);
+  if (used.empty()) return {};
+  const auto [transposed, innovations] = standardise(observations, used, members, scale);
+  const Matrix s = transposed.transpose();
+  Matrix misfits(members, s.rows());  // of each member from its own disturbed observation
+  for (Eigen::Index k = 0; k < s.rows(); ++k) {
+    const double* noise = &normals[used[k] * members];
+    const double centre = mean_of(noise, members);
+    SKERRY_REQUIRE(std::isfinite(centre),
+                   "observation " << used[k] << ": a normal number is not finite");
+    for (int j = 0; j < members; ++j) {
+      misfits(j, k) = innovations[k] + noise[j] - centre - std::sqrt(members - 1) * s(k, j);
+    }
+  }
+  const bool is_by_observation = s.rows() <= members;
+  const Matrix& factor = is_by_observation ? s : transposed;
+  Matrix covariance = times_transpose(factor, factor);
+  covariance.diagonal().array() += 1;
+  const Matrix sides =
+      is_by_observation ? Matrix(misfits.transpose()) : times_transpose(transposed, misfits);
+  const Matrix gains = covariance.ldlt().solve(sides);
+  return transform_from(is_by_observation ? transposed : Matrix(Matrix::Identity(members, members)),
+                        scale * gains.transpose());
+}
+
+std::vector<double> cholesky_factor(const std::vector<double>& correlations, int order) {
+  std::vector<double> factor(correlations.size());
+  // Written out, because correlations of exactly 1 are allowed and Eigen's LLT refuses them.
+  for (int i = 0; i < order; ++i) {
+    for (int j = 0; j <= i; ++j) {
+      double rest = correlations[i * order + j];
+      for (int k = 0; k < j; ++k) rest -= factor[i * order + k] * factor[j * order + k];
+      const double pivot = factor[j * order + j];
+      if (i == j ? rest < -1e-12 : pivot == 0 && std::fabs(rest) > 1e-12) return {};
+      factor[i * order + j] = i == j       ? std::sqrt(positive_part(rest))
+                              : pivot == 0 ? 0
+                                           : rest / pivot;
+    }
+  }
+  return factor;
+}
+
+}  // namespace skerry::assim::detail

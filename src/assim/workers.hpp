@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/tuning/assim.hpp"
+
+namespace skerry::assim::detail {
+
+/// One worker's array.
+template <bool IsInterleaved>
+struct Work {
+  double* data;
+  std::int64_t workers;
+
+  KOKKOS_FORCEINLINE_FUNCTION double& operator[](std::int64_t k) const {
+    return data[IsInterleaved ? k * workers : k];
+  }
+
+  /// Splits off the first `count` values.
+  KOKKOS_FORCEINLINE_FUNCTION Work take(std::int64_t count) {
+    const Work first = *this;
+    data = &(*this)[count];
+    return first;
+  }
+};
+
+template <class Body, bool IsInterleaved>
+struct TakeRows {
+  Body body;
+  double* work;
+  std::int64_t values, workers, rows;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t worker) const {
+    const Work<IsInterleaved> own{work + worker * (IsInterleaved ? 1 : values), workers};
+    SKERRY_KEEP_LOOP
+    for (std::int64_t row = worker; row < rows; row += workers) body(row, own);
+  }
+};
+
+/// Calls body(row, work), where `work` has room for `values`. Rows share a bounded number of
+/// workers, so the workspace does not grow with the model. Does not fence.
+template <class Exec, class Body>
+void for_each_row(const char* label, const Exec& exec, std::int64_t rows, std::int64_t values,
+                  Vector<double, Exec>& workspace, const Body& body) {
+  using Shape = tuning::Analysis<Exec>;
+  const std::int64_t padded = ceil_div(values, 16) * 16;  // no two workers share a cache line
+  const std::int64_t workers =
+      clamped<std::int64_t>(Shape::most_work_bytes / 8 / padded, 1,
+                            clamped<std::int64_t>(rows, 1, Shape::most_workers(exec)));
+  reserve(workspace, "skerry::assim::work", workers * padded);
+  Kokkos::parallel_for(
+      label, range(exec, workers),
+      TakeRows<Body, Shape::interleaves>{body, workspace.data(), padded, workers, rows});
+}
+
+}  // namespace skerry::assim::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+// Turns observations into analyses of a population, by a filter or by a smoother.
+
+#include "cli/ensemble/observations.hpp"
+#include "cli/ensemble/population.hpp"
+
+namespace skerry::cli {
+
+class Assimilation {
+ public:
+  /// Of the main run.
+  struct Tally {
+    std::int64_t used = 0;
+    std::int64_t rejected = 0;     ///< as too far from the ensemble
+    std::int64_t unreachable = 0;  ///< of snow where no member has any
+    bool is_crowded = false;       ///< a smoother had far more observations at once than members
+    std::string first_rejected, first_unreachable;
+  };
+
+  /// Takes the steps from the present one up to `last`, and calls `visit` at each boundary that has
+  /// observations or outputs. Returns false if it was stopped.
+  using Pass =
+      std::function<bool(std::int64_t last, const std::function<void(std::int64_t)>& visit)>;
+
+  Assimilation(const Scene& scene, const Observations& observations, Population& population)
+      : scene_(scene), observations_(observations), population_(population) {}
+
+  /// A filter's analyses at this boundary. Returns whether there were any.
+  bool filter(std::int64_t step, const StationSwe& prior);
+
+  /// A smoother's trial runs from `first` to `last`. They leave the population at `first`, with the
+  /// noise that suits the observations unless a pass was stopped, which returns false.
+  bool smooth(std::int64_t first, std::int64_t last, const Pass& pass);
+
+  /// Of the last smooth(), before any analysis; null if it had none.
+  const StationSwe* smoother_prior(std::int64_t step) const;
+
+  const Tally& tally() const { return tally_; }
+
+ private:
+  void add(int run, std::int64_t step, const StationSwe& prior, const StationSwe& present,
+           int iteration, ensemble::Analysis& analysis);
+  ensemble::Analysis blank(std::int64_t step) const;
+
+  const Scene& scene_;
+  const Observations& observations_;
+  Population& population_;
+  std::map<std::int64_t, StationSwe> priors_;
+  Tally tally_;
+};
+
+}  // namespace skerry::cli

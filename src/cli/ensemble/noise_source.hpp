@@ -1,0 +1,51 @@
+#pragma once
+
+// The noise of each step: drawn or replayed, and perhaps saved. docs/ensemble-files.md describes
+// the file.
+
+#include "cli/ensemble/population.hpp"
+#include "cli/session.hpp"
+#include "io/netcdf/writer.hpp"
+
+#include <map>
+
+namespace skerry::cli {
+
+class NoiseSource {
+ public:
+  /// Throws InputError if the file to replay does not suit the run, or that to save cannot be
+  /// written.
+  NoiseSource(const Session& session, const Scene& scene, Population& population);
+
+  /// Gives the population the noise of these steps. Collective.
+  void supply(std::int64_t first, int count, bool starts_afresh);
+
+  void keep_partial();
+  void commit();
+
+ private:
+  std::int64_t places() const {
+    return scene_.cells() + static_cast<std::int64_t>(scene_.stations.size());
+  }
+  void open_replay();
+  void replay(std::int64_t first, int count);
+  void save(std::int64_t first, int count);
+
+  const Communicator& ranks_;
+  const Scene& scene_;
+  Population& population_;
+  std::vector<std::string> fields_;
+  std::optional<io::netcdf::Reader> replayed_;
+  std::map<std::int64_t, std::size_t> record_of_step_;
+  std::optional<io::netcdf::Writer> saved_;
+  std::int64_t records_saved_ = 0;
+};
+
+/// The first step of the water year after that of `step`. Those start on 1 October.
+std::int64_t next_water_year(const Scene& scene, std::int64_t step);
+
+inline bool starts_water_year(const Scene& scene, std::int64_t step) {
+  return step == 0 || next_water_year(scene, step - 1) == step;
+}
+
+}  // namespace skerry::cli

@@ -1,0 +1,41 @@
+#include "cli/runoff/spacing.hpp"
+
+#include "core/arithmetic.hpp"
+#include "core/require.hpp"
+#include "core/text.hpp"
+#include "io/hydro/units.hpp"
+
+namespace skerry::cli {
+
+Spacing::Spacing(const io::netcdf::Reader& file, const io::netcdf::Variable& coordinate) {
+  const std::vector<double> values = file.read(coordinate);
+  const std::string place = file.path() + ": " + coordinate.name;
+  SKERRY_REQUIRE(coordinate.dimensions.size() == 1 && !values.empty() &&
+                     std::isfinite(values.front() + values.back()),
+                 place << " must be a list of finite numbers");
+  middle = (values.front() + values.back()) / 2;
+  step = (values.back() - values.front()) / larger(static_cast<double>(values.size()) - 1, 1.0);
+  const std::string unit = upper_case(coordinate.units);
+  const auto starts = [](const std::string& text, const char* with) {
+    return text.rfind(with, 0) == 0;
+  };
+  const std::string name = upper_case(coordinate.name);
+  is_in_degrees = unit.empty() ? starts(name, "LAT") || starts(name, "LON") : starts(unit, "DEG");
+  if (is_in_degrees) {
+    km_a_unit = km_a_degree;
+  } else if (unit == "KM" || starts(unit, "KILOM")) {
+    km_a_unit = 1;
+  } else if (!unit.empty() && !starts(unit, "MET")) {
+    km_a_unit =
+        io::hydro::conversion(coordinate.units, io::hydro::Quantity::length, place).factor / 1e6;
+  }
+}
+
+CellSize cell_size(const Spacing& y, const Spacing& x) {
+  const double north = 1000 * y.step * y.km_a_unit;
+  const double east =
+      1000 * x.step * x.km_a_unit * (x.is_in_degrees ? std::cos(y.middle * degree) : 1);
+  return {north != 0 ? north : -std::fabs(east), east != 0 ? east : std::fabs(north)};
+}
+
+}  // namespace skerry::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/launch.hpp"
+
+namespace skerry::tuning {
+
+/// The product of a basis (place, term) and coefficients (term, column).
+template <class Exec, class Real>
+struct Noise {
+  static constexpr bool gpu = is_gpu<Exec>;
+  static constexpr int members_a_thread = gpu ? 1 : 8;  ///< that draw their numbers side by side
+
+  // What a thread holds in registers.
+  static constexpr int tile_places = gpu ? 8 : 4;
+  static constexpr int tile_columns = gpu || sizeof(Real) == 8 ? 8 : 16;
+
+  // What neighbouring threads share through the cache.
+  static constexpr int panel_places = 16 * tile_places;
+  static constexpr int panel_columns = (gpu ? 8 : 1) * tile_columns;
+
+  using Bounds = Kokkos::LaunchBounds<128, sizeof(Real) == 4 ? 4 : 2>;
+};
+
+template <class Exec>
+struct Analysis {
+  static constexpr bool gpu = is_gpu<Exec>;
+  static constexpr bool interleaves = gpu;  ///< the workers' arrays, so that loads coalesce
+  static constexpr std::int64_t most_work_bytes = std::int64_t{1} << (gpu ? 29 : 28);
+
+  static std::int64_t most_workers(const Exec& exec) {
+    return gpu ? exec.concurrency() / 4 : exec.concurrency();
+  }
+};
+
+}  // namespace skerry::tuning

@@ -1,0 +1,156 @@
+#pragma once
+
+#include "assim/noise.hpp"
+#include "core/columns.hpp"
+#include "core/lognormal.hpp"
+#include "ensemble/catchment.hpp"
+#include "ensemble/device_table.hpp"
+#include "ensemble/streams.hpp"
+#include "runoff/checks.hpp"
+
+#include <skerry/runoff/models.hpp>
+
+namespace skerry::ensemble {
+
+struct DisturbStores {
+  Columns<double> stores;
+  int particles;
+  const float* normals;  ///< [cell][store][particle]
+  std::int64_t cell_stride;
+  double scale;
+  runoff::Stores capacity;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
+    const float* own = normals + item / particles * cell_stride + item % particles;
+    const auto disturbed = [&](int store, double most) {
+      return smaller(most,
+                     stores(item, store) * lognormal_factor(scale, double{own[store * particles]}));
+    };
+    runoff::Stores next{disturbed(0, capacity.uztwc), disturbed(1, capacity.uzfwc),
+                        disturbed(2, capacity.lztwc), disturbed(3, capacity.lzfsc),
+                        disturbed(4, capacity.lzfpc), disturbed(5, capacity.adimc)};
+    next.adimc = clamped(next.adimc, next.uztwc, next.uztwc + capacity.lztwc);
+    stores.store(item, next);
+  }
+};
+
+template <class Exec>
+class DeviceCatchment : public Catchment {
+ public:
+  explicit DeviceCatchment(const CatchmentSetup& setup)
+      : cells_(static_cast<std::int64_t>(setup.positions.size())),
+        particles_(setup.particles),
+        keeps_history_(setup.keeps_history),
+        to_discharge_(setup.network ? 1 : setup.discharge_per_mm()),
+        noise_scale_(lognormal_scale(setup.soil_noise)),
+        capacity_(runoff::detail::capacities(setup.soil)),
+        soil_(exec_, {setup.soil}, {setup.initial}, cells_, particles_, setup.step_hours) {
+    if (setup.network) {
+      routing_.emplace(exec_, *setup.network, std::vector{setup.gauge}, particles_,
+                       setup.step_hours);
+    } else {
+      constexpr runoff::Gamma at_once{1, 1e-9};
+      unit_.emplace(exec_, setup.unit.value_or(at_once), 1, particles_, setup.step_hours);
+    }
+    if (setup.soil_noise == 0) return;
+    assim::detail::NoiseLaw law{
+        setup.seed, particles_, cells_ > 1 ? 256 : 1, setup.soil_length_km, 0, {}, {}};
+    for (int store = 0; store < runoff::store_count; ++store)
+      law.streams.push_back(static_cast<std::uint32_t>(Stream::first_store) + store);
+    waves_.emplace(exec_, law, 1);
+    noise_.emplace(exec_, *waves_, upload(exec_, "skerry::ensemble::positions", setup.positions));
+    exec_.fence();
+  }
+
+  std::vector<double> advance(std::int64_t steps, Values water,
+                              const std::vector<double>& demand) override {
+    refill(exec_, demand_, "skerry::ensemble::demand", demand);
+    if (water.is_on_host) {
+      reserve(water_, "skerry::ensemble::water", water.count);
+      overwrite(exec_, head(water_, water.count), water.data);
+    }
+    lay_out_fluxes(steps);
+    using Input = runoff::Field<Exec, const double>;
+    soil_.advance(exec_,
+                  Input(water.is_on_host ? water_.data() : water.data, steps, cells_,
+                        water.count / steps / cells_),
+                  Input(demand_.data(), steps, 1, demand.size() / steps), fluxes_);
+    routing_ ? routing_->advance(exec_, fluxes_.fast, fluxes_.slow, flow_)
+             : unit_->advance(exec_, fluxes_.fast, fluxes_.slow, flow_);
+    std::vector<double> discharge = download(exec_, flat(flow_));
+    for (double& value : discharge) value *= to_discharge_;
+    return discharge;
+  }
+
+  SoilHistory history() const override {
+    const auto read = [&](const runoff::Field<Exec>& field) {
+      return download(exec_, flat(field));
+    };
+    return {read(fluxes_.fast),      read(fluxes_.slow),    read(fluxes_.evaporation),
+            read(fluxes_.deep_loss), read(fluxes_.created), read(fluxes_.stores)};
+  }
+
+  void resample(const std::vector<int>& parents) override {
+    refill(exec_, parents_, "skerry::ensemble::parents", parents);
+    for (const auto& state : {soil_.state(), in_transit()}) {
+      take_after(exec_, flat(state), parents_.data(), state.extent(0), particles_, scratch_);
+    }
+  }
+
+  void disturb(std::int64_t step) override {
+    if (!noise_) return;
+    waves_->draw(exec_, step, 1, true);
+    noise_->evaluate(exec_, *waves_);
+    const std::int64_t items = cells_ * particles_;
+    Kokkos::parallel_for("skerry::ensemble::disturb_stores", range(exec_, items),
+                         DisturbStores{{soil_.state().data(), items},
+                                       particles_,
+                                       noise_->values().data(),
+                                       noise_->stride(),
+                                       noise_scale_,
+                                       capacity_});
+  }
+
+  std::vector<Table> state() override {
+    return {table_of(exec_, "soil", "mm", flat(soil_.state()), particles_),
+            table_of(exec_, routing_ ? "volumes" : "pending_flow", routing_ ? "m3" : "mm",
+                     flat(in_transit()), particles_)};
+  }
+
+ private:
+  const runoff::State<Exec>& in_transit() const {
+    return routing_ ? routing_->state() : unit_->state();
+  }
+
+  void lay_out_fluxes(std::int64_t steps) {
+    const std::int64_t rows = 1 + cells_ * (keeps_history_ ? 5 + runoff::store_count : 2);
+    reserve(outputs_, "skerry::ensemble::fluxes", steps * rows * particles_);
+    double* free = outputs_.data();
+    const auto field = [&](std::int64_t own_rows) {
+      return runoff::Field<Exec>(std::exchange(free, free + steps * own_rows * particles_), steps,
+                                 own_rows, particles_);
+    };
+    flow_ = field(1);
+    const std::int64_t kept = keeps_history_ ? cells_ : 0;
+    fluxes_ = {field(cells_), field(cells_), field(kept),
+               field(kept),   field(kept),   field(runoff::store_count * kept)};
+  }
+
+  Exec exec_;
+  std::int64_t cells_;
+  int particles_;
+  bool keeps_history_;
+  double to_discharge_, noise_scale_;
+  runoff::Stores capacity_;
+  runoff::Soil<Exec> soil_;
+  std::optional<runoff::UnitHydrograph<Exec>> unit_;
+  std::optional<runoff::Routing<Exec>> routing_;
+  std::optional<assim::detail::Waves<Exec, float>> waves_;
+  std::optional<assim::detail::NoiseField<Exec, float>> noise_;
+  Vector<double, Exec> water_, demand_, outputs_, scratch_;
+  Vector<int, Exec> parents_;
+  runoff::Fluxes<Exec> fluxes_;
+  runoff::Field<Exec> flow_;
+};
+
+}  // namespace skerry::ensemble

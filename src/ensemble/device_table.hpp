@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/transfer.hpp"
+#include "ensemble/table.hpp"
+
+namespace skerry::ensemble {
+
+template <class View>
+View part_of(const View& view, std::int64_t first, std::int64_t count) {
+  return Kokkos::subview(view, Kokkos::make_pair(first, first + count));
+}
+
+template <class Exec>
+Table table_of(const Exec& exec, std::string name, std::string units,
+               const Vector<double, Exec>& view, int members) {
+  return {std::move(name), std::move(units), static_cast<std::int64_t>(view.size()) / members,
+          [=] { return download(exec, view); },
+          [=](const double* values) { overwrite(exec, view, values); }};
+}
+
+struct GatherMembers {
+  const double* from;
+  const int* parents;  ///< [group][member]
+  std::int64_t rows_a_group;
+  int members;
+  double* to;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
+    const std::int64_t row = item / members;
+    to[item] = from[row * members + parents[row / rows_a_group * members + item % members]];
+  }
+};
+
+/// Each member of `values` takes after its parent. Consecutive rows share those. Does not fence.
+template <class Exec>
+void take_after(const Exec& exec, const Vector<double, Exec>& values, const int* parents,
+                std::int64_t rows_a_group, int members, Vector<double, Exec>& scratch) {
+  reserve(scratch, "skerry::ensemble::scratch", values.size());
+  Kokkos::deep_copy(exec, head(scratch, values.size()), values);
+  Kokkos::parallel_for(
+      "skerry::ensemble::gather_members", range(exec, values.size()),
+      GatherMembers{scratch.data(), parents, rows_a_group, members, values.data()});
+}
+
+}  // namespace skerry::ensemble

@@ -1,0 +1,54 @@
+#include "io/csv_writer.hpp"
+
+#include "io/text_file.hpp"
+#include "io/time_text.hpp"
+
+#include <fmt/format.h>
+
+namespace skerry::io {
+
+CsvWriter::CsvWriter(const std::string& path, const std::vector<std::string>& columns)
+    : file_(path), columns_(columns.size()) {
+  for (const std::string& name : columns) *this << name;
+}
+
+CsvWriter& CsvWriter::operator<<(double value) {
+  return add(std::isnan(value) ? "" : fmt::format("{:.12g}", value + 0.0));
+}
+
+CsvWriter& CsvWriter::operator<<(const std::string& text) {
+  const std::string field =
+      text.find_first_of("=+-@") == 0 && !parse_number(text) ? "'" + text : text;
+  if (field.find_first_of(",\"\n") == std::string::npos) return add(field);
+  return add(fmt::format("\"{}\"", fmt::join(split(field, '"'), "\"\"")));
+}
+
+CsvWriter& CsvWriter::add(const std::string& field) {
+  pending_ += field;
+  pending_ += ++fields_ % columns_ == 0 ? '\n' : ',';
+  if (pending_.size() > 1 << 20) flush();
+  return *this;
+}
+
+void CsvWriter::flush() {
+  file_.write(written_, pending_);
+  written_ += static_cast<std::int64_t>(pending_.size());
+  pending_.clear();
+}
+
+void CsvWriter::keep_partial() {
+  flush();
+  file_.keep_partial();
+}
+
+void CsvWriter::commit() {
+  flush();
+  file_.commit();
+}
+
+std::string table_time(Time time, bool is_daily) {
+  const std::string text = format_time(time, 'T');
+  return is_daily && time.hour == 0 ? text.substr(0, text.find('T')) : text;
+}
+
+}  // namespace skerry::io

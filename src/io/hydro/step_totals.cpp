@@ -1,0 +1,51 @@
+#include "io/hydro/step_totals.hpp"
+
+#include "core/require.hpp"
+#include "io/hydro/units.hpp"
+#include "io/time_text.hpp"
+
+namespace skerry::io::hydro {
+
+StepTotals read_step_totals(const std::string& path, const std::vector<std::string>& names) {
+  constexpr double most = 5000;  // [mm]; more than has ever fallen in a day
+  std::vector<std::string> all = {"time"};
+  all.insert(all.end(), names.begin(), names.end());
+  CsvTable table(path, all);
+  const std::size_t time_column = table.column("time");
+  std::vector<std::pair<std::size_t, Conversion>> columns;
+  for (const std::string& name : names)
+    columns.emplace_back(table.column(name),
+                         conversion(table, table.column(name), Quantity::length, "mm"));
+
+  StepTotals totals{{}, 24, std::vector<std::vector<double>>(names.size())};
+  for (std::int64_t step = 0; table.next_row(); ++step) {
+    const Time time = table.time(time_column);
+    if (step == 0) totals.start = time;
+    const Time before = totals.time(step - 1);
+    const double hours =
+        std::round(3600 * hours_between(step == 1 ? totals.start : before, time)) / 3600;
+    if (step == 1) totals.step_hours = hours;
+    SKERRY_REQUIRE(step == 0 || hours > 0, table.place()
+                                               << ": time " << format_time(time)
+                                               << (hours == 0 ? " repeats the row before"
+                                                              : " is earlier than the row before"));
+    SKERRY_REQUIRE(totals.step_hours >= 1 && totals.step_hours <= 24,
+                   table.place() << ": time has a step of " << hours << " h, but needs 1 to 24 h");
+    SKERRY_REQUIRE(step == 0 || hours == totals.step_hours,
+                   table.place() << ": time " << format_time(time)
+                                 << " leaves a gap or an uneven step: it is " << hours
+                                 << " h after the row before, not " << totals.step_hours);
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      const double value = columns[k].second(table.number(columns[k].first));
+      SKERRY_REQUIRE(value >= 0 && value <= most,
+                     table.place() << ": " << names[k] << " is " << value
+                                   << (value < 0 ? ", but must not be negative"
+                                                 : ", which can only be a fill value"));
+      totals.columns[k].push_back(value);
+    }
+  }
+  SKERRY_REQUIRE(totals.steps() > 0, table.place() << ": there are no rows below the header");
+  return totals;
+}
+
+}  // namespace skerry::io::hydro

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/calendar.hpp"
+
+#include <string>
+#include <vector>
+
+namespace skerry::io::hydro {
+
+/// Depths of water over even steps, each of which starts at its time [mm].
+struct StepTotals {
+  Time start;
+  double step_hours;
+  std::vector<std::vector<double>> columns;
+
+  std::int64_t steps() const { return static_cast<std::int64_t>(columns[0].size()); }
+  Time time(std::int64_t step) const {
+    return time_at(start.day, start.hour + static_cast<double>(step) * step_hours);
+  }
+};
+
+/// Reads the column `time` and those named. A single row is taken as a day. Throws InputError,
+/// naming file, line and column, for uneven steps or a value that is missing or negative.
+StepTotals read_step_totals(const std::string& path, const std::vector<std::string>& names);
+
+}  // namespace skerry::io::hydro

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "core/calendar.hpp"
+
+#include <limits>
+#include <string>
+#include <vector>
+
+namespace skerry::io {
+
+/// The numbers that a setting may have.
+struct Range {
+  double low = -std::numeric_limits<double>::max();
+  double high = std::numeric_limits<double>::max();
+  bool excludes_low = false;
+
+  static constexpr double finite = std::numeric_limits<double>::max();
+
+  static Range from(double low) { return {low, finite, false}; }
+  static Range above(double low, double high = finite) { return {low, high, true}; }
+};
+
+/// A value, a list or a section of a TOML file, which may be absent. Whatever reads it throws
+/// InputError, naming the file, the line and the key, if it is absent, of another type or out of
+/// range.
+class Setting {
+ public:
+  /// The whole file, as a section.
+  static Setting read(const std::string& path);
+
+  explicit operator bool() const { return kind_ != Kind::absent; }
+  bool is_text() const { return kind_ == Kind::text; }
+  bool is_list() const { return kind_ == Kind::list; }
+
+  /// This section, which may be absent, after checking that it has no other keys.
+  const Setting& with_keys(const std::vector<std::string>& keys) const;
+  Setting operator[](const std::string& key) const;
+
+  /// None if it is absent. A section stands for a list of itself.
+  std::vector<Setting> items() const;
+  std::vector<Setting> items(std::size_t count, const std::string& form) const;
+
+  double number(Range range = {}) const;
+  std::int64_t integer(std::int64_t low, std::int64_t high) const;
+  bool flag() const;
+  const std::string& text() const;  ///< of the whole file too
+  std::string path() const;         ///< relative to the file
+  Time time() const;
+
+  /// The place of its text among `choices`, in any letter case.
+  int choice(const std::vector<std::string>& choices) const;
+
+  double number_or(double otherwise, Range range = {}) const {
+    return *this ? number(range) : otherwise;
+  }
+  int integer_or(int otherwise, int low, int high) const {
+    return *this ? static_cast<int>(integer(low, high)) : otherwise;
+  }
+  bool flag_or(bool otherwise) const { return *this ? flag() : otherwise; }
+  std::string path_or_empty() const { return *this ? path() : ""; }
+
+  /// Such as "case.toml, line 4: run.members".
+  std::string place() const;
+
+  /// `cause` follows place() and a blank.
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  friend struct SettingParser;
+  enum class Kind { absent, section, list, text, integer, real, flag, time, other };
+
+  void require(bool holds, const std::string& what) const;
+
+  Kind kind_ = Kind::absent;
+  std::string file_, name_, key_;
+  std::int64_t line_ = 0;
+  std::string text_;  ///< of any value
+  std::int64_t integer_ = 0;
+  double number_ = 0;
+  std::vector<Setting> items_;
+};
+
+}  // namespace skerry::io
