@@ -31,6 +31,20 @@ bool is_comment(const std::vector<std::string>& fields) {
          (fields.size() == 1 && first[0] == '#' && upper_case(first) != first);
 }
 
+/// The mark of a number such as 2,000 or 12.500, which can be read in two ways; else 0.
+char doubtful_mark(std::string_view field) {
+  field.remove_prefix(field.find_first_of("+-") == 0 ? 1 : 0);
+  const std::size_t at = field.find_first_not_of("0123456789");
+  const bool fits = at >= 1 && at <= 3 && field[0] != '0' && field.size() == at + 4 &&
+                    field.find_last_not_of("0123456789") == at;
+  return fits && (field[at] == ',' || field[at] == '.') ? field[at] : '\0';
+}
+
+std::optional<double> number_in(std::string field) {
+  std::replace(field.begin(), field.end(), ',', '.');
+  return parse_number(field);
+}
+
 }  // namespace
 
 CsvTable::CsvTable(const std::string& path, const std::function<bool(const CsvTable&)>& is_header,
@@ -44,6 +58,7 @@ CsvTable::CsvTable(const std::string& path, const std::function<bool(const CsvTa
       next_line_ = line;
       read_fields(false);
       take_fields_as_names();
+      first_row_ = position_;
       if (is_header(*this) && (separator != ' ' || numbers_follow())) return;
     }
   }
@@ -132,12 +147,31 @@ bool CsvTable::next_row() {
   return false;
 }
 
+bool CsvTable::parts_thousands(char mark) const {
+  if (!decimal_marks_) {
+    CsvTable all = *this;
+    all.position_ = first_row_;
+    std::string& marks = decimal_marks_.emplace();
+    while (all.read_fields(false)) {
+      for (const std::string& field : all.fields_) {
+        const std::size_t at = field.find_first_of(",.");
+        if (at == std::string::npos || marks.find(field[at]) != std::string::npos) continue;
+        if (doubtful_mark(field) == 0 && number_in(field)) marks += field[at];
+      }
+    }
+  }
+  return decimal_marks_->empty() ? mark == separator_
+                                 : decimal_marks_->find(mark) == std::string::npos;
+}
+
 double CsvTable::number(std::size_t column) const {
   SKERRY_REQUIRE(column < fields_.size() && !fields_[column].empty(),
                  place() << ": " << headings_[column] << " has no value");
-  std::string text = fields_[column];
-  std::replace(text.begin(), text.end(), ',', '.');
-  const auto value = parse_number(text);
+  const char mark = doubtful_mark(fields_[column]);
+  SKERRY_REQUIRE(mark == 0 || !parts_thousands(mark),
+                 place() << ": " << headings_[column] << " is " << excerpt(fields_[column])
+                         << ", whose mark may part thousands; write numbers without those");
+  const auto value = number_in(fields_[column]);
   SKERRY_REQUIRE(value && std::isfinite(*value), place() << ": " << headings_[column] << " is "
                                                          << excerpt(fields_[column])
                                                          << ", not a finite number");

@@ -38,7 +38,8 @@ class CsvTable {
   /// False at the end. Throws InputError for a row with more values than the header has names.
   bool next_row();
 
-  /// In the present row. A decimal comma is allowed. Throws InputError unless the value is finite.
+  /// In the present row. A decimal comma is allowed. Throws InputError unless the value is finite,
+  /// or if the other numbers suggest that its mark parts thousands.
   double number(std::size_t column) const;
 
   /// The same, but NaN for an empty field, NA or NaN.
@@ -61,10 +62,13 @@ class CsvTable {
   bool read_fields(bool quotes_span_lines);
   bool numbers_follow();
   void take_fields_as_names();
+  bool parts_thousands(char mark) const;
 
   std::string path_;
   std::string text_;
   char separator_ = ',';
+  std::size_t first_row_ = 0;
+  mutable std::optional<std::string> decimal_marks_;  ///< that some number surely has
   std::size_t position_ = 0;
   std::int64_t line_ = 0;
   std::int64_t next_line_ = 1;

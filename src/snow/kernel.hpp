@@ -67,7 +67,7 @@ class Item {
         balance_error(totals_, double{pack_.swe} + double{pack_.canopy_swe}, c.conserve_mass);
     largest_error_ = larger(largest_error_, math::fabs(error));
     if (!is_finite(error + (pack_.energy + pack_.surface_age + outcome.surface_temperature))) {
-      const auto when = static_cast<Health::Word>(steps.first + step);
+      const Health::Word when = static_cast<Health::Word>(steps.first) + step;
       Kokkos::atomic_fetch_min(&steps.health->first_fault,
                                (when << Health::item_bits) + Health::Word(index(steps)));
     }

@@ -211,6 +211,7 @@ def test_the_fit_finds_a_known_bias():
     truth = read_csv("out/stations.csv")
     swe = {day: f"{mm / 25.4:.3f}" for day, mm in zip(truth["time"], truth["mean_mm"], strict=True)}
     write_report("a.txt", change=lambda day, row: [swe.get(day, ""), *row[1:]])
+    write_report("b.txt", change=lambda day, row: day > "2007-11" and row)  # too short to fit
     run(config)
     skerry(
         "snow",
@@ -226,5 +227,7 @@ def test_the_fit_finds_a_known_bias():
     fitted = read_csv("sub/fitted.csv")
     assert fitted["precipitation_factor"][0] == pytest.approx(1.4, abs=0.03)
     assert fitted["temperature_offset"][0] == pytest.approx(-1.5, abs=0.2)
+    assert fitted["precipitation_factor"][1] == 1
+    write_report("b.txt")
     run(config, run=period, stations={"table": "sub/fitted.csv"})
     assert score("open_loop", station="a") < 10

@@ -50,6 +50,12 @@ TEST_CASE("a wrong table of sight lines is refused with its line", "[io]") {
   CHECK_THROWS_WITH(sight_lines("lon,lat\n"), says("no sight line"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\n1,2\n3\n"), says("line 3: lat has no value"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\n1,5,2,5\n"), says("line 2: 4 values"));
+  for (const char* text :
+       {"lon,lat\n\"2,000\",3\n", "lon\tlat\n2,000\t3.5\n", "lon;lat\n2.000;3,5\n"}) {
+    CHECK_THROWS_WITH(sight_lines(text), says("may part thousands"));
+  }
+  for (const char* text : {"lon;lat\n2,000;3\n", "lon\tlat\n2,000\t3,5\n", "lon,lat\n2.000,3\n"})
+    CHECK_NOTHROW(sight_lines(text));
   CHECK_THROWS_WITH(sight_lines("lon,lat\n12:30:00,2\n"), says("line 2: lon is '12:30:00'"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\n#N/A,2\n1,2\n"), says("line 2: lon is '#N/A'"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\nnan,2\n"), says("not a finite number"));

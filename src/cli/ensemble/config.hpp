@@ -46,7 +46,7 @@ struct ForecastConfig {
 /// Checked key by key. What depends on other files is read from `file` when those are open.
 struct EnsembleConfig {
   /// Throws InputError, naming the line and the key.
-  explicit EnsembleConfig(const std::string& path);
+  explicit EnsembleConfig(const std::string& from);
 
   std::string path;
   io::Setting file;

@@ -46,16 +46,16 @@ class Fit {
       : session_(session),
         request_(request),
         scene_(config_of(request), std::nullopt),
-        observations_(scene_),
-        best_(scene_.stations) {
+        observations_(scene_) {
     io::require_distinct({request.output}, scene_.input_paths());
-    io::OutputFile{request.output};  // fails now if it is going to
+    const io::OutputFile trial(request.output);  // fails now if it is going to
     for (const auto* warnings : {&std::as_const(scene_).warnings, &observations_.warnings()}) {
       for (const std::string& warning : *warnings) session.warn(warning);
     }
   }
 
   void run() {
+    choose_stations();
     const std::vector<double> before = errors(best_, true);
     for (std::size_t k = 0; k < best_.size(); ++k) {
       if (best_[k].report) measure_ranges(best_[k], scene_.period);
@@ -109,6 +109,21 @@ class Fit {
     return config;
   }
 
+  void choose_stations() {
+    const int first = scene_.time(0).day;
+    const int last = scene_.time(scene_.period.last - 1).day;
+    for (const Station& station : scene_.stations) {
+      const bool is_covered = !station.report || (station.report->first_day <= first &&
+                                                  last <= station.report->last_day());
+      slots_.push_back(is_covered ? static_cast<int>(best_.size()) : -1);
+      is_covered ? best_.push_back(station)
+                 : session_.warn(station.report->path +
+                                 ": it does not cover the period, so its station is not fitted");
+    }
+    SKERRY_REQUIRE(!best_.empty(),
+                   scene_.config.stations << ": no station's file covers the period");
+  }
+
   /// [candidate][station], with the best so far first.
   std::vector<Station> candidates(double spacing) const {
     std::vector<Station> all = best_;
@@ -149,12 +164,13 @@ class Fit {
       const std::vector<double> swe = population.station_swe().values;
       for (const Sighting& sighting : observations_.at(step)) {
         const Observed variable = observations_.sources()[sighting.source].variable;
-        if (variable == Observed::cover) continue;
+        const int slot = slots_[sighting.station];
+        if (variable == Observed::cover || slot < 0) continue;
         const double observed =
             sighting.value * (variable == Observed::depth ? scene_.parameters.snow_density : 1);
-        ++counts[sighting.station];
-        seen[sighting.station] += observed;
-        for (std::size_t k = sighting.station; k < all.size(); k += best_.size())
+        ++counts[slot];
+        seen[slot] += observed;
+        for (std::size_t k = slot; k < all.size(); k += best_.size())
           squares[k] += squared(swe[k] - observed);
       }
     }
@@ -182,8 +198,8 @@ class Fit {
     }
     names.insert(names.end(), fitted.begin(), fitted.end());
     io::CsvWriter out(request_.output, names);
-    for (const Station& station : best_) {
-      table.next_row();
+    for (std::size_t k = 0; table.next_row(); ++k) {
+      const Station& station = slots_[k] < 0 ? scene_.stations[k] : best_[slots_[k]];
       for (const std::size_t column : kept) {
         const bool is_file = station.report && table.find_column("file") == column &&
                              fs::path(table.text(column)).is_relative();
@@ -204,7 +220,8 @@ class Fit {
   const FitRequest& request_;
   Scene scene_;
   Observations observations_;
-  std::vector<Station> best_;
+  std::vector<Station> best_;  ///< of those that can be fitted
+  std::vector<int> slots_;     ///< each station's place among them, or -1
 };
 
 }  // namespace

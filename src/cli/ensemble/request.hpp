@@ -22,6 +22,6 @@ void fit_stations(Session& session, const FitRequest& request);
 
 /// Makes up a basin, its weather of several years, a true winter with its stations and its gauge,
 /// and a configuration that forecasts from those. Collective. Returns that file's path.
-std::string write_example_ensemble(Session& session, const std::string& folder);
+std::string write_example_ensemble(Session& session, const std::string& to);
 
 }  // namespace skerry::cli

@@ -55,10 +55,10 @@ class Scene {
   std::int64_t issue_step() const;
 
   /// How many steps a setting in hours spans. Throws InputError unless that is a whole number.
-  std::int64_t steps_in(const io::Setting& hours, std::int64_t otherwise) const;
+  std::int64_t steps_in(const io::Setting& setting, std::int64_t otherwise) const;
 
   /// The step that starts at a setting's time. Throws InputError if none does.
-  std::int64_t step_at(const io::Setting& time) const;
+  std::int64_t step_at(const io::Setting& setting) const;
 
   std::vector<std::string> input_paths() const;
 

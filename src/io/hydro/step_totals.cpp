@@ -13,6 +13,7 @@ StepTotals read_step_totals(const std::string& path, const std::vector<std::stri
   CsvTable table(path, all);
   const std::size_t time_column = table.column("time");
   std::vector<std::pair<std::size_t, Conversion>> columns;
+  columns.reserve(names.size());
   for (const std::string& name : names)
     columns.emplace_back(table.column(name),
                          conversion(table, table.column(name), Quantity::length, "mm"));
