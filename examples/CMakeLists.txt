@@ -8,7 +8,12 @@ foreach(module grid snow wsm5)
   target_link_libraries(example_${module}_views PRIVATE skerry::${module})
 endforeach()
 
-set(examples grid_host grid_views snow_views wsm5_views)
+add_executable(example_mesh_advection mesh_advection.cpp)
+skerry_configure_kokkos_target(example_mesh_advection)
+target_link_libraries(example_mesh_advection PRIVATE skerry::mesh)
+skerry_add_mpi_test(example.mesh_advection_on_3 3 $<TARGET_FILE:example_mesh_advection>)
+
+set(examples grid_host grid_views mesh_advection snow_views wsm5_views)
 if(TARGET skerry::assim)
   add_executable(example_assim_lorenz96 assim_lorenz96.cpp)
   skerry_configure_kokkos_target(example_assim_lorenz96)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <skerry/core/backend.hpp>
+#include <skerry/core/ranks.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -11,6 +12,7 @@ namespace skerry::perf {
 
 struct Settings {
   Backend backend = Backend::serial;
+  Ranks ranks;         ///< which only the case `halo` uses
   bool quick = false;  ///< small inputs, to try the benchmarks rather than to measure
 };
 
@@ -38,5 +40,7 @@ std::vector<Measurement> cube_case(const Settings& settings);
 std::vector<Measurement> conus_case(const Settings& settings);
 std::vector<Measurement> basin_case(const Settings& settings);
 std::vector<Measurement> ensemble_case(const Settings& settings);
+std::vector<Measurement> rings_case(const Settings& settings);
+std::vector<Measurement> halo_case(const Settings& settings);
 
 }  // namespace skerry::perf

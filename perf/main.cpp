@@ -61,8 +61,10 @@ void print_row(const Json& row) {
 int run(int argc, char** argv) {
   const std::map<std::string, Case> cases = {{"stream", stream_case}, {"map-1e7", map_case},
                                              {"cube", cube_case},     {"conus", conus_case},
-                                             {"basin", basin_case},   {"ensemble", ensemble_case}};
-  std::vector<std::string> names = {"stream", "map-1e7", "cube", "conus", "basin", "ensemble"};
+                                             {"basin", basin_case},   {"ensemble", ensemble_case},
+                                             {"rings", rings_case},   {"halo", halo_case}};
+  std::vector<std::string> names = {"stream", "map-1e7",  "cube",  "conus",
+                                    "basin",  "ensemble", "rings", "halo"};
   std::string backend = to_string(built_backends().front());
   RuntimeOptions options;
   Settings settings;
@@ -82,6 +84,9 @@ int run(int argc, char** argv) {
   }
 
   settings.backend = parse_backend(backend);
+  settings.ranks = Ranks::world();
+  const bool is_root = settings.ranks.rank() == 0;
+  const bool prints_table = is_root && !json;
   const Runtime runtime(options);
   const Processor processor = describe(settings.backend);
   const stream::Roofline roofline = stream::measure_roofline(settings.backend);
@@ -91,11 +96,12 @@ int run(int argc, char** argv) {
                  {"backend", to_string(settings.backend)},
                  {"device", processor.name},
                  {"threads", processor.threads},
+                 {"ranks", settings.ranks.size()},
                  {"quick", settings.quick},
                  {"triad_gb_per_s", roofline.triad_bytes_per_s / 1e9},
                  {"single_gflop_per_s", roofline.float32_flops / 1e9},
                  {"double_gflop_per_s", roofline.float64_flops / 1e9}};
-  if (!json) {
+  if (prints_table) {
     fmt::print("{}, {}{}: triad {:.1f} GB/s, {:.0f} GFLOP/s single, {:.0f} double\n",
                processor.name, backend,
                processor.threads > 0 ? fmt::format(", {} thread(s)", processor.threads) : "",
@@ -107,10 +113,10 @@ int run(int argc, char** argv) {
   for (const std::string& name : names) {
     for (const Measurement& measurement : cases.at(name)(settings)) {
       report["results"].push_back(to_json(name, measurement, roofline.triad_bytes_per_s));
-      if (!json) print_row(report["results"].back());
+      if (prints_table) print_row(report["results"].back());
     }
   }
-  if (json) fmt::print("{}\n", report.dump(2));
+  if (is_root && json) fmt::print("{}\n", report.dump(2));
   return 0;
 }
 

@@ -9,11 +9,11 @@ target_link_libraries(skerry_test_support INTERFACE Catch2::Catch2)
 # Tests that include Kokkos are apart, since nvcc compiles them in a CUDA build.
 add_library(skerry_kokkos_tests OBJECT
   core/kernels_test.cpp core/labels_test.cpp grid/views_test.cpp stream/verification_test.cpp
-  assim/on_backend.cpp runoff/models_test.cpp snow/members_test.cpp
+  assim/on_backend.cpp mesh/mesh_test.cpp runoff/models_test.cpp snow/members_test.cpp
   snow/model_test.cpp snow/physics_test.cpp wsm5/physics_test.cpp wsm5/views_test.cpp)
 skerry_configure_kokkos_target(skerry_kokkos_tests)
 target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::ensemble skerry::grid
-                      skerry::stream skerry::wsm5)
+                      skerry::mesh skerry::stream skerry::wsm5)
 
 add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.cpp
   assim/properties_test.cpp assim/reference_test.cpp
@@ -46,10 +46,13 @@ foreach(header ${headers})
 endforeach()
 
 # A backend that is not built, or has no GPU, shows as skipped.
-foreach(module core stream grid wsm5 snow assim runoff)
+foreach(module core stream grid wsm5 snow assim runoff mesh)
   foreach(backend serial openmp cuda)
     skerry_add_test(${module}.${backend} skerry-tests --backend ${backend} [${module}])
   endforeach()
+endforeach()
+foreach(ranks 1 2 3 4)
+  skerry_add_mpi_test(mesh.ranks_${ranks} ${ranks} $<TARGET_FILE:skerry-tests> [mesh])
 endforeach()
 # Alone in a fresh process, as in a user's program, with no earlier test to hide an unset state.
 skerry_add_test(grid.double_first skerry-tests "the kernels have*")
@@ -58,7 +61,7 @@ skerry_add_test(physics skerry-tests [physics])
 add_subdirectory(wsm5)
 
 foreach(suite info stream grid_inputs grid_sdfits grid_failures hcgrid wsm5 snow snow_decks
-        snow_restart runoff ensemble ensemble_inputs ensemble_runs mpi)
+        snow_restart runoff ensemble ensemble_inputs ensemble_runs mesh mpi)
   skerry_add_test(command.${suite} sh "${CMAKE_CURRENT_SOURCE_DIR}/cli/run_pytest.sh"
                   $<TARGET_FILE:skerry> "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${suite}.py")
   set_property(TEST command.${suite} APPEND PROPERTY ENVIRONMENT "SKERRY_MPIEXEC=${MPIEXEC_EXECUTABLE}")

@@ -58,5 +58,6 @@ Command add_hcgrid(CLI::App& app);
 Command add_wsm5(CLI::App& app);
 Command add_runoff(CLI::App& app);
 std::vector<Command> add_snow(CLI::App& app);
+std::vector<Command> add_mesh(CLI::App& app);
 
 }  // namespace skerry::cli

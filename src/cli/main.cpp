@@ -47,6 +47,7 @@ int run(int argc, char** argv, const Communicator& ranks) {
                                    add_grid(app), add_hcgrid(app), add_wsm5(app)};
   for (const Command& command : add_snow(app)) commands.push_back(command);
   commands.push_back(add_runoff(app));
+  for (const Command& command : add_mesh(app)) commands.push_back(command);
   CommonOptions options;
   for (const Command& command : commands) add_common_options(*command.flags, options);
   try {

@@ -30,6 +30,7 @@ class Session {
   const Communicator& ranks() const { return ranks_; }
   bool is_root() const { return ranks_.rank() == 0; }
   bool shows_progress() const;
+  bool is_timed() const { return options_.timings; }
 
   /// Runs `work` on rank 0. If it throws, every rank does. Collective.
   void on_root(const std::function<void()>& work) const {

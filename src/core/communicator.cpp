@@ -16,14 +16,6 @@
 #include <thread>
 
 namespace skerry {
-namespace {
-
-template <class Kind>
-struct Shared : Kind, SharedByRanks {
-  using Kind::Kind;
-};
-
-}  // namespace
 
 #if SKERRY_ENABLE_MPI
 
@@ -36,6 +28,9 @@ struct Communicator::Handle {
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
   ~Handle() {
+    int has_stopped = 0;
+    MPI_Finalized(&has_stopped);
+    if (has_stopped != 0) return;
     if (comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
     if (stops_mpi) MPI_Finalize();
   }
@@ -63,6 +58,12 @@ Communicator Communicator::world() {
     handle->stops_mpi = true;
   }
   MPI_Comm_dup(MPI_COMM_WORLD, &handle->comm);
+  return Communicator(handle);
+}
+
+Communicator Communicator::of(int fortran_handle) {
+  auto handle = std::make_shared<Handle>();
+  MPI_Comm_dup(MPI_Comm_f2c(fortran_handle), &handle->comm);
   return Communicator(handle);
 }
 
@@ -102,12 +103,32 @@ std::vector<std::string> Communicator::gather_all(const std::string& bytes) cons
   return result;
 }
 
-void Communicator::send(int to, const void* data, std::int64_t bytes) const {
-  MPI_Send(data, static_cast<int>(bytes), MPI_BYTE, to, 0, handle_->comm);
+std::vector<std::int64_t> Communicator::all_to_all(const std::vector<std::int64_t>& values) const {
+  std::vector<std::int64_t> result = values;
+  if (size_ > 1)
+    MPI_Alltoall(values.data(), 1, MPI_INT64_T, result.data(), 1, MPI_INT64_T, handle_->comm);
+  return result;
 }
 
-void Communicator::receive(int from, void* data, std::int64_t bytes) const {
-  MPI_Recv(data, static_cast<int>(bytes), MPI_BYTE, from, 0, handle_->comm, MPI_STATUS_IGNORE);
+std::function<void()> Communicator::start(const std::vector<Parcel>& sends,
+                                          const std::vector<Parcel>& receives) const {
+  constexpr std::int64_t most_bytes = 1 << 30;  // MPI counts in int
+  std::vector<MPI_Request> requests;
+  const auto post = [&](const std::vector<Parcel>& parcels, const auto& call) {
+    for (const Parcel& parcel : parcels) {
+      for (std::int64_t done = 0; done < parcel.bytes; done += most_bytes) {
+        call(static_cast<char*>(parcel.data) + done,
+             static_cast<int>(std::min(most_bytes, parcel.bytes - done)), MPI_BYTE, parcel.rank, 0,
+             handle_->comm, &requests.emplace_back());
+      }
+    }
+  };
+  post(receives, MPI_Irecv);
+  post(sends, MPI_Isend);
+  return [requests]() mutable {
+    if (!requests.empty())
+      MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+  };
 }
 
 void Communicator::abort(int status) const {
@@ -124,6 +145,10 @@ Communicator Communicator::world() {
   return {};
 }
 
+Communicator Communicator::of(int /*fortran_handle*/) {
+  throw Error("this build has no MPI; configure with -DSKERRY_ENABLE_MPI=ON");
+}
+
 // A group of one, so these have nobody to wait for or to reach.
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
 Communicator Communicator::first_ranks(int /*count*/) const { return {}; }
@@ -132,11 +157,13 @@ void Communicator::idle_barrier() const {}
 std::vector<std::string> Communicator::gather_all(const std::string& bytes) const {
   return {bytes};
 }
-void Communicator::send(int to, const void* /*data*/, std::int64_t /*bytes*/) const {
-  throw Error("there is no rank " + std::to_string(to));
+std::vector<std::int64_t> Communicator::all_to_all(const std::vector<std::int64_t>& values) const {
+  return values;
 }
-void Communicator::receive(int from, void* /*data*/, std::int64_t /*bytes*/) const {
-  throw Error("there is no rank " + std::to_string(from));
+std::function<void()> Communicator::start(const std::vector<Parcel>& sends,
+                                          const std::vector<Parcel>& receives) const {
+  if (!sends.empty() || !receives.empty()) throw Error("there is no other rank");
+  return [] {};
 }
 void Communicator::abort(int status) const { std::_Exit(status); }
 // NOLINTEND(readability-convert-member-functions-to-static)

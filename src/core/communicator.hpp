@@ -15,6 +15,11 @@ namespace skerry {
 /// Marks an error that every rank has thrown.
 struct SharedByRanks {};
 
+template <class Kind>
+struct Shared : Kind, SharedByRanks {
+  using Kind::Kind;
+};
+
 /// A group of MPI ranks, or this process alone. Its interface is the same with and without MPI.
 class Communicator {
  public:
@@ -25,6 +30,9 @@ class Communicator {
   /// has not, and then stops it with the last copy. Throws Error if several ranks were launched
   /// from a build without MPI.
   static Communicator world();
+
+  /// A duplicate of the communicator with this Fortran handle. Throws Error in a build without MPI.
+  static Communicator of(int fortran_handle);
 
   int rank() const { return rank_; }
   int size() const { return size_; }
@@ -76,6 +84,25 @@ class Communicator {
 
   std::int64_t sum(std::int64_t value) const;
   std::int64_t min(std::int64_t value) const;
+  std::int64_t max(std::int64_t value) const { return -min(-value); }
+
+  /// Gives each rank its one of `values`, and returns what each gave to this one.
+  std::vector<std::int64_t> all_to_all(const std::vector<std::int64_t>& values) const;
+
+  /// Calls take(rank, values) on rank 0 with one rank's values after another's, so that it never
+  /// holds them all. If that throws, every rank does.
+  template <class T, class Take>
+  void for_each_share(const std::vector<T>& own, const Take& take) const {
+    const auto counts = gather_all(std::vector{own.size()});
+    for (int from = 0; from < size_; ++from) {
+      std::vector<T> arrived(rank_ == 0 && from != 0 ? counts[from][0] : 0);
+      if (from != 0 && rank_ == from) send(0, own.data(), own.size() * sizeof(T));
+      if (from != 0 && rank_ == 0) receive(from, arrived.data(), arrived.size() * sizeof(T));
+      together([&] {
+        if (rank_ == 0) take(from, from == 0 ? own : arrived);
+      });
+    }
+  }
 
   /// Runs `work`, which must not wait for a rank that may have failed. If it throws on any rank,
   /// every rank throws the error of the lowest such rank, so that none is left waiting.
@@ -84,10 +111,24 @@ class Communicator {
   /// Ends every rank at once, from one: for an error that is not SharedByRanks.
   [[noreturn]] void abort(int status) const;
 
-  // Between two ranks. A message holds less than 2 GiB.
+  // Between ranks that agree on the sizes.
 
-  void send(int to, const void* data, std::int64_t bytes) const;
-  void receive(int from, void* data, std::int64_t bytes) const;
+  struct Parcel {
+    int rank;
+    void* data;
+    std::int64_t bytes;
+  };
+
+  /// Returns at once, with a function that waits until all have gone and come.
+  std::function<void()> start(const std::vector<Parcel>& sends,
+                              const std::vector<Parcel>& receives) const;
+
+  void send(int to, const void* data, std::int64_t bytes) const {
+    start({{to, const_cast<void*>(data), bytes}}, {})();
+  }
+  void receive(int from, void* data, std::int64_t bytes) const {
+    start({}, {{from, data, bytes}})();
+  }
 
  private:
   struct Handle;

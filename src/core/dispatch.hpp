@@ -32,6 +32,11 @@ decltype(auto) with_backend_type(Backend backend, Function&& function) {
   throw_not_built(backend);
 }
 
+template <class Exec>
+Backend backend_of() {
+  return parse_backend(Exec::name());
+}
+
 /// Calls `function` with the default instance of the backend's execution space.
 template <class Function>
 decltype(auto) with_backend(Backend backend, Function&& function) {

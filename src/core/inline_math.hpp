@@ -17,6 +17,15 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_finite(Real x) {
   return math::fabs(x) <= largest;
 }
 
+/// Of a word that is not 0.
+KOKKOS_FORCEINLINE_FUNCTION int trailing_zeros(std::uint64_t word) {
+#if SKERRY_ON_DEVICE
+  return __ffsll(static_cast<long long>(word)) - 1;
+#else
+  return __builtin_ctzll(word);
+#endif
+}
+
 /// 2^x for x <= 0, to about one rounding. On a CPU, results below the normal range are 0.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real exp2_nonpositive(Real x) {

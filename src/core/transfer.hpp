@@ -33,6 +33,11 @@ void refill(const Exec& exec, View& workspace, const char* label, const std::vec
   overwrite(exec, head(workspace, values.size()), values.data());
 }
 
+template <class View>
+View part_of(const View& view, std::int64_t first, std::int64_t count) {
+  return Kokkos::subview(view, Kokkos::make_pair(first, first + count));
+}
+
 /// The elements of a contiguous View of any rank, as a vector that does not own them.
 template <class View>
 auto flat(const View& view) {

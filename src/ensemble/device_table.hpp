@@ -5,11 +5,6 @@
 
 namespace skerry::ensemble {
 
-template <class View>
-View part_of(const View& view, std::int64_t first, std::int64_t count) {
-  return Kokkos::subview(view, Kokkos::make_pair(first, first + count));
-}
-
 template <class Exec>
 Table table_of(const Exec& exec, std::string name, std::string units,
                const Vector<double, Exec>& view, int members) {

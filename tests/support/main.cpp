@@ -12,6 +12,8 @@ namespace {
 
 constexpr int skipped = 77;  // CTest's SKIP_RETURN_CODE
 
+Ranks world;
+
 std::vector<Backend>& chosen() {
   static std::vector<Backend> list = built_backends();
   return list;
@@ -41,13 +43,18 @@ int run(int argc, char** argv) {
     return skipped;
   }
   if (!name.empty()) chosen() = {parse_backend(name)};
+  const Ranks keeps_mpi = world = Ranks::world();
   const Runtime runtime;
-  return session.run() == 0 ? 0 : 1;
+  const int failures = session.run();
+  world = {};
+  return failures == 0 ? 0 : 1;
 }
 
 }  // namespace
 
 const std::vector<Backend>& backends() { return chosen(); }
+
+const Ranks& ranks() { return world; }
 
 }  // namespace skerry::testing
 

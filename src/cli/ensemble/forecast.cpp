@@ -17,7 +17,7 @@ Forecast::Forecast(Session& session, const Scene& scene, const RiverCase* river_
       river_case_(river_case),
       first_(scene.issue_step()),
       last_(scene.step_at(scene.config.file["forecast"]["until"])) {
-  io::ueb::named_at(scene.config.file["forecast"].place(), [&] {
+  named_at(scene.config.file["forecast"].place(), [&] {
     Population::Plan plan{{}, scene.deck.has_value(), scene.deck ? 0 : 1, climates()};
     plan.perturbation.members = traces();
     population_.emplace(scene, session.ranks(), plan);

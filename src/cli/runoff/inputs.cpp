@@ -34,8 +34,7 @@ class SoilFile {
       SKERRY_REQUIRE(known.count(upper_case(name)) != 0, table.place()
                                                              << ": name is " << io::excerpt(name)
                                                              << ", which is an unknown parameter");
-      const double value =
-          io::ueb::named_at(name, [&] { return table.number(table.column("value")); });
+      const double value = named_at(name, [&] { return table.number(table.column("value")); });
       const auto [earlier, is_new] = rows_.emplace(upper_case(name), Row{value, table.line()});
       SKERRY_REQUIRE(is_new, table.place() << ": the name " << name << " is repeated from line "
                                            << earlier->second.line);

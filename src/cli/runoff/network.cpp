@@ -85,7 +85,7 @@ void read_network(const std::string& path, const ueb::Watershed* watershed, cons
   const io::netcdf::Reader file(path);
   read_drainage(file, grid, active, network, warnings);
 
-  const auto channels = ueb::named_at(path, [&] { return runoff::detail::channels_of(network); });
+  const auto channels = named_at(path, [&] { return runoff::detail::channels_of(network); });
   const std::vector<std::int64_t> drained = channels.drained_cells();
   setup.gauge = std::max_element(drained.begin(), drained.end()) - drained.begin();
   const auto row = file.number("gauge_row");

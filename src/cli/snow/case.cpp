@@ -18,8 +18,7 @@ namespace ueb = io::ueb;
 
 SnowCase::SnowCase(const std::string& control_file, int rank, int ranks)
     : deck_(ueb::read_deck(control_file)),
-      watershed_(
-          ueb::named_at(deck_.watershed.place, [&] { return ueb::Watershed(deck_.watershed); })),
+      watershed_(named_at(deck_.watershed.place, [&] { return ueb::Watershed(deck_.watershed); })),
       ranks_(ranks),
       warnings_(deck_.warnings) {
   read_parameters();
@@ -58,7 +57,7 @@ std::vector<double> SnowCase::read_site_variable(int entry, const ueb::Cells& ce
   const ueb::SiteVariable& variable = deck_.site[entry];
   if (variable.file.empty())
     return {variable.value.value_or(detail::entries_of(snow::Site{})[entry])};
-  return ueb::named_at(variable.place, [&] {
+  return named_at(variable.place, [&] {
     const io::netcdf::Reader file(variable.file);
     const ueb::GridVariable grid(file, variable.variable, watershed_);
     if (const auto wrong = grid.misplacement()) warnings_.push_back(*wrong);

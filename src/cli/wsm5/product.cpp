@@ -91,7 +91,7 @@ Wsm5Product::Wsm5Product(const Wsm5Request& request, const io::wrf::Columns& inp
                                        {"source", origin_},
                                        {"history", request.command},
                                        {"precision", is_single ? "single" : "double"}},
-                std::vector<std::pair<std::string, double>>{{"dt", dt}, {"steps", request.steps}});
+                io::netcdf::Numbers{{"dt", dt}, {"steps", request.steps}});
   if (is_located) {
     file_->write("XLAT", 0, input.ny(), lat.data());
     file_->write("XLONG", 0, input.ny(), lon.data());

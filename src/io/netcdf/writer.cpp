@@ -6,12 +6,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace skerry::io::netcdf {
 namespace {
 
 nc_type native(Type type) {
-  return std::array{NC_FLOAT, NC_DOUBLE, NC_INT, NC_STRING}[static_cast<int>(type)];
+  return std::array{NC_FLOAT, NC_DOUBLE, NC_INT, NC_BYTE, NC_STRING}[static_cast<int>(type)];
 }
 
 }  // namespace
@@ -27,8 +28,9 @@ Writer::Writer(const std::string& path, const std::vector<Definition>& variables
     for (const Definition& variable : variables) define(variable, netcdf4.has_value());
     if (copied.source != nullptr) copy_definitions(copied);
     put(NC_GLOBAL, texts);
-    for (const auto& [name, number] : numbers) {
-      check(nc_put_att_double(id_, NC_GLOBAL, free_name(NC_GLOBAL, name).c_str(), NC_DOUBLE, 1,
+    for (const auto& [name, number, is_integer] : numbers) {
+      check(nc_put_att_double(id_, NC_GLOBAL, free_name(NC_GLOBAL, name).c_str(),
+                              is_integer && std::fabs(number) < 0x1p31 ? NC_INT : NC_DOUBLE, 1,
                               &number));
     }
     check(nc_enddef(id_));
@@ -57,7 +59,7 @@ void Writer::create(const std::vector<Definition>& variables, bool is_netcdf4) {
   double total = 0;
   double largest = 0;
   for (const Definition& variable : variables) {
-    double bytes = variable.type == Type::float64 ? 8 : 4;
+    double bytes = variable.type == Type::float64 ? 8 : variable.type == Type::int8 ? 1 : 4;
     for (const Dimension& dimension : variable.dimensions)
       bytes *= static_cast<double>(dimension.length);
     total += bytes;
@@ -159,6 +161,16 @@ void Writer::write(const std::string& name, std::int64_t first, std::int64_t cou
   for (int d = 0; d < rank; ++d) check(nc_inq_dimlen(id_, dimensions[d], &lengths[d]));
   start[axis] = first;
   lengths[axis] = count;
+  check(nc_put_vara(id_, id, start.data(), lengths.data(), values));
+}
+
+void Writer::write_in_row(const std::string& name, std::int64_t row, std::int64_t first,
+                          std::int64_t count, const void* values) {
+  int id = 0;
+  check(nc_inq_varid(id_, name.c_str(), &id));
+  const std::array<std::size_t, 2> start = {static_cast<std::size_t>(row),
+                                            static_cast<std::size_t>(first)};
+  const std::array<std::size_t, 2> lengths = {1, static_cast<std::size_t>(count)};
   check(nc_put_vara(id_, id, start.data(), lengths.data(), values));
 }
 

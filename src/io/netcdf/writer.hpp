@@ -12,10 +12,20 @@ namespace skerry::io::netcdf {
 /// Names and texts. Empty texts are left out.
 using Attributes = std::vector<std::pair<std::string, std::string>>;
 
-using Numbers = std::vector<std::pair<std::string, double>>;
+/// A global attribute, stored as a double unless it `is_integer`.
+struct Number {
+  template <class T>
+  Number(std::string key, T number, bool as_integer = false)
+      : name(std::move(key)), value(static_cast<double>(number)), is_integer(as_integer) {}
+
+  std::string name;
+  double value;
+  bool is_integer;
+};
+using Numbers = std::vector<Number>;
 
 /// A text is a pointer to a C string, and needs NetCDF-4.
-enum class Type { float32, float64, int32, text };
+enum class Type { float32, float64, int32, int8, text };
 
 struct Definition {
   std::string name;
@@ -50,6 +60,10 @@ class Writer {
   /// variable's own type and order.
   void write(const std::string& name, std::int64_t first, std::int64_t count, const void* values,
              int axis = 0);
+
+  /// Fills a part of one row of a variable with two dimensions.
+  void write_in_row(const std::string& name, std::int64_t row, std::int64_t first,
+                    std::int64_t count, const void* values);
 
   /// Makes what is written so far readable under OutputFile::partial_name().
   void keep_partial();

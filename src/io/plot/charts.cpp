@@ -188,13 +188,18 @@ Axis linear_axis(std::string title, double start, double end, double count) {
   return axis;
 }
 
+std::pair<int, int> raster_pixels(double aspect) {
+  return {static_cast<int>(std::clamp(640 * aspect, 420.0, 1400.0)),
+          static_cast<int>(std::clamp(1400 / aspect, 240.0, 640.0))};
+}
+
 Canvas draw(const Raster& raster) {
-  // Pixels are square, except that a thin strip is stretched until it can be read.
-  const double aspect = static_cast<double>(raster.width) / static_cast<double>(raster.height);
-  const Box box{left_margin, top_margin, static_cast<int>(std::clamp(640 * aspect, 420.0, 1400.0)),
-                static_cast<int>(std::clamp(1400 / aspect, 240.0, 640.0))};
+  const auto [width, height] =
+      raster_pixels(static_cast<double>(raster.width) / static_cast<double>(raster.height));
+  const Box box{left_margin, top_margin, width, height};
   Canvas canvas(box.left + box.width + 170, box.top + box.height + bottom_margin);
-  const Span span = colour_span(raster.values);
+  const Span span = raster.span ? Span{raster.span->first, raster.span->second}.padded(0)
+                                : colour_span(raster.values);
   for (int y = 0; y < box.height; ++y) {
     const std::int64_t row = (box.height - 1 - y) * raster.height / box.height;
     for (int x = 0; x < box.width; ++x) {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,9 +37,13 @@ struct Raster {
   std::vector<double> values;  ///< row by row from the bottom; NaN is drawn grey
   std::string value_title;
   Axis x, y;
+  std::optional<std::pair<double, double>> span = {};  ///< of the colours
 };
 
-/// The colours span all but the lowest 0.5% and the highest 0.1% of the values.
+/// The width and height at which a raster is drawn. A thin strip is stretched until it can be read.
+std::pair<int, int> raster_pixels(double aspect);
+
+/// Unless told, the colours span all but the lowest 0.5% and the highest 0.1% of the values.
 Canvas draw(const Raster& raster);
 
 struct Series {

@@ -85,8 +85,7 @@ void RecordFile::create(const std::string& path, std::int64_t records) {
        {{"units", layout_.time_units}, {"long_name", "time"}, {"calendar", "standard"}}});
   definitions.insert(definitions.end(), layout_.others.begin(), layout_.others.end());
   writer_ = std::make_unique<netcdf::Writer>(path, definitions, layout_.attributes,
-                                             std::vector<std::pair<std::string, double>>{},
-                                             layout_.copied);
+                                             netcdf::Numbers{}, layout_.copied);
 }
 
 void RecordFile::read_start(const std::string& path, std::int64_t records, const Take& take) const {

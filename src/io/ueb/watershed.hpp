@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/named_at.hpp"
 #include "io/netcdf/reader.hpp"
 #include "io/ueb/deck.hpp"
 
@@ -66,15 +67,5 @@ class GridVariable {
   netcdf::Variable variable_;
   int time_ = -1, y_ = 0, x_ = 1;  ///< places among its dimensions
 };
-
-/// Runs `read`, and puts `place` before the message of its InputError.
-template <class Read>
-auto named_at(const std::string& place, const Read& read) {
-  try {
-    return read();
-  } catch (const InputError& error) {
-    throw InputError(place + ": " + error.what());
-  }
-}
 
 }  // namespace skerry::io::ueb

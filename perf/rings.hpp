@@ -1,0 +1,39 @@
+#pragma once
+
+// The mesh "rings": 256 x 256 coarse cells, split up to six times near five circles.
+
+#include "core/arithmetic.hpp"
+#include "mesh/survey.hpp"
+
+#include <skerry/mesh/detail/morton.hpp>
+
+namespace skerry::perf {
+
+inline constexpr mesh::Domain rings_domain{256, 256, 6};
+
+inline void add_rings(mesh::detail::HostCells& cells, int i, int j, int level, int deepest) {
+  const std::int64_t side = 64 >> level;
+  const std::int64_t square =
+      squared(i * side + side / 2 - 8100) + squared(j * side + side / 2 - 8300);
+  const std::int64_t reach = 9 + 16 * side;
+  for (std::int64_t radius = 1500; radius <= 7500 && level < deepest; radius += 1500) {
+    if (square <= squared(radius - reach) || square >= squared(radius + reach)) continue;
+    for (int k = 0; k < 4; ++k) add_rings(cells, 2 * i + k % 2, 2 * j + k / 2, level + 1, deepest);
+    return;
+  }
+  cells.i.push_back(i);
+  cells.j.push_back(j);
+  cells.level.push_back(level);
+}
+
+/// In Morton order. With all six levels it has 15,919,336 cells.
+inline mesh::detail::HostCells rings(int deepest) {
+  mesh::detail::HostCells cells;
+  for (mesh::detail::Key key = 0; key < 256 * 256; ++key) {
+    add_rings(cells, static_cast<int>(mesh::detail::gathered(key)),
+              static_cast<int>(mesh::detail::gathered(key >> 1)), 0, deepest);
+  }
+  return cells;
+}
+
+}  // namespace skerry::perf

@@ -1,0 +1,57 @@
+#include "cli/commands.hpp"
+#include "cli/mesh/request.hpp"
+
+#include <memory>
+
+namespace skerry::cli {
+namespace {
+
+Command add_neighbours(CLI::App& mesh) {
+  CLI::App* command =
+      mesh.add_subcommand("neighbors", "Check a mesh, and find each cell's neighbours")
+          ->alias("neighbours");
+  const auto request = std::make_shared<NeighboursRequest>();
+  command
+      ->add_option("IN.nc", request->input, "With i, j, level and the attributes nx, ny, max_level")
+      ->required();
+  command->add_option("-o,--output", request->output)->required()->type_name("OUT.nc");
+  command
+      ->add_option_function<std::string>(
+          "--hash",
+          [request](const std::string& name) {
+            request->hash = name == "perfect"   ? mesh::Hash::perfect
+                            : name == "compact" ? mesh::Hash::compact
+                                                : mesh::Hash::automatic;
+          },
+          "Default: auto")
+      ->check(CLI::IsMember({"auto", "perfect", "compact"}));
+  command->add_option("--ghosts", request->ghosts, "Write ghost_layer(rank, cell)")
+      ->type_name("FILE.nc");
+  command
+      ->add_option("--ranks", request->ranks,
+                   "Take the file as shared by this many (default: those of the run)")
+      ->check(CLI::Range(1, 1000000));
+  CLI::Option* plot =
+      command->add_option("--plot", request->plot, "Draw the cells")->type_name("FILE.png");
+  command
+      ->add_option_function<std::string>(
+          "--plot-by",
+          [request](const std::string& name) { request->colours_ranks = name == "rank"; },
+          "Default: level")
+      ->check(CLI::IsMember({"level", "rank"}))
+      ->needs(plot);
+  return with_session(command, [request, command](Session& session) {
+    request->command = recorded_command(*command);
+    find_neighbours(session, *request);
+  });
+}
+
+}  // namespace
+
+std::vector<Command> add_mesh(CLI::App& app) {
+  CLI::App* mesh = app.add_subcommand("mesh", "Adaptive meshes, and shallow water on them");
+  mesh->require_subcommand(1);
+  return {add_neighbours(*mesh)};
+}
+
+}  // namespace skerry::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cli/session.hpp"
+
+#include <skerry/mesh/setup.hpp>
+
+namespace skerry::cli {
+
+struct NeighboursRequest {
+  std::string input, output, ghosts, plot;
+  mesh::Hash hash = mesh::Hash::automatic;
+  int ranks = 0;  ///< that share the file, for ghosts and the plot; 0 for those of this run
+  bool colours_ranks = false;
+  std::string command;  ///< for the outputs' history
+};
+
+/// Collective.
+void find_neighbours(Session& session, const NeighboursRequest& request);
+
+}  // namespace skerry::cli

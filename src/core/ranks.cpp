@@ -1,0 +1,18 @@
+#include <skerry/core/ranks.hpp>
+
+#include "core/communicator.hpp"
+
+namespace skerry {
+
+Ranks::Ranks() : Ranks(Communicator()) {}
+Ranks::Ranks(const Communicator& communicator)
+    : communicator_(std::make_shared<Communicator>(communicator)) {}
+
+Ranks Ranks::world() { return Ranks(Communicator::world()); }
+Ranks Ranks::of(int fortran_handle) { return Ranks(Communicator::of(fortran_handle)); }
+
+int Ranks::rank() const { return communicator_->rank(); }
+int Ranks::node_rank() const { return communicator_->node_rank(); }
+int Ranks::size() const { return communicator_->size(); }
+
+}  // namespace skerry

@@ -1,0 +1,242 @@
+#pragma once
+
+// Forest's members, which instances.hpp compiles once for each backend.
+
+#include "mesh/forest.hpp"
+#include "mesh/validation.hpp"
+
+namespace skerry::mesh::detail {
+
+/// The coarse cell with a given place in Morton order, found by counting those in each quadrant.
+struct ListCoarseCells {
+  std::int64_t nx, ny, first;
+  int max_level, top_bit;
+  Id* ids;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
+    std::int64_t rest = first + cell;
+    std::int64_t i = 0;
+    std::int64_t j = 0;
+    for (std::int64_t side = std::int64_t{1} << top_bit; side > 0; side /= 2) {
+      const std::int64_t lower = smaller(nx - i, 2 * side) * smaller(ny - j, side);
+      if (rest >= lower) {
+        rest -= lower;
+        j += side;
+      }
+      const std::int64_t on_left = smaller(nx - i, side) * smaller(ny - j, side);
+      if (rest >= on_left) {
+        rest -= on_left;
+        i += side;
+      }
+    }
+    ids[cell] = id_of(static_cast<std::uint32_t>(i), static_cast<std::uint32_t>(j), max_level);
+  }
+};
+
+struct ListLevels {
+  const Id* ids;
+  int max_level;
+  std::uint8_t* levels;
+  Flag* flags;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
+    levels[cell] = static_cast<std::uint8_t>(max_level - depth_of(ids[cell]));
+    flags[cell] = keep;
+  }
+};
+
+struct ListCells {
+  Topology topology;
+  std::int32_t *i, *j, *level;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
+    i[cell] = static_cast<std::int32_t>(topology.i(cell));
+    j[cell] = static_cast<std::int32_t>(topology.j(cell));
+    level[cell] = topology.level(cell);
+  }
+};
+
+struct ListZones {
+  Owners owners;
+  const Id* ids;
+  std::int64_t owned;
+  const std::uint8_t* counts;
+  Zone* zones;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
+    if (cell < owned) {
+      zones[cell] = counts[cell] > 0 ? Zone::border : Zone::interior;
+      return;
+    }
+    bool is_inner = false;
+    owners.around(ids[cell], [&](Key key) { is_inner = is_inner || owners.is_own(key); });
+    zones[cell] = is_inner ? Zone::inner_ghost : Zone::outer_ghost;
+  }
+};
+
+/// Only these can have other neighbours once the outer ghosts have come.
+struct QueryAgain {
+  Query<Curve> query;
+  const Zone* zones;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
+    if (zones[cell] != Zone::interior) query(cell);
+  }
+};
+
+template <class Exec>
+Forest<Exec>::Forest(const Exec& exec, const Communicator& ranks, const Domain& domain, int fields,
+                     const Options& options)
+    : share(ranks, fields), timers(options.is_timed), domain_(domain), hash_(options.hash) {
+  require_valid(domain);
+  const std::int64_t first = share_start(domain.nx * domain.ny, ranks.rank(), ranks.size());
+  share.owned = share_start(domain.nx * domain.ny, ranks.rank() + 1, ranks.size()) - first;
+  share.require_room(share.owned);
+  int top_bit = 0;
+  while (std::int64_t{2} << top_bit < larger(domain.nx, domain.ny)) ++top_bit;
+  grow(exec, share.ids.now, "skerry::mesh::column", share.owned);
+  Kokkos::parallel_for("skerry::mesh::list_coarse_cells", range(exec, share.owned),
+                       ListCoarseCells{domain.nx, domain.ny, first, domain.max_level, top_bit,
+                                       share.ids.now.data()});
+  for (auto& field : share.fields) {
+    grow(exec, field.now, "skerry::mesh::column", share.owned);
+    fill_with_zeros(exec, field.now);
+  }
+  connect(exec, false);
+}
+
+template <class Exec>
+Forest<Exec>::Forest(const Exec& exec, const Communicator& ranks, const Domain& domain,
+                     const Cells<Exec>& cells,
+                     const std::vector<Column<Exec, const double>>& values, const Options& options)
+    : share(ranks, static_cast<int>(values.size())),
+      timers(options.is_timed),
+      domain_(domain),
+      hash_(options.hash) {
+  share.owned = static_cast<std::int64_t>(cells.i.size());
+  ranks.together([&] {
+    require_valid(domain);
+    list_of(domain, cells);
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      SKERRY_REQUIRE(values[k].size() == cells.i.size(),
+                     "field " << k << " has " << values[k].size() << " values for " << share.owned
+                              << " cells");
+      grow(exec, share.fields[k].now, "skerry::mesh::column", share.owned);
+      Kokkos::deep_copy(exec, head(share.fields[k].now, share.owned), values[k]);
+    }
+  });
+  const Grid grid = Grid::of(domain);
+  timers.time(exec, Phase::validation,
+              [&] { identify_in_range(exec, list_of(domain, cells), share); });
+  timers.time(exec, Phase::sorting, [&] { share.sort(exec, grid.last_key()); });
+  timers.time(exec, Phase::validation, [&] { require_tiling(exec, grid, share); });
+  timers.time(exec, Phase::load_balance, [&] {
+    share.survey(exec);
+    if (ranks.size() > 1) share.even_out(exec);
+  });
+  connect(exec, false, true);
+}
+
+template <class Exec>
+Cells<Exec> Forest<Exec>::cells(const Exec& exec) {
+  grow(exec, cells_, "skerry::mesh::cells", 3 * size());
+  Kokkos::parallel_for(
+      "skerry::mesh::list_cells", range(exec, size()),
+      ListCells{topology(), cells_.data(), cells_.data() + size(), cells_.data() + 2 * size()});
+  return {part_of(cells_, 0, size()), part_of(cells_, size(), size()),
+          part_of(cells_, 2 * size(), size())};
+}
+
+template <class Exec>
+void Forest<Exec>::connect(const Exec& exec, bool may_move, bool checks_balance) {
+  constexpr double most_imbalance = 1.05;
+  share.survey(exec);
+  if (may_move && share.partition.imbalance() > most_imbalance) {
+    timers.time(exec, Phase::load_balance, [&] {
+      share.even_out(exec);
+      share.survey(exec);
+    });
+  }
+  if (ranks().size() == 1) return find_neighbours(exec, checks_balance, false);
+  timers.time(exec, Phase::ghost_layers, [&] {
+    refill(exec, starts_, "skerry::mesh::starts", share.partition.keys);
+    const Owners owners{Grid::of(domain_), starts_.data(), ranks().size(),
+                        share.partition.keys[ranks().rank()],
+                        share.partition.keys[ranks().rank() + 1]};
+    fetch_ghosts(exec, {owners, share.ids.now.data()}, inner_counts_);
+    grow(exec, inner_counts_, "skerry::mesh::takers", size(), owned());
+    Kokkos::parallel_for("skerry::mesh::mark_ghosts", range(exec, halo_.ghosts()),
+                         Fill<std::uint8_t>{inner_counts_.data() + owned(), 1});
+    find_neighbours(exec, checks_balance, false);
+    fetch_ghosts(exec, {owners, share.ids.now.data(), inner_counts_.data(), topology()}, counts_);
+    grow(exec, zones_, "skerry::mesh::zones", size());
+    Kokkos::parallel_for(
+        "skerry::mesh::list_zones", range(exec, size()),
+        ListZones{owners, share.ids.now.data(), owned(), counts_.data(), zones_.data()});
+    find_neighbours(exec, false, true);
+    for (auto& field : share.fields) grow(exec, field.now, "skerry::mesh::column", size(), owned());
+  });
+}
+
+template <class Exec>
+void Forest<Exec>::fetch_ghosts(const Exec& exec, const Takers& takers,
+                                Vector<std::uint8_t, Exec>& counts) {
+  grow(exec, counts, "skerry::mesh::takers", owned());
+  Kokkos::parallel_for("skerry::mesh::count_takers", range(exec, owned()),
+                       CountTakers{takers, counts.data()});
+  timers.time(exec, Phase::halo_plan, [&] { halo_.plan(exec, share, takers, counts.data()); });
+  grow(exec, share.ids.now, "skerry::mesh::column", size(), owned());
+  halo_.start(exec, share, std::vector{share.ids.now.data()});
+  halo_.finish(exec, share, std::vector{share.ids.now.data()});
+}
+
+template <class Exec>
+Found Forest<Exec>::found() const {
+  return {{neighbours_.data(), neighbours_.data() + stride_, neighbours_.data() + 2 * stride_,
+           neighbours_.data() + 3 * stride_}};
+}
+
+template <class Exec>
+void Forest<Exec>::find_neighbours(const Exec& exec, bool checks_balance, bool is_repeat) {
+  const bool has_room = size() <= stride_;
+  timers.time(exec, Phase::hash_set_up, [&] {
+    grow(exec, levels_, "skerry::mesh::levels", size());
+    grow(exec, flags_, "skerry::mesh::flags", size());
+    if (!has_room) stride_ = ceil_div(levels_.size(), 32) * 32;
+    reserve(neighbours_, "skerry::mesh::neighbours", 4 * stride_);
+    Kokkos::parallel_for(
+        "skerry::mesh::list_levels", range(exec, size()),
+        ListLevels{share.ids.now.data(), domain_.max_level, levels_.data(), flags_.data()});
+  });
+  curve_.ids = share.ids.now.data();
+  curve_.size = static_cast<std::int32_t>(size());
+  if (is_repeat && hash_ != Hash::automatic) return hash_neighbours(exec);
+  if (is_repeat && has_room) {
+    return timers.time(exec, Phase::hash_query, [&] {
+      Kokkos::parallel_for("skerry::mesh::search_again", range(exec, size()),
+                           QueryAgain{{curve_, found()}, zones_.data()});
+    });
+  }
+  const Grid grid = Grid::of(domain_);
+  const Key first = share.partition.keys[ranks().rank()];
+  curve_ = {grid,
+            curve_.ids,
+            static_cast<std::int32_t>(owned()),
+            curve_.size,
+            first,
+            smaller(share.partition.keys[ranks().rank() + 1] - 1, grid.last_key())};
+  if (owned() > 0) report_ = finder_.along_curve(exec, curve_, found(), timers, timers.is_on());
+  if (checks_balance)
+    timers.time(exec, Phase::validation, [&] { require_balance(exec, curve_, share); });
+  if (ranks().size() == 1 && hash_ != Hash::automatic) hash_neighbours(exec);
+}
+
+template <class Exec>
+void Forest<Exec>::hash_neighbours(const Exec& exec) {
+  ranks().together([&] {
+    report_ = finder_.find(exec, domain_, list_of(domain_, cells(exec)), size(), found(), hash_,
+                           ranks().size() > 1, timers, timers.is_on());
+  });
+}
+
+}  // namespace skerry::mesh::detail

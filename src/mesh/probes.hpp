@@ -1,0 +1,49 @@
+#pragma once
+
+#include "mesh/workspace.hpp"
+
+namespace skerry::mesh::detail {
+
+/// Where a search writes each cell's neighbours.
+struct Found {
+  std::int32_t* by_side[4];
+};
+
+/// Asks `Table` for the four neighbours of each cell, by table.neighbour(table.cell(index), side,
+/// probes).
+template <class Table>
+struct Query {
+  Table table;
+  Found found;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
+    std::int64_t uncounted = 0;
+    (*this)(index, uncounted);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index, std::int64_t& probes) const {
+    const auto cell = table.cell(static_cast<std::int32_t>(index));
+    std::int32_t neighbours[4];
+    SKERRY_UNROLL
+    for (int side = 0; side < 4; ++side) neighbours[side] = table.neighbour(cell, side, probes);
+    SKERRY_UNROLL
+    for (int side = 0; side < 4; ++side) found.by_side[side][index] = neighbours[side];
+  }
+};
+
+/// Returns the mean probes for a neighbour if it `counts` them, which fences, and else 0.
+template <class Exec, class Table>
+double query(const char* label, const Exec& exec, std::int64_t cells, const Table& table,
+             const Found& found, bool counts) {
+  std::int64_t probes = 0;
+  if (counts) {
+    Kokkos::parallel_reduce(label, range(exec, cells), Query<Table>{table, found},
+                            Kokkos::Sum<std::int64_t>(probes));
+    exec.fence();
+  } else {
+    Kokkos::parallel_for(label, range(exec, cells), Query<Table>{table, found});
+  }
+  return static_cast<double>(probes) / static_cast<double>(4 * larger<std::int64_t>(cells, 1));
+}
+
+}  // namespace skerry::mesh::detail

@@ -1,0 +1,164 @@
+#pragma once
+
+// A rank's own cells and fields, and how they come to lie in Morton order across the ranks.
+
+#include "core/require.hpp"
+#include "core/sort.hpp"
+#include "mesh/courier.hpp"
+#include "mesh/keys.hpp"
+
+#include <algorithm>
+
+namespace skerry::mesh::detail {
+
+/// Each rank's first cell and first key, with one more for the end. Ranks cover all keys.
+struct Partition {
+  std::vector<std::int64_t> cells;
+  std::vector<Key> keys;
+
+  double imbalance() const {
+    std::int64_t most = 0;
+    for (std::size_t rank = 0; rank + 1 < cells.size(); ++rank)
+      most = larger(most, cells[rank + 1] - cells[rank]);
+    return static_cast<double>(most) /
+           static_cast<double>(ceil_div(cells.back(), static_cast<std::int64_t>(cells.size()) - 1));
+  }
+};
+
+struct FirstKeys {
+  const Id* ids;
+  Key* keys;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const { keys[k] = first_key(ids[k]); }
+};
+
+/// An array with a spare, into which a change is written.
+template <class T, class Exec>
+struct Swapped {
+  Vector<T, Exec> now, next;
+
+  T* spare(const Exec& exec, std::int64_t count) {
+    grow(exec, next, "skerry::mesh::column", count);
+    return next.data();
+  }
+
+  void swap() { std::swap(now, next); }
+};
+
+template <class Exec>
+class Share {
+ public:
+  Share(Communicator group, int field_count) : ranks(std::move(group)), fields(field_count) {}
+
+  Communicator ranks;
+  std::int64_t owned = 0;
+  Swapped<Id, Exec> ids;
+  std::vector<Swapped<double, Exec>> fields;
+  Partition partition;
+  Courier<Exec> courier;
+
+  /// Calls `change` for the ids and each field, and then makes the spares current.
+  template <class Change>
+  void replace(std::int64_t count, const Change& change) {
+    change(ids);
+    ids.swap();
+    for (auto& field : fields) {
+      change(field);
+      field.swap();
+    }
+    owned = count;
+  }
+
+  /// From any order and any shares, by sample sort. Collective.
+  void sort(const Exec& exec, Key largest) {
+    KeySorter<Exec, Key> sorter;
+    sort_own(exec, sorter, largest);
+    if (ranks.size() == 1) return;
+    Vector<Key, Exec> bounds;
+    move(exec, route_by(exec, ranks, sorter.keys().data(), owned, splitters(exec, sorter.keys()),
+                        bounds));
+    sort_own(exec, sorter, largest);
+  }
+
+  /// Collective.
+  void move(const Exec& exec, const Route& route) {
+    const std::int64_t count = route.received.back();
+    require_room(count);
+    replace(count, [&](auto& column) {
+      courier.deliver(exec, ranks, route, column.now.data(), column.spare(exec, count));
+    });
+  }
+
+  /// Collective.
+  void require_room(std::int64_t count) const {
+    constexpr std::int64_t most = 2'000'000'000;  // leaves room for ghosts in 32-bit indices
+    ranks.together([&] {
+      if (count > most)
+        throw Error("a rank would have " + std::to_string(count) +
+                    " cells, over the limit of 2e9; use more ranks");
+    });
+  }
+
+  /// To equal numbers of cells. `partition` must be up to date. Collective.
+  void even_out(const Exec& exec) {
+    std::vector<std::int64_t> sent(ranks.size() + 1);
+    for (int rank = 0; rank <= ranks.size(); ++rank) {
+      sent[rank] = clamped<std::int64_t>(
+          share_start(partition.cells.back(), rank, ranks.size()) - partition.cells[ranks.rank()],
+          0, owned);
+    }
+    move(exec, Route::plan(ranks, sent));
+  }
+
+  /// Collective.
+  void survey(const Exec& exec) {
+    partition = {{0, owned}, {0, end_of_keys}};
+    if (ranks.size() == 1) return;
+    const auto all = ranks.gather_all(
+        std::vector<Key>{static_cast<Key>(owned), owned > 0 ? first_key(id_at(exec, 0)) : 0});
+    partition = {{0}, std::vector<Key>(ranks.size() + 1, end_of_keys)};
+    for (const auto& other : all)
+      partition.cells.push_back(partition.cells.back() + static_cast<std::int64_t>(other[0]));
+    for (int rank = ranks.size() - 1; rank >= 0; --rank) {
+      partition.keys[rank] = partition.cells[rank] == 0 ? 0
+                             : all[rank][0] > 0         ? all[rank][1]
+                                                        : partition.keys[rank + 1];
+    }
+  }
+
+  /// Fences.
+  Id id_at(const Exec& exec, std::int64_t cell) const {
+    return download(exec, part_of(ids.now, cell, 1))[0];
+  }
+
+ private:
+  void sort_own(const Exec& exec, KeySorter<Exec, Key>& sorter, Key largest) {
+    Kokkos::parallel_for("skerry::mesh::first_keys", range(exec, owned),
+                         FirstKeys{ids.now.data(), sorter.new_keys(owned).data()});
+    sorter.sort(exec, largest);
+    replace(owned, [&](auto& column) {
+      gather(exec, owned, column.now.data(), sorter.indices().data(), column.spare(exec, owned));
+    });
+    exec.fence();
+  }
+
+  /// Each rank samples in proportion to its cells.
+  std::vector<Key> splitters(const Exec& exec, const Vector<Key, Exec>& keys) const {
+    const std::int64_t spacing = ranks.sum(owned) / (std::int64_t{64} * ranks.size()) + 1;
+    std::vector<std::int64_t> places;
+    for (std::int64_t place = spacing / 2; place < owned; place += spacing) places.push_back(place);
+    const auto own = uninitialized<Vector<Key, Exec>>("skerry::mesh::samples", places.size());
+    const auto order = upload(exec, "skerry::mesh::places", places);
+    gather(exec, own.size(), keys.data(), order.data(), own.data());
+    std::vector<Key> samples;
+    for (const auto& other : ranks.gather_all(download(exec, own)))
+      samples.insert(samples.end(), other.begin(), other.end());
+    std::sort(samples.begin(), samples.end());
+    std::vector<Key> bounds(ranks.size());
+    for (int rank = 1; rank < ranks.size() && !samples.empty(); ++rank)
+      bounds[rank] = samples[samples.size() * rank / ranks.size()];
+    return bounds;
+  }
+};
+
+}  // namespace skerry::mesh::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+// The neighbours and ghosts of a mesh in a file's order, for code without Kokkos. Rank r has the
+// cells from share_start(r) up to the next rank's, and gets the answers for those.
+
+#include "core/communicator.hpp"
+
+#include <skerry/core/backend.hpp>
+#include <skerry/mesh/setup.hpp>
+
+#include <array>
+
+namespace skerry::mesh::detail {
+
+struct HostCells {
+  std::vector<std::int32_t> i, j, level;
+};
+
+class Survey {
+ public:
+  virtual ~Survey() = default;
+
+  // Each is collective.
+
+  /// Indices in the file's order, or `outside`.
+  virtual std::vector<std::int32_t> neighbours(int side) = 0;
+
+  /// The layer in which each cell is a ghost of `rank`, or 0, if `ranks` ranks shared the file.
+  virtual std::vector<std::int8_t> ghost_layers(int rank, int ranks) = 0;
+
+  virtual std::vector<PhaseTime> timings() const = 0;
+
+  HashReport report;
+};
+
+struct SurveyRequest {
+  Domain domain;
+  const HostCells& cells;
+  Hash hash;
+  bool needs_ghosts, is_timed;
+};
+
+/// Defined for each enabled execution space.
+template <class Exec>
+std::unique_ptr<Survey> make_survey_on(const Communicator& ranks, const SurveyRequest& request);
+
+/// Every rank throws InputError for an invalid mesh. Collective.
+std::unique_ptr<Survey> make_survey(Backend backend, const Communicator& ranks,
+                                    const SurveyRequest& request);
+
+}  // namespace skerry::mesh::detail
