@@ -1,5 +1,5 @@
-add_library(skerry_perf_kernels STATIC ensemble_case.cpp grid_cases.cpp mesh_cases.cpp snow_case.cpp
-            wsm5_case.cpp)
+add_library(skerry_perf_kernels STATIC dam_break_case.cpp ensemble_case.cpp grid_cases.cpp
+            mesh_cases.cpp snow_case.cpp wsm5_case.cpp)
 skerry_configure_kokkos_target(skerry_perf_kernels)
 target_link_libraries(skerry_perf_kernels PRIVATE skerry::ensemble skerry::grid skerry::mesh skerry::wsm5
                       skerry::wsm5_c $<LINK_ONLY:skerry_jobs>)

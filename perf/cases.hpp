@@ -12,7 +12,7 @@ namespace skerry::perf {
 
 struct Settings {
   Backend backend = Backend::serial;
-  Ranks ranks;         ///< which only the case `halo` uses
+  Ranks ranks;         ///< which `halo` and `dam-break` share
   bool quick = false;  ///< small inputs, to try the benchmarks rather than to measure
 };
 
@@ -42,5 +42,6 @@ std::vector<Measurement> basin_case(const Settings& settings);
 std::vector<Measurement> ensemble_case(const Settings& settings);
 std::vector<Measurement> rings_case(const Settings& settings);
 std::vector<Measurement> halo_case(const Settings& settings);
+std::vector<Measurement> dam_break_case(const Settings& settings);
 
 }  // namespace skerry::perf

@@ -42,7 +42,7 @@ Json to_json(const std::string& name, const Measurement& measurement, double tri
 }
 
 void print_row(const Json& row) {
-  fmt::print("{:8} {:21} {:10.3f} {:10.3f} {:8.1f} {:7.1f}%", row["case"].get<std::string>(),
+  fmt::print("{:9} {:20} {:10.3f} {:10.3f} {:8.1f} {:7.1f}%", row["case"].get<std::string>(),
              row["name"].get<std::string>(), 1e3 * row["median_s"].get<double>(),
              1e3 * row["min_s"].get<double>(), row["gb_per_s"].get<double>(),
              100 * row["share_of_triad"].get<double>());
@@ -59,12 +59,12 @@ void print_row(const Json& row) {
 }
 
 int run(int argc, char** argv) {
-  const std::map<std::string, Case> cases = {{"stream", stream_case}, {"map-1e7", map_case},
-                                             {"cube", cube_case},     {"conus", conus_case},
-                                             {"basin", basin_case},   {"ensemble", ensemble_case},
-                                             {"rings", rings_case},   {"halo", halo_case}};
-  std::vector<std::string> names = {"stream", "map-1e7",  "cube",  "conus",
-                                    "basin",  "ensemble", "rings", "halo"};
+  const std::map<std::string, Case> cases = {
+      {"stream", stream_case}, {"map-1e7", map_case}, {"cube", cube_case},
+      {"conus", conus_case},   {"basin", basin_case}, {"ensemble", ensemble_case},
+      {"rings", rings_case},   {"halo", halo_case},   {"dam-break", dam_break_case}};
+  std::vector<std::string> names = {"stream",   "map-1e7", "cube", "conus",    "basin",
+                                    "ensemble", "rings",   "halo", "dam-break"};
   std::string backend = to_string(built_backends().front());
   RuntimeOptions options;
   Settings settings;

@@ -14,6 +14,8 @@ add_library(skerry_jobs STATIC
   snow/case.cpp snow/example_deck.cpp snow/forcing.cpp snow/layouts.cpp snow/outputs.cpp
   snow/preview.cpp snow/restart.cpp snow/run.cpp
   stream/report.cpp stream/run.cpp
+  water/checkpoint.cpp water/config.cpp water/example.cpp water/outputs.cpp water/run.cpp
+  water/surface_file.cpp
   wsm5/budget.cpp wsm5/demo_input.cpp wsm5/product.cpp wsm5/run.cpp wsm5/weather.cpp)
 skerry_configure_target(skerry_jobs)
 target_link_libraries(skerry_jobs PUBLIC skerry_io skerry::ensemble_host skerry::grid_host skerry::mesh_host

@@ -28,6 +28,13 @@ std::string recorded_command(const CLI::App& flags) {
   return command;
 }
 
+void add_restart_every(CLI::App& command, double& minutes) {
+  command.add_option("--restart-every", minutes, "Write a restart this often, by the wall clock")
+      ->check(positive())
+      ->type_name("MINUTES")
+      ->capture_default_str();
+}
+
 CLI::Validator positive() {
   return {[](const std::string& text) {
             const auto number = io::parse_number(text);

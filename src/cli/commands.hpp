@@ -41,6 +41,8 @@ CLI::Option* add_precision(CLI::App& command, Target& precision, const std::stri
       ->check(CLI::IsMember({"single", "double"}));
 }
 
+void add_restart_every(CLI::App& command, double& minutes);
+
 /// Accepts a finite number above 0.
 CLI::Validator positive();
 

@@ -4,6 +4,7 @@
 #include "cli/snow/example_deck.hpp"
 #include "cli/snow/request.hpp"
 #include "cli/stream/run.hpp"
+#include "cli/water/request.hpp"
 #include "cli/wsm5/request.hpp"
 #include "io/output_file.hpp"
 
@@ -21,12 +22,7 @@ void demo_stream(Session& session, const Folder& folder) {
   request.options.kernels = {stream::Kernel::copy, stream::Kernel::triad, stream::Kernel::dot};
   request.plot = folder / "stream.png";
   const StreamReport report = run_stream(session, request);
-  session.ranks().together([&] {
-    if (!session.is_root()) return;
-    io::OutputFile json(folder / "stream.json");
-    json.write(0, as_json(report));
-    json.commit();
-  });
+  session.on_root([&] { io::write_file(folder / "stream.json", as_json(report)); });
   session.say(as_text(report) + "Wrote     " + (folder / "stream.json").string() + "\nWrote     " +
               request.plot);
 }
@@ -74,15 +70,23 @@ void demo_ensemble(Session& session, const Folder& folder) {
   run_ensemble(session, {config, folder / "ensemble.png"});
 }
 
+void demo_mesh(Session& session, const Folder& folder) {
+  WaterRequest request;
+  request.config = folder / "tsunami" / example_tsunami_name;
+  request.folder = folder / "tsunami" / "out";
+  request.plot = folder / "mesh.png";
+  session.on_root([&] { write_example_tsunami(folder / "tsunami"); });
+  session.say("Simulated " + request.config);
+  run_water(session, request);
+}
+
 }  // namespace
 
 Command add_demo(CLI::App& app) {
   using Demo = std::pair<std::string, void (*)(Session&, const Folder&)>;
-  static const std::vector<Demo> demos = {{"stream", demo_stream},
-                                          {"grid", demo_grid},
-                                          {"wsm5", demo_wsm5},
-                                          {"snow", demo_snow},
-                                          {"ensemble", demo_ensemble}};
+  static const std::vector<Demo> demos = {{"stream", demo_stream},     {"grid", demo_grid},
+                                          {"wsm5", demo_wsm5},         {"snow", demo_snow},
+                                          {"ensemble", demo_ensemble}, {"mesh", demo_mesh}};
   struct Flags {
     std::string module;
     std::string folder = "skerry-demo";

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/mesh/request.hpp"
+#include "cli/water/request.hpp"
 
 #include <memory>
 
@@ -46,12 +47,30 @@ Command add_neighbours(CLI::App& mesh) {
   });
 }
 
+Command add_run(CLI::App& mesh) {
+  CLI::App* command = mesh.add_subcommand("run", "Run a flood or a tsunami");
+  const auto request = std::make_shared<WaterRequest>();
+  command->add_option("CASE.toml", request->config, "skerry demo mesh writes one to start from")
+      ->required();
+  command->add_option("--output-dir", request->folder)->required()->type_name("DIR");
+  command->add_option("--plot", request->plot, "Draw the last surface and mesh")
+      ->type_name("FILE.png");
+  command->option_defaults()->group("Restarts (written to DIR/checkpoint.nc)");
+  command->add_option("--restart", request->restart, "Continue from this file")
+      ->type_name("FILE.nc");
+  command->add_option("--stop-at", request->stop_at, "Stop after the step that reaches this time")
+      ->check(positive())
+      ->type_name("SECONDS");
+  add_restart_every(*command, request->minutes_between_checkpoints);
+  return with_session(command, [request](Session& session) { run_water(session, *request); });
+}
+
 }  // namespace
 
 std::vector<Command> add_mesh(CLI::App& app) {
   CLI::App* mesh = app.add_subcommand("mesh", "Adaptive meshes, and shallow water on them");
   mesh->require_subcommand(1);
-  return {add_neighbours(*mesh)};
+  return {add_neighbours(*mesh), add_run(*mesh)};
 }
 
 }  // namespace skerry::cli

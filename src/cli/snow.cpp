@@ -9,13 +9,6 @@
 namespace skerry::cli {
 namespace {
 
-void add_restart_every(CLI::App& command, double& minutes) {
-  command.add_option("--restart-every", minutes, "Write a restart this often, by the wall clock")
-      ->check(positive())
-      ->type_name("MINUTES")
-      ->capture_default_str();
-}
-
 Command add_run(CLI::App& snow) {
   CLI::App* command = snow.add_subcommand("run", "Run a UEB deck");
   const auto request = std::make_shared<SnowRequest>();

@@ -6,9 +6,10 @@
 
 namespace skerry {
 
-/// Runs `read`, and puts `place` before the message of its InputError.
+/// Runs `read`, and puts `place`, unless it is empty, before the message of its InputError.
 template <class Read>
 auto named_at(const std::string& place, const Read& read) {
+  if (place.empty()) return read();
   try {
     return read();
   } catch (const Shared<InputError>& error) {

@@ -1,5 +1,6 @@
 add_library(skerry_io STATIC
-  csv_table.cpp csv_writer.cpp input_file.cpp output_file.cpp setting.cpp text_file.cpp time_text.cpp
+  csv_table.cpp csv_writer.cpp esri_grid.cpp input_file.cpp output_file.cpp setting.cpp
+  text_file.cpp time_text.cpp vtk.cpp
   hydro/readings.cpp hydro/station_report.cpp hydro/step_totals.cpp hydro/units.cpp
   fits/file.cpp fits/header.cpp fits/image_writer.cpp fits/rows.cpp
   netcdf/reader.cpp netcdf/writer.cpp wrf/columns.cpp

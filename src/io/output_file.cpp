@@ -129,6 +129,12 @@ void OutputFile::commit() {
   has_name_ = false;
 }
 
+void write_file(const std::string& path, const std::string& bytes) {
+  OutputFile file(path);
+  file.write(0, bytes);
+  file.commit();
+}
+
 void make_folder(const std::string& path) {
   std::error_code error;
   if (!path.empty()) fs::create_directories(path, error);

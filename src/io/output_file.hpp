@@ -59,6 +59,9 @@ class OutputFile {
   Descriptor file_;
 };
 
+/// Whole or not at all.
+void write_file(const std::string& path, const std::string& bytes);
+
 /// With its parents. Throws InputError.
 void make_folder(const std::string& path);
 

@@ -30,7 +30,7 @@ class Setting {
 
   explicit operator bool() const { return kind_ != Kind::absent; }
   bool is_text() const { return kind_ == Kind::text; }
-  bool is_list() const { return kind_ == Kind::list; }
+  bool is_section() const { return kind_ == Kind::section; }
 
   /// This section, which may be absent, after checking that it has no other keys.
   const Setting& with_keys(const std::vector<std::string>& keys) const;

@@ -53,14 +53,6 @@ struct Identify {
   }
 };
 
-template <class T>
-struct Fill {
-  T* values;
-  T value;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const { values[index] = value; }
-};
-
 /// The three ways to find neighbours, and their workspace.
 template <class Exec>
 class Finder {

@@ -4,35 +4,10 @@
 // Ahrens, Hartse & Robey 2015). Both tables are keyed by a cell's own level, i and j, so the usual
 // neighbour, of the same level, is the first read. Both keep small tiles of cells together.
 
-#include "mesh/domain.hpp"
+#include "mesh/keys.hpp"
 #include "mesh/probes.hpp"
 
 namespace skerry::mesh::detail {
-
-struct Cell {
-  std::uint32_t i, j;
-  int level;
-
-  KOKKOS_FORCEINLINE_FUNCTION Cell parent() const { return {i / 2, j / 2, level - 1}; }
-  KOKKOS_FORCEINLINE_FUNCTION Cell child(int a, int b) const {
-    return {2 * i + a, 2 * j + b, level + 1};
-  }
-
-  /// May lie outside, where i or j wraps to a large number.
-  KOKKOS_FORCEINLINE_FUNCTION Cell across(int side) const {
-    return {i + (side == right) - (side == left), j + (side == top) - (side == bottom), level};
-  }
-
-  /// The one that a cell on the far side of `side` stores as its neighbour.
-  KOKKOS_FORCEINLINE_FUNCTION Cell child_facing(int side) const {
-    return child(side == left, side == bottom);
-  }
-
-  /// Its place in Morton order within a tile of 4 x 4.
-  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t in_tile() const {
-    return (i & 1) | (j & 1) << 1 | (i & 2) << 1 | (j & 2) << 2;
-  }
-};
 
 struct CellList {
   const std::int32_t *i, *j, *level;

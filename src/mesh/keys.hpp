@@ -18,6 +18,37 @@ KOKKOS_FORCEINLINE_FUNCTION bool covers(Id id, Key key) {
   return key - first_key(id) < area_of(id);
 }
 
+struct Cell {
+  std::uint32_t i, j;
+  int level;
+
+  KOKKOS_FORCEINLINE_FUNCTION Cell parent() const { return {i / 2, j / 2, level - 1}; }
+  KOKKOS_FORCEINLINE_FUNCTION Cell child(int a, int b) const {
+    return {2 * i + a, 2 * j + b, level + 1};
+  }
+
+  /// May lie outside, where i or j wraps to a large number.
+  KOKKOS_FORCEINLINE_FUNCTION Cell across(int side) const {
+    return {i + (side == right) - (side == left), j + (side == top) - (side == bottom), level};
+  }
+
+  /// The one that a cell on the far side of `side` stores as its neighbour.
+  KOKKOS_FORCEINLINE_FUNCTION Cell child_facing(int side) const {
+    return child(side == left, side == bottom);
+  }
+
+  /// Its place in Morton order within a tile of 4 x 4.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t in_tile() const {
+    return (i & 1) | (j & 1) << 1 | (i & 2) << 1 | (j & 2) << 2;
+  }
+};
+
+KOKKOS_FORCEINLINE_FUNCTION Cell cell_with(Id id, int max_level) {
+  const Key place = id >> (2 * depth_of(id) + 1);
+  return {static_cast<std::uint32_t>(gathered(place)),
+          static_cast<std::uint32_t>(gathered(place >> 1)), max_level - depth_of(id)};
+}
+
 /// The finest grid.
 struct Grid {
   Key x_end, y_end;
@@ -60,8 +91,8 @@ struct Grid {
   Key last_key() const { return ((x_end - 1) & x_bits) | ((y_end - 1) & y_bits); }
 
   std::string describe(Id id) const {
-    const Key place = id >> (2 * depth_of(id) + 1);
-    return detail::describe(gathered(place), gathered(place >> 1), max_level - depth_of(id));
+    const Cell cell = cell_with(id, max_level);
+    return detail::describe(cell.i, cell.j, cell.level);
   }
 };
 

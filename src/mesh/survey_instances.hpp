@@ -10,16 +10,6 @@
 
 namespace skerry::mesh::detail {
 
-template <class T>
-struct CountFrom {
-  T* values;
-  std::int64_t first;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const {
-    values[k] = static_cast<T>(first + k);
-  }
-};
-
 struct ListOrigins {
   const double* origins;
   std::uint32_t* keys;

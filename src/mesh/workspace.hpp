@@ -17,6 +17,24 @@ void grow(const Exec& exec, View& view, const char* label, std::int64_t count,
   exec.fence();
 }
 
+template <class T>
+struct Fill {
+  T* values;
+  T value;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const { values[index] = value; }
+};
+
+template <class T>
+struct CountFrom {
+  T* values;
+  std::int64_t first;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const {
+    values[k] = static_cast<T>(first + k);
+  }
+};
+
 /// A small struct that kernels write to and the host reads.
 template <class T, class Exec>
 class Mailbox {

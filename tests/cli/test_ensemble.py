@@ -184,7 +184,6 @@ def test_the_worked_example_halves_the_error_where_nothing_is_observed():
     for y, x in zip(*(read_csv("ensemble/stations.csv")[axis] for axis in "yx"), strict=True):
         unobserved[11 - int(y) // 2000, int(x) // 2000] = False
     errors = [np.sqrt(np.mean((swe - truth)[:, unobserved] ** 2)) for swe in (free, got)]
-    print("RMSE without and with assimilation [mm]:", errors)
     assert errors[1] < 0.5 * errors[0]
     assert (read_csv("ensemble/out/forecast.csv")["volume_m3"] > 1e8).sum() == 9
     assert is_png("ensemble.png")

@@ -101,12 +101,6 @@ until = 2010-08-01
 years = [2001, 2009]
 )";
 
-void write_text(const std::string& path, const std::string& text) {
-  io::OutputFile file(path);
-  file.write(0, text);
-  file.commit();
-}
-
 /// Every cell drains toward a river that runs south through the middle.
 void write_network(const std::string& path) {
   namespace netcdf = io::netcdf;
@@ -162,12 +156,13 @@ std::string write_example_ensemble(Session& session, const std::string& to) {
   session.on_root([&] {
     basin.write(folder / "basin", true);
     write_network(folder / "d8.nc");
-    write_text(folder / "stations.csv", stations);
-    write_text(folder / "sacsma.csv", soil);
-    write_text(folder / "pet.csv", demand);
-    write_text(folder / "truth.toml", config("members = 1\nseed = 2010\noutput = \"truth\"", ""));
-    write_text(folder / "forecast.toml",
-               config("members = 24\nseed = 1\noutput = \"out\"", assimilation));
+    io::write_file(folder / "stations.csv", stations);
+    io::write_file(folder / "sacsma.csv", soil);
+    io::write_file(folder / "pet.csv", demand);
+    io::write_file(folder / "truth.toml",
+                   config("members = 1\nseed = 2010\noutput = \"truth\"", ""));
+    io::write_file(folder / "forecast.toml",
+                   config("members = 24\nseed = 1\noutput = \"out\"", assimilation));
   });
   session.say("The truth:");
   run_ensemble(session, {folder / "truth.toml", ""});

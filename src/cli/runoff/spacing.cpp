@@ -25,7 +25,7 @@ Spacing::Spacing(const io::netcdf::Reader& file, const io::netcdf::Variable& coo
     km_a_unit = km_a_degree;
   } else if (unit == "KM" || starts(unit, "KILOM")) {
     km_a_unit = 1;
-  } else if (!unit.empty() && !starts(unit, "MET")) {
+  } else if (!unit.empty()) {
     km_a_unit =
         io::hydro::conversion(coordinate.units, io::hydro::Quantity::length, place).factor / 1e6;
   }

@@ -237,11 +237,7 @@ void ExampleDeck::write(const std::string& folder, bool may_replace) const {
   io::make_folder(folder);
   write_watershed(*this, path_of("watershed.nc"));
   write_site_grids(*this, path_of("site.nc"));
-  for (const auto& [name, text] : texts) {
-    io::OutputFile file(path_of(name));
-    file.write(0, text);
-    file.commit();
-  }
+  for (const auto& [name, text] : texts) io::write_file(path_of(name), text);
 }
 
 }  // namespace skerry::cli

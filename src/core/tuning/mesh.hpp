@@ -11,6 +11,8 @@ struct Mesh {
   static constexpr int buckets_a_thread = gpu ? 1 : 512;  ///< that follow from one full search
   static constexpr int terms_a_thread = gpu ? 32 : 4096;  ///< of an exact sum
   static constexpr bool interleaves = gpu;                ///< those terms, so that loads coalesce
+
+  using StageBounds = Kokkos::LaunchBounds<128, 5>;  ///< of shallow water
 };
 
 }  // namespace skerry::tuning

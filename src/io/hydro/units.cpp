@@ -18,7 +18,7 @@ Conversion conversion(const std::string& unit, Quantity quantity, const std::str
   static const std::vector<Known> all = {
       {Quantity::length, {"mm"}, {1}},
       {Quantity::length, {"cm"}, {10}},
-      {Quantity::length, {"m"}, {1000}},
+      {Quantity::length, {"m", "meter", "meters", "metre", "metres"}, {1000}},
       {Quantity::length, {"in", "inch", "inches"}, {25.4}},
       {Quantity::length, {"ft", "feet"}, {304.8}},
       {Quantity::temperature, {"degC", "C", "°C"}, {1}},

@@ -144,17 +144,27 @@ std::optional<Variable> Reader::find(const std::string& name) const {
   return variable;
 }
 
+std::vector<std::string> Reader::names() const {
+  int count = 0;
+  nc_inq_nvars(id_, &count);
+  std::vector<std::string> all;
+  for (int id = 0; id < count; ++id) {
+    Name name{};
+    nc_inq_varname(id_, id, name.data());
+    all.emplace_back(name.data());
+  }
+  return all;
+}
+
 Variable Reader::require(const std::string& name) const {
   if (auto exact = find(name)) return *exact;
   int count = 0;
-  nc_inq_nvars(id_, &count);
   std::string all;
   std::vector<std::string> alike;
-  for (int id = 0; id < count; ++id) {
-    Name other{};
-    nc_inq_varname(id_, id, other.data());
-    if (upper_case(other.data()) == upper_case(name)) alike.emplace_back(other.data());
-    if (id < 12) all += (id > 0 ? ", " : "") + excerpt(other.data());
+  for (const std::string& other : names()) {
+    if (upper_case(other) == upper_case(name)) alike.push_back(other);
+    if (count < 12) all += (count > 0 ? ", " : "") + excerpt(other);
+    ++count;
   }
   SKERRY_REQUIRE(alike.size() == 1, path() << ": there is no variable " << excerpt(name)
                                            << "; it has " << (count > 0 ? all : "none")

@@ -34,6 +34,8 @@ class Reader {
 
   std::optional<Variable> find(const std::string& name) const;
 
+  std::vector<std::string> names() const;  ///< of all variables
+
   /// A global attribute that holds a number.
   std::optional<double> number(const std::string& name) const;
 

@@ -1,0 +1,72 @@
+// CLAMR's circular dam break, without maps or files.
+
+#include "cases.hpp"
+#include "core/timers.hpp"
+#include "mesh/water/model.hpp"
+#include "view_memory.hpp"
+
+#include <skerry/core/error.hpp>
+
+namespace skerry::perf {
+namespace {
+
+namespace water = mesh::water;
+
+water::Case dam_break(std::int64_t n, int levels) {
+  const double half = static_cast<double>(n) / 2;
+  const double radius = 6 * static_cast<double>(n) / 128;
+  water::Case setup;
+  setup.domain = {n, n, levels};
+  setup.extent = {-half, half, -half, half};
+  setup.gravity = 9.80;
+  setup.level.values = {10};
+  setup.patches = {{{-radius, radius, -radius, radius}, true, 80, 0, 0}};
+  setup.criterion = water::Criterion::relative_depth;
+  setup.tolerance = 0.1;
+  return setup;
+}
+
+Measurement measure(const Settings& settings, std::int64_t n, int levels, int steps) {
+  const water::Case setup = dam_break(n, levels);
+  Measurement measurement{std::to_string(n) + "^2, " + std::to_string(levels) + " levels", {}};
+  std::int64_t most_cells = 0;
+  const auto run = [&] {
+    const auto model = make_model(settings.backend, settings.ranks.communicator(), setup);
+    const double volume = model->volume();
+    double time = 0;
+    double updates = 0;
+    const Stopwatch watch;
+    for (int step = 0; step < steps; ++step) {
+      updates += static_cast<double>(model->total_cells());
+      most_cells = std::max(most_cells, model->total_cells());
+      time += model->step(time, HUGE_VAL, 0).seconds;
+    }
+    const double change = model->volume() / volume - 1;  // which also waits for the device
+    measurement.seconds.push_back(watch.seconds());
+    measurement.cell_steps = updates;
+    measurement.least_bytes = 170 * updates;
+    // Between the two waves, on either axis, the water has begun to move.
+    const auto probes =
+        model->at({{setup.patches[0].box.east, 0.01}, {0.01, setup.patches[0].box.east}});
+    const bool is_seen = probes[0].level >= 0 && probes[1].level >= 0;
+    if (!(std::fabs(change) < 1e-13) ||
+        (is_seen && !(std::fabs(probes[0].qx / probes[1].qy - 1) < 1e-9 && probes[0].qx > 100))) {
+      throw Error("dam-break: the volume or the symmetry is lost");
+    }
+  };
+  const bool is_gpu = settings.backend == Backend::cuda;
+  const std::int64_t bytes = peak_view_bytes(run, is_gpu ? "Cuda" : "");
+  measurement.memory = {bytes, 300 * most_cells};
+  for (int repeat = 0; repeat < 2 && is_gpu && !settings.quick; ++repeat) run();
+  return measurement;
+}
+
+}  // namespace
+
+std::vector<Measurement> dam_break_case(const Settings& settings) {
+  if (settings.quick) return {measure(settings, 64, 2, 10)};
+  if (settings.backend != Backend::cuda) return {measure(settings, 1024, 3, 100)};
+  return {measure(settings, 2048, 3, 500), measure(settings, 4096, 0, 100)};
+}
+
+}  // namespace skerry::perf

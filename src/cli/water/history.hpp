@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace skerry::cli {
+
+/// All of a run of shallow water so far, but for its cells and maps.
+struct WaterHistory {
+  static constexpr int values_a_record = 6;  ///< time, h, qx, qy, bed and level
+
+  double time = 0;
+  std::int64_t steps = 0, updates = 0, retries = 0;
+  double first_volume = 0, inflow = 0;  ///< [m^3]
+  std::vector<double> frames;           ///< their times
+  std::vector<double> records;          ///< [time][gauge][value]; on rank 0
+};
+
+}  // namespace skerry::cli

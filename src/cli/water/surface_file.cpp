@@ -1,0 +1,172 @@
+#include "cli/water/surface_file.hpp"
+
+#include "cli/runoff/spacing.hpp"
+#include "core/named_at.hpp"
+#include "core/require.hpp"
+#include "core/text.hpp"
+#include "io/esri_grid.hpp"
+#include "io/hydro/units.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace skerry::cli {
+namespace {
+
+namespace netcdf = io::netcdf;
+using mesh::water::Box;
+using mesh::water::Nodes;
+
+/// In metres.
+struct Axis {
+  std::int64_t count;
+  double first, step;
+};
+
+Axis axis_of(const netcdf::Reader& file, const netcdf::Dimension& dimension) {
+  const netcdf::Variable coordinate = file.require(dimension.name);
+  const Spacing spacing(file, coordinate);
+  SKERRY_REQUIRE(!spacing.is_in_degrees, file.path()
+                                             << ": " << coordinate.name
+                                             << " is in degrees; project the grid to metres first");
+  const std::vector<double> values = file.read(coordinate);
+  SKERRY_REQUIRE(spacing.step != 0 && static_cast<std::int64_t>(values.size()) == dimension.length,
+                 file.path() << ": " << coordinate.name << " needs at least two different values");
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    const double error = std::fabs(values[k] - values[0] - static_cast<double>(k) * spacing.step);
+    SKERRY_REQUIRE(
+        error < 0.01 * std::fabs(spacing.step) + 1.2e-7 * std::fabs(values[k]),
+        file.path() << ": " << coordinate.name << " is not evenly spaced at index " << k);
+  }
+  const double metres = 1000 * spacing.km_a_unit;
+  return {dimension.length, metres * values[0], metres * spacing.step};
+}
+
+bool is_x(const netcdf::Reader& file, const netcdf::Dimension& dimension) {
+  const std::string name = upper_case(dimension.name);
+  const netcdf::Variable coordinate = file.require(dimension.name);
+  return name[0] == 'X' || name.rfind("EAST", 0) == 0 ||
+         upper_case(file.text(coordinate, "axis")) == "X" ||
+         file.text(coordinate, "standard_name") == "projection_x_coordinate";
+}
+
+netcdf::Variable only_map(const netcdf::Reader& file) {
+  std::vector<std::string> names = file.names();
+  names.erase(std::remove_if(names.begin(), names.end(),
+                             [&](const std::string& name) {
+                               return file.require(name).dimensions.size() != 2;
+                             }),
+              names.end());
+  SKERRY_REQUIRE(
+      names.size() == 1,
+      file.path() << ": it has " << names.size() << " variables of two dimensions"
+                  << (names.empty()
+                          ? ""
+                          : fmt::format("; choose among {} with {{file = ..., variable = ...}}",
+                                        fmt::join(names, ", "))));
+  return file.require(names[0]);
+}
+
+}  // namespace
+
+SurfaceFile::SurfaceFile(const io::Setting& setting, double otherwise, bool is_height)
+    : place_(setting.place()) {
+  if (!setting.is_text() && !setting.is_section()) {
+    surface_.values = {setting.number_or(otherwise)};
+    return;
+  }
+  path_ = setting.is_text()
+              ? setting.path()
+              : setting.with_keys({"file", "variable", "scale", "fill"})["file"].path();
+  const double scale = setting["scale"].number_or(1);
+  const double fill = setting["fill"].number_or(NAN);
+  named_at(place_, [&] {
+    const std::string start = io::InputFile(path_).read_text(0, 4);
+    start.rfind("CDF", 0) == 0 || start == "\x89HDF" ? read_netcdf(setting["variable"], is_height)
+                                                     : read_esri();
+  });
+  for (double& value : surface_.values) value = std::isnan(value) ? fill : scale * value;
+}
+
+void SurfaceFile::read_netcdf(const io::Setting& name, bool is_height) {
+  const netcdf::Reader file(path_);
+  const netcdf::Variable variable = name ? file.require(name.text()) : only_map(file);
+  SKERRY_REQUIRE(variable.dimensions.size() == 2, path_ << ": " << variable.name << " has "
+                                                        << variable.dimensions.size()
+                                                        << " dimensions, but needs y and x");
+  const bool is_transposed = is_x(file, variable.dimensions[0]);
+  const Axis x = axis_of(file, variable.dimensions[is_transposed ? 0 : 1]);
+  const Axis y = axis_of(file, variable.dimensions[is_transposed ? 1 : 0]);
+  double scale = is_height && upper_case(file.text(variable, "positive")) == "DOWN" ? -1 : 1;
+  if (is_height && !variable.units.empty())
+    scale *= io::hydro::conversion(variable.units, io::hydro::Quantity::length,
+                                   path_ + ": " + variable.name)
+                 .factor /
+             1000;
+  const std::vector<double> values = file.read(variable);
+  surface_.values.resize(values.size());
+  for (std::int64_t row = 0; row < y.count; ++row) {
+    for (std::int64_t column = 0; column < x.count; ++column) {
+      surface_.values[row * x.count + (x.step > 0 ? column : x.count - 1 - column)] =
+          scale * values[is_transposed ? column * y.count + row : row * x.count + column];
+    }
+  }
+  const auto ends = [](const Axis& axis) {
+    return std::minmax({axis.first, axis.first + static_cast<double>(axis.count - 1) * axis.step});
+  };
+  extent_ = {ends(x).first, ends(x).second, ends(y).first, ends(y).second};
+  surface_.nodes = {x.count,       y.count,           extent_.west,
+                    extent_.south, std::fabs(x.step), std::fabs(y.step)};
+  if (y.step < 0) flip_rows();
+}
+
+void SurfaceFile::read_esri() {
+  io::EsriGrid grid = io::read_esri_grid(path_);
+  surface_ = {std::move(grid.values), {grid.columns, grid.rows, grid.x, grid.y, grid.dx, grid.dy}};
+  extent_ = {grid.x - grid.dx / 2, grid.x + (static_cast<double>(grid.columns) - 0.5) * grid.dx,
+             grid.y - grid.dy / 2, grid.y + (static_cast<double>(grid.rows) - 0.5) * grid.dy};
+  flip_rows();
+}
+
+void SurfaceFile::flip_rows() {
+  const Nodes& nodes = surface_.nodes;
+  const auto row = [&](std::int64_t k) { return surface_.values.begin() + k * nodes.columns; };
+  for (std::int64_t k = 0; k < nodes.rows / 2; ++k)
+    std::swap_ranges(row(k), row(k + 1), row(nodes.rows - 1 - k));
+}
+
+mesh::water::Surface SurfaceFile::over(const Box& domain, const io::Range& range) && {
+  const Nodes& nodes = surface_.nodes;
+  const auto x_of = [&](std::int64_t column) {
+    return nodes.x + static_cast<double>(column) * nodes.dx;
+  };
+  const auto y_of = [&](std::int64_t row) { return nodes.y + static_cast<double>(row) * nodes.dy; };
+  const Box reach{x_of(0) - 0.51 * nodes.dx, x_of(nodes.columns) - 0.49 * nodes.dx,
+                  y_of(0) - 0.51 * nodes.dy, y_of(nodes.rows) - 0.49 * nodes.dy};
+  SKERRY_REQUIRE(path_.empty() || (reach.holds(domain.west, domain.south) &&
+                                   reach.holds(domain.east, domain.north)),
+                 place_ << ": " << path_ << " spans x from " << extent_.west << " to "
+                        << extent_.east << " and y from " << extent_.south << " to "
+                        << extent_.north << ", which does not cover the domain");
+  const Box needed{domain.west - nodes.dx, domain.east + nodes.dx, domain.south - nodes.dy,
+                   domain.north + nodes.dy};
+  for (std::int64_t k = 0; k < nodes.rows * nodes.columns; ++k) {
+    double& value = surface_.values[k];
+    if (value >= range.low && value <= range.high) continue;
+    const double x = x_of(k % nodes.columns);
+    const double y = y_of(k / nodes.columns);
+    SKERRY_REQUIRE(!path_.empty(), place_ << " is " << value << ", but must be from " << range.low
+                                          << " to " << range.high);
+    SKERRY_REQUIRE(
+        !needed.holds(x, y),
+        place_ << ": " << path_ << ", x = " << x << ", y = " << y << ": "
+               << (std::isnan(value) ? "there is no value; give one with {file = ..., fill = ...}"
+                                     : fmt::format("{:g} is outside {:g} to {:g}", value, range.low,
+                                                   range.high)));
+    value = 0;
+  }
+  return std::move(surface_);
+}
+
+}  // namespace skerry::cli

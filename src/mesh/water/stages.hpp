@@ -1,0 +1,217 @@
+#pragma once
+
+// The kernels of one step of Heun's method. A stage keeps no slopes or fluxes in memory: each cell
+// works out its neighbours' slopes too, and gathers its fluxes in a fixed order.
+
+#include "mesh/sums.hpp"
+#include "mesh/water/scheme.hpp"
+#include "mesh/water/terrain.hpp"
+
+namespace skerry::mesh::water {
+
+/// What all kernels of a step share.
+struct Scene {
+  Topology topology;
+  Frame frame;
+  Constants constants;
+  SurfaceView manning;
+  EdgeNow edges[4];
+  double per_dx, per_dy;  ///< of the coarse cells
+
+  KOKKOS_FORCEINLINE_FUNCTION double left_by_friction(std::int64_t cell, const Conserved& w,
+                                                      double seconds) const {
+    const double n = manning.values != nullptr ? manning.at(frame.box(cell_of(topology, cell)))
+                                               : manning.constant;
+    return water::left_by_friction(w.h, w.qx, w.qy, n, seconds, constants);
+  }
+};
+
+/// How often a second the fastest wave crosses a cell; infinite if the water is not finite.
+struct CrossingRate {
+  Scene scene;
+  State state;
+  bool has_given_level;
+
+  KOKKOS_FORCEINLINE_FUNCTION double of(std::int64_t cell) const {
+    const Water own = scene.constants.water(state.h[cell], state.qx[cell], state.qy[cell], 0);
+    double rate = rate_in(own);
+    for (int side = 0; side < 4 && has_given_level; ++side) {
+      if (scene.edges[side].kind != Edge::level || scene.topology.neighbour(cell, side) != outside)
+        continue;
+      const Water inner{own.h, own.h + state.b[cell], side < bottom ? own.u : own.v,
+                        side < bottom ? own.v : own.u};
+      const Water outer =
+          outer_water(inner, scene.edges[side], side % 2 == 0 ? 1 : -1, scene.constants.gravity);
+      rate = larger(rate, rate_in({outer.h, 0, side < bottom ? outer.u : outer.v,
+                                   side < bottom ? outer.v : outer.u}));
+    }
+    return is_finite(rate) ? rate * parts_at(scene.topology.level(cell)) : HUGE_VAL;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION double rate_in(const Water& w) const {
+    const double c = math::sqrt(scene.constants.gravity * w.h);
+    return (math::fabs(w.u) + c) * scene.per_dx + (math::fabs(w.v) + c) * scene.per_dy;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell, double& fastest) const {
+    fastest = larger(fastest, of(cell));
+  }
+};
+
+/// Applies the first half of the friction.
+struct Prepare {
+  Scene scene;
+  State state;
+  double dt;
+  Water* water;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
+    const Conserved own{state.h[cell], state.qx[cell], state.qy[cell]};
+    const double share = scene.left_by_friction(cell, own, dt / 2);
+    water[cell] = scene.constants.water(own.h, share * own.qx, share * own.qy, state.b[cell]);
+  }
+};
+
+/// What the stages of a step tell the host.
+struct Outcome {
+  ExactSum inflow = {};                         ///< as a depth over one coarse cell
+  detail::Word first_fault = ~detail::Word{0};  ///< a cell whose depth is negative or not finite
+};
+
+/// The fluxes along one axis.
+template <int Axis>
+struct Sweep {
+  const Scene& scene;
+  const Water* water;
+
+  struct Side {
+    std::int32_t first;
+    int finer;  ///< by how many levels
+    Water nearest;
+    Beyond beyond;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Water load(std::int64_t cell) const {
+    const Water w = water[cell];
+    return Axis == 0 ? w : Water{w.h, w.eta, w.v, w.u};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION double nearness(int finer, double least_depth) const {
+    return scene.constants.is_dry(least_depth) ? 0 : finer == 0 ? 1 : finer > 0 ? 4.0 / 3 : 2.0 / 3;
+  }
+
+  /// `h` is the cell's own depth.
+  KOKKOS_FORCEINLINE_FUNCTION Side look(std::int64_t cell, int level, double h, int side) const {
+    const std::int32_t first = scene.topology.neighbour(cell, side);
+    const std::int64_t other = first < 0 ? cell : first;
+    Side seen{first, scene.topology.level(other) - level, load(other), {}};
+    seen.beyond.water = seen.nearest;
+    h = first < 0 ? 0 : smaller(h, seen.nearest.h);
+    if (seen.finer > 0) {
+      const Water second = load(scene.topology.beside(first, side));
+      seen.beyond.water = mean_of(seen.nearest, second);
+      h = smaller(h, second.h);
+    }
+    seen.beyond.nearness = nearness(seen.finer, h);
+    return seen;
+  }
+
+  /// The mean over the faces of one side. `edge` is the cell's own water at that side.
+  template <bool IsHigh>
+  KOKKOS_FORCEINLINE_FUNCTION Flux through(const Side& seen, int level, const Water& own,
+                                           const Water& edge) const {
+    constexpr int side = 2 * Axis + (IsHigh ? 1 : 0);
+    const double gravity = scene.constants.gravity;
+    Flux sum{};
+    std::int32_t other = seen.first;
+    Water centre = seen.nearest;
+    SKERRY_KEEP_LOOP
+    for (bool is_last = seen.finer <= 0;; is_last = true) {
+      Water facing;
+      if (other < 0) {
+        facing = outer_water(edge, scene.edges[side], IsHigh ? -1 : 1, gravity);
+      } else {
+        const Beyond far = look(other, level + seen.finer, centre.h, side).beyond;
+        Beyond back{own, nearness(-seen.finer, own.h)};
+        if (seen.finer < 0) back = look(other, level - 1, centre.h, side ^ 1).beyond;
+        facing = IsHigh ? moved(centre, -1, rise_of(back, centre, far))
+                        : moved(centre, 1, rise_of(far, centre, back));
+      }
+      const Flux flux = IsHigh ? flux_between(edge, facing, true, gravity)
+                               : flux_between(facing, edge, false, gravity);
+      const double share = seen.finer > 0 ? 0.5 : 1;
+      sum = {sum.mass + share * flux.mass, sum.normal + share * flux.normal,
+             sum.tangential + share * flux.tangential};
+      if (is_last) break;
+      other = scene.topology.beside(other, side);
+      centre = load(other);
+    }
+    return other < 0 && scene.edges[side].kind == Edge::wall ? Flux{0, sum.normal, 0} : sum;
+  }
+
+  /// The changes in a time of `per_width` times the cell's width. Adds the depth that comes from
+  /// outside the domain to `entering`.
+  KOKKOS_FORCEINLINE_FUNCTION Flux gain(std::int64_t cell, int level, double per_width,
+                                        double& entering) const {
+    const Water own = load(cell);
+    const Side low = look(cell, level, own.h, 2 * Axis);
+    const Side high = look(cell, level, own.h, 2 * Axis + 1);
+    if (own.h + low.beyond.water.h + high.beyond.water.h == 0 && low.first >= 0 && high.first >= 0)
+      return {};
+    const Water rise = rise_of(low.beyond, own, high.beyond);
+    const Flux in = through<false>(low, level, own, moved(own, -1, rise));
+    const Flux out = through<true>(high, level, own, moved(own, 1, rise));
+    entering += per_width * ((low.first < 0 ? in.mass : 0) - (high.first < 0 ? out.mass : 0));
+    return {per_width * (in.mass - out.mass),
+            per_width * (in.normal - out.normal - 2 * scene.constants.gravity * own.h * rise.eta),
+            per_width * (in.tangential - out.tangential)};
+  }
+};
+
+template <bool IsLast>
+struct Stage {
+  Scene scene;
+  double dt;
+  Water *start, *middle;  ///< before the step, and after its first stage
+  State next;             ///< with the present bed
+  Outcome* outcome;
+  const std::int32_t* border = nullptr;  ///< the cells to take, or else those of the interior
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
+    const std::int64_t cell = border != nullptr ? border[index] : index;
+    if (border == nullptr && scene.topology.zone(cell) != Zone::interior) return;
+    const Water* water = IsLast ? middle : start;
+    const int level = scene.topology.level(cell);
+    double entering = 0;
+    const Flux x =
+        Sweep<0>{scene, water}.gain(cell, level, dt * parts_at(level) * scene.per_dx, entering);
+    const Flux y =
+        Sweep<1>{scene, water}.gain(cell, level, dt * parts_at(level) * scene.per_dy, entering);
+    if (entering != 0 && is_finite(entering)) {
+      ExactSum part;
+      part.add(entering * parts_at(-2 * level - 1));
+      detail::add_atomically(&outcome->inflow, part);
+    }
+    const Water own = water[cell];
+    Conserved after{own.h + (x.mass + y.mass), own.h * own.u + (x.normal + y.tangential),
+                    own.h * own.v + (y.normal + x.tangential)};
+    if constexpr (IsLast) {
+      const Water before = start[cell];
+      after = {(before.h + after.h) / 2, (before.h * before.u + after.qx) / 2,
+               (before.h * before.v + after.qy) / 2};
+    }
+    if (after.h < -1e-14 * own.h - 1e-18 || !is_finite(after.h + after.qx + after.qy))
+      detail::lower_to(&outcome->first_fault, cell);
+    after.h = positive_part(after.h);  // what is left to clip is rounding
+    if constexpr (IsLast) {
+      const double share = scene.left_by_friction(cell, after, dt / 2);
+      next.h[cell] = after.h;
+      next.qx[cell] = share * after.qx;
+      next.qy[cell] = share * after.qy;
+    } else {
+      middle[cell] = scene.constants.water(after.h, after.qx, after.qy, next.b[cell]);
+    }
+  }
+};
+
+}  // namespace skerry::mesh::water

@@ -1,0 +1,319 @@
+#pragma once
+
+// CMake compiles this file once for each SKERRY_EXEC.
+
+#include "mesh/validation.hpp"
+#include "mesh/water/maps.hpp"
+#include "mesh/water/readout.hpp"
+#include "mesh/water/refinement.hpp"
+#include "mesh/water/stages.hpp"
+
+namespace skerry::mesh::water {
+
+using detail::Phase;
+
+inline EdgeNow edge_at(const Boundary& boundary, double time) {
+  const std::vector<double>& times = boundary.times;
+  if (boundary.kind != Edge::level) return {boundary.kind, 0};
+  if (times.size() == 1 || time <= times[0]) return {Edge::level, boundary.levels[0]};
+  if (time > times.back()) return {Edge::open, 0};
+  const auto k = std::lower_bound(times.begin(), times.end(), time) - times.begin();
+  return {Edge::level, boundary.levels[k] + (boundary.levels[k - 1] - boundary.levels[k]) *
+                                                (times[k] - time) / (times[k] - times[k - 1])};
+}
+
+struct IsAsFast {
+  CrossingRate rate;
+  double fastest;
+
+  KOKKOS_INLINE_FUNCTION bool operator()(std::int64_t cell) const {
+    return rate.of(cell) >= fastest * (1 - 1e-12);
+  }
+};
+
+template <class Exec>
+class DeviceModel : public Model {
+ public:
+  DeviceModel(const Communicator& ranks, const Case& setup, const Saved* saved, bool is_timed)
+      : setup_(setup),
+        constants_{setup.gravity, setup.dry_depth},
+        terrain_(exec_, setup),
+        limits_(upload(exec_, "skerry::mesh::limits", setup.limits)),
+        forest_(forest_of(ranks, saved, {Hash::automatic, is_timed})) {
+    do {
+      forest_.timers.time(exec_, Phase::update, [&] {
+        Kokkos::parallel_for("skerry::mesh::set_initial", range(exec_, forest_.owned()),
+                             SetInitial{forest_.topology(), terrain_.bed, terrain_.initial,
+                                        constants_, state(), saved != nullptr});
+      });
+    } while (saved == nullptr && adapt(0, false));
+    if (!setup.keeps_maps) return;
+    maps_.emplace(exec_, terrain_.bed, setup.raster_level);
+    saved != nullptr ? maps_->load(exec_, saved->maps) : record_peaks(0);
+  }
+  DeviceModel(const DeviceModel&) = delete;
+  DeviceModel& operator=(const DeviceModel&) = delete;
+  ~DeviceModel() override { exec_.fence(); }
+
+  std::int64_t total_cells() const override { return forest_.total(); }
+  HashReport hash_report() const override { return forest_.report(); }
+
+  Step step(double time, double longest, double shortest) override {
+    const Region region("skerry::mesh::step");
+    constexpr int most_retries = 20;
+    Step taken{};
+    forest_.timers.time(exec_, Phase::time_step,
+                        [&] { taken.seconds = choose_step(time, longest, shortest); });
+    for (bool is_done = false; !is_done;) {
+      forest_.timers.time(exec_, Phase::update, [&] {
+        const Outcome outcome = try_step(time, taken.seconds);
+        const bool is_sound = outcome.first_fault == detail::no_fault;
+        is_done = forest_.ranks().sum(is_sound ? 0 : 1) == 0;
+        if (is_done) {
+          taken.inflow = detail::total_of(forest_.ranks(), outcome.inflow) * terrain_.frame.dx *
+                         terrain_.frame.dy;
+        } else if (taken.seconds /= 2; ++taken.retries > most_retries || taken.seconds < shortest) {
+          fail(is_sound ? std::nullopt
+                        : std::optional(static_cast<std::int64_t>(outcome.first_fault)),
+               time, "no step keeps the depth finite and not negative");
+        }
+      });
+    }
+    for (const Field field : {depth, discharge_x, discharge_y}) forest_.share.fields[field].swap();
+    if (maps_) record_peaks(time + taken.seconds);
+    adapt(time + taken.seconds, true);
+    return taken;
+  }
+
+  double volume() override {
+    return summer_.sum(exec_, forest_, forest_.field(depth), true) * terrain_.frame.dx *
+           terrain_.frame.dy;
+  }
+
+  detail::HostCells cells() override {
+    const Cells<Exec> all = forest_.cells(exec_);
+    const auto own = [&](const auto& column) {
+      return download(exec_, head(column, forest_.owned()));
+    };
+    return {own(all.i), own(all.j), own(all.level)};
+  }
+
+  std::vector<double> field(Field which) const override {
+    return download(exec_, head(forest_.share.fields[which].now, forest_.owned()));
+  }
+
+  std::vector<std::int32_t> neighbours(int side) override {
+    const auto indices = uninitialized<Column<Exec>>("skerry::mesh::indices", forest_.size());
+    const auto found = uninitialized<Column<Exec>>("skerry::mesh::neighbours", forest_.owned());
+    Kokkos::parallel_for("skerry::mesh::count_cells", range(exec_, forest_.owned()),
+                         detail::CountFrom<std::int32_t>{indices.data(), forest_.first_index()});
+    forest_.exchange(exec_, std::vector{indices.data()});
+    Kokkos::parallel_for("skerry::mesh::global_neighbours", range(exec_, forest_.owned()),
+                         GlobalNeighbours{forest_.topology(), indices.data(), side, found.data()});
+    return download(exec_, found);
+  }
+
+  std::vector<Sample<double>> at(const std::vector<std::array<double, 2>>& points) override {
+    const int finest = setup_.domain.max_level;
+    const Frame& frame = terrain_.frame;
+    const auto position = [&](double coarse, std::int64_t cells) {
+      return detail::spread(clamped<std::int64_t>(
+          static_cast<std::int64_t>(std::ldexp(coarse, finest)), 0, (cells << finest) - 1));
+    };
+    std::vector<detail::Key> keys(points.size());
+    for (std::size_t k = 0; k < keys.size(); ++k) {
+      keys[k] = position((points[k][0] - frame.west) / frame.dx, frame.nx) |
+                position((points[k][1] - frame.south) / frame.dy, frame.ny) << 1;
+    }
+    refill(exec_, point_keys_, "skerry::mesh::points", keys);
+    return sample(point_keys_.data(), keys.size(), point_samples_);
+  }
+
+  std::vector<Sample<float>> raster() override {
+    Vector<Sample<float>, Exec> samples;
+    return sample(nullptr, pixels(), samples);
+  }
+
+  Maps maps() override { return maps_ ? maps_->read(exec_) : Maps{}; }
+
+  std::vector<double> raster_bed() override {
+    const auto heights = uninitialized<Vector<double, Exec>>("skerry::mesh::raster_bed", pixels());
+    Kokkos::parallel_for("skerry::mesh::list_bed", range(exec_, pixels()),
+                         ListBed{terrain_.bed, setup_.raster_level, heights.data()});
+    return download(exec_, heights);
+  }
+
+  void time_output(const std::function<void()>& work) override {
+    forest_.timers.time(exec_, Phase::output, work);
+  }
+  std::vector<PhaseTime> timings() const override {
+    return forest_.timers.summary(forest_.ranks());
+  }
+
+ private:
+  detail::Forest<Exec> forest_of(const Communicator& ranks, const Saved* saved,
+                                 const Options& options) const {
+    if (saved == nullptr) return {exec_, ranks, setup_.domain, field_count, options};
+    const auto sent = [&](const auto& column) {
+      return upload(exec_, "skerry::mesh::saved", column);
+    };
+    const auto h = sent(saved->fields[depth]);
+    return {exec_,
+            ranks,
+            setup_.domain,
+            {sent(saved->cells.i), sent(saved->cells.j), sent(saved->cells.level)},
+            {h, sent(saved->fields[discharge_x]), sent(saved->fields[discharge_y]), h},
+            options};
+  }
+
+  std::int64_t pixels() const { return setup_.raster_columns() * setup_.raster_rows(); }
+  State state() const {
+    return {forest_.field(depth), forest_.field(discharge_x), forest_.field(discharge_y),
+            forest_.field(bed)};
+  }
+  double* spare(Field field, std::int64_t count) {
+    return forest_.share.fields[field].spare(exec_, count);
+  }
+
+  Scene scene_at(double time) const {
+    Scene scene{forest_.topology(),    terrain_.frame,       constants_, terrain_.manning, {},
+                1 / terrain_.frame.dx, 1 / terrain_.frame.dy};
+    for (int side = 0; side < 4; ++side) scene.edges[side] = edge_at(setup_.boundaries[side], time);
+    return scene;
+  }
+
+  double choose_step(double time, double longest, double shortest) {
+    CrossingRate rate{scene_at(time), state(), false};
+    for (const Boundary& boundary : setup_.boundaries) {
+      if (boundary.kind != Edge::level) continue;
+      rate.has_given_level = true;
+      // While all is dry nothing else keeps a step from passing over the water's coming.
+      const auto next = std::upper_bound(boundary.times.begin(), boundary.times.end(), time);
+      if (next != boundary.times.end())
+        longest = smaller(longest, next == boundary.times.begin() ? larger(*next - time, shortest)
+                                                                  : next[0] - next[-1]);
+    }
+    double own = 0;
+    Kokkos::parallel_reduce("skerry::mesh::fastest_wave", range(exec_, forest_.owned()), rate,
+                            Kokkos::Max<double>(own));
+    exec_.fence();
+    const auto fastest =
+        same_bits<double>(forest_.ranks().max(same_bits<std::int64_t>(positive_part(own))));
+    const double stable = setup_.courant / fastest;
+    if (!(stable >= shortest && stable > 0)) {
+      std::ostringstream cause;
+      cause << "the flow needs a step of " << stable << " s, below the least, " << shortest << " s";
+      fail(detail::first_fault(exec_, forest_.owned(), IsAsFast{rate, fastest}), time, cause.str());
+    }
+    return smaller(stable, longest);
+  }
+
+  Outcome try_step(double time, double dt) {
+    const std::int64_t size = forest_.size();
+    detail::grow(exec_, start_, "skerry::mesh::water", size);
+    detail::grow(exec_, middle_, "skerry::mesh::water", size);
+    const State next{spare(depth, size), spare(discharge_x, size), spare(discharge_y, size),
+                     forest_.field(bed)};
+    Outcome* outcome = outcome_.reset(exec_);
+    Kokkos::parallel_for("skerry::mesh::prepare", range(exec_, forest_.owned()),
+                         Prepare{scene_at(time), state(), dt, start_.data()});
+    take(Stage<false>{scene_at(time), dt, start_.data(), middle_.data(), next, outcome},
+         start_.data());
+    take(Stage<true>{scene_at(time + dt), dt, start_.data(), middle_.data(), next, outcome},
+         middle_.data());
+    return outcome_.read(exec_);
+  }
+
+  /// The interior goes while the ghosts of `water` are on their way.
+  template <class Kind>
+  void take(Kind stage, Water* water) {
+    using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>,
+                                       typename tuning::Mesh<Exec>::StageBounds>;
+    const std::vector<Water*> columns = {water};
+    forest_.start_exchange(exec_, columns);
+    Kokkos::parallel_for("skerry::mesh::stage", light_weight(Policy(exec_, 0, forest_.owned())),
+                         stage);
+    forest_.finish_exchange(exec_, columns);
+    stage.border = forest_.border().data();
+    if (forest_.border().size() > 0)
+      Kokkos::parallel_for("skerry::mesh::stage",
+                           light_weight(Policy(exec_, 0, forest_.border().size())), stage);
+  }
+
+  bool adapt(double time, bool is_running) {
+    if (setup_.domain.max_level == 0) return false;
+    const State old = state();
+    forest_.exchange(exec_, std::vector{old.h, old.qx, old.qy, old.b});
+    forest_.timers.time(exec_, Phase::flagging, [&] {
+      Kokkos::parallel_for(
+          "skerry::mesh::set_flags", range(exec_, forest_.owned()),
+          SetFlags{forest_.topology(), terrain_.bed, constants_, old, setup_.criterion,
+                   setup_.tolerance, limits_.data(), static_cast<int>(limits_.size()), time,
+                   is_running, forest_.flags().data()});
+    });
+    return adapter_.adapt(exec_, forest_, [&](std::int64_t count, const auto& remap) {
+      remap(WaterRule{forest_.topology(),
+                      terrain_.bed,
+                      constants_,
+                      old,
+                      {spare(depth, count), spare(discharge_x, count), spare(discharge_y, count),
+                       spare(bed, count)}});
+    });
+  }
+
+  void record_peaks(double time) {
+    forest_.timers.time(exec_, Phase::output, [&] {
+      Kokkos::parallel_for("skerry::mesh::record_peaks", range(exec_, forest_.owned()),
+                           RecordPeaks{maps_->pyramids(), forest_.topology(), terrain_.initial,
+                                       constants_, state(), time, setup_.arrival_change});
+    });
+  }
+
+  template <class Real>
+  std::vector<Sample<Real>> sample(const detail::Key* keys, std::int64_t count,
+                                   Vector<Sample<Real>, Exec>& samples) const {
+    reserve(samples, "skerry::mesh::samples", count);
+    Kokkos::parallel_for("skerry::mesh::take_samples", range(exec_, count),
+                         TakeSamples<Real>{forest_.curve(), forest_.topology(), state(), keys,
+                                           terrain_.frame, setup_.raster_level, samples.data()});
+    return download(exec_, head(samples, count));
+  }
+
+  /// Some rank must name a cell.
+  void fail(std::optional<std::int64_t> cell, double time, const std::string& cause) const {
+    forest_.ranks().together([&] {
+      if (!cell) return;
+      const Box box = terrain_.frame.box(
+          detail::cell_with(forest_.share.id_at(exec_, *cell), setup_.domain.max_level));
+      std::ostringstream text;
+      text << "the run is unstable at t = " << time << " s, x = " << box.x() << ", y = " << box.y()
+           << ": " << cause;
+      throw Error(text.str());
+    });
+  }
+
+  Exec exec_;
+  const Case& setup_;
+  Constants constants_;
+  Terrain<Exec> terrain_;
+  Vector<LevelLimit, Exec> limits_;
+  detail::Forest<Exec> forest_;
+  detail::Adapter<Exec> adapter_;
+  detail::Summer<Exec> summer_;
+  std::optional<MapKeeper<Exec>> maps_;
+  Vector<Water, Exec> start_, middle_;
+  detail::Mailbox<Outcome, Exec> outcome_;
+  Vector<detail::Key, Exec> point_keys_;
+  Vector<Sample<double>, Exec> point_samples_;
+};
+
+template <class Exec>
+std::unique_ptr<Model> make_model_on(const Communicator& ranks, const Case& setup,
+                                     const Saved* saved, bool is_timed) {
+  return std::make_unique<DeviceModel<Exec>>(ranks, setup, saved, is_timed);
+}
+
+template std::unique_ptr<Model> make_model_on<SKERRY_EXEC>(const Communicator&, const Case&,
+                                                           const Saved*, bool);
+
+}  // namespace skerry::mesh::water

@@ -1,0 +1,224 @@
+"""The inputs, outputs and checkpoints of `mesh run`."""
+
+import os
+import signal
+import subprocess
+import time
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import pytest
+from floods import command, final, islands, run, square, surge, write_grid
+from helpers import needs_mpi, on_ranks, read_csv, refusal, skerry
+
+STORED = Path(__file__).parents[1] / "data" / "mesh" / "checkpoint-1.nc.gz"
+
+
+def files(out):
+    return {path.name: path.read_bytes() for path in Path(out).iterdir()}
+
+
+def read_vtu(path):
+    head, data = Path(path).read_bytes().split(b'<AppendedData encoding="raw">\n_')
+    assert data.endswith(b"</AppendedData>\n</VTKFile>\n")
+    arrays = {}
+    for array in ET.fromstring(head + b"</VTKFile>").iter("DataArray"):
+        start = int(array.get("offset"))
+        size = int(np.frombuffer(data, "u8", 1, start)[0])
+        arrays[array.get("Name")] = np.frombuffer(
+            data[start + 8 : start + 8 + size], array.get("type").lower()
+        )
+    return arrays
+
+
+def test_the_outputs_agree_with_the_last_mesh():
+    cells = run(surge())
+    series = [
+        (float(frame.get("timestep")), frame.get("file"))
+        for frame in ET.parse("out/frames.pvd").iter("DataSet")
+    ]
+    assert series == [(t, f"frame_{k:05}.vtu") for k, t in enumerate([0, 0.3, 0.6, 0.8])]
+    vtk = read_vtu("out/frame_00003.vtu")
+    corners = vtk["points"].reshape(-1, 3)[vtk["connectivity"]].reshape(-1, 4, 3)
+    np.testing.assert_allclose(corners.mean(axis=1)[:, :2].T, [cells["x"], cells["y"]], atol=1e-12)
+    np.testing.assert_array_equal(vtk["h"], cells["h"].astype("f4"))
+    assert (vtk["offsets"][-1], set(vtk["types"])) == (4 * len(cells["h"]), {9})
+
+    with netCDF4.Dataset("out/frame_00003.nc") as frame, netCDF4.Dataset("out/maps.nc") as maps:
+        assert frame["h"][:].sum() / 12**2 == pytest.approx(
+            np.sum(cells["h"] * cells["area"]), rel=1e-5
+        )
+        np.testing.assert_array_equal(frame["eta"][:].mask, frame["h"][:] <= 1e-6)
+        assert (maps["max_depth"][:] + maps["bed"][:] >= frame["eta"][0] - 1e-6).all()
+        np.testing.assert_allclose(
+            maps["bed"][:], islands(*np.meshgrid(maps["x"][:], maps["y"][:])), atol=1e-6
+        )
+        flooded = (maps["bed"][:] > 0) & (maps["max_depth"][:] > 0.02)
+        assert flooded.any()
+        assert maps["arrival_time"][:][flooded].filled(-1).min() > 0
+
+    gauges = read_csv("out/gauges.csv")
+    np.testing.assert_allclose(gauges["time_s"][::2], np.arange(9) / 10)
+    assert list(gauges["gauge"][:2]) == ["sea", "hill, dry"]
+    assert list(gauges["dry"]) == [0, 1] * 9
+    half = np.sqrt(cells["area"]) / 2
+    own = (np.abs(cells["x"] + 0.999) < half) & (np.abs(cells["y"] - 0.1) < half)
+    got = [gauges[name][-2] for name in ("depth_m", "bed_m", "level")]
+    np.testing.assert_allclose(
+        got, [cells[name][own][0] for name in ("h", "bed", "level")], rtol=1e-11
+    )
+
+
+def test_a_bed_reads_the_same_in_every_form():
+    centres = np.arange(-1.75, 2, 0.5)
+    z = np.round(islands(*np.meshgrid(centres, centres)), 3)
+    rows = "\r\n".join(" ".join(map(str, row)) for row in z[::-1])
+    Path("corner.asc").write_text(
+        "NCOLS 8\nNROWS 8\nxllcorner -2\nyllcorner -2\ncellsize 0.5\n" + rows
+    )
+    Path("centre.asc").write_text(
+        "ncols 8\nnrows 8\nxllcenter -1,75\nyllcenter -1,75\ncellsize 0,5\nNODATA_value -99\n"
+        + rows.replace(".", ",")
+    )
+    with netCDF4.Dataset("odd.nc", "w") as file:
+        for axis in ("x", "northing"):
+            file.createDimension(axis, 8)
+            file.createVariable(axis, "f8", axis)[:] = centres[::-1] / 1000
+            file[axis].units = "km"
+        file.createVariable("depth", "f8", ("x", "northing"))[:] = -100 * z[::-1, ::-1].T
+        file["depth"].setncatts({"units": "cm", "positive": "down"})
+        file.createVariable("other", "f8", ("northing", "x"))[:] = -z[::-1, ::-1]
+    beds = [
+        "corner.asc",
+        "centre.asc",
+        {"file": "odd.nc", "variable": "depth"},
+        {"file": "odd.nc", "variable": "other", "scale": -1},
+    ]
+    for bed in beds:
+        cells = run({"domain": square(2, 8, bed=bed), "time": {"end": 1}})
+        np.testing.assert_allclose(cells["bed"], z[cells["j"], cells["i"]], atol=1e-12)
+    assert (
+        run({"domain": {"cells": [8, 8], "bed": "corner.asc"}, "time": {"end": 1}})["x"].max()
+        == 1.75
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"time": {}}, "time.end is missing"),
+        ({"tme": {"end": 1}}, "tme is an unknown key"),
+        ({"domain": {"cells": [4, 4]}}, "domain.x is missing"),
+        ({"domain": square(2, 4, 30)}, "outside the limit"),
+        ({"domain": square(3, 4, bed="bed.nc")}, "does not cover the domain"),
+        ({"domain": square(2, 4, bed="wave.csv")}, "neither NetCDF nor an ESRI ASCII grid"),
+        ({"domain": square(2, 4, bed="holed.asc")}, "holed.asc, x = 1, y = 1: there is no value"),
+        ({"domain": square(2, 4, bed="short.asc")}, "there are 3 values"),
+        ({"physics": {"manning": -1}}, "line 2: physics.manning is -1"),
+        ({"boundary": {"left": "sponge"}}, "one of wall, open"),
+        (
+            {"boundary": {"left": {"level": "back.csv"}}},
+            "back.csv, line 3: the time 0 is not after",
+        ),
+        ({"gauge": [{"x": 7, "y": 0}]}, "gauge.x is 7"),
+        (
+            {"initial": {"patch": [{"centre": [9, 9], "radius": 1, "level": 1}]}},
+            "outside the domain",
+        ),
+        ({"adapt": {"region": [{"min_level": 3}]}}, "min_level is 3"),
+    ],
+)
+def test_a_wrong_case_is_named(change, cause):
+    header = "ncols 2\nnrows 2\nxllcorner -2\nyllcorner -2\ncellsize 2\n"
+    Path("holed.asc").write_text(header + "0 -9999\n0 0\n")
+    Path("short.asc").write_text(header + "0 0\n0\n")
+    Path("back.csv").write_text("time_s,eta_m\n1,0\n0,0\n")
+    assert cause in refusal(*command(surge() | change))
+
+
+def test_a_split_run_and_any_threads_give_the_same_files():
+    run(surge(), "--threads", 1, out="whole")
+    assert 0.35 <= run(surge(), "--stop-at", 0.35, "--threads", 3)["time"] < 0.37
+    run(surge(), "--restart", "out/checkpoint.nc", "--restart-every", 1e-9)
+    assert files("out") == files("whole")
+
+
+@needs_mpi
+def test_any_ranks_give_the_same_files_and_continue_each_other():
+    run(surge(), out="whole")
+    on_ranks(3, *command(surge()), "--stop-at", 0.2)
+    on_ranks(4, *command(surge()), "--stop-at", 0.5, "--restart", "out/checkpoint.nc")
+    on_ranks(2, *command(surge()), "--restart", "out/checkpoint.nc")
+    assert files("out") == files("whole")
+
+    tiny = {"domain": square(1, 1, 1), "initial": {"level": 1, "u": 0.1}, "time": {"end": 1}}
+    run(tiny, out="alone")
+    on_ranks(3, *command(tiny, "idle"))
+    assert files("idle") == files("alone")
+
+
+def test_a_checkpoint_must_be_whole_and_of_the_case():
+    case = surge()
+    run(case, "--stop-at", 0.1)
+    assert "another case" in refusal(
+        *command(case | {"physics": {"manning": 0.04}}), "--restart", "out/checkpoint.nc"
+    )
+    Path("cut.nc").write_bytes(Path("out/checkpoint.nc").read_bytes()[:-5000])
+    assert "truncated" in refusal(*command(case), "--restart", "cut.nc")
+    assert "not a skerry mesh checkpoint" in refusal(*command(case), "--restart", "out/final.nc")
+    write_grid("bed.nc", lambda x, y: islands(x, y) + 1e-9, 2, 48)
+    assert "another case" in refusal(*command(case), "--restart", "out/checkpoint.nc")
+
+
+STORED_CASE = {
+    "domain": square(2, 4, 1),
+    "initial": {"level": 1, "patch": [{"x": [-2, 0], "level": 2}]},
+    "time": {"end": 0.2},
+    "output": {"gauges_every": 0.05},
+    "gauge": [{"x": 0.2, "y": 0.2}],
+}
+
+
+def test_version_1_of_the_checkpoint_opens():
+    whole = run(STORED_CASE, out="whole")
+    np.testing.assert_allclose(run(STORED_CASE, "--restart", STORED)["h"], whole["h"], rtol=1e-12)
+    np.testing.assert_allclose(
+        read_csv("out/gauges.csv")["eta_m"], read_csv("whole/gauges.csv")["eta_m"], rtol=1e-10
+    )
+
+
+@pytest.mark.parametrize(
+    "launch",
+    [
+        lambda *a, **k: skerry(*a, **k),
+        pytest.param(lambda *a, **k: on_ranks(2, *a, **k), marks=needs_mpi),
+    ],
+)
+def test_an_unstable_run_says_where_and_keeps_what_it_has(launch):
+    case = surge() | {"time": {"end": 0.8, "min_step": 1e-4}}
+    case["output"]["checkpoint_every"] = 0.2
+    Path("wave.csv").write_text("time_s,eta_m\n0,0\n0.45,0\n0.46,90000\n1,90000\n")
+    message = launch(*command(case), status=1).stderr
+    assert message.count("the run is unstable at t = 0.4") == 1
+    assert "x = -1." in message
+    assert read_csv("out/gauges.csv.partial")["time_s"][-1] == 0.4
+    assert Path("out/frame_00001.vtu").exists()
+    assert not Path("out/final.nc").exists()
+    assert run(case, "--restart", "out/checkpoint.nc", "--stop-at", 0.42)["time"] < 0.45
+
+
+def test_an_interrupted_run_can_be_completed():
+    case = surge() | {"time": {"end": 3}}
+    run(case, out="whole")
+    with subprocess.Popen(
+        [os.environ["SKERRY"], *command(case), "--restart-every", "1e-9"], stderr=subprocess.PIPE
+    ) as process:
+        while not Path("out/checkpoint.nc").exists() and process.poll() is None:
+            time.sleep(0.002)
+        process.send_signal(signal.SIGTERM)
+        assert "--restart out/checkpoint.nc" in process.communicate()[1].decode()
+    run(case, "--restart", "out/checkpoint.nc")
+    assert files("out") == files("whole")
+    assert final()["time"] == 3
