@@ -80,6 +80,24 @@ class Lanes {
     return result;
   }
 
+  /// function(a, b, ...) of each lane. It may be given vectors of lanes, so it must be generic.
+  template <class Function, class... Others>
+  KOKKOS_FORCEINLINE_FUNCTION static Lanes map(const Function& function,
+                                               const Others&... arguments) {
+    Lanes result;
+    SKERRY_UNROLL
+    for (int k = 0; k < parts; ++k) result.part_[k] = function(arguments.part_[k]...);
+    return result;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Real operator[](int lane) const {
+#if SKERRY_ON_DEVICE
+    return part_[lane];
+#else
+    return part_[lane / per_part][lane % per_part];
+#endif
+  }
+
   /// These values where both `a` and `b` are finite, and 0 elsewhere.
   KOKKOS_FORCEINLINE_FUNCTION Lanes where_finite(const Lanes& a, const Lanes& b) const {
     Lanes result;

@@ -10,6 +10,8 @@
 
 #include <skerry/mesh/neighbours.hpp>
 
+#include <optional>
+
 namespace skerry::mesh::detail {
 
 template <class Exec>
@@ -47,13 +49,11 @@ struct Identify {
     const auto index = static_cast<std::int32_t>(at);
     const Cell c = cells.cell(index);
     ids[index] = id_of(c.i, c.j, cells.max_level - c.level);
-    if (index > 0 && !precedes(cells.cell(index - 1), c, cells.max_level) &&
-        *static_cast<volatile int*>(is_unordered) == 0)
-      *is_unordered = 1;
+    if (index > 0 && !precedes(cells.cell(index - 1), c, cells.max_level)) raise_flag(is_unordered);
   }
 };
 
-/// The three ways to find neighbours, and their workspace.
+/// The ways to find neighbours, and their workspace.
 template <class Exec>
 class Finder {
  public:
@@ -66,6 +66,13 @@ class Finder {
       return by_perfect_hash(exec, cells, count, found, entries, is_partial, timers, counts);
     if (hash == Hash::compact || count == 0)
       return by_compact_hash(exec, cells, count, found, timers, counts);
+    const double coarser = PerfectTable::entries_before(domain, domain.max_level);
+    if (!is_partial && domain.max_level > 0 && coarser <= 8 * static_cast<double>(count)) {
+      if (auto report = by_folded_hash(exec, cells, count, found,
+                                       static_cast<std::int64_t>(coarser), timers, counts))
+        return *report;
+      return by_compact_hash(exec, cells, count, found, timers, counts);
+    }
     bool is_ordered = false;
     timers.time(exec, Phase::hash_set_up, [&] {
       reserve(ids_, "skerry::mesh::ids", count);
@@ -112,6 +119,21 @@ class Finder {
       Kokkos::parallel_for("skerry::mesh::write_perfect", range(exec, count), table);
     });
     return ask("perfect", "skerry::mesh::read_perfect", exec, table, count, slots, found, timers,
+               counts);
+  }
+
+  /// Gives nothing unless the finest cells lie in fours.
+  std::optional<HashReport> by_folded_hash(const Exec& exec, const CellList& cells,
+                                           std::int64_t count, const Found& found,
+                                           std::int64_t slots, Timers& timers, bool counts) {
+    reserve(table_, "skerry::mesh::table", slots);
+    FoldedTable table{cells, PerfectTable{cells, table_.data()}, is_unordered_.reset(exec)};
+    --table.coarser.max_level;
+    timers.time(exec, Phase::hash_set_up, [&] {
+      Kokkos::parallel_for("skerry::mesh::write_folded", range(exec, count), table);
+    });
+    if (is_unordered_.read(exec) != 0) return std::nullopt;
+    return ask("folded", "skerry::mesh::read_folded", exec, table, count, slots, found, timers,
                counts);
   }
 

@@ -2,7 +2,7 @@
 
 // Neighbours by hashing, for cells in any order (Nicholaeff, Davis, Trujillo & Robey 2012; Tumblin,
 // Ahrens, Hartse & Robey 2015). Both tables are keyed by a cell's own level, i and j, so the usual
-// neighbour, of the same level, is the first read. Both keep small tiles of cells together.
+// neighbour, of the same level, is the first read.
 
 #include "mesh/keys.hpp"
 #include "mesh/probes.hpp"
@@ -31,19 +31,18 @@ struct PerfectTable : CellList {
   static constexpr std::int32_t split = -3;
 
   std::int32_t* entries;
+  std::uint64_t width = nx | 1;  ///< of the coarse grid; odd, so that rows fall in other cache sets
+  std::uint64_t area = width * ny;
 
-  /// Of all levels before this one, if the coarse grid is padded to whole tiles.
+  /// Of all levels before this one, in whole fours.
   static double entries_before(const Domain& domain, int level) {
-    return static_cast<double>(ceil_div(domain.nx, 4)) *
-           static_cast<double>(ceil_div(domain.ny, 4)) * 16 * (std::ldexp(1.0, 2 * level) - 1) / 3;
+    return 4 * std::ceil(static_cast<double>(domain.nx | 1) * static_cast<double>(domain.ny) *
+                         (std::ldexp(1.0, 2 * level) - 1) / 12);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION std::int32_t& entry(const Cell& c) const {
-    const std::uint32_t across = (nx + 3) / 4;
-    const std::uint64_t before = std::uint64_t{across} * ((ny + 3) / 4) *
-                                 (0x5555555555555555U & ((std::uint64_t{1} << 2 * c.level) - 1));
-    return entries[16 * (before + std::uint64_t{c.j / 4} * (across << c.level) + c.i / 4) +
-                   c.in_tile()];
+    return entries[area * (x_bits & ((std::uint64_t{1} << 2 * c.level) - 1)) +
+                   c.j * (width << c.level) + c.i];
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
@@ -52,8 +51,8 @@ struct PerfectTable : CellList {
     entry(c) = own;
     if (c.level > 0) entry(c.parent()) = split;
     if (c.level == max_level) return;
-    std::int32_t* children = &entry(c.child(0, 0));
-    for (int k = 0; k < 4; ++k) children[k] = own;
+    SKERRY_UNROLL
+    for (int k = 0; k < 4; ++k) entry(c.child(k % 2, k / 2)) = own;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION std::int32_t neighbour(const Cell& c, int side,
@@ -66,7 +65,64 @@ struct PerfectTable : CellList {
   }
 };
 
-/// A slot holds an index alone, and the key is checked against the cell itself.
+/// A PerfectTable without its finest level, which is three quarters of it. The finest cells come in
+/// fours. Where those lie together in Morton order, their parent's entry can hold the first.
+struct FoldedTable : CellList {
+  PerfectTable coarser;  ///< with one level less
+  int* is_scattered;
+
+  /// Its own inverse.
+  KOKKOS_FORCEINLINE_FUNCTION static std::int32_t folded(std::int32_t first) {
+    return PerfectTable::split - 1 - first;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
+    const auto own = static_cast<std::int32_t>(index);
+    const Cell c = cell(own);
+    if (c.level < max_level) return coarser(index);
+    const std::int32_t first = own - static_cast<std::int32_t>(c.i % 2 + c.j % 2 * 2);
+    const Cell eldest = cell(positive_part(first));
+    if (first < 0 || eldest.level != c.level || eldest.i != (c.i & ~1U) || eldest.j != (c.j & ~1U))
+      raise_flag(is_scattered);
+    if (first == own) coarser.entry(c.parent()) = folded(own);
+  }
+
+  /// For a cell that is not of the finest level.
+  KOKKOS_FORCEINLINE_FUNCTION std::int32_t neighbour(const Cell& c, int side,
+                                                     std::int64_t& probes) const {
+    const std::int32_t found = coarser.neighbour(c, side, probes);
+    return found >= outside ? found : folded(found) + (side == left ? 1 : side == bottom ? 2 : 0);
+  }
+
+  /// Of a finest cell, in a parent beside its own, as the child with that `place`.
+  KOKKOS_FORCEINLINE_FUNCTION std::int32_t cousin(const Cell& parent, std::int32_t place) const {
+    if (!holds(parent)) return outside;
+    const std::int32_t found = coarser.entry(parent);
+    return found >= 0 ? found : folded(found) + place;
+  }
+};
+
+/// Two of a finest cell's neighbours are its siblings, which need no table.
+KOKKOS_FORCEINLINE_FUNCTION void look_up(const FoldedTable& table, std::int32_t index,
+                                         std::int32_t (&neighbours)[4], std::int64_t& probes) {
+  const Cell c = table.cell(index);
+  if (c.level < table.max_level) return look_up<FoldedTable>(table, index, neighbours, probes);
+  const Cell parent = c.parent();
+  const auto a = static_cast<std::int32_t>(c.i & 1);
+  const auto b = static_cast<std::int32_t>(c.j & 1);
+  const std::int32_t in_x =
+      table.cousin({parent.i + 2 * a - 1, parent.j, parent.level}, 1 - a + 2 * b);
+  const std::int32_t in_y =
+      table.cousin({parent.i, parent.j + 2 * b - 1, parent.level}, a + 2 - 2 * b);
+  neighbours[left] = a != 0 ? index - 1 : in_x;
+  neighbours[right] = a != 0 ? in_x : index + 1;
+  neighbours[bottom] = b != 0 ? index - 2 : in_y;
+  neighbours[top] = b != 0 ? in_y : index + 2;
+  probes += 2;
+}
+
+/// A slot holds an index alone, and the key is checked against the cell itself. The cells of a tile
+/// get neighbouring slots, so that a warp touches few cache lines.
 struct CompactTable : CellList {
   static constexpr std::int32_t empty = absent;
   static constexpr std::uint32_t stride = 17;  ///< odd, so a search meets every slot; past a tile

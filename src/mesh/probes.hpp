@@ -9,8 +9,15 @@ struct Found {
   std::int32_t* by_side[4];
 };
 
-/// Asks `Table` for the four neighbours of each cell, by table.neighbour(table.cell(index), side,
-/// probes).
+/// A table with a shorter way overloads this.
+template <class Table>
+KOKKOS_FORCEINLINE_FUNCTION void look_up(const Table& table, std::int32_t index,
+                                         std::int32_t (&neighbours)[4], std::int64_t& probes) {
+  const auto cell = table.cell(index);
+  SKERRY_UNROLL
+  for (int side = 0; side < 4; ++side) neighbours[side] = table.neighbour(cell, side, probes);
+}
+
 template <class Table>
 struct Query {
   Table table;
@@ -22,10 +29,8 @@ struct Query {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index, std::int64_t& probes) const {
-    const auto cell = table.cell(static_cast<std::int32_t>(index));
     std::int32_t neighbours[4];
-    SKERRY_UNROLL
-    for (int side = 0; side < 4; ++side) neighbours[side] = table.neighbour(cell, side, probes);
+    look_up(table, static_cast<std::int32_t>(index), neighbours, probes);
     SKERRY_UNROLL
     for (int side = 0; side < 4; ++side) found.by_side[side][index] = neighbours[side];
   }

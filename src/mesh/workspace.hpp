@@ -72,6 +72,10 @@ KOKKOS_FORCEINLINE_FUNCTION void lower_to(Word* least, Word value) {
   if (value < *static_cast<volatile Word*>(least)) Kokkos::atomic_fetch_min(least, value);
 }
 
+KOKKOS_FORCEINLINE_FUNCTION void raise_flag(int* flag) {
+  if (*static_cast<volatile int*>(flag) == 0) *flag = 1;
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void raise_to(Word* most, Word value) {
   if (value > *static_cast<volatile Word*>(most)) Kokkos::atomic_fetch_max(most, value);
 }

@@ -10,6 +10,7 @@
 #include <skerry/mesh/mesh.hpp>
 
 #include <numeric>
+#include <set>
 
 namespace skerry::testing {
 namespace {
@@ -154,8 +155,12 @@ TEST_CASE("every hash finds the neighbours of cells in any order", "[mesh]") {
   with_backend(backend, [&](const auto& exec) {
     using Exec = std::decay_t<decltype(exec)>;
     NeighbourFinder<Exec> finder;  // one for all, so that stale entries would show
-    for (const Domain& domain : domains) {
-      const PlainMesh plain = random_mesh(domain, larger(domain.max_level, 6));
+    std::vector<PlainMesh> meshes = {random_mesh({8, 4, 3}, 6), random_mesh({4, 4, 1}, 2)};
+    for (const Domain& domain : domains)
+      meshes.push_back(random_mesh(domain, larger(domain.max_level, 6)));
+    std::set<std::string> chosen;
+    for (const PlainMesh& plain : meshes) {
+      const Domain& domain = plain.domain;
       const std::size_t count = plain.leaves.size();
       for (const std::size_t stride : {std::size_t{1}, std::size_t{1000003}}) {
         std::vector<Leaf> leaves(count);
@@ -172,7 +177,8 @@ TEST_CASE("every hash finds the neighbours of cells in any order", "[mesh]") {
           }
           const HashReport report = finder.find(exec, domain, cells, found, hash, true);
           CHECK((hash != Hash::automatic || report.bytes <= 48 * static_cast<std::int64_t>(count)));
-          CHECK((count == 1 || (report.probes > 0.5 && report.probes < 10)));
+          CHECK((count == 1 || (report.probes > 0.2 && report.probes < 10)));
+          if (hash == Hash::automatic) chosen.insert(report.method);
           int faults = 0;
           for (int side = 0; side < 4; ++side) {
             const std::vector<std::int32_t> got = download(exec, found[side]);
@@ -187,6 +193,7 @@ TEST_CASE("every hash finds the neighbours of cells in any order", "[mesh]") {
         }
       }
     }
+    CHECK(chosen == std::set<std::string>{"compact", "curve", "folded", "perfect"});
   });
 }
 

@@ -3,13 +3,13 @@
 // Finite volumes with hydrostatic reconstruction (Audusse et al. 2004) and the HLL flux, along one
 // axis. Nothing here knows of the mesh.
 
-#include "core/launch.hpp"
+#include "core/lanes.hpp"
 #include "mesh/water/case.hpp"
 
 namespace skerry::mesh::water {
 
 /// Depth, surface and velocity. Along an axis, u is the normal part and v the tangential one.
-struct alignas(16) Water {
+struct alignas(32) Water {
   double h, eta, u, v;
 };
 
@@ -24,37 +24,51 @@ struct Constants {
   }
 };
 
-/// a + share (b - c).
-KOKKOS_FORCEINLINE_FUNCTION Water moved(const Water& a, double share, const Water& b,
-                                        const Water& c = {}) {
-  return {a.h + share * (b.h - c.h), a.eta + share * (b.eta - c.eta), a.u + share * (b.u - c.u),
-          a.v + share * (b.v - c.v)};
+/// The four values of Water, which reconstruction treats alike.
+using Values = Lanes<double, 4>;
+
+KOKKOS_FORCEINLINE_FUNCTION Values values_of(const Water& water) {
+  return Values::widen(reinterpret_cast<const Packet<double, 4>&>(water));
 }
 
-KOKKOS_FORCEINLINE_FUNCTION Water mean_of(const Water& a, const Water& b) {
-  return {(a.h + b.h) / 2, (a.eta + b.eta) / 2, (a.u + b.u) / 2, (a.v + b.v) / 2};
+template <int Axis>
+KOKKOS_FORCEINLINE_FUNCTION Water along(const Values& values) {
+  return {values[0], values[1], values[2 + Axis], values[3 - Axis]};
 }
 
-/// Half of minmod(1.5 a, (a + c) / 2, 1.5 c).
-KOKKOS_FORCEINLINE_FUNCTION double half_slope(double a, double c) {
-  const double nearer = 3 * (math::fabs(a) < math::fabs(c) ? a : c);
-  const double sum = a + c;
-  return a * c > 0 ? (math::fabs(nearer) < math::fabs(sum) ? nearer : sum) / 4 : 0;
+KOKKOS_FORCEINLINE_FUNCTION double magnitude(double x) { return math::fabs(x); }
+
+template <class Vector>
+KOKKOS_FORCEINLINE_FUNCTION Vector magnitude(Vector x) {
+  return x < -x ? -x : x;
 }
 
 /// What lies beyond one side of a cell.
 struct Beyond {
-  Water water;
+  Values values;
   double nearness;  ///< the cell's width over the distance of the centres; 0 if dry, or at the edge
 };
 
-/// From the middle of a cell to its high side.
-KOKKOS_FORCEINLINE_FUNCTION Water rise_of(const Beyond& low, const Water& own, const Beyond& high) {
-  const auto of = [&](double below, double here, double above) {
-    return half_slope((here - below) * low.nearness, (above - here) * high.nearness);
-  };
-  return {of(low.water.h, own.h, high.water.h), of(low.water.eta, own.eta, high.water.eta),
-          of(low.water.u, own.u, high.water.u), of(low.water.v, own.v, high.water.v)};
+/// From the middle of a cell to its high side: half of the slope minmod(1.5 a, (a + c) / 2, 1.5 c).
+KOKKOS_FORCEINLINE_FUNCTION Values rise_of(const Beyond& low, const Values& own,
+                                           const Beyond& high) {
+  return Values::map(
+      [&](auto below, auto here, auto above) {
+        const auto a = (here - below) * low.nearness;
+        const auto c = (above - here) * high.nearness;
+        const auto nearer = 3 * (magnitude(a) < magnitude(c) ? a : c);
+        const auto sum = a + c;
+        return a * c > 0 ? (magnitude(nearer) < magnitude(sum) ? nearer : sum) / 4
+                         : decltype(here){};
+      },
+      low.values, own, high.values);
+}
+
+/// The water at a cell's high or low side.
+template <bool IsHigh>
+KOKKOS_FORCEINLINE_FUNCTION Values at_side(const Values& own, const Values& rise) {
+  return Values::map([](auto here, auto step) { return IsHigh ? here + step : here - step; }, own,
+                     rise);
 }
 
 /// Toward the high side, for each metre of a face.

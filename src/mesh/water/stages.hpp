@@ -87,83 +87,89 @@ struct Sweep {
   struct Side {
     std::int32_t first;
     int finer;  ///< by how many levels
-    Water nearest;
-    Beyond beyond;
+    double nearness;
+    Values values;  ///< the mean of two finer cells
+
+    KOKKOS_FORCEINLINE_FUNCTION Beyond beyond() const { return {values, nearness}; }
   };
-
-  KOKKOS_FORCEINLINE_FUNCTION Water load(std::int64_t cell) const {
-    const Water w = water[cell];
-    return Axis == 0 ? w : Water{w.h, w.eta, w.v, w.u};
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION double nearness(int finer, double least_depth) const {
-    return scene.constants.is_dry(least_depth) ? 0 : finer == 0 ? 1 : finer > 0 ? 4.0 / 3 : 2.0 / 3;
-  }
 
   /// `h` is the cell's own depth.
   KOKKOS_FORCEINLINE_FUNCTION Side look(std::int64_t cell, int level, double h, int side) const {
     const std::int32_t first = scene.topology.neighbour(cell, side);
     const std::int64_t other = first < 0 ? cell : first;
-    Side seen{first, scene.topology.level(other) - level, load(other), {}};
-    seen.beyond.water = seen.nearest;
-    h = first < 0 ? 0 : smaller(h, seen.nearest.h);
+    Side seen{first, scene.topology.level(other) - level, 1, values_of(water[other])};
+    h = first < 0 ? 0 : smaller(h, seen.values[0]);
+    if (seen.finer != 0) seen.nearness = seen.finer > 0 ? 4.0 / 3 : 2.0 / 3;
     if (seen.finer > 0) {
-      const Water second = load(scene.topology.beside(first, side));
-      seen.beyond.water = mean_of(seen.nearest, second);
-      h = smaller(h, second.h);
+      const Values second = values_of(water[scene.topology.beside(first, side)]);
+      seen.values = Values::map([](auto a, auto b) { return (a + b) / 2; }, seen.values, second);
+      h = smaller(h, second[0]);
     }
-    seen.beyond.nearness = nearness(seen.finer, h);
+    if (scene.constants.is_dry(h)) seen.nearness = 0;
     return seen;
   }
 
-  /// The mean over the faces of one side. `edge` is the cell's own water at that side.
+  /// Through one face. `edge` is this cell's water there, and `back` what the other cell sees of
+  /// it.
   template <bool IsHigh>
-  KOKKOS_FORCEINLINE_FUNCTION Flux through(const Side& seen, int level, const Water& own,
-                                           const Water& edge) const {
+  KOKKOS_FORCEINLINE_FUNCTION Flux across(const Water& edge, std::int32_t other, int level,
+                                          const Values& centre, const Beyond& back) const {
+    const Beyond far = look(other, level, centre[0], 2 * Axis + (IsHigh ? 1 : 0)).beyond();
+    return between<IsHigh>(
+        edge, along<Axis>(at_side<!IsHigh>(
+                  centre, IsHigh ? rise_of(back, centre, far) : rise_of(far, centre, back))));
+  }
+
+  template <bool IsHigh>
+  KOKKOS_FORCEINLINE_FUNCTION Flux between(const Water& edge, const Water& facing) const {
+    return IsHigh ? flux_between(edge, facing, true, scene.constants.gravity)
+                  : flux_between(facing, edge, false, scene.constants.gravity);
+  }
+
+  /// The mean over the faces of one side.
+  template <bool IsHigh>
+  KOKKOS_FORCEINLINE_FUNCTION Flux through(const Side& seen, int level, const Values& own,
+                                           const Values& rise) const {
     constexpr int side = 2 * Axis + (IsHigh ? 1 : 0);
-    const double gravity = scene.constants.gravity;
+    const Water edge = along<Axis>(at_side<IsHigh>(own, rise));
+    if (seen.first >= 0 && seen.finer == 0)
+      return across<IsHigh>(edge, seen.first, level, seen.values, {own, seen.nearness});
+    if (seen.first < 0) {
+      const Flux flux = between<IsHigh>(
+          edge, outer_water(edge, scene.edges[side], IsHigh ? -1 : 1, scene.constants.gravity));
+      return scene.edges[side].kind == Edge::wall ? Flux{0, flux.normal, 0} : flux;
+    }
+    const double share = seen.finer > 0 ? 0.5 : 1;
     Flux sum{};
-    std::int32_t other = seen.first;
-    Water centre = seen.nearest;
     SKERRY_KEEP_LOOP
-    for (bool is_last = seen.finer <= 0;; is_last = true) {
-      Water facing;
-      if (other < 0) {
-        facing = outer_water(edge, scene.edges[side], IsHigh ? -1 : 1, gravity);
-      } else {
-        const Beyond far = look(other, level + seen.finer, centre.h, side).beyond;
-        Beyond back{own, nearness(-seen.finer, own.h)};
-        if (seen.finer < 0) back = look(other, level - 1, centre.h, side ^ 1).beyond;
-        facing = IsHigh ? moved(centre, -1, rise_of(back, centre, far))
-                        : moved(centre, 1, rise_of(far, centre, back));
-      }
-      const Flux flux = IsHigh ? flux_between(edge, facing, true, gravity)
-                               : flux_between(facing, edge, false, gravity);
-      const double share = seen.finer > 0 ? 0.5 : 1;
+    for (int face = 0; face < (seen.finer > 0 ? 2 : 1); ++face) {
+      const std::int32_t other = face == 0 ? seen.first : scene.topology.beside(seen.first, side);
+      const Values centre = values_of(water[other]);
+      const Flux flux =
+          across<IsHigh>(edge, other, level + seen.finer, centre,
+                         look(other, level + seen.finer, centre[0], side ^ 1).beyond());
       sum = {sum.mass + share * flux.mass, sum.normal + share * flux.normal,
              sum.tangential + share * flux.tangential};
-      if (is_last) break;
-      other = scene.topology.beside(other, side);
-      centre = load(other);
     }
-    return other < 0 && scene.edges[side].kind == Edge::wall ? Flux{0, sum.normal, 0} : sum;
+    return sum;
   }
 
   /// The changes in a time of `per_width` times the cell's width. Adds the depth that comes from
   /// outside the domain to `entering`.
   KOKKOS_FORCEINLINE_FUNCTION Flux gain(std::int64_t cell, int level, double per_width,
                                         double& entering) const {
-    const Water own = load(cell);
-    const Side low = look(cell, level, own.h, 2 * Axis);
-    const Side high = look(cell, level, own.h, 2 * Axis + 1);
-    if (own.h + low.beyond.water.h + high.beyond.water.h == 0 && low.first >= 0 && high.first >= 0)
-      return {};
-    const Water rise = rise_of(low.beyond, own, high.beyond);
-    const Flux in = through<false>(low, level, own, moved(own, -1, rise));
-    const Flux out = through<true>(high, level, own, moved(own, 1, rise));
-    entering += per_width * ((low.first < 0 ? in.mass : 0) - (high.first < 0 ? out.mass : 0));
+    const Values own = values_of(water[cell]);
+    const Side low = look(cell, level, own[0], 2 * Axis);
+    const Side high = look(cell, level, own[0], 2 * Axis + 1);
+    const bool is_inside = low.first >= 0 && high.first >= 0;
+    if (own[0] + low.values[0] + high.values[0] == 0 && is_inside) return {};
+    const Values rise = rise_of(low.beyond(), own, high.beyond());
+    const Flux in = through<false>(low, level, own, rise);
+    const Flux out = through<true>(high, level, own, rise);
+    if (!is_inside)
+      entering += per_width * ((low.first < 0 ? in.mass : 0) - (high.first < 0 ? out.mass : 0));
     return {per_width * (in.mass - out.mass),
-            per_width * (in.normal - out.normal - 2 * scene.constants.gravity * own.h * rise.eta),
+            per_width * (in.normal - out.normal - 2 * scene.constants.gravity * own[0] * rise[1]),
             per_width * (in.tangential - out.tangential)};
   }
 };
