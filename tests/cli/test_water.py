@@ -177,7 +177,11 @@ def test_a_given_level_sends_in_a_wave_of_its_height_and_floods_dry_land():
     Path("wave.csv").write_text("time_s,eta_m\n0,-2\n5,-2\n6,-0.5\n99,-0.5\n")
     cells = run(case | {"initial": {}, "time": {"end": 7}})
     assert cells["h"][cells["y"] > 19.9].min() > 0.3
-    assert cells["h"][cells["y"] < 5].max() == 0
+    # From t = 17/3 on, a front runs at 3 sqrt(g h) at the most, and the inflow is critical.
+    assert cells["h"][cells["y"] < 20 - 4 / 3 * 3 * np.sqrt(G / 2)].max() < 1e-6
+    assert np.sum(cells["h"] * cells["area"]) == pytest.approx(
+        np.sqrt(G / 8) * (1 + 0.4 / 3), rel=0.02
+    )
 
 
 def test_clamrs_dam_break():

@@ -3,6 +3,7 @@
 // CMake compiles this file once for each SKERRY_EXEC.
 
 #include "mesh/validation.hpp"
+#include "mesh/water/boundaries.hpp"
 #include "mesh/water/maps.hpp"
 #include "mesh/water/readout.hpp"
 #include "mesh/water/refinement.hpp"
@@ -11,16 +12,6 @@
 namespace skerry::mesh::water {
 
 using detail::Phase;
-
-inline EdgeNow edge_at(const Boundary& boundary, double time) {
-  const std::vector<double>& times = boundary.times;
-  if (boundary.kind != Edge::level) return {boundary.kind, 0};
-  if (times.size() == 1 || time <= times[0]) return {Edge::level, boundary.levels[0]};
-  if (time > times.back()) return {Edge::open, 0};
-  const auto k = std::lower_bound(times.begin(), times.end(), time) - times.begin();
-  return {Edge::level, boundary.levels[k] + (boundary.levels[k - 1] - boundary.levels[k]) *
-                                                (times[k] - time) / (times[k] - times[k - 1])};
-}
 
 struct IsAsFast {
   CrossingRate rate;
@@ -185,14 +176,25 @@ class DeviceModel : public Model {
   double choose_step(double time, double longest, double shortest) {
     CrossingRate rate{scene_at(time), state(), false};
     for (const Boundary& boundary : setup_.boundaries) {
-      if (boundary.kind != Edge::level) continue;
-      rate.has_given_level = true;
-      // While all is dry nothing else keeps a step from passing over the water's coming.
-      const auto next = std::upper_bound(boundary.times.begin(), boundary.times.end(), time);
-      if (next != boundary.times.end())
-        longest = smaller(longest, next == boundary.times.begin() ? larger(*next - time, shortest)
-                                                                  : next[0] - next[-1]);
+      rate.has_given_level = rate.has_given_level || boundary.kind == Edge::level;
+      longest = smaller(longest, longest_step(boundary, time, shortest));
     }
+    const double step = smaller(longest, stable_step(rate, time, shortest));
+
+    // A level that rises within the step speeds the waves by at most 3 sqrt(g rise).
+    double rise = 0;
+    for (int side = 0; side < 4; ++side) {
+      EdgeNow& edge = rate.scene.edges[side];
+      if (edge.kind != Edge::level) continue;
+      const double highest = highest_level(setup_.boundaries[side], time, time + step);
+      rise = larger(rise, highest - std::exchange(edge.level, highest));
+    }
+    const double extra_courant = 3 * std::sqrt(setup_.gravity * rise) * step *
+                                 std::ldexp(rate.scene.per_dx + rate.scene.per_dy, setup_.domain.max_level);
+    return extra_courant < 0.05 ? step : smaller(step, stable_step(rate, time, shortest));
+  }
+
+  double stable_step(const CrossingRate& rate, double time, double shortest) {
     double own = 0;
     Kokkos::parallel_reduce("skerry::mesh::fastest_wave", range(exec_, forest_.owned()), rate,
                             Kokkos::Max<double>(own));
@@ -205,7 +207,7 @@ class DeviceModel : public Model {
       cause << "the flow needs a step of " << stable << " s, below the least, " << shortest << " s";
       fail(detail::first_fault(exec_, forest_.owned(), IsAsFast{rate, fastest}), time, cause.str());
     }
-    return smaller(stable, longest);
+    return stable;
   }
 
   Outcome try_step(double time, double dt) {
