@@ -1,6 +1,6 @@
 # Provides Kokkos::kokkos, and Kokkos::kokkoskernels where it is to be had, from the first of: an
 # installation, the user's source trees, the distribution's Trilinos source package.
-# Sets SKERRY_BACKENDS, SKERRY_KOKKOS_ORIGIN and SKERRY_CUDA_ARCH.
+# Sets SKERRY_BACKENDS, SKERRY_KOKKOS_ORIGIN, SKERRY_BUILDS_KOKKOS and SKERRY_CUDA_ARCH.
 
 include(SkerryKokkosSource)
 include(SkerryCudaArch)
@@ -67,9 +67,14 @@ macro(_skerry_add_kokkos_source kokkos_dir kernels_dir)
   if(Kokkos_ENABLE_CUDA)
     set(CMAKE_CXX_COMPILER_LAUNCHER "")
   endif()
-  add_subdirectory("${_kokkos_dir}" kokkos EXCLUDE_FROM_ALL)
+  if(SKERRY_INSTALL)
+    add_subdirectory("${_kokkos_dir}" kokkos)  # so that it is installed alongside
+  else()
+    add_subdirectory("${_kokkos_dir}" kokkos EXCLUDE_FROM_ALL)
+  endif()
+  set(SKERRY_BUILDS_KOKKOS ON)
   skerry_treat_as_system(kokkoscore kokkoscontainers kokkosalgorithms)
-  if(NOT "${kernels_dir}" STREQUAL "")
+  if(SKERRY_ENABLE_ASSIM AND NOT "${kernels_dir}" STREQUAL "")
     option(KokkosKernels_ADD_DEFAULT_ETI "" OFF)
     option(KokkosKernels_ENABLE_TPL_CUBLAS "" OFF)
     option(KokkosKernels_ENABLE_TPL_CUSPARSE "" OFF)
@@ -85,6 +90,7 @@ macro(_skerry_add_kokkos_source kokkos_dir kernels_dir)
   set(CMAKE_CXX_COMPILER_LAUNCHER "${_launcher}")
 endmacro()
 
+set(SKERRY_BUILDS_KOKKOS OFF)
 if(TARGET Kokkos::kokkos)
   set(SKERRY_KOKKOS_ORIGIN "the enclosing project")
 else()

@@ -1,7 +1,16 @@
 # How skerry's targets are declared.
 
+# Where nvcc_wrapper is the compiler, as in Spack, it would take every file to nvcc.
+function(skerry_keep_from_nvcc target)
+  if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+    target_compile_options(${target} PRIVATE
+                           $<$<NOT:$<BOOL:$<TARGET_PROPERTY:SKERRY_USES_KOKKOS>>>:--host-only>)
+  endif()
+endfunction()
+
 # Flags and private headers for a target that is plain C++.
 function(skerry_configure_target target)
+  skerry_keep_from_nvcc(${target})
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_compile_options(${target} PRIVATE ${SKERRY_COMPILE_OPTIONS})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_BINARY_DIR}/src")
@@ -18,7 +27,7 @@ endfunction()
 function(skerry_configure_kokkos_target target)
   skerry_configure_target(${target})
   if("Cuda" IN_LIST SKERRY_BACKENDS)
-    set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "")
+    set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "" SKERRY_USES_KOKKOS ON)
     target_compile_options(${target} PRIVATE -Wno-unknown-pragmas)
   endif()
 endfunction()

@@ -67,3 +67,5 @@ foreach(suite info stream grid_inputs grid_sdfits grid_failures hcgrid wsm5 snow
                   $<TARGET_FILE:skerry> "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${suite}.py")
   set_property(TEST command.${suite} APPEND PROPERTY ENVIRONMENT "SKERRY_MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
+add_subdirectory(package)
+add_subdirectory(python)

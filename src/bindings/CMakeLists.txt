@@ -1,3 +1,10 @@
+if(SKERRY_ENABLE_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT SKERRY_ENABLE_WSM5)
+  return()
+endif()
+
 add_library(skerry_wsm5_c_objects OBJECT c/wsm5.cpp c/wsm5_legacy.cpp)
 skerry_configure_target(skerry_wsm5_c_objects)
 target_link_libraries(skerry_wsm5_c_objects PRIVATE skerry::wsm5_host)
@@ -5,14 +12,21 @@ target_link_libraries(skerry_wsm5_c_objects PRIVATE skerry::wsm5_host)
 # The C interface, for a CMake project that shares one Kokkos among its parts.
 add_library(skerry_wsm5_c $<TARGET_OBJECTS:skerry_wsm5_c_objects>)
 target_link_libraries(skerry_wsm5_c PUBLIC skerry::wsm5_host)
+set_target_properties(skerry_wsm5_c PROPERTIES EXPORT_NAME wsm5_c)
 add_library(skerry::wsm5_c ALIAS skerry_wsm5_c)
 
 # The same as one shared library with Kokkos hidden inside, for WRF's own build system. It does
 # without MPI, so the host may use any.
 add_library(skerry_wrf SHARED $<TARGET_OBJECTS:skerry_wsm5_c_objects>)
 target_link_libraries(skerry_wrf PRIVATE skerry::wsm5_host)
-target_include_directories(skerry_wrf INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_include_directories(skerry_wrf INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_options(skerry_wrf PRIVATE LINKER:--as-needed LINKER:--no-undefined
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map")
-set_target_properties(skerry_wrf PROPERTIES SOVERSION 1)
+set_target_properties(skerry_wrf PROPERTIES SOVERSION 1 EXPORT_NAME wrf)
 add_library(skerry::wrf ALIAS skerry_wrf)
+
+if(SKERRY_ENABLE_FORTRAN)
+  include(SkerryFortran)
+  skerry_add_fortran_module("${CMAKE_CURRENT_SOURCE_DIR}/fortran/module_mp_wsm5.F90")
+endif()

@@ -6,6 +6,7 @@
 #include "cli/stream/run.hpp"
 #include "cli/water/request.hpp"
 #include "cli/wsm5/request.hpp"
+#include "core/config.hpp"
 #include "io/output_file.hpp"
 
 #include <filesystem>
@@ -16,6 +17,7 @@ namespace {
 
 using Folder = std::filesystem::path;
 
+#if SKERRY_ENABLE_STREAM
 void demo_stream(Session& session, const Folder& folder) {
   StreamRequest request;
   request.options.repeats = 5;
@@ -26,7 +28,9 @@ void demo_stream(Session& session, const Folder& folder) {
   session.say(as_text(report) + "Wrote     " + (folder / "stream.json").string() + "\nWrote     " +
               request.plot);
 }
+#endif
 
+#if SKERRY_ENABLE_GRID
 void demo_grid(Session& session, const Folder& folder) {
   GridRequest request;
   request.inputs = {folder / "grid_input.fits"};
@@ -38,7 +42,9 @@ void demo_grid(Session& session, const Folder& folder) {
   session.say("Simulated " + request.inputs[0]);
   run_grid(session, request);
 }
+#endif
 
+#if SKERRY_ENABLE_WSM5
 void demo_wsm5(Session& session, const Folder& folder) {
   Wsm5Request request;
   request.input = folder / "wsm5_input.nc";
@@ -51,7 +57,9 @@ void demo_wsm5(Session& session, const Folder& folder) {
   session.say("Simulated " + request.input);
   run_wsm5(session, request);
 }
+#endif
 
+#if SKERRY_ENABLE_SNOW
 void demo_snow(Session& session, const Folder& folder) {
   SnowRequest request;
   request.control = folder / "snow_deck" / "control.dat";
@@ -63,13 +71,17 @@ void demo_snow(Session& session, const Folder& folder) {
   session.say("Simulated " + request.control);
   run_snow(session, request);
 }
+#endif
 
+#if SKERRY_HAS_ENSEMBLE
 void demo_ensemble(Session& session, const Folder& folder) {
   const std::string config = write_example_ensemble(session, folder / "ensemble");
   session.say("Simulated " + config + ", and observations of that truth");
   run_ensemble(session, {config, folder / "ensemble.png"});
 }
+#endif
 
+#if SKERRY_ENABLE_MESH
 void demo_mesh(Session& session, const Folder& folder) {
   WaterRequest request;
   request.config = folder / "tsunami" / example_tsunami_name;
@@ -79,14 +91,32 @@ void demo_mesh(Session& session, const Folder& folder) {
   session.say("Simulated " + request.config);
   run_water(session, request);
 }
+#endif
 
 }  // namespace
 
 Command add_demo(CLI::App& app) {
   using Demo = std::pair<std::string, void (*)(Session&, const Folder&)>;
-  static const std::vector<Demo> demos = {{"stream", demo_stream},     {"grid", demo_grid},
-                                          {"wsm5", demo_wsm5},         {"snow", demo_snow},
-                                          {"ensemble", demo_ensemble}, {"mesh", demo_mesh}};
+  static const std::vector<Demo> demos = {
+#if SKERRY_ENABLE_STREAM
+    {"stream", demo_stream},
+#endif
+#if SKERRY_ENABLE_GRID
+    {"grid", demo_grid},
+#endif
+#if SKERRY_ENABLE_WSM5
+    {"wsm5", demo_wsm5},
+#endif
+#if SKERRY_ENABLE_SNOW
+    {"snow", demo_snow},
+#endif
+#if SKERRY_HAS_ENSEMBLE
+    {"ensemble", demo_ensemble},
+#endif
+#if SKERRY_ENABLE_MESH
+    {"mesh", demo_mesh},
+#endif
+  };
   struct Flags {
     std::string module;
     std::string folder = "skerry-demo";

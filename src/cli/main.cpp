@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "core/config.hpp"
 #include "io/descriptor.hpp"
 
 #include <skerry/core/error.hpp>
@@ -31,6 +32,30 @@ void add_common_options(CLI::App& command, CommonOptions& options) {
       ->group(group);
 }
 
+std::vector<Command> add_commands(CLI::App& app) {
+  std::vector<Command> commands = {add_info(app), add_demo(app)};
+#if SKERRY_ENABLE_STREAM
+  commands.push_back(add_stream(app));
+#endif
+#if SKERRY_ENABLE_GRID
+  commands.push_back(add_grid(app));
+  commands.push_back(add_hcgrid(app));
+#endif
+#if SKERRY_ENABLE_WSM5
+  commands.push_back(add_wsm5(app));
+#endif
+#if SKERRY_ENABLE_SNOW
+  for (const Command& command : add_snow(app)) commands.push_back(command);
+#endif
+#if SKERRY_HAS_ENSEMBLE
+  commands.push_back(add_runoff(app));
+#endif
+#if SKERRY_ENABLE_MESH
+  for (const Command& command : add_mesh(app)) commands.push_back(command);
+#endif
+  return commands;
+}
+
 void prepare_process() {
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, with a message
   rlimit files{};
@@ -43,11 +68,7 @@ int run(int argc, char** argv, const Communicator& ranks) {
   CLI::App app("Science kernels for NVIDIA GPUs and CPUs.", "skerry");
   app.set_version_flag("--version", std::string("skerry ") + version());
   app.require_subcommand(0, 1);
-  std::vector<Command> commands = {add_info(app), add_demo(app),   add_stream(app),
-                                   add_grid(app), add_hcgrid(app), add_wsm5(app)};
-  for (const Command& command : add_snow(app)) commands.push_back(command);
-  commands.push_back(add_runoff(app));
-  for (const Command& command : add_mesh(app)) commands.push_back(command);
+  const std::vector<Command> commands = add_commands(app);
   CommonOptions options;
   for (const Command& command : commands) add_common_options(*command.flags, options);
   try {

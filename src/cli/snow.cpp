@@ -2,6 +2,7 @@
 #include "cli/ensemble/request.hpp"
 #include "cli/snow/example_deck.hpp"
 #include "cli/snow/request.hpp"
+#include "core/config.hpp"
 
 #include <filesystem>
 #include <memory>
@@ -49,6 +50,7 @@ Command add_init(CLI::App& snow) {
   });
 }
 
+#if SKERRY_HAS_ENSEMBLE
 Command add_ensemble(CLI::App& snow) {
   CLI::App* command = snow.add_subcommand(
       "ensemble", "Run an ensemble, assimilate observations and forecast streamflow");
@@ -78,13 +80,18 @@ Command add_fit(CLI::App& snow) {
       ->type_name("TABLE.csv");
   return with_session(command, [request](Session& session) { fit_stations(session, *request); });
 }
+#endif
 
 }  // namespace
 
 std::vector<Command> add_snow(CLI::App& app) {
   CLI::App* snow = app.add_subcommand("snow", "Run the Utah Energy Balance snow model");
   snow->require_subcommand(1);
+#if SKERRY_HAS_ENSEMBLE
   return {add_run(*snow), add_init(*snow), add_ensemble(*snow), add_fit(*snow)};
+#else
+  return {add_run(*snow), add_init(*snow)};
+#endif
 }
 
 }  // namespace skerry::cli

@@ -45,12 +45,15 @@ void use_kokkos_gpu_on_this_thread() {
   require_success(cudaSetDevice(Kokkos::Cuda().cuda_device()), "select the GPU");
 }
 
+void wait_for_gpu() { require_success(cudaDeviceSynchronize(), "finish the GPU's work"); }
+
 #else
 
 MemoryKind memory_kind(const void* /*address*/) { return MemoryKind::ordinary; }
 void pin(void* /*address*/, std::size_t /*bytes*/) {}
 void unpin(void* /*address*/) {}
 void use_kokkos_gpu_on_this_thread() {}
+void wait_for_gpu() {}
 
 #endif
 

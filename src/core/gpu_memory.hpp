@@ -20,6 +20,9 @@ void unpin(void* address);
 /// A new thread starts on GPU 0, whichever Kokkos chose.
 void use_kokkos_gpu_on_this_thread();
 
+/// Waits for all work on the GPU, that of other libraries too.
+void wait_for_gpu();
+
 /// To hold while a thread of the host's calls Kokkos on the GPU.
 std::mutex& gpu_mutex();
 

@@ -16,24 +16,33 @@ class EngineFeeder : public Feeder<Real> {
   void clear() override { engine_.clear(exec_); }
 
   std::int64_t add(const HostSamples<Real>& samples) override {
-    using HostExec = std::conditional_t<is_gpu<Exec>, Kokkos::DefaultHostExecutionSpace, Exec>;
-    const auto missing = check_positions(HostExec(), samples.lon, samples.lat, samples.count);
-    if constexpr (is_gpu<Exec>) {
-      const std::int64_t bytes = row_bytes<Real>(samples.weighting, channels());
-      stream({samples.count, ceil_div(transfer_bytes, bytes), samples.weighting,
-              [&](std::int64_t first, std::int64_t count, const Batch<Real>& batch) {
-                const Rows<Real> rows = rows_of(samples).part(first, count);
-                copy(batch.lon, rows.lon, count);
-                copy(batch.lat, rows.lat, count);
-                copy(batch.values, rows.values, count * rows.value_stride);
-                copy(batch.weights, rows.weights, count * rows.weight_stride);
-                return Blanks::unknown;
-              }});
-    } else {
-      engine_.add(exec_, rows_of(samples), Blanks::unknown);
-      exec_.fence();
-    }
+    if (!is_gpu<Exec>) return add_resident(samples);
+    const auto missing = check_positions(Kokkos::DefaultHostExecutionSpace(), samples.lon,
+                                         samples.lat, samples.count);
+    const std::int64_t bytes = row_bytes<Real>(samples.weighting, channels());
+    stream({samples.count, ceil_div(transfer_bytes, bytes), samples.weighting,
+            [&](std::int64_t first, std::int64_t count, const Batch<Real>& batch) {
+              const Rows<Real> rows = rows_of(samples).part(first, count);
+              copy(batch.lon, rows.lon, count);
+              copy(batch.lat, rows.lat, count);
+              copy(batch.values, rows.values, count * rows.value_stride);
+              copy(batch.weights, rows.weights, count * rows.weight_stride);
+              return Blanks::unknown;
+            }});
     return missing;
+  }
+
+  std::int64_t add_resident(const HostSamples<Real>& samples) override {
+    const auto missing = check_positions(exec_, samples.lon, samples.lat, samples.count);
+    engine_.add(exec_, rows_of(samples), Blanks::unknown);
+    exec_.fence();
+    return missing;
+  }
+
+  void read_resident(Quantity quantity, std::int64_t first_channel, std::int64_t count,
+                     Real* planes) override {
+    engine_.read(exec_, quantity, planes, engine_.target_count(), first_channel, count);
+    exec_.fence();
   }
 
   void stream(const Source<Real>& source) override {
@@ -72,9 +81,7 @@ class EngineFeeder : public Feeder<Real> {
             Real* planes) override {
     const Drain drain{*this};
     const std::int64_t targets = engine_.target_count();
-    if (!is_gpu<Exec> || targets == 0) {
-      return engine_.read(exec_, quantity, planes, targets, first_channel, count);
-    }
+    if (!is_gpu<Exec> || targets == 0) return read_resident(quantity, first_channel, count, planes);
     // While the device makes and sends one slab, the host copies the one before to its place.
     const std::int64_t plane_bytes = targets * std::int64_t{sizeof(Real)};
     const std::int64_t step = smaller(count, ceil_div(transfer_bytes, plane_bytes));

@@ -70,6 +70,11 @@ class Feeder {
   /// Fills planes[channel][target] for `count` channels.
   virtual void read(Quantity quantity, std::int64_t first_channel, std::int64_t count,
                     Real* planes) = 0;
+
+  // The same for arrays that are in the backend's own memory.
+  virtual std::int64_t add_resident(const HostSamples<Real>& samples) = 0;
+  virtual void read_resident(Quantity quantity, std::int64_t first_channel, std::int64_t count,
+                             Real* planes) = 0;
 };
 
 /// Defined for each enabled execution space.

@@ -4,6 +4,7 @@
 #include "io/time_text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace skerry::io {
 

@@ -7,6 +7,7 @@
 #include <skerry/core/error.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #define TOML_ENABLE_FORMATTERS 0
 #include <toml++/toml.h>
 

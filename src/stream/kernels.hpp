@@ -14,12 +14,12 @@ struct Elementwise {
   Real* out;
   const Real* x;
   const Real* y;
+  Real q = Real(scalar);
 
-  KOKKOS_FORCEINLINE_FUNCTION static Real formula(Real x, Real y) {
-    constexpr Real q = Real(scalar);
-    if (Which == Kernel::copy) return x;
-    if (Which == Kernel::scale) return q * x;
-    return Which == Kernel::add ? x + y : x + q * y;
+  KOKKOS_FORCEINLINE_FUNCTION Real formula(Real first, Real second) const {
+    if (Which == Kernel::copy) return first;
+    if (Which == Kernel::scale) return q * first;
+    return Which == Kernel::add ? first + second : first + q * second;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t i) const {

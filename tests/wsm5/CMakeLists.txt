@@ -1,12 +1,8 @@
 # The Fortran module, against the library that WRF links.
-include(CheckLanguage)
-check_language(Fortran)
-if(NOT CMAKE_Fortran_COMPILER MATCHES gfortran|f95)
-  unset(CMAKE_Fortran_COMPILER CACHE)  # so that the next configure looks again
-  skerry_add_test(fortran sh -c "echo skipped: gfortran was not found && exit 77")
+if(NOT SKERRY_ENABLE_FORTRAN OR NOT CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  skerry_add_test(fortran sh -c "echo skipped: this build has no gfortran && exit 77")
   return()
 endif()
-enable_language(Fortran)
 
 foreach(precision single double)
   set(target fortran_test_${precision})

@@ -2,8 +2,8 @@
 
 // Where cells and stations lie on the plane on which noise and analyses measure distance.
 
-#include "cli/runoff/spacing.hpp"
 #include "cli/snow/case.hpp"
+#include "cli/spacing.hpp"
 
 #include <skerry/assim/observation.hpp>
 

@@ -1,6 +1,7 @@
 #include "cli/grid/setup.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <regex>

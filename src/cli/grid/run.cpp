@@ -5,6 +5,7 @@
 #include "grid/feeder.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

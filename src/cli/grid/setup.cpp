@@ -5,6 +5,7 @@
 #include "io/text_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

@@ -1,10 +1,11 @@
 #include "cli/runoff/inputs.hpp"
-#include "cli/runoff/spacing.hpp"
+#include "cli/spacing.hpp"
 #include "core/require.hpp"
 #include "runoff/channels.hpp"
 #include "runoff/checks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "cli/water/surface_file.hpp"
 
-#include "cli/runoff/spacing.hpp"
+#include "cli/spacing.hpp"
 #include "core/named_at.hpp"
 #include "core/require.hpp"
 #include "core/text.hpp"
@@ -8,6 +8,7 @@
 #include "io/hydro/units.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

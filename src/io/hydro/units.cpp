@@ -6,6 +6,7 @@
 #include <skerry/core/error.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace skerry::io::hydro {
 

@@ -189,8 +189,9 @@ class DeviceModel : public Model {
       const double highest = highest_level(setup_.boundaries[side], time, time + step);
       rise = larger(rise, highest - std::exchange(edge.level, highest));
     }
-    const double extra_courant = 3 * std::sqrt(setup_.gravity * rise) * step *
-                                 std::ldexp(rate.scene.per_dx + rate.scene.per_dy, setup_.domain.max_level);
+    const double extra_courant =
+        3 * std::sqrt(setup_.gravity * rise) * step *
+        std::ldexp(rate.scene.per_dx + rate.scene.per_dy, setup_.domain.max_level);
     return extra_courant < 0.05 ? step : smaller(step, stable_step(rate, time, shortest));
   }
 

@@ -1,4 +1,4 @@
-#include "cli/runoff/spacing.hpp"
+#include "cli/spacing.hpp"
 
 #include "core/arithmetic.hpp"
 #include "core/require.hpp"

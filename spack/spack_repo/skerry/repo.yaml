@@ -1,0 +1,3 @@
+repo:
+  namespace: skerry
+  api: v2.0

@@ -1,0 +1,97 @@
+#include "bindings/python/native/lent.hpp"
+#include "bindings/python/native/objects.hpp"
+#include "core/gpu_memory.hpp"
+#include "core/launcher.hpp"
+#include "core/require.hpp"
+#include "core/start_up.hpp"
+
+#include <optional>
+
+namespace skerry::python {
+namespace {
+
+struct Held {
+  std::optional<Runtime> runtime;
+  int gpu = -1;
+  std::map<Handle, Object> objects;
+  Handle last = 0;
+};
+
+/// Never destroyed: only stop() runs on the thread that started Kokkos.
+Held& held() {
+  static auto* const all = new Held;
+  return *all;
+}
+
+template <class Real>
+struct Extremes {
+  const Real* values;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index, Real& least, Real& most,
+                                              std::int64_t& nans) const {
+    const Real value = values[index];
+    least = value < least ? value : least;
+    most = value > most ? value : most;
+    nans += math::isnan(value) ? 1 : 0;
+  }
+};
+
+template <class Exec, class Real>
+std::tuple<double, double, std::int64_t> extremes_on(const Exec& exec,
+                                                     const Array<const Real>& values) {
+  Real least = 0;
+  Real most = 0;
+  std::int64_t nans = 0;
+  Kokkos::parallel_reduce("skerry::python::extremes", range(exec, values.size()),
+                          Extremes<Real>{values.data}, Kokkos::Min<Real>(least),
+                          Kokkos::Max<Real>(most), Kokkos::Sum<std::int64_t>(nans));
+  exec.fence();
+  return {least, most, nans};
+}
+
+}  // namespace
+
+void start(int threads, int device) {
+  if (held().runtime) return;
+  held().runtime.emplace(
+      share_of_host({threads, device}, launcher().rank_on_host, launcher().ranks_on_host));
+  held().gpu = describe(built_backends().front()).device;
+}
+
+void release(Handle handle) { held().objects.erase(handle); }
+
+void stop() {
+  held().objects.clear();
+  held().runtime.reset();
+}
+
+Handle keep(Object object) {
+  held().objects.emplace(++held().last, std::move(object));
+  return held().last;
+}
+
+const Object& object_of(Handle handle) { return held().objects.at(handle); }
+
+void admit(Backend backend, int gpu) {
+  if (gpu < 0) return;
+  SKERRY_REQUIRE(backend == Backend::cuda,
+                 "an array is on a GPU, but the backend is " << to_string(backend));
+  SKERRY_REQUIRE(gpu == held().gpu, "an array is on GPU " << gpu << ", but skerry runs on GPU "
+                                                          << held().gpu
+                                                          << "; see skerry.configure");
+  wait_for_gpu();
+}
+
+template <class Real>
+std::tuple<double, double, std::int64_t> extremes(Backend backend,
+                                                  const Array<const Real>& values) {
+  admit(backend, values.gpu);
+  if (backend == Backend::cuda && values.gpu < 0)
+    return extremes_on(Kokkos::DefaultHostExecutionSpace(), values);
+  return with_backend(backend, [&](const auto& exec) { return extremes_on(exec, values); });
+}
+
+template std::tuple<double, double, std::int64_t> extremes(Backend, const Array<const float>&);
+template std::tuple<double, double, std::int64_t> extremes(Backend, const Doubles&);
+
+}  // namespace skerry::python

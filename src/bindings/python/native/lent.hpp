@@ -1,0 +1,68 @@
+#pragma once
+
+#include "bindings/python/native/facade.hpp"
+#include "core/dispatch.hpp"
+#include "core/transfer.hpp"
+
+namespace skerry::python {
+
+/// Throws InputError unless the backend can work on an array of that GPU, or of the host for -1.
+/// Waits for the array's own library, whose streams are not Kokkos's.
+void admit(Backend backend, int gpu);
+
+enum class Use { read, update, fill };
+
+/// A caller's array where kernels on `Exec` can reach it: in place, or else as a copy.
+template <class Exec, class T>
+class Lent {
+ public:
+  using Space = typename Exec::memory_space;
+
+  Lent(const Exec& exec, const Array<T>& array, Use use = Use::read) : array_(array) {
+    admit(backend_of<Exec>(), array.gpu);
+    if (!is_gpu<Exec> || array.gpu >= 0 || array.size() == 0) return;
+    copy_ = uninitialized<decltype(copy_)>("skerry::python::copy", array.size());
+    if (use != Use::fill) overwrite(exec, copy_, array.data);
+  }
+
+  T* data() const { return copy_.size() > 0 ? copy_.data() : array_.data; }
+
+  Kokkos::View<T*, Space> vector() const { return Kokkos::View<T*, Space>(data(), array_.size()); }
+
+  Kokkos::View<T**, Kokkos::LayoutRight, Space> matrix() const {
+    return Kokkos::View<T**, Kokkos::LayoutRight, Space>(data(), array_.shape[0],
+                                                         array_.shape[1] * array_.shape[2]);
+  }
+
+  Kokkos::View<T***, Kokkos::LayoutRight, Space> block() const {
+    return Kokkos::View<T***, Kokkos::LayoutRight, Space>(data(), array_.shape[0], array_.shape[1],
+                                                          array_.shape[2]);
+  }
+
+  /// Leaves what the kernels wrote in the caller's array. Fences.
+  void give_back(const Exec& exec) const {
+    if (copy_.size() > 0)
+      Kokkos::deep_copy(exec, Kokkos::View<T*, Kokkos::HostSpace>(array_.data, copy_.size()),
+                        copy_);
+    exec.fence();
+  }
+
+ private:
+  Array<T> array_;
+  Vector<std::remove_const_t<T>, Exec> copy_;
+};
+
+template <class Exec, class T>
+Lent<Exec, T> lend(const Exec& exec, const Array<T>& array, Use use = Use::read) {
+  return {exec, array, use};
+}
+
+/// Copies a contiguous View into a caller's array of the same size. Fences.
+template <class Exec, class View, class T>
+void copy_out(const Exec& exec, const View& view, const Array<T>& array) {
+  const auto to = lend(exec, array, Use::fill);
+  Kokkos::deep_copy(exec, to.vector(), flat(view));
+  to.give_back(exec);
+}
+
+}  // namespace skerry::python

@@ -1,0 +1,110 @@
+#include "bindings/python/native/lent.hpp"
+#include "bindings/python/native/objects.hpp"
+#include "core/require.hpp"
+#include "io/ueb/codes.hpp"
+#include "snow/checks.hpp"
+
+#include <skerry/snow/model.hpp>
+
+namespace skerry::python {
+namespace {
+
+namespace detail = snow::detail;
+
+snow::Parameters parameters_of(const std::map<int, double>& given, bool conserve_mass) {
+  detail::Entries entries = detail::entries_of(snow::Parameters());
+  for (const auto& [entry, value] : given) entries.at(entry) = value;
+  if (const auto fault = detail::parameter_fault(entries)) throw InputError(fault->cause);
+  snow::Parameters parameters = detail::parameters_from(entries);
+  parameters.conserve_mass = conserve_mass;
+  return parameters;
+}
+
+snow::Site site_of(const std::map<int, Doubles>& given, const snow::Parameters& parameters,
+                   std::int64_t cell) {
+  detail::Entries entries = detail::entries_of(snow::Site());
+  for (const auto& [entry, values] : given)
+    entries.at(entry) = values.data[values.size() == 1 ? 0 : cell];
+  const auto fault = detail::site_fault(entries, parameters);
+  SKERRY_REQUIRE(!fault, "cell " << cell << " (from 0): " << fault->cause);
+  SKERRY_REQUIRE(entries[detail::subtype_entry] != detail::accumulation_zone,
+                 "cell " << cell << " (from 0): subtype 3 is not simulated; leave the cell out");
+  return detail::site_from(entries);
+}
+
+template <class Exec, class Real>
+double advance_on(const Exec& exec, snow::Model<Exec, Real>& model, int steps,
+                  const std::map<int, typename Snow<Real>::Series>& given,
+                  const std::vector<int>& outputs, std::int64_t stride,
+                  const Array<Real>& samples) {
+  std::vector<Lent<Exec, const Real>> inputs;
+  snow::Forcing<Exec, Real> forcing;
+  for (const auto& [input, series] : given) {
+    inputs.push_back(lend(exec, std::get<0>(series)));
+    forcing.series.at(input) = {inputs.back().matrix(), std::get<1>(series), std::get<2>(series)};
+  }
+  const auto kept = lend(exec, samples, Use::fill);
+  snow::Samples<Exec, Real> asked{{}, kept.block(), stride};
+  for (const int output : outputs) asked.outputs.push_back(static_cast<snow::Output>(output));
+  model.advance(exec, steps, forcing, asked);
+  kept.give_back(exec);
+  return model.balance_error(exec);
+}
+
+template <class Real, class Exec>
+using ModelOn = snow::Model<std::decay_t<Exec>, Real>;
+
+}  // namespace
+
+std::array<std::vector<std::string>, 4> snow_names() {
+  const auto from = [](const auto& codes, int first) {
+    return std::vector<std::string>(codes.begin() + first, codes.end());
+  };
+  return {from(io::ueb::parameter_codes, 0), from(io::ueb::site_codes, 0),
+          from(io::ueb::input_codes, 0), from(io::ueb::column_symbols, io::ueb::date_columns)};
+}
+
+void check_snow_input(int input, double value) {
+  const char* fault = detail::input_fault(static_cast<snow::Input>(input), value);
+  SKERRY_REQUIRE(fault == nullptr, io::ueb::input_codes.at(input)
+                                       << " holds " << value << ", " << fault);
+}
+
+template <class Real>
+Handle Snow<Real>::make(Backend backend, const std::map<int, double>& parameters,
+                        bool conserve_mass, const std::tuple<int, int, int, double>& start,
+                        int steps_per_day, double utc_offset, std::int64_t cells,
+                        const std::map<int, Doubles>& site) {
+  const snow::Parameters all = parameters_of(parameters, conserve_mass);
+  const auto [year, month, day, hour] = start;
+  const snow::Clock clock{year, month, day, hour, steps_per_day, utc_offset};
+  const auto site_at = [&](std::int64_t cell) { return site_of(site, all, cell); };
+  return with_backend(backend, [&](const auto& exec) {
+    return keep({backend, std::make_shared<ModelOn<Real, decltype(exec)>>(exec, all, clock, cells,
+                                                                          site_at)});
+  });
+}
+
+template <class Real>
+double Snow<Real>::advance(Handle handle, int steps, const std::map<int, Series>& forcing,
+                           const std::vector<int>& outputs, std::int64_t stride,
+                           const Array<Real>& samples) {
+  const Object& object = object_of(handle);
+  return with_backend(object.backend, [&](const auto& exec) {
+    return advance_on(exec, object.as<ModelOn<Real, decltype(exec)>>(), steps, forcing, outputs,
+                      stride, samples);
+  });
+}
+
+template <class Real>
+void Snow<Real>::read_swe(Handle handle, const Array<Real>& swe) {
+  const Object& object = object_of(handle);
+  with_backend(object.backend, [&](const auto& exec) {
+    copy_out(exec, object.as<ModelOn<Real, decltype(exec)>>().swe(), swe);
+  });
+}
+
+template struct Snow<float>;
+template struct Snow<double>;
+
+}  // namespace skerry::python

@@ -1,0 +1,61 @@
+#include "bindings/python/native/lent.hpp"
+#include "core/require.hpp"
+#include "core/start_up.hpp"
+#include "wsm5/runner.hpp"
+
+namespace skerry::python {
+namespace {
+
+namespace detail = wsm5::detail;
+
+wsm5::Constants constants_of(const Numbers& given) {
+  wsm5::Constants c;
+  const std::map<std::string, double*> named = {
+      {"cpd", &c.cpd},   {"cpv", &c.cpv},   {"cliq", &c.cliq}, {"cice", &c.cice},
+      {"rv", &c.rv},     {"ep2", &c.ep2},   {"t0c", &c.t0c},   {"psat", &c.psat},
+      {"xlv0", &c.xlv0}, {"xls", &c.xls},   {"xlf0", &c.xlf0}, {"den0", &c.den0},
+      {"denr", &c.denr}, {"dens", &c.dens}, {"qmin", &c.qmin}};
+  for (const auto& [name, value] : given) {
+    SKERRY_REQUIRE(named.count(name) != 0, "WSM5 has no constant '" << name << "'");
+    *named.at(name) = value;
+  }
+  return c;
+}
+
+/// Kept with its buffers from step to step.
+template <class Real>
+detail::Runner<Real>& runner_for(Backend backend) {
+  static auto* const runners = new std::map<Backend, std::unique_ptr<detail::Runner<Real>>>;
+  if (runners->empty()) before_kokkos_stops([] { runners->clear(); });
+  auto& runner = (*runners)[backend];
+  if (!runner) runner = detail::make_runner<Real>(backend);
+  return *runner;
+}
+
+}  // namespace
+
+template <class Real>
+void step_wsm5(Backend backend, const std::vector<Array<Real>>& state,
+               const std::vector<Array<const Real>>& air, const std::vector<Array<Real>>& outputs,
+               bool rows_first, double dt, std::int64_t steps, const Numbers& constants) {
+  admit(backend, state[0].gpu);
+  const auto [outer, middle, nx] = state[0].shape;
+  detail::Tile<Real> tile{{}, nx, outer, middle, {1, nx * middle, nx}, {1, 0, nx}};
+  if (rows_first) {
+    std::swap(tile.nz, tile.ny);
+    std::swap(tile.field.k, tile.field.j);
+  }
+  Real** next = tile.data;
+  for (const auto& array : state) *next++ = array.data;
+  for (const auto& array : air) *next++ = const_cast<Real*>(array.data);
+  for (const auto& array : outputs) *next++ = array.size() > 0 ? array.data : nullptr;
+  const detail::Request request{dt, steps, constants_of(constants), constants_of(constants)};
+  detail::require_valid(request);
+  detail::require_valid(tile);
+  runner_for<Real>(backend).run(tile, request, true);
+}
+
+template decltype(step_wsm5<float>) step_wsm5<float>;
+template decltype(step_wsm5<double>) step_wsm5<double>;
+
+}  // namespace skerry::python

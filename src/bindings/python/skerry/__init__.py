@@ -1,0 +1,32 @@
+"""Science kernels for NVIDIA GPUs and CPUs.
+
+The modules are ``cygrid``, ``wsm5``, ``snow``, ``runoff``, ``assim``, ``mesh`` and ``stream``.
+They take NumPy arrays, and CuPy or PyTorch arrays on the GPU. Results come back in the kind of
+array that went in.
+"""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from . import _core
+from ._core import Error, InputError
+from ._runtime import backends, configure
+
+__version__ = _core.version
+__all__ = ["Error", "InputError", "__version__", "backends", "configure"]
+
+if TYPE_CHECKING:
+    from . import assim as assim
+    from . import cygrid as cygrid
+    from . import mesh as mesh
+    from . import runoff as runoff
+    from . import snow as snow
+    from . import stream as stream
+    from . import wsm5 as wsm5
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name not in ("assim", "cygrid", "mesh", "runoff", "snow", "stream", "wsm5"):
+            raise AttributeError(f"module 'skerry' has no attribute {name!r}")
+        return importlib.import_module(f"skerry.{name}")
