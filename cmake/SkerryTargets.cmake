@@ -29,6 +29,10 @@ function(skerry_configure_kokkos_target target)
   if("Cuda" IN_LIST SKERRY_BACKENDS)
     set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "" SKERRY_USES_KOKKOS ON)
     target_compile_options(${target} PRIVATE -Wno-unknown-pragmas)
+    # Kernels call constexpr functions of the standard library. An installed Kokkos may not ask for that.
+    if(NOT Kokkos_ENABLE_CUDA_CONSTEXPR AND NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
+      target_compile_options(${target} PRIVATE --expt-relaxed-constexpr)
+    endif()
   endif()
 endfunction()
 

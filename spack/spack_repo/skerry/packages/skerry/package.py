@@ -43,7 +43,6 @@ class Skerry(CMakePackage, CudaPackage, PythonExtension):
         gpu = f"+cuda cuda_arch={arch}"
         depends_on(f"kokkos{gpu}", when=gpu)
         depends_on(f"kokkos-kernels{gpu}", when=gpu)
-    depends_on("kokkos+cuda_constexpr", when="+cuda")
     requires("^kokkos+wrapper", when="+cuda %gcc")
     requires("^kokkos+cuda_lambda", when="+cuda ^kokkos@:4")
 
