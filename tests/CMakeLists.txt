@@ -18,7 +18,7 @@ target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::en
 add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.cpp
   assim/properties_test.cpp assim/reference_test.cpp
   grid/gridder_test.cpp grid/passes_test.cpp grid/reference_test.cpp
-  core/arithmetic_test.cpp io/deck_file_test.cpp io/files_test.cpp io/text_test.cpp
+  core/arithmetic_test.cpp io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp io/text_test.cpp
   stream/stream_test.cpp wsm5/reference_test.cpp)
 skerry_configure_target(skerry-tests)
 target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_eigen skerry_jobs
@@ -62,10 +62,11 @@ add_subdirectory(wsm5)
 
 foreach(suite info stream grid_inputs grid_sdfits grid_failures hcgrid wsm5 snow snow_decks
         snow_restart runoff ensemble ensemble_inputs ensemble_runs mesh water
-        water_files mpi)
+        water_files mpi faults)
   skerry_add_test(command.${suite} sh "${CMAKE_CURRENT_SOURCE_DIR}/cli/run_pytest.sh"
                   $<TARGET_FILE:skerry> "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${suite}.py")
   set_property(TEST command.${suite} APPEND PROPERTY ENVIRONMENT "SKERRY_MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
+add_subdirectory(fuzz)
 add_subdirectory(package)
 add_subdirectory(python)

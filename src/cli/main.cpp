@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 namespace skerry::cli {
 namespace {
@@ -105,16 +106,23 @@ int report(const std::exception& error, const Communicator& ranks) {
   return status;
 }
 
+int status_of_run(int argc, char** argv) {
+  Communicator ranks;  // outlives the report, which stopping MPI could cut short
+  try {
+    prepare_process();
+    ranks = Communicator::world();
+    return run(argc, argv, ranks);
+  } catch (const std::exception& error) {
+    return report(error, ranks);
+  }
+}
+
 }  // namespace
 }  // namespace skerry::cli
 
 int main(int argc, char** argv) {
-  skerry::Communicator ranks;  // outlives the report, which stopping MPI could cut short
-  try {
-    skerry::cli::prepare_process();
-    ranks = skerry::Communicator::world();
-    return skerry::cli::run(argc, argv, ranks);
-  } catch (const std::exception& error) {
-    return skerry::cli::report(error, ranks);
-  }
+  const int status = skerry::cli::status_of_run(argc, argv);
+  if (status == 0) return 0;
+  std::fflush(nullptr);
+  std::_Exit(status);  // after a failed write, HDF5's exit handler crashes
 }

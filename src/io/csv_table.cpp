@@ -3,7 +3,6 @@
 #include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
-#include "io/time_text.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -184,12 +183,31 @@ double CsvTable::number_or_nan(std::size_t column) const {
   return field.empty() || field == "NA" || field == "NAN" || field == "#N/A" ? NAN : number(column);
 }
 
+DayOrder CsvTable::day_order(std::size_t column) const {
+  const auto [known, is_new] = day_orders_.emplace(column, DayOrder::unknown);
+  if (!is_new) return known->second;
+  CsvTable all = *this;
+  all.position_ = first_row_;
+  while (known->second == DayOrder::unknown && all.read_fields(false)) {
+    const bool fits_day_first = parse_time(all.text(column), DayOrder::day_first).has_value();
+    if (fits_day_first != parse_time(all.text(column), DayOrder::month_first).has_value())
+      known->second = fits_day_first ? DayOrder::day_first : DayOrder::month_first;
+  }
+  return known->second;
+}
+
 Time CsvTable::time(std::size_t column) const {
-  const auto time = parse_time(text(column));
-  SKERRY_REQUIRE(
-      time, place() << ": " << headings_[column] << " is " << excerpt(text(column))
-                    << ", not a date with the year first, such as 2010-04-01 or 2010-04-01T06:00");
-  return *time;
+  const std::string field = text(column);
+  const DayOrder order = day_order(column);
+  if (const auto time = parse_time(field, order)) return *time;
+  const bool is_date =
+      parse_time(field, DayOrder::day_first) || parse_time(field, DayOrder::month_first);
+  throw InputError(fmt::format(
+      "{}: {} is {}, {}", place(), headings_[column], excerpt(field),
+      !is_date ? "not a date with a year of four digits, such as 2010-04-01 or 2010-04-01T06:00"
+      : order == DayOrder::unknown
+          ? "and no row shows whether the day or the month is first; write the year first"
+          : "but another row has day and month the other way round"));
 }
 
 std::string CsvTable::place() const { return path_ + ", line " + std::to_string(line_); }

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "core/calendar.hpp"
+#include "io/time_text.hpp"
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,7 +51,8 @@ class CsvTable {
     return column < fields_.size() ? fields_[column] : "";
   }
 
-  /// Throws InputError unless parse_time() takes it.
+  /// The column's other dates tell the order of day and month. Throws InputError unless
+  /// parse_time() then takes it.
   Time time(std::size_t column) const;
 
   std::int64_t line() const { return line_; }
@@ -63,12 +65,14 @@ class CsvTable {
   bool numbers_follow();
   void take_fields_as_names();
   bool parts_thousands(char mark) const;
+  DayOrder day_order(std::size_t column) const;
 
   std::string path_;
   std::string text_;
   char separator_ = ',';
   std::size_t first_row_ = 0;
   mutable std::optional<std::string> decimal_marks_;  ///< that some number surely has
+  mutable std::map<std::size_t, DayOrder> day_orders_;
   std::size_t position_ = 0;
   std::int64_t line_ = 0;
   std::int64_t next_line_ = 1;

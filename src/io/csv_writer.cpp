@@ -19,8 +19,9 @@ CsvWriter& CsvWriter::operator<<(double value) {
 
 CsvWriter& CsvWriter::operator<<(const std::string& text) {
   const std::string field =
-      text.find_first_of("=+-@") == 0 && !parse_number(text) ? "'" + text : text;
-  if (field.find_first_of(",\"\n") == std::string::npos) return add(field);
+      text.find_first_of("=+-@\t\r") == 0 && !parse_number(text) ? "'" + text : text;
+  // Some spreadsheets part cells at semicolons or tabs, and the rest could be a formula.
+  if (field.find_first_of(",;\t\"\r\n") == std::string::npos) return add(field);
   return add(fmt::format("\"{}\"", fmt::join(split(field, '"'), "\"\"")));
 }
 

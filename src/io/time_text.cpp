@@ -35,7 +35,48 @@ struct Scanner {
     const std::size_t digits = start.size() - rest.size();
     return digits < fewest || digits > most ? -1 : std::stoi(std::string(start.substr(0, digits)));
   }
+
+  bool take(std::string_view word) {
+    const bool is_next = rest.substr(0, word.size()) == word;
+    rest.remove_prefix(is_next ? word.size() : 0);
+    return is_next;
+  }
+
+  /// In English capitals, whole or of three letters. 0 if none is next.
+  int month_name() {
+    int month = 0;
+    for (const std::string_view name :
+         {"JANUARY", "FEBRUARY", "MARCH", "APRIL", "MAY", "JUNE", "JULY", "AUGUST", "SEPTEMBER",
+          "OCTOBER", "NOVEMBER", "DECEMBER"}) {
+      ++month;
+      if (take(name) || (month == 9 && take("SEPT")) || take(name.substr(0, 3))) return month;
+    }
+    return 0;
+  }
 };
+
+/// Not valid if there is none.
+Date scan_date(Scanner& scan, DayOrder order) {
+  const auto next = [&](std::size_t fewest, std::size_t most) {
+    return scan.skip("-/., ") ? scan.number(fewest, most) : -1;
+  };
+  if (const int month = scan.month_name()) {
+    const int day = next(1, 2);
+    return {next(4, 4), month, day};
+  }
+  const std::size_t length = scan.rest.size();
+  const int first = scan.number(1, 8);
+  const std::size_t digits = length - scan.rest.size();
+  if (digits == 8) return {first / 10000, first / 100 % 100, first % 100};
+  if (digits == 3 || digits > 4 || !scan.skip("-/. ")) return {-1, 0, 0};
+  const int named = scan.month_name();
+  const int second = named != 0 ? named : scan.number(1, 2);
+  if (digits == 4) return {first, second, next(1, 2)};
+  const int year = next(4, 4);
+  if (named != 0 || order == DayOrder::day_first) return {year, second, first};
+  if (order == DayOrder::month_first || second > 12) return {year, first, second};
+  return {first > 12 || first == second ? year : -1, second, first};
+}
 
 }  // namespace
 
@@ -44,14 +85,13 @@ std::string format_time(Time time, char separator) {
   return text.substr(text.size() - 3) == ":00" ? text.substr(0, text.size() - 3) : text;
 }
 
-std::optional<Time> parse_time(std::string_view text) {
-  Scanner scan{trimmed(text)};
-  Date date{scan.number(4, 4), 0, 0};
-  if (scan.skip("-/.")) date.month = scan.number(1, 2);
-  if (scan.skip("-/.")) date.day = scan.number(1, 2);
-  if (!is_valid(date)) return std::nullopt;
+std::optional<Time> parse_time(std::string_view text, DayOrder order) {
+  const std::string capitals = upper_case(trimmed(text));
+  Scanner scan{capitals};
+  const Date date = scan_date(scan, order);
+  if (date.year < 0 || !is_valid(date)) return std::nullopt;
   double hour = 0;
-  if (scan.skip("Tt _") && scan.rest.find_first_of("0123456789") == 0) {
+  if (scan.skip("T _,") && scan.rest.find_first_of("0123456789") == 0) {
     hour = scan.number(1, 2);
     for (const double unit : {60, 3600}) {
       const int part = scan.skip(":") ? scan.number(1, 2) : 0;
@@ -59,10 +99,15 @@ std::optional<Time> parse_time(std::string_view text) {
       hour += part / unit;
     }
     if (scan.skip(".")) scan.skip("0");
+    scan.skip(" ");
+    if (const bool is_late = scan.take("PM"); is_late || scan.take("AM")) {
+      if (hour < 1 || hour >= 13) return std::nullopt;
+      hour = std::fmod(hour, 12) + (is_late ? 12 : 0);
+    }
   }
   scan.skip(" ");
   if (scan.skip("+-")) scan.skip("0123456789:");
-  const std::string zone = upper_case(scan.rest);
+  const std::string_view zone = scan.rest;
   if (hour > 24 || !(zone.empty() || zone == "Z" || zone == "UTC" || zone == "GMT"))
     return std::nullopt;
   return time_at(day_number(date), hour);

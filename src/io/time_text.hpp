@@ -11,9 +11,13 @@ namespace skerry::io {
 /// Such as "2009-10-01 06:30", with seconds only if there are any.
 std::string format_time(Time time, char separator = ' ');
 
-/// A date with the year first, and perhaps a time of day: "2009-10-01", "2009/10/1 6:30",
-/// "2009-10-01T06:30:00Z". A time zone may follow, and is ignored.
-std::optional<Time> parse_time(std::string_view text);
+/// Of a date in numbers that ends with the year.
+enum class DayOrder { unknown, day_first, month_first };
+
+/// A date with a year of four digits, and perhaps a time of day: "2009-10-01", "20091001",
+/// "1 Oct 2009 6:30 pm", "13/10/2009", "2009-10-01T06:30:00Z". A time zone may follow, and is
+/// ignored. Without an order, a date that has two readings has none.
+std::optional<Time> parse_time(std::string_view text, DayOrder order = DayOrder::unknown);
 
 /// CF's units for a time axis, such as "hours since 2009-10-01 00:00:00 -07:00".
 std::string hours_since(Time origin, double utc_offset);

@@ -1,3 +1,4 @@
+import datetime
 import gzip
 from pathlib import Path
 
@@ -59,6 +60,29 @@ def test_wrong_input_is_named(name, old, new, cause):
     message = refusal(*COMMAND)
     assert name in message
     assert cause in message
+
+
+def with_dates(spelling, rows=None):
+    unpack()
+    head, *lines = Path("forcing.csv").read_text().splitlines()
+    days = [datetime.date.fromisoformat(line[:10]) for line in lines[:rows]]
+    lines = [f'"{day:{spelling}}"{line[10:]}' for day, line in zip(days, lines, strict=False)]
+    Path("forcing.csv").write_text("\n".join([head, *lines]))
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y 12:00 AM", "%Y%m%d", "%B %d, %Y"])
+def test_dates_are_read_however_they_are_spelled(spelling):
+    with_dates(spelling)
+    skerry(*COMMAND)
+    assert list(read_csv("out.csv")["time"]) == list(read_csv("expected.csv")["time"])
+
+
+def test_day_and_month_are_never_guessed():
+    with_dates("%d/%m/%Y", rows=12)
+    assert "line 2: time is '01/10/2014', and no row shows whether the day" in refusal(*COMMAND)
+    with_dates("%d/%m/%Y")
+    replace("forcing.csv", "20/10/2014", "10/20/2014")
+    assert "line 21: time is '10/20/2014', but another row has" in refusal(*COMMAND)
 
 
 def write_network(codes):

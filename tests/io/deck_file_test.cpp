@@ -51,12 +51,19 @@ TEST_CASE("lines are whole wherever the reader's blocks end", "[io]") {
 }
 
 TEST_CASE("times are read and written", "[io]") {
-  for (const char* text :
-       {"2010-01-05T06:30", "2010/1/5 6:30:00.0", " 2010-01-05 06:30:00 -07:00"}) {
+  for (const char* text : {"2010-01-05T06:30", "2010/1/5 6:30:00.0", " 2010-01-05 06:30:00 -07:00",
+                           "20100105 06:30", "5 Jan 2010 6:30 AM", "05-JAN-2010 06:30",
+                           "January 5, 2010, 6:30am", "2010-Jan-05 06:30"}) {
     CHECK(io::format_time(io::parse_time(text).value_or(Time{})) == "2010-01-05 06:30");
   }
-  for (const char* text : {"", "2010-02-30", "05/01/2010", "2010-01-05 25:00", "2010-01-05 6 pm"}) {
+  for (const char* text : {"", "2010-02-30", "05/01/2010", "2010-01-05 25:00", "2010-01-05 13 pm",
+                           "13/01/10", "5 Janvier 2010", "201001"}) {
     CHECK_FALSE(io::parse_time(text));
+  }
+  for (const auto& [text, meant] : {std::pair("1/13/2010 12:15 AM", "2010-01-13 00:15"),
+                                    std::pair("13.1.2010 12:15 PM", "2010-01-13 12:15"),
+                                    std::pair("Sept. 3 2010 1 pm", "2010-09-03 13:00")}) {
+    CHECK(io::format_time(io::parse_time(text).value_or(Time{})) == meant);
   }
   CHECK(io::hours_since({0, 0.75}, 5.5) == "hours since 1970-01-01 00:45:00 +05:30");
   CHECK(io::parse_time_units("days since 1970-1-2 UTC").value_or(io::TimeUnits{}).hours == 24);

@@ -1,5 +1,6 @@
 #include "cli/ensemble/population.hpp"
 
+#include "cli/memory.hpp"
 #include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/time_text.hpp"
@@ -88,13 +89,10 @@ void Population::start(Backend backend) {
     for (const Group& group : groups_) cells += group.cells;
     const double bytes = static_cast<double>(cells) *
                          ensemble::bytes_a_cell(plan_.perturbation, scene_.clock.steps_per_day);
-    if (bytes > static_cast<double>(processor.free_bytes)) {
-      throw Error(
-          fmt::format("{} cells a rank with {} members need {} of memory, but {} is free; use more "
-                      "ranks or fewer members",
-                      cells, plan_.perturbation.members, format_bytes(bytes),
-                      format_bytes(static_cast<double>(processor.free_bytes))));
-    }
+    require_memory(
+        processor, bytes,
+        fmt::format("{} cells a rank with {} members", cells, plan_.perturbation.members),
+        "use more ranks or fewer members");
     ensemble_ = ensemble::make_snow_ensemble(backend, plan_.perturbation);
     for (std::size_t k = 0; k < groups_.size(); ++k) {
       groups_[k].packs = ensemble_->add(sets_[k]);

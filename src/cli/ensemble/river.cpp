@@ -58,7 +58,9 @@ River::River(Backend backend, const Communicator& ranks, const Scene& scene,
       case_(river_case),
       timelines_(std::move(timelines)),
       sums_(setup.particles) {
-  if (ranks.rank() == 0) filter_.emplace(backend, setup, scene.config.runoff->resample_below);
+  if (ranks.rank() != 0) return;
+  require_memory(backend, setup);
+  filter_.emplace(backend, setup, scene.config.runoff->resample_below);
 }
 
 void River::advance(const Population& snow, std::int64_t step) {

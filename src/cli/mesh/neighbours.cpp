@@ -1,3 +1,4 @@
+#include "cli/memory.hpp"
 #include "cli/mesh/files.hpp"
 #include "cli/mesh/picture.hpp"
 #include "cli/mesh/report.hpp"
@@ -23,9 +24,16 @@ class Job {
         sharers_(request.ranks > 0 ? request.ranks : ranks_.size()) {}
 
   void run() {
+    const Processor processor = processor_share(session_.backend(), ranks_);
     ranks_.together([&] {
       io::require_distinct({request_.output, request_.ghosts, request_.plot}, {request_.input});
-      cells_ = input_.emplace(request_.input, ranks_).cells();
+      const std::int64_t own =
+          ceil_div(input_.emplace(request_.input, ranks_).total(), ranks_.size());
+      const double bytes_a_cell =
+          ranks_.size() == 1 && request_.ghosts.empty() ? 100 : 150;  // measured
+      require_memory(processor, bytes_a_cell * static_cast<double>(own),
+                     fmt::format("{}: {} cells a rank", request_.input, own), "use more ranks");
+      cells_ = input_->cells();
     });
     session_.on_root([&] { make_files(); });
     session_.end_phase("read");

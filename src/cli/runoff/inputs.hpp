@@ -56,4 +56,7 @@ class Demand {
   std::array<double, 12> by_month_ = {};
 };
 
+/// Throws Error unless the soils and the channels of all particles fit in the backend's memory.
+void require_memory(Backend backend, const ensemble::CatchmentSetup& setup);
+
 }  // namespace skerry::cli

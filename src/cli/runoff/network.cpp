@@ -1,3 +1,4 @@
+#include "cli/memory.hpp"
 #include "cli/runoff/inputs.hpp"
 #include "cli/spacing.hpp"
 #include "core/require.hpp"
@@ -105,6 +106,20 @@ void read_network(const std::string& path, const ueb::Watershed* watershed, cons
         path, drained[setup.gauge], active.size(), grid.describe(active[setup.gauge])));
   }
   setup.area_km2 = static_cast<double>(drained[setup.gauge]) * channels.cell_area / 1e6;
+}
+
+void require_memory(Backend backend, const ensemble::CatchmentSetup& setup) {
+  auto rows = static_cast<double>(runoff::store_count * setup.positions.size());
+  if (setup.network) {
+    const auto& grid = setup.network->grid;
+    const auto cells = std::count_if(grid.begin(), grid.end(), [](const runoff::Drainage& cell) {
+      return cell.d8 != runoff::Drainage::masked;
+    });
+    rows += static_cast<double>(cells) * (setup.network->reaches + 3);  // a hillslope, two outflows
+  }
+  require_memory(describe(backend), rows * setup.particles * sizeof(double),
+                 fmt::format("the soils and channels of {} particle(s)", setup.particles),
+                 "use fewer particles or cells");
 }
 
 }  // namespace skerry::cli

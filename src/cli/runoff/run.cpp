@@ -25,6 +25,7 @@ class Job {
 
   void run() {
     read_catchment();
+    require_memory(session_.backend(), setup_);
     io::require_distinct({request_.output, request_.plot}, {request_.forcing, request_.parameters,
                                                             request_.network, request_.discharge});
     table_.emplace(request_.output, columns());

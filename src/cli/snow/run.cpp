@@ -1,4 +1,5 @@
 #include "cli/interrupts.hpp"
+#include "cli/memory.hpp"
 #include "cli/snow/outputs.hpp"
 #include "core/require.hpp"
 #include "core/text.hpp"
@@ -107,10 +108,8 @@ class Job {
     ranks_.together([&] {
       const double bytes = static_cast<double>(most_cells) *
                            detail::bytes_a_cell(clock_.steps_per_day, request_.precision);
-      if (bytes <= static_cast<double>(processor.free_bytes)) return;
-      throw Error(fmt::format("{} cells a rank need {} of memory, but {} is free; use more ranks",
-                              most_cells, format_bytes(bytes),
-                              format_bytes(static_cast<double>(processor.free_bytes))));
+      require_memory(processor, bytes, fmt::format("{} cells a rank", most_cells),
+                     "use more ranks");
     });
     ranks_.together([&] {
       outputs_.emplace(session_, request_, *case_, span_,

@@ -1,10 +1,10 @@
 #include "cli/interrupts.hpp"
+#include "cli/memory.hpp"
 #include "cli/mesh/report.hpp"
 #include "cli/water/checkpoint.hpp"
 #include "cli/water/request.hpp"
 #include "core/named_at.hpp"
 #include "core/require.hpp"
-#include "core/text.hpp"
 
 #include <fmt/format.h>
 
@@ -59,7 +59,12 @@ class Job {
                                                               << " s, and the run is to stop at "
                                                               << stop());
     });
-    require_memory();
+    const Processor processor = processor_share(session_.backend(), ranks_);
+    ranks_.together([&] {
+      require_memory(processor, water::bytes_at_start(config_->setup, ranks_.size()),
+                     request_.config + ": a rank's coarse cells, the bed at max_level and the maps",
+                     "use fewer cells or levels");
+    });
     session_.on_root([&] { try_outputs(); });
     session_.end_phase("read");
     model_ = named_at(request_.restart, [&] {
@@ -83,18 +88,6 @@ class Job {
 
   double stop() const {
     return request_.stop_at > 0 ? smaller(request_.stop_at, config_->end) : config_->end;
-  }
-
-  void require_memory() const {
-    const auto free = static_cast<double>(processor_share(session_.backend(), ranks_).free_bytes);
-    ranks_.together([&] {
-      const double bytes = water::bytes_at_start(config_->setup, ranks_.size());
-      if (bytes <= free) return;
-      throw Error(
-          fmt::format("{}: the coarse cells, the bed at max_level and the maps need {} on each "
-                      "rank, but {} is free",
-                      request_.config, format_bytes(bytes), format_bytes(free)));
-    });
   }
 
   void try_outputs() const {

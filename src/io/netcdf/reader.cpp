@@ -140,6 +140,13 @@ std::optional<Variable> Reader::find(const std::string& name) const {
     check(nc_inq_dim(id_, ids[d], dimension.data(), &length), name);
     variable.dimensions.push_back({dimension.data(), static_cast<std::int64_t>(length)});
   }
+  // NetCDF-4 stores nothing for values never written. Deflate packs by 1032 at the most.
+  double values = 1;
+  for (const Dimension& dimension : variable.dimensions)
+    values *= static_cast<double>(dimension.length);
+  SKERRY_REQUIRE(values < 0x1p24 + 1e4 * static_cast<double>(file_.size()),
+                 path() << ": " << name << " claims " << values << " values, which a file of "
+                        << file_.size() << " bytes cannot hold");
   variable.units = text(variable.id, "units");
   return variable;
 }

@@ -1,0 +1,63 @@
+#pragma once
+
+// Every reader that parses bytes itself, for the fuzzer and for the tests of damaged files.
+
+#include "io/esri_grid.hpp"
+#include "io/fits/header.hpp"
+#include "io/hydro/readings.hpp"
+#include "io/hydro/station_report.hpp"
+#include "io/hydro/step_totals.hpp"
+#include "io/sky/observation.hpp"
+#include "io/sky/targets.hpp"
+#include "io/ueb/deck.hpp"
+
+#include <filesystem>
+
+namespace skerry::testing {
+
+struct Reader {
+  const char* name;
+  const char* sample;  ///< a sound file, below tests/data
+  void (*read)(const std::string& path);
+};
+
+/// The deck's other files lie beside it.
+inline void read_deck_of(const std::string& path) {
+  io::ueb::read_deck(std::filesystem::path(path).replace_filename("control.dat"));
+}
+
+inline const std::vector<Reader> readers = {
+    {"bed", "io/bed.asc", [](const std::string& path) { io::read_esri_grid(path); }},
+    {"report", "io/report.csv",
+     [](const std::string& path) { io::hydro::read_station_report(path); }},
+    {"snow", "io/snow.csv",
+     [](const std::string& path) { io::hydro::read_snow_readings(path, "mm"); }},
+    {"old_snow", "io/snow.txt",
+     [](const std::string& path) { io::hydro::read_snow_readings(path, "mm"); }},
+    {"discharge", "io/discharge.txt",
+     [](const std::string& path) { io::hydro::read_discharge(path); }},
+    {"totals", "io/totals.csv",
+     [](const std::string& path) { io::hydro::read_step_totals(path, {"pet_mm"}); }},
+    {"sight_lines", "grid/wide.csv",
+     [](const std::string& path) { io::sky::read_sight_lines(path, {}); }},
+    {"header", "grid/field.hdr",
+     [](const std::string& path) { io::sky::SkyMap(io::fits::read_header(path)).centres(0, 1); }},
+    {"samples", "grid/lattice.fits",
+     [](const std::string& path) { const io::sky::Observation all({path}, {}, {}); }},
+    {"control", "snow/grid/control.dat", read_deck_of},
+    {"parameters", "snow/grid/param.dat", read_deck_of},
+    {"site", "snow/grid/siteinitial.dat", read_deck_of},
+    {"inputs", "snow/grid/inputcontrol.dat", read_deck_of},
+    {"outputs", "snow/grid/outputcontrol.dat", read_deck_of},
+};
+
+/// Copies the sample, and the deck that it belongs to, into `folder`. Returns the copy's path.
+inline std::string lay_out(const Reader& reader, const std::string& data,
+                           const std::string& folder) {
+  namespace fs = std::filesystem;
+  const fs::path sample = fs::path(data) / reader.sample;
+  fs::copy(reader.read == read_deck_of ? sample.parent_path() : sample, folder);
+  return folder / sample.filename();
+}
+
+}  // namespace skerry::testing
