@@ -18,7 +18,7 @@ class SurfaceFile {
   mesh::water::Surface over(const mesh::water::Box& domain, const io::Range& range) &&;
 
  private:
-  void read_netcdf(const io::Setting& variable, bool is_height);
+  void read_netcdf(const io::Setting& name, bool is_height);
   void read_esri();
   void flip_rows();
 
