@@ -39,6 +39,9 @@ if(skerry_ENABLE_MPI OR SKERRY_ENABLE_MPI)
   add_example(inside_a_host.cpp skerry::mesh MPI::MPI_CXX)
 endif()
 if(TARGET example_inside_a_host)
+  # Kokkos's own words for a missing GPU.
+  set_property(TEST example.inside_a_host PROPERTY SKIP_REGULAR_EXPRESSION
+               "cudaErrorNoDevice|cudaErrorInsufficientDriver")
   set_property(TEST example.inside_a_host PROPERTY ENVIRONMENT
                OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 endif()

@@ -1,14 +1,16 @@
 add_library(skerry_perf_kernels STATIC dam_break_case.cpp ensemble_case.cpp grid_cases.cpp
-            mesh_cases.cpp snow_case.cpp wsm5_case.cpp)
+            mesh_cases.cpp river_case.cpp snow_case.cpp wsm5_case.cpp)
 skerry_configure_kokkos_target(skerry_perf_kernels)
 target_link_libraries(skerry_perf_kernels PRIVATE skerry::ensemble skerry::grid skerry::mesh skerry::wsm5
                       skerry::wsm5_c $<LINK_ONLY:skerry_jobs>)
 
-add_executable(skerry-perf grid_problem.cpp main.cpp stream_case.cpp)
+add_executable(skerry-perf baseline.cpp grid_problem.cpp main.cpp stream_case.cpp)
 skerry_configure_target(skerry-perf)
 target_include_directories(skerry-perf PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(skerry-perf PRIVATE skerry_perf_kernels skerry::grid_host skerry::stream_host
-                      CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+                      skerry_io CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
 skerry_add_test(perf.quick skerry-perf --quick)
 skerry_skip_without_gpu(perf.quick)
+skerry_add_test(perf.options sh "${PROJECT_SOURCE_DIR}/tests/cli/run_pytest.sh" $<TARGET_FILE:skerry-perf>
+                "${PROJECT_SOURCE_DIR}/tests/perf/test_options.py")

@@ -3,6 +3,7 @@
 #include <skerry/core/backend.hpp>
 #include <skerry/core/ranks.hpp>
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,6 +15,13 @@ struct Settings {
   Backend backend = Backend::serial;
   Ranks ranks;         ///< which `halo` and `dam-break` share
   bool quick = false;  ///< small inputs, to try the benchmarks rather than to measure
+  int scale = 1;       ///< of the number of elements, samples or cells
+
+  /// The side of a square with `scale` times the cells.
+  int scaled_side(int side) const { return static_cast<int>(std::lround(side * std::sqrt(scale))); }
+
+  /// Scaled inputs take long enough for one run to be a measure.
+  std::size_t runs(std::size_t usual) const { return quick || scale > 1 ? 1 : usual; }
 };
 
 struct Memory {
@@ -40,6 +48,7 @@ std::vector<Measurement> cube_case(const Settings& settings);
 std::vector<Measurement> conus_case(const Settings& settings);
 std::vector<Measurement> basin_case(const Settings& settings);
 std::vector<Measurement> ensemble_case(const Settings& settings);
+std::vector<Measurement> river_case(const Settings& settings);
 std::vector<Measurement> rings_case(const Settings& settings);
 std::vector<Measurement> halo_case(const Settings& settings);
 std::vector<Measurement> dam_break_case(const Settings& settings);

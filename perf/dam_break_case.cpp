@@ -26,7 +26,8 @@ water::Case dam_break(std::int64_t n, int levels) {
   return setup;
 }
 
-Measurement measure(const Settings& settings, std::int64_t n, int levels, int steps) {
+Measurement measure(const Settings& settings, int side, int levels, int steps) {
+  const std::int64_t n = 2 * settings.scaled_side(side / 2);
   const water::Case setup = dam_break(n, levels);
   Measurement measurement{std::to_string(n) + "^2, " + std::to_string(levels) + " levels", {}};
   std::int64_t most_cells = 0;
@@ -57,7 +58,7 @@ Measurement measure(const Settings& settings, std::int64_t n, int levels, int st
   const bool is_gpu = settings.backend == Backend::cuda;
   const std::int64_t bytes = peak_view_bytes(run, is_gpu ? "Cuda" : "");
   measurement.memory = {bytes, 300 * most_cells};
-  for (int repeat = 0; repeat < 2 && is_gpu && !settings.quick; ++repeat) run();
+  while (measurement.seconds.size() < settings.runs(is_gpu ? 3 : 1)) run();
   return measurement;
 }
 

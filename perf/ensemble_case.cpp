@@ -162,8 +162,8 @@ std::vector<Measurement> ensemble_case(const Settings& settings) {
   measure(settings.backend, {20, 10, 3}, results);  // warms up
   if (settings.quick) return results;
   results.clear();
-  measure(settings.backend, {128, 50, 10}, results);
-  if (settings.backend != Backend::cuda) return results;
+  measure(settings.backend, {settings.scaled_side(128), 50, 10}, results);
+  if (settings.backend != Backend::cuda || settings.scale > 1) return results;
   for (const Size size :
        {Size{256, 50, 10}, Size{512, 50, 10}, Size{128, 200, 10}, Size{128, 1000, 10}})
     measure(settings.backend, size, results);

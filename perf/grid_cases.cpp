@@ -20,7 +20,7 @@ std::int64_t voxels(const GridProblem& problem) {
 
 /// `build` makes the gridder. `run` takes it from empty sums to the finished map and weights.
 template <class Build, class Run>
-Measurement time_runs(const std::string& name, const GridProblem& problem, int repeats,
+Measurement time_runs(const std::string& name, const GridProblem& problem, std::size_t repeats,
                       const Build& build, const Run& run) {
   const auto count = static_cast<std::int64_t>(problem.lon.size());
   Measurement result{name, {}, 0};
@@ -33,7 +33,7 @@ Measurement time_runs(const std::string& name, const GridProblem& problem, int r
     result.first_seconds = watch.seconds();
   });
   result.memory = Memory{bytes, 48 * count + 512'000'000};
-  for (int i = 0; i < repeats; ++i) {
+  while (result.seconds.size() < repeats) {
     const Stopwatch watch;
     run();
     result.seconds.push_back(watch.seconds());
@@ -71,13 +71,13 @@ Measurement on_device(const Exec& exec, const GridProblem& problem) {
   return result;
 }
 
-Measurement host_to_host(Backend backend, const GridProblem& problem) {
+Measurement host_to_host(const Settings& settings, const GridProblem& problem) {
   std::vector<float> mean(voxels(problem));
   std::vector<float> weight(voxels(problem));
   std::optional<grid::HostGridder<float>> gridder;
   Measurement result = time_runs(
-      "host to host", problem, 5,
-      [&] { gridder.emplace(backend, problem.targets, problem.kernel, problem.channels); },
+      "host to host", problem, settings.runs(5),
+      [&] { gridder.emplace(settings.backend, problem.targets, problem.kernel, problem.channels); },
       [&] {
         gridder->clear();
         gridder->add(problem.samples());
@@ -88,22 +88,24 @@ Measurement host_to_host(Backend backend, const GridProblem& problem) {
   return result;
 }
 
-std::vector<Measurement> both_ways(Backend backend, const GridProblem& problem) {
+std::vector<Measurement> both_ways(const Settings& settings, const GridProblem& problem) {
   std::vector<Measurement> results;
-  if (backend == Backend::cuda)
+  if (settings.backend == Backend::cuda)
     results.push_back(on_device(Kokkos::DefaultExecutionSpace(), problem));
-  results.push_back(host_to_host(backend, problem));
+  results.push_back(host_to_host(settings, problem));
   return results;
 }
 
 }  // namespace
 
 std::vector<Measurement> map_case(const Settings& settings) {
-  return both_ways(settings.backend, make_map_problem(settings.quick ? 100'000 : 10'000'000));
+  const std::int64_t count = settings.quick ? 100'000 : 10'000'000;
+  return both_ways(settings, make_map_problem(count * settings.scale));
 }
 
 std::vector<Measurement> cube_case(const Settings& settings) {
-  return both_ways(settings.backend, make_cube_problem(settings.quick ? 10'000 : 1'000'000));
+  const std::int64_t count = settings.quick ? 10'000 : 1'000'000;
+  return both_ways(settings, make_cube_problem(count * settings.scale));
 }
 
 }  // namespace skerry::perf

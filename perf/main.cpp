@@ -1,3 +1,4 @@
+#include "baseline.hpp"
 #include "cases.hpp"
 #include "core/machine.hpp"
 #include "core/text.hpp"
@@ -12,13 +13,18 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <map>
 
 namespace skerry::perf {
 namespace {
 
 using Json = nlohmann::ordered_json;
 using Case = std::vector<Measurement> (*)(const Settings&);
+
+const std::vector<std::pair<std::string, Case>> cases = {
+    {"stream", stream_case},      {"map-1e7", map_case}, {"cube", cube_case},
+    {"conus", conus_case},        {"basin", basin_case}, {"ensemble", ensemble_case},
+    {"river", river_case},        {"rings", rings_case}, {"halo", halo_case},
+    {"dam-break", dam_break_case}};
 
 Json to_json(const std::string& name, const Measurement& measurement, double triad_bytes_per_s) {
   const double seconds = median(measurement.seconds);
@@ -54,28 +60,33 @@ void print_row(const Json& row) {
   if (row.contains("memory_bytes")) fmt::print(", memory {}", format_bytes(row["memory_bytes"]));
   if (row.contains("memory_budget_bytes"))
     fmt::print(" of {}", format_bytes(row["memory_budget_bytes"]));
+  if (row.contains("change")) {
+    fmt::print("  {:+.1f}% (noise {:.0f}%){}", 100 * row["change"].get<double>(),
+               100 * row["noise"].get<double>(), row["regression"].get<bool>() ? "  SLOWER" : "");
+  }
   fmt::print("\n");
   std::fflush(stdout);
 }
 
 int run(int argc, char** argv) {
-  const std::map<std::string, Case> cases = {
-      {"stream", stream_case}, {"map-1e7", map_case}, {"cube", cube_case},
-      {"conus", conus_case},   {"basin", basin_case}, {"ensemble", ensemble_case},
-      {"rings", rings_case},   {"halo", halo_case},   {"dam-break", dam_break_case}};
-  std::vector<std::string> names = {"stream",   "map-1e7", "cube", "conus",    "basin",
-                                    "ensemble", "rings",   "halo", "dam-break"};
+  std::vector<std::string> names(cases.size());
+  std::transform(cases.begin(), cases.end(), names.begin(), [](const auto& c) { return c.first; });
+  std::string earlier;
   std::string backend = to_string(built_backends().front());
   RuntimeOptions options;
   Settings settings;
   bool json = false;
 
   CLI::App app("skerry's benchmarks. Each makes its input, warms up and checks its answer.");
-  app.add_option("CASE", names, "Default: all")->check(CLI::IsMember(cases));
+  app.add_option("CASE", names, "Default: all")->check(CLI::IsMember(std::vector(names)));
   app.add_option("--backend", backend, "cuda, openmp or serial")->capture_default_str();
   app.add_option("--threads", options.threads, "OpenMP threads");
   app.add_option("--device", options.device, "GPU number");
   app.add_flag("--quick", settings.quick, "Small inputs: checks the answers, measures little");
+  app.add_option("--scale", settings.scale, "This many times the elements, samples or cells")
+      ->check(CLI::Range(1, 100));
+  app.add_option("--compare", earlier, "An earlier --json report. Exits with 1 if a case is slower")
+      ->type_name("OLD.json");
   app.add_flag("--json", json, "Print JSON");
   try {
     app.parse(argc, argv);
@@ -89,7 +100,6 @@ int run(int argc, char** argv) {
   const bool prints_table = is_root && !json;
   const Runtime runtime(options);
   const Processor processor = describe(settings.backend);
-  const stream::Roofline roofline = stream::measure_roofline(settings.backend);
   Json report = {{"schema_version", 1},
                  {"skerry", version()},
                  {"kokkos", this_build().kokkos_version},
@@ -98,9 +108,13 @@ int run(int argc, char** argv) {
                  {"threads", processor.threads},
                  {"ranks", settings.ranks.size()},
                  {"quick", settings.quick},
-                 {"triad_gb_per_s", roofline.triad_bytes_per_s / 1e9},
-                 {"single_gflop_per_s", roofline.float32_flops / 1e9},
-                 {"double_gflop_per_s", roofline.float64_flops / 1e9}};
+                 {"scale", settings.scale}};
+  std::optional<Baseline> baseline;
+  if (!earlier.empty()) baseline.emplace(earlier, report);
+  const stream::Roofline roofline = stream::measure_roofline(settings.backend);
+  report["triad_gb_per_s"] = roofline.triad_bytes_per_s / 1e9;
+  report["single_gflop_per_s"] = roofline.float32_flops / 1e9;
+  report["double_gflop_per_s"] = roofline.float64_flops / 1e9;
   if (prints_table) {
     fmt::print("{}, {}{}: triad {:.1f} GB/s, {:.0f} GFLOP/s single, {:.0f} double\n",
                processor.name, backend,
@@ -110,13 +124,32 @@ int run(int argc, char** argv) {
     fmt::print("{:30} {:>10} {:>10} {:>8} {:>8}\n", settings.quick ? "case (quick sizes)" : "case",
                "median ms", "best ms", "GB/s", "of triad");
   }
+  int compared = 0;
+  int slower = 0;
   for (const std::string& name : names) {
-    for (const Measurement& measurement : cases.at(name)(settings)) {
-      report["results"].push_back(to_json(name, measurement, roofline.triad_bytes_per_s));
-      if (prints_table) print_row(report["results"].back());
+    const auto found =
+        std::find_if(cases.begin(), cases.end(), [&](const auto& c) { return c.first == name; });
+    for (const Measurement& measurement : found->second(settings)) {
+      Json row = to_json(name, measurement, roofline.triad_bytes_per_s);
+      if (const auto change = baseline
+                                  ? baseline->compare(name, measurement.name, measurement.seconds)
+                                  : std::nullopt) {
+        row["change"] = change->slower;
+        row["noise"] = change->noise;
+        row["regression"] = change->is_regression();
+        ++compared;
+        slower += change->is_regression() ? 1 : 0;
+      }
+      if (prints_table) print_row(row);
+      report["results"].push_back(row);
     }
   }
-  if (is_root && json) fmt::print("{}\n", report.dump(2));
+  if (!is_root) return 0;
+  if (json) fmt::print("{}\n", report.dump(2));
+  if (baseline && compared == 0) throw InputError(earlier + " holds none of these measurements");
+  if (slower > 0)
+    throw Error(
+        fmt::format("{} of {} measurements are slower than in {}", slower, compared, earlier));
   return 0;
 }
 

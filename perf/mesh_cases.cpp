@@ -29,15 +29,16 @@ std::uint64_t checksum(const Exec& exec, const mesh::Neighbours<Exec>& found,
 }
 
 template <class Exec>
-std::vector<Measurement> time_rings(const Exec& exec, bool quick) {
-  const mesh::detail::HostCells ordered = rings(quick ? 1 : 6);
+std::vector<Measurement> time_rings(const Exec& exec, const Settings& settings) {
+  const mesh::detail::HostCells ordered = rings(settings.quick ? 1 : 6, settings.scale);
   const auto count = static_cast<std::int64_t>(ordered.i.size());
-  std::optional<std::uint64_t> expected =
-      quick ? std::nullopt : std::optional(6790957358950306491U);  // CLAMR's and p4est's
+  std::optional<std::uint64_t> expected;  // at other sizes, the methods must agree
+  if (!settings.quick && settings.scale == 1) expected = 6790957358950306491U;  // CLAMR's, p4est's
   std::vector<std::int32_t> places(count);
   std::iota(places.begin(), places.end(), 0);
   std::vector<Measurement> results;
   for (const std::string order : {"", " shuffled"}) {
+    if (!order.empty() && settings.scale > 1) break;
     if (!order.empty()) std::shuffle(places.begin(), places.end(), std::mt19937(1));
     const auto placed = [&](const std::vector<std::int32_t>& column) {
       std::vector<std::int32_t> values(count);
@@ -53,14 +54,14 @@ std::vector<Measurement> time_rings(const Exec& exec, bool quick) {
       mesh::NeighbourFinder<Exec> finder;
       const auto time = [&] {
         const Stopwatch watch;
-        finder.find(exec, rings_domain, cells, found, method.second);
+        finder.find(exec, rings_domain(settings.scale), cells, found, method.second);
         exec.fence();
         return watch.seconds();
       };
       Measurement measurement{method.first + order, {}, 28.0 * static_cast<double>(count)};
       measurement.memory = {peak_view_bytes([&] { measurement.first_seconds = time(); }),
                             method.second == mesh::Hash::automatic ? 48 * count : 0};
-      while (measurement.seconds.size() < (quick ? 1U : is_gpu<Exec> || order.empty() ? 10U : 3U))
+      while (measurement.seconds.size() < settings.runs(is_gpu<Exec> || order.empty() ? 10 : 3))
         measurement.seconds.push_back(time());
       const std::uint64_t sum = checksum(exec, found, places);
       if (sum != expected.value_or(sum))
@@ -89,7 +90,7 @@ std::vector<Measurement> time_halo(const Exec& exec, const Settings& settings) {
   std::int64_t rows = 1;
   for (int count = 1; count * count <= ranks.size(); ++count)
     rows = ranks.size() % count == 0 ? count : rows;
-  const std::int64_t side = settings.quick ? 64 : 512;
+  const std::int64_t side = settings.scaled_side(settings.quick ? 64 : 512);
   mesh::Mesh<Exec> grid(exec, settings.ranks, {side * ranks.size() / rows, side * rows, 2}, 4,
                         {mesh::Hash::automatic, true});
   for (int level = 0; level < 2; ++level) {
@@ -134,7 +135,7 @@ std::vector<Measurement> time_halo(const Exec& exec, const Settings& settings) {
 
 std::vector<Measurement> rings_case(const Settings& settings) {
   return with_backend(settings.backend,
-                      [&](const auto& exec) { return time_rings(exec, settings.quick); });
+                      [&](const auto& exec) { return time_rings(exec, settings); });
 }
 
 std::vector<Measurement> halo_case(const Settings& settings) {

@@ -65,7 +65,7 @@ Measurement measure(const Settings& settings, Precision precision) {
                 " m, not UEB's 0.52948");
   }
 
-  const std::int64_t side = settings.quick ? 32 : 512;
+  const std::int64_t side = settings.scaled_side(settings.quick ? 32 : 512);
   const bool is_gpu = settings.backend == Backend::cuda;
   Measurement measurement{is_single ? "single" : "double", {}};
   Result result;
@@ -73,7 +73,7 @@ Measurement measure(const Settings& settings, Precision precision) {
       [&] { result = run_basin(settings.backend, precision, side); }, is_gpu ? "Cuda" : "");
   measurement.first_seconds = result.setup_seconds + result.seconds;
   measurement.seconds = {result.seconds};
-  while (measurement.seconds.size() < (settings.quick ? 1U : is_gpu ? 7U : 3U)) {
+  while (measurement.seconds.size() < settings.runs(is_gpu ? 7 : 3)) {
     measurement.seconds.push_back(run_basin(settings.backend, precision, side).seconds);
   }
   measurement.memory = {bytes, 1000 * side * side};
@@ -83,7 +83,7 @@ Measurement measure(const Settings& settings, Precision precision) {
       static_cast<double>(side * side) *
       (detail::bytes_a_cell(24, precision) - detail::batch_bytes_a_cell + 10 * sizeof(float));
 
-  constexpr std::int64_t spacing = 257;
+  const std::int64_t spacing = 256 * settings.scale + 1;
   const std::vector<float> expected =
       run_basin(built_backends().back(), Precision::float64, side, spacing).swe;
   double error = 0;

@@ -9,7 +9,8 @@ std::vector<Measurement> stream_case(const Settings& settings) {
   for (const Precision precision : {Precision::float64, Precision::float32}) {
     stream::Options options;
     options.precision = precision;
-    options.size = settings.quick ? 1 << 20 : 1 << 28;
+    options.size = std::int64_t{settings.scale} << (settings.quick ? 20 : 28);
+    if (settings.scale > 1) options.repeats = 4;
     for (const stream::Timing& timing : stream::measure(settings.backend, options)) {
       measurements.push_back({std::string(precision == Precision::float64 ? "double " : "single ") +
                                   to_string(timing.kernel) + " " + to_string(timing.variant),

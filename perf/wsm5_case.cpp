@@ -24,6 +24,7 @@ constexpr int used_arrays = Array::refl_10cm;
 struct Domain {
   static constexpr int halo = 5;
   int nx, nz, ny;
+  std::size_t rounds;
   std::array<std::vector<float>, 10> weather = cli::make_weather(nx, nz, ny);
 
   int levels(int array) const { return wsm5::detail::is_plane(array) ? 1 : nz; }
@@ -58,8 +59,8 @@ struct Domain {
     }
   }
 
-  /// The means must be those of WRF 4.7.1 in double, from which its single build is 1e-5 away. The
-  /// quick size samples the same weather coarsely.
+  /// The means must be those of WRF 4.7.1 in double, from which its single build is 1e-5 away.
+  /// Other sizes sample the same weather at other places.
   template <class Real>
   void check(const Arrays<Real>& arrays) const {
     for (const auto& [array, expected] :
@@ -86,7 +87,7 @@ struct Domain {
   Measurement time(const std::string& name, const Reset& reset, const Step& step) const {
     // The least traffic is to read the ten fields: most cells do not change.
     Measurement result{name, {}, 10.0 * nx * ny * nz * sizeof(Real)};
-    for (int round = 0; round < 4; ++round) {
+    for (std::size_t round = 0; round <= rounds; ++round) {
       reset();
       const Stopwatch watch;
       for (int i = 0; i < steps; ++i) step(i + 1 == steps);
@@ -187,12 +188,13 @@ Measurement whole_call(Backend backend, const Domain& domain, bool pinned) {
 }  // namespace
 
 std::vector<Measurement> conus_case(const Settings& settings) {
-  const Domain domain = settings.quick ? Domain{85, 35, 60} : Domain{425, 35, 300};
+  const Domain domain{settings.scaled_side(settings.quick ? 85 : 425), 35,
+                      settings.scaled_side(settings.quick ? 60 : 300), settings.runs(3)};
   std::vector<Measurement> results = with_backend(settings.backend, [&](const auto& exec) {
     return std::vector<Measurement>{on_device<float>(exec, domain),
                                     on_device<double>(exec, domain)};
   });
-  if (settings.backend != Backend::cuda) return results;
+  if (settings.backend != Backend::cuda || settings.scale > 1) return results;
   for (const bool pinned : {false, true})
     results.push_back(whole_call(settings.backend, domain, pinned));
   return results;

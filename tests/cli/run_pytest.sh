@@ -1,5 +1,5 @@
 #!/bin/sh
-# run_pytest.sh SKERRY TEST_FILE: runs the file with the first Python that has pytest and astropy.
+# run_pytest.sh PROGRAM TEST_FILE: runs the file with the first Python that has pytest and astropy.
 # Exits with 77, which CTest shows as skipped, if there is none or every test was skipped.
 export SKERRY="$1" PYTHONDONTWRITEBYTECODE=1
 for python in python3 /usr/bin/python3; do

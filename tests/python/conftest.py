@@ -44,9 +44,3 @@ def arrays(request):
     skerry.configure(backend=backend)
     yield Arrays(library or "numpy")
     skerry.configure(backend=skerry.backends()[0])
-
-
-def pytest_sessionfinish(session, exitstatus):
-    stats = session.config.pluginmanager.get_plugin("terminalreporter").stats
-    if exitstatus == 0 and "passed" not in stats:
-        session.exitstatus = 77  # CTest shows this as skipped
