@@ -87,7 +87,8 @@ function(skerry_add_mpi_test name ranks)
                  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
                  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
                  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-                 OMPI_MCA_btl_vader_single_copy_mechanism=none)
+                 OMPI_MCA_btl_vader_single_copy_mechanism=none
+                 LSAN_OPTIONS=detect_leaks=0)  # Open MPI frees little
     skerry_skip_without_gpu(${name})
   endif()
 endfunction()

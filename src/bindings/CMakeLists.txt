@@ -23,6 +23,10 @@ target_include_directories(skerry_wrf INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOU
                            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_options(skerry_wrf PRIVATE LINKER:--as-needed LINKER:--no-undefined
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map")
+if(Cuda IN_LIST SKERRY_BACKENDS)
+  # Kokkos 5 links the driver's libcuda.so.1, which a machine that only builds may lack.
+  target_link_options(skerry_wrf INTERFACE LINKER:--allow-shlib-undefined)
+endif()
 set_target_properties(skerry_wrf PROPERTIES SOVERSION 1 EXPORT_NAME wrf)
 add_library(skerry::wrf ALIAS skerry_wrf)
 

@@ -36,6 +36,7 @@ OPEN_MPI = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "LSAN_OPTIONS": "detect_leaks=0",  # it frees little
 }
 
 
