@@ -22,8 +22,6 @@ struct Route {
     std::partial_sum(counts.begin(), counts.end(), std::back_inserter(route.received));
     return route;
   }
-
-  Route reversed() const { return {received, sent}; }
 };
 
 template <class Exec>

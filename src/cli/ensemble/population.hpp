@@ -21,9 +21,6 @@ struct StationSwe {
   const double* at(int run, int station) const {
     return &values[(run * stations + station) * members];
   }
-  std::vector<double> members_at(int run, int station) const {
-    return {at(run, station), at(run, station) + members};
-  }
 };
 
 class Population {
