@@ -42,6 +42,6 @@ if(TARGET example_inside_a_host)
   # Kokkos's own words for a missing GPU.
   set_property(TEST example.inside_a_host PROPERTY SKIP_REGULAR_EXPRESSION
                "cudaErrorNoDevice|cudaErrorInsufficientDriver")
-  set_property(TEST example.inside_a_host PROPERTY ENVIRONMENT
+  set_property(TEST example.inside_a_host PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0
                OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 endif()

@@ -18,11 +18,11 @@ target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::en
 add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.cpp
   assim/properties_test.cpp assim/reference_test.cpp
   grid/gridder_test.cpp grid/passes_test.cpp grid/reference_test.cpp
-  core/arithmetic_test.cpp io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp io/text_test.cpp
-  stream/stream_test.cpp wsm5/reference_test.cpp)
+  core/arithmetic_test.cpp io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp
+  io/netcdf_test.cpp io/text_test.cpp io/units_test.cpp stream/stream_test.cpp wsm5/reference_test.cpp)
 skerry_configure_target(skerry-tests)
 target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_eigen skerry_jobs
-                      skerry::wsm5_c)
+                      skerry_netcdf skerry::wsm5_c)
 target_compile_options(skerry-tests PRIVATE $<$<CONFIG:Release>:-O1>)  # builds sooner
 
 # Each public header compiles alone, and only those that say so need Kokkos.

@@ -3,7 +3,7 @@
 #include "core/arithmetic.hpp"
 #include "core/require.hpp"
 #include "core/text.hpp"
-#include "io/hydro/units.hpp"
+#include "io/units.hpp"
 
 namespace skerry::cli {
 
@@ -23,11 +23,8 @@ Spacing::Spacing(const io::netcdf::Reader& file, const io::netcdf::Variable& coo
   is_in_degrees = unit.empty() ? starts(name, "LAT") || starts(name, "LON") : starts(unit, "DEG");
   if (is_in_degrees) {
     km_a_unit = km_a_degree;
-  } else if (unit == "KM" || starts(unit, "KILOM")) {
-    km_a_unit = 1;
   } else if (!unit.empty()) {
-    km_a_unit =
-        io::hydro::conversion(coordinate.units, io::hydro::Quantity::length, place).factor / 1e6;
+    km_a_unit = io::conversion(coordinate.units, "km", place).factor;
   }
 }
 

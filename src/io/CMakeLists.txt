@@ -1,7 +1,7 @@
 add_library(skerry_io STATIC
   csv_table.cpp csv_writer.cpp esri_grid.cpp input_file.cpp output_file.cpp text_file.cpp
-  time_text.cpp vtk.cpp
-  hydro/readings.cpp hydro/station_report.cpp hydro/step_totals.cpp hydro/units.cpp
+  time_text.cpp units.cpp vtk.cpp
+  hydro/readings.cpp hydro/station_report.cpp hydro/step_totals.cpp
   plot/canvas.cpp plot/charts.cpp)
 skerry_configure_target(skerry_io)
 target_link_libraries(skerry_io PUBLIC skerry::core_host PRIVATE fmt::fmt PNG::PNG ZLIB::ZLIB)
@@ -15,7 +15,7 @@ if(SKERRY_ENABLE_GRID)
 endif()
 if(TARGET skerry_netcdf)
   target_sources(skerry_io PRIVATE
-    netcdf/reader.cpp netcdf/writer.cpp wrf/columns.cpp
+    netcdf/classic_layout.cpp netcdf/packing.cpp netcdf/reader.cpp netcdf/writer.cpp wrf/columns.cpp
     ueb/deck.cpp ueb/deck_file.cpp ueb/growing_file.cpp ueb/point_file.cpp ueb/record_file.cpp
     ueb/series.cpp ueb/watershed.cpp)
   target_link_libraries(skerry_io PRIVATE skerry_netcdf)

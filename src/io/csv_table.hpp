@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/time_text.hpp"
+#include "io/units.hpp"
 
 #include <cstdint>
 #include <functional>
@@ -35,6 +36,13 @@ class CsvTable {
 
   /// What follows the column's name in brackets.
   const std::string& unit(std::size_t column) const { return units_[column]; }
+
+  /// From that unit, if there is one. Throws InputError if it does not convert.
+  Conversion conversion_to(const std::string& wanted, std::size_t column) const {
+    return unit(column).empty()
+               ? Conversion{}
+               : conversion(unit(column), wanted, place() + ": " + headings_[column]);
+  }
 
   /// False at the end. Throws InputError for a row with more values than the header has names.
   bool next_row();

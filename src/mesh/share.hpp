@@ -25,11 +25,15 @@ struct Partition {
   }
 };
 
+/// Also counts the keys that are below the one before.
 struct FirstKeys {
   const Id* ids;
   Key* keys;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const { keys[k] = first_key(ids[k]); }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k, std::int64_t& descents) const {
+    keys[k] = first_key(ids[k]);
+    descents += k > 0 && keys[k] < first_key(ids[k - 1]) ? 1 : 0;
+  }
 };
 
 /// An array with a spare, into which a change is written.
@@ -133,8 +137,11 @@ class Share {
 
  private:
   void sort_own(const Exec& exec, KeySorter<Exec, Key>& sorter, Key largest) {
-    Kokkos::parallel_for("skerry::mesh::first_keys", range(exec, owned),
-                         FirstKeys{ids.now.data(), sorter.new_keys(owned).data()});
+    std::int64_t descents = 0;
+    Kokkos::parallel_reduce("skerry::mesh::first_keys", range(exec, owned),
+                            FirstKeys{ids.now.data(), sorter.new_keys(owned).data()}, descents);
+    exec.fence();
+    if (descents == 0) return;
     sorter.sort(exec, largest);
     replace(owned, [&](auto& column) {
       gather(exec, owned, column.now.data(), sorter.indices().data(), column.spare(exec, owned));

@@ -6,7 +6,7 @@ import re
 import netCDF4
 import numpy as np
 import pytest
-from decks import DECKS, arguments, copy, results, run, set_entry, set_line
+from decks import DECKS, arguments, copy, results, run, set_entry, set_line, variable
 from helpers import refusal
 
 
@@ -223,3 +223,23 @@ def test_an_output_cannot_replace_an_input_or_another_output():
     assert "would overwrite the input" in refusal(*arguments(deck, deck))
     set_line(deck / "outputcontrol.dat", 6, "SWE ./Ts.nc m")
     assert "two outputs have this name" in refusal(*arguments(deck))
+
+
+def test_netcdf_inputs_in_other_units_are_converted_aloud():
+    deck = copy()
+    run(deck, out="clean")
+    for name, key, units, change in [
+        ("prec0.nc", "prec", "mm day-1", lambda values: values * 24000),
+        ("ta1.nc", "ta", "K", lambda values: values + 273.15),
+        ("site.nc", "hcan", "feet", lambda values: values / 0.3048),
+        ("ta0.nc", "ta", "warmth", lambda values: values),
+    ]:
+        with netCDF4.Dataset(deck / name, "a") as file:
+            file[key][:] = change(file[key][:].astype(float))
+            file[key].units = units
+    said = run(deck).stderr
+    assert "prec0.nc: prec is converted from 'mm day-1' to m/h" in said
+    assert "ta0.nc: ta has the units 'warmth', which do not convert to degC" in said
+    clean, got = (variable(f"{folder}/SWE.nc", "SWE") for folder in ("clean", "out"))
+    assert np.nanmax(clean) > 0.05
+    np.testing.assert_allclose(got, clean, atol=2e-5)  # kelvin in float32 keeps 3e-5 K

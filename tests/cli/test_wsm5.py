@@ -115,6 +115,7 @@ def test_other_formats_orders_units_and_packing(file_format):
     variables["delz"][1:] = (2 * variables["delz"][1] - 100).astype("i2"), {}
     variables["delz"][2] = {"scale_factor": 0.5, "add_offset": 50.0}
     variables["p"][1:] = variables["p"][1].astype(float) / 100, {"units": "hPa"}
+    variables["qc"][1:] = variables["qc"][1].astype(float) * 1000, {"units": "g kg**-1"}
     variables["qr"][:2] = variables["qr"][0][::-1], variables["qr"][1].T
     assert_equal(run(save(variables, "é [1].nc", file_format), "--dt", 72), expected)
 

@@ -149,8 +149,9 @@ void Scene::set_elevations() {
   const io::netcdf::Reader& file = deck->watershed().file();
   std::vector<double> elevations(cells());
   if (file.find("elevation")) {
-    io::ueb::GridVariable(file, "elevation", deck->watershed())
-        .read(deck->simulated(), 0, 1, elevations.data());
+    io::ueb::GridVariable map(file, "elevation", deck->watershed());
+    if (const auto remark = map.convert_to("m")) warnings.push_back(*remark);
+    map.read(deck->simulated(), 0, 1, elevations.data());
     for (std::int64_t k = 0; k < cells(); ++k) {
       SKERRY_REQUIRE(std::isfinite(elevations[k]),
                      file.path() << ", " << deck->watershed().describe(deck->simulated()[k])

@@ -1,6 +1,6 @@
 #include "cli/grid/request.hpp"
 #include "core/random.hpp"
-#include "io/fits/byte_order.hpp"
+#include "io/byte_order.hpp"
 #include "io/fits/header.hpp"
 #include "io/output_file.hpp"
 
@@ -36,7 +36,7 @@ double brightness(double x, double y, int channel) {
 template <class T>
 void append(std::string& bytes, T value) {
   bytes.resize(bytes.size() + sizeof value);
-  io::fits::copy_big_endian<sizeof value>(&bytes[bytes.size() - sizeof value], &value);
+  io::copy_big_endian<sizeof value>(&bytes[bytes.size() - sizeof value], &value);
 }
 
 io::fits::Header table_header() {

@@ -1,6 +1,7 @@
 #include "cli/mesh/files.hpp"
 
 #include "core/arithmetic.hpp"
+#include "core/first_not.hpp"
 #include "core/named_at.hpp"
 #include "core/require.hpp"
 #include "mesh/domain.hpp"
@@ -38,21 +39,24 @@ std::vector<T> MeshFile::column(const std::string& name) const {
   SKERRY_REQUIRE(
       variable.dimensions.size() == 1 && variable.dimensions[0].length == total_,
       file_.path() << ": " << name << " must have one dimension, of the " << total_ << " cells");
-  constexpr std::int64_t block = 1 << 17;
+  constexpr std::int64_t block = 1 << 20;
+  const auto is_allowed = [](double value) {
+    return std::is_integral_v<T> ? std::fabs(value) < 0x1p31 && value == std::rint(value)
+                                 : std::fabs(value) < HUGE_VAL;
+  };
   std::vector<T> all;
-  for (std::int64_t first = first_; first < first_ + count_; first += block) {
-    const std::vector<double> values =
-        file_.read(variable, {static_cast<std::size_t>(first)},
-                   {static_cast<std::size_t>(smaller(block, first_ + count_ - first))});
-    const auto wrong = std::find_if(values.begin(), values.end(), [](double value) {
-      return std::is_integral_v<T> ? !(std::fabs(value) < 0x1p31) || value != std::floor(value)
-                                   : !std::isfinite(value);
-    });
-    SKERRY_REQUIRE(wrong == values.end(),
-                   file_.path() << ", cell " << first + (wrong - values.begin()) << ": " << name
-                                << " is " << *wrong << ", which is a fill value or out of range");
-    if (first > first_) all.reserve(count_);  // not on the header's word alone
-    all.insert(all.end(), values.begin(), values.end());
+  for (std::int64_t done = 0; done < count_; done += block) {
+    if (done > 0) all.reserve(count_);  // not on the header's word alone
+    all.resize(smaller(done + block, count_));
+    file_.scan(variable, {{static_cast<std::size_t>(first_ + done)}, {all.size() - done}},
+               [&](std::int64_t first, std::int64_t count, const double* values) {
+                 const std::int64_t k = first_not(values, count, is_allowed);
+                 SKERRY_REQUIRE(k == count, file_.path()
+                                                << ", cell " << first_ + done + first + k << ": "
+                                                << name << " is " << values[k]
+                                                << ", which is a fill value or out of range");
+                 std::copy_n(values, count, &all[done + first]);
+               });
   }
   return all;
 }

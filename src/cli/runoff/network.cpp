@@ -31,16 +31,24 @@ ueb::Watershed own_grid(const std::string& path) {
 std::vector<double> values_of(const io::netcdf::Reader& file, const std::string& name,
                               const ueb::Watershed& grid, const ueb::Cells& cells) {
   const auto variable = file.find(name);
+  const char* unit = name == "channel_length"                          ? "m"
+                     : name == "hill_slope" || name == "channel_slope" ? "1"
+                                                                       : nullptr;
+  const io::Conversion convert =
+      unit != nullptr && variable && !variable->units.empty()
+          ? io::conversion(variable->units, unit, file.path() + ": " + name)
+          : io::Conversion{};
   if (variable && !variable->dimensions.empty()) {
     const ueb::GridVariable map(file, name, grid);
     const auto misplacement = map.misplacement();
     SKERRY_REQUIRE(!misplacement, *misplacement);
     std::vector<double> values(cells.size());
     map.read(cells, 0, 1, values.data());
+    std::transform(values.begin(), values.end(), values.begin(), convert);
     return values;
   }
   const auto value = variable ? std::optional(file.read(*variable)[0]) : file.number(name);
-  return value ? std::vector<double>(cells.size(), *value) : std::vector<double>{};
+  return value ? std::vector<double>(cells.size(), convert(*value)) : std::vector<double>{};
 }
 
 void read_drainage(const io::netcdf::Reader& file, const ueb::Watershed& grid,

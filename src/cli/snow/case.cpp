@@ -59,7 +59,9 @@ std::vector<double> SnowCase::read_site_variable(int entry, const ueb::Cells& ce
     return {variable.value.value_or(detail::entries_of(snow::Site{})[entry])};
   return named_at(variable.place, [&] {
     const io::netcdf::Reader file(variable.file);
-    const ueb::GridVariable grid(file, variable.variable, watershed_);
+    ueb::GridVariable grid(file, variable.variable, watershed_);
+    if (const auto remark = grid.convert_to(ueb::site_units.at(entry)))
+      warnings_.push_back(*remark);
     if (const auto wrong = grid.misplacement()) warnings_.push_back(*wrong);
     std::vector<double> values(cells.size());
     grid.read(cells, 0, 1, values.data());

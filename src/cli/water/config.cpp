@@ -5,7 +5,7 @@
 #include "core/named_at.hpp"
 #include "core/random.hpp"
 #include "core/require.hpp"
-#include "io/hydro/units.hpp"
+#include "io/csv_table.hpp"
 #include "mesh/domain.hpp"
 
 #include <fmt/format.h>
@@ -68,13 +68,10 @@ void read_levels(const std::string& path, water::Boundary& boundary) {
   };
   io::CsvTable table(
       path, [&](const io::CsvTable& t) { return time(t) && level(t); }, "time_s, eta_m");
-  const std::string& unit = table.unit(*time(table));
-  SKERRY_REQUIRE(unit.empty() || unit == "s" || unit == "sec",
-                 table.place() << ": time must be in s, not " << unit);
-  const double metres =
-      io::hydro::conversion(table, *level(table), io::hydro::Quantity::length, "m").factor / 1000;
+  const double seconds = table.conversion_to("s", *time(table)).factor;
+  const double metres = table.conversion_to("m", *level(table)).factor;
   while (table.next_row()) {
-    const double now = table.number(*time(table));
+    const double now = seconds * table.number(*time(table));
     SKERRY_REQUIRE(boundary.times.empty() || now > boundary.times.back(),
                    table.place() << ": the time " << now << " is not after that of the row before");
     boundary.times.push_back(now);
@@ -95,7 +92,7 @@ WaterConfig::WaterConfig(const std::string& path) : inputs{path} {
   const Setting physics = file["physics"].with_keys({"gravity", "manning", "dry_depth"});
   setup.gravity = physics["gravity"].number_or(setup.gravity, Range::above(0));
   setup.dry_depth = physics["dry_depth"].number_or(setup.dry_depth, {1e-12, 1});
-  setup.manning = surface(physics["manning"], 0, {0, 10}, false);
+  setup.manning = surface(physics["manning"], 0, {0, 10}, "");
   read_initial(file["initial"].with_keys({"level", "u", "v", "patch"}));
   const Setting boundary = file["boundary"].with_keys({side_names.begin(), side_names.end()});
   for (int side = 0; side < 4; ++side)
@@ -119,7 +116,7 @@ void WaterConfig::read_domain(const Setting& domain) {
   setup.domain = {cells[0].integer(1, 1 << 30), cells[1].integer(1, 1 << 30),
                   domain["max_level"].integer_or(0, 0, mesh::detail::most_levels)};
   named_at(domain.place(), [&] { mesh::detail::require_valid(setup.domain); });
-  SurfaceFile bed(domain["bed"], 0, true);
+  SurfaceFile bed(domain["bed"], 0, "m");
   for (const char* axis : {"x", "y"}) {
     if (bed.path().empty()) span_of(domain[axis]);
   }
@@ -129,16 +126,16 @@ void WaterConfig::read_domain(const Setting& domain) {
 }
 
 water::Surface WaterConfig::surface(const Setting& setting, double otherwise, const Range& range,
-                                    bool is_height) {
-  SurfaceFile file(setting, otherwise, is_height);
+                                    const std::string& unit) {
+  SurfaceFile file(setting, otherwise, unit);
   inputs.push_back(file.path());
   return std::move(file).over(setup.extent, range);
 }
 
 void WaterConfig::read_initial(const Setting& initial) {
-  setup.level = surface(initial["level"], no_water, heights, true);
-  setup.u = surface(initial["u"], 0, speeds, false);
-  setup.v = surface(initial["v"], 0, speeds, false);
+  setup.level = surface(initial["level"], no_water, heights, "m");
+  setup.u = surface(initial["u"], 0, speeds, "m/s");
+  setup.v = surface(initial["v"], 0, speeds, "m/s");
   for (const Setting& patch : initial["patch"].items())
     setup.patches.push_back(patch_of(patch, setup.extent));
 }

@@ -34,7 +34,7 @@ struct WaterConfig {
  private:
   void read_domain(const io::Setting& domain);
   mesh::water::Surface surface(const io::Setting& setting, double otherwise, const io::Range& range,
-                               bool is_height);
+                               const std::string& unit);
   void read_initial(const io::Setting& initial);
   mesh::water::Boundary boundary_of(const io::Setting& setting);
   void read_adapt(const io::Setting& adapt);

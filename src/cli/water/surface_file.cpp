@@ -5,7 +5,7 @@
 #include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/esri_grid.hpp"
-#include "io/hydro/units.hpp"
+#include "io/units.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -71,7 +71,7 @@ netcdf::Variable only_map(const netcdf::Reader& file) {
 
 }  // namespace
 
-SurfaceFile::SurfaceFile(const io::Setting& setting, double otherwise, bool is_height)
+SurfaceFile::SurfaceFile(const io::Setting& setting, double otherwise, const std::string& unit)
     : place_(setting.place()) {
   if (!setting.is_text() && !setting.is_section()) {
     surface_.values = {setting.number_or(otherwise)};
@@ -84,13 +84,13 @@ SurfaceFile::SurfaceFile(const io::Setting& setting, double otherwise, bool is_h
   const double fill = setting["fill"].number_or(NAN);
   named_at(place_, [&] {
     const std::string start = io::InputFile(path_).read_text(0, 4);
-    start.rfind("CDF", 0) == 0 || start == "\x89HDF" ? read_netcdf(setting["variable"], is_height)
+    start.rfind("CDF", 0) == 0 || start == "\x89HDF" ? read_netcdf(setting["variable"], unit)
                                                      : read_esri();
   });
   for (double& value : surface_.values) value = std::isnan(value) ? fill : scale * value;
 }
 
-void SurfaceFile::read_netcdf(const io::Setting& name, bool is_height) {
+void SurfaceFile::read_netcdf(const io::Setting& name, const std::string& unit) {
   const netcdf::Reader file(path_);
   const netcdf::Variable variable = name ? file.require(name.text()) : only_map(file);
   SKERRY_REQUIRE(variable.dimensions.size() == 2, path_ << ": " << variable.name << " has "
@@ -99,12 +99,9 @@ void SurfaceFile::read_netcdf(const io::Setting& name, bool is_height) {
   const bool is_transposed = is_x(file, variable.dimensions[0]);
   const Axis x = axis_of(file, variable.dimensions[is_transposed ? 0 : 1]);
   const Axis y = axis_of(file, variable.dimensions[is_transposed ? 1 : 0]);
-  double scale = is_height && upper_case(file.text(variable, "positive")) == "DOWN" ? -1 : 1;
-  if (is_height && !variable.units.empty())
-    scale *= io::hydro::conversion(variable.units, io::hydro::Quantity::length,
-                                   path_ + ": " + variable.name)
-                 .factor /
-             1000;
+  double scale = unit == "m" && upper_case(file.text(variable, "positive")) == "DOWN" ? -1 : 1;
+  if (!unit.empty() && !variable.units.empty())
+    scale *= io::conversion(variable.units, unit, path_ + ": " + variable.name).factor;
   const std::vector<double> values = file.read(variable);
   surface_.values.resize(values.size());
   for (std::int64_t row = 0; row < y.count; ++row) {

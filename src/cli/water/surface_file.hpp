@@ -8,8 +8,8 @@ namespace skerry::cli {
 /// A setting that is a number, the name of a grid's file, or {file, variable, scale, fill}.
 class SurfaceFile {
  public:
-  /// Throws InputError.
-  SurfaceFile(const io::Setting& setting, double otherwise, bool is_height);
+  /// NetCDF values are converted to `unit`, unless it is empty. Throws InputError.
+  SurfaceFile(const io::Setting& setting, double otherwise, const std::string& unit);
 
   const std::string& path() const { return path_; }  ///< empty for a number
   const mesh::water::Box& extent() const { return extent_; }
@@ -18,7 +18,7 @@ class SurfaceFile {
   mesh::water::Surface over(const mesh::water::Box& domain, const io::Range& range) &&;
 
  private:
-  void read_netcdf(const io::Setting& name, bool is_height);
+  void read_netcdf(const io::Setting& name, const std::string& unit);
   void read_esri();
   void flip_rows();
 

@@ -1,6 +1,6 @@
 #include "io/fits/image_writer.hpp"
 
-#include "io/fits/byte_order.hpp"
+#include "io/byte_order.hpp"
 
 #include <memory>
 

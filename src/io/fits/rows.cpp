@@ -2,7 +2,7 @@
 
 #include "core/require.hpp"
 #include "core/text.hpp"
-#include "io/fits/byte_order.hpp"
+#include "io/byte_order.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,13 +1,15 @@
 #include "io/hydro/readings.hpp"
 
 #include "core/require.hpp"
-#include "io/hydro/units.hpp"
+#include "io/csv_table.hpp"
 #include "io/text_file.hpp"
 
 #include <sstream>
 
 namespace skerry::io::hydro {
 namespace {
+
+constexpr double cubic_foot = 0.028316846592;  // [m^3]
 
 /// How many numbers the first line starts with. That tells the layouts apart.
 int leading_numbers(const std::string& path) {
@@ -121,9 +123,7 @@ SnowReadings read_snow_readings(const std::string& path, const std::string& unit
   const auto sigma = table.find_column("sigma");
   const auto factor_of = [&](std::size_t column, double usual) {
     if (table.unit(column).empty()) return usual;
-    if (unit.empty()) return table.unit(column) == "%" ? 0.01 : 1;
-    return conversion(table, column, Quantity::length, unit).factor /
-           conversion(unit, Quantity::length, "").factor;
+    return table.conversion_to(unit.empty() ? "1" : unit, column).factor;
   };
   const double factor = factor_of(value, 1);
   const double sigma_factor = sigma ? factor_of(*sigma, factor) : 1;
@@ -149,7 +149,7 @@ std::vector<Reading> read_discharge(const std::string& path) {
       "time, discharge_m3s");
   const std::size_t time = table.column("time");
   const std::size_t value = *column_of(table);
-  const Conversion convert = conversion(table, value, Quantity::discharge, "m3/s");
+  const Conversion convert = table.conversion_to("m3/s", value);
   std::vector<Reading> readings;
   while (table.next_row())
     readings.push_back({table.time(time), convert(table.number_or_nan(value)), table.line()});

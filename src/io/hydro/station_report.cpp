@@ -2,7 +2,7 @@
 
 #include "core/require.hpp"
 #include "core/text.hpp"
-#include "io/hydro/units.hpp"
+#include "io/csv_table.hpp"
 #include "io/time_text.hpp"
 
 #include <map>
@@ -13,7 +13,7 @@ namespace {
 /// Of a heading such as "Mt Rose (652) Snow Depth (in) Start of Day Values".
 class Element {
  public:
-  Element(const CsvTable& table, const std::string& name, Quantity quantity) : table_(table) {
+  Element(const CsvTable& table, const std::string& name, const char* wanted) : table_(table) {
     for (std::size_t k = 0; k < table.headings().size(); ++k) {
       const std::string& heading = table.headings()[k];
       const std::string upper = upper_case(heading);
@@ -28,7 +28,7 @@ class Element {
                                              << "; a report must be of one station");
       column_ = k;
       const std::size_t unit = at + name.size() + 2;
-      convert_ = conversion(heading.substr(unit, heading.find(')', unit) - unit), quantity,
+      convert_ = conversion(heading.substr(unit, heading.find(')', unit) - unit), wanted,
                             table.place() + ": " + name);
     }
   }
@@ -52,12 +52,12 @@ StationReport read_station_report(const std::string& path) {
   CsvTable table(
       path, [](const CsvTable& t) { return t.find_column("Date") && t.headings().size() > 2; },
       "Date, Snow Water Equivalent (in) and so on");
-  const Element swe(table, "Snow Water Equivalent", Quantity::length);
-  const Element depth(table, "Snow Depth", Quantity::length);
-  const Element increment(table, "Precipitation Increment", Quantity::length);
-  const Element accumulation(table, "Precipitation Accumulation", Quantity::length);
-  const Element highest(table, "Air Temperature Maximum", Quantity::temperature);
-  const Element lowest(table, "Air Temperature Minimum", Quantity::temperature);
+  const Element swe(table, "Snow Water Equivalent", "mm");
+  const Element depth(table, "Snow Depth", "mm");
+  const Element increment(table, "Precipitation Increment", "mm");
+  const Element accumulation(table, "Precipitation Accumulation", "mm");
+  const Element highest(table, "Air Temperature Maximum", "degC");
+  const Element lowest(table, "Air Temperature Minimum", "degC");
   SKERRY_REQUIRE(highest && lowest,
                  table.place() << ": the columns Air Temperature Maximum and Air Temperature "
                                   "Minimum are needed, with a unit in brackets");

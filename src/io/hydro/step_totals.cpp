@@ -1,7 +1,7 @@
 #include "io/hydro/step_totals.hpp"
 
 #include "core/require.hpp"
-#include "io/hydro/units.hpp"
+#include "io/csv_table.hpp"
 #include "io/time_text.hpp"
 
 namespace skerry::io::hydro {
@@ -15,8 +15,7 @@ StepTotals read_step_totals(const std::string& path, const std::vector<std::stri
   std::vector<std::pair<std::size_t, Conversion>> columns;
   columns.reserve(names.size());
   for (const std::string& name : names)
-    columns.emplace_back(table.column(name),
-                         conversion(table, table.column(name), Quantity::length, "mm"));
+    columns.emplace_back(table.column(name), table.conversion_to("mm", table.column(name)));
 
   StepTotals totals{{}, 24, std::vector<std::vector<double>>(names.size())};
   for (std::int64_t step = 0; table.next_row(); ++step) {

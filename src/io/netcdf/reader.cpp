@@ -1,99 +1,32 @@
 #include "io/netcdf/reader.hpp"
 
+#include "core/host_threads.hpp"
 #include "core/require.hpp"
 #include "core/text.hpp"
+#include "io/netcdf/packing.hpp"
 #include "io/text_file.hpp"
 
 #include <netcdf.h>
 #include <netcdf_mem.h>
 
+#include <algorithm>
 #include <array>
-#include <cmath>
-#include <cstring>
 #include <iomanip>
-#include <map>
 
 namespace skerry::io::netcdf {
 namespace {
 
 using Name = std::array<char, NC_MAX_NAME + 1>;
 
-/// What a variable that was never written holds. Bytes have none.
-double default_fill(nc_type type) {
-  const std::map<nc_type, double> fills = {{NC_SHORT, NC_FILL_SHORT},   {NC_INT, NC_FILL_INT},
-                                           {NC_FLOAT, NC_FILL_FLOAT},   {NC_DOUBLE, NC_FILL_DOUBLE},
-                                           {NC_USHORT, NC_FILL_USHORT}, {NC_UINT, NC_FILL_UINT}};
-  return fills.count(type) != 0 ? fills.at(type) : NAN;
-}
-
-double padded(double bytes) { return 4 * std::ceil(bytes / 4); }
-
-/// The fewest bytes that a file of a classic format can have, from its header's grammar.
-class ClassicSize {
- public:
-  ClassicSize(int file, int format)
-      : file_(file),
-        count_(format == NC_FORMAT_64BIT_DATA ? 8 : 4),
-        offset_(format == NC_FORMAT_CLASSIC ? 4 : 8) {}
-
-  double total() const {
-    int dimensions = 0;
-    int variables = 0;
-    nc_inq(file_, &dimensions, &variables, nullptr, nullptr);
-    double bytes = 4 + count_ + 2 * (4 + count_) + attributes(NC_GLOBAL);
-    Name name{};
-    for (int d = 0; d < dimensions; ++d) {
-      nc_inq_dimname(file_, d, name.data());
-      bytes += text(name) + count_;
-    }
-    for (int v = 0; v < variables; ++v) {
-      std::array<int, NC_MAX_VAR_DIMS> ids{};
-      int rank = 0;
-      nc_type type = NC_NAT;
-      nc_inq_var(file_, v, name.data(), &type, &rank, ids.data(), nullptr);
-      double data = size_of(type);
-      for (int d = 0; d < rank; ++d) {
-        std::size_t length = 0;
-        nc_inq_dimlen(file_, ids[d], &length);
-        data *= static_cast<double>(length);
-      }
-      bytes += text(name) + count_ * (rank + 2) + attributes(v) + 4 + offset_ + data;
-    }
-    return bytes;
-  }
-
- private:
-  double text(const Name& name) const {
-    return count_ + padded(static_cast<double>(std::strlen(name.data())));
-  }
-
-  double size_of(nc_type type) const {
-    std::size_t size = 0;
-    nc_inq_type(file_, type, nullptr, &size);
-    return static_cast<double>(size);
-  }
-
-  double attributes(int variable) const {
-    int count = 0;
-    nc_inq_varnatts(file_, variable, &count);
-    double bytes = 4 + count_;
-    for (int a = 0; a < count; ++a) {
-      Name name{};
-      nc_type type = NC_NAT;
-      std::size_t length = 0;
-      nc_inq_attname(file_, variable, a, name.data());
-      nc_inq_att(file_, variable, name.data(), &type, &length);
-      bytes += text(name) + 4 + count_ + padded(static_cast<double>(length) * size_of(type));
-    }
-    return bytes;
-  }
-
-  int file_;
-  double count_;   ///< bytes in a length
-  double offset_;  ///< bytes in a variable's offset
-};
-
 }  // namespace
+
+std::optional<std::string> Variable::convert_to(const std::string& unit) {
+  const auto found = find_conversion(units, unit);
+  conversion = found.value_or(Conversion{});
+  if (found || units.empty()) return std::nullopt;
+  return name + " has the units " + excerpt(units) + ", which do not convert to " + unit +
+         ", so its numbers are taken as they are";
+}
 
 Reader::Reader(const std::string& path) : file_(path) {
   // HDF5 cannot open a file that has no name.
@@ -117,12 +50,13 @@ void Reader::check(int status, const std::string& what) const {
   SKERRY_REQUIRE(status == NC_NOERR, path() << ": " << what << ": " << nc_strerror(status));
 }
 
-/// The library reads what is missing from a classic file as zeros.
-void Reader::require_whole() const {
+void Reader::require_whole() {
   int format = 0;
   nc_inq_format(id_, &format);
   if (format == NC_FORMAT_NETCDF4 || format == NC_FORMAT_NETCDF4_CLASSIC) return;
-  const double least = ClassicSize(id_, format).total();
+  layout_ = ClassicLayout::of(id_, file_.alias());
+  SKERRY_REQUIRE(layout_, path() << ": the file's header is truncated or damaged");
+  const double least = layout_->least_size();
   SKERRY_REQUIRE(least <= static_cast<double>(file_.size()),
                  path() << ": the file is truncated: it has " << file_.size()
                         << " bytes, but needs " << std::fixed << std::setprecision(0) << least);
@@ -196,14 +130,17 @@ std::string Reader::text(int variable, const std::string& name) const {
 
 std::string Reader::text(const std::string& name) const { return text(NC_GLOBAL, name); }
 
-std::optional<double> Reader::attribute(int variable, const std::string& name) const {
+std::vector<double> Reader::attributes(int variable, const std::string& name) const {
   std::size_t length = 0;
-  if (nc_inq_attlen(id_, variable, name.c_str(), &length) != NC_NOERR || length == 0)
-    return std::nullopt;
+  if (nc_inq_attlen(id_, variable, name.c_str(), &length) != NC_NOERR || length == 0) return {};
   std::vector<double> values(length);
-  if (nc_get_att_double(id_, variable, name.c_str(), values.data()) != NC_NOERR)
-    return std::nullopt;
-  return values[0];
+  if (nc_get_att_double(id_, variable, name.c_str(), values.data()) != NC_NOERR) return {};
+  return values;
+}
+
+std::optional<double> Reader::attribute(int variable, const std::string& name) const {
+  const std::vector<double> values = attributes(variable, name);
+  return values.empty() ? std::nullopt : std::optional(values[0]);
 }
 
 std::optional<double> Reader::number(const std::string& name) const {
@@ -224,21 +161,50 @@ std::vector<double> Reader::read(const Variable& variable) const {
 
 std::vector<double> Reader::read(const Variable& variable, const std::vector<std::size_t>& start,
                                  const std::vector<std::size_t>& count) const {
-  std::size_t size = 1;
-  for (const std::size_t length : count) size *= length;
-  std::vector<double> values(size);
-  check(nc_get_vara_double(id_, variable.id, start.data(), count.data(), values.data()),
-        "cannot read " + variable.name);
-  nc_type type = NC_NAT;
-  nc_inq_vartype(id_, variable.id, &type);
-  const double fill = attribute(variable.id, "_FillValue").value_or(default_fill(type));
-  double missing = attribute(variable.id, "missing_value").value_or(NAN);
-  if (type == NC_FLOAT) missing = static_cast<float>(missing);  // the attribute may be a double
-  const double scale = attribute(variable.id, "scale_factor").value_or(1);
-  const double offset = attribute(variable.id, "add_offset").value_or(0);
-  for (double& value : values)
-    value = value == fill || value == missing ? NAN : value * scale + offset;
+  const Box box{start, count};
+  std::vector<double> values(box.size());
+  scan(variable, box, [&](std::int64_t first, std::int64_t length, const double* piece) {
+    std::copy_n(piece, length, &values[first]);
+  });
   return values;
+}
+
+void Reader::scan(const Variable& variable, const Box& box, const Take& take) const {
+  constexpr std::int64_t piece = 4096;        // stays in the cache
+  constexpr std::int64_t shortest_run = 256;  // that is worth a system call
+  const std::string failure = "cannot read " + variable.name;
+  nc_type type = NC_NAT;
+  check(nc_inq_vartype(id_, variable.id, &type), failure);
+  SKERRY_REQUIRE(type != NC_CHAR && type < NC_STRING,
+                 path() << ": " << variable.name << " does not hold numbers");
+  const bool is_direct = layout_ && layout_->holds(variable.id, box) &&
+                         layout_->run_length(variable.id, box) >= shortest_run;
+  const Packing packing({type, is_direct, upper_case(text(variable.id, "_Unsigned")) == "TRUE",
+                         attribute(variable.id, "_FillValue"),
+                         attributes(variable.id, "missing_value"),
+                         attribute(variable.id, "scale_factor").value_or(1),
+                         attribute(variable.id, "add_offset").value_or(0), variable.conversion});
+  const std::int64_t width = packing.value_bytes();
+  std::unique_ptr<char[]> whole;
+  if (!is_direct) {
+    whole.reset(new char[box.size() * width]);  // make_unique would clear it first
+    check(nc_get_vara(id_, variable.id, box.start.data(), box.count.data(), whole.get()), failure);
+  }
+  for_each_block(box.size(), 16 * piece, [&](std::int64_t from, std::int64_t until) {
+    std::array<char, piece * sizeof(double)> stored;
+    std::array<double, piece> values;
+    for (std::int64_t first = from; first < until; first += piece) {
+      const std::int64_t count = std::min(piece, until - first);
+      if (is_direct) {
+        layout_->for_each_run(variable.id, box, first, first + count,
+                              [&](std::int64_t byte, std::int64_t at, std::int64_t length) {
+                                file_.read(byte, length * width, &stored[(at - first) * width]);
+                              });
+      }
+      packing.unpack(is_direct ? stored.data() : &whole[first * width], count, values.data());
+      take(first, count, values.data());
+    }
+  });
 }
 
 }  // namespace skerry::io::netcdf

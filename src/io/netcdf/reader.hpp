@@ -1,6 +1,8 @@
 #pragma once
 
 #include "io/input_file.hpp"
+#include "io/netcdf/classic_layout.hpp"
+#include "io/units.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -19,6 +21,10 @@ struct Variable {
   std::string name;
   std::vector<Dimension> dimensions;
   std::string units;
+  Conversion conversion = {};  ///< applied by every read
+
+  /// Has reads give `unit`, if `units` names another. Returns a warning if it does not convert.
+  std::optional<std::string> convert_to(const std::string& unit);
 };
 
 /// A NetCDF file of any format. The library allows one thread at a time.
@@ -56,17 +62,24 @@ class Reader {
   std::vector<double> read(const Variable& variable, const std::vector<std::size_t>& start,
                            const std::vector<std::size_t>& count) const;
 
+  using Take = std::function<void(std::int64_t first, std::int64_t count, const double* values)>;
+
+  /// The same in pieces, on several threads at once. Rethrows what the earliest piece threw.
+  void scan(const Variable& variable, const Box& box, const Take& take) const;
+
  private:
   friend class Writer;
 
   std::string text(int variable, const std::string& name) const;
   std::optional<double> attribute(int variable, const std::string& name) const;
+  std::vector<double> attributes(int variable, const std::string& name) const;
   void check(int status, const std::string& what) const;
-  void require_whole() const;
+  void require_whole();
 
   InputFile file_;
   std::shared_ptr<void> image_;
   int id_ = -1;
+  std::optional<ClassicLayout> layout_;
 };
 
 }  // namespace skerry::io::netcdf

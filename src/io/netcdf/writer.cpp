@@ -1,5 +1,8 @@
 #include "io/netcdf/writer.hpp"
 
+#include "core/host_threads.hpp"
+#include "io/byte_order.hpp"
+
 #include <skerry/core/error.hpp>
 
 #include <netcdf.h>
@@ -13,6 +16,11 @@ namespace {
 
 nc_type native(Type type) {
   return std::array{NC_FLOAT, NC_DOUBLE, NC_INT, NC_BYTE, NC_STRING}[static_cast<int>(type)];
+}
+
+template <std::size_t Bytes>
+void to_big_endian(const char* from, std::int64_t count, char* to) {
+  for (std::int64_t k = 0; k < count; ++k) copy_big_endian<Bytes>(to + k * Bytes, from + k * Bytes);
 }
 
 }  // namespace
@@ -34,6 +42,11 @@ Writer::Writer(const std::string& path, const std::vector<Definition>& variables
                               &number));
     }
     check(nc_enddef(id_));
+    if (!netcdf4) {
+      check(nc_sync(id_));
+      layout_ = ClassicLayout::of(id_, file_.alias());
+      if (layout_ && layout_->has_records()) layout_.reset();  // the library counts those
+    }
     int id = 0;
     for (const std::string& name : copied.coordinates) {
       const Variable variable = copied.source->require(name);
@@ -71,10 +84,8 @@ void Writer::create(const std::vector<Definition>& variables, bool is_netcdf4) {
       check(nc_create(name.c_str(), NC_CLOBBER | NC_NETCDF4, &id_));
     });
   }
-  std::size_t buffer_bytes = 1 << 20;
-  check(nc__create(file_.alias().c_str(),
-                   NC_CLOBBER | (largest < 4e9 ? NC_64BIT_OFFSET : NC_64BIT_DATA), 0, &buffer_bytes,
-                   &id_));
+  check(nc_create(file_.alias().c_str(),
+                  NC_CLOBBER | (largest < 4e9 ? NC_64BIT_OFFSET : NC_64BIT_DATA), &id_));
 }
 
 void Writer::check(int status) const {
@@ -161,17 +172,38 @@ void Writer::write(const std::string& name, std::int64_t first, std::int64_t cou
   for (int d = 0; d < rank; ++d) check(nc_inq_dimlen(id_, dimensions[d], &lengths[d]));
   start[axis] = first;
   lengths[axis] = count;
-  check(nc_put_vara(id_, id, start.data(), lengths.data(), values));
+  write_box(id, {start, lengths}, values);
 }
 
 void Writer::write_in_row(const std::string& name, std::int64_t row, std::int64_t first,
                           std::int64_t count, const void* values) {
   int id = 0;
   check(nc_inq_varid(id_, name.c_str(), &id));
-  const std::array<std::size_t, 2> start = {static_cast<std::size_t>(row),
-                                            static_cast<std::size_t>(first)};
-  const std::array<std::size_t, 2> lengths = {1, static_cast<std::size_t>(count)};
-  check(nc_put_vara(id_, id, start.data(), lengths.data(), values));
+  write_box(id,
+            {{static_cast<std::size_t>(row), static_cast<std::size_t>(first)},
+             {1, static_cast<std::size_t>(count)}},
+            values);
+}
+
+void Writer::write_box(int variable, const Box& box, const void* values) const {
+  if (!layout_)
+    return check(nc_put_vara(id_, variable, box.start.data(), box.count.data(), values));
+  if (!layout_->holds(variable, box)) check(NC_EEDGE);
+  nc_type type = NC_NAT;
+  check(nc_inq_vartype(id_, variable, &type));
+  const std::int64_t width = type == NC_DOUBLE ? 8 : type == NC_BYTE ? 1 : 4;
+  const auto swap = width == 8   ? to_big_endian<8>
+                    : width == 4 ? to_big_endian<4>
+                                 : to_big_endian<1>;
+  constexpr std::int64_t block_bytes = 1 << 18;
+  for_each_block(box.size(), block_bytes / width, [&](std::int64_t from, std::int64_t until) {
+    thread_local std::vector<char> stored(block_bytes);
+    layout_->for_each_run(
+        variable, box, from, until, [&](std::int64_t byte, std::int64_t first, std::int64_t count) {
+          swap(static_cast<const char*>(values) + first * width, count, stored.data());
+          file_.write(byte, stored.data(), count * width);
+        });
+  });
 }
 
 void Writer::keep_partial() {

@@ -79,9 +79,11 @@ class Writer {
   void put(int variable, const Attributes& texts) const;
   std::string free_name(int variable, const std::string& name) const;
   void check(int status) const;
+  void write_box(int variable, const Box& box, const void* values) const;
 
   OutputFile file_;
   int id_ = -1;
+  std::optional<ClassicLayout> layout_;  ///< with it, no values pass through the library
 };
 
 }  // namespace skerry::io::netcdf

@@ -17,8 +17,17 @@ inline constexpr std::array<const char*, 32> site_codes = {
     "aspect", "latitude", "subalb", "subtype", "gsurf", "b01", "b02", "b03", "b04", "b05", "b06",
     "b07", "b08", "b09", "b10", "b11", "b12", "ts_last", "longitude"};
 
+/// Empty for what is never converted: codes, differences of temperature, and sentinels.
+inline constexpr std::array<const char*, 32> site_units = {
+    "kJ/m2", "m", "", "m", "", "Pa", "m", "1", "m", "", "", "", "degrees",
+    "degrees", "degrees", "1", "", "", "", "", "", "", "", "",
+    "", "", "", "", "", "", "", "degrees"};
+
 inline constexpr std::array<const char*, 13> input_codes = {
     "Prec", "Ta", "Tmin", "Tmax", "v", "RH", "Vp", "AP", "Qsi", "Qli", "Qnet", "Qg", "Snowalb"};
+
+inline constexpr std::array<const char*, 13> input_units = {
+    "m/h", "degC", "degC", "degC", "m/s", "1", "Pa", "Pa", "kJ/m2/h", "kJ/m2/h", "kJ/m2/h", "kJ/m2/h", "1"};
 
 inline constexpr std::array<const char*, 70> column_symbols = {
     "Year", "Month", "Day", "dHour", "atff", "HRI", "Eacl", "Ema", "conZen", "Ta", "P", "V", "RH",

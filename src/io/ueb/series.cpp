@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace skerry::io::ueb {
 namespace {
@@ -79,10 +80,11 @@ class TextSeries : public Series {
 
 class NetcdfSeries : public Series {
  public:
-  NetcdfSeries(const Deck& deck, const Source& source, std::int64_t records,
+  NetcdfSeries(const Deck& deck, const Source& source, const char* unit, std::int64_t records,
                const Watershed& watershed, const Cells& cells)
       : Series(deck, records, static_cast<std::int64_t>(cells.size()), window(watershed, cells)),
         source_(source),
+        unit_(unit),
         watershed_(watershed),
         cells_(cells) {
     for (std::size_t index = 0; index < source.files.size() && starts_.back() < records; ++index) {
@@ -122,6 +124,9 @@ class NetcdfSeries : public Series {
         variable_ =
             std::make_unique<GridVariable>(*file_, source_.variable, watershed_, source_.time);
       });
+      const auto remark = variable_->convert_to(unit_);
+      if (remark && units_seen_.insert(file_->require(source_.variable).units).second)
+        warn(*remark);
     }
     return *variable_;
   }
@@ -154,6 +159,8 @@ class NetcdfSeries : public Series {
   }
 
   Source source_;
+  std::string unit_;
+  std::set<std::string> units_seen_;
   const Watershed& watershed_;
   const Cells& cells_;
   std::vector<std::int64_t> starts_ = {0};  ///< the first record of each file, and the end
@@ -173,7 +180,8 @@ std::unique_ptr<Series> Series::open(const Deck& deck, int input, std::int64_t r
       return named_at(source.place,
                       [&] { return std::make_unique<TextSeries>(deck, source, records); });
     case Source::Kind::netcdf:
-      return std::make_unique<NetcdfSeries>(deck, source, records, watershed, cells);
+      return std::make_unique<NetcdfSeries>(deck, source, input_units.at(input), records, watershed,
+                                            cells);
     default:
       throw InputError(source.place + ": " + input_codes.at(input) +
                        " has the flag -1, but this run needs it");

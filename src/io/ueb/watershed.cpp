@@ -126,6 +126,14 @@ std::optional<std::string> GridVariable::misplacement() const {
   return std::nullopt;
 }
 
+std::optional<std::string> GridVariable::convert_to(const std::string& unit) {
+  if (unit.empty()) return std::nullopt;
+  if (const auto doubt = variable_.convert_to(unit)) return file_.path() + ": " + *doubt;
+  if (!variable_.conversion.changes_values()) return std::nullopt;
+  return fmt::format("{}: {} is converted from {} to {}", file_.path(), variable_.name,
+                     excerpt(variable_.units), unit);
+}
+
 void GridVariable::read(const Cells& cells, std::int64_t first, std::int64_t count,
                         double* to) const {
   if (cells.empty()) return;

@@ -58,6 +58,10 @@ class GridVariable {
   /// Cells count by position. This says so if the file's coordinates are not the watershed's.
   std::optional<std::string> misplacement() const;
 
+  /// Has read() give `unit`, unless that is empty. Returns a warning if the variable names another,
+  /// since UEB ignores `units` and so a deck's may be stale.
+  std::optional<std::string> convert_to(const std::string& unit);
+
   /// Writes [record][cell], with NaN for fill values.
   void read(const Cells& cells, std::int64_t first, std::int64_t count, double* to) const;
 

@@ -1,7 +1,9 @@
 #include "io/wrf/columns.hpp"
 
+#include "core/first_not.hpp"
 #include "core/host_threads.hpp"
 #include "core/require.hpp"
+#include "core/text.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -37,12 +39,13 @@ std::vector<int> roles_of(const netcdf::Variable& variable, bool is_wrf_file) {
   return std::equal(roles.begin(), roles.end(), usual.begin(), agrees) ? usual : std::vector<int>();
 }
 
-/// Units that are not these are taken to be SI.
-double factor_to_si(const std::string& units) {
-  const std::map<std::string, double> factors = {
-      {"hPa", 100}, {"mb", 100},    {"mbar", 100},    {"millibar", 100}, {"kPa", 1000},
-      {"km", 1000}, {"g/kg", 1e-3}, {"g kg-1", 1e-3}, {"g m-3", 1e-3},   {"g/m3", 1e-3}};
-  return factors.count(units) != 0 ? factors.at(units) : 1;
+/// Empty for WRF's T, which is a difference of temperatures.
+std::string si_unit_of(const std::string& name) {
+  if (upper_case(name)[0] == 'Q') return "kg/kg";
+  const std::map<std::string, std::string> units = {
+      {"th", "K"}, {"pii", "1"}, {"den", "kg/m3"}, {"delz", "m"},   {"p", "Pa"},
+      {"P", "Pa"}, {"PB", "Pa"}, {"PH", "m2/s2"},  {"PHB", "m2/s2"}};
+  return units.count(name) != 0 ? units.at(name) : "";
 }
 
 std::string shape_of(const netcdf::Variable& variable) {
@@ -50,14 +53,6 @@ std::string shape_of(const netcdf::Variable& variable) {
   for (const auto& dimension : variable.dimensions)
     parts.push_back(fmt::format("{} = {}", dimension.name, dimension.length));
   return fmt::format("{}({})", variable.name, fmt::join(parts, ", "));
-}
-
-template <class Body>
-void for_each_cell(std::size_t count, const Body& body) {
-  for_each_block(static_cast<std::int64_t>(count), 1 << 16,
-                 [&](std::size_t first, std::size_t last) {
-                   for (std::size_t at = first; at < last; ++at) body(at);
-                 });
 }
 
 }  // namespace
@@ -95,7 +90,11 @@ Columns::Columns(const std::string& path, std::int64_t time_index)
 std::optional<Columns::Source> Columns::open(const std::string& name, int extra_levels) {
   const auto variable = file_.find(name);
   if (!variable) return std::nullopt;
-  Source source{*variable, roles_of(*variable, is_wrf_file_), 0, factor_to_si(variable->units)};
+  Source source{*variable, roles_of(*variable, is_wrf_file_), 0};
+  if (const std::string unit = si_unit_of(name); !unit.empty()) {
+    if (const auto doubt = source.variable.convert_to(unit))
+      warnings_.push_back(file_.path() + ": " + *doubt);
+  }
   SKERRY_REQUIRE(!source.roles.empty(),
                  file_.path() << ": " << shape_of(*variable)
                               << " must have the dimensions south_north, bottom_top and west_east");
@@ -128,110 +127,124 @@ std::optional<double> Columns::time_step() const {
   return upper ? upper : file_.number("dt");
 }
 
-std::vector<double> Columns::fetch(const Source& source, std::int64_t first_row,
-                                   std::int64_t rows) const {
+void Columns::scan(const Source& source, std::int64_t first_row, std::int64_t rows,
+                   const netcdf::Reader::Take& take) const {
   const std::array<std::int64_t, 4> starts = {first_row, 0, 0, time_index_};
   const std::array<std::int64_t, 4> counts = {rows, source.levels, nx(), 1};
-  std::vector<std::size_t> start;
-  std::vector<std::size_t> count;
-  std::array<std::int64_t, 4> stride{};
+  const std::array<std::int64_t, 4> strides = {source.levels * nx(), nx(), 1, 0};
+  netcdf::Box box;
   for (const int role : source.roles) {
-    start.push_back(starts[role]);
-    count.push_back(counts[role]);
-    for (std::int64_t& step : stride) step *= counts[role];
-    stride[role] = 1;
+    box.start.push_back(starts[role]);
+    box.count.push_back(counts[role]);
   }
-  std::vector<double> stored = file_.read(source.variable, start, count);
-  if (source.factor == 1 && stride[2] == 1 && stride[1] == nx()) return stored;
-  std::vector<double> ordered(stored.size());
-  for_each_block(rows * source.levels, 256, [&](std::int64_t first, std::int64_t last) {
-    for (std::int64_t line = first; line < last; ++line) {
-      const double* from =
-          &stored[line / source.levels * stride[0] + line % source.levels * stride[1]];
-      for (std::int64_t i = 0; i < nx(); ++i)
-        ordered[line * nx() + i] = from[i * stride[2]] * source.factor;
-    }
-  });
-  return ordered;
+  const std::int64_t run = source.roles.back() == 2 ? nx() : 1;
+  file_.scan(source.variable, box,
+             [&](std::int64_t first, std::int64_t count, const double* values) {
+               for (std::int64_t done = 0; done < count;) {
+                 std::int64_t rest = first + done;
+                 const std::int64_t now = std::min(run - rest % run, count - done);
+                 std::int64_t at = 0;
+                 for (auto role = source.roles.rbegin(); role != source.roles.rend(); ++role) {
+                   at += rest % counts[*role] * strides[*role];
+                   rest /= counts[*role];
+                 }
+                 take(at, now, values + done);
+                 done += now;
+               }
+             });
 }
 
 std::string Columns::place(const std::string& name, std::int64_t first_row, std::int64_t levels,
-                           std::size_t at) const {
-  const auto cell = static_cast<std::int64_t>(at);
+                           std::int64_t cell) const {
   return fmt::format("{}: {} at south_north {}, bottom_top {}, west_east {} (from 0)", file_.path(),
                      name, first_row + cell / nx() / levels, cell / nx() % levels, cell % nx());
 }
 
-std::vector<double> Columns::fetch_finite(const std::string& name, std::int64_t first_row,
-                                          std::int64_t rows) const {
-  if (sources_.count(name) == 0) return std::vector<double>(rows * nz() * nx());
+void Columns::scan_finite(const std::string& name, std::int64_t first_row, std::int64_t rows,
+                          const netcdf::Reader::Take& take) const {
   const Source& source = sources_.at(name);
-  std::vector<double> values = fetch(source, first_row, rows);
-  for_each_cell(values.size(), [&](std::size_t at) {
-    SKERRY_REQUIRE(std::isfinite(values[at]),
-                   place(name, first_row, source.levels, at)
-                       << " is " << (std::isnan(values[at]) ? "NaN or a fill value" : "infinite"));
+  scan(source, first_row, rows, [&](std::int64_t first, std::int64_t count, const double* values) {
+    const std::int64_t k =
+        first_not(values, count, [](double value) { return std::fabs(value) < HUGE_VAL; });
+    SKERRY_REQUIRE(k == count, place(name, first_row, source.levels, first + k)
+                                   << " is "
+                                   << (std::isnan(values[k]) ? "NaN or a fill value" : "infinite"));
+    take(first, count, values);
   });
-  return values;
 }
 
 template <class Real>
 void Columns::read(std::int64_t first_row, std::int64_t rows,
                    const std::array<Real*, field_names.size()>& to) const {
-  const std::size_t cells = rows * nz() * nx();
-  const auto get = [&](const char* name) { return fetch_finite(name, first_row, rows); };
-  // `origin` names the file's own variables. Each value is rounded once.
-  const auto store = [&](const std::string& field, const std::string& origin,
-                         const auto& value_at) {
-    Real* out = to[std::find(field_names.begin(), field_names.end(), field) - field_names.begin()];
-    const bool is_water = field[0] == 'q';
-    for_each_cell(cells, [&](std::size_t at) {
-      const double value = value_at(at);
-      const bool possible = is_water ? std::fabs(value) < 1 : value >= 1e-30 && value < 1e30;
-      SKERRY_REQUIRE(possible, place(origin, first_row, nz(), at)
-                                   << " is " << value
-                                   << (is_water    ? ", not a mixing ratio in kg/kg"
-                                       : value > 1 ? ", which is too large"
-                                                   : ", but must be positive"));
-      out[at] = static_cast<Real>(value);
-    });
+  const std::int64_t cells = rows * nz() * nx();
+  const auto array_of = [&](const std::string& field) {
+    return to[std::find(field_names.begin(), field_names.end(), field) - field_names.begin()];
+  };
+  // Checks values and rounds them, once. `origin` names the file's own variables.
+  const auto store = [&](const char* field, const char* origin) -> netcdf::Reader::Take {
+    return [this, first_row, origin, is_water = field[0] == 'q', out = array_of(field)](
+               std::int64_t first, std::int64_t count, const double* values) {
+      const std::int64_t k =
+          is_water ? first_not(values, count, [](double value) { return std::fabs(value) < 1; })
+                   : first_not(values, count,
+                               [](double value) { return value >= 1e-30 && value < 1e30; });
+      SKERRY_REQUIRE(k == count, place(origin, first_row, nz(), first + k)
+                                     << " is " << values[k]
+                                     << (is_water        ? ", not a mixing ratio in kg/kg"
+                                         : values[k] > 1 ? ", which is too large"
+                                                         : ", but must be positive"));
+      std::copy_n(values, count, out + first);
+    };
   };
   const auto copy = [&](const char* field, const char* name) {
-    std::vector<double> values = get(name);
-    store(field, name, [&](std::size_t at) { return values[at]; });
-    return values;
+    if (sources_.count(name) != 0) return scan_finite(name, first_row, rows, store(field, name));
+    std::fill_n(array_of(field), cells, Real(0));
   };
   if (!is_wrf_file_) {
     for (const char* name : field_names) copy(name, name);
     return;
   }
 
-  const auto sum = [&](const char* perturbation, const char* base) {
-    std::vector<double> values = get(perturbation);
-    const std::vector<double> other = get(base);
-    for_each_cell(values.size(), [&](std::size_t at) { values[at] += other[at]; });
-    return values;
+  const auto sum = [&](std::initializer_list<const char*> names) {
+    std::vector<double> total(rows * sources_.at(*names.begin()).levels * nx());
+    for (const char* name : names) {
+      scan_finite(name, first_row, rows,
+                  [&](std::int64_t first, std::int64_t count, const double* values) {
+                    for (std::int64_t k = 0; k < count; ++k) total[first + k] += values[k];
+                  });
+    }
+    return total;
+  };
+  const auto derive = [&](const char* field, const char* origin, const auto& value_at) {
+    constexpr std::int64_t block = 4096;
+    const netcdf::Reader::Take take = store(field, origin);
+    for_each_block(cells, block, [&](std::int64_t first, std::int64_t last) {
+      std::array<double, block> values;
+      for (std::int64_t at = first; at < last; ++at) values[at - first] = value_at(at);
+      take(first, last - first, values.data());
+    });
   };
   for (const auto& [field, name] :
        {std::pair{"qc", "QCLOUD"}, {"qi", "QICE"}, {"qr", "QRAIN"}, {"qs", "QSNOW"}}) {
     copy(field, name);
   }
-  const std::vector<double> vapour = copy("q", "QVAPOR");
-  const std::vector<double> warmth = get("T");
-  const std::vector<double> pressure = sum("P", "PB");
+  const std::vector<double> vapour = sum({"QVAPOR"});
+  derive("q", "QVAPOR", [&](std::int64_t at) { return vapour[at]; });
+  const std::vector<double> warmth = sum({"T"});
+  const std::vector<double> pressure = sum({"P", "PB"});
   std::vector<double> exner(cells);
-  store("th", "the potential temperature (T + 300)",
-        [&](std::size_t at) { return warmth[at] + 300; });
-  store("p", "the pressure (P + PB)", [&](std::size_t at) { return pressure[at]; });
-  store("pii", "the Exner function",
-        [&](std::size_t at) { return exner[at] = std::pow(pressure[at] / 1e5, 2.0 / 7); });
-  store("den", "the density (from P, PB, T and QVAPOR)", [&](std::size_t at) {
+  derive("th", "the potential temperature (T + 300)",
+         [&](std::int64_t at) { return warmth[at] + 300; });
+  derive("p", "the pressure (P + PB)", [&](std::int64_t at) { return pressure[at]; });
+  derive("pii", "the Exner function",
+         [&](std::int64_t at) { return exner[at] = std::pow(pressure[at] / 1e5, 2.0 / 7); });
+  derive("den", "the density (from P, PB, T and QVAPOR)", [&](std::int64_t at) {
     return pressure[at] / (dry_gas_constant * (warmth[at] + 300) * exner[at] *
                            (1 + vapour_gas_constant / dry_gas_constant * vapour[at]));
   });
-  const std::vector<double> geopotential = sum("PH", "PHB");
-  store("delz", "the thickness delz (from PH + PHB)", [&](std::size_t at) {
-    const std::size_t base = at + at / (nz() * nx()) * nx();
+  const std::vector<double> geopotential = sum({"PH", "PHB"});
+  derive("delz", "the thickness delz (from PH + PHB)", [&](std::int64_t at) {
+    const std::int64_t base = at + at / (nz() * nx()) * nx();
     return (geopotential[base + nx()] - geopotential[base]) / gravity;
   });
 }
@@ -244,14 +257,18 @@ template void Columns::read(std::int64_t, std::int64_t,
 std::vector<double> Columns::coordinate(const std::string& name) const {
   const auto variable = file_.find(name);
   if (!variable) return {};
-  Source source{*variable, {}, 1, 1};
+  Source source{*variable, {}, 1};
   for (const auto& [dimension, length] : variable->dimensions) {
     const int role = source.roles.emplace_back(role_by_name(dimension));
     if (role < 0 || (role == time_role ? length <= time_index_ : length != lengths_[role]))
       return {};
   }
   if (source.roles != std::vector{0, 2} && source.roles != std::vector{time_role, 0, 2}) return {};
-  return fetch(source, 0, ny());
+  std::vector<double> plane(ny() * nx());
+  scan(source, 0, ny(), [&](std::int64_t first, std::int64_t count, const double* values) {
+    std::copy_n(values, count, &plane[first]);
+  });
+  return plane;
 }
 
 }  // namespace skerry::io::wrf

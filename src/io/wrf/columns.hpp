@@ -49,15 +49,17 @@ class Columns {
     netcdf::Variable variable;
     std::vector<int> roles;
     std::int64_t levels;
-    double factor;  ///< to SI units
   };
 
   std::optional<Source> open(const std::string& name, int extra_levels);
-  std::vector<double> fetch(const Source& source, std::int64_t first_row, std::int64_t rows) const;
-  std::vector<double> fetch_finite(const std::string& name, std::int64_t first_row,
-                                   std::int64_t rows) const;
+
+  /// `take` gets stretches of the rows, by their place in [j][k][i].
+  void scan(const Source& source, std::int64_t first_row, std::int64_t rows,
+            const netcdf::Reader::Take& take) const;
+  void scan_finite(const std::string& name, std::int64_t first_row, std::int64_t rows,
+                   const netcdf::Reader::Take& take) const;
   std::string place(const std::string& name, std::int64_t first_row, std::int64_t levels,
-                    std::size_t at) const;
+                    std::int64_t cell) const;
 
   netcdf::Reader file_;
   std::int64_t time_index_;

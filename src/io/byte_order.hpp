@@ -4,9 +4,9 @@
 #include <cstring>
 #include <type_traits>
 
-namespace skerry::io::fits {
+namespace skerry::io {
 
-/// Copies one value of `Bytes` bytes between this machine's byte order and FITS's big-endian one.
+/// Copies one value of `Bytes` bytes between this machine's byte order and big-endian.
 template <std::size_t Bytes>
 inline void copy_big_endian(void* to, const void* from) {
   using Short = std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>;
@@ -21,4 +21,4 @@ inline void copy_big_endian(void* to, const void* from) {
   std::memcpy(to, &bits, Bytes);
 }
 
-}  // namespace skerry::io::fits
+}  // namespace skerry::io

@@ -1,0 +1,166 @@
+#include "io/units.hpp"
+
+#include "core/text.hpp"
+#include "io/text_file.hpp"
+
+#include <skerry/core/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <vector>
+
+namespace skerry::io {
+namespace {
+
+/// In long double, so that a ratio such as inches to millimetres rounds to the usual number.
+struct Unit {
+  long double si = 1;
+  std::array<int, 5> powers = {};  ///< of m, s, kg, K and the degree of angle
+  double zero = 0;                 ///< where a scale of temperature has 0 degrees Celsius
+
+  void multiply(const Unit& other, int power) {
+    si *= std::pow(other.si, power);
+    for (std::size_t k = 0; k < powers.size(); ++k) powers[k] += power * other.powers[k];
+  }
+};
+
+struct Named {
+  const char* names;
+  Unit unit;
+};
+
+constexpr long double foot = 0.3048L;
+
+/// Of what can be multiplied and divided.
+const std::vector<Named> factors = {
+    {"m meter meters metre metres", {1, {1}}},
+    {"mm millimeter millimeters millimetre millimetres", {1e-3L, {1}}},
+    {"cm centimeter centimeters centimetre centimetres", {1e-2L, {1}}},
+    {"km kilometer kilometers kilometre kilometres", {1e3L, {1}}},
+    {"in inch inches", {foot / 12, {1}}},
+    {"ft foot feet", {foot, {1}}},
+    {"s sec second seconds", {1, {0, 1}}},
+    {"min minute minutes", {60, {0, 1}}},
+    {"h hr hrs hour hours", {3600, {0, 1}}},
+    {"d day days", {86400, {0, 1}}},
+    {"kg kilogram kilograms", {1, {0, 0, 1}}},
+    {"g gram grams", {1e-3L, {0, 0, 1}}},
+    {"mg", {1e-6L, {0, 0, 1}}},
+    {"pa pascal pascals", {1, {-1, -2, 1}}},
+    {"hpa mb mbar millibar millibars", {100, {-1, -2, 1}}},
+    {"kpa", {1e3L, {-1, -2, 1}}},
+    {"bar", {1e5L, {-1, -2, 1}}},
+    {"j joule joules", {1, {2, -2, 1}}},
+    {"kj", {1e3L, {2, -2, 1}}},
+    {"mj", {1e6L, {2, -2, 1}}},
+    {"w watt watts", {1, {2, -3, 1}}}};
+
+/// Of what stands alone, without blanks, underscores and stops.
+const std::vector<Named> wholes = {
+    {"1 - (-) 0-1 (0-1) none fraction unitless dimensionless", {}},
+    {"% percent", {1e-2L}},
+    {"c °c degc degreec degreesc celsius degcelsius degreecelsius degreescelsius",
+     {1, {0, 0, 0, 1}}},
+    {"k degk degreek degreesk kelvin degreeskelvin", {1, {0, 0, 0, 1}, 273.15}},
+    {"f °f degf degreef degreesf fahrenheit degreefahrenheit degreesfahrenheit",
+     {5.0L / 9, {0, 0, 0, 1}, 32}},
+    {"° deg degree degrees degreenorth degreesnorth degreeeast degreeseast degreesn degreese",
+     {1, {0, 0, 0, 0, 1}}},
+    {"rad radian radians", {180 / 3.141592653589793238L, {0, 0, 0, 0, 1}}},
+    {"mps", {1, {1, -1}}},
+    {"kph", {1 / 3.6L, {1, -1}}},
+    {"mph", {0.44704L, {1, -1}}},
+    {"kt kts kn knot knots", {1852 / 3600.0L, {1, -1}}},
+    {"m3s cms cumec cumecs", {1, {3, -1}}},
+    {"cfs", {foot * foot * foot, {3, -1}}}};
+
+std::optional<Unit> look_up(const std::vector<Named>& table, std::string_view name) {
+  for (const Named& named : table) {
+    for (const std::string_view known : split(named.names, ' ')) {
+      if (upper_case(known) == name) return named.unit;
+    }
+  }
+  return std::nullopt;
+}
+
+using Replacements = std::initializer_list<std::pair<std::string_view, std::string_view>>;
+
+std::string replaced(std::string text, Replacements replacements) {
+  for (const auto& [old, fresh] : replacements) {
+    for (auto at = text.find(old); at != std::string::npos; at = text.find(old, at))
+      text.replace(at, old.size(), fresh);
+  }
+  return text;
+}
+
+/// Such as "M-2": a name and a power of one digit.
+bool multiply_by_term(Unit& unit, std::string_view term, int sign) {
+  int power = 1;
+  if (term.size() > 1 && std::isdigit(static_cast<unsigned char>(term.back())) != 0) {
+    const bool is_negative = term[term.size() - 2] == '-';
+    power = (term.back() - '0') * (is_negative ? -1 : 1);
+    term.remove_suffix(is_negative ? 2 : 1);
+  }
+  const auto factor = look_up(factors, term);
+  if (factor) unit.multiply(*factor, sign * power);
+  return factor.has_value();
+}
+
+std::optional<Unit> parse(std::string_view written) {
+  constexpr std::size_t longest = 60;
+  if (trimmed(written).empty() || written.size() > longest) return std::nullopt;
+  const std::string upper = upper_case(written);
+  if (auto whole = look_up(wholes, replaced(upper, {{" ", ""}, {"_", ""}, {".", ""}})))
+    return whole;
+  const std::string product = replaced(upper, {{"**", ""},
+                                               {"^", ""},
+                                               {"{", ""},
+                                               {"}", ""},
+                                               {"(", ""},
+                                               {")", ""},
+                                               {"⁻", "-"},
+                                               {"¹", "1"},
+                                               {"²", "2"},
+                                               {"³", "3"},
+                                               {"·", " "},
+                                               {"*", " "},
+                                               {".", " "},
+                                               {"_", " "},
+                                               {" PER ", "/"}});
+  Unit unit;
+  int sign = 1;  // all that follows a slash divides, as in "kJ/m2 h"
+  for (const std::string_view part : split(product, '/')) {
+    if (trimmed(part).empty()) return std::nullopt;
+    for (const std::string_view term : split(part, ' ')) {
+      if (!term.empty() && !multiply_by_term(unit, term, sign)) return std::nullopt;
+    }
+    sign = -1;
+  }
+  return unit;
+}
+
+}  // namespace
+
+std::optional<Conversion> find_conversion(std::string_view from, std::string_view to) {
+  std::optional<Unit> source = parse(from);
+  const std::optional<Unit> target = parse(to);
+  if (!source || !target) return std::nullopt;
+  constexpr Unit water{1000, {-3, 0, 1}};
+  if (source->powers[2] == 1 && target->powers[2] == 0 && target->powers[0] == 1)
+    source->multiply(water, -1);
+  if (source->powers != target->powers) return std::nullopt;
+  const auto factor = static_cast<double>(source->si / target->si);
+  return Conversion{factor, target->zero / factor - source->zero};
+}
+
+Conversion conversion(std::string_view from, std::string_view to, const std::string& place) {
+  if (const auto found = find_conversion(from, to)) return *found;
+  throw InputError(
+      fmt::format("{} has the unit {}, which does not convert to {}", place, excerpt(from), to));
+}
+
+}  // namespace skerry::io
