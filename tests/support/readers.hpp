@@ -7,6 +7,7 @@
 #include "io/hydro/readings.hpp"
 #include "io/hydro/station_report.hpp"
 #include "io/hydro/step_totals.hpp"
+#include "io/netcdf/reader.hpp"
 #include "io/sky/observation.hpp"
 #include "io/sky/targets.hpp"
 #include "io/ueb/deck.hpp"
@@ -26,7 +27,17 @@ inline void read_deck_of(const std::string& path) {
   io::ueb::read_deck(std::filesystem::path(path).replace_filename("control.dat"));
 }
 
+inline void read_every_variable(const std::string& path) {
+  const io::netcdf::Reader file(path);
+  for (const std::string& name : file.names()) {
+    io::netcdf::Variable variable = file.require(name);
+    variable.convert_to("m/h");
+    file.read(variable);
+  }
+}
+
 inline const std::vector<Reader> readers = {
+    {"classic", "io/classic.nc", read_every_variable},
     {"bed", "io/bed.asc", [](const std::string& path) { io::read_esri_grid(path); }},
     {"report", "io/report.csv",
      [](const std::string& path) { io::hydro::read_station_report(path); }},

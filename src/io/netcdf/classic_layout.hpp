@@ -1,7 +1,7 @@
 #pragma once
 
 // Where the values of a file in a classic format lie, by the format's grammar. The library does not
-// tell, reads what a truncated file lacks as zeros, and converts on one thread.
+// tell, trusts the header's sizes, reads what a truncated file lacks as zeros, and uses one thread.
 
 #include <cstdint>
 #include <functional>
@@ -24,9 +24,8 @@ struct Box {
 
 class ClassicLayout {
  public:
-  /// Of the classic file at `path`, which is open as `id`. Empty if its header is not as the
-  /// library describes it.
-  static std::optional<ClassicLayout> of(int id, const std::string& path);
+  /// Empty if the header is cut short or damaged.
+  static std::optional<ClassicLayout> of(const std::string& path);
 
   /// The fewest bytes that the file can have.
   double least_size() const { return least_size_; }
@@ -50,7 +49,7 @@ class ClassicLayout {
     double value_bytes = 0;
     double bytes = 0;  ///< of all values, or of one record
     bool has_records = false;
-    std::vector<std::size_t> lengths;
+    std::vector<double> lengths;
   };
 
   std::vector<Place> places_;

@@ -29,6 +29,7 @@ std::optional<std::string> Variable::convert_to(const std::string& unit) {
 }
 
 Reader::Reader(const std::string& path) : file_(path) {
+  if (file_.read_text(0, 3) == "CDF") require_whole();
   // HDF5 cannot open a file that has no name.
   if (file_.is_unpacked() && file_.read_text(1, 3) == "HDF") image_ = file_.map();
   const int status = image_ ? nc_open_mem("unpacked", NC_NOWRITE, file_.size(), image_.get(), &id_)
@@ -36,12 +37,6 @@ Reader::Reader(const std::string& path) : file_(path) {
   SKERRY_REQUIRE(status != NC_ENOTNC,
                  path << ": not a NetCDF file: it starts " << excerpt(file_.read_text(0, 20)));
   check(status, "the file is truncated or damaged");
-  try {
-    require_whole();
-  } catch (...) {
-    nc_close(id_);
-    throw;
-  }
 }
 
 Reader::~Reader() { nc_close(id_); }
@@ -51,11 +46,8 @@ void Reader::check(int status, const std::string& what) const {
 }
 
 void Reader::require_whole() {
-  int format = 0;
-  nc_inq_format(id_, &format);
-  if (format == NC_FORMAT_NETCDF4 || format == NC_FORMAT_NETCDF4_CLASSIC) return;
-  layout_ = ClassicLayout::of(id_, file_.alias());
-  SKERRY_REQUIRE(layout_, path() << ": the file's header is truncated or damaged");
+  layout_ = ClassicLayout::of(file_.alias());
+  SKERRY_REQUIRE(layout_, path() << ": the file is truncated or damaged, within its header");
   const double least = layout_->least_size();
   SKERRY_REQUIRE(least <= static_cast<double>(file_.size()),
                  path() << ": the file is truncated: it has " << file_.size()

@@ -44,7 +44,7 @@ Writer::Writer(const std::string& path, const std::vector<Definition>& variables
     check(nc_enddef(id_));
     if (!netcdf4) {
       check(nc_sync(id_));
-      layout_ = ClassicLayout::of(id_, file_.alias());
+      layout_ = ClassicLayout::of(file_.alias());
       if (layout_ && layout_->has_records()) layout_.reset();  // the library counts those
     }
     int id = 0;
