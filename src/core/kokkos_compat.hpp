@@ -6,6 +6,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -52,6 +53,14 @@ namespace skerry {
 namespace math = Kokkos;
 #else
 namespace math = Kokkos::Experimental;
+#endif
+
+/// The 64-bit type for which Kokkos uses the GPU's own atomics. The other one gets a loop of
+/// compare-and-swap, which crawls when many threads share an address.
+#if KOKKOS_VERSION >= 30500
+using AtomicWord = std::uint64_t;
+#else
+using AtomicWord = unsigned long long;
 #endif
 
 /// Host memory that `Exec` can reach, and copy from while the host does other work.

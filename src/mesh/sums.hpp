@@ -2,17 +2,10 @@
 
 // Sums that do not depend on the order of their terms, so neither on threads nor on ranks.
 
-#include "core/exact_sum.hpp"
+#include "core/atomics.hpp"
 #include "mesh/forest.hpp"
 
 namespace skerry::mesh::detail {
-
-KOKKOS_FORCEINLINE_FUNCTION void add_atomically(ExactSum* total, const ExactSum& part) {
-  for (int k = 0; k < ExactSum::limbs; ++k) {
-    if (part.limb[k] != 0)
-      Kokkos::atomic_add(reinterpret_cast<Word*>(&total->limb[k]), static_cast<Word>(part.limb[k]));
-  }
-}
 
 /// Collective.
 inline double total_of(const Communicator& ranks, const ExactSum& own) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/atomics.hpp"
 #include "core/transfer.hpp"
 
 namespace skerry::mesh::detail {
@@ -64,20 +65,10 @@ class Mailbox {
   Host host_;
 };
 
-/// What atomics take on every backend.
-using Word = unsigned long long;
-
-/// Skips the atomic where it would change nothing, which is nearly always.
-KOKKOS_FORCEINLINE_FUNCTION void lower_to(Word* least, Word value) {
-  if (value < *static_cast<volatile Word*>(least)) Kokkos::atomic_fetch_min(least, value);
-}
+using Word = std::uint64_t;
 
 KOKKOS_FORCEINLINE_FUNCTION void raise_flag(int* flag) {
   if (*static_cast<volatile int*>(flag) == 0) *flag = 1;
-}
-
-KOKKOS_FORCEINLINE_FUNCTION void raise_to(Word* most, Word value) {
-  if (value > *static_cast<volatile Word*>(most)) Kokkos::atomic_fetch_max(most, value);
 }
 
 /// Those of a number that is not negative order as it does, with NaN above all.

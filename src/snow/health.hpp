@@ -7,7 +7,7 @@ namespace skerry::snow::detail {
 
 /// What the kernel has met since the start.
 struct Health {
-  using Word = unsigned long long;  // what atomics take on every backend
+  using Word = std::uint64_t;
   static constexpr Word none = ~Word{0};
   static constexpr int item_bits = 34;
 

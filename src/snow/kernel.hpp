@@ -2,6 +2,7 @@
 
 // A thread takes one item through all the steps of a launch.
 
+#include "core/atomics.hpp"
 #include "core/inline_math.hpp"
 #include "core/tuning/snow.hpp"
 #include "snow/step.hpp"
@@ -68,8 +69,8 @@ class Item {
     largest_error_ = larger(largest_error_, math::fabs(error));
     if (!is_finite(error + (pack_.energy + pack_.surface_age + outcome.surface_temperature))) {
       const Health::Word when = static_cast<Health::Word>(steps.first) + step;
-      Kokkos::atomic_fetch_min(&steps.health->first_fault,
-                               (when << Health::item_bits) + Health::Word(index(steps)));
+      lower_to(&steps.health->first_fault,
+               (when << Health::item_bits) + Health::Word(index(steps)));
     }
     if (record.is_on()) {
       record(Output::cump, Real(totals_.precipitation));
@@ -85,11 +86,9 @@ class Item {
     Health& health = *steps.health;
     Health::Word error = 0;
     memcpy(&error, &largest_error_, sizeof error);
-    if (error > *static_cast<volatile Health::Word*>(&health.largest_error)) {
-      Kokkos::atomic_fetch_max(&health.largest_error, error);
-    }
-    if (failures_ > 0) Kokkos::atomic_add(&health.failed_searches, Health::Word(failures_));
-    if (lit_at_night_ > 0) Kokkos::atomic_add(&health.lit_at_night, Health::Word(lit_at_night_));
+    raise_to(&health.largest_error, error);
+    add_atomically(&health.failed_searches, failures_);
+    add_atomically(&health.lit_at_night, lit_at_night_);
   }
 
  private:

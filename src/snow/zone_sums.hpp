@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/exact_sum.hpp"
+#include "core/atomics.hpp"
 #include "core/inline_math.hpp"
 #include "core/tuning/snow.hpp"
 
@@ -29,11 +29,7 @@ struct AddToZones {
       const Real value = fields[field * cells + by_zone[k]];
       if (is_finite(value)) sum.add(value);  // the model reports any other itself
     }
-    for (int k = 0; k < ExactSum::limbs; ++k) {
-      using Word = unsigned long long;
-      Kokkos::atomic_add(reinterpret_cast<Word*>(&sums[field * zones + run.zone].limb[k]),
-                         static_cast<Word>(sum.limb[k]));
-    }
+    add_atomically(&sums[field * zones + run.zone], sum);
   }
 };
 

@@ -48,18 +48,18 @@ struct RecordPeaks {
     const std::int64_t at = pyramids.entry(c, smaller(c.level, pyramids.level));
     const double eta = h + state.b[cell];
     if (c.level >= pyramids.level || eta >= pyramids.bed.highest(c)) {
-      detail::raise_to(&pyramids.peaks[at], ordered(c.level < pyramids.level ? eta : h));
+      raise_to(&pyramids.peaks[at], ordered(c.level < pyramids.level ? eta : h));
     } else {  // partly wet, so its surface says nothing of the pixels' depths
       const int depth = pyramids.level - c.level;
       for (std::uint32_t k = 0; k < 1U << 2 * depth; ++k) {
         const Cell pixel{(c.i << depth) + k % (1U << depth), (c.j << depth) + (k >> depth),
                          pyramids.level};
-        detail::raise_to(&pyramids.peaks[pyramids.entry(pixel, pixel.level)], ordered(h));
+        raise_to(&pyramids.peaks[pyramids.entry(pixel, pixel.level)], ordered(h));
       }
     }
     if (pyramids.arrivals[at] == 0 &&
         math::fabs(h - initial.at(pyramids.bed.frame.box(c), state.b[cell]).h) > arrival_change) {
-      detail::raise_to(&pyramids.arrivals[at], ordered(-time));
+      raise_to(&pyramids.arrivals[at], ordered(-time));
     }
   }
 };

@@ -196,7 +196,7 @@ struct Stage {
     if (entering != 0 && is_finite(entering)) {
       ExactSum part;
       part.add(entering * parts_at(-2 * level - 1));
-      detail::add_atomically(&outcome->inflow, part);
+      add_atomically(&outcome->inflow, part);
     }
     const Water own = water[cell];
     Conserved after{own.h + (x.mass + y.mass), own.h * own.u + (x.normal + y.tangential),
@@ -207,7 +207,7 @@ struct Stage {
                (before.h * before.v + after.qy) / 2};
     }
     if (after.h < -1e-14 * own.h - 1e-18 || !is_finite(after.h + after.qx + after.qy))
-      detail::lower_to(&outcome->first_fault, cell);
+      lower_to(&outcome->first_fault, cell);
     after.h = positive_part(after.h);  // what is left to clip is rounding
     if constexpr (IsLast) {
       const double share = scene.left_by_friction(cell, after, dt / 2);
