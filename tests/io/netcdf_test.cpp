@@ -87,6 +87,14 @@ TEST_CASE("a classic file that lacks less than its header's spare room is trunca
   CHECK_THROWS_WITH(netcdf::Reader(path), says("the file is truncated"));
 }
 
+TEST_CASE("a variable whose name is not UTF-8 can be read", "[io]") {
+  const Folder folder;
+  std::string bytes = contents(library_file(folder, NC_CLOBBER, {NC_INT}, false));
+  const std::string name = "v\xe9";
+  const netcdf::Reader file(folder.file("latin.nc", bytes.replace(bytes.find("v0"), 2, name)));
+  CHECK(file.read(file.require(name)) == by_library(file.path(), 0, {{0, 0, 0}, {3, 5, 301}}));
+}
+
 TEST_CASE("unsigned values, lists of missing ones and units are honoured", "[io]") {
   const Folder folder;
   const std::string path = library_file(folder, GENERATE(NC_CLOBBER, NC_NETCDF4), {NC_BYTE}, false);

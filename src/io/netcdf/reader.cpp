@@ -55,8 +55,13 @@ void Reader::require_whole() {
 }
 
 std::optional<Variable> Reader::find(const std::string& name) const {
-  Variable variable{0, name, {}, ""};
-  if (nc_inq_varid(id_, name.c_str(), &variable.id) != NC_NOERR) return std::nullopt;
+  int id = 0;
+  if (nc_inq_varid(id_, name.c_str(), &id) != NC_NOERR) return std::nullopt;
+  return describe(id, name);
+}
+
+Variable Reader::describe(int id, const std::string& name) const {
+  Variable variable{id, name, {}, ""};
   std::array<int, NC_MAX_VAR_DIMS> ids{};
   int rank = 0;
   check(nc_inq_var(id_, variable.id, nullptr, nullptr, &rank, ids.data(), nullptr), name);
@@ -93,16 +98,16 @@ Variable Reader::require(const std::string& name) const {
   if (auto exact = find(name)) return *exact;
   int count = 0;
   std::string all;
-  std::vector<std::string> alike;
+  std::vector<std::pair<int, std::string>> alike;
   for (const std::string& other : names()) {
-    if (upper_case(other) == upper_case(name)) alike.push_back(other);
+    if (upper_case(other) == upper_case(name)) alike.emplace_back(count, other);
     if (count < 12) all += (count > 0 ? ", " : "") + excerpt(other);
     ++count;
   }
   SKERRY_REQUIRE(alike.size() == 1, path() << ": there is no variable " << excerpt(name)
                                            << "; it has " << (count > 0 ? all : "none")
                                            << (count > 12 ? " and more" : ""));
-  return *find(alike[0]);
+  return describe(alike[0].first, alike[0].second);  // the library finds only names in UTF-8
 }
 
 std::string Reader::text(int variable, const std::string& name) const {

@@ -70,6 +70,7 @@ class Reader {
  private:
   friend class Writer;
 
+  Variable describe(int id, const std::string& name) const;
   std::string text(int variable, const std::string& name) const;
   std::optional<double> attribute(int variable, const std::string& name) const;
   std::vector<double> attributes(int variable, const std::string& name) const;
