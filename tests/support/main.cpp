@@ -26,6 +26,10 @@ int run(int argc, char** argv) {
   using Catch::clara::Opt;
 #endif
   Catch::Session session;
+#if SKERRY_CATCH_VERSION >= 3
+  session.configData().runOrder =
+      Catch::TestRunOrder::Declared;  // ranks would each shuffle their own
+#endif
   std::string name;
   session.cli(session.cli() | Opt(name, "cuda|openmp|serial")["--backend"]("test this one alone"));
   if (const int status = session.applyCommandLine(argc, argv); status != 0) return status;
