@@ -62,7 +62,8 @@ def test_the_command_runs_and_no_file_names_the_build(prefix):
 
 def test_the_examples_build_and_run(prefix, tmp_path):
     source = shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    configure(source, f"-DCMAKE_PREFIX_PATH={prefix}")
+    config = next(prefix.glob("lib*/**/skerryConfig.cmake"))
+    configure(source, f"-Dskerry_DIR={config.parent}")
     said = run(Path(CMAKE).with_name("ctest"), "--test-dir", build(source), "--output-on-failure")
     expected = {path.stem for path in source.glob("*.cpp")} - {"inside_a_host"}
     expected |= {"wsm5_fortran"} if HAS_FORTRAN else set()
@@ -93,7 +94,7 @@ def test_a_component_that_cannot_be_had_is_named(prefix, tmp_path, component, wo
 
 def kokkos_of(prefix):
     found = list(prefix.glob("lib*/**/KokkosConfig.cmake"))
-    return f"-DKokkos_ROOT={found[0].parent if found else CACHE['Kokkos_DIR']}"
+    return f"-DKokkos_ROOT={prefix if found else CACHE['Kokkos_DIR']}"
 
 
 def test_one_module_as_a_subdirectory_needs_nothing_of_the_others(prefix, tmp_path):
