@@ -196,10 +196,26 @@ DayOrder CsvTable::day_order(std::size_t column) const {
   return known->second;
 }
 
-Time CsvTable::time(std::size_t column) const {
+bool CsvTable::holds_dates(std::size_t column) const {
+  const auto [known, is_new] = holds_dates_.emplace(column, true);
+  if (!is_new) return known->second;
+  CsvTable all = *this;
+  all.position_ = first_row_;
+  while (known->second && all.read_fields(false))
+    known->second = parse_time(all.text(column), day_order(column)).value_or(Time{}).hour == 0;
+  return known->second;
+}
+
+Time CsvTable::time_on(UtcOffset& clock, std::size_t column) const {
+  const auto [time, zone] = stamp(column);
+  if (!clock) clock = zone;
+  return !zone || holds_dates(column) ? time : time_at(time.day, time.hour + *clock - *zone);
+}
+
+Stamp CsvTable::stamp(std::size_t column) const {
   const std::string field = text(column);
   const DayOrder order = day_order(column);
-  if (const auto time = parse_time(field, order)) return *time;
+  if (const auto found = parse_stamp(field, order)) return *found;
   const bool is_date =
       parse_time(field, DayOrder::day_first) || parse_time(field, DayOrder::month_first);
   throw InputError(fmt::format(

@@ -61,7 +61,11 @@ class CsvTable {
 
   /// The column's other dates tell the order of day and month. Throws InputError unless
   /// parse_time() then takes it.
-  Time time(std::size_t column) const;
+  Time time(std::size_t column) const { return stamp(column).time; }
+
+  /// The same, but a time that names its zone is moved to the `clock`, which takes that zone if it
+  /// has none. A column of nothing but midnights holds dates, and those stay.
+  Time time_on(UtcOffset& clock, std::size_t column) const;
 
   std::int64_t line() const { return line_; }
 
@@ -74,6 +78,8 @@ class CsvTable {
   void take_fields_as_names();
   bool parts_thousands(char mark) const;
   DayOrder day_order(std::size_t column) const;
+  bool holds_dates(std::size_t column) const;
+  Stamp stamp(std::size_t column) const;
 
   std::string path_;
   std::string text_;
@@ -81,6 +87,7 @@ class CsvTable {
   std::size_t first_row_ = 0;
   mutable std::optional<std::string> decimal_marks_;  ///< that some number surely has
   mutable std::map<std::size_t, DayOrder> day_orders_;
+  mutable std::map<std::size_t, bool> holds_dates_;
   std::size_t position_ = 0;
   std::int64_t line_ = 0;
   std::int64_t next_line_ = 1;

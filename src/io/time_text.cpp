@@ -78,6 +78,22 @@ Date scan_date(Scanner& scan, DayOrder order) {
   return {first > 12 || first == second ? year : -1, second, first};
 }
 
+/// Such as "-07:00", "+0530", "-7" or "Z". NaN for one that no place has.
+UtcOffset scan_zone(Scanner& scan) {
+  UtcOffset zone;
+  if (const bool is_west = scan.take("-"); is_west || scan.take("+")) {
+    const std::size_t length = scan.rest.size();
+    const int digits = scan.number(1, 4);
+    const bool has_minutes = length - scan.rest.size() > 2;
+    const int hours = has_minutes ? digits / 100 : digits;
+    const int minutes = has_minutes ? digits % 100 : scan.take(":") ? scan.number(2, 2) : 0;
+    if (digits < 0 || hours > 14 || minutes < 0 || minutes > 59) return NAN;
+    zone = (is_west ? -1 : 1) * (hours + minutes / 60.0);
+  }
+  scan.skip(" ");
+  return scan.take("Z") || scan.take("UTC") || scan.take("GMT") ? zone.value_or(0) : zone;
+}
+
 }  // namespace
 
 std::string format_time(Time time, char separator) {
@@ -85,7 +101,7 @@ std::string format_time(Time time, char separator) {
   return text.substr(text.size() - 3) == ":00" ? text.substr(0, text.size() - 3) : text;
 }
 
-std::optional<Time> parse_time(std::string_view text, DayOrder order) {
+std::optional<Stamp> parse_stamp(std::string_view text, DayOrder order) {
   const std::string capitals = upper_case(trimmed(text));
   Scanner scan{capitals};
   const Date date = scan_date(scan, order);
@@ -106,11 +122,14 @@ std::optional<Time> parse_time(std::string_view text, DayOrder order) {
     }
   }
   scan.skip(" ");
-  if (scan.skip("+-")) scan.skip("0123456789:");
-  const std::string_view zone = scan.rest;
-  if (hour > 24 || !(zone.empty() || zone == "Z" || zone == "UTC" || zone == "GMT"))
-    return std::nullopt;
-  return time_at(day_number(date), hour);
+  const UtcOffset zone = scan_zone(scan);
+  if (hour > 24 || !scan.rest.empty() || std::isnan(zone.value_or(0))) return std::nullopt;
+  return Stamp{time_at(day_number(date), hour), zone};
+}
+
+std::optional<Time> parse_time(std::string_view text, DayOrder order) {
+  const auto stamp = parse_stamp(text, order);
+  return stamp ? std::optional(stamp->time) : std::nullopt;
 }
 
 std::string hours_since(Time origin, double utc_offset) {

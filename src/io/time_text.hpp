@@ -14,9 +14,20 @@ std::string format_time(Time time, char separator = ' ');
 /// Of a date in numbers that ends with the year.
 enum class DayOrder { unknown, day_first, month_first };
 
-/// A date with a year of four digits, and perhaps a time of day: "2009-10-01", "20091001",
-/// "1 Oct 2009 6:30 pm", "13/10/2009", "2009-10-01T06:30:00Z". A time zone may follow, and is
-/// ignored. Without an order, a date that has two readings has none.
+/// The hours by which a clock is ahead of UTC, if they are known.
+using UtcOffset = std::optional<double>;
+
+struct Stamp {
+  Time time;  ///< as it is written
+  UtcOffset zone;
+};
+
+/// A date with a year of four digits, and perhaps a time of day and a zone: "2009-10-01",
+/// "20091001", "1 Oct 2009 6:30 pm", "13/10/2009", "2009-10-01T06:30:00-07:00". Without an order, a
+/// date that has two readings has none.
+std::optional<Stamp> parse_stamp(std::string_view text, DayOrder order = DayOrder::unknown);
+
+/// The same without its zone.
 std::optional<Time> parse_time(std::string_view text, DayOrder order = DayOrder::unknown);
 
 /// CF's units for a time axis, such as "hours since 2009-10-01 00:00:00 -07:00".

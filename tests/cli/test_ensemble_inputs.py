@@ -171,6 +171,21 @@ def test_no_observation_blocks_another_and_unusable_ones_are_named():
     )
 
 
+@pytest.mark.parametrize(
+    ("local", "zoned"),
+    [
+        (["2008-01-05T18:00", "2008-01-20T06:00"], ["2008-01-06T02:00Z", "2008-01-20 07:00-0700"]),
+        (["2008-01-05", "2008-01-20"], ["2008-01-05T00:00:00Z", "2008-01-20T00:00:00Z"]),
+    ],
+)
+def test_times_move_to_the_runs_clock_but_dates_do_not(local, zoned):
+    config = merged(stations(), observe=[{"file": "swe.csv"}])
+    for out, times in (("local", local), ("zoned", zoned)):
+        Path("swe.csv").write_text("time,station,value\n" + "".join(f"{t},a,200\n" for t in times))
+        assert "2 used" in run(config, out=out).stdout
+    assert_same_files("local", "zoned", ["restart.nc"])
+
+
 def test_snow_that_no_member_has_is_reported():
     config = merged(
         stations(), observe=[{"file": "swe.csv"}], run={"start": "2007-07-01", "end": "2007-08-01"}

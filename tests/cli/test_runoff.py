@@ -85,6 +85,24 @@ def test_day_and_month_are_never_guessed():
     assert "line 21: time is '10/20/2014', but another row has" in refusal(*COMMAND)
 
 
+def test_times_in_other_zones_are_moved_to_the_forcings_clock():
+    unpack()
+    start = datetime.datetime.fromisoformat("2014-11-01T00:00-06:00")
+
+    def write(name, header, values, zone_of):
+        times = [start + datetime.timedelta(hours=k) for k in range(48)]
+        zones = [datetime.timezone(datetime.timedelta(hours=zone_of(k))) for k in range(48)]
+        rows = [f"{times[k].astimezone(zones[k])},{values(k)}" for k in range(48)]
+        Path(name).write_text("\n".join([header, *rows]))
+
+    write("forcing.csv", "time,water_input_mm,pet_mm", lambda k: "1,0", lambda k: -6 - (k >= 26))
+    write("gauge.csv", "time,discharge_m3s", lambda k: k, lambda k: 5.5)
+    skerry(*COMMAND, "--area", 10, "--discharge", "gauge.csv")
+    got = read_csv("out.csv")
+    assert got["time"][-1] == "2014-11-02T23:00"
+    assert list(got["observed_m3s"]) == list(range(48))
+
+
 def write_network(codes):
     with netCDF4.Dataset("d8.nc", "w") as file:
         for name, values in (("y", [2000, 0]), ("x", [0, 2000])):

@@ -56,14 +56,21 @@ TEST_CASE("times are read and written", "[io]") {
                            "January 5, 2010, 6:30am", "2010-Jan-05 06:30"}) {
     CHECK(io::format_time(io::parse_time(text).value_or(Time{})) == "2010-01-05 06:30");
   }
-  for (const char* text : {"", "2010-02-30", "05/01/2010", "2010-01-05 25:00", "2010-01-05 13 pm",
-                           "13/01/10", "5 Janvier 2010", "201001"}) {
+  for (const char* text :
+       {"", "2010-02-30", "05/01/2010", "2010-01-05 25:00", "2010-01-05 13 pm", "13/01/10",
+        "5 Janvier 2010", "201001", "2010-01-05 06:30+25", "2010-01-05 06:30-"}) {
     CHECK_FALSE(io::parse_time(text));
   }
   for (const auto& [text, meant] : {std::pair("1/13/2010 12:15 AM", "2010-01-13 00:15"),
                                     std::pair("13.1.2010 12:15 PM", "2010-01-13 12:15"),
                                     std::pair("Sept. 3 2010 1 pm", "2010-09-03 13:00")}) {
     CHECK(io::format_time(io::parse_time(text).value_or(Time{})) == meant);
+  }
+  for (const auto& [zone, hours] :
+       {std::pair("Z", 0.0), std::pair(" -7", -7.0), std::pair("+0545", 5.75),
+        std::pair("-03:30", -3.5), std::pair(" +00:00 UTC", 0.0)}) {
+    CHECK(io::parse_stamp(std::string("2010-01-05T06:30") + zone).value_or(io::Stamp{}).zone ==
+          hours);
   }
   CHECK(io::hours_since({0, 0.75}, 5.5) == "hours since 1970-01-01 00:45:00 +05:30");
   CHECK(io::parse_time_units("days since 1970-1-2 UTC").value_or(io::TimeUnits{}).hours == 24);

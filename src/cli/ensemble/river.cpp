@@ -41,13 +41,13 @@ RiverCase::RiverCase(const Scene& scene) {
     warnings.push_back(section["pet"].place() +
                        " is missing, so the soil loses nothing to the air");
   } else {
-    demand = Demand(config.pet);
+    demand = Demand(config.pet, scene.clock.utc_offset);
     const std::int64_t first = scene.period.first / steps * steps;
     demand.over(scene.time(first), scene.hours(scene.period.last / steps * steps - first));
   }
   if (config.discharge.empty()) return;
-  gauge = Gauge(config.discharge, scene.time(0), scene.hours(scene.output_steps),
-                scene.period.last / scene.output_steps, warnings);
+  gauge = Gauge(config.discharge, scene.clock.utc_offset, scene.time(0),
+                scene.hours(scene.output_steps), scene.period.last / scene.output_steps, warnings);
 }
 
 River::River(Backend backend, const Communicator& ranks, const Scene& scene,

@@ -13,8 +13,8 @@ namespace skerry::cli {
 Scene::Scene(EnsembleConfig configuration, const std::optional<Continuation>& continuation)
     : config(std::move(configuration)) {
   read_basin();
-  read_observations();
   set_clock(continuation);
+  read_observations();
   set_period(continuation ? continuation->steps_done : 0, continuation.has_value());
   if (deck && std::isfinite(config.assimilate.localisation.vertical)) set_elevations();
   parameters.conserve_mass = config.conserves_mass;
@@ -49,7 +49,8 @@ void Scene::read_observations() {
     io::hydro::SnowReadings& own = readings.emplace_back();
     if (observe.file.empty()) continue;
     own = io::hydro::read_snow_readings(
-        observe.file, std::array{"mm", "m", ""}[static_cast<int>(observe.variable)]);
+        observe.file, std::array{"mm", "m", ""}[static_cast<int>(observe.variable)],
+        clock.utc_offset);
     if (own.points.empty()) continue;
     SKERRY_REQUIRE(observe.variable == Observed::swe,
                    observe.file << ": a file of this layout holds SWE");

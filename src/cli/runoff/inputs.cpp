@@ -83,11 +83,11 @@ void read_soil(const std::string& path, ensemble::CatchmentSetup& setup) {
   file.refuse(detail::fault_of(*setup.unit));
 }
 
-Gauge::Gauge(const std::string& path, Time start, double interval_hours, std::int64_t intervals,
-             Warnings& warnings) {
+Gauge::Gauge(const std::string& path, io::UtcOffset clock, Time start, double interval_hours,
+             std::int64_t intervals, Warnings& warnings) {
   constexpr double most = 5e5;  // [m^3/s]; above any river's flood
   std::vector<io::hydro::Reading> unusable;
-  for (const io::hydro::Reading& reading : io::hydro::read_discharge(path)) {
+  for (const io::hydro::Reading& reading : io::hydro::read_discharge(path, clock)) {
     const auto interval = static_cast<std::int64_t>(
         std::floor(hours_between(start, reading.time) / interval_hours + 1e-9));
     if (interval < 0 || interval >= intervals || std::isnan(reading.value)) continue;
@@ -111,7 +111,7 @@ double Gauge::operator[](std::int64_t interval) const {
   return found == sums_.end() ? NAN : found->second.total / found->second.count;
 }
 
-Demand::Demand(const std::string& path) : path_(path) {
+Demand::Demand(const std::string& path, io::UtcOffset clock) : path_(path) {
   constexpr double most_a_day = 25;  // [mm]
   io::CsvTable table(
       path,
@@ -120,7 +120,7 @@ Demand::Demand(const std::string& path) : path_(path) {
       },
       "time and pet_mm, or month and pet_mm");
   if (table.find_column("time")) {
-    series_ = io::hydro::read_step_totals(path, {"pet_mm"});
+    series_ = io::hydro::read_step_totals(path, {"pet_mm"}, clock);
     return;
   }
   by_month_.fill(NAN);

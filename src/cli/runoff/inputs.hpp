@@ -26,8 +26,8 @@ class Gauge {
   Gauge() = default;
 
   /// Keeps the first `intervals`. Warns of values that cannot be used.
-  Gauge(const std::string& path, Time start, double interval_hours, std::int64_t intervals,
-        Warnings& warnings);
+  Gauge(const std::string& path, io::UtcOffset clock, Time start, double interval_hours,
+        std::int64_t intervals, Warnings& warnings);
 
   /// NaN if there is no reading.
   double operator[](std::int64_t interval) const;
@@ -45,7 +45,7 @@ class Gauge {
 class Demand {
  public:
   Demand() = default;  ///< none
-  explicit Demand(const std::string& path);
+  Demand(const std::string& path, io::UtcOffset clock);
 
   /// [mm]. Throws InputError if a series does not cover those hours.
   double over(Time from, double hours) const;

@@ -50,8 +50,8 @@ class Job {
     if (!request_.network.empty()) read_network(request_.network, nullptr, {}, setup_, warnings);
     if (!request_.discharge.empty()) {
       SKERRY_REQUIRE(has_area(), "--discharge needs --area or --network");
-      gauge_ = Gauge(request_.discharge, forcing_.start, forcing_.step_hours, forcing_.steps(),
-                     warnings);
+      gauge_ = Gauge(request_.discharge, forcing_.clock, forcing_.start, forcing_.step_hours,
+                     forcing_.steps(), warnings);
     }
     const auto from =
         request_.score_from.empty() ? forcing_.start : io::parse_time(request_.score_from);

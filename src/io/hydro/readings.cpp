@@ -114,7 +114,7 @@ std::vector<Reading> read_camels_discharge(const std::string& path) {
 
 }  // namespace
 
-SnowReadings read_snow_readings(const std::string& path, const std::string& unit) {
+SnowReadings read_snow_readings(const std::string& path, const std::string& unit, UtcOffset clock) {
   if (leading_numbers(path) == 2) return read_original_snow(path);
   CsvTable table(path, {"time", "station", "value"});
   const std::size_t time = table.column("time");
@@ -129,14 +129,14 @@ SnowReadings read_snow_readings(const std::string& path, const std::string& unit
   const double sigma_factor = sigma ? factor_of(*sigma, factor) : 1;
   SnowReadings result;
   while (table.next_row()) {
-    result.readings.push_back({table.time(time), factor * table.number_or_nan(value), table.line(),
-                               table.text(station),
+    result.readings.push_back({table.time_on(clock, time), factor * table.number_or_nan(value),
+                               table.line(), table.text(station),
                                sigma ? sigma_factor * table.number_or_nan(*sigma) : NAN});
   }
   return result;
 }
 
-std::vector<Reading> read_discharge(const std::string& path) {
+std::vector<Reading> read_discharge(const std::string& path, UtcOffset clock) {
   const int numbers = leading_numbers(path);
   if (numbers == 1) return read_original_discharge(path);
   if (numbers == 5) return read_camels_discharge(path);
@@ -152,7 +152,8 @@ std::vector<Reading> read_discharge(const std::string& path) {
   const Conversion convert = table.conversion_to("m3/s", value);
   std::vector<Reading> readings;
   while (table.next_row())
-    readings.push_back({table.time(time), convert(table.number_or_nan(value)), table.line()});
+    readings.push_back(
+        {table.time_on(clock, time), convert(table.number_or_nan(value)), table.line()});
   return readings;
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-// Files of observations. Each reader throws InputError, naming file and line.
+// Files of observations. Each reader throws InputError, naming file and line, and moves times that
+// name their zone to the `clock`, as CsvTable::time_on() does.
 
-#include "core/calendar.hpp"
+#include "io/time_text.hpp"
 
 #include <array>
 #include <string>
@@ -27,10 +28,10 @@ struct SnowReadings {
 
 /// A table of time, station, value and perhaps sigma, or that layout. `unit` is the length in which
 /// the values are returned, and in which a table has them unless it names another; or empty.
-SnowReadings read_snow_readings(const std::string& path, const std::string& unit);
+SnowReadings read_snow_readings(const std::string& path, const std::string& unit, UtcOffset clock);
 
 /// In m^3/s, from a table of time and discharge_m3s, Gichamo & Tarboton's layout, or that of
 /// CAMELS.
-std::vector<Reading> read_discharge(const std::string& path);
+std::vector<Reading> read_discharge(const std::string& path, UtcOffset clock);
 
 }  // namespace skerry::io::hydro

@@ -6,7 +6,8 @@
 
 namespace skerry::io::hydro {
 
-StepTotals read_step_totals(const std::string& path, const std::vector<std::string>& names) {
+StepTotals read_step_totals(const std::string& path, const std::vector<std::string>& names,
+                            UtcOffset clock) {
   constexpr double most = 5000;  // [mm]; more than has ever fallen in a day
   std::vector<std::string> all = {"time"};
   all.insert(all.end(), names.begin(), names.end());
@@ -17,9 +18,9 @@ StepTotals read_step_totals(const std::string& path, const std::vector<std::stri
   for (const std::string& name : names)
     columns.emplace_back(table.column(name), table.conversion_to("mm", table.column(name)));
 
-  StepTotals totals{{}, 24, std::vector<std::vector<double>>(names.size())};
+  StepTotals totals{clock, {}, 24, std::vector<std::vector<double>>(names.size())};
   for (std::int64_t step = 0; table.next_row(); ++step) {
-    const Time time = table.time(time_column);
+    const Time time = table.time_on(totals.clock, time_column);
     if (step == 0) totals.start = time;
     const Time before = totals.time(step - 1);
     const double hours =

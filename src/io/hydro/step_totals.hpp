@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/calendar.hpp"
+#include "io/time_text.hpp"
 
 #include <string>
 #include <vector>
@@ -9,6 +9,7 @@ namespace skerry::io::hydro {
 
 /// Depths of water over even steps, each of which starts at its time [mm].
 struct StepTotals {
+  UtcOffset clock;
   Time start;
   double step_hours;
   std::vector<std::vector<double>> columns;
@@ -19,8 +20,10 @@ struct StepTotals {
   }
 };
 
-/// Reads the column `time` and those named. A single row is taken as a day. Throws InputError,
-/// naming file, line and column, for uneven steps or a value that is missing or negative.
-StepTotals read_step_totals(const std::string& path, const std::vector<std::string>& names);
+/// Reads the column `time` and those named. A single row is taken as a day. Without a `clock`, the
+/// first zone that a time names serves. Throws InputError, naming file, line and column, for uneven
+/// steps or a value that is missing or negative.
+StepTotals read_step_totals(const std::string& path, const std::vector<std::string>& names,
+                            UtcOffset clock = {});
 
 }  // namespace skerry::io::hydro
