@@ -32,7 +32,7 @@ Measurement measure(const Settings& settings, int side, int levels, int steps) {
   Measurement measurement{std::to_string(n) + "^2, " + std::to_string(levels) + " levels", {}};
   std::int64_t most_cells = 0;
   const auto run = [&] {
-    const auto model = make_model(settings.backend, settings.ranks.communicator(), setup);
+    const auto model = make_model(settings.backend, Communicator::of(settings.ranks), setup);
     const double volume = model->volume();
     double time = 0;
     double updates = 0;

@@ -86,7 +86,7 @@ void flag_stripes(const Exec& exec, const mesh::Mesh<Exec>& grid) {
 /// Each rank has the same number of cells, however many ranks there are.
 template <class Exec>
 std::vector<Measurement> time_halo(const Exec& exec, const Settings& settings) {
-  const Communicator& ranks = settings.ranks.communicator();
+  const Communicator& ranks = Communicator::of(settings.ranks);
   std::int64_t rows = 1;
   for (int count = 1; count * count <= ranks.size(); ++count)
     rows = ranks.size() % count == 0 ? count : rows;

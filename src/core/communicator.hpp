@@ -12,6 +12,8 @@
 
 namespace skerry {
 
+class Ranks;
+
 /// Marks an error that every rank has thrown.
 struct SharedByRanks {};
 
@@ -33,6 +35,8 @@ class Communicator {
 
   /// A duplicate of the communicator with this Fortran handle. Throws Error in a build without MPI.
   static Communicator of(int fortran_handle);
+
+  static const Communicator& of(const Ranks& ranks);
 
   int rank() const { return rank_; }
   int size() const { return size_; }

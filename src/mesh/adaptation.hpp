@@ -74,7 +74,7 @@ struct Siblings {
 /// This cell, those beside it in x and in y, and the fourth; so in Morton order, for the first
 /// child. The last three are its siblings only where they have its level.
 KOKKOS_FORCEINLINE_FUNCTION Siblings siblings_of(const Topology& topology, std::int64_t cell) {
-  const Key place = topology.place(cell);
+  const Key place = TopologyAccess::place(topology, cell);
   const int in_y = (place & 2) != 0 ? bottom : top;
   const std::int32_t beside = topology.neighbour(cell, (place & 1) != 0 ? left : right);
   return {{static_cast<std::int32_t>(cell), beside, topology.neighbour(cell, in_y),
@@ -93,10 +93,10 @@ struct Decide {
         is_merged =
             is_merged && flags[other] == coarsen && topology.level(other) == topology.level(cell);
     }
-    fates[cell] = flags[cell] == refine             ? Fate::splits
-                  : !is_merged                      ? Fate::stays
-                  : (topology.place(cell) & 3) == 0 ? Fate::merges
-                                                    : Fate::vanishes;
+    fates[cell] = flags[cell] == refine                              ? Fate::splits
+                  : !is_merged                                       ? Fate::stays
+                  : (TopologyAccess::place(topology, cell) & 3) == 0 ? Fate::merges
+                                                                     : Fate::vanishes;
   }
 };
 

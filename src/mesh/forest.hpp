@@ -4,6 +4,7 @@
 
 #include "mesh/finder.hpp"
 #include "mesh/halo.hpp"
+#include "mesh/topology_access.hpp"
 
 #include <skerry/mesh/mesh.hpp>
 
@@ -30,8 +31,9 @@ class Forest {
   const HashReport& report() const { return report_; }
 
   Topology topology() const {
-    return {share.ids.now.data(), levels_.data(), ranks().size() > 1 ? zones_.data() : nullptr,
-            neighbours_.data(),   stride_,        domain_.max_level};
+    return TopologyAccess::make(share.ids.now.data(), levels_.data(),
+                                ranks().size() > 1 ? zones_.data() : nullptr, neighbours_.data(),
+                                stride_, domain_.max_level);
   }
 
   /// Of the owned cells and the ghosts, until the next call.

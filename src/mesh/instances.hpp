@@ -92,7 +92,7 @@ template <class Exec>
 Mesh<Exec>::Mesh(const Exec& exec, const Ranks& ranks, const Domain& domain, int fields,
                  const Options& options) {
   SKERRY_REQUIRE(fields >= 0, "there cannot be " << fields << " fields");
-  parts_.reset(new detail::Parts<Exec>{{exec, ranks.communicator(), domain, fields, options}});
+  parts_.reset(new detail::Parts<Exec>{{exec, Communicator::of(ranks), domain, fields, options}});
   exec.fence();
 }
 
@@ -100,8 +100,8 @@ template <class Exec>
 Mesh<Exec>::Mesh(const Exec& exec, const Ranks& ranks, const Domain& domain,
                  const Cells<Exec>& cells, const std::vector<Column<Exec, const double>>& values,
                  const Options& options)
-    : parts_(
-          new detail::Parts<Exec>{{exec, ranks.communicator(), domain, cells, values, options}}) {
+    : parts_(new detail::Parts<Exec>{
+          {exec, Communicator::of(ranks), domain, cells, values, options}}) {
   exec.fence();
 }
 

@@ -141,7 +141,7 @@ TEST_CASE("random adaptation equals brute force", "[mesh]") {
       set_flags(exec, grid, random_flags(round, domain));
       plain.adapt(random_flags(round, domain));
       grid.adapt(exec, Remap::constant);
-      REQUIRE(ranks().communicator().sum(faults_against(exec, grid, plain)) == 0);
+      REQUIRE(Communicator::of(ranks()).sum(faults_against(exec, grid, plain)) == 0);
       CHECK(grid.owned() <= 1.05 * ceil_div(grid.total(), ranks().size()));
     }
     CHECK(std::any_of(plain.leaves.begin(), plain.leaves.end(),

@@ -4,7 +4,7 @@
 
 namespace skerry {
 
-class Communicator;
+class Communicator;  ///< skerry's own
 
 /// The MPI ranks that share a piece of work. It is the same with and without MPI in the build.
 class Ranks {
@@ -24,9 +24,9 @@ class Ranks {
   int size() const;
   int node_rank() const;  ///< among those of this host, by which to choose a GPU
 
-  const Communicator& communicator() const { return *communicator_; }  ///< for skerry's own use
-
  private:
+  friend class Communicator;
+
   explicit Ranks(const Communicator& communicator);
 
   std::shared_ptr<const Communicator> communicator_;

@@ -6,6 +6,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <memory>
 #include <vector>
 
 namespace skerry::mesh {

@@ -14,9 +14,15 @@ enum class Zone : std::uint8_t {
   outer_ghost
 };
 
+namespace detail {
+struct TopologyAccess;
+}
+
 /// A rank's cells as a kernel sees them. Capture it by value. It holds until the mesh changes.
 class Topology {
  public:
+  Topology() = default;  ///< of no cells
+
   KOKKOS_FORCEINLINE_FUNCTION int level(std::int64_t cell) const { return levels_[cell]; }
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t i(std::int64_t cell) const {
     return detail::gathered(place(cell));
@@ -54,9 +60,9 @@ class Topology {
     }
   }
 
-  // The rest is for skerry's own use.
+ private:
+  friend struct detail::TopologyAccess;
 
-  Topology() = default;
   Topology(const detail::Id* ids, const std::uint8_t* levels, const Zone* zones,
            const std::int32_t* neighbours, std::int64_t stride, int max_level)
       : ids_(ids),
@@ -66,14 +72,11 @@ class Topology {
         stride_(stride),
         max_level_(max_level) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION detail::Id id(std::int64_t cell) const { return ids_[cell]; }
-
   /// The interleaved bits of i and j.
   KOKKOS_FORCEINLINE_FUNCTION detail::Key place(std::int64_t cell) const {
     return ids_[cell] >> (2 * (max_level_ - level(cell)) + 1);
   }
 
- private:
   const detail::Id* ids_ = nullptr;
   const std::uint8_t* levels_ = nullptr;
   const Zone* zones_ = nullptr;
