@@ -22,8 +22,8 @@ class Survey {
 
   // Each is collective.
 
-  /// Indices in the file's order, or `outside`.
-  virtual std::vector<std::int32_t> neighbours(int side) = 0;
+  /// Indices in the file's order, or `outside`. They hold until the next call.
+  virtual const std::vector<std::int32_t>& neighbours(int side) = 0;
 
   /// The layer in which each cell is a ghost of `rank`, or 0, if `ranks` ranks shared the file.
   virtual std::vector<std::int8_t> ghost_layers(int rank, int ranks) = 0;

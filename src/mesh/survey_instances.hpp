@@ -108,9 +108,19 @@ class DeviceSurvey : public Survey {
                          forest.timers, true);
   }
 
-  std::vector<std::int32_t> neighbours(int side) override {
-    if (direct_.size() > 0) return download(exec_, part_of(direct_, side * count_, count_));
-    return returned<std::int32_t>(OriginOfNeighbour{forest_->topology(), forest_->field(0), side});
+  const std::vector<std::int32_t>& neighbours(int side) override {
+    if (direct_.size() == 0) {
+      return one_side_ = returned<std::int32_t>(
+                 OriginOfNeighbour{forest_->topology(), forest_->field(0), side});
+    }
+    one_side_.reserve(count_);
+    prefer_huge_pages(one_side_.data(), count_ * sizeof(std::int32_t));
+    one_side_.resize(count_);
+    Kokkos::deep_copy(exec_,
+                      Kokkos::View<std::int32_t*, Kokkos::HostSpace>(one_side_.data(), count_),
+                      part_of(direct_, side * count_, count_));
+    exec_.fence();
+    return one_side_;
   }
 
   std::vector<std::int8_t> ghost_layers(int rank, int ranks) override {
@@ -163,6 +173,7 @@ class DeviceSurvey : public Survey {
   std::int64_t count_, first_ = 0;
   std::optional<Forest<Exec>> forest_;
   Vector<std::int32_t, Exec> direct_;
+  std::vector<std::int32_t> one_side_;  ///< kept, since fresh pages cost more than the copy
   KeySorter<Exec, std::uint32_t> by_origin_;
   Route route_;
   Vector<std::uint32_t, Exec> arriving_;

@@ -128,8 +128,7 @@ Fault fault(int entry, const Parts&... parts) {
 }
 
 template <class Struct>
-std::optional<Fault> range_fault(const Entry<Struct>& entry, int index, double value) {
-  if (entry.range.holds(value)) return std::nullopt;
+Fault range_fault(const Entry<Struct>& entry, int index, double value) {
   if (std::isnan(value)) return fault(index, entry.name, " is NaN or a fill value");
   return fault(index, entry.name, " is ", value, ", but must ",
                any.holds(value) ? entry.range.rule : any.rule);
@@ -201,7 +200,8 @@ Site site_from(const Entries& entries) {
 
 std::optional<Fault> parameter_fault(const Entries& entries) {
   for (int k = 0; k < 32; ++k) {
-    if (auto found = range_fault(parameter_entries[k], k, entries[k])) return found;
+    if (!parameter_entries[k].range.holds(entries[k]))
+      return range_fault(parameter_entries[k], k, entries[k]);
   }
   const Parameters p = parameters_from(entries);
   if (p.all_rain_above <= p.all_snow_below) {
@@ -225,7 +225,8 @@ std::optional<Fault> site_fault(const Entries& entries, const Parameters& parame
   for (int k = 0; k < 32; ++k) {
     const bool is_of_trees = k == hcan || k == sbar || k == ycage;
     if (k == apr || (is_of_trees && !forest) || (k == ts_last && is_unknown(entries[k]))) continue;
-    if (auto found = range_fault(site_entries[k], k, entries[k])) return found;
+    if (!site_entries[k].range.holds(entries[k]))
+      return range_fault(site_entries[k], k, entries[k]);
   }
   return forest ? forest_fault(site, parameters) : std::nullopt;
 }

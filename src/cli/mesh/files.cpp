@@ -46,7 +46,10 @@ std::vector<T> MeshFile::column(const std::string& name) const {
   };
   std::vector<T> all;
   for (std::int64_t done = 0; done < count_; done += block) {
-    if (done > 0) all.reserve(count_);  // not on the header's word alone
+    if (done == block) {  // not on the header's word alone
+      all.reserve(count_);
+      prefer_huge_pages(all.data(), count_ * sizeof(T));
+    }
     all.resize(smaller(done + block, count_));
     file_.scan(variable, {{static_cast<std::size_t>(first_ + done)}, {all.size() - done}},
                [&](std::int64_t first, std::int64_t count, const double* values) {

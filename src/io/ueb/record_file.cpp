@@ -134,13 +134,17 @@ void RecordFile::add(double time, const float* values) {
 void RecordFile::flush() {
   const auto count = static_cast<std::int64_t>(times_.size());
   if (count == 0) return;
-  std::vector<float> box(count * cells_);
+  const bool is_arranged =
+      layout_.time_axis == 0 && !layout_.is_transposed && cells_ == record_size_;
+  std::vector<float> box(is_arranged ? 0 : count * cells_);
   for (std::size_t index = 0; index < layout_.variables.size(); ++index) {
-    for_each_value(count, [&](std::int64_t in_records, std::int64_t in_box) {
-      box[in_box] = values_[index * cells_ + in_records];
-    });
-    writer_->write(layout_.variables[index].first, written_.amount - count, count, box.data(),
-                   layout_.time_axis);
+    if (!is_arranged) {
+      for_each_value(count, [&](std::int64_t in_records, std::int64_t in_box) {
+        box[in_box] = values_[index * cells_ + in_records];
+      });
+    }
+    writer_->write(layout_.variables[index].first, written_.amount - count, count,
+                   is_arranged ? values_.data() : box.data(), layout_.time_axis);
   }
   writer_->write("time", written_.amount - count, count, times_.data());
   times_.clear();
