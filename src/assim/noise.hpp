@@ -15,7 +15,7 @@ namespace skerry::assim::detail {
 /// By the Box-Muller transform.
 KOKKOS_FORCEINLINE_FUNCTION RandomPair normal_pair(std::uint64_t seed, Counter counter) {
   const RandomPair uniform = uniform_pair(seed, counter);
-  const double radius = math::sqrt(-2 * log_positive(uniform.first));
+  const double radius = math::sqrt(-2 * inline_log(uniform.first));
   const SinCos angle = sincos_degrees(360 * uniform.second);
   return {radius * angle.cos, radius * angle.sin};
 }

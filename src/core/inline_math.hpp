@@ -26,19 +26,38 @@ KOKKOS_FORCEINLINE_FUNCTION int trailing_zeros(std::uint64_t word) {
 #endif
 }
 
-/// 2^x for x <= 0, to about one rounding. On a CPU, results below the normal range are 0.
+/// The layout of a float or a double.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real exp2_nonpositive(Real x) {
+struct Ieee {
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  static constexpr int mantissa_bits = std::numeric_limits<Real>::digits - 1;
+  static constexpr int bias = std::numeric_limits<Real>::max_exponent - 1;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Bits bits_of(Real x) {
+    Bits bits = 0;
+    std::memcpy(&bits, &x, sizeof bits);
+    return bits;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Real value_of(Bits bits) {
+    Real x = 0;
+    std::memcpy(&x, &bits, sizeof bits);
+    return x;
+  }
+};
+
+/// 2^x for an x that does not overflow it, to about one rounding. On a CPU, results below the
+/// normal range are 0.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real inline_exp2(Real x) {
 #if SKERRY_ON_DEVICE
   return math::exp2(x);
 #else
-  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
-  constexpr int mantissa_bits = std::numeric_limits<Real>::digits - 1;
-  constexpr int bias = std::numeric_limits<Real>::max_exponent - 1;
+  using Format = Ieee<Real>;
   constexpr int degree = sizeof(Real) == 4 ? 6 : 12;  // of the Taylor series on [-1/2, 1/2]
   // Adding this rounds x to an integer and leaves the biased exponent in the lowest bits.
-  constexpr Real shifter = Real(Bits{3} << (mantissa_bits - 1)) + bias;
-  x = x > Real(-bias) ? x : Real(-bias);
+  constexpr Real shifter = Real(std::uint64_t{3} << (Format::mantissa_bits - 1)) + Format::bias;
+  x = x > Real(-Format::bias) ? x : Real(-Format::bias);
   const Real shifted = x + shifter;
   const Real fraction = x - (shifted - shifter);
 
@@ -51,39 +70,66 @@ KOKKOS_FORCEINLINE_FUNCTION Real exp2_nonpositive(Real x) {
     coefficient *= k / M_LN2;
     series = series * fraction + (k == 1 ? Real(1) : Real(coefficient));
   }
-
-  Bits bits = 0;
-  std::memcpy(&bits, &shifted, sizeof bits);
-  bits <<= mantissa_bits;
-  Real power = 0;
-  std::memcpy(&power, &bits, sizeof bits);
-  return series * power;
+  return series * Format::value_of(Format::bits_of(shifted) << Format::mantissa_bits);
 #endif
 }
 
+/// e^x likewise. On a CPU it also bears the rounding of x / ln 2.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real inline_exp(Real x) {
+#if SKERRY_ON_DEVICE
+  return math::exp(x);
+#else
+  return inline_exp2(x * Real(M_LOG2E));
+#endif
+}
+
+/// A positive x in the normal range as fraction * 2^exponent, with the fraction within a root of 2
+/// of 1. The fraction's logarithm is ratio * series.
+template <class Real>
+struct SplitLog {
+  Real exponent, ratio, series = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION explicit SplitLog(Real x) {
+    using Format = Ieee<Real>;
+    constexpr auto unit = typename Format::Bits{1} << Format::mantissa_bits;
+    const auto root_half = Format::bits_of(Real(M_SQRT1_2));
+    const auto bits = Format::bits_of(x) + (Format::bits_of(1) - root_half);
+    exponent = Format::value_of(bits / unit | Format::bits_of(unit)) - Real(unit + Format::bias);
+    const Real fraction = Format::value_of(bits % unit + root_half);
+    ratio = (fraction - 1) / (fraction + 1);
+    constexpr int degree = sizeof(Real) == 4 ? 9 : 21;  // of the series of atanh
+    SKERRY_UNROLL
+    for (int k = degree; k > 0; k -= 2) series = series * (ratio * ratio) + Real(2.0 / k);
+  }
+};
+
 /// ln x for a positive x in the normal range, to about two roundings.
-KOKKOS_FORCEINLINE_FUNCTION double log_positive(double x) {
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real inline_log(Real x) {
 #if SKERRY_ON_DEVICE
   return math::log(x);
 #else
-  constexpr std::uint64_t root_half = 0x3fe6a09e667f3bcd;
-  constexpr std::uint64_t one = 0x3ff0000000000000;
-  constexpr std::uint64_t two_to_52 = 0x4330000000000000;
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, &x, sizeof bits);
-  bits += one - root_half;  // x = fraction * 2^exponent, with the fraction within a root of 2 of 1
-  const std::uint64_t exponent_bits = bits >> 52 | two_to_52;
-  const std::uint64_t fraction_bits = (bits & ((std::uint64_t{1} << 52) - 1)) + root_half;
-  double exponent = 0;
-  double fraction = 0;
-  std::memcpy(&exponent, &exponent_bits, sizeof bits);
-  std::memcpy(&fraction, &fraction_bits, sizeof bits);
-  const double ratio = (fraction - 1) / (fraction + 1);
-  double series = 0;  // of atanh
-  SKERRY_UNROLL
-  for (int k = 21; k > 0; k -= 2) series = series * (ratio * ratio) + 2.0 / k;
-  return (exponent - (0x1p52 + 1023)) * M_LN2 + ratio * series;
+  const SplitLog<Real> log(x);
+  return log.exponent * Real(M_LN2) + log.ratio * log.series;
 #endif
+}
+
+/// log2 x likewise.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real inline_log2(Real x) {
+#if SKERRY_ON_DEVICE
+  return math::log2(x);
+#else
+  const SplitLog<Real> log(x);
+  return log.exponent + log.ratio * Real(M_LOG2E) * log.series;
+#endif
+}
+
+/// x^y for such an x, to about 2 + |y log2 x| roundings. It overflows to infinity.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real inline_pow(Real x, Real y) {
+  return inline_exp2(smaller(y * inline_log2(x), Real(Ieee<Real>::bias + 1)));
 }
 
 struct SinCos {

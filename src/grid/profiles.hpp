@@ -48,7 +48,7 @@ struct RoundGaussian {
   Polynomial<Real> exponent;  ///< log2 K / q
 
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Offset<Real>& offset) const {
-    return exp2_nonpositive(offset.q * exponent(offset.q));
+    return inline_exp2(offset.q * exponent(offset.q));
   }
 };
 
@@ -61,8 +61,8 @@ struct EllipticalGaussian {
   Real across_factor;
 
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Offset<Real>& offset) const {
-    return exp2_nonpositive(stretch(offset.q) * (along_factor * offset.along * offset.along +
-                                                 across_factor * offset.across * offset.across));
+    return inline_exp2(stretch(offset.q) * (along_factor * offset.along * offset.along +
+                                            across_factor * offset.across * offset.across));
   }
 };
 

@@ -185,7 +185,7 @@ Routing<Exec>::Routing(const Exec& exec, const Network& network,
 template <class Exec>
 void Routing<Exec>::advance(const Exec& exec, const Field<Exec, const double>& fast,
                             const Field<Exec, const double>& slow, const Field<Exec>& discharge) {
-  detail::Route route = sweep_->route;
+  auto route = sweep_->route;
   const detail::Shape shape{detail::shape_of(fast).steps, route.cells, route.members};
   route.fast = input_of("fast", fast, shape);
   route.slow = input_of("slow", slow, shape);

@@ -3,37 +3,83 @@
 // The routing sweeps as a wavefront: while one level takes a substep, the level above takes the
 // next. So a call needs levels + substeps launches, not their product.
 
+#include "core/inline_math.hpp"
+#include "core/quiet_lanes.hpp"
+#include "core/tuning/runoff.hpp"
 #include "runoff/channels.hpp"
 #include "runoff/fields.hpp"
 
 namespace skerry::runoff::detail {
 
-/// The z in [0, c] with z + b z^m = c, for m >= 1. Newton's steps descend to it.
-KOKKOS_FORCEINLINE_FUNCTION double backward_euler(double b, double m, double c) {
-  if (!(c > 1e-200)) return c;
-  double z = c;
-  double slope = b * math::pow(z, m - 1);
-  if (slope > 1) {
-    z = math::pow(c / b, 1 / m);
-    slope = c / z;
-  }
-  for (int iteration = 0; iteration < 100; ++iteration) {
-    const double change = (z + slope * z - c) / (1 + m * slope);
-    z -= change;
-    if (!(change > 1e-7 * z)) break;  // the next change would be its square
-    slope = b * math::pow(z, m - 1);
-  }
-  return smaller(z, c);
-}
+/// Stores that a thread drains side by side: the lanes of vectors on a CPU, and one on a GPU. No
+/// lane's result depends on another's.
+template <int Count>
+struct Reservoirs {
+  double rate[Count], power[Count];  ///< of the outflow in a substep, with power >= 1
+  double volume[Count];              ///< [m^3]
+  double water[Count];               ///< that comes, and then that leaves [m^3]
 
-/// Adds `inflow` and returns what leaves [m^3]. Taken by difference, that conserves water.
-KOKKOS_FORCEINLINE_FUNCTION double pass(double& volume, double inflow, const Outflow& law,
-                                        double seconds) {
-  const double all = volume + inflow;
-  volume = backward_euler(seconds * law.rate, law.power, all);
-  return all - volume;
-}
+  KOKKOS_FORCEINLINE_FUNCTION void set_law(int lane, const Outflow& law, double seconds) {
+    rate[lane] = seconds * law.rate;
+    power[lane] = law.power;
+  }
 
+  /// Backward Euler: the z in [0, all] with z + rate z^power = all, to which Newton's steps
+  /// descend. What leaves is taken by difference, which conserves water.
+  KOKKOS_FORCEINLINE_FUNCTION void drain() {
+    double all[Count];
+    double slope[Count];
+    std::int64_t is_open[Count];  // as wide as the rest, so that the loops vectorise
+    SKERRY_VECTORISE
+    for (int l = 0; l < Count; ++l) {
+      volume[l] = all[l] = volume[l] + water[l];
+      is_open[l] = all[l] > 1e-200 ? 1 : 0;
+    }
+    SKERRY_KEEP_LOOP
+    for (int iteration = 0; iteration < 100 && any(is_open); ++iteration) {
+      SKERRY_VECTORISE
+      for (int l = 0; l < Count; ++l) slope[l] = rate[l] * inline_pow(volume[l], power[l] - 1);
+      if (iteration == 0) start_lower_where_steep(is_open, slope);
+      SKERRY_VECTORISE
+      for (int l = 0; l < Count; ++l) {
+        const double z = volume[l];
+        const double change = (z + slope[l] * z - all[l]) / (1 + power[l] * slope[l]);
+        volume[l] = is_open[l] != 0 ? z - change : z;
+        is_open[l] &= change > 1e-7 * (z - change) ? 1 : 0;  // the next change would be its square
+      }
+    }
+    SKERRY_VECTORISE
+    for (int l = 0; l < Count; ++l) {
+      volume[l] = smaller(volume[l], all[l]);
+      water[l] = all[l] - volume[l];
+    }
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION static bool any(const std::int64_t (&flags)[Count]) {
+    std::int64_t found = 0;
+    for (const std::int64_t flag : flags) found |= flag;
+    return found != 0;
+  }
+
+  /// Where more leaves than stays, the volume from which all would leave is nearer the root.
+  KOKKOS_FORCEINLINE_FUNCTION void start_lower_where_steep(const std::int64_t (&is_open)[Count],
+                                                           double (&slope)[Count]) {
+    std::int64_t is_steep[Count];
+    SKERRY_VECTORISE
+    for (int l = 0; l < Count; ++l) is_steep[l] = is_open[l] & (slope[l] > 1 ? 1 : 0);
+    if (!any(is_steep)) return;
+    SKERRY_VECTORISE
+    for (int l = 0; l < Count; ++l) {
+      const double lower = inline_pow(volume[l] / rate[l], 1 / power[l]);
+      slope[l] = is_steep[l] != 0 ? volume[l] / lower : slope[l];
+      volume[l] = is_steep[l] != 0 ? lower : volume[l];
+    }
+  }
+};
+
+/// An item is one member of one channel. A thread takes `Count` items through a substep.
+template <int Count>
 struct Route {
   const Channel* channels;
   std::int64_t cells;
@@ -44,29 +90,69 @@ struct Route {
   Output discharge;
   double* volumes;
   double* leaving;  ///< [parity of the launch][channel][member]
-  std::int64_t launch = 0, first_channel = 0;
+  std::int64_t launch = 0, first_channel = 0, items = 0;
 
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
-    const std::int64_t index = first_channel + thread / members;
-    const auto member = static_cast<int>(thread % members);
-    const Channel channel = channels[index];
-    const std::int64_t substep = launch - channel.level;
-    const std::int64_t step = substep / substeps;
-    double* own = volumes + channel.cell * members + member;
-    const double lateral =
-        pass(*own, cubic_metres * fast(step, channel.cell, member), channel.hillslope, seconds) +
-        cubic_metres * slow(step, channel.cell, member);
-    double water = 0;
-    for (int k = 0; k < channel.tributaries; ++k)
-      water += left(launch + 1, channel.first_tributary + k, member);
+  struct Item {
+    const Channel* channel;
+    int member;
+    std::int64_t substep, step;
+    double* volumes;  ///< the hillslope's, then each reach's, `cells * members` apart
+  };
+
+  std::int64_t threads() const { return ceil_div(items, Count); }
+
+  SKERRY_SHARED_FUNCTION void operator()(std::int64_t thread) const {
+    const QuietLanes quiet;
+    Item own[Count];
+    Reservoirs<Count> stores;
+    for (int l = 0; l < Count; ++l) {
+      // Spare lanes repeat the last item, and so write the same values again.
+      const Item item = own[l] = item_at(smaller(thread * Count + l, items - 1));
+      stores.set_law(l, item.channel->hillslope, seconds);
+      stores.water[l] = cubic_metres * fast(item.step, item.channel->cell, item.member);
+    }
+    drain(stores, own, 0);
+    double lateral[Count];  // into each reach
+    for (int l = 0; l < Count; ++l) {
+      const Item& item = own[l];
+      const Channel& channel = *item.channel;
+      lateral[l] =
+          (stores.water[l] + cubic_metres * slow(item.step, channel.cell, item.member)) / reaches;
+      stores.set_law(l, channel.reach, seconds);
+      stores.water[l] = 0;
+      for (int k = 0; k < channel.tributaries; ++k)
+        stores.water[l] += left(launch + 1, channel.first_tributary + k, item.member);
+    }
     SKERRY_KEEP_LOOP
     for (int reach = 1; reach <= reaches; ++reach) {
-      water = pass(own[reach * cells * members], water + lateral / reaches, channel.reach, seconds);
+      for (int l = 0; l < Count; ++l) stores.water[l] += lateral[l];
+      drain(stores, own, reach);
     }
-    left(launch, index, member) = water;
-    if (channel.gauge < 0 || discharge.data == nullptr) return;
-    double& mean = discharge(step, channel.gauge, member);
-    mean = (substep % substeps == 0 ? 0 : mean) + water / (seconds * substeps);
+    for (int l = 0; l < Count; ++l) {
+      if (thread * Count + l < items) deliver(own[l], stores.water[l]);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Item item_at(std::int64_t index) const {
+    const Channel* channel = channels + first_channel + index / members;
+    const auto member = static_cast<int>(index % members);
+    const std::int64_t substep = launch - channel->level;
+    return {channel, member, substep, substep / substeps,
+            volumes + channel->cell * members + member};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void drain(Reservoirs<Count>& stores, const Item (&own)[Count],
+                                         int which) const {
+    for (int l = 0; l < Count; ++l) stores.volume[l] = own[l].volumes[which * cells * members];
+    stores.drain();
+    for (int l = 0; l < Count; ++l) own[l].volumes[which * cells * members] = stores.volume[l];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void deliver(const Item& item, double water) const {
+    left(launch, item.channel - channels, item.member) = water;
+    if (item.channel->gauge < 0 || discharge.data == nullptr) return;
+    double& mean = discharge(item.step, item.channel->gauge, item.member);
+    mean = (item.substep % substeps == 0 ? 0 : mean) + water / (seconds * substeps);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION double& left(std::int64_t when, std::int64_t channel,
@@ -81,15 +167,16 @@ struct Sweep {
   std::vector<std::int64_t> level_start;
   Vector<double, Exec> leaving;
   std::int64_t gauges;
-  Route route;
+  Route<tuning::Runoff<Exec>::items_a_thread> route;
 
-  void run(const Exec& exec, Route next, std::int64_t steps) const {
+  void run(const Exec& exec, decltype(route) next, std::int64_t steps) const {
     const auto levels = static_cast<std::int64_t>(level_start.size()) - 1;
     const std::int64_t substeps = steps * next.substeps;
     for (; next.launch < levels + substeps - 1; ++next.launch) {
       next.first_channel = level_start[positive_part(next.launch - substeps + 1)];
       const std::int64_t count = level_start[smaller(next.launch + 1, levels)] - next.first_channel;
-      Kokkos::parallel_for("skerry::runoff::route", range(exec, count * next.members), next);
+      next.items = count * next.members;
+      Kokkos::parallel_for("skerry::runoff::route", range(exec, next.threads()), next);
     }
   }
 };

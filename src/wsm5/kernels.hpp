@@ -2,10 +2,11 @@
 
 // The scheme's four kernels. A work item is a segment of a row: one column on a GPU, many on a CPU.
 
+#include "core/quiet_lanes.hpp"
 #include "core/tuning/wsm5.hpp"
 #include "wsm5/diagnostics.hpp"
 #include "wsm5/fall.hpp"
-#include "wsm5/layer.hpp"
+#include "wsm5/layers.hpp"
 #include "wsm5/tile.hpp"
 
 namespace skerry::wsm5::detail {
@@ -102,46 +103,74 @@ struct Fall : Step<Real, Shape> {
 /// Everything that happens within a layer, and the totals at the ground.
 template <class Real, class Shape>
 struct Convert : Step<Real, Shape> {
+  static constexpr int lanes = Shape::template lanes<Real>;
+
   std::int64_t items() const { return this->row_items() * this->tile.nz; }
 
   SKERRY_SHARED_FUNCTION void operator()(std::int64_t item) const {
     const auto [first, last, line] = this->segment(static_cast<std::uint32_t>(item));
     const std::uint32_t j = line / static_cast<std::uint32_t>(this->tile.nz);
     const std::int64_t k = line - j * this->tile.nz;
-    for (int i = first; i < last; ++i) {
-      if (k == 0) add_precipitation(i, j);
-      advance(this->at(i, k, j), this->plane(4) + line * this->tile.nx + i);
+    const QuietLanes quiet;
+    const Coefficients<Real> c = this->c;  // a copy, which no store can change
+    for (int i = first; k == 0 && i < last; ++i) add_precipitation(i, j);
+    for (int i = first; i < last; i += lanes) {
+      advance(c, this->at(i, k, j), this->plane(4) + line * this->tile.nx + i,
+              lanes == 1 ? 1 : smaller(+lanes, last - i));
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void advance(std::int64_t at, Real* held) const {
+  /// `count` neighbours in a row. Spare lanes repeat the last of them.
+  KOKKOS_FORCEINLINE_FUNCTION void advance(const Coefficients<Real>& c, std::int64_t start,
+                                           Real* held, int count) const {
     const auto& data = this->tile.data;
-    const Real exner = data[pii][at];
-    const Real t = data[th][at] * exner;
-    const Water<Real> old{data[q][at], data[qc][at], data[qi][at], data[qr][at], data[qs][at]};
-    Layer<Real> layer{this->c,
-                      this->dt,
-                      data[den][at],
-                      data[p][at],
-                      Heats<Real>::of(this->c, t, old.vapour),
-                      t,
-                      {old.vapour, positive(old.cloud), positive(old.ice), positive(old.rain),
-                       positive(old.snow)}};
+    const std::int64_t stride = this->tile.field.i;
+    Layers<Real, lanes> before;
+    Real exner[lanes];
+    const auto load = [&](int l, std::int64_t at) {
+      exner[l] = data[pii][at];
+      before.density[l] = data[den][at];
+      before.pressure[l] = data[p][at];
+      before.set(l, data[th][at] * exner[l],
+                 {data[q][at], data[qc][at], data[qi][at], data[qr][at], data[qs][at]});
+    };
+    if (lanes == 1 || (count == lanes && stride == 1)) {
+      SKERRY_VECTORISE
+      for (int l = 0; l < lanes; ++l) load(l, start + l);
+    } else {
+      for (int l = 0; l < lanes; ++l) load(l, start + smaller(l, count - 1) * stride);
+    }
+    set_heats(c, held, count, before);
+    if (lanes > 1 && before.are_settled(c)) return;
+
+    const Contents<Real, lanes> after = before.advanced(c, this->dt);
+    for (int l = 0; l < count; ++l) {
+      const std::int64_t at = start + l * stride;
+      if (after.t[l] != before.t[l]) data[th][at] = after.t[l] / exner[l];
+      if (after.vapour[l] != before.vapour[l]) data[q][at] = after.vapour[l];
+      if (after.cloud[l] != before.cloud[l]) data[qc][at] = after.cloud[l];
+      if (after.ice[l] != before.ice[l]) data[qi][at] = after.ice[l];
+      if (after.rain[l] != before.rain[l]) data[qr][at] = after.rain[l];
+      if (after.snow[l] != before.snow[l]) data[qs][at] = after.snow[l];
+    }
+  }
+
+  /// The first minor step leaves them in `held` for the others.
+  KOKKOS_FORCEINLINE_FUNCTION void set_heats(const Coefficients<Real>& c, Real* held, int count,
+                                             Layers<Real, lanes>& layers) const {
     const std::int64_t cells = this->columns() * this->tile.nz;
-    if (!this->is_first) {
-      layer.heats = {held[0], held[cells]};
-    } else if (!this->is_last) {
-      held[0] = layer.heats.capacity;
-      held[cells] = layer.heats.evaporation;
+    SKERRY_VECTORISE
+    for (int l = 0; l < lanes; ++l) layers.derive_heats(l, c);
+    if (this->is_first && this->is_last) return;
+    for (int l = 0; l < count; ++l) {
+      if (this->is_first) {
+        held[l] = layers.capacity[l];
+        held[cells + l] = layers.evaporation[l];
+      } else {
+        layers.capacity[l] = held[l];
+        layers.evaporation[l] = held[cells + l];
+      }
     }
-    if (layer.advance()) {
-      if (layer.t != t) data[th][at] = layer.t / exner;
-      data[q][at] = layer.water.vapour;
-    }
-    if (layer.water.cloud != old.cloud) data[qc][at] = layer.water.cloud;
-    if (layer.water.ice != old.ice) data[qi][at] = layer.water.ice;
-    if (layer.water.rain != old.rain) data[qr][at] = layer.water.rain;
-    if (layer.water.snow != old.snow) data[qs][at] = layer.water.snow;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_precipitation(int i, std::int64_t j) const {

@@ -33,6 +33,13 @@ struct Rates {
   Real vapour_to_snow = 0;
 };
 
+/// Nothing happens in clear air below saturation.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION bool is_idle(const Coefficients<Real>& c, Real condensate, Real vapour,
+                                         Real over_ice) {
+  return larger(vapour, c.qmin) <= over_ice && condensate == 0;
+}
+
 template <class Real>
 struct Layer {
   const Coefficients<Real>& c;
@@ -43,16 +50,12 @@ struct Layer {
   Real t;
   Water<Real> water;  ///< no condensate is negative
 
-  KOKKOS_FORCEINLINE_FUNCTION bool is_clear() const {
-    return water.cloud + water.ice + water.rain + water.snow == 0;
-  }
-
-  /// Returns false, with nothing changed, for clear air below saturation.
-  KOKKOS_FORCEINLINE_FUNCTION bool advance() {
+  KOKKOS_FORCEINLINE_FUNCTION void advance() {
     // The rates use these, although melting and freezing change the temperature first.
     const Saturation<Real> saturation(c, t, pressure);
     const Real over_ice = saturation.over_ice();
-    if (is_clear() && larger(water.vapour, c.qmin) <= over_ice) return false;
+    if (is_idle(c, water.cloud + water.ice + water.rain + water.snow, water.vapour, over_ice))
+      return;
     const Real over_water = saturation.is_cold() ? saturation.over_water() : over_ice;
 
     melt_or_freeze();
@@ -60,7 +63,6 @@ struct Layer {
     condense();
     if (water.cloud <= c.qmin) water.cloud = 0;
     if (water.ice <= c.qmin) water.ice = 0;
-    return true;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void transfer(Real& from, Real& to, Real amount, Real heat) {
@@ -89,12 +91,13 @@ struct Layer {
     const Real supercooling = c.t0c - t;
     const bool is_cold = supercooling > 0;
     const bool has_snow = water.snow > 0;
-    const bool ventilated = water.rain > 0 || (is_cold && has_snow);
+    // Sums, because GCC does not vectorise a stored result of || and &&.
+    const Real ventilated = water.rain + (is_cold ? water.snow : 0);
+    const Real exchanging = ventilated + (is_cold ? water.ice : 0);
     const Real thin = thinness(c, density);
-    const auto air = ventilated || (is_cold && water.ice > 0)
-                         ? Transport<Real>::of(t, density, pressure)
-                         : Transport<Real>{1, 1, 1};
-    const Real ventilation = ventilated ? air.ventilation(thin) : 0;
+    const auto air =
+        exchanging > 0 ? Transport<Real>::of(t, density, pressure) : Transport<Real>{1, 1, 1};
+    const Real ventilation = ventilated > 0 ? air.ventilation(thin) : 0;
     const auto humidity = [&](Real saturation) {
       return larger(water.vapour / saturation, c.qmin);
     };
@@ -112,7 +115,7 @@ struct Layer {
       r.vapour_to_rain = rain_growth(water.rain, diffusion, excess(over_water), dt);
     }
     const auto flakes = snow_scale(c, water.snow, density, t);
-    const Real number = has_snow ? math::exp2(log_snow_number(supercooling)) : 1;
+    const Real number = has_snow ? inline_exp2(log_snow_number(supercooling)) : 1;
     r.riming = accretion(c, c.snow, water.snow, flakes, number, water.cloud, thin, dt);
     if (!is_cold) return r;
 

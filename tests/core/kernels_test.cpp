@@ -40,14 +40,33 @@ TEMPLATE_TEST_CASE("the sort agrees with std::stable_sort", "[core]", std::uint3
   with_backend(backend, [&](const auto& exec) { require_stable_order(exec, keys, largest); });
 }
 
-TEMPLATE_TEST_CASE("exp2_nonpositive is good to a few roundings", "[core]", float, double) {
+TEMPLATE_TEST_CASE("inline_exp2 is good to a few roundings", "[core]", float, double) {
   double worst = 0;
   for (int i = 0; i <= 100000; ++i) {
-    const auto x = static_cast<TestType>(-1e-3 * i);
-    worst = std::max(worst, std::fabs(exp2_nonpositive(x) / std::exp2(double{x}) - 1));
+    const auto x = static_cast<TestType>(100 - 2e-3 * i);
+    worst = std::max(worst, std::fabs(inline_exp2(x) / std::exp2(double{x}) - 1));
   }
   CHECK(worst < 3 * std::numeric_limits<TestType>::epsilon());
-  CHECK(exp2_nonpositive(TestType(-1e30)) == 0);
+  CHECK(inline_exp2(TestType(-1e30)) == 0);
+}
+
+TEMPLATE_TEST_CASE("inline logarithms and powers are good to a few roundings", "[core]", float,
+                   double) {
+  long double worst_log = 0;
+  long double worst_power = 0;
+  const auto y = TestType(2.0 / 3);
+  for (int i = -50000; i <= 50000; i += 3) {  // ever closer near 1, which is left out
+    const auto x = static_cast<TestType>(std::exp2(4e-8 * i * std::abs(i) + 1e-5 * i));
+    const long double wide = x;
+    worst_log = std::max({worst_log, std::fabs(inline_log(x) / std::log(wide) - 1),
+                          std::fabs(inline_log2(x) / std::log2(wide) - 1)});
+    worst_power = std::max(worst_power, std::fabs(inline_pow(x, y) / std::pow(wide, y) - 1) /
+                                            (2 + std::fabs(y * std::log2(wide))));
+  }
+  CHECK(worst_log < 3 * std::numeric_limits<TestType>::epsilon());
+  CHECK(worst_power < std::numeric_limits<TestType>::epsilon());
+  CHECK(inline_pow(TestType(3), TestType(0)) == 1);
+  CHECK(std::isinf(inline_pow(TestType(1e30), TestType(50))));
 }
 
 TEST_CASE("sincos_degrees is exact at right angles and close elsewhere", "[core]") {

@@ -7,6 +7,7 @@
 
 #include <skerry/runoff/models.hpp>
 
+#include <cfenv>
 #include <numeric>
 
 namespace skerry::testing {
@@ -109,6 +110,27 @@ TEST_CASE("steady runoff gives its rate times the drained area, in any order of 
   network = network_of(2, {Drainage::masked, 1, 0, 2, 4, 4});
   network.north_per_row = 1000;
   CHECK(distance(route(backend, network, {0, 1}, rain, rain, 1, 300).discharge, got) < 1e-12);
+}
+
+TEST_CASE("a channel's flow does not depend on those that share its vector", "[runoff]") {
+  FOR_EACH_BACKEND();
+  // Lone cells from dry to flooded, whose searches take different branches and numbers of steps.
+  constexpr std::int64_t cells = 21;
+  std::vector<double> rain(cells);
+  std::vector<std::int64_t> gauges(cells);
+  for (std::int64_t cell = 0; cell < cells; ++cell) {
+    rain[cell] = cell % 5 == 0 ? 0 : std::pow(10.0, static_cast<double>(cell * 8 % cells - 16));
+    gauges[cell] = cell;
+  }
+  const Network row = network_of(1, std::vector<int>(cells, 0));
+  std::feclearexcept(FE_ALL_EXCEPT);
+  const std::vector<double> together = route(backend, row, gauges, rain, rain, cells, 1).discharge;
+  CHECK(std::fetestexcept(FE_DIVBYZERO | FE_INVALID) == 0);
+  for (std::int64_t cell = 0; cell < cells; ++cell) {
+    const Routed alone = route(backend, network_of(1, {0}), {0}, {rain[cell]}, {rain[cell]}, 1, 1);
+    CHECK(alone.discharge[0] == together[2 * cell + 1]);
+    CHECK((alone.discharge[0] > 0 || rain[cell] < 1e-3));
+  }
 }
 
 TEST_CASE("routing converges at first order", "[runoff]") {

@@ -3,6 +3,7 @@
 #include "support/catch.hpp"
 #include "support/files.hpp"
 
+#include <cfenv>
 #include <cmath>
 #include <map>
 #include <sstream>
@@ -102,7 +103,9 @@ TEST_CASE("the WSM5 cases match WRF, and Serial", "[wsm5][files]") {
   const auto run_on = [&](Backend chosen) {
     request.output = folder.file(to_string(chosen));
     cli::Session session({to_string(chosen), 0, -1, false, true}, {});
+    std::feclearexcept(FE_ALL_EXCEPT);
     run_wsm5(session, request);
+    CHECK(std::fetestexcept(FE_DIVBYZERO | FE_INVALID) == 0);  // a debugging WRF would trap them
     return request.output;
   };
   const io::netcdf::Reader got(run_on(backend));

@@ -8,6 +8,9 @@ namespace skerry::tuning {
 template <bool Gpu>
 struct Wsm5 {
   static constexpr int segment = Gpu ? 1 : 64;  ///< columns of a row in one work item
+  template <class Real>
+  static constexpr int lanes =
+      Gpu ? 1 : 32 / sizeof(Real);  ///< cells of it that are converted side by side
   static constexpr bool interleaved_scratch = Gpu;
   using Schedule = Kokkos::Schedule<std::conditional_t<Gpu, Kokkos::Static, Kokkos::Dynamic>>;
   static constexpr int threads = 128;
