@@ -17,6 +17,7 @@ class Site:
     program: Path
     folder: Path
     is_quick: bool
+    is_small: bool = False  # a tenth of the samples and a sixteenth of the basin, for one core
 
     def run(self, *arguments: str) -> None:
         subprocess.run([self.program, *arguments, "--quiet"], cwd=self.folder, check=True)
@@ -24,7 +25,7 @@ class Site:
 
 def sky(site: Site, rows: int, channels: int, side: int, fwhm_arcsec: float, cut: int) -> list[str]:
     """A field of 5 degrees, in random order for single values and in scans for spectra."""
-    rows //= 1000 if site.is_quick else 1
+    rows //= 1000 if site.is_quick else 10 if site.is_small else 1
     rng = np.random.default_rng(1)
     line, along = np.divmod((np.arange(rows) + 0.5) * 500 / rows, 1)
     u, v = rng.random((2, rows)) if channels == 1 else (along, (line + 0.5) / 500)
@@ -69,7 +70,7 @@ def conus(site: Site) -> list[str]:
 
 def basin(site: Site) -> list[str]:
     """The example deck, repeated to fill a square, through ten hourly days on a deep pack."""
-    side = 32 if site.is_quick else 512
+    side = 32 if site.is_quick else 128 if site.is_small else 512
     site.run("snow", "init", ".")
     for name in ("site.nc", "watershed.nc"):
         path = site.folder / name

@@ -12,11 +12,20 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from command_inputs import CASES, Site
 
 FILE_PHASES = ("open", "read", "check forcing", "write", "fetch results")
 BLOCK = 1 << 20
+
+
+class Seconds(NamedTuple):
+    whole: float
+    start_and_exit: float
+    computing: float
+    files: float
+    plain_files: float
 
 
 def plain_seconds(folder: Path) -> float:
@@ -35,8 +44,7 @@ def plain_seconds(folder: Path) -> float:
         return time.perf_counter() - start
 
 
-def measure(command: list[str], folder: Path) -> tuple[float, float, float, float, float]:
-    """Seconds: whole, start-up, computing, files, and plain reading and writing."""
+def measure(command: list[str], folder: Path) -> Seconds:
     (folder / "out").mkdir()
     start = time.perf_counter()
     done = subprocess.run([*command, "--timings"], cwd=folder, capture_output=True, text=True)
@@ -47,7 +55,7 @@ def measure(command: list[str], folder: Path) -> tuple[float, float, float, floa
     phases = {name: float(s) for name, s in re.findall(r"(?m)^(.+?) +([\d.]+) s$", own_phases)}
     files = sum(seconds for name, seconds in phases.items() if name.startswith(FILE_PHASES))
     computing = phases["total"] - phases["start-up"] - files
-    return whole, whole - computing - files, computing, files, plain_seconds(folder)
+    return Seconds(whole, whole - computing - files, computing, files, plain_seconds(folder))
 
 
 def main() -> None:
@@ -65,8 +73,9 @@ def main() -> None:
             command = [str(site.program), *CASES[name](site)]
             command += ["--backend", args.backend] if args.backend else []
             runs = sorted(measure(command, site.folder) for _ in range(1 if args.quick else 5))
-        *_, files, plain = median = runs[len(runs) // 2]
-        print(f"{name:8}" + "".join(f"{x:13.3f}" for x in (*median, files / plain)), flush=True)
+        median = runs[len(runs) // 2]
+        figures = (*median, median.files / median.plain_files)
+        print(f"{name:8}" + "".join(f"{figure:13.3f}" for figure in figures), flush=True)
 
 
 if __name__ == "__main__":
