@@ -146,6 +146,11 @@ function(skerry_patch_kokkos_3_4 source result)
     "if (threads_per_sm > opt_threads_per_sm ||
           (block_size >= 128 && threads_per_sm == opt_threads_per_sm)) {")
 
+  # It gives a team's L1 cache to shared memory even if the team uses none, which costs snow 40%.
+  _skerry_edit("${copy}/core/src/Cuda/Kokkos_Cuda_Parallel.hpp"
+    "        true);  // copy to device and execute\n  }\n\n  ParallelFor("
+    "        m_shmem_size > 0 || LaunchBounds::minBperSM != 1);\n  }\n\n  ParallelFor(")
+
   # Its reduction assumes that the lanes of a warp run in step, which they need not since Volta.
   set(reductions "${copy}/core/src/Cuda/Kokkos_Cuda_ReduceScan.hpp")
   _skerry_edit("${reductions}"

@@ -161,27 +161,40 @@ class Item {
   int failures_ = 0, lit_at_night_ = 0;
 };
 
-template <class Real>
+/// A step's code is too long for a GPU's instruction cache. So a team fills a multiprocessor and
+/// starts each step together, and one fetch of an instruction then serves all its warps.
+template <class Exec, class Real>
 struct Advance {
   Steps<Real> steps;
+  int turns;  ///< items that each thread takes, one after another
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t thread) const {
-    Item<Real> item(steps, thread);
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Exec>& team) const {
+    const std::int64_t first =
+        (std::int64_t{team.league_rank()} * team.team_size() + team.team_rank()) * turns;
     SKERRY_KEEP_LOOP
-    for (int step = 0; step < steps.count; ++step) item.advance(steps, step);
-    item.store(steps);
+    for (int turn = 0; turn < (is_gpu<Exec> ? 1 : turns); ++turn) {
+      const bool is_spare = first + turn >= steps.items;
+      Item<Real> item(steps, smaller(first + turn, steps.items - 1));
+      SKERRY_KEEP_LOOP
+      for (int step = 0; step < steps.count; ++step) {
+        if (!is_spare) item.advance(steps, step);
+        team.team_barrier();
+      }
+      if (!is_spare) item.store(steps);
+    }
   }
 };
 
 template <class Exec, class Real>
 void launch(const Exec& exec, const Steps<Real>& steps) {
   using Shape = tuning::Snow<Exec, Real>;
-  Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, typename Shape::Schedule,
-                      Kokkos::LaunchBounds<Shape::threads, Shape::blocks_per_sm>>
-      policy(exec, 0, steps.items);
-  policy.set_chunk_size(static_cast<int>(
-      clamped<std::int64_t>(steps.items / exec.concurrency() / 8, 1, Shape::most_cells_a_chunk)));
-  Kokkos::parallel_for("skerry::snow::advance", light_weight(policy), Advance<Real>{steps});
+  const int threads = Shape::threads(exec, steps.items);
+  const int turns = Shape::turns(exec, steps.items);
+  Kokkos::TeamPolicy<Exec, typename Shape::Schedule, Kokkos::LaunchBounds<Shape::most_threads, 1>>
+      policy(exec, static_cast<int>(ceil_div(steps.items, threads * turns)), threads);
+  policy.set_chunk_size(1);
+  Kokkos::parallel_for("skerry::snow::advance", light_weight(policy),
+                       Advance<Exec, Real>{steps, turns});
 }
 
 }  // namespace skerry::snow::detail
