@@ -72,7 +72,7 @@ class Tridiagonal {
  private:
   /// Leaves left of the row's diagonal the v of a reflection I - v v^T.
   KOKKOS_FORCEINLINE_FUNCTION void reduce(int row) {
-    const Array v{&a_[packed(row)], a_.workers};
+    const Array v{&a_[packed(row)]};
     double squares = 0;
     for (int k = 0; k < row; ++k) squares += squared(v[k]);
     const double length = v[row - 1] < 0 ? -math::sqrt(squares) : math::sqrt(squares);

@@ -4,15 +4,12 @@
 
 namespace skerry::assim::detail {
 
-/// One worker's array.
-template <bool IsInterleaved>
+/// One worker's array, whose values alternate with those of `Width` - 1 other workers.
+template <int Width>
 struct Work {
   double* data;
-  std::int64_t workers;
 
-  KOKKOS_FORCEINLINE_FUNCTION double& operator[](std::int64_t k) const {
-    return data[IsInterleaved ? k * workers : k];
-  }
+  KOKKOS_FORCEINLINE_FUNCTION double& operator[](std::int64_t k) const { return data[k * Width]; }
 
   /// Splits off the first `count` values.
   KOKKOS_FORCEINLINE_FUNCTION Work take(std::int64_t count) {
@@ -22,14 +19,14 @@ struct Work {
   }
 };
 
-template <class Body, bool IsInterleaved>
+template <class Body, int Width>
 struct TakeRows {
   Body body;
   double* work;
   std::int64_t values, workers, rows;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t worker) const {
-    const Work<IsInterleaved> own{work + worker * (IsInterleaved ? 1 : values), workers};
+    const Work<Width> own{work + worker / Width * Width * values + worker % Width};
     SKERRY_KEEP_LOOP
     for (std::int64_t row = worker; row < rows; row += workers) body(row, own);
   }
@@ -45,10 +42,11 @@ void for_each_row(const char* label, const Exec& exec, std::int64_t rows, std::i
   const std::int64_t workers =
       clamped<std::int64_t>(Shape::most_work_bytes / 8 / padded, 1,
                             clamped<std::int64_t>(rows, 1, Shape::most_workers(exec)));
-  reserve(workspace, "skerry::assim::work", workers * padded);
+  reserve(workspace, "skerry::assim::work",
+          ceil_div(workers, Shape::interleaved) * Shape::interleaved * padded);
   Kokkos::parallel_for(
       label, range(exec, workers),
-      TakeRows<Body, Shape::interleaves>{body, workspace.data(), padded, workers, rows});
+      TakeRows<Body, Shape::interleaved>{body, workspace.data(), padded, workers, rows});
 }
 
 }  // namespace skerry::assim::detail

@@ -115,7 +115,7 @@ struct Layer {
       r.vapour_to_rain = rain_growth(water.rain, diffusion, excess(over_water), dt);
     }
     const auto flakes = snow_scale(c, water.snow, density, t);
-    const Real number = has_snow ? inline_exp2(log_snow_number(supercooling)) : 1;
+    const Real number = has_snow ? Exponentials<Real>::exp2(log_snow_number(supercooling)) : 1;
     r.riming = accretion(c, c.snow, water.snow, flakes, number, water.cloud, thin, dt);
     if (!is_cold) return r;
 

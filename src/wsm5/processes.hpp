@@ -24,7 +24,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real snow_melt(const Coefficients<Real>& c, Real sno
 /// Bigg (1953): freezing events a second in a cubic metre of supercooled water.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real freezing_frequency(Real supercooling) {
-  return 100 * (inline_exp(Real(0.66) * smaller(supercooling, Real(50))) - 1);
+  return 100 * (Exponentials<Real>::exp(Real(0.66) * smaller(supercooling, Real(50))) - 1);
 }
 
 /// The amount of cloud water that freezes: all of it below -40 C [Pihmf], else by chance [Pihtf].
@@ -89,7 +89,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real nucleation(Real ice, Real supercooling, Real de
                                             Real taken, Real dt) {
   if (!(excess > 0)) return 0;
   constexpr double at_melting_point = 4.92e-11 * 9772.372209558112;  // 1000^1.33 nuclei [kg/m^3]
-  const Real mass = Real(at_melting_point) * inline_exp(Real(0.133) * supercooling);
+  const Real mass = Real(at_melting_point) * Exponentials<Real>::exp(Real(0.133) * supercooling);
   return smaller(smaller(positive(mass / density - ice) / dt, excess), excess - taken);
 }
 
@@ -111,8 +111,9 @@ KOKKOS_FORCEINLINE_FUNCTION Real ice_collection(const Coefficients<Real>& c, Rea
   const Real d = crystals.capped_diameter();
   const Real closing_speed =
       math::fabs(fall_speed(c.snow, scale, thinness) - crystals.fall_speed());
-  return Real(M_PI / 4 * snow_intercept) * ice * inline_exp(Real(-0.07) * supercooling) * number *
-         closing_speed * (l * (2 * l * l + 2 * d * l + d * d));
+  return Real(M_PI / 4 * snow_intercept) * ice *
+         Exponentials<Real>::exp(Real(-0.07) * supercooling) * number * closing_speed *
+         (l * (2 * l * l + 2 * d * l + d * d));
 }
 
 /// The amount of vapour that condenses, negative where cloud evaporates [Pcond]: one Newton step

@@ -3,8 +3,8 @@
 // Properties of one layer's air and particles, after Hong, Dudhia & Chen (2004). Units are SI.
 // Powers of one quantity share its logarithm.
 
-#include "core/inline_math.hpp"
 #include "wsm5/coefficients.hpp"
+#include "wsm5/exponentials.hpp"
 
 #include <cmath>
 
@@ -22,7 +22,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real clamped(Real x, double low, double high) {
 
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real power(Real x, double exponent) {
-  return inline_exp2(Real(exponent) * inline_log2(x));
+  return Exponentials<Real>::exp2(Real(exponent) * Exponentials<Real>::log2(x));
 }
 
 /// Mixing ratios at saturation, from the Clausius-Clapeyron equation.
@@ -34,7 +34,7 @@ class Saturation {
         pressure_(pressure),
         is_cold_(t < c.triple_point),
         tau_(c.triple_point / t),
-        log_tau_(inline_log(tau_)) {}
+        log_tau_(Exponentials<Real>::log(tau_)) {}
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_cold() const { return is_cold_; }
   KOKKOS_FORCEINLINE_FUNCTION Real over_water() const { return along(c_.over_water); }
@@ -47,8 +47,9 @@ class Saturation {
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION Real along(const VapourCurve<Real>& curve) const {
-    const Real e = smaller(c_.psat * inline_exp(curve.a * log_tau_ + curve.b * (1 - tau_)),
-                           Real(0.99) * pressure_);
+    const Real e =
+        smaller(c_.psat * Exponentials<Real>::exp(curve.a * log_tau_ + curve.b * (1 - tau_)),
+                Real(0.99) * pressure_);
     return larger(c_.ep2 * e / (pressure_ - e), c_.qmin);
   }
 
@@ -104,10 +105,14 @@ struct Scale {
   KOKKOS_FORCEINLINE_FUNCTION static Scale of(const Species<Real>& species, Real mixing_ratio,
                                               Real density, Real log_number) {
     if (!(mixing_ratio > Real(least_precipitation))) return {species.log_least_scale};
-    return {(inline_log2(density * mixing_ratio * species.volume_factor) - log_number) / 4};
+    return {
+        (Exponentials<Real>::log2(density * mixing_ratio * species.volume_factor) - log_number) /
+        4};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real to(Real exponent) const { return inline_exp2(exponent * log); }
+  KOKKOS_FORCEINLINE_FUNCTION Real to(Real exponent) const {
+    return Exponentials<Real>::exp2(exponent * log);
+  }
 };
 
 template <class Real>

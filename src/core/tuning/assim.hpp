@@ -24,7 +24,7 @@ struct Noise {
 template <class Exec>
 struct Analysis {
   static constexpr bool gpu = is_gpu<Exec>;
-  static constexpr bool interleaves = gpu;  ///< the workers' arrays, so that loads coalesce
+  static constexpr int interleaved = gpu ? 32 : 1;  ///< workers' arrays, so that loads coalesce
   static constexpr std::int64_t most_work_bytes = std::int64_t{1} << (gpu ? 29 : 28);
 
   static std::int64_t most_workers(const Exec& exec) {
