@@ -163,5 +163,10 @@ function(skerry_patch_kokkos_3_4 source result)
                "    if (lane_id != 0) *value = *(value - lane_id);")
   _skerry_edit("${copy}/core/src/Cuda/Kokkos_Cuda_Parallel.hpp"
                "if (CudaTraits::WarpSize < word_count.value) {" "if (1 < word_count.value) {")
+
+  # In its scan, as many threads as a value has words write those words at once.
+  _skerry_edit("${copy}/core/src/Cuda/Kokkos_Cuda_Parallel.hpp"
+               "for (unsigned i = threadIdx.y; i < word_count.value; ++i) {"
+               "for (unsigned i = 0; threadIdx.y == 0 && i < word_count.value; ++i) {")
   file(TOUCH "${copy}/${stamp}")
 endfunction()

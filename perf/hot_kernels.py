@@ -19,14 +19,14 @@ class Launches(NamedTuple):
 
 CASES = {
     "stream": Launches("Strided<double, [^,]*3|StridedDot<.*double", "2", 2),
-    "map-1e7": Launches("WeighParts|Binner|MapPath|RadixPass", "2", 10),
+    "map-1e7": Launches("WeighParts|gather_points|Scatter", "2", 3),
     "cube": Launches("MultiplyTiles", "2", 1),
     "conus": Launches("Fall<|Convert<", "5", 4),
     "basin": Launches("Advance<", "2", 2),
     "ensemble": Launches("Advance<|SumWaves|Letkf", "15", 3),
     "river": Launches("AdvanceSoil|Route", "2|180", 3),
-    "rings": Launches("Query<|Table,|FillDirectory|Fill<|ListLevels", "2", 8),
-    "dam-break": Launches("Stage|CountOffspring|SetFlags|WaterRule|Prepare|CrossingRate", "40", 8),
+    "rings": Launches("Query<|Table,", "2", 6),
+    "dam-break": Launches("Stage|CountOffspring", "40|41", 6),
 }
 
 OF_PEAK = ".avg.pct_of_peak_sustained_elapsed"
@@ -67,9 +67,7 @@ def describe(launch: dict[str, str]) -> str:
     def value(metric: str) -> float:
         return float(launch[metric].replace(",", ""))
 
-    name = launch["Kernel Name"]
-    member = re.search(r"&[\w:]+<.*?>::(\w+)", name)  # that holds a lambda
-    name = member[1] if member else re.sub(r"^.*?Parallel\w+<|\w+::|, \w+Policy.*", "", name)
+    name = re.sub(r"^.*?Parallel\w+<|\w+::|(, \w+Policy|\(const ).*", "", launch["Kernel Name"])
     shares = "".join(f"{value(metric):7.0f}" for metric in UNITS.values())
     wait = max(WAITS, key=lambda wait: value(WAITS[wait]))
     return (
