@@ -23,7 +23,6 @@ def dam_break(site: Site) -> list[str]:
 
 def main() -> None:
     cases = CASES | {"dam-break": dam_break}
-    del cases["rings"]  # most of that command is validation, so skerry-perf times it
     cores = len(os.sched_getaffinity(0))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skerry", type=Path, default="build/bin/skerry", help="the command")

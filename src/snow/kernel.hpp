@@ -171,10 +171,12 @@ struct Advance {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team<Exec>& team) const {
     const std::int64_t first =
         (std::int64_t{team.league_rank()} * team.team_size() + team.team_rank()) * turns;
+    const int own_turns =
+        is_gpu<Exec> ? 1 : static_cast<int>(smaller<std::int64_t>(turns, steps.items - first));
     SKERRY_KEEP_LOOP
-    for (int turn = 0; turn < (is_gpu<Exec> ? 1 : turns); ++turn) {
-      const bool is_spare = first + turn >= steps.items;
-      Item<Real> item(steps, smaller(first + turn, steps.items - 1));
+    for (int turn = 0; turn < own_turns; ++turn) {
+      const bool is_spare = first + turn >= steps.items;  // it only attends the barriers
+      Item<Real> item(steps, is_spare ? 0 : first + turn);
       SKERRY_KEEP_LOOP
       for (int step = 0; step < steps.count; ++step) {
         if (!is_spare) item.advance(steps, step);

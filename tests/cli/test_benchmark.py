@@ -23,5 +23,5 @@ def test_the_benchmark_of_whole_commands_runs_each_and_accounts_for_its_time():
 @pytest.mark.skipif("openmp" not in INFO["backends"], reason="no OpenMP in this build")
 def test_the_benchmark_of_scaling_times_each_case_on_each_number_of_threads():
     rows = rows_of("scaling.py", "--threads", "1", "2")
-    assert [row[0] for row in rows] == ["map-1e7", "cube", "conus", "basin", "dam-break"]
+    assert [row[0] for row in rows] == ["map-1e7", "cube", "conus", "basin", "rings", "dam-break"]
     assert all(len(row) == 3 for row in rows)
