@@ -71,14 +71,18 @@ std::vector<double> SnowCase::read_site_variable(int entry, const ueb::Cells& ce
 
 void SnowCase::choose_cells(int rank) {
   ueb::Cells inside;
+  inside.reserve(watershed_.rows() * watershed_.columns());
   for (std::int64_t cell = 0; cell < watershed_.rows() * watershed_.columns(); ++cell) {
     if (watershed_.zone(cell) >= 0) inside.push_back(cell);
   }
   const std::vector<double> subtype = read_site_variable(detail::subtype_entry, inside);
+  std::size_t kept = 0;
   for (std::size_t k = 0; k < inside.size(); ++k) {
     if (subtype[subtype.size() == 1 ? 0 : k] != detail::accumulation_zone)
-      simulated_.push_back(inside[k]);
+      inside[kept++] = inside[k];
   }
+  inside.resize(kept);
+  simulated_ = std::move(inside);
   own_.assign(simulated_.begin() + share_start(rank), simulated_.begin() + share_start(rank + 1));
 }
 

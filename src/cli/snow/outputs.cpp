@@ -50,6 +50,14 @@ std::int64_t simulated_index(const SnowCase& snow_case, const ueb::PointOutput& 
   return find_in(snow_case.simulated(), point.row * snow_case.watershed().columns() + point.column);
 }
 
+/// One value inside the watershed, and the fill value around it.
+std::vector<float> map_of(const ueb::Watershed& watershed, float inside) {
+  std::vector<float> map(watershed.rows() * watershed.columns());
+  for (std::size_t cell = 0; cell < map.size(); ++cell)
+    map[cell] = watershed.zone(static_cast<std::int64_t>(cell)) < 0 ? ueb::fill_value : inside;
+  return map;
+}
+
 }  // namespace
 
 DeckOutputs::DeckOutputs(const Session& session, const SnowRequest& request,
@@ -172,17 +180,18 @@ void DeckOutputs::write(const snow::detail::Runner& runner, int turn, std::int64
   for (std::size_t index = 0; index < wanted_.fields.size(); ++index) {
     const std::vector<float> by_rank = ranks.gather(runner.field(turn, static_cast<int>(index)));
     on_root([&] {
-      std::vector<float> values(case_.simulated().size());
+      sample_.resize(case_.simulated().size());
       for (std::size_t sample = 0; sample < steps.size(); ++sample) {
         for (int rank = 0; rank < ranks.size(); ++rank) {
           const std::int64_t start = case_.share_start(rank);
           const std::int64_t cells = case_.share_start(rank + 1) - start;
-          std::copy_n(by_rank.data() + start * steps.size() + sample * cells, cells,
-                      values.data() + start);
+          copy_in_parallel(sample_.data() + start,
+                           by_rank.data() + start * steps.size() + sample * cells,
+                           cells * std::int64_t{sizeof(float)});
         }
-        write_grids(column_of(wanted_.fields[index]), steps[sample], values);
+        write_grids(column_of(wanted_.fields[index]), steps[sample], sample_);
         if (preview_ && wanted_.fields[index] == snow::Output::SWE)
-          preview_->add(steps[sample], values);
+          preview_->add(steps[sample], sample_);
       }
     });
   }
@@ -211,16 +220,21 @@ void DeckOutputs::write_points(const std::vector<double>& rows, std::int64_t fir
 /// `values` are by simulated cell, and empty for a column of the date.
 void DeckOutputs::write_grids(int column, std::int64_t step, const std::vector<float>& values) {
   const ueb::Watershed& watershed = case_.watershed();
+  const double hours = static_cast<double>(step) * span_.timeline.dt();
   for (std::size_t index = 0; index < grids_.size(); ++index) {
     if (deck_.grids[index].variable.column != column || !is_written(step)) continue;
-    const auto inside = static_cast<float>(
-        column < ueb::date_columns ? date_part(column, span_.timeline[step]) : 0);
-    std::vector<float> grid(watershed.rows() * watershed.columns());
-    for (std::size_t cell = 0; cell < grid.size(); ++cell) {
-      grid[cell] = watershed.zone(static_cast<std::int64_t>(cell)) < 0 ? ueb::fill_value : inside;
+    if (column < ueb::date_columns) {
+      const auto date = static_cast<float>(date_part(column, span_.timeline[step]));
+      grids_[index]->add(hours, map_of(watershed, date).data());
+      continue;
     }
-    for (std::size_t k = 0; k < values.size(); ++k) grid[case_.simulated()[k]] = values[k];
-    grids_[index]->add(static_cast<double>(step) * span_.timeline.dt(), grid.data());
+    if (map_.empty()) map_ = map_of(watershed, 0);
+    for_each_block(static_cast<std::int64_t>(values.size()), 1 << 14,
+                   [&](std::int64_t first, std::int64_t last) {
+                     for (std::int64_t k = first; k < last; ++k)
+                       map_[case_.simulated()[k]] = values[k];
+                   });
+    grids_[index]->add(hours, map_.data());
   }
 }
 

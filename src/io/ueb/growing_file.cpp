@@ -1,10 +1,15 @@
 #include "io/ueb/growing_file.hpp"
 
+#include "core/arithmetic.hpp"
+#include "core/host_threads.hpp"
 #include "io/output_file.hpp"
 
 #include <skerry/core/error.hpp>
 
 #include <zlib.h>
+
+#include <algorithm>
+#include <vector>
 
 namespace skerry::io::ueb {
 
@@ -15,7 +20,14 @@ Written Written::start(const std::string& meaning) {
 }
 
 void Written::add(const void* data, std::int64_t bytes) {
-  if (bytes > 0) checksum = crc32_z(checksum, static_cast<const Bytef*>(data), bytes);
+  constexpr std::int64_t block = 1
+                                 << 17;  // a point file's pieces are less, so stay on their thread
+  std::vector<uLong> parts(ceil_div(bytes, block));
+  for_each_block(bytes, block, [&](std::int64_t first, std::int64_t last) {
+    parts[first / block] = crc32_z(0, static_cast<const Bytef*>(data) + first, last - first);
+  });
+  for (std::int64_t first = 0; first < bytes; first += block)
+    checksum = crc32_combine(checksum, parts[first / block], std::min(block, bytes - first));
 }
 
 std::optional<std::string> GrowingFile::find_earlier(

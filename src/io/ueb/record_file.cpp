@@ -1,5 +1,6 @@
 #include "io/ueb/record_file.hpp"
 
+#include "core/host_threads.hpp"
 #include "core/require.hpp"
 
 #include <algorithm>
@@ -124,10 +125,13 @@ void RecordFile::count(double time, const float* values, Written& written) const
 
 void RecordFile::add(double time, const float* values) {
   times_.push_back(time);
-  values_.insert(values_.end(), values, values + record_size_);
-  // The sign of a zero would not survive reading back.
-  for (auto value = values_.end() - record_size_; value != values_.end(); ++value) *value += 0.0F;
-  count(time, values_.data() + values_.size() - record_size_, written_);
+  values_.resize(std::max(values_.size(), times_.size() * record_size_));
+  float* record = values_.data() + (times_.size() - 1) * record_size_;
+  for_each_block(record_size_, 1 << 14, [&](std::int64_t first, std::int64_t last) {
+    // The sign of a zero would not survive reading back.
+    for (std::int64_t k = first; k < last; ++k) record[k] = values[k] + 0.0F;
+  });
+  count(time, record, written_);
   if (written_.amount % block_ == 0) flush();
 }
 
@@ -148,7 +152,6 @@ void RecordFile::flush() {
   }
   writer_->write("time", written_.amount - count, count, times_.data());
   times_.clear();
-  values_.clear();
 }
 
 void RecordFile::keep_partial() {

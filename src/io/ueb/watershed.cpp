@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 namespace skerry::io::ueb {
@@ -36,6 +37,25 @@ bool is_along(const netcdf::Dimension& dimension, const netcdf::Variable& coordi
   return name == upper_case(coordinate.name) || name == upper_case(coordinate.dimensions[0].name);
 }
 
+/// Consecutive values of a box [record][cell].
+struct Piece {
+  std::int64_t first, count;
+  const double* values;
+};
+
+/// Copies those of `cells` into `to`, as [record][place among `cells`]. A record of the box has
+/// `plane` cells, from `origin` on.
+void pick(const Cells& cells, std::int64_t origin, std::int64_t plane, Piece piece, double* to) {
+  const auto size = static_cast<std::int64_t>(cells.size());
+  for (std::int64_t record = piece.first / plane; record * plane < piece.first + piece.count;
+       ++record) {
+    const std::int64_t from = origin + piece.first - record * plane;  // the cell of values[0]
+    std::int64_t k = std::lower_bound(cells.begin(), cells.end(), from) - cells.begin();
+    for (; k < size && cells[k] < from + piece.count; ++k)
+      to[record * size + k] = piece.values[cells[k] - from];
+  }
+}
+
 }  // namespace
 
 Watershed::Watershed(const WatershedFile& names)
@@ -53,13 +73,13 @@ Watershed::Watershed(const WatershedFile& names)
   if (!file_->find(grid_mapping_)) grid_mapping_.clear();
 
   Cells all(rows() * columns());
-  for (std::size_t cell = 0; cell < all.size(); ++cell) all[cell] = static_cast<std::int64_t>(cell);
+  std::iota(all.begin(), all.end(), 0);
   std::vector<double> numbers(all.size());
   variable.read(all, 0, 1, numbers.data());
   std::set<std::int32_t> distinct;
   for (const std::int64_t cell : all) {
     const double number = numbers[cell];
-    if (std::isnan(number)) continue;
+    if (std::isnan(number) || (cell > 0 && number == numbers[cell - 1])) continue;
     SKERRY_REQUIRE(number == std::floor(number) && std::fabs(number) < 0x1p31,
                    names.path << ", " << describe(cell) << ": the zone is " << number
                               << ", but must be a whole number of 32 bits");
@@ -69,12 +89,14 @@ Watershed::Watershed(const WatershedFile& names)
                  names.path << ": every cell of " << names.variable << " is a fill value");
   zone_numbers_.assign(distinct.begin(), distinct.end());
   zone_.assign(all.size(), -1);
-  for (const std::int64_t cell : all) {
-    if (std::isnan(numbers[cell])) continue;
-    zone_[cell] = static_cast<std::int32_t>(
-        std::lower_bound(zone_numbers_.begin(), zone_numbers_.end(), numbers[cell]) -
-        zone_numbers_.begin());
-  }
+  for_each_block(rows() * columns(), 1 << 14, [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t cell = first; cell < last; ++cell) {
+      if (std::isnan(numbers[cell])) continue;
+      zone_[cell] = static_cast<std::int32_t>(
+          std::lower_bound(zone_numbers_.begin(), zone_numbers_.end(), numbers[cell]) -
+          zone_numbers_.begin());
+    }
+  });
 }
 
 std::string Watershed::describe(std::int64_t cell) const {
@@ -145,6 +167,13 @@ void GridVariable::read(const Cells& cells, std::int64_t first, std::int64_t cou
   start[y_] = top;
   lengths[y_] = cells.back() / columns + 1 - top;
   lengths[x_] = columns;
+  if (time_ <= 0 && y_ < x_) {  // the file has the cells' own order, so needs no copy in between
+    const std::int64_t plane = static_cast<std::int64_t>(lengths[y_]) * columns;
+    return file_.scan(variable_, {start, lengths},
+                      [&](std::int64_t at, std::int64_t length, const double* piece) {
+                        pick(cells, top * columns, plane, {at, length, piece}, to);
+                      });
+  }
   const std::vector<double> box = file_.read(variable_, start, lengths);
   const auto stride = [&](int axis) {
     std::int64_t product = 1;
