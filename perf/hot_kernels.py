@@ -19,7 +19,7 @@ class Launches(NamedTuple):
 
 CASES = {
     "stream": Launches("Strided<double, [^,]*3|StridedDot<.*double", "2", 2),
-    "map-1e7": Launches("WeighParts|gather_points|Scatter", "2", 3),
+    "map-1e7": Launches("WeighParts|gather_points|RadixPass.*Scatter", "2", 3),
     "cube": Launches("MultiplyTiles", "2", 1),
     "conus": Launches("Fall<|Convert<", "5", 4),
     "basin": Launches("Advance<", "2", 2),

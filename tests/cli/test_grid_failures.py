@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import DATA, KERNEL, refusal, samples, skerry, table, target
+from astropy.io import fits
+from helpers import DATA, KERNEL, grid, refusal, samples, skerry, table, target
 
 
 def message(*inputs, flags=KERNEL):
@@ -41,6 +42,60 @@ def test_a_wrong_file():
     assert "cut.fits, HDU 3: the file is truncated" in message("cut.fits")
     Path("cut.gz").write_bytes((DATA / "dense.fits.gz").read_bytes()[:-4])
     assert "gzip stream is truncated" in message("cut.gz")
+
+
+def with_card(hdu, key, value):
+    """A file of samples, a text table and a compressed image, with one card of an HDU changed."""
+    with fits.open(table(samples()), memmap=False) as hdus:
+        hdus.append(fits.TableHDU.from_columns([fits.Column("A", "E10.3", array=[1.0])]))
+        hdus.append(fits.CompImageHDU(np.ones((20, 20), "i4")))
+        hdus.writeto("sound.fits")
+    with fits.open("sound.fits", disable_image_compression=True) as hdus:
+        start = hdus.fileinfo(hdu - 1)["hdrLoc"]
+    sound = Path("sound.fits").read_bytes()
+    at = next(k for k in range(start, len(sound), 80) if sound[k : k + 8] == f"{key:8}".encode())
+    card = "" if value is None else f"{key:8}= {value}"
+    Path("in.fits").write_bytes(sound[:at] + f"{card:80}".encode() + sound[at + 80 :])
+    return "in.fits"
+
+
+@pytest.mark.parametrize(
+    ("hdu", "key", "value", "cause"),
+    [
+        (2, "TFIELDS", 2**31, "TFIELDS is 2147483648, but must be from 0 to 999"),
+        (2, "TFIELDS", 1, "the columns take 8 bytes, but NAXIS1 is"),
+        (2, "TFORM1", "'Z'", "TFORM1 is"),
+        (2, "BITPIX", 16, "a table must have NAXIS = 2 and BITPIX = 8"),
+        (2, "NAXIS2", None, "it lacks NAXIS2"),
+        (2, "NAXIS2", 10**15, "the file is truncated"),
+        (3, "NAXIS1", -1, "NAXIS1 is -1, but must be from 0"),
+        (3, "PCOUNT", -2880, "PCOUNT is -2880, but must be from 0"),
+        (1, "BITPIX", 7, "BITPIX is"),
+        (1, "NAXIS", 1000, "NAXIS is 1000, but must be from 0 to 999"),
+        (1, "END", None, "it stops at byte 2880 without END"),
+    ],
+)
+def test_a_damaged_header_is_named(hdu, key, value, cause):
+    said = message(with_card(hdu, key, value))
+    assert f"in.fits, HDU {hdu}: " in said
+    assert cause in said
+
+
+@pytest.mark.parametrize("key", ["ZTILE1", "ZVAL1"])
+def test_a_zero_in_an_unused_compressed_image_does_no_harm(key):
+    damaged = with_card(4, key, 0)
+    np.testing.assert_array_equal(
+        *(grid(f, *target(), *KERNEL)[0] for f in (damaged, "sound.fits"))
+    )
+
+
+def test_a_table_is_found_behind_random_groups():
+    groups = fits.GroupData(np.ones((90, 4, 5), "f4"), parnames=["U"], pardata=[np.ones(90)])
+    with fits.open(table(samples())) as hdus:
+        fits.HDUList([fits.GroupsHDU(groups), hdus[1]]).writeto("groups.fits")
+    np.testing.assert_array_equal(
+        *(grid(f, *target(), *KERNEL)[0] for f in ("groups.fits", "in.fits"))
+    )
 
 
 @pytest.mark.parametrize(

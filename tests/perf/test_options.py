@@ -65,7 +65,9 @@ def test_scaled_cases_grow_and_still_check_their_answers(printed):
     def least_bytes(scale):
         done = perf("--scale", scale, "map-1e7", "conus", "basin", "river", "rings", "dam-break")
         assert done.returncode == 0, done.stderr
-        return {row["case"]: row["least_bytes"] for row in json.loads(done.stdout)["results"]}
+        # Each case's first row: on a GPU, conus has later ones at its usual size alone.
+        rows = reversed(json.loads(done.stdout)["results"])
+        return {row["case"]: row["least_bytes"] for row in rows}
 
     usual, doubled = least_bytes(1), least_bytes(2)
     assert len(usual) == 6

@@ -7,29 +7,54 @@
 #include <fitsio.h>
 
 #include <algorithm>
-#include <array>
 #include <iomanip>
 #include <map>
-#include <memory>
 
 namespace skerry::io::fits {
 namespace {
 
-struct Closer {
-  void operator()(fitsfile* file) const {
-    int status = 0;
-    fits_close_file(file, &status);
-  }
-};
+constexpr std::int64_t most_numbered = 999;  // a keyword has room for three digits
+constexpr std::int64_t longest = std::int64_t{1} << 53;
 
-void require_success(int status, const std::string& place) {
-  if (status == 0) return;
-  std::array<char, FLEN_STATUS> cause{};
-  fits_get_errstatus(status, cause.data());
-  fits_clear_errmsg();
-  SKERRY_REQUIRE(status != END_OF_FILE && status != READ_ERROR && status != NO_END,
-                 place << ": the file is truncated within the header");
-  throw InputError(place + ": the header is not valid FITS: " + cause.data());
+/// From `offset` on, which it moves to the start of the data.
+Header read_cards(const InputFile& bytes, std::int64_t& offset, const std::string& place) {
+  Header header(place);
+  int blanks = 0;  // those before END are only room for more cards
+  while (true) {
+    const std::string block = bytes.read_text(offset, block_bytes);
+    SKERRY_REQUIRE(block.size() == block_bytes,
+                   place << ": the file is truncated within the header");
+    for (std::int64_t at = 0; at < block_bytes; at += card_bytes) {
+      const std::string card = block.substr(at, card_bytes);
+      if (keyword_of(card) == "END") {
+        offset += block_bytes;
+        return header;
+      }
+      const bool is_data = card.find('\0') < 8;
+      SKERRY_REQUIRE(
+          !is_data && !(keyword_of(card) == "XTENSION" && at == 0 && header.has("BITPIX")),
+          place << ": the header is not valid FITS: it stops at byte " << offset + at
+                << " without END");
+      if (card.find_first_not_of(' ') == std::string::npos) {
+        ++blanks;
+        continue;
+      }
+      for (; blanks > 0; --blanks) header.add_card("");
+      header.add_card(card);
+    }
+    offset += block_bytes;
+  }
+}
+
+/// A keyword that says how many there are of something.
+std::int64_t count_of(const Header& header, const std::string& key, std::int64_t most,
+                      std::optional<std::int64_t> usual = std::nullopt) {
+  const auto count = header.has(key) ? header.integer(key) : usual;
+  SKERRY_REQUIRE(count, header.place() << ": the header is not valid FITS: it lacks " << key);
+  SKERRY_REQUIRE(*count >= 0 && *count <= most, header.place()
+                                                    << ": " << key << " is " << *count
+                                                    << ", but must be from 0 to " << most);
+  return *count;
 }
 
 Field describe_column(const Hdu& hdu, int number, std::int64_t offset_in_row) {
@@ -44,7 +69,9 @@ Field describe_column(const Hdu& hdu, int number, std::int64_t offset_in_row) {
   long width = 0;
   int status = 0;
   fits_binary_tformll(form.data(), &code, &repeat, &width, &status);
-  require_success(status, hdu.header.place());
+  fits_clear_errmsg();
+  SKERRY_REQUIRE(status == 0, hdu.header.place() << ": TFORM" << number << " is " << excerpt(form)
+                                                 << ", which is not a column's format");
   field.type = form.at(form.find_first_not_of("0123456789 "));
   field.elements = field.type == 'X' ? (repeat + 7) / 8 : repeat;
   const std::map<char, int> special = {{'A', 1}, {'X', 1}, {'P', 8}, {'Q', 16}};
@@ -64,13 +91,15 @@ Field describe_column(const Hdu& hdu, int number, std::int64_t offset_in_row) {
   return field;
 }
 
+/// TFORM's letter for a BITPIX.
+const std::map<std::int64_t, char> pixel_types = {{8, 'B'},  {16, 'I'},  {32, 'J'},
+                                                  {64, 'K'}, {-32, 'E'}, {-64, 'D'}};
+
 Field describe_pixels(const Hdu& hdu, std::int64_t bitpix) {
-  const std::map<std::int64_t, char> types = {{8, 'B'},  {16, 'I'},  {32, 'J'},
-                                              {64, 'K'}, {-32, 'E'}, {-64, 'D'}};
   Field field;
   field.name = "the image";
   field.unit = hdu.header.text("BUNIT");
-  field.type = types.at(bitpix);
+  field.type = pixel_types.at(bitpix);
   field.elements = 1;
   field.element_bytes = field.row_bytes = std::abs(bitpix) / 8;
   field.table_offset = hdu.data_offset;
@@ -80,45 +109,56 @@ Field describe_pixels(const Hdu& hdu, std::int64_t bitpix) {
   return field;
 }
 
-Hdu read_hdu(fitsfile* handle, const std::string& place, std::int64_t file_bytes) {
+void describe_table(Hdu& hdu) {
+  hdu.kind = Hdu::Kind::binary_table;
+  const std::int64_t columns = count_of(hdu.header, "TFIELDS", most_numbered);
+  std::int64_t offset = 0;
+  for (int number = 1; number <= columns; ++number) {
+    const Field& column = hdu.columns.emplace_back(describe_column(hdu, number, offset));
+    offset += column.elements * column.element_bytes;
+  }
+  SKERRY_REQUIRE(offset == hdu.axes[0], hdu.header.place()
+                                            << ": the columns take " << offset
+                                            << " bytes, but NAXIS1 is " << hdu.axes[0]);
+}
+
+/// From `offset` on, which it moves to the start of the next.
+Hdu read_hdu(const InputFile& bytes, std::int64_t& offset, const std::string& place) {
   Hdu hdu;
-  hdu.header = Header(place);
-  int status = 0;
-  int cards = 0;
-  fits_get_hdrspace(handle, &cards, nullptr, &status);
-  for (int i = 1; i <= cards; ++i) {
-    std::array<char, FLEN_CARD> card{};
-    fits_read_record(handle, i, card.data(), &status);
-    hdu.header.add_card(card.data());
-  }
-  LONGLONG data_offset = 0;
-  fits_get_hduaddrll(handle, nullptr, &data_offset, nullptr, &status);
-  require_success(status, place);
-  hdu.data_offset = data_offset;
+  hdu.header = read_cards(bytes, offset, place);
+  hdu.data_offset = offset;
+  const Header& header = hdu.header;
+  const std::int64_t bitpix = header.integer("BITPIX").value_or(0);
+  SKERRY_REQUIRE(pixel_types.count(bitpix) != 0,
+                 place << ": BITPIX is " << excerpt(header.text("BITPIX"))
+                       << ", but must be 8, 16, 32, 64, -32 or -64");
 
-  const std::int64_t bitpix = hdu.header.integer("BITPIX").value_or(8);
-  double elements = hdu.header.integer("NAXIS") > 0 ? 1 : 0;  // in double, which cannot overflow
-  for (int axis = 1; axis <= hdu.header.integer("NAXIS"); ++axis) {
-    hdu.axes.push_back(hdu.header.integer("NAXIS" + std::to_string(axis)).value_or(0));
-    elements *= static_cast<double>(hdu.axes.back());
+  // The size is by the FITS standard 4.0, sections 4.4.1 and 6.1; in double, which cannot overflow.
+  const std::int64_t rank = count_of(header, "NAXIS", most_numbered);
+  double elements = rank > 0 ? 1 : 0;
+  for (int axis = 1; axis <= rank; ++axis) {
+    const std::int64_t length = count_of(header, "NAXIS" + std::to_string(axis), longest);
+    hdu.axes.push_back(length);
+    const bool marks_groups = axis == 1 && length == 0 && header.text("GROUPS") == "T";
+    if (!marks_groups) elements = std::min(elements * static_cast<double>(length), 1e30);
   }
-  const double end = static_cast<double>(data_offset) + hdu.header.number("PCOUNT").value_or(0) +
-                     elements * static_cast<double>(std::abs(bitpix)) / 8;
-  SKERRY_REQUIRE(end <= static_cast<double>(file_bytes),
+  const std::int64_t groups = std::max<std::int64_t>(count_of(header, "GCOUNT", longest, 1), 1);
+  elements += static_cast<double>(count_of(header, "PCOUNT", longest, 0));
+  const double end = static_cast<double>(offset) + static_cast<double>(groups) * elements *
+                                                       static_cast<double>(std::abs(bitpix)) / 8;
+  SKERRY_REQUIRE(end <= static_cast<double>(bytes.size()),
                  place << ": the file is truncated: its data should end at byte " << std::fixed
-                       << std::setprecision(0) << end << ", but it has " << file_bytes);
+                       << std::setprecision(0) << end << ", but it has " << bytes.size());
+  offset = padded_to_blocks(static_cast<std::int64_t>(end));
 
-  const std::string extension = hdu.header.text("XTENSION");
+  const std::string extension = header.text("XTENSION");
   if (extension.empty() || extension == "IMAGE") {
     hdu.kind = Hdu::Kind::image;
     hdu.pixels = describe_pixels(hdu, bitpix);
-  } else if (extension == "BINTABLE" && hdu.axes.size() == 2) {
-    hdu.kind = Hdu::Kind::binary_table;
-    std::int64_t offset = 0;
-    for (int number = 1; number <= hdu.header.integer("TFIELDS"); ++number) {
-      const Field& column = hdu.columns.emplace_back(describe_column(hdu, number, offset));
-      offset += column.elements * column.element_bytes;
-    }
+  } else if (extension == "BINTABLE") {
+    SKERRY_REQUIRE(rank == 2 && bitpix == 8,
+                   place << ": a table must have NAXIS = 2 and BITPIX = 8");
+    describe_table(hdu);
   }
   return hdu;
 }
@@ -142,25 +182,13 @@ std::int64_t Hdu::pixel_count() const {
 File::File(const std::string& path) : bytes(path) {
   SKERRY_REQUIRE(bytes.read_text(0, 9) == "SIMPLE  =",
                  path << ": not a FITS file: it starts " << excerpt(bytes.read_text(0, 20)));
-  std::unique_ptr<fitsfile, Closer> handle;
   for (std::int64_t next = 0; next < bytes.size();) {
     const std::string place = path + ", HDU " + std::to_string(hdus.size() + 1);
-    int status = 0;
-    if (next == 0) {
-      fitsfile* opened = nullptr;
-      fits_open_diskfile(&opened, bytes.alias().c_str(), READONLY, &status);
-      handle.reset(opened);
-    } else {
-      const std::string start = bytes.read_text(next, 8);
-      if (start.find_first_not_of(std::string(" \n\0", 3)) == std::string::npos) break;  // padding
-      fits_movrel_hdu(handle.get(), 1, nullptr, &status);
-    }
-    require_success(status, place);
-    hdus.push_back(read_hdu(handle.get(), place, bytes.size()));
-    LONGLONG end = 0;
-    fits_get_hduaddrll(handle.get(), nullptr, nullptr, &end, &status);
-    SKERRY_REQUIRE(end > next, place << ": the header gives its data an impossible size");
-    next = end;
+    const std::string start = bytes.read_text(next, 8);
+    if (start.find_first_not_of(std::string(" \n\0", 3)) == std::string::npos) break;  // padding
+    SKERRY_REQUIRE(next == 0 || std::string("XTENSION").rfind(start, 0) == 0,
+                   place << ": the header is not valid FITS: it starts " << excerpt(start));
+    hdus.push_back(read_hdu(bytes, next, place));
   }
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// The structure of a FITS file. CFITSIO reads the headers; rows.hpp reads the data, because CFITSIO
-// does that on one thread through a small buffer.
+// The structure of a FITS file. CFITSIO parses single cards alone: opening a whole file, it
+// allocates and divides by what a damaged header says, and reads data on one thread through a small
+// buffer.
 
 #include "io/fits/header.hpp"
 #include "io/input_file.hpp"
