@@ -76,13 +76,11 @@ void SnowCase::choose_cells(int rank) {
     if (watershed_.zone(cell) >= 0) inside.push_back(cell);
   }
   const std::vector<double> subtype = read_site_variable(detail::subtype_entry, inside);
-  std::size_t kept = 0;
+  simulated_.reserve(inside.size());
   for (std::size_t k = 0; k < inside.size(); ++k) {
     if (subtype[subtype.size() == 1 ? 0 : k] != detail::accumulation_zone)
-      inside[kept++] = inside[k];
+      simulated_.push_back(inside[k]);
   }
-  inside.resize(kept);
-  simulated_ = std::move(inside);
   own_.assign(simulated_.begin() + share_start(rank), simulated_.begin() + share_start(rank + 1));
 }
 

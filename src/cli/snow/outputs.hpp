@@ -58,8 +58,9 @@ class DeckOutputs {
   std::unique_ptr<io::ueb::RecordFile> zones_;
   std::vector<std::pair<std::string, io::ueb::GrowingFile*>> files_;
   std::vector<std::int64_t> zone_cells_;
-  std::vector<float> sample_,
-      map_;  ///< by simulated cell and by cell; kept, as fresh pages are slow
+  // Kept between samples, as fresh pages are slow.
+  std::vector<float> sample_;  ///< by simulated cell
+  std::vector<float> map_;     ///< by cell of the grid
   std::optional<SnowPreview> preview_;
   std::vector<std::string> warnings_;
 };

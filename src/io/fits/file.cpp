@@ -133,7 +133,7 @@ Hdu read_hdu(const InputFile& bytes, std::int64_t& offset, const std::string& pl
                  place << ": BITPIX is " << excerpt(header.text("BITPIX"))
                        << ", but must be 8, 16, 32, 64, -32 or -64");
 
-  // The size is by the FITS standard 4.0, sections 4.4.1 and 6.1; in double, which cannot overflow.
+  // The data have GCOUNT x (PCOUNT + NAXIS1 x NAXIS2 ...) elements; capped, so as not to overflow.
   const std::int64_t rank = count_of(header, "NAXIS", most_numbered);
   double elements = rank > 0 ? 1 : 0;
   for (int axis = 1; axis <= rank; ++axis) {

@@ -20,8 +20,8 @@ Written Written::start(const std::string& meaning) {
 }
 
 void Written::add(const void* data, std::int64_t bytes) {
-  constexpr std::int64_t block = 1
-                                 << 17;  // a point file's pieces are less, so stay on their thread
+  // More than a point file flushes at once: it calls from within for_each_block, which cannot nest.
+  constexpr std::int64_t block = 1 << 17;
   std::vector<uLong> parts(ceil_div(bytes, block));
   for_each_block(bytes, block, [&](std::int64_t first, std::int64_t last) {
     parts[first / block] = crc32_z(0, static_cast<const Bytef*>(data) + first, last - first);
