@@ -14,8 +14,11 @@ namespace skerry {
 
 void for_each_block(std::int64_t count, std::int64_t block,
                     const std::function<void(std::int64_t, std::int64_t)>& body) {
-  if (count <= block) {
-    if (count > 0) body(0, count);
+  // Kokkos's launches cannot nest, on Serial either.
+  static thread_local bool is_in_block = false;
+  if (count <= block || is_in_block) {
+    for (std::int64_t first = 0; first < count; first += block)
+      body(first, smaller(first + block, count));
     return;
   }
   std::mutex mutex;
@@ -25,6 +28,7 @@ void for_each_block(std::int64_t count, std::int64_t block,
                        range(Kokkos::DefaultHostExecutionSpace(), ceil_div(count, block)),
                        [&](std::int64_t index) {
                          const std::int64_t first = index * block;
+                         is_in_block = true;
                          try {
                            body(first, smaller(first + block, count));
                          } catch (...) {
@@ -32,6 +36,7 @@ void for_each_block(std::int64_t count, std::int64_t block,
                            if (first < failed_at) failure = std::current_exception();
                            failed_at = smaller(first, failed_at);
                          }
+                         is_in_block = false;
                        });
   if (failure) std::rethrow_exception(failure);
 }

@@ -7,7 +7,8 @@ namespace skerry {
 
 /// Calls body(first, last) for consecutive blocks of at most `block` of the `count` items, on the
 /// threads of Kokkos's host backend. For reading and converting, in files that do not see Kokkos.
-/// If calls throw, rethrows the exception of the earliest block.
+/// If calls throw, rethrows the exception of the earliest block. A call from within a body runs on
+/// that body's thread.
 void for_each_block(std::int64_t count, std::int64_t block,
                     const std::function<void(std::int64_t, std::int64_t)>& body);
 

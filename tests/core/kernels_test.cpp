@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <thread>
 
 namespace skerry::testing {
 namespace {
@@ -93,6 +94,18 @@ TEST_CASE("for_each_block covers every item once, and reports the earliest failu
     if (first >= 30) throw Error(std::to_string(first));
   };
   CHECK_THROWS_WITH(for_each_block(100, 10, fail_late), "30");
+}
+
+TEST_CASE("for_each_block within a block stays on that block's thread", "[core]") {
+  std::vector<int> visits(412);
+  for_each_block(4, 1, [&](std::int64_t row, std::int64_t /*last*/) {
+    const auto owner = std::this_thread::get_id();
+    for_each_block(103, 10, [&](std::int64_t first, std::int64_t last) {
+      if (std::this_thread::get_id() != owner || last - first > 10) return;
+      for (std::int64_t i = first; i < last; ++i) ++visits[103 * row + i];
+    });
+  });
+  CHECK(visits == std::vector<int>(412, 1));
 }
 
 TEST_CASE("backends are named in any case, and an unknown one is refused", "[core]") {

@@ -20,7 +20,6 @@ Written Written::start(const std::string& meaning) {
 }
 
 void Written::add(const void* data, std::int64_t bytes) {
-  // More than a point file flushes at once: it calls from within for_each_block, which cannot nest.
   constexpr std::int64_t block = 1 << 17;
   std::vector<uLong> parts(ceil_div(bytes, block));
   for_each_block(bytes, block, [&](std::int64_t first, std::int64_t last) {
