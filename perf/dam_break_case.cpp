@@ -26,10 +26,21 @@ water::Case dam_break(std::int64_t n, int levels) {
   return setup;
 }
 
-Measurement measure(const Settings& settings, int side, int levels, int steps) {
+/// A shallow bowl in the surface, so that no cell is like its neighbours and none is passed over.
+void stir(water::Case& setup) {
+  const water::Box& box = setup.extent;
+  setup.level = {{10.2, 10.1, 10.2, 10.1, 10, 10.1, 10.2, 10.1, 10.2},
+                 {3, 3, box.west, box.south, box.east, box.north}};
+}
+
+Measurement measure(const Settings& settings, int side, int levels, int steps,
+                    bool is_stirred = false) {
   const std::int64_t n = 2 * settings.scaled_side(side / 2);
-  const water::Case setup = dam_break(n, levels);
-  Measurement measurement{std::to_string(n) + "^2, " + std::to_string(levels) + " levels", {}};
+  water::Case setup = dam_break(n, levels);
+  if (is_stirred) stir(setup);
+  Measurement measurement{std::to_string(n) + "^2, " + std::to_string(levels) + " levels" +
+                              (is_stirred ? ", all moving" : ""),
+                          {}};
   std::int64_t most_cells = 0;
   const auto run = [&] {
     const auto model = make_model(settings.backend, Communicator::of(settings.ranks), setup);
@@ -65,9 +76,11 @@ Measurement measure(const Settings& settings, int side, int levels, int steps) {
 }  // namespace
 
 std::vector<Measurement> dam_break_case(const Settings& settings) {
-  if (settings.quick) return {measure(settings, 64, 2, 10)};
-  if (settings.backend != Backend::cuda) return {measure(settings, 1024, 3, 100)};
-  return {measure(settings, 2048, 3, 500), measure(settings, 4096, 0, 100)};
+  if (settings.quick) return {measure(settings, 64, 2, 10), measure(settings, 64, 2, 10, true)};
+  if (settings.backend != Backend::cuda)
+    return {measure(settings, 1024, 3, 100), measure(settings, 1024, 3, 100, true)};
+  return {measure(settings, 2048, 3, 500), measure(settings, 2048, 3, 500, true),
+          measure(settings, 4096, 0, 100), measure(settings, 4096, 0, 100, true)};
 }
 
 }  // namespace skerry::perf

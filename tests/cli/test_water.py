@@ -155,6 +155,20 @@ def test_friction_slows_a_uniform_flow_exactly():
     np.testing.assert_allclose([cells["qx"] / 1.2, cells["qy"] / -0.5], 0.4 * share, rtol=1e-13)
 
 
+def test_a_band_of_sideways_flow_drifts_through_water_that_is_otherwise_uniform():
+    band = {"x": [2, 4], "y": [-1, 2], "level": 1, "u": 1, "v": 0.5}
+    case = {
+        "domain": {"x": [0, 10], "y": [0, 1], "cells": [200, 4]},
+        "initial": {"level": 1, "u": 1, "patch": [band]},
+        "boundary": dict.fromkeys(["left", "right", "bottom", "top"], "open"),
+        "time": {"end": 3},
+    }
+    cells = run(case)
+    momentum = cells["qy"] * cells["area"]
+    assert momentum.sum() == pytest.approx(1, rel=1e-12)
+    assert np.average(cells["x"], weights=momentum) == pytest.approx(6, abs=0.01)
+
+
 def test_a_given_level_sends_in_a_wave_of_its_height_and_floods_dry_land():
     Path("wave.csv").write_text(
         "time (s);level (cm)\n"
@@ -199,6 +213,7 @@ def test_clamrs_dam_break():
     for x, y in ((-cells["x"], cells["y"]), (cells["y"], cells["x"])):
         np.testing.assert_allclose(cells["h"][np.lexsort((x, y))], cells["h"][order], rtol=1e-10)
     assert (cells["time"], cells["level"].max()) == (1, 2)
+    assert not np.any([cells[q][np.hypot(cells["x"], cells["y"]) > 45] for q in ("qx", "qy")])
     assert is_png("out/frame_00004.png")
 
     skerry("mesh", "neighbors", "out/final.nc", "-o", "again.nc")

@@ -20,7 +20,13 @@ struct Constants {
 
   KOKKOS_FORCEINLINE_FUNCTION Water water(double h, double qx, double qy, double bed) const {
     const double per_depth = is_dry(h) ? 0 : 1 / h;
-    return {h, h + bed, qx * per_depth, qy * per_depth};
+    return {h, h + bed, settled(qx * per_depth), settled(qy * per_depth)};
+  }
+
+  /// Ahead of a wave the scheme spreads ever smaller speeds, down to subnormal numbers, on which a
+  /// CPU is slow. Those cut here, in m/s, are lost in the rounding of any wave's speed.
+  KOKKOS_FORCEINLINE_FUNCTION static double settled(double speed) {
+    return math::fabs(speed) < 1e-20 ? 0 : speed;
   }
 };
 
@@ -29,6 +35,10 @@ using Values = Lanes<double, 4>;
 
 KOKKOS_FORCEINLINE_FUNCTION Values values_of(const Water& water) {
   return Values::widen(reinterpret_cast<const Packet<double, 4>&>(water));
+}
+
+KOKKOS_FORCEINLINE_FUNCTION bool are_equal(const Values& a, const Values& b) {
+  return a[0] == b[0] && a[1] == b[1] && a[2] == b[2] && a[3] == b[3];
 }
 
 template <int Axis>

@@ -154,6 +154,15 @@ struct Sweep {
     return sum;
   }
 
+  /// Three cells that are empty, or alike in size and water: the limiter then leaves no slope in
+  /// any, so the middle one's two fluxes are equal.
+  KOKKOS_FORCEINLINE_FUNCTION static bool is_idle(const Side& low, const Values& own,
+                                                  const Side& high) {
+    return own[0] + low.values[0] + high.values[0] == 0 ||
+           (are_equal(own, low.values) && are_equal(own, high.values) && low.finer == 0 &&
+            high.finer == 0);
+  }
+
   /// The changes in a time of `per_width` times the cell's width. Adds the depth that comes from
   /// outside the domain to `entering`.
   KOKKOS_FORCEINLINE_FUNCTION Flux gain(std::int64_t cell, int level, double per_width,
@@ -162,7 +171,7 @@ struct Sweep {
     const Side low = look(cell, level, own[0], 2 * Axis);
     const Side high = look(cell, level, own[0], 2 * Axis + 1);
     const bool is_inside = low.first >= 0 && high.first >= 0;
-    if (own[0] + low.values[0] + high.values[0] == 0 && is_inside) return {};
+    if (is_inside && is_idle(low, own, high)) return {};
     const Values rise = rise_of(low.beyond(), own, high.beyond());
     const Flux in = through<false>(low, level, own, rise);
     const Flux out = through<true>(high, level, own, rise);

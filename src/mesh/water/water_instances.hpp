@@ -230,17 +230,16 @@ class DeviceModel : public Model {
   /// The interior goes while the ghosts of `water` are on their way.
   template <class Kind>
   void take(Kind stage, Water* water) {
-    using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>,
-                                       typename tuning::Mesh<Exec>::StageBounds>;
+    using Tuning = tuning::Mesh<Exec>;
     const std::vector<Water*> columns = {water};
     forest_.start_exchange(exec_, columns);
-    Kokkos::parallel_for("skerry::mesh::stage", light_weight(Policy(exec_, 0, forest_.owned())),
+    Kokkos::parallel_for("skerry::mesh::stage", Tuning::stage_policy(exec_, forest_.owned()),
                          stage);
     forest_.finish_exchange(exec_, columns);
     stage.border = forest_.border().data();
     if (forest_.border().size() > 0)
       Kokkos::parallel_for("skerry::mesh::stage",
-                           light_weight(Policy(exec_, 0, forest_.border().size())), stage);
+                           Tuning::stage_policy(exec_, forest_.border().size()), stage);
   }
 
   bool adapt(double time, bool is_running) {
