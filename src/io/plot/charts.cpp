@@ -57,7 +57,7 @@ void draw_axes(Canvas& canvas, const Box& box, const std::string& title, const A
 
 /// Green (2011): the brightness rises evenly with `level`, from 0 to 1.
 Colour cubehelix(double level) {
-  const double light = 0.04 + 0.94 * std::clamp(level, 0.0, 1.0);
+  const double light = 0.04 + 0.94 * level;
   const double angle = 2 * M_PI * (0.5 / 3 + 1 - 1.5 * light);
   const double amplitude = 1.2 * light * (1 - light) / 2;
   const auto channel = [&](double with_cos, double with_sin) {
@@ -66,6 +66,17 @@ Colour cubehelix(double level) {
     return static_cast<std::uint8_t>(std::lround(255 * std::clamp(value, 0.0, 1.0)));
   };
   return {channel(-0.14861, 1.78277), channel(-0.29227, -0.90649), channel(1.97294, 0)};
+}
+
+/// From a table, whose steps are finer than a channel's.
+Colour colour_of(double level) {
+  static const auto table = [] {
+    std::array<Colour, 1024> colours{};
+    for (std::size_t k = 0; k < colours.size(); ++k)
+      colours[k] = cubehelix(static_cast<double>(k) / (colours.size() - 1));
+    return colours;
+  }();
+  return table[level > 0 ? std::lround(std::min(level, 1.0) * (table.size() - 1)) : 0];
 }
 
 struct Span {
@@ -205,14 +216,14 @@ Canvas draw(const Raster& raster) {
     for (int x = 0; x < box.width; ++x) {
       const double value = raster.values[row * raster.width + x * raster.width / box.width];
       canvas.fill(box.left + x, box.top + y, 1, 1,
-                  std::isnan(value) ? Colour{200, 200, 200} : cubehelix(span.fraction(value)));
+                  std::isnan(value) ? Colour{200, 200, 200} : colour_of(span.fraction(value)));
     }
   }
   draw_axes(canvas, box, raster.title, raster.x, raster.y);
 
   const Box bar{box.left + box.width + 20, box.top, 20, box.height};
   for (int y = 0; y < bar.height; ++y) {
-    canvas.fill(bar.left, bar.top + y, bar.width, 1, cubehelix(1 - (y + 0.5) / bar.height));
+    canvas.fill(bar.left, bar.top + y, bar.width, 1, colour_of(1 - (y + 0.5) / bar.height));
   }
   outline(canvas, bar);
   draw_vertical_axis(canvas, bar, linear_axis(raster.value_title, span.low, span.high), 1);
