@@ -17,7 +17,7 @@ class Site:
     program: Path
     folder: Path
     is_quick: bool
-    is_small: bool = False  # a tenth of the samples and a sixteenth of the basin, for one core
+    is_small: bool = False  # for one core
 
     def run(self, *arguments: str) -> None:
         subprocess.run([self.program, *arguments, "--quiet"], cwd=self.folder, check=True)
@@ -68,9 +68,8 @@ def conus(site: Site) -> list[str]:
     return ["wsm5", "weather.nc", "--dt", "72", "--steps", "10", "-o", "out/after.nc"]
 
 
-def basin(site: Site) -> list[str]:
+def write_deck(site: Site, side: int) -> None:
     """The example deck, repeated to fill a square, through ten hourly days on a deep pack."""
-    side = 32 if site.is_quick else 128 if site.is_small else 512
     site.run("snow", "init", ".")
     for name in ("site.nc", "watershed.nc"):
         path = site.folder / name
@@ -94,7 +93,30 @@ def basin(site: Site) -> list[str]:
     initial = (site.folder / "siteinitial.dat").read_text().splitlines()
     initial[6] = "0.4"  # WSis
     (site.folder / "siteinitial.dat").write_text("\n".join(initial))
+
+
+def basin(site: Site) -> list[str]:
+    write_deck(site, 32 if site.is_quick else 128 if site.is_small else 512)
     return ["snow", "run", "control.dat", "--output-dir", "out"]
+
+
+def ensemble(site: Site) -> list[str]:
+    """50 members with four perturbed variables, and a daily LETKF of 20 stations."""
+    side = 8 if site.is_quick else 32 if site.is_small else 128
+    write_deck(site, side)
+    places = 30.0 * (side - 1) * np.random.default_rng(1).random((20, 2))
+    stations = "".join(f"s{k},{y},{x}\n" for k, (y, x) in enumerate(places))
+    (site.folder / "stations.csv").write_text("id,y,x\n" + stations)
+    readings = "".join(f"2010-03-{day},s{k},400\n" for day in range(16, 26) for k in range(20))
+    (site.folder / "swe.csv").write_text("time,station,value\n" + readings)
+    (site.folder / "case.toml").write_text(
+        'run = {model = "control.dat", members = 50}\n'
+        "perturb = {temperature = 1.5, precipitation = 0.4, shortwave = 0.2, longwave = 20}\n"
+        'stations = {table = "stations.csv"}\n'
+        'observe = [{file = "swe.csv"}]\n'
+        "assimilate = {radius_km = 100}\n"
+    )
+    return ["snow", "ensemble", "case.toml"]
 
 
 def morton_keys(x: NDArray[np.int64], y: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -128,10 +150,26 @@ def rings(site: Site) -> list[str]:
     return ["mesh", "neighbors", "rings.nc", "-o", "out/neighbours.nc"]
 
 
+def dam_break(site: Site) -> list[str]:
+    """The example, or about 500 steps on 2048 x 2048 cells and 3 levels with two frames."""
+    case = (Path(__file__).parents[1] / "examples" / "dam-break.toml").read_text()
+    if site.is_quick:
+        case = case.replace("end = 1", "end = 0.01")
+    elif not site.is_small:
+        changes = {"64": "1024", "128": "2048", "max_level = 2": "max_level = 3"}
+        changes |= {"radius = 6": "radius = 96", "end = 1": "end = 0.5", "frames_every = 0.25": ""}
+        for old, new in changes.items():
+            case = case.replace(old, new)
+    (site.folder / "case.toml").write_text(case)
+    return ["mesh", "run", "case.toml", "--output-dir", "out"]
+
+
 CASES: dict[str, Callable[[Site], list[str]]] = {
     "map-1e7": lambda site: sky(site, 10**7, 1, 90, 300, 5),
     "cube": lambda site: sky(site, 10**6, 1024, 300, 90, 3),
     "conus": conus,
     "basin": basin,
+    "ensemble": ensemble,
     "rings": rings,
+    "dam-break": dam_break,
 }

@@ -13,30 +13,21 @@ from command_inputs import CASES, Site
 from whole_commands import measure
 
 
-def dam_break(site: Site) -> list[str]:
-    case = (Path(__file__).parents[1] / "examples" / "dam-break.toml").read_text()
-    if site.is_quick:
-        case = case.replace("end = 1", "end = 0.01")
-    (site.folder / "case.toml").write_text(case)
-    return ["mesh", "run", "case.toml", "--output-dir", "out"]
-
-
 def main() -> None:
-    cases = CASES | {"dam-break": dam_break}
     cores = len(os.sched_getaffinity(0))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skerry", type=Path, default="build/bin/skerry", help="the command")
-    parser.add_argument("--case", choices=cases, action="append", help="default: all")
+    parser.add_argument("--case", choices=CASES, action="append", help="default: all")
     parser.add_argument(
         "--threads", type=int, nargs="+", default=[1 << k for k in range(cores.bit_length())]
     )
     parser.add_argument("--quick", action="store_true", help="small inputs; measures little")
     args = parser.parse_args()
     print(f"{'threads':10}" + "".join(f"{count:10}" for count in args.threads))
-    for name in args.case or cases:
+    for name in args.case or CASES:
         with tempfile.TemporaryDirectory() as folder:
             site = Site(args.skerry.resolve(), Path(folder), args.quick, is_small=True)
-            command = [str(site.program), *cases[name](site), "--backend", "openmp", "--threads"]
+            command = [str(site.program), *CASES[name](site), "--backend", "openmp", "--threads"]
             runs = [measure([*command, str(count)], site.folder) for count in args.threads]
         print(f"{name:10}" + "".join(f"{run.computing:10.3f}" for run in runs), flush=True)
 

@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="small inputs; measures little")
     args = parser.parse_args()
     headings = ("whole s", "start, exit", "computing", "files", "plain files", "ratio")
-    print(f"{'case':8}" + "".join(f"{heading:>13}" for heading in headings))
+    print(f"{'case':10}" + "".join(f"{heading:>13}" for heading in headings))
     for name in args.case or CASES:
         with tempfile.TemporaryDirectory() as folder:
             site = Site(args.skerry.resolve(), Path(folder), args.quick)
@@ -75,7 +75,7 @@ def main() -> None:
             runs = sorted(measure(command, site.folder) for _ in range(1 if args.quick else 5))
         median = runs[len(runs) // 2]
         figures = (*median, median.files / median.plain_files)
-        print(f"{name:8}" + "".join(f"{figure:13.3f}" for figure in figures), flush=True)
+        print(f"{name:10}" + "".join(f"{figure:13.3f}" for figure in figures), flush=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 // Between the host and an execution space's memory.
 
+#include "core/large_vector.hpp"
 #include "core/launch.hpp"
 
 #include <array>
@@ -12,7 +13,7 @@ namespace skerry {
 template <class Exec, class View>
 std::vector<typename View::non_const_value_type> download(const Exec& exec, const View& view) {
   using T = typename View::non_const_value_type;
-  std::vector<T> values(view.size());
+  std::vector<T> values = large_vector<T>(view.size());
   Kokkos::deep_copy(exec, Kokkos::View<T*, Kokkos::HostSpace>(values.data(), values.size()), view);
   exec.fence();
   return values;

@@ -1,6 +1,11 @@
 #include "io/vtk.hpp"
 
+#include "core/host_threads.hpp"
+
 #include <fmt/format.h>
+
+#include <array>
+#include <numeric>
 
 namespace skerry::io {
 
@@ -46,24 +51,27 @@ void VtkRectangles::put(std::size_t array, std::int64_t first, const std::vector
 
 void VtkRectangles::write(std::int64_t first, const std::vector<Rectangle>& rectangles) const {
   constexpr std::uint8_t quadrilateral = 9;
-  constexpr std::size_t block = 1 << 16;
-  for (std::size_t from = 0; from < rectangles.size(); from += block, first += block) {
-    std::vector<double> points;
-    std::vector<std::int64_t> corners;
-    std::vector<std::int64_t> ends;
-    for (std::size_t k = from; k < std::min(from + block, rectangles.size()); ++k) {
+  const auto count = static_cast<std::int64_t>(rectangles.size());
+  for_each_block(count, 1 << 13, [&](std::int64_t from, std::int64_t until) {
+    thread_local std::vector<double> points;
+    thread_local std::vector<std::int64_t> numbers;
+    points.resize(12 * (until - from));
+    for (std::int64_t k = from; k < until; ++k) {
       const Rectangle& r = rectangles[k];
-      const auto corner = static_cast<std::int64_t>(4 * (first + k - from));
-      points.insert(points.end(), {r.west, r.south, 0, r.east, r.south, 0, r.east, r.north, 0,
-                                   r.west, r.north, 0});
-      corners.insert(corners.end(), {corner, corner + 1, corner + 2, corner + 3});
-      ends.push_back(corner + 4);
+      const std::array<double, 12> corners = {r.west, r.south, 0, r.east, r.south, 0,
+                                              r.east, r.north, 0, r.west, r.north, 0};
+      std::copy(corners.begin(), corners.end(), &points[12 * (k - from)]);
     }
-    put(0, 12 * first, points);
-    put(1, 4 * first, corners);
-    put(2, first, ends);
-    put(3, first, std::vector<std::uint8_t>(ends.size(), quadrilateral));
-  }
+    const std::int64_t cell = first + from;
+    put(0, 12 * cell, points);
+    numbers.resize(4 * (until - from));
+    std::iota(numbers.begin(), numbers.end(), 4 * cell);
+    put(1, 4 * cell, numbers);
+    numbers.resize(until - from);
+    for (std::int64_t k = 0; k < until - from; ++k) numbers[k] = 4 * (cell + k + 1);
+    put(2, cell, numbers);
+    put(3, cell, std::vector<std::uint8_t>(until - from, quadrilateral));
+  });
 }
 
 void VtkRectangles::write(std::int64_t first, std::size_t name,

@@ -7,6 +7,7 @@ import pytest
 from helpers import INFO
 
 PERF = Path(__file__).parents[2] / "perf"
+CASES = ["map-1e7", "cube", "conus", "basin", "ensemble", "rings", "dam-break"]
 
 
 def rows_of(script, *options):
@@ -16,12 +17,12 @@ def rows_of(script, *options):
 
 def test_the_benchmark_of_whole_commands_runs_each_and_accounts_for_its_time():
     rows = rows_of("whole_commands.py")
-    assert [row[0] for row in rows] == ["map-1e7", "cube", "conus", "basin", "rings"]
+    assert [row[0] for row in rows] == CASES
     assert all(float(seconds) >= 0 for row in rows for seconds in row[1:])
 
 
 @pytest.mark.skipif("openmp" not in INFO["backends"], reason="no OpenMP in this build")
 def test_the_benchmark_of_scaling_times_each_case_on_each_number_of_threads():
     rows = rows_of("scaling.py", "--threads", "1", "2")
-    assert [row[0] for row in rows] == ["map-1e7", "cube", "conus", "basin", "rings", "dam-break"]
+    assert [row[0] for row in rows] == CASES
     assert all(len(row) == 3 for row in rows)

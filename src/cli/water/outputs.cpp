@@ -1,6 +1,8 @@
 #include "cli/water/outputs.hpp"
 
 #include "cli/mesh/picture.hpp"
+#include "core/host_threads.hpp"
+#include "core/large_vector.hpp"
 #include "io/csv_writer.hpp"
 #include "io/vtk.hpp"
 
@@ -20,18 +22,31 @@ std::string frame_name(std::size_t number, const char* suffix) {
   return fmt::format("frame_{:05}.{}", number, suffix);
 }
 
+/// Sets each element to value(its index), on all host threads.
+template <class T, class Value>
+void fill(std::vector<T>& values, const Value& value) {
+  for_each_block(static_cast<std::int64_t>(values.size()), 1 << 15,
+                 [&](std::int64_t first, std::int64_t last) {
+                   for (std::int64_t k = first; k < last; ++k) values[k] = static_cast<T>(value(k));
+                 });
+}
+
+std::vector<float> narrowed(const std::vector<double>& values) {
+  auto floats = large_vector<float>(values.size());
+  fill(floats, [&](std::int64_t k) { return values[k]; });
+  return floats;
+}
+
 /// On rank 0, each from the rank that owns it.
 template <class Real>
 std::vector<water::Sample<Real>> joined(const Communicator& ranks,
-                                        const std::vector<water::Sample<Real>>& own) {
-  std::vector<water::Sample<Real>> all;
-  ranks.for_each_share(own, [&](int, const auto& part) {
-    all.resize(part.size());
-    for (std::size_t k = 0; k < part.size(); ++k) {
-      if (part[k].level >= 0) all[k] = part[k];
-    }
+                                        std::vector<water::Sample<Real>> samples) {
+  ranks.for_each_share(samples, [&](int from, const auto& part) {
+    if (from != 0)
+      fill(samples, [&](std::int64_t k) { return part[k].level >= 0 ? part[k] : samples[k]; });
   });
-  return all;
+  if (ranks.rank() != 0) samples.clear();
+  return samples;
 }
 
 /// The outputs' values of one cell.
@@ -152,24 +167,25 @@ void WaterOutputs::write_vtk(const std::string& name) const {
   };
   const mesh::detail::HostCells cells = model_.cells();
   const water::Box& box = config_.setup.extent;
-  std::vector<io::VtkRectangles::Rectangle> rectangles(cells.i.size());
-  for (std::size_t k = 0; k < rectangles.size(); ++k) {
+  using Rectangle = io::VtkRectangles::Rectangle;
+  auto rectangles = large_vector<Rectangle>(cells.i.size());
+  fill(rectangles, [&](std::int64_t k) {
     const double dx =
         (box.east - box.west) / static_cast<double>(config_.setup.domain.nx << cells.level[k]);
     const double dy =
         (box.north - box.south) / static_cast<double>(config_.setup.domain.ny << cells.level[k]);
-    rectangles[k] = {box.west + cells.i[k] * dx, box.west + (cells.i[k] + 1.0) * dx,
+    return Rectangle{box.west + cells.i[k] * dx, box.west + (cells.i[k] + 1.0) * dx,
                      box.south + cells.j[k] * dy, box.south + (cells.j[k] + 1.0) * dy};
-  }
+  });
   write(rectangles);
   const std::array fields = {model_.field(water::depth), model_.field(water::discharge_x),
                              model_.field(water::discharge_y), model_.field(water::bed)};
-  std::vector<float> values(cells.i.size());
+  auto values = large_vector<float>(cells.i.size());
   for (std::size_t which = 0; which < quantities.size(); ++which) {
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      values[k] = static_cast<float>(values_of(water::Sample<double>{
-          fields[0][k], fields[1][k], fields[2][k], fields[3][k], cells.level[k]})[which]);
-    }
+    fill(values, [&](std::int64_t k) {
+      return values_of(water::Sample<double>{fields[0][k], fields[1][k], fields[2][k], fields[3][k],
+                                             cells.level[k]})[which];
+    });
     write(values, which);
   }
   session_.on_root([&] { file->commit(); });
@@ -179,12 +195,12 @@ void WaterOutputs::write_raster_frame(const std::string& name, double time) cons
   const std::vector<water::Sample<float>> samples = joined(ranks_, model_.raster());
   std::vector<Layer> layers;
   for (const auto& [key, meaning, units] : quantities) {
-    std::vector<float> values(samples.size());
-    for (std::size_t k = 0; k < samples.size(); ++k) {
+    auto values = large_vector<float>(samples.size());
+    fill(values, [&](std::int64_t k) {
       const bool has_none =
           layers.empty() && samples[k].h <= config_.setup.dry_depth;  // dry land has no surface
-      values[k] = has_none ? NAN : static_cast<float>(values_of(samples[k])[layers.size()]);
-    }
+      return has_none ? NAN : values_of(samples[k])[layers.size()];
+    });
     layers.push_back({key, meaning, units, std::move(values)});
   }
   write_raster(name, std::move(layers), time);
@@ -230,7 +246,9 @@ void WaterOutputs::write_raster(const std::string& name, std::vector<Layer> laye
     }
     if (time) file.write("time", 0, 1, &*time);
     for (Layer& layer : layers) {
-      for (float& value : layer.values) value = std::isfinite(value) ? value : missing;
+      fill(layer.values, [&](std::int64_t k) {
+        return std::isfinite(layer.values[k]) ? layer.values[k] : missing;
+      });
       file.write(layer.name, 0, shape[0].length, layer.values.data());
     }
     file.commit();
@@ -238,13 +256,14 @@ void WaterOutputs::write_raster(const std::string& name, std::vector<Layer> laye
 }
 
 water::Maps WaterOutputs::maps() const {
-  const water::Maps own = model_.maps();
-  water::Maps all = own;
-  ranks_.for_each_share(own.deepest, [&](int, const std::vector<double>& part) {
-    for (std::size_t k = 0; k < part.size(); ++k) all.deepest[k] = larger(all.deepest[k], part[k]);
+  water::Maps all = model_.maps();
+  ranks_.for_each_share(all.deepest, [&](int from, const std::vector<double>& part) {
+    if (from != 0)
+      fill(all.deepest, [&](std::int64_t k) { return larger(all.deepest[k], part[k]); });
   });
-  ranks_.for_each_share(own.arrival, [&](int, const std::vector<double>& part) {
-    for (std::size_t k = 0; k < part.size(); ++k) all.arrival[k] = smaller(all.arrival[k], part[k]);
+  ranks_.for_each_share(all.arrival, [&](int from, const std::vector<double>& part) {
+    if (from != 0)
+      fill(all.arrival, [&](std::int64_t k) { return smaller(all.arrival[k], part[k]); });
   });
   return all;
 }
@@ -252,16 +271,13 @@ water::Maps WaterOutputs::maps() const {
 void WaterOutputs::write_maps() const {
   if (!config_.setup.keeps_maps) return;
   const water::Maps all = maps();
-  const std::vector<double> bed = model_.raster_bed();
-  write_raster(
-      "maps.nc",
-      {{"max_depth", "greatest depth so far", "m", {all.deepest.begin(), all.deepest.end()}},
-       {"arrival_time",
-        "when the depth first differed from that at the start by arrival_change",
-        "s",
-        {all.arrival.begin(), all.arrival.end()}},
-       {"bed", "height of the bed", "m", {bed.begin(), bed.end()}}},
-      std::nullopt);
+  std::vector<Layer> layers;
+  layers.push_back({"max_depth", "greatest depth so far", "m", narrowed(all.deepest)});
+  layers.push_back({"arrival_time",
+                    "when the depth first differed from that at the start by arrival_change", "s",
+                    narrowed(all.arrival)});
+  layers.push_back({"bed", "height of the bed", "m", narrowed(model_.raster_bed())});
+  write_raster("maps.nc", std::move(layers), std::nullopt);
 }
 
 void WaterOutputs::write_cells(std::optional<netcdf::Writer>& file, const std::string& name,
