@@ -14,3 +14,12 @@ skerry_add_test(perf.quick skerry-perf --quick)
 skerry_skip_without_gpu(perf.quick)
 skerry_add_test(perf.options sh "${PROJECT_SOURCE_DIR}/tests/cli/run_pytest.sh" $<TARGET_FILE:skerry-perf>
                 "${PROJECT_SOURCE_DIR}/tests/perf/test_options.py")
+
+if(SKERRY_ENABLE_FORTRAN AND CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  add_executable(wsm5-caller "${PROJECT_SOURCE_DIR}/src/bindings/fortran/module_mp_wsm5.F90" wsm5_caller.f90)
+  target_compile_options(wsm5-caller PRIVATE -fopenmp -ffpe-summary=none)
+  target_link_options(wsm5-caller PRIVATE -fopenmp)
+  target_link_libraries(wsm5-caller PRIVATE skerry::wrf)
+  skerry_add_test(perf.wsm5_caller wsm5-caller quick)
+  skerry_skip_without_gpu(perf.wsm5_caller)
+endif()
