@@ -3,6 +3,8 @@
 #include "core/inline_math.hpp"
 #include "core/random.hpp"
 #include "core/sort.hpp"
+#include "core/transfer.hpp"
+#include "core/uneven_for.hpp"
 #include "support/catch.hpp"
 
 #include <algorithm>
@@ -11,6 +13,14 @@
 
 namespace skerry::testing {
 namespace {
+
+struct CountVisit {
+  int* visits;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index) const {
+    Kokkos::atomic_add(&visits[index], 1);
+  }
+};
 
 template <class Exec, class Key>
 void require_stable_order(const Exec& exec, const std::vector<Key>& keys, Key largest) {
@@ -82,6 +92,19 @@ TEST_CASE("sincos_degrees is exact at right angles and close elsewhere", "[core]
         {worst, std::fabs(got.sin - std::sin(radians)), std::fabs(got.cos - std::cos(radians))});
   }
   CHECK(worst < 4e-16);
+}
+
+TEST_CASE("uneven_for visits every index once, and none beyond", "[core]") {
+  FOR_EACH_BACKEND();
+  const int count = GENERATE(0, 1, 33, 100'003);
+  std::vector<int> expected(count, 1);
+  expected.resize(count + 1024);
+  with_backend(backend, [&](auto exec) {
+    const auto visits = zeros<int>(exec, "test::visits", count + 1024);
+    uneven_for("skerry::test::visit", exec, count, CountVisit{visits.data()});
+    const bool is_right = download(exec, visits) == expected;
+    CHECK(is_right);
+  });
 }
 
 TEST_CASE("for_each_block covers every item once, and reports the earliest failure", "[core]") {

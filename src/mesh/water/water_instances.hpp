@@ -2,6 +2,7 @@
 
 // CMake compiles this file once for each SKERRY_EXEC.
 
+#include "core/uneven_for.hpp"
 #include "mesh/validation.hpp"
 #include "mesh/water/boundaries.hpp"
 #include "mesh/water/maps.hpp"
@@ -230,16 +231,14 @@ class DeviceModel : public Model {
   /// The interior goes while the ghosts of `water` are on their way.
   template <class Kind>
   void take(Kind stage, Water* water) {
-    using Tuning = tuning::Mesh<Exec>;
+    using Bounds = typename tuning::Mesh<Exec>::StageBounds;
     const std::vector<Water*> columns = {water};
     forest_.start_exchange(exec_, columns);
-    Kokkos::parallel_for("skerry::mesh::stage", Tuning::stage_policy(exec_, forest_.owned()),
-                         stage);
+    uneven_for<Bounds>("skerry::mesh::stage", exec_, forest_.owned(), stage);
     forest_.finish_exchange(exec_, columns);
     stage.border = forest_.border().data();
     if (forest_.border().size() > 0)
-      Kokkos::parallel_for("skerry::mesh::stage",
-                           Tuning::stage_policy(exec_, forest_.border().size()), stage);
+      uneven_for<Bounds>("skerry::mesh::stage", exec_, forest_.border().size(), stage);
   }
 
   bool adapt(double time, bool is_running) {
