@@ -75,6 +75,15 @@ netcdf::Attributes WaterOutputs::provenance() const {
       {"Conventions", "CF-1.8"}, {"source", session_.origin()}, {"configuration", config_.text}};
 }
 
+const WaterOutputs::State& WaterOutputs::state() const {
+  if (!state_) {
+    state_ = {model_.cells(),
+              {model_.field(water::depth), model_.field(water::discharge_x),
+               model_.field(water::discharge_y), model_.field(water::bed)}};
+  }
+  return *state_;
+}
+
 void WaterOutputs::write_frame(WaterHistory& history) const {
   const std::size_t number = history.frames.size();
   history.frames.push_back(history.time);
@@ -121,9 +130,9 @@ void WaterOutputs::write_gauges(const WaterHistory& history, const std::string& 
 void WaterOutputs::write_picture(const std::string& to, double time) const {
   const water::Case& setup = config_.setup;
   const water::Box& box = setup.extent;
-  const mesh::detail::HostCells cells = model_.cells();
-  const std::vector<double> h = model_.field(water::depth);
-  const std::vector<double> bed = model_.field(water::bed);
+  const mesh::detail::HostCells& cells = state().cells;
+  const std::vector<double>& h = state().fields[water::depth];
+  const std::vector<double>& bed = state().fields[water::bed];
   const double aspect = (box.east - box.west) / (box.north - box.south);
   const auto painted = [&](const std::function<double(std::int64_t)>& value,
                            const std::string& title, const char* unit, bool outlines) {
@@ -165,7 +174,7 @@ void WaterOutputs::write_vtk(const std::string& name) const {
       file->write(std::exchange(first, first + part.size()), which..., part);
     });
   };
-  const mesh::detail::HostCells cells = model_.cells();
+  const mesh::detail::HostCells& cells = state().cells;
   const water::Box& box = config_.setup.extent;
   using Rectangle = io::VtkRectangles::Rectangle;
   auto rectangles = large_vector<Rectangle>(cells.i.size());
@@ -178,8 +187,7 @@ void WaterOutputs::write_vtk(const std::string& name) const {
                      box.south + cells.j[k] * dy, box.south + (cells.j[k] + 1.0) * dy};
   });
   write(rectangles);
-  const std::array fields = {model_.field(water::depth), model_.field(water::discharge_x),
-                             model_.field(water::discharge_y), model_.field(water::bed)};
+  const auto& fields = state().fields;
   auto values = large_vector<float>(cells.i.size());
   for (std::size_t which = 0; which < quantities.size(); ++which) {
     fill(values, [&](std::int64_t k) {
@@ -307,9 +315,9 @@ void WaterOutputs::write_cells(std::optional<netcdf::Writer>& file, const std::s
     all_numbers.insert(all_numbers.end(), numbers.begin(), numbers.end());
     file.emplace(path(name), variables, all_texts, all_numbers);
   });
-  cli::write_cells(ranks_, file, model_.cells());
+  cli::write_cells(ranks_, file, state().cells);
   for (int field = 0; field < water::field_count; ++field)
-    write_shares(ranks_, file, fields[field][0], model_.field(static_cast<water::Field>(field)));
+    write_shares(ranks_, file, fields[field][0], state().fields[field]);
 }
 
 void WaterOutputs::write_final(double time) const {

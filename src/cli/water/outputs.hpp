@@ -22,6 +22,9 @@ class WaterOutputs {
 
   std::string path(const std::string& name) const { return folder_ + "/" + name; }
 
+  /// Call it before every step: the files of one time share one copy of the mesh and its water.
+  void forget_state() { state_.reset(); }
+
   /// Each adds the present to the history.
   void write_frame(WaterHistory& history) const;
   void read_gauges(WaterHistory& history) const;
@@ -47,6 +50,13 @@ class WaterOutputs {
     std::vector<float> values;  ///< what is not finite is missing
   };
 
+  /// Of this rank.
+  struct State {
+    mesh::detail::HostCells cells;
+    std::array<std::vector<double>, mesh::water::field_count> fields;
+  };
+
+  const State& state() const;
   void write_vtk(const std::string& name) const;
   void write_raster_frame(const std::string& name, double time) const;
   void write_raster(const std::string& name, std::vector<Layer> layers,
@@ -58,6 +68,7 @@ class WaterOutputs {
   const WaterConfig& config_;
   std::string folder_;
   mesh::water::Model& model_;
+  mutable std::optional<State> state_;
 };
 
 }  // namespace skerry::cli

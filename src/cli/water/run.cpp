@@ -148,6 +148,7 @@ class Job {
     const double event = smaller(frame, reading);
     const double target = event < config_->end * (1 - slack) ? event : config_->end;
     const std::int64_t cells = model_->total_cells();
+    outputs_->forget_state();
     const water::Step step = step_toward(target);
     history_.time = step.seconds >= target * (1 - slack) - history_.time
                         ? target

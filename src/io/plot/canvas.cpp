@@ -111,6 +111,7 @@ void Canvas::write_png(const OutputFile& file, const std::string& note) const {
   image.width = width_;
   image.height = height_;
   image.format = PNG_FORMAT_RGB;
+  image.flags = PNG_IMAGE_FLAG_FAST;                  // a run may write hundreds of frames
   png_alloc_size_t size = 4 * pixels_.size() + 4096;  // above what 3 bytes a pixel can grow to
   std::string bytes(size, '\0');
   if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels_.data(), 0, nullptr) == 0) {
