@@ -102,7 +102,8 @@ def basin(site: Site) -> list[str]:
 
 def ensemble(site: Site) -> list[str]:
     """50 members with four perturbed variables, and a daily LETKF of 20 stations."""
-    side = 8 if site.is_quick else 32 if site.is_small else 128
+    side = 24 if site.is_quick else 32 if site.is_small else 128
+    members = 4 if site.is_quick else 50
     write_deck(site, side)
     places = 30.0 * (side - 1) * np.random.default_rng(1).random((20, 2))
     stations = "".join(f"s{k},{y},{x}\n" for k, (y, x) in enumerate(places))
@@ -110,7 +111,7 @@ def ensemble(site: Site) -> list[str]:
     readings = "".join(f"2010-03-{day},s{k},400\n" for day in range(16, 26) for k in range(20))
     (site.folder / "swe.csv").write_text("time,station,value\n" + readings)
     (site.folder / "case.toml").write_text(
-        'run = {model = "control.dat", members = 50}\n'
+        f'run = {{model = "control.dat", members = {members}}}\n'
         "perturb = {temperature = 1.5, precipitation = 0.4, shortwave = 0.2, longwave = 20}\n"
         'stations = {table = "stations.csv"}\n'
         'observe = [{file = "swe.csv"}]\n'

@@ -91,7 +91,7 @@ std::int64_t fill_directory(const Exec& exec, Curve& curve, Vector<std::int32_t,
   const auto buckets = [&] {
     return (curve.last >> curve.shift) - (curve.first >> curve.shift) + 1;
   };
-  for (curve.shift = 0; buckets() > static_cast<Key>(curve.owned / Shape::cells_a_bucket + 2);)
+  for (curve.shift = 0; buckets() > static_cast<Key>(curve.owned) / Shape::cells_a_bucket + 2;)
     ++curve.shift;
   const auto entries = static_cast<std::int64_t>(buckets()) + 1;
   grow(exec, workspace, "skerry::mesh::table", entries);

@@ -61,7 +61,7 @@ class Summer {
                          FindLargest{terms, largest_.reset(exec)});
     const auto largest =
         same_bits<double>(forest.ranks().max(static_cast<std::int64_t>(largest_.read(exec))));
-    if (!std::isfinite(largest) || largest == 0) return largest - largest;
+    if (!std::isfinite(largest) || largest == 0) return largest == 0 ? 0 : NAN;
     // The largest term gets 2^32, which leaves 112 bits below it.
     const double scale = std::ldexp(1.0, smaller(32 - std::ilogb(largest), 1000));
     using Shape = tuning::Mesh<Exec>;

@@ -56,7 +56,8 @@ class DeviceModel : public Model {
     Step taken{};
     forest_.timers.time(exec_, Phase::time_step,
                         [&] { taken.seconds = choose_step(time, longest, shortest); });
-    for (bool is_done = false; !is_done;) {
+    bool is_done = false;
+    while (!is_done) {
       forest_.timers.time(exec_, Phase::update, [&] {
         const Outcome outcome = try_step(time, taken.seconds);
         const bool is_sound = outcome.first_fault == detail::no_fault;
