@@ -120,6 +120,30 @@ def ensemble(site: Site) -> list[str]:
     return ["snow", "ensemble", "case.toml"]
 
 
+def river(site: Site) -> list[str]:
+    """The valley of river_case.cpp through six days of storms, with particles for members."""
+    side = 14 if site.is_quick else 63 if site.is_small else 252
+    with netCDF4.Dataset(site.folder / "valley.nc", "w", format="NETCDF3_64BIT_OFFSET") as file:
+        for axis, metres in (("y", -1000.0), ("x", 1000.0)):
+            file.createDimension(axis, side)
+            file.createVariable(axis, "f8", axis)[:] = metres * np.arange(side)
+        across = np.arange(side) - side // 2
+        codes = np.select([across < 0, across > 0], [1, 16], 4)
+        file.createVariable("d8", "i4", ("y", "x"))[:] = np.tile(codes, (side, 1))
+    times = np.datetime64("2020-05-01T00:00") + np.timedelta64(6, "h") * np.arange(24)
+    storms = "".join(f"{time},{k * 7 % 23},0.8\n" for k, time in enumerate(times))
+    (site.folder / "storms.csv").write_text("time,water_input_mm,pet_mm\n" + storms)
+    readings = "".join(f"{time},{side * (k + 1)}\n" for k, time in enumerate(times))
+    (site.folder / "gauge.csv").write_text("time,discharge_m3s\n" + readings)
+    (site.folder / "soil.csv").write_text(
+        "name,value\nuztwm,50\nuzfwm,40\nlztwm,140\nlzfsm,30\nlzfpm,120\nuzk,0.3\nlzsk,0.07\n"
+        "lzpk,0.006\npctim,0.01\nadimp,0.1\nzperc,60\nrexp,2\npfree,0.3\nrserv,0.3\nriva,0.03\n"
+        "side,0.1\n"
+    )
+    inputs = "storms.csv --params soil.csv --network valley.nc --discharge gauge.csv"
+    return f"runoff {inputs} --particles {3 if site.is_quick else 50} -o out/flow.csv".split()
+
+
 def morton_keys(x: NDArray[np.int64], y: NDArray[np.int64]) -> NDArray[np.int64]:
     spread = np.array([int(f"{k:b}", 4) for k in range(1 << 14)])
     keys: NDArray[np.int64] = spread[x] + 2 * spread[y]
@@ -171,6 +195,7 @@ CASES: dict[str, Callable[[Site], list[str]]] = {
     "conus": conus,
     "basin": basin,
     "ensemble": ensemble,
+    "river": river,
     "rings": rings,
     "dam-break": dam_break,
 }

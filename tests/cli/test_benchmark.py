@@ -7,7 +7,7 @@ import pytest
 from helpers import INFO
 
 PERF = Path(__file__).parents[2] / "perf"
-CASES = ["map-1e7", "cube", "conus", "basin", "ensemble", "rings", "dam-break"]
+CASES = ["map-1e7", "cube", "conus", "basin", "ensemble", "river", "rings", "dam-break"]
 
 
 def rows_of(script, *options):

@@ -32,6 +32,7 @@ class Job {
     if (!request_.plot.empty()) picture_.emplace(request_.plot);
     session_.end_phase("read");
     take_steps();
+    session_.end_phase("runoff");  // the last resampling
     table_->commit();
     if (picture_) draw();
     session_.end_phase("write");
