@@ -68,6 +68,15 @@ def conus(site: Site) -> list[str]:
     return ["wsm5", "weather.nc", "--dt", "72", "--steps", "10", "-o", "out/after.nc"]
 
 
+def square_grid(path: Path, side: int, dy_m: float, dx_m: float) -> netCDF4.Dataset:
+    """A new file that holds only the axes y and x."""
+    file = netCDF4.Dataset(path, "w", format="NETCDF3_64BIT_OFFSET")
+    for axis, spacing in (("y", dy_m), ("x", dx_m)):
+        file.createDimension(axis, side)
+        file.createVariable(axis, "f8", axis)[:] = spacing * np.arange(side)
+    return file
+
+
 def write_deck(site: Site, side: int) -> None:
     """The example deck, repeated to fill a square, through ten hourly days on a deep pack."""
     site.run("snow", "init", ".")
@@ -75,10 +84,7 @@ def write_deck(site: Site, side: int) -> None:
         path = site.folder / name
         with netCDF4.Dataset(path) as small:
             grids = {key: value[:] for key, value in small.variables.items() if value.ndim == 2}
-        with netCDF4.Dataset(path, "w", format="NETCDF3_64BIT_OFFSET") as file:
-            for axis in "yx":
-                file.createDimension(axis, side)
-                file.createVariable(axis, "f8", axis)[:] = 30.0 * np.arange(side)
+        with square_grid(path, side, dy_m=30.0, dx_m=30.0) as file:
             for key, grid in grids.items():
                 tiled = np.tile(grid.filled(1), (13, 13))[:side, :side]
                 file.createVariable(key, tiled.dtype, ("y", "x"))[:] = tiled
@@ -123,10 +129,7 @@ def ensemble(site: Site) -> list[str]:
 def river(site: Site) -> list[str]:
     """The valley of river_case.cpp through six days of storms, with particles for members."""
     side = 14 if site.is_quick else 63 if site.is_small else 252
-    with netCDF4.Dataset(site.folder / "valley.nc", "w", format="NETCDF3_64BIT_OFFSET") as file:
-        for axis, metres in (("y", -1000.0), ("x", 1000.0)):
-            file.createDimension(axis, side)
-            file.createVariable(axis, "f8", axis)[:] = metres * np.arange(side)
+    with square_grid(site.folder / "valley.nc", side, dy_m=-1000.0, dx_m=1000.0) as file:
         across = np.arange(side) - side // 2
         codes = np.select([across < 0, across > 0], [1, 16], 4)
         file.createVariable("d8", "i4", ("y", "x"))[:] = np.tile(codes, (side, 1))
