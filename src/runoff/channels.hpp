@@ -24,12 +24,9 @@ struct Channels {
   std::vector<Channel> by_level;
   std::vector<std::int64_t> level_start;  ///< with one more for the end
   double cell_area;                       ///< [m^2]
-
-  /// The cells that drain through each, itself included, by its number.
-  std::vector<std::int64_t> drained_cells() const;
 };
 
 /// Throws InputError, naming a row and a column, for a wrong value or a cycle.
-Channels channels_of(const Network& network, const std::vector<std::int64_t>& gauges = {});
+Channels channels_of(const Network& network, const std::vector<std::int64_t>& gauges);
 
 }  // namespace skerry::runoff::detail

@@ -69,26 +69,28 @@ TEST_CASE("the reference cases match cygrid", "[grid][files]") {
   const std::int64_t memory_limit = GENERATE(0, 200'000);
   std::string name;
   words >> name;
-  CAPTURE(name, precision, memory_limit);
-  const Folder folder;
-  cli::GridRequest request = parse_case(words);
-  request.output = folder.file("out.fits");
-  request.precision = precision;
-  request.memory_limit = memory_limit;
-  cli::Session session({to_string(backend), 0, -1, false, true}, {});
-  run_grid(session, request);
+  DYNAMIC_SECTION(name) {
+    CAPTURE(precision, memory_limit);
+    const Folder folder;
+    cli::GridRequest request = parse_case(words);
+    request.output = folder.file("out.fits");
+    request.precision = precision;
+    request.memory_limit = memory_limit;
+    cli::Session session({to_string(backend), 0, -1, false, true}, {});
+    run_grid(session, request);
 
-  const io::fits::File got(request.output);
-  const io::fits::File expected(data_file("grid/" + name + ".expected.fits"));
-  // The bounds are for terms good to 1e-5. In "edge", rounding decides which samples count.
-  const double share = precision == Precision::float64 && name != "edge" ? 1e-5 : 1;
-  CHECK(count_wrong(got, expected, 0, share) == 0);
-  CHECK(count_wrong(got, expected, 1, share) == 0);
-  for (const char* key : {"CRVAL1", "CRPIX2", "CD1_2", "CRVAL3", "CDELT3"}) {
-    const auto wanted = expected.hdus[0].header.number(key);
-    if (wanted)
-      CHECK_THAT(got.hdus[0].header.number(key).value(),
-                 Catch::Matchers::WithinRel(*wanted, 1e-13));
+    const io::fits::File got(request.output);
+    const io::fits::File expected(data_file("grid/" + name + ".expected.fits"));
+    // The bounds are for terms good to 1e-5. In "edge", rounding decides which samples count.
+    const double share = precision == Precision::float64 && name != "edge" ? 1e-5 : 1;
+    CHECK(count_wrong(got, expected, 0, share) == 0);
+    CHECK(count_wrong(got, expected, 1, share) == 0);
+    for (const char* key : {"CRVAL1", "CRPIX2", "CD1_2", "CRVAL3", "CDELT3"}) {
+      const auto wanted = expected.hdus[0].header.number(key);
+      if (wanted)
+        CHECK_THAT(got.hdus[0].header.number(key).value(),
+                   Catch::Matchers::WithinRel(*wanted, 1e-13));
+    }
   }
 }
 

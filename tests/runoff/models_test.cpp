@@ -156,6 +156,9 @@ TEST_CASE("a wrong network is refused by row and column", "[runoff]") {
   Network flat = network_of(1, {1, 0});
   flat.grid[1].channel_slope = 0;
   CHECK_THROWS_WITH(of(flat), says("row 0, column 1: channel_slope is 0"));
+  Network blank = network_of(1, {1, 1, 0});
+  blank.grid[2].hill_n = Drainage::unset;
+  CHECK_THROWS_WITH(of(blank), says("row 0, column 2: hill_n is nan"));
 }
 
 TEST_CASE("each cell and member of a soil steps on its own", "[runoff]") {

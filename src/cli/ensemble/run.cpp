@@ -171,6 +171,7 @@ class Job {
     }
     if (!is_output(step_) || !scene_->deck) return;
     const auto summaries = ranks_.gather(population_->grid()->summarise());
+    session_.end_phase("summaries");
     const auto members = ranks_.gather(scene_->config.writes_members ? population_->grid()->swe()
                                                                      : std::vector<double>{});
     const auto basin = request_.plot.empty() ? std::vector<double>{} : population_->mean_swe();

@@ -1,9 +1,10 @@
 #include "cli/memory.hpp"
 #include "cli/runoff/inputs.hpp"
 #include "cli/spacing.hpp"
+#include "core/large_vector.hpp"
 #include "core/require.hpp"
-#include "runoff/channels.hpp"
 #include "runoff/checks.hpp"
+#include "runoff/drainage_tree.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -91,12 +92,12 @@ void read_network(const std::string& path, const ueb::Watershed* watershed, cons
   const CellSize size = cell_size(Spacing(grid.file(), grid.y()), Spacing(grid.file(), grid.x()));
   runoff::Network& network = setup.network.emplace();
   network = {grid.rows(), grid.columns(), size.north_per_row, size.east_per_column,
-             std::vector<runoff::Drainage>(grid.rows() * grid.columns())};
+             large_vector<runoff::Drainage>(grid.rows() * grid.columns())};
   const io::netcdf::Reader file(path);
   read_drainage(file, grid, active, network, warnings);
 
-  const auto channels = named_at(path, [&] { return runoff::detail::channels_of(network); });
-  const std::vector<std::int64_t> drained = channels.drained_cells();
+  const std::vector<std::int64_t> drained =
+      named_at(path, [&] { return runoff::detail::tree_of(network); }).drained_cells();
   setup.gauge = std::max_element(drained.begin(), drained.end()) - drained.begin();
   const auto row = file.number("gauge_row");
   const auto column = file.number("gauge_column");
@@ -113,7 +114,8 @@ void read_network(const std::string& path, const ueb::Watershed* watershed, cons
         "{}: only {} of {} cells drain to the largest outlet, in {}, which is taken as the gauge",
         path, drained[setup.gauge], active.size(), grid.describe(active[setup.gauge])));
   }
-  setup.area_km2 = static_cast<double>(drained[setup.gauge]) * channels.cell_area / 1e6;
+  setup.area_km2 =
+      static_cast<double>(drained[setup.gauge]) * runoff::detail::cell_area(network) / 1e6;
 }
 
 void require_memory(Backend backend, const ensemble::CatchmentSetup& setup) {

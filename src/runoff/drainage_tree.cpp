@@ -1,0 +1,118 @@
+#include "runoff/drainage_tree.hpp"
+
+#include "core/require.hpp"
+#include "runoff/checks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace skerry::runoff::detail {
+namespace {
+
+constexpr std::int64_t none = -1;
+
+constexpr std::array<Move, 8> moves = {
+    {{1, 0}, {1, -1}, {0, -1}, {-1, -1}, {-1, 0}, {-1, 1}, {0, 1}, {1, 1}}};
+
+std::string describe(const Network& network, std::int64_t index) {
+  return "row " + std::to_string(index / network.columns) + ", column " +
+         std::to_string(index % network.columns);
+}
+
+bool has_same_parameters(const Drainage& a, const Drainage& b) {
+  return std::all_of(drainage_parameters.begin(), drainage_parameters.end(),
+                     [&](const auto& entry) {
+                       const double x = a.*entry.member;
+                       const double y = b.*entry.member;
+                       return x == y || (std::isnan(x) && std::isnan(y));
+                     });
+}
+
+/// The index in the grid, or none for an outlet.
+std::int64_t downstream_of(const Network& network, std::int64_t index) {
+  const int d8 = network.grid[index].d8;
+  const auto move = move_of(d8);
+  SKERRY_REQUIRE(move, describe(network, index)
+                           << ": d8 is " << d8 << ", but must be 0, 1, 2, 4, 8, 16, 32, 64 or 128");
+  const std::int64_t row =
+      index / network.columns + (network.north_per_row > 0 ? move->north : -move->north);
+  const std::int64_t column =
+      index % network.columns + (network.east_per_column > 0 ? move->east : -move->east);
+  if (d8 == 0 || row < 0 || row >= network.rows || column < 0 || column >= network.columns)
+    return none;
+  const std::int64_t next = row * network.columns + column;
+  return network.grid[next].d8 == Drainage::masked ? none : next;
+}
+
+}  // namespace
+
+std::optional<Move> move_of(int d8) {
+  for (std::size_t k = 0; k < moves.size(); ++k) {
+    if (d8 == 1 << k) return moves[k];
+  }
+  return d8 == 0 ? std::optional(Move{0, 0}) : std::nullopt;
+}
+
+double cell_area(const Network& network) {
+  return std::fabs(network.north_per_row * network.east_per_column);
+}
+
+std::vector<std::int64_t> DrainageTree::drained_cells() const {
+  std::vector<std::int64_t> counts(nodes.size(), 1);
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    for (int k = 0; k < node->tributaries; ++k)
+      counts[node->cell] += counts[nodes[node->first_tributary + k].cell];
+  }
+  return counts;
+}
+
+DrainageTree tree_of(const Network& network) {
+  const auto size = static_cast<std::int64_t>(network.grid.size());
+  SKERRY_REQUIRE(network.rows >= 0 && network.rows * network.columns == size,
+                 "the network has " << size << " cells for " << network.rows << " rows and "
+                                    << network.columns << " columns");
+  SKERRY_REQUIRE(std::isnormal(cell_area(network)), "the network's cells must have a size");
+
+  DrainageTree tree;
+  auto& nodes = tree.nodes;
+  std::vector<std::int64_t> number(size, none), first_above(size, none), next_beside(size, none);
+  std::int64_t cells = 0;
+  const Drainage* checked = nullptr;  // most networks give most parameters one value
+  for (std::int64_t index = 0; index < size; ++index) {
+    const Drainage& own = network.grid[index];
+    if (own.d8 == Drainage::masked) continue;
+    number[index] = cells++;
+    const std::int64_t below = downstream_of(network, index);
+    if (below == none) {
+      nodes.push_back({index, number[index], 0, 0, 0});
+    } else {
+      next_beside[index] = std::exchange(first_above[below], index);
+    }
+    if (checked != nullptr && has_same_parameters(own, *checked)) continue;
+    const auto fault = fault_of(own);
+    SKERRY_REQUIRE(!fault, describe(network, index) << ": " << fault->cause);
+    checked = &own;
+  }
+
+  nodes.reserve(cells);
+  for (std::size_t k = 0; k < nodes.size(); ++k) {
+    const std::int64_t index = nodes[k].index;
+    nodes[k].first_tributary = static_cast<std::int64_t>(nodes.size());
+    for (std::int64_t above = first_above[index]; above != none; above = next_beside[above]) {
+      nodes.push_back({above, number[above], 0, 0, nodes[k].distance + 1});
+      ++nodes[k].tributaries;
+    }
+    number[index] = none;
+  }
+  const auto unreached =
+      std::find_if(number.begin(), number.end(), [](auto n) { return n != none; });
+  if (unreached != number.end()) {
+    std::int64_t index = unreached - number.begin();
+    for (std::int64_t k = 0; k < cells; ++k) index = downstream_of(network, index);
+    throw InputError(describe(network, index) + ": d8 leads in a cycle back to this cell");
+  }
+  return tree;
+}
+
+}  // namespace skerry::runoff::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+// Which cell of a Network drains into which.
+
+#include <skerry/runoff/setup.hpp>
+
+#include <optional>
+
+namespace skerry::runoff::detail {
+
+struct Move {
+  int east, north;
+};
+
+/// None if `d8` is no direction.
+std::optional<Move> move_of(int d8);
+
+/// [m^2]
+double cell_area(const Network& network);
+
+struct DrainageTree {
+  struct Node {
+    std::int64_t index;            ///< in the network's grid
+    std::int64_t cell;             ///< its number among those that are not masked
+    std::int64_t first_tributary;  ///< the others follow it
+    int tributaries;
+    int distance;  ///< in cells, to its outlet
+  };
+
+  std::vector<Node> nodes;  ///< breadth first from the outlets
+
+  /// The cells that drain through each, itself included, by its number.
+  std::vector<std::int64_t> drained_cells() const;
+};
+
+/// Throws InputError, naming a row and a column, for a wrong value or a cycle.
+DrainageTree tree_of(const Network& network);
+
+}  // namespace skerry::runoff::detail
