@@ -24,6 +24,7 @@ program wsm5_caller
   call measure("one call, pinned arrays", 1)
   call wsm5_unpin(air)
   call wsm5_unpin(ground)
+  deallocate(air, ground, first_rain)
 
 contains
 
