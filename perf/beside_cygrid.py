@@ -10,8 +10,8 @@ import os
 import subprocess
 import time
 from dataclasses import dataclass
+from types import ModuleType
 
-import cygrid
 import numpy as np
 from numpy.typing import NDArray
 
@@ -53,7 +53,7 @@ def cube_problem(rng: np.random.Generator) -> Problem:
     return Problem(lon, lat, rng.random((count, channels), np.float32), weights, 300, 90, 3)
 
 
-def cygrid_seconds(problem: Problem, threads: int) -> float:
+def cygrid_seconds(cygrid: ModuleType, problem: Problem, threads: int) -> float:
     """From host arrays to the finished map, with a new gridder."""
     pixel = FIELD_SIZE / problem.side
     header = {"NAXIS": 2, "CTYPE1": "RA---SIN", "CTYPE2": "DEC--SIN"}
@@ -77,10 +77,14 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--case", choices=problems, help="default: both")
     args = parser.parse_args()
-    for name in [args.case] if args.case else problems:
-        command = [args.perf, name, "--backend=openmp", f"--threads={args.threads}", "--json"]
-        (own,) = json.loads(subprocess.check_output(command))["results"]
-        peer = cygrid_seconds(problems[name](np.random.default_rng(1)), args.threads)
+    names = [args.case] if args.case else list(problems)
+    command = [args.perf, *names, "--backend=openmp", f"--threads={args.threads}", "--json"]
+    results = json.loads(subprocess.check_output(command))["results"]
+    # Only now: under OMP_PROC_BIND the import binds this process, and any later child, to one core.
+    import cygrid
+
+    for name, own in zip(names, results, strict=True):
+        peer = cygrid_seconds(cygrid, problems[name](np.random.default_rng(1)), args.threads)
         print(
             f"{name}, {args.threads} threads: cygrid {cygrid.__version__} {peer:.2f} s; "
             f"skerry {own['median_s']:.3f} s ({peer / own['median_s']:.1f}x), "

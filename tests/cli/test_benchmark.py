@@ -26,3 +26,27 @@ def test_the_benchmark_of_scaling_times_each_case_on_each_number_of_threads():
     rows = rows_of("scaling.py", "--threads", "1", "2")
     assert [row[0] for row in rows] == CASES
     assert all(len(row) == 3 for row in rows)
+
+
+CYGRID_THAT_BINDS = """
+import os
+from unittest.mock import Mock
+__version__, WcsGrid = "0", Mock()
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+"""
+PERF_THAT_LOGS = """#!/bin/sh
+echo "$@" "$(env -u OMP_NUM_THREADS nproc)" > called
+echo '{"results": [{"median_s": 1, "first_s": 1}]}'
+"""
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="only one core")
+def test_skerry_keeps_every_core_beside_a_cygrid_that_binds_its_thread():
+    Path("cygrid.py").write_text(CYGRID_THAT_BINDS)
+    Path("perf").write_text(PERF_THAT_LOGS)
+    Path("perf").chmod(0o755)
+    path = os.pathsep.join([".", *sys.path])
+    command = [sys.executable, PERF / "beside_cygrid.py", "--perf", "./perf", "--case", "map-1e7"]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, check=True)
+    cores = len(os.sched_getaffinity(0))
+    assert Path("called").read_text().endswith(f"--threads={cores} --json {cores}\n")
