@@ -61,9 +61,9 @@ skerry_add_test(io skerry-tests [io])
 skerry_add_test(physics skerry-tests [physics])
 add_subdirectory(wsm5)
 
-foreach(suite info stream grid_inputs grid_sdfits grid_failures hcgrid wsm5 snow snow_decks
-        snow_restart runoff ensemble ensemble_inputs ensemble_runs mesh water
-        water_files mpi faults manual benchmark)
+file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/cli" CONFIGURE_DEPENDS cli/test_*.py)
+list(TRANSFORM suites REPLACE "^test_(.*)[.]py$" "\\1")
+foreach(suite ${suites})
   skerry_add_test(command.${suite} sh "${CMAKE_CURRENT_SOURCE_DIR}/cli/run_pytest.sh"
                   $<TARGET_FILE:skerry> "${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${suite}.py")
   set_property(TEST command.${suite} APPEND PROPERTY ENVIRONMENT "SKERRY_MPIEXEC=${MPIEXEC_EXECUTABLE}")

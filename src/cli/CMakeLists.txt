@@ -14,31 +14,22 @@ else()
 endif()
 
 function(_skerry_add_commands module)
-  cmake_parse_arguments(PARSE_ARGV 1 of "" "" "FLAGS;JOBS")
+  cmake_parse_arguments(PARSE_ARGV 1 of "" "" "FLAGS;FOLDERS")
   if(TARGET skerry::${module})
     target_sources(skerry PRIVATE ${of_FLAGS})
-    target_sources(skerry_jobs PRIVATE ${of_JOBS})
     target_link_libraries(skerry_jobs PUBLIC skerry::${module}_host)
+    foreach(folder ${of_FOLDERS})
+      add_subdirectory(${folder})
+    endforeach()
   endif()
 endfunction()
 
-_skerry_add_commands(stream FLAGS stream.cpp JOBS stream/report.cpp stream/run.cpp)
-_skerry_add_commands(grid FLAGS grid.cpp hcgrid.cpp JOBS
-  grid/choose_map.cpp grid/demo_observation.cpp grid/output_cards.cpp grid/passes.cpp
-  grid/preview.cpp grid/product.cpp grid/run.cpp grid/setup.cpp grid/sorted_input.cpp)
-_skerry_add_commands(wsm5 FLAGS wsm5.cpp JOBS
-  wsm5/budget.cpp wsm5/demo_input.cpp wsm5/product.cpp wsm5/run.cpp wsm5/weather.cpp)
-_skerry_add_commands(snow FLAGS snow.cpp JOBS
-  snow/case.cpp snow/example_deck.cpp snow/forcing.cpp snow/layouts.cpp snow/outputs.cpp
-  snow/preview.cpp snow/restart.cpp snow/run.cpp)
-_skerry_add_commands(ensemble FLAGS runoff.cpp JOBS
-  ensemble/assimilation.cpp ensemble/config.cpp ensemble/deck_weather.cpp ensemble/example.cpp
-  ensemble/fit.cpp ensemble/forecast.cpp ensemble/geography.cpp ensemble/layouts.cpp
-  ensemble/noise_source.cpp ensemble/observations.cpp ensemble/outputs.cpp ensemble/population.cpp
-  ensemble/preview.cpp ensemble/record.cpp ensemble/reported_weather.cpp ensemble/restart.cpp
-  ensemble/river.cpp ensemble/run.cpp ensemble/scene.cpp ensemble/scoreboard.cpp
-  ensemble/stations.cpp runoff/inputs.cpp runoff/network.cpp runoff/run.cpp spacing.cpp)
-_skerry_add_commands(mesh FLAGS mesh.cpp JOBS
-  mesh/files.cpp mesh/neighbours.cpp mesh/picture.cpp mesh/report.cpp spacing.cpp
-  water/checkpoint.cpp water/config.cpp water/example.cpp water/outputs.cpp water/run.cpp
-  water/surface_file.cpp)
+_skerry_add_commands(stream FLAGS stream.cpp FOLDERS stream)
+_skerry_add_commands(grid FLAGS grid.cpp hcgrid.cpp FOLDERS grid)
+_skerry_add_commands(wsm5 FLAGS wsm5.cpp FOLDERS wsm5)
+_skerry_add_commands(snow FLAGS snow.cpp FOLDERS snow)
+_skerry_add_commands(ensemble FLAGS runoff.cpp FOLDERS ensemble runoff)
+_skerry_add_commands(mesh FLAGS mesh.cpp FOLDERS mesh water)
+if(TARGET skerry::ensemble OR TARGET skerry::mesh)
+  target_sources(skerry_jobs PRIVATE spacing.cpp)
+endif()

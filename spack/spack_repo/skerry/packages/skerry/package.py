@@ -49,6 +49,7 @@ class Skerry(CMakePackage, CudaPackage, PythonExtension):
     depends_on("cfitsio")
     depends_on("cli11@2.1:")
     depends_on("eigen@3.4:")
+    depends_on("erfa")
     depends_on("fmt@9:")
     depends_on("libpng")
     depends_on("netcdf-c")

@@ -1,0 +1,1 @@
+target_sources(skerry_io PRIVATE canvas.cpp charts.cpp)
