@@ -2,10 +2,9 @@
 
 #include "core/text.hpp"
 #include "io/text_file.hpp"
+#include "io/units.hpp"
 
 #include <fmt/format.h>
-
-#include <map>
 
 namespace skerry::io {
 namespace {
@@ -35,6 +34,8 @@ struct Scanner {
     const std::size_t digits = start.size() - rest.size();
     return digits < fewest || digits > most ? -1 : std::stoi(std::string(start.substr(0, digits)));
   }
+
+  bool is_at_digit() const { return rest.find_first_of("0123456789") == 0; }
 
   bool take(std::string_view word) {
     const bool is_next = rest.substr(0, word.size()) == word;
@@ -79,9 +80,10 @@ Date scan_date(Scanner& scan, DayOrder order) {
 }
 
 /// Such as "-07:00", "+0530", "-7" or "Z". NaN for one that no place has.
-UtcOffset scan_zone(Scanner& scan) {
+UtcOffset scan_zone(Scanner& scan, bool needs_sign = true) {
   UtcOffset zone;
-  if (const bool is_west = scan.take("-"); is_west || scan.take("+")) {
+  if (const bool is_west = scan.take("-");
+      is_west || scan.take("+") || (!needs_sign && scan.is_at_digit())) {
     const std::size_t length = scan.rest.size();
     const int digits = scan.number(1, 4);
     const bool has_minutes = length - scan.rest.size() > 2;
@@ -92,6 +94,31 @@ UtcOffset scan_zone(Scanner& scan) {
   }
   scan.skip(" ");
   return scan.take("Z") || scan.take("UTC") || scan.take("GMT") ? zone.value_or(0) : zone;
+}
+
+/// UDUNITS also allows a short year, a fraction of the last number, and a zone without a sign.
+std::optional<Stamp> parse_udunits_stamp(std::string_view text) {
+  Scanner scan{text};
+  const int year = scan.number(1, 4);
+  const int month = scan.take("-") ? scan.number(1, 2) : 0;
+  const Date date{year, month, scan.take("-") ? scan.number(1, 2) : 0};
+  double hour = 0;
+  if (scan.skip("T _") && scan.is_at_digit()) {
+    double unit = 1;
+    hour = scan.number(1, 2);
+    for (int part = 0; part < 2 && scan.take(":"); ++part) hour += (unit /= 60) * scan.number(1, 2);
+    if (scan.take(".")) {
+      for (; scan.is_at_digit(); scan.rest.remove_prefix(1))
+        hour += (unit /= 10) * (scan.rest[0] - '0');
+    }
+  }
+  scan.skip(" ");
+  const UtcOffset zone = scan_zone(scan, false);
+  if (!is_valid(date) || hour < 0 || hour > 24 || !scan.rest.empty() ||
+      std::isnan(zone.value_or(0))) {
+    return std::nullopt;
+  }
+  return Stamp{time_at(day_number(date), hour), zone};
 }
 
 }  // namespace
@@ -107,7 +134,7 @@ std::optional<Stamp> parse_stamp(std::string_view text, DayOrder order) {
   const Date date = scan_date(scan, order);
   if (date.year < 0 || !is_valid(date)) return std::nullopt;
   double hour = 0;
-  if (scan.skip("T _,") && scan.rest.find_first_of("0123456789") == 0) {
+  if (scan.skip("T _,") && scan.is_at_digit()) {
     hour = scan.number(1, 2);
     for (const double unit : {60, 3600}) {
       const int part = scan.skip(":") ? scan.number(1, 2) : 0;
@@ -132,6 +159,10 @@ std::optional<Time> parse_time(std::string_view text, DayOrder order) {
   return stamp ? std::optional(stamp->time) : std::nullopt;
 }
 
+Time on_clock(const Stamp& stamp, double utc_offset) {
+  return time_at(stamp.time.day, stamp.time.hour + utc_offset - stamp.zone.value_or(utc_offset));
+}
+
 std::string hours_since(Time origin, double utc_offset) {
   const long minutes = std::lround(std::fabs(utc_offset) * 60);
   return fmt::format("hours since {} {}{:02}:{:02}", with_seconds(origin, ' '),
@@ -139,14 +170,15 @@ std::string hours_since(Time origin, double utc_offset) {
 }
 
 std::optional<TimeUnits> parse_time_units(std::string_view text) {
-  static const std::map<char, double> hours = {
-      {'D', 24}, {'H', 1}, {'M', 1.0 / 60}, {'S', 1.0 / 3600}};
   const std::string upper = upper_case(trimmed(text));
   const std::size_t since = upper.find(" SINCE ");
-  if (since == std::string::npos || hours.count(upper[0]) == 0) return std::nullopt;
-  const auto origin = parse_time(std::string_view(upper).substr(since + 7));
-  if (!origin || (upper[0] == 'M' && upper.rfind("MIN", 0) != 0)) return std::nullopt;
-  return TimeUnits{*origin, hours.at(upper[0])};
+  if (since == std::string::npos) return std::nullopt;
+  const auto unit = find_conversion(upper.substr(0, since), "h");
+  const std::string_view written = trimmed(std::string_view(upper).substr(since + 7));
+  std::optional<Stamp> origin = parse_stamp(written);
+  if (!origin) origin = parse_udunits_stamp(written);
+  if (!unit || !origin) return std::nullopt;
+  return TimeUnits{origin->time, unit->factor, origin->zone};
 }
 
 }  // namespace skerry::io

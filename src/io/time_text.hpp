@@ -30,14 +30,19 @@ std::optional<Stamp> parse_stamp(std::string_view text, DayOrder order = DayOrde
 /// The same without its zone.
 std::optional<Time> parse_time(std::string_view text, DayOrder order = DayOrder::unknown);
 
+/// On a clock that is `utc_offset` hours ahead of UTC. A stamp without a zone is on it already.
+Time on_clock(const Stamp& stamp, double utc_offset);
+
 /// CF's units for a time axis, such as "hours since 2009-10-01 00:00:00 -07:00".
 std::string hours_since(Time origin, double utc_offset);
 
 struct TimeUnits {
-  Time origin;
+  Time origin;   ///< as it is written
   double hours;  ///< in one unit
+  UtcOffset zone;
 };
 
+/// Such as "days since 1-1-1 0:0:0.0", in units from nanoseconds to weeks.
 std::optional<TimeUnits> parse_time_units(std::string_view text);
 
 }  // namespace skerry::io

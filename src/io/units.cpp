@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 #include <vector>
 
@@ -43,17 +42,27 @@ const std::vector<Named> factors = {
     {"km kilometer kilometers kilometre kilometres", {1e3L, {1}}},
     {"in inch inches", {foot / 12, {1}}},
     {"ft foot feet", {foot, {1}}},
-    {"s sec second seconds", {1, {0, 1}}},
-    {"min minute minutes", {60, {0, 1}}},
+    {"mi mile miles", {5280 * foot, {1}}},
+    {"ha hectare hectares", {1e4L, {2}}},
+    {"acre acres", {43560 * foot * foot, {2}}},
+    {"l liter liters litre litres", {1e-3L, {3}}},
+    {"s sec secs second seconds", {1, {0, 1}}},
+    {"min mins minute minutes", {60, {0, 1}}},
     {"h hr hrs hour hours", {3600, {0, 1}}},
     {"d day days", {86400, {0, 1}}},
+    {"week weeks", {7 * 86400, {0, 1}}},
     {"kg kilogram kilograms", {1, {0, 0, 1}}},
     {"g gram grams", {1e-3L, {0, 0, 1}}},
     {"mg", {1e-6L, {0, 0, 1}}},
+    {"k kelvin", {1, {0, 0, 0, 1}}},
     {"pa pascal pascals", {1, {-1, -2, 1}}},
     {"hpa mb mbar millibar millibars", {100, {-1, -2, 1}}},
     {"kpa", {1e3L, {-1, -2, 1}}},
     {"bar", {1e5L, {-1, -2, 1}}},
+    {"atm", {101325, {-1, -2, 1}}},
+    {"inhg", {3386.389L, {-1, -2, 1}}},
+    {"mmhg", {133.322387415L, {-1, -2, 1}}},
+    {"ly langley langleys", {41840, {0, -2, 1}}},
     {"j joule joules", {1, {2, -2, 1}}},
     {"kj", {1e3L, {2, -2, 1}}},
     {"mj", {1e6L, {2, -2, 1}}},
@@ -61,16 +70,23 @@ const std::vector<Named> factors = {
 
 /// Of what stands alone, without blanks, underscores and stops.
 const std::vector<Named> wholes = {
-    {"1 - (-) 0-1 (0-1) none fraction unitless dimensionless", {}},
+    {"1 - (-) 0-1 (0-1) [0-1] 0to1 none fraction frac proportion ratio unitless dimensionless", {}},
     {"% percent", {1e-2L}},
-    {"c °c degc degreec degreesc celsius degcelsius degreecelsius degreescelsius",
+    {"c °c ºc oc ℃ degc degreec degreesc celsius degcelsius degreecelsius degreescelsius "
+     "centigrade degreescentigrade",
      {1, {0, 0, 0, 1}}},
-    {"k degk degreek degreesk kelvin degreeskelvin", {1, {0, 0, 0, 1}, 273.15}},
-    {"f °f degf degreef degreesf fahrenheit degreefahrenheit degreesfahrenheit",
+    {"k °k degk degreek degreesk kelvin kelvins degreekelvin degreeskelvin",
+     {1, {0, 0, 0, 1}, 273.15}},
+    {"f °f ºf degf degreef degreesf fahrenheit degreefahrenheit degreesfahrenheit",
      {5.0L / 9, {0, 0, 0, 1}, 32}},
-    {"° deg degree degrees degreenorth degreesnorth degreeeast degreeseast degreesn degreese",
+    {"° deg degree degrees degreenorth degreesnorth degreeeast degreeseast degreesn degreese "
+     "degreen degreee decimaldegrees arcdegree degreestrue degreesfromnorth "
+     "degreesclockwisefromnorth",
      {1, {0, 0, 0, 0, 1}}},
     {"rad radian radians", {180 / 3.141592653589793238L, {0, 0, 0, 0, 1}}},
+    {"ms msec millisecond milliseconds", {1e-3L, {0, 1}}},
+    {"us microsecond microseconds", {1e-6L, {0, 1}}},
+    {"ns nanosecond nanoseconds", {1e-9L, {0, 1}}},
     {"mps", {1, {1, -1}}},
     {"kph", {1 / 3.6L, {1, -1}}},
     {"mph", {0.44704L, {1, -1}}},
@@ -97,17 +113,41 @@ std::string replaced(std::string text, Replacements replacements) {
   return text;
 }
 
-/// Such as "M-2": a name and a power of one digit.
+constexpr std::string_view digits = "0123456789";
+
+/// Such as "M-2": a name and a power of one digit. A blank may be left out before a negative power,
+/// as in "WM-2" and "KGM-2S-1".
 bool multiply_by_term(Unit& unit, std::string_view term, int sign) {
-  int power = 1;
-  if (term.size() > 1 && std::isdigit(static_cast<unsigned char>(term.back())) != 0) {
-    const bool is_negative = term[term.size() - 2] == '-';
-    power = (term.back() - '0') * (is_negative ? -1 : 1);
-    term.remove_suffix(is_negative ? 2 : 1);
+  while (!term.empty()) {
+    const std::size_t digit = term.find_first_of(digits);
+    const bool has_power = digit != std::string_view::npos;
+    const bool is_negative = has_power && digit > 0 && term[digit - 1] == '-';
+    const std::string_view name = term.substr(0, is_negative ? digit - 1 : digit);
+    std::optional<Unit> factor = look_up(factors, name);
+    for (std::size_t cut = 1; is_negative && !factor && cut < name.size(); ++cut) {
+      const auto first = look_up(factors, name.substr(0, cut));
+      if (first) factor = look_up(factors, name.substr(cut));
+      if (first && factor) unit.multiply(*first, sign);
+    }
+    if (!factor) return false;
+    unit.multiply(*factor, sign * (is_negative ? -1 : 1) * (has_power ? term[digit] - '0' : 1));
+    term.remove_prefix(has_power ? digit + 1 : term.size());
   }
-  const auto factor = look_up(factors, term);
-  if (factor) unit.multiply(*factor, sign * power);
-  return factor.has_value();
+  return true;
+}
+
+/// What stands between two slashes. A numerator may be 1, and a denominator may start with a whole
+/// number, as in "MM/3H".
+bool multiply_by_terms(Unit& unit, std::string_view terms, int sign) {
+  if (terms == "1") return true;
+  const std::size_t length = terms.find_first_not_of(digits);
+  if (sign < 0 && length > 0 && length < 5 && terms[0] != '0') {
+    unit.si /= std::stoi(std::string(terms.substr(0, length)));
+    terms.remove_prefix(length);
+  }
+  const std::vector<std::string_view> all = split(terms, ' ');
+  return std::all_of(all.begin(), all.end(),
+                     [&](std::string_view term) { return multiply_by_term(unit, term, sign); });
 }
 
 std::optional<Unit> parse(std::string_view written) {
@@ -116,28 +156,16 @@ std::optional<Unit> parse(std::string_view written) {
   const std::string upper = upper_case(written);
   if (auto whole = look_up(wholes, replaced(upper, {{" ", ""}, {"_", ""}, {".", ""}})))
     return whole;
-  const std::string product = replaced(upper, {{"**", ""},
-                                               {"^", ""},
-                                               {"{", ""},
-                                               {"}", ""},
-                                               {"(", ""},
-                                               {")", ""},
-                                               {"⁻", "-"},
-                                               {"¹", "1"},
-                                               {"²", "2"},
-                                               {"³", "3"},
-                                               {"·", " "},
-                                               {"*", " "},
-                                               {".", " "},
-                                               {"_", " "},
-                                               {" PER ", "/"}});
+  const std::string product = replaced(
+      upper, {{"**", ""},     {"^", ""},           {"{", ""},   {"}", ""},    {"(", ""},
+              {")", ""},      {"⁻", "-"},          {"¹", "1"},  {"²", "2"},   {"³", "3"},
+              {"·", " "},     {"*", " "},          {".", " "},  {"_", " "},   {" OF WATER", ""},
+              {" WATER", ""}, {" EQUIVALENT", ""}, {"H2O", ""}, {" W E", ""}, {" PER ", "/"}});
   Unit unit;
   int sign = 1;  // all that follows a slash divides, as in "kJ/m2 h"
   for (const std::string_view part : split(product, '/')) {
     if (trimmed(part).empty()) return std::nullopt;
-    for (const std::string_view term : split(part, ' ')) {
-      if (!term.empty() && !multiply_by_term(unit, term, sign)) return std::nullopt;
-    }
+    if (!multiply_by_terms(unit, trimmed(part), sign)) return std::nullopt;
     sign = -1;
   }
   return unit;
@@ -156,6 +184,8 @@ std::optional<Conversion> find_conversion(std::string_view from, std::string_vie
   const auto factor = static_cast<double>(source->si / target->si);
   return Conversion{factor, target->zero / factor - source->zero};
 }
+
+bool is_unit(std::string_view text) { return parse(text).has_value(); }
 
 Conversion conversion(std::string_view from, std::string_view to, const std::string& place) {
   if (const auto found = find_conversion(from, to)) return *found;

@@ -23,4 +23,7 @@ std::optional<Conversion> find_conversion(std::string_view from, std::string_vie
 /// Throws InputError instead, which starts with `place`.
 Conversion conversion(std::string_view from, std::string_view to, const std::string& place);
 
+/// Whether the text is understood as a unit, of whatever kind.
+bool is_unit(std::string_view text);
+
 }  // namespace skerry::io

@@ -74,6 +74,10 @@ TEST_CASE("times are read and written", "[io]") {
   }
   CHECK(io::hours_since({0, 0.75}, 5.5) == "hours since 1970-01-01 00:45:00 +05:30");
   CHECK(io::parse_time_units("days since 1970-1-2 UTC").value_or(io::TimeUnits{}).hours == 24);
+  const io::TimeUnits loose =
+      io::parse_time_units("ms since 1-1-1 6:29:60.0 5:30").value_or(io::TimeUnits{});
+  CHECK(io::format_time(io::on_clock({loose.origin, loose.zone}, 0)) == "0001-01-01 01:00");
+  CHECK(loose.hours == 1 / 3.6e6);
   CHECK_FALSE(io::parse_time_units("months since 1970-1-2"));
 }
 

@@ -25,6 +25,16 @@ TEST_CASE("units convert however they are spelt", "[io]") {
                                          {"km.h-1", "m/s", 36, 10},
                                          {"knots", "m/s", 3600, 1852},
                                          {"%", "1", 80, 0.8},
+                                         {"Wm-2", "kJ/m2/h", 10, 36},
+                                         {"kgm-2s-1", "m/h", 1, 3.6},
+                                         {"ms-1", "m/s", 2, 2},
+                                         {"mm/3hr", "m/h", 6, 0.002},
+                                         {"mm w.e.", "m", 5, 0.005},
+                                         {"m of water equivalent", "mm", 2, 2000},
+                                         {"l/s", "m3/s", 1500, 1.5},
+                                         {"1/km", "1/m", 3, 0.003},
+                                         {"mi2", "km2", 1, 2.589988110336},
+                                         {"ºC", "K", 0, 273.15},
                                          {"radians", "degrees", M_PI, 180},
                                          {"ft3/s", "cfs", 2, 2},
                                          {"cfs", "m3/s", 1, 0.028316846592}}) {
@@ -35,7 +45,8 @@ TEST_CASE("units convert however they are spelt", "[io]") {
 }
 
 TEST_CASE("a unit that is unknown, or of another kind, does not convert", "[io]") {
-  for (const char* unit : {"", "m/", "/m", "mm/h", "m2", "m-", "10 m", "m 2", "furlong", "K", "%"})
+  for (const char* unit :
+       {"", "m/", "/m", "mm/h", "m2", "m-", "10 m", "m 2", "furlong", "K", "%", "2m", "m/0", "m12"})
     CHECK_FALSE(io::find_conversion(unit, "m"));
   CHECK_FALSE(io::find_conversion("%", "degrees"));
   CHECK_THROWS_WITH(io::conversion("lb", "mm", "a.csv: swe"),

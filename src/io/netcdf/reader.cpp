@@ -166,6 +166,17 @@ std::vector<double> Reader::read(const Variable& variable, const std::vector<std
   return values;
 }
 
+std::string Reader::read_characters(const Variable& variable, std::int64_t row) const {
+  if (variable.dimensions.size() != 2) return "";
+  const std::array<std::size_t, 2> start = {static_cast<std::size_t>(row), 0};
+  const std::array<std::size_t, 2> count = {
+      1, static_cast<std::size_t>(std::min<std::int64_t>(variable.dimensions[1].length, 256))};
+  std::vector<char> characters(count[1] + 1);
+  const int status =
+      nc_get_vara_text(id_, variable.id, start.data(), count.data(), characters.data());
+  return status == NC_NOERR ? std::string(trimmed(characters.data())) : "";
+}
+
 void Reader::scan(const Variable& variable, const Box& box, const Take& take) const {
   constexpr std::int64_t piece = 4096;        // stays in the cache
   constexpr std::int64_t shortest_run = 256;  // that is worth a system call

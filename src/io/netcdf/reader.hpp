@@ -42,7 +42,10 @@ class Reader {
 
   std::vector<std::string> names() const;  ///< of all variables
 
-  /// A global attribute that holds a number.
+  /// An attribute that holds a number: of a variable, or a global one.
+  std::optional<double> number(const Variable& variable, const std::string& name) const {
+    return attribute(variable.id, name);
+  }
   std::optional<double> number(const std::string& name) const;
 
   /// Throws InputError, listing those that there are, if no variable has the name in any letter
@@ -61,6 +64,10 @@ class Reader {
   /// A box of the variable, in the file's order and unpacked, with NaN for fill values.
   std::vector<double> read(const Variable& variable, const std::vector<std::size_t>& start,
                            const std::vector<std::size_t>& count) const;
+
+  /// One row of a two-dimensional variable of characters, such as WRF's Times. Empty if the
+  /// variable is of another kind or has no such row.
+  std::string read_characters(const Variable& variable, std::int64_t row) const;
 
   using Take = std::function<void(std::int64_t first, std::int64_t count, const double* values)>;
 
