@@ -6,6 +6,10 @@
 #include "core/require.hpp"
 #include "core/start_up.hpp"
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
@@ -25,6 +29,27 @@ void require_usable_gpu(int device) {
   if (!gpu.problem.empty()) throw Error(gpu.problem);
 }
 
+/// Kokkos calls omp_set_num_threads as it starts, but names its own count in every launch. So the
+/// host program gets its setting back.
+void start_kokkos(RuntimeOptions options) {
+#ifdef _OPENMP
+  const int hosts_threads = omp_get_max_threads();
+  options.threads = has_dynamic_teams() ? 1 : std::min(options.threads, omp_get_thread_limit());
+#endif
+  initialize_kokkos(options);
+#ifdef _OPENMP
+  omp_set_num_threads(hosts_threads);
+#endif
+}
+
+/// By OMP_NUM_THREADS or omp_set_num_threads. Without either, OpenMP takes every usable core.
+bool is_thread_count_chosen() {
+#ifdef _OPENMP
+  if (omp_get_max_threads() != omp_get_num_procs()) return true;
+#endif
+  return std::getenv("OMP_NUM_THREADS") != nullptr;
+}
+
 }  // namespace
 
 Runtime::Runtime(const RuntimeOptions& options) {
@@ -40,7 +65,7 @@ Runtime::Runtime(const RuntimeOptions& options) {
   }
   SKERRY_REQUIRE(options.threads >= 0, "threads must not be negative, got " << options.threads);
   require_usable_gpu(options.device);
-  initialize_kokkos(options);
+  start_kokkos(options);
   started_once = true;
   share_ = std::shared_ptr<void>(&started_once, [](void*) {
     if (Kokkos::is_initialized()) Kokkos::finalize();
@@ -48,9 +73,17 @@ Runtime::Runtime(const RuntimeOptions& options) {
   current = share_;
 }
 
+bool has_dynamic_teams() {
+#ifdef _OPENMP
+  return omp_get_dynamic() != 0;
+#else
+  return false;
+#endif
+}
+
 RuntimeOptions share_of_host(RuntimeOptions asked, int rank_on_host, int ranks_on_host) {
   if (ranks_on_host <= 1) return asked;
-  if (asked.threads == 0 && !std::getenv("OMP_NUM_THREADS")) {
+  if (asked.threads == 0 && !is_thread_count_chosen()) {
     const Cpu cpu = survey_cpu();
     asked.threads = std::clamp(cpu.cores / ranks_on_host, 1, cpu.usable_cores);
   }

@@ -8,7 +8,12 @@
 
 namespace skerry {
 
-/// Ranks on one host share its cores and take its GPUs in turn, where `asked` leaves that open.
+/// Whether OpenMP may give a team fewer threads than it asks for (OMP_DYNAMIC). Kokkos would leave
+/// the missing threads' work undone.
+bool has_dynamic_teams();
+
+/// Ranks on one host share its cores and take its GPUs in turn, where neither `asked` nor the
+/// host program has chosen.
 RuntimeOptions share_of_host(RuntimeOptions asked, int rank_on_host, int ranks_on_host);
 
 /// Runs `release` when Kokkos stops, whoever stops it, while Views can still be freed.

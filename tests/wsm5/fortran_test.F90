@@ -1,7 +1,8 @@
 ! Calls the module as WRF does. It is built with single and with double default reals.
-! fortran_test DATA_FOLDER [bad-bounds | bad-step-in-threads]
+! fortran_test DATA_FOLDER [bad-bounds | bad-step-in-threads | chosen-threads | dynamic-threads]
 program fortran_test
   use, intrinsic :: iso_c_binding
+  use omp_lib
   use module_mp_wsm5
   implicit none
 
@@ -44,10 +45,14 @@ program fortran_test
 
   character(4096) :: folder, mode
   type(domain) :: outer, inner, outer_alone, inner_alone, d
-  integer :: n, tile
+  integer :: n, tile, threads
 
   call get_command_argument(1, folder)
   call get_command_argument(2, mode)
+  ! With more threads than cores, a dynamic team is always short of some.
+  if (mode == "chosen-threads" .or. mode == "dynamic-threads") call omp_set_num_threads(omp_get_num_procs() + 1)
+  call omp_set_dynamic(mode == "dynamic-threads")
+  threads = omp_get_max_threads()
   call wsm5init(1.28, 1000., 100., 4190., 4. * 461.6, .true.)
 
   outer_alone = load("melting", 72., 0)
@@ -97,6 +102,8 @@ program fortran_test
     call check_dummies(n)
   end do
   if (storage_size(1.0) == 32) call check_original_wrapper()
+  call require(omp_get_max_threads() == threads, "the host's thread count stays")
+  call require(omp_get_dynamic() .eqv. mode == "dynamic-threads", "the host's dynamic teams stay")
   print "(a)", "passed"
 
 contains

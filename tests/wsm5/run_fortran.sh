@@ -8,6 +8,11 @@ echo "$output"
 case $output in *"this build has no"* | *"no usable GPU"*) exit 77 ;; esac
 [ $status -eq 0 ] && [ "$output" = passed ] || exit 1
 
+# As one of two ranks on a host, whose OpenMP settings must stay.
+for mode in "" chosen-threads dynamic-threads; do
+  env -u OMP_NUM_THREADS OMP_WAIT_POLICY=passive OMPI_COMM_WORLD_LOCAL_SIZE=2 "$1" "$2" "$mode" || exit 1
+done
+
 stops_with() {
   output=$("$1" "$2" "$3" 2>&1)
   status=$?

@@ -79,8 +79,8 @@ class Service {
     if (idle.empty()) idle.push_back(make_runner<Real>(chosen));
     auto runner = std::move(idle.back());
     idle.pop_back();
-    const bool owns_host_threads =
-        runtime_ && std::this_thread::get_id() == starter_ && !inside_parallel_region();
+    const bool owns_host_threads = runtime_ && std::this_thread::get_id() == starter_ &&
+                                   !inside_parallel_region() && !has_dynamic_teams();
     ++calls_in_progress_;
     lock.unlock();
     std::exception_ptr failure;
