@@ -74,6 +74,10 @@ def step(
             raise TypeError(f"{name} is of {type_of(array)}, but th is of {real}")
         if check_values:
             require_values(name, array, where, "finite" if name[0] == "q" else "positive")
+    if check_values and all(shape):
+        top = tuple(-1 if axis == level_axis else 0 for axis in range(len(shape)))
+        if air["p"][top] > air["p"][(0,) * len(shape)]:
+            raise InputError(f"p rises along axis {level_axis}, but level 0 must be at the ground")
 
     plane = shape[:level_axis] + shape[level_axis + 1 :]
     rain, last_rain, frozen_share, snow, last_snow = (place.zeros(plane, real) for _ in range(5))
