@@ -18,9 +18,13 @@ Command add_wsm5(CLI::App& app) {
   command->add_option("--steps", request.steps)
       ->check(CLI::Range(1, 100'000'000))
       ->capture_default_str();
-  command->add_option("--time-index", request.time_index, "The file's time record, from 0")
-      ->check(CLI::Range(0, 1'000'000'000))
-      ->capture_default_str();
+  command
+      ->add_option("--time-index", request.time_index,
+                   "The file's time record, from 0 (default: the first; if that is cloudless, the "
+                   "first with rain or snow)")
+      ->check(CLI::Range(0, 1'000'000'000));
+  command->add_flag("--as-is", request.as_is,
+                    "Take the fields exactly as stored, and lose water at the top as WRF does");
   add_precision(*command, request.precision, "Default: single");
   command->add_flag("--no-reflectivity", request.without_reflectivity, "Leave out refl_10cm");
   command->add_flag("--no-radii", request.without_radii, "Leave out the effective radii");

@@ -5,42 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import DATA, INFO, is_png, refusal, skerry
-
-netcdf = pytest.importorskip("netCDF4")
-
-CASES = DATA.parent / "wsm5"
-PLAIN = CASES / "melting.in.nc"
-WRFOUT = CASES / "wrfout_layout.in.nc"
-
-
-def load(path):
-    """Each variable as [dimensions, values, attributes]."""
-    with netcdf.Dataset(path) as file:
-        file.set_auto_mask(False)
-        return {name: [v.dimensions, v[:], v.__dict__] for name, v in file.variables.items()}
-
-
-def save(variables, path="in.nc", file_format="NETCDF4", **attributes):
-    with netcdf.Dataset(path, "w", format=file_format) as file:
-        file.setncatts(attributes)
-        for name, (dimensions, values, extra) in variables.items():
-            for dimension, length in zip(dimensions, values.shape, strict=True):
-                if dimension not in file.dimensions:
-                    file.createDimension(dimension, length)
-            variable = file.createVariable(name, values.dtype, dimensions)
-            variable[:] = values
-            variable.setncatts(extra)
-    return path
-
-
-def run(*args):
-    skerry("wsm5", *args, "-o", "out.nc")
-    return {name: values for name, (_, values, _) in load("out.nc").items()}
-
-
-def assert_equal(got, expected):
-    for name, values in expected.items():
-        np.testing.assert_array_equal(got[name], values, err_msg=name)
+from wsm5_files import PLAIN, WRFOUT, assert_equal, load, netcdf, run, save
 
 
 def test_the_output_is_cf_with_its_origin_and_a_plot():
@@ -51,7 +16,7 @@ def test_the_output_is_cf_with_its_origin_and_a_plot():
         assert (file.Conventions, file.dt, file.steps) == ("CF-1.8", 45, 2)
         assert file.source == f"skerry {INFO['version']}, backend {INFO['default_backend']}"
         assert "--steps 2" in file.history
-        assert len(file.variables) == 15
+        assert len(file.variables) == 19
         assert all(v.units and v.long_name and v.dtype == "f4" for v in file.variables.values())
         assert file["qr"].dimensions == ("south_north", "bottom_top", "west_east")
 
@@ -79,10 +44,18 @@ def test_the_budget_is_that_of_the_files():
     assert abs(totals[1] - totals[0]) < 0.01 * after["rain"][1].mean()
 
 
-def test_a_file_cut_off_within_the_rain_gets_a_warning():
-    assert skerry("wsm5", PLAIN, "--dt", 72, "-o", "out.nc").stderr == ""
-    low = {name: [d, values[:, :9], {}] for name, (d, values, _) in load(PLAIN).items()}
-    assert "the highest layer holds" in skerry("wsm5", save(low), "--dt", 72, "-o", "out.nc").stderr
+def test_a_run_goes_on_from_its_own_output():
+    variables = load(WRFOUT)
+    variables["Times"] = [("Time", "DateStrLen"), np.array([list("2011-04-27_21:30:00")], "S1"), {}]
+    whole = run(save(variables, DT=45.0), "--steps", 5)
+    skerry("wsm5", "in.nc", "--steps", 2, "-o", "half.nc")
+    rest = run("half.nc", "--steps", 3)
+    for total in ("rain", "snow"):
+        first = load("half.nc")[total][1]
+        np.testing.assert_allclose(first + rest[total], whole.pop(total), rtol=1e-6)
+    assert_equal(rest, whole)
+    with netcdf.Dataset("out.nc") as file:
+        assert file.initial_time == "2011-04-27_21:30:00"
 
 
 def test_a_later_time_of_a_wrf_file_with_its_coordinates():

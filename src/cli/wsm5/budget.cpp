@@ -4,15 +4,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <numeric>
-
 namespace skerry::cli {
 namespace {
 
 using wsm5::detail::Array;
-
-constexpr int first_falling = Array::qi - Array::q;
 
 WaterHeld mean_of(const std::vector<WaterHeld>& rows, std::int64_t columns) {
   const auto count = static_cast<double>(columns);
@@ -20,7 +15,6 @@ WaterHeld mean_of(const std::vector<WaterHeld>& rows, std::int64_t columns) {
   for (const WaterHeld& row : rows) {
     for (std::size_t s = 0; s < row.species.size(); ++s) mean.species[s] += row.species[s] / count;
     mean.negative += row.negative / count;
-    mean.at_top += row.at_top / count;
     mean.landed += row.landed / count;
     mean.landed_frozen += row.landed_frozen / count;
   }
@@ -40,7 +34,6 @@ std::vector<WaterHeld> water_by_row(const wsm5::detail::Tile<Real>& tile) {
         const double mass = air * tile.data[Array::q + s][at];
         held.species[s] += mass;
         if (s > 0 && mass < 0) held.negative += mass;
-        if (s >= first_falling && at >= (j + 1) * tile.field.j - tile.nx) held.at_top += mass;
       }
     }
     for (std::int64_t at = j * tile.nx; at < (j + 1) * tile.nx; ++at) {
@@ -54,17 +47,6 @@ std::vector<WaterHeld> water_by_row(const wsm5::detail::Tile<Real>& tile) {
 
 template std::vector<WaterHeld> water_by_row(const wsm5::detail::Tile<float>&);
 template std::vector<WaterHeld> water_by_row(const wsm5::detail::Tile<double>&);
-
-std::optional<std::string> loss_at_top(const std::vector<WaterHeld>& before, std::int64_t columns) {
-  const WaterHeld mean = mean_of(before, columns);
-  const double falling =
-      std::accumulate(mean.species.begin() + first_falling, mean.species.end(), 0.0);
-  if (mean.at_top <= std::max(0.01 * falling, 1e-6)) return std::nullopt;
-  return fmt::format(
-      "the highest layer holds {:.3g} mm of ice, rain and snow, and WSM5 loses what is there; "
-      "does the file reach above the clouds?",
-      mean.at_top);
-}
 
 std::string budget_table(const std::vector<WaterHeld>& before, const std::vector<WaterHeld>& after,
                          std::int64_t columns) {

@@ -3,7 +3,6 @@
 #include "wsm5/tile.hpp"
 
 #include <array>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,7 +12,6 @@ namespace skerry::cli {
 struct WaterHeld {
   std::array<double, 5> species{};  ///< vapour, cloud, ice, rain and snow in the air
   double negative = 0;              ///< the negative condensate among that
-  double at_top = 0;                ///< the ice, rain and snow in the highest layer
   double landed = 0;
   double landed_frozen = 0;
 };
@@ -21,9 +19,6 @@ struct WaterHeld {
 /// For each row of a packed tile. Rows are added up later, in order, whichever rank had them.
 template <class Real>
 std::vector<WaterHeld> water_by_row(const wsm5::detail::Tile<Real>& tile);
-
-/// WSM5 empties the highest layer. That matters in a file that was cut off below the cloud tops.
-std::optional<std::string> loss_at_top(const std::vector<WaterHeld>& before, std::int64_t columns);
 
 /// A table of the means over `columns` columns.
 std::string budget_table(const std::vector<WaterHeld>& before, const std::vector<WaterHeld>& after,

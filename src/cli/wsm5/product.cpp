@@ -42,7 +42,7 @@ constexpr std::array<Meaning, detail::array_count> meanings = {{
 
 bool is_output(const Wsm5Request& request, int array) {
   if (array == detail::refl_10cm) return !request.without_reflectivity;
-  return array >= detail::re_cloud ? !request.without_radii : detail::is_written(array);
+  return array < detail::re_cloud || !request.without_radii;
 }
 
 io::netcdf::Definition define_array(int array, std::int64_t nx, std::int64_t nz, std::int64_t ny,
@@ -90,6 +90,7 @@ Wsm5Product::Wsm5Product(const Wsm5Request& request, const io::wrf::Columns& inp
                                        {"title", "The state after WSM5 microphysics"},
                                        {"source", origin_},
                                        {"history", request.command},
+                                       {io::wrf::initial_time_name, input.inventory().time_stamp},
                                        {"precision", is_single ? "single" : "double"}},
                 io::netcdf::Numbers{{"dt", dt}, {"steps", request.steps}});
   if (is_located) {

@@ -11,7 +11,8 @@
 
 namespace skerry::cli {
 
-/// Whether the request has this array computed and written.
+/// Whether the request has this array written. The fields that the scheme only reads are too, so
+/// that a run can go on from its output.
 bool is_output(const Wsm5Request& request, int array);
 
 /// The CF description of an array, in a domain of this shape.

@@ -12,7 +12,8 @@ namespace skerry::cli {
 
 struct Wsm5Request {
   std::string input;
-  std::int64_t time_index = 0;
+  std::optional<std::int64_t> time_index;  ///< if empty, the reader chooses
+  bool as_is = false;
   std::optional<double> dt;  ///< [s]; if empty, the file's
   std::int64_t steps = 1;
   Precision precision = Precision::float32;

@@ -1,4 +1,5 @@
 #include "cli/wsm5/budget.hpp"
+#include "cli/wsm5/lid.hpp"
 #include "cli/wsm5/product.hpp"
 #include "core/arithmetic.hpp"
 #include "core/require.hpp"
@@ -60,7 +61,6 @@ class Job {
       if (product_) product_->commit();
     });
     session_.end_phase("write");
-    if (const auto loss = loss_at_top(before_, input_.nx() * input_.ny())) session_.warn(*loss);
     session_.say(budget_table(before_, after_, input_.nx() * input_.ny()));
     session_.say("Wrote     " + request_.output);
     if (!request_.plot.empty()) session_.say("Wrote     " + request_.plot);
@@ -71,7 +71,7 @@ class Job {
   detail::Tile<Real> shape(std::int64_t rows) {
     detail::Tile<Real> tile{{}, input_.nx(), input_.nz(), rows, {}, {}};
     for (int array = 0; array < detail::array_count; ++array) {
-      if (detail::is_read(array) || is_output(request_, array)) tile.data[array] = &present_;
+      if (is_output(request_, array)) tile.data[array] = &present_;
     }
     return tile;
   }
@@ -79,7 +79,7 @@ class Job {
   void advance(std::int64_t first_row, std::int64_t rows, std::vector<WaterHeld>& before,
                std::vector<WaterHeld>& after) {
     const detail::Tile<Real> block = shape(rows).packed(buffer_.get());
-    std::array<Real*, io::wrf::field_names.size()> fields{};
+    io::wrf::Fields<Real> fields{};
     std::copy_n(block.data, fields.size(), fields.begin());
     input_.read(first_row, rows, fields);
     for (const int total : {detail::rain, detail::snow})
@@ -87,7 +87,11 @@ class Job {
     session_.end_phase("read");
     before = water_by_row(block);
     session_.end_phase("budget");
-    runner_->run(block, {dt_, request_.steps}, true);
+    if (request_.as_is) {
+      runner_->run(block, {dt_, request_.steps}, true);
+    } else {
+      lid_.run(*runner_, block, {dt_, request_.steps}, input_.inventory().lacks_levels);
+    }
     session_.end_phase("microphysics and copies");
     after = water_by_row(block);
     for (std::size_t row = 0; row < after.size(); ++row) {
@@ -124,6 +128,7 @@ class Job {
   double dt_;
   std::optional<Wsm5Product> product_;  ///< on rank 0
   std::unique_ptr<detail::Runner<Real>> runner_;
+  RaisedLid<Real> lid_;
   std::unique_ptr<Real[]> buffer_;
   Real present_ = 0;
   std::vector<WaterHeld> before_;
@@ -137,23 +142,23 @@ void run_wsm5(Session& session, const Wsm5Request& request) {
   double dt = 0;
   session.ranks().together([&] {
     io::require_distinct({request.output, request.plot}, {request.input});
-    input.emplace(request.input, request.time_index);
-    SKERRY_REQUIRE(
-        input->nz() <= detail::max_levels && input->nx() <= most_cells_a_row / input->nz(),
-        request.input << ": rows of " << input->nx() << " columns and " << input->nz()
-                      << " levels pass the limits of " << detail::max_levels << " levels and "
-                      << most_cells_a_row << " cells a row");
+    input.emplace(request.input, request.time_index, request.as_is);
+    constexpr std::int64_t most_levels = detail::max_levels - empty_layers;
+    SKERRY_REQUIRE(input->nz() <= most_levels && input->nx() <= most_cells_a_row / input->nz(),
+                   request.input << ": rows of " << input->nx() << " columns and " << input->nz()
+                                 << " levels pass the limits of " << most_levels << " levels and "
+                                 << most_cells_a_row << " cells a row");
     dt = request.dt.value_or(input->time_step().value_or(0));
     SKERRY_REQUIRE(request.dt || dt > 0,
                    request.input << ": there is no positive attribute DT; pass --dt SECONDS");
     detail::require_valid(detail::Request{dt, request.steps});
   });
   session.end_phase("open");
-  for (const std::string& warning : input->warnings()) session.warn(warning);
+  for (const std::string& warning : input->inventory().warnings) session.warn(warning);
   const bool is_single = request.precision == Precision::float32;
-  session.say(fmt::format(
-      "Domain    {} x {} columns of {} levels{}", input->nx(), input->ny(), input->nz(),
-      input->is_wrf_file() ? fmt::format(", WRF's time index {}", request.time_index) : ""));
+  session.say(
+      fmt::format("Domain    {} x {} columns of {} levels", input->nx(), input->ny(), input->nz()));
+  for (const std::string& note : input->inventory().notes) session.say("Input     " + note);
   session.say(fmt::format("Steps     {} of {:g} s{}, in {} precision", request.steps, dt,
                           request.dt ? "" : " (the file's DT)", is_single ? "single" : "double"));
   is_single ? Job<float>(session, request, *input, dt).run()

@@ -1,0 +1,202 @@
+#include "io/wrf/inventory.hpp"
+
+#include "core/require.hpp"
+#include "io/text_file.hpp"
+#include "io/wrf/schemes.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace skerry::io::wrf {
+namespace {
+
+constexpr std::array<const char*, field_count> field_units = {
+    "K", "kg/kg", "kg/kg", "kg/kg", "kg/kg", "kg/kg", "1", "kg/m3", "Pa", "m"};
+
+/// Another quantity that gives the one in `wanted` beyond doubt. A thickness in Pa or kg/m2 is not
+/// one: it may be of dry or of moist air.
+struct Substitute {
+  const char* wanted;
+  const char* unit;
+  double factor;
+  Form form;
+};
+constexpr std::array<Substitute, 4> substitutes = {
+    {{"kg/kg", "kg/m3", 1, Form::water_content},
+     {"kg/m3", "m3/kg", 1, Form::specific_volume},
+     {"1", "J/kg/K", 1 / dry_heat_capacity, Form::own},
+     {"m2/s2", "m", gravity, Form::own}}};
+
+/// Has reads of `variable` give `unit`, or a substitute for it. Empty if neither converts.
+std::optional<Form> convert(netcdf::Variable& variable, const std::string& unit) {
+  if (variable.units.empty()) return Form::own;
+  if (find_conversion(variable.units, "kg/m2"))
+    return std::nullopt;  // or it would pass for a depth
+  if (const auto conversion = find_conversion(variable.units, unit)) {
+    variable.conversion = *conversion;
+    return Form::own;
+  }
+  for (const Substitute& other : substitutes) {
+    const auto conversion = find_conversion(variable.units, other.unit);
+    if (unit != other.wanted || !conversion) continue;
+    variable.conversion = {conversion->factor * other.factor, 0};
+    return other.form;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Inventory::Inventory(FieldFile& file, std::optional<std::int64_t> time_index, bool as_is) {
+  const netcdf::Reader& reader = file.reader();
+  const auto require = [&](const std::string& name, const std::string& unit) {
+    SKERRY_REQUIRE(
+        open(file, name, unit, as_is),
+        file.path() << ": the variable " << name << " is missing; "
+                    << (file.is_wrf_file()
+                            ? "a WRF file needs T, P, PB, PH, PHB and QVAPOR"
+                            : fmt::format("the file needs {}, or must be a wrfout or wrfinput file",
+                                          fmt::join(field_names, ", "))));
+  };
+  if (file.is_wrf_file()) {
+    require("T", "K");
+    for (const char* name : {"P", "PB"}) require(name, "Pa");
+    for (const char* name : {"PH", "PHB"}) require(name, "m2/s2");
+    require(variable_of[q] = "QVAPOR", "kg/kg");
+    open_species(file, as_is);
+  } else {
+    for (int field = 0; field < field_count; ++field)
+      require(variable_of[field] = field_names[field], field_units[field]);
+  }
+  // Graupel and hail fall, so they join the snow. Schemes with QICE2 keep all their ice in QICE's
+  // categories, of which WSM5 makes snow by itself.
+  for (const auto& [name, field] : {std::pair{"qg", qs},
+                                    {"qh", qs},
+                                    {"QGRAUP", qs},
+                                    {"QHAIL", qs},
+                                    {"QICE2", qi},
+                                    {"QICE3", qi}}) {
+    if (as_is && reader.find(name)) notes.push_back(fmt::format("{} is left out", name));
+    if (!as_is && open(file, name, "kg/kg", as_is)) joined.emplace_back(name, field);
+  }
+
+  time = time_index.value_or(0);
+  file.require_time(time);
+  if (!time_index && !as_is && (file.is_wrf_file() || file.times() > 1)) choose_time(file);
+  const auto stamps = reader.find("Times");
+  time_stamp = stamps ? reader.read_characters(*stamps, time) : reader.text(initial_time_name);
+  if (time_stamp.find_first_not_of("0123456789-_: T") != std::string::npos) time_stamp.clear();
+  if (file.is_wrf_file() || file.times() > 1) {
+    notes.insert(notes.begin(), fmt::format("time index {} of 0 to {}{}{}", time, file.times() - 1,
+                                            time_stamp.empty() ? "" : ", ", time_stamp));
+  }
+  if (as_is) return;
+
+  drop_traces(file);
+  turn_upright(file);
+  const double model_levels = reader.number("BOTTOM-TOP_GRID_DIMENSION").value_or(0) - 1;
+  lacks_levels = model_levels > static_cast<double>(file.nz());
+  if (lacks_levels) {
+    notes.push_back(fmt::format("{} of the model's {:g} levels; nothing falls in from the others",
+                                file.nz(), model_levels));
+  }
+}
+
+bool Inventory::open(FieldFile& file, const std::string& name, const std::string& unit,
+                     bool as_is) {
+  const auto stored = file.reader().find(name);
+  if (!stored) return false;
+  netcdf::Variable converted = *stored;
+  auto form = convert(converted, unit);
+  if (name == "T") converted.conversion.offset = 0;  // a difference of temperatures
+  const std::string label =
+      fmt::format("{}: {} has the units {}", file.path(), name, excerpt(stored->units));
+  SKERRY_REQUIRE(form || as_is, label << ", which do not convert to " << unit);
+  if (as_is && (form != Form::own || converted.conversion.changes_values()))
+    warnings.push_back(fmt::format("{}, but --as-is takes its numbers as {}", label, unit));
+  const std::string standard_name = file.reader().text(*stored, "standard_name");
+  if (form == Form::own && unit == "kg/kg" &&
+      (standard_name == "specific_humidity" || standard_name.rfind("mass_fraction_of_", 0) == 0))
+    form = Form::mass_fraction;
+  // WRF's density comes from its vapour, so that cannot come from the density.
+  SKERRY_REQUIRE(
+      as_is || name != "QVAPOR" || form == Form::own,
+      file.path() << ": QVAPOR must be a mixing ratio, but its attributes say otherwise");
+  form_of[name] = as_is ? Form::own : form.value_or(Form::own);
+  file.add(as_is ? *stored : converted, name == "PH" || name == "PHB");
+  return true;
+}
+
+void Inventory::open_species(FieldFile& file, bool as_is) {
+  const auto mp_physics = file.reader().number("MP_PHYSICS");
+  const std::vector<std::string>* written = mp_physics ? species_of(*mp_physics) : nullptr;
+  for (const std::string& name : written && !as_is ? *written : std::vector<std::string>()) {
+    SKERRY_REQUIRE(file.reader().find(name),
+                   fmt::format("{}: {} is missing, and its water with it: a run with MP_PHYSICS = "
+                               "{:g} has {}. --as-is takes it as 0",
+                               file.path(), name, *mp_physics, fmt::join(*written, ", ")));
+  }
+  if (!as_is && mp_physics == wsm3) {
+    cold_water = ColdWater::frozen;
+    notes.emplace_back("WSM3's QCLOUD and QRAIN are ice and snow below freezing");
+  } else if (!as_is && !written && !file.reader().find("QICE") && !file.reader().find("QSNOW")) {
+    cold_water = ColdWater::unknown;
+  }
+  for (const auto& [name, field] :
+       {std::pair{"QCLOUD", qc}, {"QICE", qi}, {"QRAIN", qr}, {"QSNOW", qs}}) {
+    const bool is_checked_later = cold_water == ColdWater::unknown && (field == qi || field == qs);
+    if (open(file, name, "kg/kg", as_is)) {
+      variable_of[field] = name;
+    } else if (!written && !is_checked_later) {
+      warnings.push_back(fmt::format("{} has no {}, so it starts at 0", file.path(), name));
+    }
+  }
+}
+
+/// A cold start's first record is cloudless, and the next may have clouds that do not rain yet.
+void Inventory::choose_time(const FieldFile& file) {
+  constexpr double least_cloud = 1e-6;  // [kg/kg]
+  const auto holds = [&](std::int64_t record, const std::vector<std::string>& names) {
+    return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+      return file.has(name) && file.exceeds(name, record, least_cloud);
+    });
+  };
+  const std::vector<std::string> cloud = {variable_of[qc], variable_of[qi]};
+  std::vector<std::string> precipitation = {variable_of[qr], variable_of[qs]};
+  for (const auto& entry : joined) precipitation.push_back(entry.first);
+  if (holds(0, cloud) || holds(0, precipitation)) return;
+  for (const auto& [kind, names] : {std::pair{"rain or snow", precipitation}, {"cloud", cloud}}) {
+    for (std::int64_t record = 1; record < file.times(); ++record) {
+      if (!holds(record, names)) continue;
+      time = record;
+      notes.push_back(fmt::format(
+          "record 0 is cloudless, so this is the first with {}; --time-index takes another", kind));
+      return;
+    }
+  }
+  warnings.push_back(file.path() +
+                     " holds no cloud, rain or snow in any record, as at a run's cold start");
+}
+
+/// Below the limit a whole column holds 0.001 mm at most. Without it, the result is that of WRF's
+/// WSM5 on the same file.
+void Inventory::drop_traces(const FieldFile& file) {
+  constexpr double trace = 1e-7;  // [kg/kg]
+  const auto is_trace = [&](const auto& entry) { return !file.exceeds(entry.first, time, trace); };
+  joined.erase(std::remove_if(joined.begin(), joined.end(), is_trace), joined.end());
+  for (const auto& [name, field] : joined)
+    notes.push_back(fmt::format("{} joins the {}", name, field == qs ? "snow" : "cloud ice"));
+}
+
+/// By the first column. Any that runs the other way breaks hydrostatic balance.
+void Inventory::turn_upright(FieldFile& file) {
+  using Names = std::vector<std::string>;
+  const auto pressure = file.sum(file.is_wrf_file() ? Names{"P", "PB"} : Names{"p"}, {time, 0, 1});
+  if (pressure.front() >= pressure[(file.nz() - 1) * file.nx()]) return;
+  file.reverse_levels();
+  notes.emplace_back("the levels are stored from the top down; the output's start at the ground");
+}
+
+}  // namespace skerry::io::wrf
