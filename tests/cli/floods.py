@@ -32,7 +32,10 @@ def run(case, *flags, out="out"):
     """The last mesh, with its cells' centres and areas. The volume must balance."""
     said = skerry(*command(case, out), *flags).stdout
     assert imbalance(said) < 1e-13
-    return final(out) | {"steps": int(said.split("Steps")[1].split()[0])}
+    return final(out) | {
+        "steps": int(said.split("Steps")[1].split()[0]),
+        "first_volume": float(said.split("Volume")[1].split()[0]),
+    }
 
 
 def final(out="out"):
@@ -57,6 +60,34 @@ def write_grid(path, function, half, count):
             file.createDimension(axis, count)
             file.createVariable(axis, "f8", axis)[:] = centres
         file.createVariable("z", "f8", ("y", "x"))[:] = function(*np.meshgrid(centres, centres))
+    return path
+
+
+def write_esri(path, function, x, y, step, prj=None):
+    """Pixels that fill the spans `x` and `y`."""
+    xs, ys = np.meshgrid(*(np.arange(low + step / 2, high, step) for low, high in (x, y)))
+    header = f"ncols {xs.shape[1]}\nnrows {xs.shape[0]}\n"
+    header += f"xllcorner {x[0]}\nyllcorner {y[0]}\ncellsize {step}"
+    np.savetxt(path, (function(xs, ys) + 0.0 * xs)[::-1], "%.15g", header=header, comments="")
+    if prj:
+        Path(path).with_suffix(".prj").write_text(prj)
+    return path
+
+
+def write_nodes(path, function, x, y, step, units=None, **mapping):
+    """NetCDF, with nodes from end to end of the spans `x` and `y`."""
+    nodes = [np.linspace(low, high, round((high - low) / step) + 1) for low, high in (x, y)]
+    with netCDF4.Dataset(path, "w") as file:
+        for axis, values in zip("xy", nodes, strict=True):
+            file.createDimension(axis, values.size)
+            file.createVariable(axis, "f8", axis)[:] = values
+            if units:
+                file[axis].units = units
+        xs, ys = np.meshgrid(*nodes)
+        file.createVariable("z", "f8", ("y", "x"))[:] = function(xs, ys) + 0.0 * xs
+        if mapping:
+            file.createVariable("crs", "i4").setncatts(mapping)
+            file["z"].grid_mapping = "crs"
     return path
 
 

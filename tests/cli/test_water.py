@@ -1,6 +1,6 @@
 """Shallow water against closed forms (Delestre et al. 2013).
 
-The bounds are 1.5 times the errors of a separate serial program of the same scheme.
+The bounds are 1.5 times the errors of a separate serial program of Heun's method.
 """
 
 import gzip
@@ -144,29 +144,31 @@ def test_a_vortex_converges_at_second_order(patch, bounds):
 
 def test_friction_slows_a_uniform_flow_exactly():
     case = {
-        "domain": square(5, 4),
+        "domain": square(200, 80),
         "physics": {"manning": 0.05},
         "initial": {"level": 0.4, "u": 1.2, "v": -0.5},
-        "boundary": dict.fromkeys(["left", "right", "bottom", "top"], "open"),
         "time": {"end": 20},
     }
     cells = run(case)
+    far_from_walls = np.maximum(np.abs(cells["x"]), np.abs(cells["y"])) < 10
     share = 1 / (1 + G * 0.05**2 * 1.3 * 20 / 0.4 ** (4 / 3))
-    np.testing.assert_allclose([cells["qx"] / 1.2, cells["qy"] / -0.5], 0.4 * share, rtol=1e-13)
+    for q, speed in (("qx", 1.2), ("qy", -0.5)):
+        np.testing.assert_allclose(cells[q][far_from_walls], 0.4 * speed * share, rtol=1e-13)
 
 
 def test_a_band_of_sideways_flow_drifts_through_water_that_is_otherwise_uniform():
-    band = {"x": [2, 4], "y": [-1, 2], "level": 1, "u": 1, "v": 0.5}
+    band = {"x": [2, 4], "level": 1, "u": 1, "v": 0.5}
     case = {
-        "domain": {"x": [0, 10], "y": [0, 1], "cells": [200, 4]},
+        "domain": {"x": [0, 10], "y": [-50, 50], "cells": [200, 51]},
         "initial": {"level": 1, "u": 1, "patch": [band]},
-        "boundary": dict.fromkeys(["left", "right", "bottom", "top"], "open"),
+        "boundary": {"left": "open", "right": "open"},
         "time": {"end": 3},
     }
     cells = run(case)
-    momentum = cells["qy"] * cells["area"]
+    middle = cells["j"] == 25
+    momentum = cells["qy"][middle] * 0.05
     assert momentum.sum() == pytest.approx(1, rel=1e-12)
-    assert np.average(cells["x"], weights=momentum) == pytest.approx(6, abs=0.01)
+    assert np.average(cells["x"][middle], weights=momentum) == pytest.approx(6, abs=0.01)
 
 
 def test_a_given_level_sends_in_a_wave_of_its_height_and_floods_dry_land():

@@ -1,5 +1,6 @@
 """The inputs, outputs and checkpoints of `mesh run`."""
 
+import gzip
 import os
 import signal
 import subprocess
@@ -10,10 +11,10 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 import pytest
-from floods import command, final, islands, run, square, surge, write_grid
+from floods import command, final, islands, run, square, surge, write_esri, write_grid
 from helpers import needs_mpi, on_ranks, read_csv, refusal, skerry
 
-STORED = Path(__file__).parents[1] / "data" / "mesh" / "checkpoint-1.nc.gz"
+STORED = Path(__file__).parents[1] / "data" / "mesh"
 
 
 def files(out):
@@ -65,10 +66,10 @@ def test_the_outputs_agree_with_the_last_mesh():
     assert list(gauges["dry"]) == [0, 1] * 9
     half = np.sqrt(cells["area"]) / 2
     own = (np.abs(cells["x"] + 0.999) < half) & (np.abs(cells["y"] - 0.1) < half)
-    got = [gauges[name][-2] for name in ("depth_m", "bed_m", "level")]
-    np.testing.assert_allclose(
-        got, [cells[name][own][0] for name in ("h", "bed", "level")], rtol=1e-11
-    )
+    assert gauges["eta_m"][-2] == pytest.approx((cells["h"] + cells["bed"])[own][0], rel=1e-11)
+    assert gauges["level"][-2] == cells["level"][own][0]
+    np.testing.assert_allclose(gauges["bed_m"][::2], islands(-23 / 24, 1 / 8), rtol=1e-11)
+    np.testing.assert_allclose(gauges["depth_m"], gauges["eta_m"] - gauges["bed_m"], atol=1e-11)
 
 
 def test_a_bed_reads_the_same_in_every_form():
@@ -181,12 +182,44 @@ STORED_CASE = {
 }
 
 
-def test_version_1_of_the_checkpoint_opens():
-    whole = run(STORED_CASE, out="whole")
-    np.testing.assert_allclose(run(STORED_CASE, "--restart", STORED)["h"], whole["h"], rtol=1e-12)
-    np.testing.assert_allclose(
-        read_csv("out/gauges.csv")["eta_m"], read_csv("whole/gauges.csv")["eta_m"], rtol=1e-10
+def stored(name):
+    return netCDF4.Dataset(name, memory=gzip.decompress((STORED / name).read_bytes()))
+
+
+@pytest.mark.parametrize("name", ["checkpoint-1.nc.gz", "checkpoint-2.nc.gz"])
+def test_every_version_of_the_checkpoint_opens_whole(name):
+    with stored(name) as old:
+        # A step of a few roundings shows the state as it was read.
+        moment = {"time": {"end": old.time * (1 + 1e-11), "min_step": 0}}
+        cells = run(STORED_CASE | moment, "--restart", STORED / name)
+        assert cells["steps"] == old.steps + 1
+        area = 4.0 ** -old["level"][:]
+        for field in ("h", "qx"):
+            assert np.sum(cells[field] * cells["x"] * cells["area"]) == pytest.approx(
+                np.sum(old[field][:] * ((old["i"][:] + 0.5) * np.sqrt(area) - 2) * area), abs=1e-9
+            )
+        with netCDF4.Dataset("out/checkpoint.nc") as new:
+            for kept in ("gauge_records", "max_depth", "arrival_time"):
+                np.testing.assert_allclose(new[kept][: old[kept].size], old[kept][:], rtol=1e-9)
+    assert run(STORED_CASE, "--restart", STORED / name)["time"] == 0.2
+
+
+def stored_lake():
+    bed = write_esri(
+        "bed.asc", lambda x, y: (x * 2 % 3 + y * 2 % 5) // 1 - 5, (-2, 2), (-2, 2), 1 / 8
     )
+    return {"domain": square(2, 4, 1, bed=bed), "initial": {"level": 0}, "time": {"end": 1}}
+
+
+def test_a_run_from_version_1_keeps_the_bed_that_it_began_on():
+    """Its cells have the finer grid's values at their centres, and not its means."""
+    name = "checkpoint-1-lake.nc.gz"
+    run(stored_lake(), "--restart", STORED / name, "--stop-at", 0.5)
+    cells = run(stored_lake(), "--restart", "out/checkpoint.nc")
+    with stored(name) as old:
+        np.testing.assert_array_equal(cells["bed"], old["bed"][:])
+    assert np.abs(cells["h"] + cells["bed"])[cells["h"] > 0].max() < 1e-12
+    assert run(stored_lake(), out="anew")["first_volume"] != pytest.approx(cells["first_volume"])
 
 
 @pytest.mark.parametrize(

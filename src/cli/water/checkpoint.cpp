@@ -7,7 +7,7 @@ namespace {
 
 namespace netcdf = io::netcdf;
 
-constexpr netcdf::StoredFormat format{"skerry mesh checkpoint", 1};
+constexpr netcdf::StoredFormat format{"skerry mesh checkpoint", 2};
 
 }  // namespace
 
@@ -16,7 +16,7 @@ mesh::water::Saved read_checkpoint(const std::string& path, const Communicator& 
   format.require(netcdf::Reader(path));
   const MeshFile mesh(path, ranks);
   const netcdf::Reader& file = mesh.file();
-  SKERRY_REQUIRE(file.text("case_digest") == config.digest(),
+  SKERRY_REQUIRE(file.text("case_digest") == config.digest,
                  path << ": it is of another case than " << config.inputs[0]
                       << "; only the end and the forms of output may change");
   const auto number = [&](const char* name, double lowest = 0) {
@@ -31,6 +31,7 @@ mesh::water::Saved read_checkpoint(const std::string& path, const Communicator& 
   history = {
       number("time"),         count("steps"),           count("cell_updates"), count("retries"),
       number("first_volume"), number("inflow", -1e300), list("frame_time"),    {}};
+  history.samples_centres = number("format_version") == 1 || number("samples_centres") != 0;
   mesh::water::Saved saved{
       mesh.cells(), {mesh.values("h"), mesh.values("qx"), mesh.values("qy")}, {}};
   const auto negative =
@@ -67,14 +68,15 @@ void write_checkpoint(const Session& session, const WaterConfig& config,
   }
   std::optional<netcdf::Writer> file;
   outputs.write_cells(file, checkpoint_name, variables,
-                      {{"format", format.name}, {"case_digest", config.digest()}},
+                      {{"format", format.name}, {"case_digest", config.digest}},
                       {{"format_version", format.version},
                        {"time", history.time},
                        {"steps", history.steps},
                        {"cell_updates", history.updates},
                        {"retries", history.retries},
                        {"first_volume", history.first_volume},
-                       {"inflow", history.inflow}});
+                       {"inflow", history.inflow},
+                       {"samples_centres", history.samples_centres}});
   session.on_root([&] {
     for (const auto& [name, dimension, values] : lists) {
       if (!values->empty())

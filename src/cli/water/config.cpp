@@ -1,14 +1,18 @@
 #include "cli/water/config.hpp"
 
 #include "cli/mesh/files.hpp"
-#include "cli/water/surface_file.hpp"
+#include "cli/water/cell_means.hpp"
+#include "cli/water/crests.hpp"
+#include "cli/water/level_series.hpp"
 #include "core/named_at.hpp"
 #include "core/random.hpp"
 #include "core/require.hpp"
-#include "io/csv_table.hpp"
 #include "mesh/domain.hpp"
 
 #include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
 
 namespace skerry::cli {
 namespace {
@@ -54,32 +58,6 @@ water::Patch patch_of(const Setting& section, const water::Box& domain) {
   return patch;
 }
 
-void read_levels(const std::string& path, water::Boundary& boundary) {
-  const auto first_of = [](const io::CsvTable& table,
-                           std::initializer_list<const char*> names) -> std::optional<std::size_t> {
-    for (const char* name : names) {
-      if (table.find_column(name)) return table.find_column(name);
-    }
-    return std::nullopt;
-  };
-  const auto time = [&](const io::CsvTable& table) { return first_of(table, {"time_s", "time"}); };
-  const auto level = [&](const io::CsvTable& table) {
-    return first_of(table, {"eta_m", "level_m", "eta", "level"});
-  };
-  io::CsvTable table(
-      path, [&](const io::CsvTable& t) { return time(t) && level(t); }, "time_s, eta_m");
-  const double seconds = table.conversion_to("s", *time(table)).factor;
-  const double metres = table.conversion_to("m", *level(table)).factor;
-  while (table.next_row()) {
-    const double now = seconds * table.number(*time(table));
-    SKERRY_REQUIRE(boundary.times.empty() || now > boundary.times.back(),
-                   table.place() << ": the time " << now << " is not after that of the row before");
-    boundary.times.push_back(now);
-    boundary.levels.push_back(metres * table.number(*level(table)));
-  }
-  SKERRY_REQUIRE(boundary.times.size() > 1, table.place() << ": a series needs at least two rows");
-}
-
 }  // namespace
 
 WaterConfig::WaterConfig(const std::string& path) : inputs{path} {
@@ -87,12 +65,13 @@ WaterConfig::WaterConfig(const std::string& path) : inputs{path} {
   text = file.with_keys(
                  {"domain", "physics", "initial", "boundary", "adapt", "time", "output", "gauge"})
              .text();
-  read_domain(file["domain"].with_keys({"x", "y", "cells", "max_level", "bed"}));
+  read_domain(file["domain"].with_keys(
+      {"x", "y", "cells", "max_level", "bed", "crests", "crs", "coordinates"}));
 
   const Setting physics = file["physics"].with_keys({"gravity", "manning", "dry_depth"});
   setup.gravity = physics["gravity"].number_or(setup.gravity, Range::above(0));
   setup.dry_depth = physics["dry_depth"].number_or(setup.dry_depth, {1e-12, 1});
-  setup.manning = surface(physics["manning"], 0, {0, 10}, "");
+  setup.manning = surface(physics["manning"], 0, {0, 10}, Quantity::roughness);
   read_initial(file["initial"].with_keys({"level", "u", "v", "patch"}));
   const Setting boundary = file["boundary"].with_keys({side_names.begin(), side_names.end()});
   for (int side = 0; side < 4; ++side)
@@ -109,6 +88,17 @@ WaterConfig::WaterConfig(const std::string& path) : inputs{path} {
   read_output(
       file["output"].with_keys({"frames_every", "formats", "colours", "gauges_every",
                                 "checkpoint_every", "raster_level", "maps", "arrival_change"}));
+  setup.metres_a_unit = coordinates.metres_a_unit(setup.extent);
+  digest = compute_digest();
+}
+
+void WaterConfig::fit_surfaces_to_cells() {
+  for (water::Surface* surface : {&setup.level, &setup.manning, &setup.u, &setup.v}) {
+    if (auto means = means_over_cells(setup, *surface)) *surface = std::move(*means);
+  }
+  std::optional<water::Surface> dem = means_over_cells(setup, setup.bed);
+  if (dem) std::swap(*dem, setup.bed);
+  if (keeps_crests_) setup.crests = find_crests(setup, dem ? *dem : setup.bed);
 }
 
 void WaterConfig::read_domain(const Setting& domain) {
@@ -116,7 +106,12 @@ void WaterConfig::read_domain(const Setting& domain) {
   setup.domain = {cells[0].integer(1, 1 << 30), cells[1].integer(1, 1 << 30),
                   domain["max_level"].integer_or(0, 0, mesh::detail::most_levels)};
   named_at(domain.place(), [&] { mesh::detail::require_valid(setup.domain); });
-  SurfaceFile bed(domain["bed"], 0, "m");
+  keeps_crests_ = domain["crests"].flag_or(true);
+  coordinates = CaseCoordinates(domain);
+  SurfaceFile bed(domain["bed"], 0, Quantity::bed, coordinates.crs());
+  coordinates.admit(bed);
+  coordinates.require_no_degrees(bed);
+  coordinates.require_known_heights(bed);
   for (const char* axis : {"x", "y"}) {
     if (bed.path().empty()) span_of(domain[axis]);
   }
@@ -126,16 +121,18 @@ void WaterConfig::read_domain(const Setting& domain) {
 }
 
 water::Surface WaterConfig::surface(const Setting& setting, double otherwise, const Range& range,
-                                    const std::string& unit) {
-  SurfaceFile file(setting, otherwise, unit);
+                                    Quantity quantity) {
+  SurfaceFile file(setting, otherwise, quantity, coordinates.crs());
+  coordinates.admit(file);
+  if (quantity == Quantity::level) coordinates.require_known_heights(file);
   inputs.push_back(file.path());
   return std::move(file).over(setup.extent, range);
 }
 
 void WaterConfig::read_initial(const Setting& initial) {
-  setup.level = surface(initial["level"], no_water, heights, "m");
-  setup.u = surface(initial["u"], 0, speeds, "m/s");
-  setup.v = surface(initial["v"], 0, speeds, "m/s");
+  setup.level = surface(initial["level"], no_water, heights, Quantity::level);
+  setup.u = surface(initial["u"], 0, speeds, Quantity::velocity);
+  setup.v = surface(initial["v"], 0, speeds, Quantity::velocity);
   for (const Setting& patch : initial["patch"].items())
     setup.patches.push_back(patch_of(patch, setup.extent));
 }
@@ -144,19 +141,21 @@ water::Boundary WaterConfig::boundary_of(const Setting& setting) {
   if (!setting) return {};
   if (!setting.is_section())
     return {static_cast<water::Edge>(setting.choice({"wall", "open"})), {}, {}};
-  const Setting level = setting.with_keys({"level"})["level"];
-  if (!level.is_text()) return {water::Edge::level, {0}, {level.number(heights)}};
-  water::Boundary boundary{water::Edge::level, {}, {}};
-  named_at(level.place(), [&] { read_levels(inputs.emplace_back(level.path()), boundary); });
+  const bool is_wave = static_cast<bool>(setting["wave"]);
+  const char* key = is_wave ? "wave" : "level";
+  const Setting level = setting.with_keys({key})[key];
+  if (!is_wave && !level.is_text()) return {water::Edge::level, {0}, {level.number(heights)}};
+  water::Boundary boundary{is_wave ? water::Edge::wave : water::Edge::level, {}, {}};
+  const std::string& table = inputs.emplace_back(level.path());
+  named_at(level.place(), [&] { read_level_series(table, boundary); });
   return boundary;
 }
 
 void WaterConfig::read_adapt(const Setting& adapt) {
   if (adapt["criterion"])
-    setup.criterion =
-        static_cast<water::Criterion>(adapt["criterion"].choice({"surface", "relative_depth"}));
-  setup.tolerance = adapt["tolerance"].number_or(
-      setup.criterion == water::Criterion::surface ? 0.01 : 0.1, Range::above(0));
+    setup.criterion = static_cast<water::Criterion>(
+        adapt["criterion"].choice({"surface", "relative_depth", "wave"}));
+  if (adapt["tolerance"]) setup.tolerance = adapt["tolerance"].number(Range::above(0));
   const int finest = setup.domain.max_level;
   for (const Setting& region : adapt["region"].items()) {
     region.with_keys({"x", "y", "min_level", "max_level", "from", "until"});
@@ -199,7 +198,8 @@ void WaterConfig::read_output(const Setting& output) {
   setup.arrival_change = output["arrival_change"].number_or(setup.arrival_change, Range::above(0));
 }
 
-std::string WaterConfig::digest() const {
+// Stored checkpoints hold this, so a case that states nothing new must keep its digest.
+std::string WaterConfig::compute_digest() const {
   std::uint64_t hash = 0;
   const auto add = [&](auto... numbers) {
     for (const double number : {static_cast<double>(numbers)...}) {
@@ -215,8 +215,10 @@ std::string WaterConfig::digest() const {
     add(values.size());
     for (const double value : values) add(value);
   };
+  const double tolerance =
+      setup.tolerance.value_or(setup.criterion == water::Criterion::relative_depth ? 0.1 : 0.01);
   add(setup.domain.nx, setup.domain.ny, setup.domain.max_level, setup.gravity, setup.dry_depth,
-      setup.courant, static_cast<int>(setup.criterion), setup.tolerance, setup.raster_level,
+      setup.courant, static_cast<int>(setup.criterion), tolerance, setup.raster_level,
       setup.keeps_maps, setup.arrival_change, longest_step, frames_every, gauges_every);
   add_box(setup.extent);
   for (const water::Surface* s : {&setup.bed, &setup.manning, &setup.level, &setup.u, &setup.v}) {
@@ -237,6 +239,7 @@ std::string WaterConfig::digest() const {
     add(limit.least, limit.most, limit.from, limit.until);
   }
   for (const auto& [x, y] : gauges) add(x, y);
+  if (!keeps_crests_) add(0);
   return fmt::format("{:016x}", hash);
 }
 

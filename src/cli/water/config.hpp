@@ -2,8 +2,7 @@
 
 // The case of `mesh run`. docs/shallow-water.md describes its keys.
 
-#include "io/setting.hpp"
-#include "mesh/water/case.hpp"
+#include "cli/water/coordinates.hpp"
 
 #include <optional>
 
@@ -15,8 +14,13 @@ struct WaterConfig {
   /// Reads the files that it names too. Throws InputError.
   explicit WaterConfig(const std::string& path);
 
+  /// Gives each finest cell the means of finer grids, and its faces their crests. Without this call
+  /// the cells take the surfaces' values at their centres.
+  void fit_surfaces_to_cells();
+
   std::string text;
   std::vector<std::string> inputs;
+  CaseCoordinates coordinates;
   mesh::water::Case setup;
 
   // [s]
@@ -29,17 +33,20 @@ struct WaterConfig {
   std::vector<std::array<double, 2>> gauges;
 
   /// Of all that shapes the fields and the gauges' records. The end is not among it.
-  std::string digest() const;
+  std::string digest;
 
  private:
   void read_domain(const io::Setting& domain);
   mesh::water::Surface surface(const io::Setting& setting, double otherwise, const io::Range& range,
-                               const std::string& unit);
+                               Quantity quantity);
   void read_initial(const io::Setting& initial);
   mesh::water::Boundary boundary_of(const io::Setting& setting);
   void read_adapt(const io::Setting& adapt);
   void read_output(const io::Setting& output);
   void read_gauge(const io::Setting& gauge);
+  std::string compute_digest() const;
+
+  bool keeps_crests_ = true;
 };
 
 }  // namespace skerry::cli

@@ -14,6 +14,10 @@ struct WaterHistory {
   double first_volume = 0, inflow = 0;  ///< [m^3]
   std::vector<double> frames;           ///< their times
   std::vector<double> records;          ///< [time][gauge][value]; on rank 0
+
+  /// The cells have the surfaces' values at their centres, not means. So it is in a run that a
+  /// checkpoint of version 1 began: another bed under its water would raise waves.
+  bool samples_centres = false;
 };
 
 }  // namespace skerry::cli

@@ -68,6 +68,14 @@ std::array<double, 6> values_of(const water::Sample<Real>& s) {
           static_cast<double>(s.level)};
 }
 
+/// A cell's surface and velocity over a gauge's own ground, which does not change with the mesh.
+water::Sample<double> on_ground(const water::Sample<double>& cell, double ground,
+                                double dry_depth) {
+  const double h = cell.h + (cell.b - ground);
+  if (cell.h <= dry_depth || h <= dry_depth) return {0, 0, 0, ground, cell.level};
+  return {h, cell.qx * (h / cell.h), cell.qy * (h / cell.h), ground, cell.level};
+}
+
 }  // namespace
 
 netcdf::Attributes WaterOutputs::provenance() const {
@@ -115,13 +123,15 @@ void WaterOutputs::write_gauges(const WaterHistory& history, const std::string& 
   session_.on_root([&] {
     io::CsvWriter table(path(name), {"time_s", "gauge", "eta_m", "depth_m", "bed_m", "u_m_s",
                                      "v_m_s", "level", "dry"});
+    const std::vector<double> grounds = model_.bed_at(config_.gauges);
     for (std::size_t k = 0; k < history.records.size() / WaterHistory::values_a_record; ++k) {
       const double* r = &history.records[k * WaterHistory::values_a_record];
-      table << r[0] << config_.gauge_names[k % config_.gauges.size()];
-      for (const double value : values_of(
-               water::Sample<double>{r[1], r[2], r[3], r[4], static_cast<std::int32_t>(r[5])}))
-        table << value;
-      table << (r[1] <= config_.setup.dry_depth ? 1 : 0);
+      const water::Sample<double> own =
+          on_ground({r[1], r[2], r[3], r[4], static_cast<std::int32_t>(r[5])},
+                    grounds[k % grounds.size()], config_.setup.dry_depth);
+      table << r[0] << config_.gauge_names[k % grounds.size()];
+      for (const double value : values_of(own)) table << value;
+      table << (own.h == 0 ? 1 : 0);
     }
     table.commit();
   });
@@ -139,8 +149,9 @@ void WaterOutputs::write_picture(const std::string& to, double time) const {
     io::plot::Raster raster = paint(ranks_, setup.domain, aspect, cells, value, outlines);
     raster.title = title;
     raster.value_title = unit;
-    raster.x = io::plot::linear_axis("x [m]", box.west, box.east);
-    raster.y = io::plot::linear_axis("y [m]", box.south, box.north);
+    raster.x = io::plot::linear_axis("x [" + config_.coordinates.unit() + "]", box.west, box.east);
+    raster.y =
+        io::plot::linear_axis("y [" + config_.coordinates.unit() + "]", box.south, box.north);
     return raster;
   };
   io::plot::Raster surface =
@@ -218,17 +229,20 @@ void WaterOutputs::write_raster(const std::string& name, std::vector<Layer> laye
                                 std::optional<double> time) const {
   session_.on_root([&] {
     const water::Case& setup = config_.setup;
+    const std::optional<io::Crs>& crs = config_.coordinates.crs();
+    const std::string unit = config_.coordinates.unit();
     const netcdf::Dimension x{"x", setup.raster_columns()};
     const netcdf::Dimension y{"y", setup.raster_rows()};
     std::vector<netcdf::Definition> variables = {
         {"x",
          {x},
          netcdf::Type::float64,
-         {{"standard_name", "projection_x_coordinate"}, {"units", "m"}, {"axis", "X"}}},
+         {{"standard_name", "projection_x_coordinate"}, {"units", unit}, {"axis", "X"}}},
         {"y",
          {y},
          netcdf::Type::float64,
-         {{"standard_name", "projection_y_coordinate"}, {"units", "m"}, {"axis", "Y"}}}};
+         {{"standard_name", "projection_y_coordinate"}, {"units", unit}, {"axis", "Y"}}}};
+    if (crs) variables.push_back({"crs", {}, netcdf::Type::int32, {{"crs_wkt", crs->wkt()}}});
     std::vector<netcdf::Dimension> shape = {y, x};
     if (time) {
       shape.insert(shape.begin(), {"time", 1});
@@ -241,7 +255,9 @@ void WaterOutputs::write_raster(const std::string& name, std::vector<Layer> laye
       variables.push_back({layer.name,
                            shape,
                            netcdf::Type::float32,
-                           {{"long_name", layer.meaning}, {"units", layer.units}},
+                           {{"long_name", layer.meaning},
+                            {"units", layer.units},
+                            {"grid_mapping", crs ? "crs" : ""}},
                            missing});
     netcdf::Writer file(path(name), variables, provenance(), {});
     for (const auto& [axis, low, high] : {std::tuple(x, setup.extent.west, setup.extent.east),

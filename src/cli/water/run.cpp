@@ -66,6 +66,7 @@ class Job {
                      "use fewer cells or levels");
     });
     session_.on_root([&] { try_outputs(); });
+    if (!history_.samples_centres) ranks_.together([&] { config_->fit_surfaces_to_cells(); });
     session_.end_phase("read");
     model_ = named_at(request_.restart, [&] {
       return water::make_model(session_.backend(), ranks_, config_->setup,
@@ -75,9 +76,14 @@ class Job {
     const mesh::Domain& domain = config_->setup.domain;
     session_.say(fmt::format("Mesh      {} cells on {} x {}, with max_level {}",
                              model_->total_cells(), domain.nx, domain.ny, domain.max_level));
+    if (domain.max_level > 0 && !config_->setup.tolerance)
+      session_.say(fmt::format("Adapts    to a tolerance of {:.3g}", model_->tolerance()));
     if (saved) return session_.end_phase("set up");
     history_.first_volume = model_->volume();
-    if (history_.first_volume == 0)
+    const auto& sides = config_->setup.boundaries;
+    if (history_.first_volume == 0 && std::all_of(sides.begin(), sides.end(), [](const auto& side) {
+          return side.levels.empty();
+        }))
       session_.warn(request_.config + ": there is no water at the start; [initial] sets its level");
     session_.end_phase("set up");
     output([&] {

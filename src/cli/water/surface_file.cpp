@@ -19,18 +19,39 @@ namespace netcdf = io::netcdf;
 using mesh::water::Box;
 using mesh::water::Nodes;
 
-/// In metres.
 struct Axis {
   std::int64_t count;
   double first, step;
 };
 
-Axis axis_of(const netcdf::Reader& file, const netcdf::Dimension& dimension) {
-  const netcdf::Variable coordinate = file.require(dimension.name);
+/// What takes a coordinate to the unit of a system, or without one to metres.
+double factor_of(const netcdf::Reader& file, const netcdf::Variable& coordinate, const io::Crs* crs,
+                 bool is_own) {
+  const std::string place = file.path() + ": " + coordinate.name;
+  const std::string unit = upper_case(coordinate.units);
+  const double wanted = crs != nullptr ? crs->metres_a_unit() : 1;
+  const bool is_in_feet = unit.find("FOOT") != std::string::npos ||
+                          unit.find("FEET") != std::string::npos ||
+                          unit.find("FT") != std::string::npos;
+  // The several feet differ by millimetres in a kilometre, which matters far from the origin.
+  if (is_in_feet && std::fabs(wanted / 0.3048 - 1) < 1e-4) return 1;
   const Spacing spacing(file, coordinate);
-  SKERRY_REQUIRE(!spacing.is_in_degrees, file.path()
-                                             << ": " << coordinate.name
-                                             << " is in degrees; project the grid to metres first");
+  SKERRY_REQUIRE(!spacing.is_in_degrees,
+                 place << " is in degrees; project the grid to metres first");
+  if (unit.empty()) return 1;
+  const double metres = 1000 * spacing.km_a_unit;
+  SKERRY_REQUIRE(!is_own || wanted == 1 || std::fabs(metres / wanted - 1) < 1e-9,
+                 place << " is in " << coordinate.units << ", but its coordinate system in "
+                       << crs->unit_name() << "; correct the one that is wrong");
+  return metres / wanted;
+}
+
+Axis axis_of(const netcdf::Reader& file, const netcdf::Dimension& dimension, const io::Crs* crs,
+             bool is_own) {
+  netcdf::Variable coordinate = file.require(dimension.name);
+  const double factor = factor_of(file, coordinate, crs, is_own);
+  coordinate.units.clear();
+  const Spacing spacing(file, coordinate);
   const std::vector<double> values = file.read(coordinate);
   SKERRY_REQUIRE(spacing.step != 0 && static_cast<std::int64_t>(values.size()) == dimension.length,
                  file.path() << ": " << coordinate.name << " needs at least two different values");
@@ -40,8 +61,7 @@ Axis axis_of(const netcdf::Reader& file, const netcdf::Dimension& dimension) {
         error < 0.01 * std::fabs(spacing.step) + 1.2e-7 * std::fabs(values[k]),
         file.path() << ": " << coordinate.name << " is not evenly spaced at index " << k);
   }
-  const double metres = 1000 * spacing.km_a_unit;
-  return {dimension.length, metres * values[0], metres * spacing.step};
+  return {dimension.length, factor * values[0], factor * spacing.step};
 }
 
 bool is_x(const netcdf::Reader& file, const netcdf::Dimension& dimension) {
@@ -71,7 +91,8 @@ netcdf::Variable only_map(const netcdf::Reader& file) {
 
 }  // namespace
 
-SurfaceFile::SurfaceFile(const io::Setting& setting, double otherwise, const std::string& unit)
+SurfaceFile::SurfaceFile(const io::Setting& setting, double otherwise, Quantity quantity,
+                         const std::optional<io::Crs>& assumed)
     : place_(setting.place()) {
   if (!setting.is_text() && !setting.is_section()) {
     surface_.values = {setting.number_or(otherwise)};
@@ -80,25 +101,67 @@ SurfaceFile::SurfaceFile(const io::Setting& setting, double otherwise, const std
   path_ = setting.is_text()
               ? setting.path()
               : setting.with_keys({"file", "variable", "scale", "fill"})["file"].path();
-  const double scale = setting["scale"].number_or(1);
+  const std::string unit = quantity == Quantity::roughness  ? ""
+                           : quantity == Quantity::velocity ? "m/s"
+                                                            : "m";
+  has_unit_ = false;
+  double scale = setting["scale"].number_or(1);
   const double fill = setting["fill"].number_or(NAN);
   named_at(place_, [&] {
     const std::string start = io::InputFile(path_).read_text(0, 4);
-    start.rfind("CDF", 0) == 0 || start == "\x89HDF" ? read_netcdf(setting["variable"], unit)
-                                                     : read_esri();
+    start.rfind("CDF", 0) == 0 || start == "\x89HDF"
+        ? read_netcdf(setting["variable"], unit, assumed)
+        : read_esri();
   });
+  if (crs_) metres_ = crs_->metres_a_unit();
+  if (unit == "m") {
+    drop_undeclared_no_data(quantity == Quantity::level);
+    const std::optional<io::Crs>& crs = crs_ ? crs_ : assumed;
+    const auto vertical = crs ? crs->metres_a_vertical_unit() : std::nullopt;
+    if (vertical && !has_unit_ && std::fabs(scale) == 1 && !(setting["scale"] && scale == 1))
+      scale *= *vertical;
+    has_unit_ = has_unit_ || vertical || setting["scale"];
+  }
   for (double& value : surface_.values) value = std::isnan(value) ? fill : scale * value;
 }
 
-void SurfaceFile::read_netcdf(const io::Setting& name, const std::string& unit) {
+// No ground stands at such a height with nothing else near it. A level below the bed is dry anyway.
+void SurfaceFile::drop_undeclared_no_data(bool is_level) {
+  std::vector<double>& values = surface_.values;
+  for (const double code : {9999.0, 99999.0, 32767.0, -9999.0, -99999.0, -32767.0, -32768.0}) {
+    if (code < 0 && is_level) continue;
+    if (std::find(values.begin(), values.end(), code) != values.end() &&
+        std::none_of(values.begin(), values.end(), [&](double value) {
+          return value != code && std::fabs(value - code) < 0.1 * std::fabs(code);
+        }))
+      std::replace(values.begin(), values.end(), code, double{NAN});
+  }
+}
+
+double SurfaceFile::relief() const {
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+  for (const double value : surface_.values) {
+    low = std::fmin(low, value);
+    high = std::fmax(high, value);
+  }
+  return positive_part(high - low);
+}
+
+void SurfaceFile::read_netcdf(const io::Setting& name, const std::string& unit,
+                              const std::optional<io::Crs>& assumed) {
   const netcdf::Reader file(path_);
   const netcdf::Variable variable = name ? file.require(name.text()) : only_map(file);
   SKERRY_REQUIRE(variable.dimensions.size() == 2, path_ << ": " << variable.name << " has "
                                                         << variable.dimensions.size()
                                                         << " dimensions, but needs y and x");
   const bool is_transposed = is_x(file, variable.dimensions[0]);
-  const Axis x = axis_of(file, variable.dimensions[is_transposed ? 0 : 1]);
-  const Axis y = axis_of(file, variable.dimensions[is_transposed ? 1 : 0]);
+  crs_ = io::Crs::of(file, variable);
+  const io::Crs* crs = crs_ ? &*crs_ : assumed ? &*assumed : nullptr;
+  const Axis x = axis_of(file, variable.dimensions[is_transposed ? 0 : 1], crs, crs_.has_value());
+  const Axis y = axis_of(file, variable.dimensions[is_transposed ? 1 : 0], crs, crs_.has_value());
+  if (crs == nullptr && !file.require(variable.dimensions[0].name).units.empty()) metres_ = 1;
+  has_unit_ = !variable.units.empty();
   double scale = unit == "m" && upper_case(file.text(variable, "positive")) == "DOWN" ? -1 : 1;
   if (!unit.empty() && !variable.units.empty())
     scale *= io::conversion(variable.units, unit, path_ + ": " + variable.name).factor;
@@ -121,6 +184,7 @@ void SurfaceFile::read_netcdf(const io::Setting& name, const std::string& unit) 
 
 void SurfaceFile::read_esri() {
   io::EsriGrid grid = io::read_esri_grid(path_);
+  crs_ = io::Crs::beside(path_);
   surface_ = {std::move(grid.values), {grid.columns, grid.rows, grid.x, grid.y, grid.dx, grid.dy}};
   extent_ = {grid.x - grid.dx / 2, grid.x + (static_cast<double>(grid.columns) - 0.5) * grid.dx,
              grid.y - grid.dy / 2, grid.y + (static_cast<double>(grid.rows) - 0.5) * grid.dy};

@@ -12,7 +12,9 @@ struct Mesh {
   static constexpr int terms_a_thread = gpu ? 32 : 4096;  ///< of an exact sum
   static constexpr bool interleaves = gpu;                ///< those terms, so that loads coalesce
 
-  using StageBounds = Kokkos::LaunchBounds<128, 5>;  ///< of shallow water
+  // Of shallow water.
+  using PredictorBounds = Kokkos::LaunchBounds<128, 5>;
+  using CorrectorBounds = Kokkos::LaunchBounds<128, 5>;
 };
 
 }  // namespace skerry::tuning

@@ -57,8 +57,7 @@ struct RecordPeaks {
         raise_to(&pyramids.peaks[pyramids.entry(pixel, pixel.level)], ordered(h));
       }
     }
-    if (pyramids.arrivals[at] == 0 &&
-        math::fabs(h - initial.at(pyramids.bed.frame.box(c), state.b[cell]).h) > arrival_change) {
+    if (pyramids.arrivals[at] == 0 && math::fabs(h - initial.at(c).h) > arrival_change) {
       raise_to(&pyramids.arrivals[at], ordered(-time));
     }
   }

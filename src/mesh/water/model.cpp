@@ -9,7 +9,7 @@ double bytes_at_start(const Case& setup, int ranks) {
   const double bed =
       setup.bed.is_constant() ? 0 : 16 * std::ldexp(coarse, 2 * setup.domain.max_level);
   const double maps = setup.keeps_maps ? 60 * std::ldexp(coarse, 2 * setup.raster_level) : 0;
-  return 200 * coarse / ranks + bed + maps;
+  return 270 * coarse / ranks + bed + 8 * static_cast<double>(setup.crests.size()) + maps;
 }
 
 std::unique_ptr<Model> make_model(Backend backend, const Communicator& ranks, const Case& setup,

@@ -41,6 +41,7 @@ class Model {
 
   virtual std::int64_t total_cells() const = 0;
   virtual HashReport hash_report() const = 0;
+  virtual double tolerance() const = 0;  ///< of the adaptation
 
   // The rest is collective. What comes by cell is of the rank's own, in Morton order.
 
@@ -58,7 +59,10 @@ class Model {
   virtual std::vector<Sample<float>> raster() = 0;  ///< at the pixels' centres
   virtual Maps maps() = 0;
 
+  // These need no other rank.
   virtual std::vector<double> raster_bed() = 0;  ///< the mean over each pixel
+  /// Of the finest cell at each point, whatever the mesh is.
+  virtual std::vector<double> bed_at(const std::vector<std::array<double, 2>>& points) = 0;
 
   /// Counts `work` among the timings as input and output.
   virtual void time_output(const std::function<void()>& work) = 0;

@@ -42,6 +42,18 @@ struct ListBed {
   }
 };
 
+struct BedAtPoints {
+  Bed bed;
+  const detail::Key* keys;
+  double* heights;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t k) const {
+    heights[k] =
+        bed.mean({static_cast<std::uint32_t>(detail::gathered(keys[k])),
+                  static_cast<std::uint32_t>(detail::gathered(keys[k] >> 1)), bed.max_level});
+  }
+};
+
 struct GlobalNeighbours {
   Topology topology;
   const std::int32_t* indices;

@@ -4,11 +4,12 @@
 
 #include "core/uneven_for.hpp"
 #include "mesh/validation.hpp"
-#include "mesh/water/boundaries.hpp"
+#include "mesh/water/corrector.hpp"
 #include "mesh/water/maps.hpp"
 #include "mesh/water/readout.hpp"
 #include "mesh/water/refinement.hpp"
-#include "mesh/water/stages.hpp"
+#include "mesh/water/remap.hpp"
+#include "mesh/water/tolerance.hpp"
 
 namespace skerry::mesh::water {
 
@@ -30,15 +31,22 @@ class DeviceModel : public Model {
       : setup_(setup),
         constants_{setup.gravity, setup.dry_depth},
         terrain_(exec_, setup),
+        far_field_(far_field_of(exec_, setup, terrain_.initial, far_faces_)),
+        tolerance_(tolerance_of(exec_, setup, terrain_.initial, far_field_)),
         limits_(upload(exec_, "skerry::mesh::limits", setup.limits)),
         forest_(forest_of(ranks, saved, {Hash::automatic, is_timed})) {
+    for (int side = 0; side < 4; ++side) {
+      const Boundary& boundary = setup.boundaries[side];
+      highest_given_[side] =
+          boundary.times.empty() ? -HUGE_VAL : highest_level(boundary, boundary.times[0], HUGE_VAL);
+    }
     do {
       forest_.timers.time(exec_, Phase::update, [&] {
         Kokkos::parallel_for("skerry::mesh::set_initial", range(exec_, forest_.owned()),
-                             SetInitial{forest_.topology(), terrain_.bed, terrain_.initial,
-                                        constants_, state(), saved != nullptr});
+                             SetInitial{forest_.topology(), terrain_.initial, constants_, state(),
+                                        saved != nullptr});
       });
-    } while (saved == nullptr && adapt(0, false));
+    } while (saved == nullptr && adapt<true>(0));
     if (!setup.keeps_maps) return;
     maps_.emplace(exec_, terrain_.bed, setup.raster_level);
     saved != nullptr ? maps_->load(exec_, saved->maps) : record_peaks(0);
@@ -49,6 +57,7 @@ class DeviceModel : public Model {
 
   std::int64_t total_cells() const override { return forest_.total(); }
   HashReport hash_report() const override { return forest_.report(); }
+  double tolerance() const override { return tolerance_; }
 
   Step step(double time, double longest, double shortest) override {
     const Region region("skerry::mesh::step");
@@ -63,8 +72,7 @@ class DeviceModel : public Model {
         const bool is_sound = outcome.first_fault == detail::no_fault;
         is_done = forest_.ranks().sum(is_sound ? 0 : 1) == 0;
         if (is_done) {
-          taken.inflow = detail::total_of(forest_.ranks(), outcome.inflow) * terrain_.frame.dx *
-                         terrain_.frame.dy;
+          taken.inflow = detail::total_of(forest_.ranks(), outcome.inflow) * coarse_area();
         } else if (taken.seconds /= 2; ++taken.retries > most_retries || taken.seconds < shortest) {
           fail(is_sound ? std::nullopt
                         : std::optional(static_cast<std::int64_t>(outcome.first_fault)),
@@ -72,15 +80,13 @@ class DeviceModel : public Model {
         }
       });
     }
-    for (const Field field : {depth, discharge_x, discharge_y}) forest_.share.fields[field].swap();
     if (maps_) record_peaks(time + taken.seconds);
-    adapt(time + taken.seconds, true);
+    adapt<false>(time + taken.seconds);
     return taken;
   }
 
   double volume() override {
-    return summer_.sum(exec_, forest_, forest_.field(depth), true) * terrain_.frame.dx *
-           terrain_.frame.dy;
+    return summer_.sum(exec_, forest_, forest_.field(depth), true) * coarse_area();
   }
 
   detail::HostCells cells() override {
@@ -107,19 +113,14 @@ class DeviceModel : public Model {
   }
 
   std::vector<Sample<double>> at(const std::vector<std::array<double, 2>>& points) override {
-    const int finest = setup_.domain.max_level;
-    const Frame& frame = terrain_.frame;
-    const auto position = [&](double coarse, std::int64_t cells) {
-      return detail::spread(clamped<std::int64_t>(
-          static_cast<std::int64_t>(std::ldexp(coarse, finest)), 0, (cells << finest) - 1));
-    };
-    std::vector<detail::Key> keys(points.size());
-    for (std::size_t k = 0; k < keys.size(); ++k) {
-      keys[k] = position((points[k][0] - frame.west) / frame.dx, frame.nx) |
-                position((points[k][1] - frame.south) / frame.dy, frame.ny) << 1;
-    }
-    refill(exec_, point_keys_, "skerry::mesh::points", keys);
-    return sample(point_keys_.data(), keys.size(), point_samples_);
+    return sample(keys_of(points), points.size(), point_samples_);
+  }
+
+  std::vector<double> bed_at(const std::vector<std::array<double, 2>>& points) override {
+    const auto heights = uninitialized<Vector<double, Exec>>("skerry::mesh::bed", points.size());
+    Kokkos::parallel_for("skerry::mesh::bed_at_points", range(exec_, points.size()),
+                         BedAtPoints{terrain_.bed, keys_of(points), heights.data()});
+    return download(exec_, heights);
   }
 
   std::vector<Sample<float>> raster() override {
@@ -168,32 +169,53 @@ class DeviceModel : public Model {
     return forest_.share.fields[field].spare(exec_, count);
   }
 
-  Scene scene_at(double time) const {
-    Scene scene{forest_.topology(),    terrain_.frame,       constants_, terrain_.manning, {},
-                1 / terrain_.frame.dx, 1 / terrain_.frame.dy};
-    for (int side = 0; side < 4; ++side) scene.edges[side] = edge_at(setup_.boundaries[side], time);
-    return scene;
+  const detail::Key* keys_of(const std::vector<std::array<double, 2>>& points) {
+    const int finest = setup_.domain.max_level;
+    const Frame& frame = terrain_.frame;
+    const auto position = [&](double coarse, std::int64_t cells) {
+      return detail::spread(clamped<std::int64_t>(
+          static_cast<std::int64_t>(std::ldexp(coarse, finest)), 0, (cells << finest) - 1));
+    };
+    std::vector<detail::Key> keys(points.size());
+    for (std::size_t k = 0; k < keys.size(); ++k) {
+      keys[k] = position((points[k][0] - frame.west) / frame.dx, frame.nx) |
+                position((points[k][1] - frame.south) / frame.dy, frame.ny) << 1;
+    }
+    refill(exec_, point_keys_, "skerry::mesh::points", keys);
+    return point_keys_.data();
   }
 
+  // Of a coarse cell, in metres.
+  double coarse_width() const { return terrain_.frame.dx * setup_.metres_a_unit[0]; }
+  double coarse_height() const { return terrain_.frame.dy * setup_.metres_a_unit[1]; }
+  double coarse_area() const { return coarse_width() * coarse_height(); }
+
+  StepParameters parameters_at(double time) const {
+    StepParameters step{forest_.topology(), terrain_.bed, constants_,         terrain_.manning,
+                        far_field_,         {},           1 / coarse_width(), 1 / coarse_height()};
+    for (int side = 0; side < 4; ++side) step.edges[side] = edge_at(setup_.boundaries[side], time);
+    return step;
+  }
+
+  /// Also fills start_.
   double choose_step(double time, double longest, double shortest) {
-    CrossingRate rate{scene_at(time), state(), false};
-    for (const Boundary& boundary : setup_.boundaries) {
-      rate.has_given_level = rate.has_given_level || boundary.kind == Edge::level;
+    detail::grow(exec_, start_, "skerry::mesh::water", forest_.size());
+    CrossingRate rate{parameters_at(time), state(), start_.data()};
+    for (const Boundary& boundary : setup_.boundaries)
       longest = smaller(longest, longest_step(boundary, time, shortest));
-    }
     const double step = smaller(longest, stable_step(rate, time, shortest));
 
     // A level that rises within the step speeds the waves by at most 3 sqrt(g rise).
     double rise = 0;
     for (int side = 0; side < 4; ++side) {
-      EdgeNow& edge = rate.scene.edges[side];
-      if (edge.kind != Edge::level) continue;
+      EdgeNow& edge = rate.step.edges[side];
+      if (!edge.has_level()) continue;
       const double highest = highest_level(setup_.boundaries[side], time, time + step);
       rise = larger(rise, highest - std::exchange(edge.level, highest));
     }
     const double extra_courant =
         3 * std::sqrt(setup_.gravity * rise) * step *
-        std::ldexp(rate.scene.per_dx + rate.scene.per_dy, setup_.domain.max_level);
+        std::ldexp(rate.step.per_dx + rate.step.per_dy, setup_.domain.max_level);
     return extra_courant < 0.05 ? step : smaller(step, stable_step(rate, time, shortest));
   }
 
@@ -214,45 +236,68 @@ class DeviceModel : public Model {
   }
 
   Outcome try_step(double time, double dt) {
-    const std::int64_t size = forest_.size();
-    detail::grow(exec_, start_, "skerry::mesh::water", size);
-    detail::grow(exec_, middle_, "skerry::mesh::water", size);
-    const State next{spare(depth, size), spare(discharge_x, size), spare(discharge_y, size),
-                     forest_.field(bed)};
+    for (auto& column : predicted_)
+      detail::grow(exec_, column, "skerry::mesh::water", forest_.size());
+    detail::grow(exec_, inertias_, "skerry::mesh::inertias", forest_.size());
+    const Prediction half{start_.data(), predicted_[0].data(), predicted_[1].data(),
+                          predicted_[2].data(), inertias_.data()};
+    const StepParameters step = parameters_at(time + dt / 2);
     Outcome* outcome = outcome_.reset(exec_);
-    Kokkos::parallel_for("skerry::mesh::prepare", range(exec_, forest_.owned()),
-                         Prepare{scene_at(time), state(), dt, start_.data()});
-    take(Stage<false>{scene_at(time), dt, start_.data(), middle_.data(), next, outcome},
-         start_.data());
-    take(Stage<true>{scene_at(time + dt), dt, start_.data(), middle_.data(), next, outcome},
-         middle_.data());
+    using Tuning = tuning::Mesh<Exec>;
+    launch<typename Tuning::PredictorBounds>("skerry::mesh::predict", Predict{step, dt, half},
+                                             {start_.data()});
+    forest_.exchange(exec_, std::vector{half.inertias});
+    launch<typename Tuning::CorrectorBounds>("skerry::mesh::correct",
+                                             Correct{step, dt, half, state(), outcome},
+                                             {half.centres, half.slopes_x, half.slopes_y});
     return outcome_.read(exec_);
   }
 
-  /// The interior goes while the ghosts of `water` are on their way.
-  template <class Kind>
-  void take(Kind stage, Water* water) {
-    using Bounds = typename tuning::Mesh<Exec>::StageBounds;
-    const std::vector<Water*> columns = {water};
+  /// The interior goes while the ghosts of `columns` are on their way.
+  template <class Bounds, class Kernel>
+  void launch(const char* label, const Kernel& kernel, const std::vector<Water*>& columns) {
     forest_.start_exchange(exec_, columns);
-    uneven_for<Bounds>("skerry::mesh::stage", exec_, forest_.owned(), stage);
+    uneven_for<Bounds>(label, exec_, forest_.owned(), InZone<Kernel>{kernel, nullptr});
     forest_.finish_exchange(exec_, columns);
-    stage.border = forest_.border().data();
-    if (forest_.border().size() > 0)
-      uneven_for<Bounds>("skerry::mesh::stage", exec_, forest_.border().size(), stage);
+    const auto border = forest_.border();
+    if (border.size() > 0)
+      uneven_for<Bounds>(label, exec_, border.size(), InZone<Kernel>{kernel, border.data()});
   }
 
-  bool adapt(double time, bool is_running) {
+  template <bool IsStart>
+  void set_flags(double time) {
+    if (setup_.criterion == Criterion::wave) {
+      detail::grow(exec_, marks_, "skerry::mesh::marks", forest_.size());
+      Kokkos::parallel_for("skerry::mesh::mark_waves", range(exec_, forest_.size()),
+                           MarkWaves{forest_.topology(), terrain_.initial, constants_, state(),
+                                     tolerance_, marks_.data()});
+    }
+    SetFlags<IsStart> kernel{forest_.topology(),
+                             terrain_.initial,
+                             constants_,
+                             state(),
+                             setup_.criterion,
+                             tolerance_,
+                             marks_.data(),
+                             limits_.data(),
+                             static_cast<int>(limits_.size()),
+                             time,
+                             {},
+                             {},
+                             forest_.flags().data()};
+    for (int side = 0; side < 4; ++side) {
+      kernel.edges[side] = edge_at(setup_.boundaries[side], time);
+      kernel.highest_given[side] = highest_given_[side];
+    }
+    Kokkos::parallel_for("skerry::mesh::set_flags", range(exec_, forest_.owned()), kernel);
+  }
+
+  template <bool IsStart>
+  bool adapt(double time) {
     if (setup_.domain.max_level == 0) return false;
     const State old = state();
     forest_.exchange(exec_, std::vector{old.h, old.qx, old.qy, old.b});
-    forest_.timers.time(exec_, Phase::flagging, [&] {
-      Kokkos::parallel_for(
-          "skerry::mesh::set_flags", range(exec_, forest_.owned()),
-          SetFlags{forest_.topology(), terrain_.bed, constants_, old, setup_.criterion,
-                   setup_.tolerance, limits_.data(), static_cast<int>(limits_.size()), time,
-                   is_running, forest_.flags().data()});
-    });
+    forest_.timers.time(exec_, Phase::flagging, [&] { set_flags<IsStart>(time); });
     return adapter_.adapt(exec_, forest_, [&](std::int64_t count, const auto& remap) {
       remap(WaterRule{forest_.topology(),
                       terrain_.bed,
@@ -298,12 +343,19 @@ class DeviceModel : public Model {
   const Case& setup_;
   Constants constants_;
   Terrain<Exec> terrain_;
+  Vector<Water, Exec> far_faces_;
+  FarField far_field_;
+  std::array<double, 4> highest_given_ = {};
+  double tolerance_;
   Vector<LevelLimit, Exec> limits_;
   detail::Forest<Exec> forest_;
   detail::Adapter<Exec> adapter_;
   detail::Summer<Exec> summer_;
   std::optional<MapKeeper<Exec>> maps_;
-  Vector<Water, Exec> start_, middle_;
+  Vector<Water, Exec> start_;
+  std::array<Vector<Water, Exec>, 3> predicted_;
+  Vector<float, Exec> inertias_;
+  Vector<Flag, Exec> marks_;
   detail::Mailbox<Outcome, Exec> outcome_;
   Vector<detail::Key, Exec> point_keys_;
   Vector<Sample<double>, Exec> point_samples_;

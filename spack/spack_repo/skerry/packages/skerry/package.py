@@ -51,6 +51,7 @@ class Skerry(CMakePackage, CudaPackage, PythonExtension):
     depends_on("eigen@3.4:")
     depends_on("erfa")
     depends_on("fmt@9:")
+    depends_on("gdal@3.6:+netcdf")
     depends_on("libpng")
     depends_on("netcdf-c")
     depends_on("netcdf-c~mpi", when="~mpi")

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "io/netcdf/reader.hpp"
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace skerry::io {
+
+/// A coordinate reference system, as GDAL understands it. Whatever makes one throws InputError if
+/// it does not.
+class Crs {
+ public:
+  /// "EPSG:32756", WKT, or the keywords of ArcInfo's .prj files.
+  static Crs parse(const std::string& text);
+
+  /// From the .prj file beside a grid, if there is one.
+  static std::optional<Crs> beside(const std::string& grid_path);
+
+  /// From a variable's grid mapping, if it has one.
+  static std::optional<Crs> of(const netcdf::Reader& file, const netcdf::Variable& variable);
+
+  std::string name() const;
+  std::string wkt() const;
+  bool is_in_degrees() const;
+
+  /// Of x and y, if they are lengths.
+  double metres_a_unit() const;
+  std::string unit_name() const;
+
+  /// Of heights, if it says.
+  std::optional<double> metres_a_vertical_unit() const;
+
+  /// The true length on the ground of one unit along x and along y, where the projection is
+  /// defined.
+  std::optional<std::array<double, 2>> ground_metres_at(double x, double y) const;
+
+  /// Whatever the names and the order of the axes. A datum counts only if both state one.
+  bool is_same(const Crs& other) const;
+
+ private:
+  Crs();
+
+  /// Without its heights, and spelt as ESRI does, which leaves out what only describes it.
+  Crs horizontal() const;
+  bool names_datum() const;
+
+  std::shared_ptr<void> system_;
+  std::optional<double> z_unit_;  ///< of ArcInfo, which GDAL passes over
+};
+
+}  // namespace skerry::io
