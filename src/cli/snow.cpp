@@ -17,9 +17,20 @@ Command add_run(CLI::App& snow) {
   command->add_option("--output-dir", request->folder, "Where the deck's outputs go")
       ->required()
       ->type_name("DIR");
-  add_precision(*command, request->precision, "Default: double");
-  command->add_flag("--conserve-mass", request->conserve_mass,
-                    "Repair UEB's leaks of water and energy");
+  add_precision(*command, request->precision, "Default: the restart's, else double");
+  CLI::Option* physics =
+      command
+          ->add_option_function<std::string>(
+              "--physics",
+              [request](const std::string& name) { request->conserve_mass = name != "ueb"; },
+              "ueb gives the original's results, leaks included. Default: the restart's, else "
+              "conserving")
+          ->transform(CLI::IsMember({"conserving", "ueb"}, CLI::ignore_case));
+  command
+      ->add_flag_callback(
+          "--conserve-mass", [request] { request->conserve_mass = true; },
+          "Short for --physics conserving")
+      ->excludes(physics);
   command->add_option("--plot", request->plot, "Draw SWE over time and as a map")
       ->type_name("FILE.png");
   command->option_defaults()->group("Restarts (written to DIR/restart.nc)");

@@ -21,7 +21,8 @@ struct Range {
   }
 };
 
-constexpr double huge = 1e30;  // fits a float, and is below NetCDF's fill value
+constexpr double huge = 1e30;          // fits a float, and is below NetCDF's fill value
+constexpr double heaviest_rain = 0.4;  // [m/h], about the world's record
 constexpr Range any{-huge, huge, "be a finite number"};
 constexpr Range positive{FLT_MIN, huge, "be positive"};
 constexpr Range not_negative{0, huge, "not be negative"};
@@ -112,7 +113,7 @@ constexpr std::array<Entry<Site>, 32> site_entries = {{
 }};
 enum SiteEntry {
   apr = 5,
-  hcan = canopy_height_entry,
+  hcan = 8,
   sbar = 10,
   ycage = 11,
   subtype = subtype_entry,
@@ -244,13 +245,19 @@ const char* input_fault(Input input, double value) {
     case Input::relative_humidity:
       if (value > 2) return "but must be a fraction, not per cent";
       break;
-    case Input::pressure: return value < 10000 ? "but must be in Pa, not in hPa or kPa" : nullptr;
+    case Input::pressure:
+      return value < 10000    ? "but must be in Pa, not in hPa or kPa"
+             : value > 120000 ? "which no air has in Pa"
+                              : nullptr;
     case Input::albedo:
       if (value > 1) return "but must be a fraction";
       break;
     case Input::net_radiation:
     case Input::ground_heat: return nullptr;
     case Input::precipitation:
+      if (value > heaviest_rain) return "but must be in m/h, not in mm";
+      if (value > -1e-9) return nullptr;  // packed data round 0 down
+      break;
     case Input::wind:
       if (value >= 999) return "which can only be a fill value";
       break;

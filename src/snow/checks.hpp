@@ -19,7 +19,6 @@ Entries entries_of(const Site& site);
 Parameters parameters_from(const Entries& entries);
 Site site_from(const Entries& entries);
 
-inline constexpr int canopy_height_entry = 8;
 inline constexpr int subtype_entry = 16;
 inline constexpr int accumulation_zone = 3;  ///< the subtype that is not simulated
 

@@ -41,7 +41,6 @@ Coefficients<Real> coefficients(const Parameters& parameters, int steps_per_day)
   c.canopy_emissivity = p.canopy_emissivity;
   c.deep_canopy_reflectance = deep_reflectance(p.shortwave_scattering);
   c.unloading_rate = p.unloading_rate;
-  c.buoyancy = 2 * gravity * p.measurement_height;
   c.largest_richardson = p.largest_richardson;
 
   c.depth_per_swe = water_density / p.snow_density;

@@ -38,8 +38,8 @@ template <class Real>
 struct Coefficients {
   Radiation radiation;
   bool albedo_is_input;
-  bool conserve_mass;
-  Real dt;  ///< [h]
+  bool conserve_mass;  ///< else the original's physics, with its faults
+  Real dt;             ///< [h]
   Real per_dt;
 
   Real all_rain_above, mixed_range;
@@ -49,7 +49,6 @@ struct Coefficients {
   Real snow_emissivity, canopy_emissivity;
   Real deep_canopy_reflectance;
   Real unloading_rate;
-  Real buoyancy;  ///< 2 g z [m^2/s^2]
   Real largest_richardson;
 
   Real depth_per_swe;

@@ -78,13 +78,15 @@ class Exchange {
         shade_(1 - place.longwave_transmittance) {
     if (w.wind > 0) {
       // The floor keeps a breath of wind from overflowing a float.
-      richardson_ = c.buoyancy / larger(squared(place.wind_below * w.wind), Real(1e-30));
+      richardson_ = place.buoyancy / larger(squared(place.wind_below * w.wind), Real(1e-30));
       below_ = place.below_conductance * w.wind;
       if (Forest) above_ = place.above_conductance * w.wind;
       if (Forest) leaves_ = place.leaf_conductance * math::sqrt(w.wind);
     }
     if (c.radiation == Radiation::net) {
-      surface_gain_ = canopy_gain_ = w.net_radiation;
+      // The ground gets what passes the leaves. UEB gives the whole to both.
+      surface_gain_ = (c.conserve_mass ? place.longwave_transmittance : 1) * w.net_radiation;
+      canopy_gain_ = (c.conserve_mass ? shade_ : 1) * w.net_radiation;
     } else {
       const Real passed = c.snow_emissivity * place.longwave_transmittance * w.longwave;
       surface_gain_ = sunlight.by_surface + passed;
@@ -93,6 +95,7 @@ class Exchange {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Real air_temperature() const { return temperature_; }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_uebs() const { return !c_.conserve_mass; }
 
   /// Between the ground and the air above the trees, in neutral air [m/h].
   KOKKOS_FORCEINLINE_FUNCTION Real series_conductance() const {

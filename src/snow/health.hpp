@@ -13,8 +13,7 @@ struct Health {
 
   Word first_fault = none;   ///< (step << item_bits) + item of the first state that is not finite
   Word largest_error = 0;    ///< the bits of a positive double, which order as integers do
-  Word failed_searches = 0;  ///< for a temperature
-  Word lit_at_night = 0;     ///< cell-steps with measured sunshine and no sun
+  Word failed_searches = 0;  ///< for a temperature, in UEB's own physics
 
   bool has_fault() const { return first_fault != none; }
   std::int64_t faulty_step() const { return static_cast<std::int64_t>(first_fault >> item_bits); }

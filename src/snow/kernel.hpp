@@ -19,6 +19,12 @@ struct InputsAt {
     return steps.inputs[static_cast<int>(input)].data != nullptr;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION RecordSpan span(Input input) const {
+    const Field<Real>& field = steps.inputs[static_cast<int>(input)];
+    if (field.steps_per_record == 1) return {1, 0};
+    return {field.steps_per_record, (step + field.steps_done) % field.steps_per_record};
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(Input input) const {
     const Field<Real>& field = steps.inputs[static_cast<int>(input)];
     if (field.data == nullptr) return 0;
@@ -52,7 +58,6 @@ class Item {
     if (steps.perturbations.normals != nullptr) {
       steps.perturbations.apply(weather, cell_, step, member_);
     }
-    lit_at_night_ += weather.is_lit_at_night ? 1 : 0;
     const Past<Real> past = recall(steps);
     const Outcome<Real> outcome =
         place.canopy_cover > 0
@@ -88,7 +93,6 @@ class Item {
     memcpy(&error, &largest_error_, sizeof error);
     raise_to(&health.largest_error, error);
     add_atomically(&health.failed_searches, failures_);
-    add_atomically(&health.lit_at_night, lit_at_night_);
   }
 
  private:
@@ -158,7 +162,7 @@ class Item {
   LastSky<Real> sky_;
 
   double largest_error_ = 0;
-  int failures_ = 0, lit_at_night_ = 0;
+  int failures_ = 0;
 };
 
 /// A step's code is too long for a GPU's instruction cache. So a team fills a multiprocessor and

@@ -7,9 +7,9 @@ namespace {
 
 constexpr double seconds_per_hour = 3600;
 
-/// The resistance between the ground and the measurement height in a wind of 1 m/s there [s/m].
-double ground_resistance(const Parameters& p) {
-  return squared(std::log(p.measurement_height / p.roughness_length) / von_karman);
+/// The resistance between the ground and a height [m], in a wind of 1 m/s there [s/m].
+double ground_resistance(double height, const Parameters& p) {
+  return squared(std::log(height / p.roughness_length) / von_karman);
 }
 
 /// The wind is logarithmic above the trees and decays exponentially among them.
@@ -22,9 +22,14 @@ void set_forest_turbulence(const Site& site, const Parameters& p, Place<Real>& p
   const double decay = p.wind_decay * leaf_area;
   const double profile = std::log((top + z - displacement) / roughness);
   const double sink = (displacement + roughness) / top;
+  // The wind below is taken at z, but no higher than where the leaves exchange their heat, nor
+  // within the roughness of the snow. UEB takes it at z even above the trees.
+  const double low =
+      p.conserve_mass ? smaller(z, larger(displacement + roughness, 2 * p.roughness_length)) : z;
+  const double low_share = p.conserve_mass ? smaller(low / top, sink) : low / top;
 
   const double wind_at_top = std::log((top - displacement) / roughness) / profile;
-  const double wind_below = wind_at_top * std::exp(-decay * (1 - z / top));
+  const double wind_below = wind_at_top * std::exp(-decay * (1 - low_share));
   const double wind_at_sink = wind_at_top * std::exp(-decay * (1 - sink));
   const double diffusivity = squared(von_karman) * (top - displacement) / profile;
   const double mixing = top / (decay * diffusivity);
@@ -32,10 +37,11 @@ void set_forest_turbulence(const Site& site, const Parameters& p, Place<Real>& p
       profile * std::log((top + z - displacement) / (top - displacement)) / squared(von_karman) +
       mixing * std::expm1(decay * (1 - sink));
   const double below =
-      mixing * (std::expm1(decay * (1 - z / top)) - std::expm1(decay * (1 - sink))) +
-      ground_resistance(p) / wind_below;
+      mixing * (std::expm1(decay * (1 - low_share)) - std::expm1(decay * (1 - sink))) +
+      ground_resistance(low, p) / wind_below;
 
   constexpr double leaf_width = 0.04;  // [m]
+  place.buoyancy = 2 * gravity * low;
   place.wind_below = wind_below;
   place.above_conductance = seconds_per_hour / above;
   place.below_conductance = seconds_per_hour / below;
@@ -79,7 +85,9 @@ Place<Real> place_of(const Site& site, const Parameters& parameters, double utc_
   place.surface_runoff_share = site.surface_runoff_share;
   if (!is_forest(site)) {
     place.diffuse_transmittance = place.longwave_transmittance = place.wind_below = 1;
-    place.below_conductance = seconds_per_hour / ground_resistance(parameters);
+    place.buoyancy = 2 * gravity * parameters.measurement_height;
+    place.below_conductance =
+        seconds_per_hour / ground_resistance(parameters.measurement_height, parameters);
     return place;
   }
   const double leaf_area = site.canopy_cover * site.leaf_area_index;

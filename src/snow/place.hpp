@@ -28,6 +28,7 @@ struct Place {
   Real branch_load;   ///< of all branches [m]
   Real optical_depth;
   Real diffuse_transmittance, diffuse_reflectance, longwave_transmittance;
+  Real buoyancy;  ///< 2 g times the height of `wind_below` [m^2/s^2]
 
   // For a wind of 1 m/s. The leaves' conductance grows with its root, the rest in proportion.
   Real wind_below;         ///< [m/s]

@@ -16,24 +16,39 @@ struct Search {
   Real tolerance;
   Real drop;  ///< Newton's method gives up this far below the air's temperature
   Real bisection_tolerance;
+  bool is_uebs;  ///< where the first bracket holds no root
 };
 
-/// Returns 0 C, and counts that in `failures`, if no bracket has a change of sign.
+/// Moves the bracket towards the root until the sign changes. A skin that has no root within 90 K
+/// exchanges no heat, and takes the air's temperature.
+///
+/// UEB tries one wide bracket instead, which reaches beyond the range of its vapour pressures and
+/// so can miss the root. It then takes 0 C, which is counted in `failures`.
 template <class Real, class Balance>
-KOKKOS_FORCEINLINE_FUNCTION Real bisect(const Balance& balance, Real air, Real tolerance,
-                                        int& failures) {
+KOKKOS_FORCEINLINE_FUNCTION Real bisect(const Balance& balance, Real air,
+                                        const Search<Real>& search, int& failures) {
+  constexpr Real stride = 7.5;  // a quarter of the first bracket, so it ends as narrow
+  constexpr int most_moves = 11;
   Real low = air - 20;
   Real high = air + 10;
-  for (bool is_wide = false; balance(low) * balance(high) > 0; is_wide = true) {
-    if (is_wide) {
+  SKERRY_KEEP_LOOP
+  for (int moves = 0;; ++moves) {
+    const Real at_low = balance(low);
+    if (!(at_low * balance(high) > 0)) break;
+    if (moves == most_moves) return air;
+    if (!search.is_uebs) {
+      low = at_low > 0 ? high : low - stride;
+      high = low + stride;
+    } else if (moves == 0) {
+      low = air - 150;
+      high = air + 100;
+    } else {
       ++failures;
       return 0;
     }
-    low = air - 150;
-    high = air + 100;
   }
   Real middle = 0;
-  for (Real width = (high - low) / 2; width >= tolerance; width /= 2) {
+  for (Real width = (high - low) / 2; width >= search.bisection_tolerance; width /= 2) {
     middle = (low + high) / 2;
     if (balance(middle) > 0) {
       low = middle;
@@ -60,7 +75,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real find_root(const Balance& balance, Real start, R
     if (!(t >= air - search.drop)) break;
     if (math::fabs(step) <= search.tolerance) return t;
   }
-  return bisect(balance, air, search.bisection_tolerance, failures);
+  return bisect(balance, air, search, failures);
 }
 
 }  // namespace skerry::snow::detail

@@ -66,8 +66,9 @@ struct SkinBalance {
   KOKKOS_FORCEINLINE_FUNCTION void solve_surface(const Skin<Real>& k, Skins<Real>& skins,
                                                  int& failures) const {
     const auto balance = [&](Real t) { return surplus(surface(t), k).surface; };
-    const Real t = find_root(balance, skins.surface, exchange.air_temperature(),
-                             Search<Real>{Real(0.005), 50, Real(0.005)}, failures);
+    const Real t =
+        find_root(balance, skins.surface, exchange.air_temperature(),
+                  Search<Real>{Real(0.005), 50, Real(0.005), exchange.is_uebs()}, failures);
     const bool melts = snow_on_ground && t > 0;
     skins.surface = melts ? 0 : t;
     skins.surface_melting = melts ? balance(Real(0)) : 0;
@@ -77,8 +78,9 @@ struct SkinBalance {
   KOKKOS_FORCEINLINE_FUNCTION Real solve_canopy(const Skin<Real>& s, Skins<Real>& skins,
                                                 int& failures) const {
     const auto balance = [&](Real t) { return surplus(s, canopy(t)).canopy; };
-    const Real t = find_root(balance, skins.canopy, exchange.air_temperature(),
-                             Search<Real>{Real(0.05), 20, Real(0.001)}, failures);
+    const Real t =
+        find_root(balance, skins.canopy, exchange.air_temperature(),
+                  Search<Real>{Real(0.05), 20, Real(0.001), exchange.is_uebs()}, failures);
     const bool melts = snow_on_canopy && t > 0;
     skins.canopy = melts ? (1 - snowy_share) * t : t;
     skins.canopy_melting = melts ? balance(Real(0)) : 0;

@@ -13,6 +13,7 @@ template <class Real>
 struct SunPath {
   Real steady, swing, phase;
   Real rise, set;
+  Real other_rise = 0, other_set = 0;  ///< of a second spell, on a steep slope that faces the pole
 };
 
 template <class Real>
@@ -26,7 +27,6 @@ KOKKOS_FORCEINLINE_FUNCTION Real half_day(Real steady, Real swing) {
   return math::acos(clamped(-steady / swing, Real(-1), Real(1)));
 }
 
-/// As in UEB, a slope that sees the sun twice in a day gets only one of the two spells.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION SolarDay<Real> solar_day(int day_of_year, const Exposure<Real>& site) {
   const Real declination =
@@ -42,23 +42,32 @@ KOKKOS_FORCEINLINE_FUNCTION SolarDay<Real> solar_day(int day_of_year, const Expo
     const Real half = half_day(slope.steady, slope.swing);
     slope.rise = larger(slope.rise, -half - slope.phase);
     slope.set = smaller(slope.set, half - slope.phase);
+    const Real other_noon = Real(slope.phase > 0 ? 2 * M_PI : -2 * M_PI) - slope.phase;
+    slope.other_rise = larger(level.rise, other_noon - half);
+    slope.other_set = smaller(level.set, other_noon + half);
   }
   return {level, slope};
 }
 
-/// The mean of that cosine over `dt` hours from `solar_hour` on. It stops at midnight.
+/// The mean of that cosine over `dt` hours, at most 24, from `solar_hour` on. Unless `is_whole`, it
+/// stops at midnight and leaves out a second spell, as UEB does.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real illumination(const SunPath<Real>& path, Real solar_hour, Real dt) {
-  const Real start = Real(M_PI / 12) * (solar_hour - 12);
+KOKKOS_FORCEINLINE_FUNCTION Real illumination(const SunPath<Real>& path, Real solar_hour, Real dt,
+                                              bool is_whole = true) {
   const Real span = Real(M_PI / 12) * dt;
-  const Real from = larger(start, path.rise);
-  const Real to = smaller(start + span, path.set);
-  if (!(from < to)) return 0;
-  // A product, not a difference of sines, so that a float keeps the sign of a sliver of sun.
-  const Real half = (to - from) / 2;
-  return 2 *
-         (path.steady * half + path.swing * math::cos(from + half + path.phase) * math::sin(half)) /
-         span;
+  const bool has_parts = is_whole && (solar_hour + dt > 24 || path.other_rise < path.other_set);
+  Real sum = 0;
+  SKERRY_KEEP_LOOP
+  for (int part = 0; part < (has_parts ? 4 : 1); ++part) {  // two spells on each of two days
+    const Real start = Real(M_PI / 12) * (solar_hour - Real(part < 2 ? 12 : 36));
+    const Real from = larger(start, part % 2 == 0 ? path.rise : path.other_rise);
+    const Real to = smaller(start + span, part % 2 == 0 ? path.set : path.other_set);
+    if (!(from < to)) continue;
+    // A product, not a difference of sines, so that a float keeps the sign of a sliver of sun.
+    const Real half = (to - from) / 2;
+    sum += path.steady * half + path.swing * math::cos(from + half + path.phase) * math::sin(half);
+  }
+  return sum == 0 ? 0 : 2 * sum / span;
 }
 
 /// Shares of the sunlight above the atmosphere.
@@ -83,11 +92,11 @@ KOKKOS_FORCEINLINE_FUNCTION Sky<Real> sky_of(Real range, Real range_coefficient,
   return {transmission, c.clear_direct_share * clear, cloud};
 }
 
-/// Moves a measurement on level ground to the slope. The indices are shares of the solar constant.
+/// Moves a measurement on level ground to the slope. The indices are shares of the solar constant,
+/// and the first is positive.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real measured_on_slope(Real measured, Real level_index,
                                                    Real slope_index) {
-  if (!(level_index > 0)) return measured;
   return smaller(measured / level_index, Real(0.9 * solar_constant)) * slope_index;
 }
 

@@ -15,7 +15,6 @@ struct Weather {
   Real illumination;  ///< the mean cosine of the sun's angle from the slope's normal
   Real shortwave, direct_share, longwave, net_radiation;
   Real ground_heat, albedo;
-  bool is_lit_at_night;  ///< sunshine was measured with the sun below the horizon
 };
 
 /// The sky of the last step, which mostly holds for a day.
@@ -33,13 +32,42 @@ struct Moment {
   Real range_coefficient;
 };
 
-/// Between the day's extremes, lowest at 03:00 solar time.
+/// The steps that one record of an input holds for, and how many of them are past.
+struct RecordSpan {
+  int steps, done;
+};
+
+/// The mean illumination of level ground through a record. UEB takes that of the step.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real daily_cycle(Real lowest, Real range, Real solar_hour) {
+KOKKOS_FORCEINLINE_FUNCTION Real level_illumination(const Moment<Real>& now, RecordSpan span,
+                                                    const Coefficients<Real>& c) {
+  if (!c.conserve_mass) span = {1, 0};
+  const Real hours = Real(span.steps) * c.dt;
+  const Real start = hours < 24 ? now.solar_hour - Real(span.done) * c.dt : now.solar_hour;
+  return illumination(now.day.level, start < 0 ? start + 24 : start, smaller(hours, Real(24)),
+                      c.conserve_mass);
+}
+
+/// A step's share of a day's mean net radiation [kJ/m^2/h]: a steady loss of longwave, and a gain
+/// that follows the sun. `relative_sun` is the step's illumination over the day's mean.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real net_radiation_cycle(Real mean, Real cloud, Real relative_sun) {
+  constexpr Real clear_night = -250;  // 70 W/m^2
+  const Real steady = smaller(mean, (1 - cloud) * clear_night);
+  return steady + (mean - steady) * relative_sun;
+}
+
+/// Between the day's extremes, lowest at 03:00 solar time. UEB takes the temperature at the step's
+/// start even if the step is the whole day.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real daily_cycle(Real lowest, Real range, Real solar_hour,
+                                             const Coefficients<Real>& c) {
+  if (c.conserve_mass && c.dt == 24) return lowest + range / 2;
   return lowest + range / 2 * (1 + math::sin(Real(M_PI / 12) * (solar_hour - 9)));
 }
 
-/// `input(Input)` gives a value, or 0 if `input.has(Input)` is false.
+/// `input(Input)` gives a value, or 0 if `input.has(Input)` is false. `input.span(Input)` is the
+/// RecordSpan of that value.
 template <class Real, class Inputs>
 KOKKOS_FORCEINLINE_FUNCTION Weather<Real> weather_of(const Inputs& input, const Moment<Real>& now,
                                                      const Place<Real>& place,
@@ -51,34 +79,42 @@ KOKKOS_FORCEINLINE_FUNCTION Weather<Real> weather_of(const Inputs& input, const 
   Real range = input(Input::highest_temperature) - lowest;
   if (!(range > 0)) range = 8;
   w.temperature = input.has(Input::temperature) ? input(Input::temperature)
-                                                : daily_cycle(lowest, range, now.solar_hour);
+                                                : daily_cycle(lowest, range, now.solar_hour, c);
   w.humidity = input.has(Input::relative_humidity)
                    ? input(Input::relative_humidity)
                    : input(Input::vapour_pressure) / tetens_saturation(w.temperature);
   if (w.humidity > 1) w.humidity = Real(0.99);
-  w.precipitation = input(Input::precipitation);
+  w.precipitation = positive_part(input(Input::precipitation));  // packed data round 0 down
   w.wind = input(Input::wind);
   w.pressure = input(Input::pressure);
   w.net_radiation = input(Input::net_radiation);
   w.ground_heat = input(Input::ground_heat);
   w.albedo = input(Input::albedo);
-  w.illumination = illumination(now.day.slope, now.solar_hour, c.dt);
+  w.illumination = illumination(now.day.slope, now.solar_hour, c.dt, c.conserve_mass);
   const Real index = w.illumination / place.cos_slope;
 
   Sky<Real> sky{};
   Real clear_emissivity = 0;
   Real emissivity = 0;
-  if (c.radiation != Radiation::net) {
-    if (range != last.range || now.range_coefficient != last.coefficient) {
-      last = {range, now.range_coefficient, sky_of(range, now.range_coefficient, c)};
+  if (range != last.range || now.range_coefficient != last.coefficient) {
+    last = {range, now.range_coefficient, sky_of(range, now.range_coefficient, c)};
+  }
+  if (c.radiation == Radiation::net) {
+    const RecordSpan span = input.span(Input::net_radiation);
+    if (c.conserve_mass && Real(span.steps) * c.dt > Real(23.9)) {
+      const Real day = level_illumination(now, span, c);
+      const Real step = level_illumination(now, {1, 0}, c);
+      if (day > 0)
+        w.net_radiation = net_radiation_cycle(w.net_radiation, last.sky.cloud, step / day);
     }
+  } else {
     sky = last.sky;
     w.direct_share = sky.transmission > 0 ? sky.direct / sky.transmission : 0;
     w.shortwave = sky.transmission * Real(solar_constant) * index;
     if (c.radiation != Radiation::estimated && input(Input::shortwave) >= 0) {
-      const Real level = illumination(now.day.level, now.solar_hour, c.dt);
-      w.shortwave = measured_on_slope(input(Input::shortwave), level, index);
-      w.is_lit_at_night = !(level > 0) && w.shortwave > 0;
+      const Real level = level_illumination(now, input.span(Input::shortwave), c);
+      const Real at_night = c.conserve_mass ? 0 : input(Input::shortwave);
+      w.shortwave = level > 0 ? measured_on_slope(input(Input::shortwave), level, index) : at_night;
     }
     if (c.radiation == Radiation::shortwave_and_longwave) {
       clear_emissivity = emissivity = -9999;

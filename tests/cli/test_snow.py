@@ -38,7 +38,7 @@ def assert_close(symbol, got, expected, precision):
 def test_a_deck_gives_the_outputs_of_the_original(name, precision, backend):
     if backend not in INFO["backends"]:
         pytest.skip(f"{backend} is not built")
-    run(DECKS / name, "--precision", precision, "--backend", backend)
+    run(DECKS / name, "--physics", "ueb", "--precision", precision, "--backend", backend)
     for path in (DECKS / name / "expected").glob("*.gz"):
         lines = gzip.decompress(path.read_bytes()).decode().splitlines()
         expected, got = np.loadtxt(lines), np.loadtxt(Path("out") / path.stem)
@@ -59,15 +59,14 @@ def test_a_deck_gives_the_outputs_of_the_original(name, precision, backend):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_repairs_close_the_balance(name):
-    done = run(DECKS / name, "--conserve-mass")
+def test_the_default_physics_closes_the_balance(name):
+    done = run(DECKS / name)
     assert float(done.stdout.split("at most ")[1].split()[0]) < 1e-9
-    assert "balance of water" not in done.stderr
+    assert done.stderr == ""
 
 
 def test_a_leak_is_reported():
-    assert "off by up to 94.7 mm" in run(DECKS / "forest-3h").stderr
-    assert run(DECKS / "open-hourly").stderr == ""
+    assert "off by up to 94.7 mm" in run(DECKS / "forest-3h", "--physics", "ueb").stderr
 
 
 def test_a_grid_carries_the_watersheds_description_and_the_true_time_zone():
@@ -143,8 +142,8 @@ def test_the_clock_does_not_drift_and_keeps_each_days_range():
 
 def test_a_state_that_is_not_finite_stops_the_run_and_leaves_nothing():
     deck = copy("netrad-3h")
-    set_entry(deck / "siteinitial.dat", "df", 0, 1e29)
-    set_entry(deck / "inputcontrol.dat", "Prec", 2, 900)
+    for line in (21, 27):  # the soil's density and depth, whose product is no float
+        set_line(deck / "param.dat", line, "1e30")
     message = run(deck, "--precision", "single", status=1).stderr
     assert "row 0, column 0 is not finite after the step from 20" in message
     assert not list(Path("out").iterdir())

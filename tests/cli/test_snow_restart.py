@@ -26,20 +26,20 @@ CONTINUE = ["--restart", "out/restart.nc"]
 def test_a_split_run_equals_an_unbroken_one(name, stops, precision):
     deck = copy(name)
     set_line(deck / "control.dat", 15, "1 1")
-    flags = ["--precision", precision]
+    flags = ["--precision", precision, "--physics", "ueb" if name == "grid" else "conserving"]
     run(deck, *flags, "--save-restart", out="whole")
     for part, stop in enumerate(stops):
         if stop is None:
             year, month, day = np.loadtxt("whole/point.txt")[700, :3].astype(int)
             stop = f"{year}-{month}-{day} 12:00"
-        run(deck, *flags, "--stop-at", stop, *(CONTINUE if part else []))
-    run(deck, *flags, *CONTINUE, "--save-restart")
+        run(deck, "--stop-at", stop, *(CONTINUE if part else flags))  # the restart holds the flags
+    run(deck, *CONTINUE, "--save-restart")
     assert results() == results("whole")
     assert Path("out/restart.nc").read_bytes() == Path("whole/restart.nc").read_bytes()
 
 
 def test_a_restart_of_version_1_continues_into_another_folder():
-    run(DECKS / "grid", out="whole")
+    run(DECKS / "grid", "--physics", "ueb", out="whole")
     run(DECKS / "grid", "--restart", DECKS / "restart-1.nc")
     rows = np.loadtxt("out/r0c1.txt")
     assert list(rows[0, :4]) == [2010, 2, 10, 12]
@@ -69,7 +69,6 @@ def test_what_keeps_a_continued_run_from_being_the_unbroken_one_is_said():
     Path("out/r0c1.txt").write_text("another run's")
     message = run(DECKS / "grid", *CONTINUE, "--conserve-mass").stderr
     assert "its deck ended within a day" in message
-    assert "without --conserve-mass, unlike this run" in message
     assert message.count("is replaced, not extended") == 1
     assert (len(np.loadtxt("out/r0c1.txt")), len(np.loadtxt("out/r2c3.txt"))) == (1068, 1280)
 

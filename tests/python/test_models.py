@@ -101,7 +101,7 @@ def test_snow_equals_ueb_however_it_is_cut(arrays, monkeypatch):
         ((rows[:, 1] > 3) * 31 + (rows[:, 1] > 4) * 30 + rows[:, 2] - 20) * 24 + rows[:, 3]
     ).astype(int)
     expected = dict(zip(snow.OUTPUTS, rows[steps < 1080, 4:].T, strict=True))
-    model, forcing = forest((2, 3))
+    model, forcing = forest((2, 3), conserve_mass=False)
     forcing["Ta"] = np.tile(forcing["Ta"][:, None, None], (1, 2, 3))
     forcing = {name: arrays.to(values) for name, values in forcing.items()}
     whole = model.advance(forcing, outputs=["SWE", "Wc", "cumMr"])
@@ -113,7 +113,7 @@ def test_snow_equals_ueb_however_it_is_cut(arrays, monkeypatch):
         return (slice(first, min(first + 17, count)) for first in range(0, count, 17))
 
     monkeypatch.setattr(snow, "pieces", short_pieces)
-    model, parts = forest((2, 3))[0], []
+    model, parts = forest((2, 3), conserve_mass=False)[0], []
     for days in (slice(0, 11), slice(11, 45)):
         part = {
             name: v[days.start * len(v) // 45 : days.stop * len(v) // 45] if v.ndim else v
@@ -125,13 +125,23 @@ def test_snow_equals_ueb_however_it_is_cut(arrays, monkeypatch):
 
 
 def test_snow_takes_the_days_range_from_hourly_temperatures(arrays):
-    model, forcing = forest(conserve_mass=True, dtype=np.float32)
+    model, forcing = forest(dtype=np.float32)
     by_day = forcing["Ta"].reshape(45, 24)
     expected = model.advance(forcing | {"Tmin": by_day.min(1), "Tmax": by_day.max(1)})["SWE"]
     hourly = {k: arrays.to(v) for k, v in forcing.items() if k not in ("Tmin", "Tmax")}
-    got = forest(conserve_mass=True, dtype=np.float32)[0].advance(hourly)["SWE"]
+    got = forest(dtype=np.float32)[0].advance(hourly)["SWE"]
     assert expected.dtype == np.float32
     assert_array_equal(arrays.back(got), expected)
+
+
+def test_snow_conserves_water_and_has_no_sun_at_night(arrays):
+    model, forcing = forest()
+    forcing["Qsi"] = np.full(45, 300.0)  # a record a day
+    got = model.advance({k: arrays.to(v) for k, v in forcing.items()}, outputs=["Qsi"])["Qsi"]
+    by_day = arrays.back(got).reshape(45, 24)
+    assert model.balance_error < 1e-9
+    assert not by_day[:, :4].any()
+    assert (by_day[:, 12] > 600).all()
 
 
 def soil_of(case, **options):

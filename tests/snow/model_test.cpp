@@ -158,15 +158,15 @@ TEMPLATE_TEST_CASE("snow has the same bits however a run is cut and whatever is 
     REQUIRE(every_step[k / 67 * 50 * 67 + k % 67] == expected[k]);
 }
 
-TEST_CASE("the repairs close the balance of water that UEB leaves open", "[snow]") {
+TEST_CASE("the default physics closes the balance of water that UEB leaves open", "[snow]") {
   FOR_EACH_BACKEND();
   Spring spring;
   spring.steps_per_day = GENERATE(1, 4, 24, 48);
   spring.deepest = GENERATE(0.002, 0.1);
   CAPTURE(spring.steps_per_day, spring.deepest);
-  CHECK(spring.run<double>(backend).balance_error > 1e-4);
-  spring.parameters.conserve_mass = true;
   CHECK(spring.run<double>(backend).balance_error < 1e-9);
+  spring.parameters.conserve_mass = false;
+  CHECK(spring.run<double>(backend).balance_error > 1e-4);
 }
 
 TEMPLATE_TEST_CASE("a pack of 2 mm stays finite and never goes negative", "[snow]", float, double) {

@@ -18,9 +18,7 @@ snow::Site forest() {
   return site;
 }
 
-Weather<double> cold_night(double wind) {
-  return {0, -8, wind, 75000, 0.6, 0, 0, 0, 800, 0, 0, 0, false};
-}
+Weather<double> cold_night(double wind) { return {0, -8, wind, 75000, 0.6, 0, 0, 0, 800, 0, 0, 0}; }
 
 }  // namespace
 
@@ -40,16 +38,18 @@ TEST_CASE("the bulk temperature waits at 0 C while ice melts", "[physics]") {
 TEST_CASE("the mean sunlight on a slope is the integral of its cosine", "[physics]") {
   snow::Site site;
   site.latitude = GENERATE(-45, 0, 42, 78);
-  site.slope = GENERATE(0, 25);
-  site.aspect = GENERATE(100, 200);
+  site.slope = GENERATE(0, 25, 60);
+  site.aspect = GENERATE(10, 100, 200, 355);
+  const double from = GENERATE(6, 20);
+  const double hours = GENERATE(9, 24);
   const int day = GENERATE(10, 172);
   const SunPath<double> path = solar_day(day, exposure_of<double>(site)).slope;
   const double declination = 23.5 * degree * std::sin(0.017214206321 * (day - 82));
   const double latitude = site.latitude * degree;
   double sum = 0;
   constexpr int parts = 30000;
-  for (int part = 0; part < parts; ++part) {  // from 06:00 to 15:00, by the sun's own direction
-    const double angle = (-6 + 9 * (part + 0.5) / parts) * 15 * degree;
+  for (int part = 0; part < parts; ++part) {  // by the sun's own direction
+    const double angle = (from - 12 + hours * (part + 0.5) / parts) * 15 * degree;
     const double equator = std::cos(declination) * std::cos(angle);
     const double up = std::sin(declination) * std::sin(latitude) + equator * std::cos(latitude);
     const double north = std::sin(declination) * std::cos(latitude) - equator * std::sin(latitude);
@@ -60,7 +60,7 @@ TEST_CASE("the mean sunlight on a slope is the integral of its cosine", "[physic
       sum += positive_part(up * std::cos(site.slope * degree) +
                            outward * std::sin(site.slope * degree));
   }
-  CHECK_THAT(illumination(path, 6.0, 9.0), near(sum / parts, 2e-5));  // one part at sunrise
+  CHECK_THAT(illumination(path, from, hours), near(sum / parts, 2e-5));  // one part at sunrise
 }
 
 TEST_CASE("a sliver of sun is positive in single precision too", "[physics]") {
@@ -123,16 +123,42 @@ TEST_CASE("the front deepens only while the surface loses heat", "[physics]") {
   CHECK(advanced_front(0.01, -100.0, 30.0, coefficients<double>(dry, 24)) == 0);
 }
 
-TEST_CASE("the search for a root falls back on bisection, and counts its failures", "[physics]") {
-  const Search<double> search{0.005, 50, 0.005};
+TEST_CASE("the search for a root falls back on bisection, where only UEB's can fail", "[physics]") {
+  const Search<double> search{0.005, 50, 0.005, GENERATE(false, true)};
   int failures = 0;
   CHECK_THAT(find_root([](double t) { return -3 - t; }, 0.0, 0.0, search, failures),
              near(-3, 1e-9));
   CHECK_THAT(find_root([](double t) { return t < -70 ? 1.0 : -1.0; }, 0.0, 0.0, search, failures),
              near(-70, 0.008));
   CHECK(failures == 0);
-  CHECK(find_root([](double) { return 1.0; }, -5.0, -5.0, search, failures) == 0);
-  CHECK(failures == 1);
+  // As with the vapour pressures, the sign changes back far below the root.
+  const auto turning = [](double t) { return t < -40 && t > -100 ? 1.0 : -1.0; };
+  CHECK_THAT(find_root(turning, -5.0, -5.0, search, failures),
+             near(search.is_uebs ? 0 : -40, 0.008));
+  CHECK(find_root([](double) { return 1.0; }, -5.0, -5.0, search, failures) ==
+        (search.is_uebs ? 0 : -5));
+  CHECK(failures == (search.is_uebs ? 2 : 0));
+}
+
+TEST_CASE("canopy and ground share a given net radiation", "[physics]") {
+  snow::Parameters parameters;
+  parameters.radiation = snow::Radiation::net;
+  const auto c = coefficients<double>(parameters, 24);
+  Weather<double> weather = cold_night(2);
+  weather.net_radiation = 500;
+  const Exchange<true, double> exchange(weather, {0, 0, 0},
+                                        place_of<double>(forest(), parameters, 0), c);
+  const auto fluxes = exchange.fluxes(exchange.surface(-3, 400), exchange.canopy(-1, 500), 0.5);
+  CHECK_THAT(fluxes.surface.radiation + fluxes.canopy.radiation, near(500, 1e-12));
+  CHECK(fluxes.surface.radiation < fluxes.canopy.radiation);
+}
+
+TEST_CASE("the wind below a canopy is slower than above it, however low it is", "[physics]") {
+  snow::Site site = forest();
+  site.canopy_height = GENERATE(0.01, 0.5, 2, 2.5, 15);
+  const auto place = place_of<double>(site, {}, 0);
+  CHECK(place.wind_below < 0.5);
+  CHECK(place.below_conductance > 0);
 }
 
 TEST_CASE("the skins' temperatures balance their heat", "[physics]") {
@@ -153,7 +179,7 @@ TEST_CASE("the skins' temperatures balance their heat", "[physics]") {
 TEST_CASE("a load that halves for ever stays above 0 in single precision", "[physics]") {
   const auto c = coefficients<float>({}, 24);
   const auto place = place_of<float>(forest(), {}, 0);
-  const Weather<float> dry{0, -3, 4, 75000, 0.2F, 0, 0, 0, 1000, 0, 0, 0, false};
+  const Weather<float> dry{0, -3, 4, 75000, 0.2F, 0, 0, 0, 1000, 0, 0, 0};
   Pack<float> pack{-1000, 0.5F, 0, 1e-5F, 0, 0};
   const Slots slots{};
   int failures = 0;

@@ -17,6 +17,7 @@ class Basin;
 }
 
 /// The inputs of some steps. Step k of a call reads record (k + steps_done) / steps_per_record.
+/// A record is the mean over its steps; one of sunshine is shared among them by the sun's height.
 template <class Exec, class Real>
 struct Forcing {
   struct Series {

@@ -50,8 +50,9 @@ struct Parameters {
   double bristow_campbell_a = 0.8;       ///< a
   double bristow_campbell_c = 2.4;       ///< c
 
-  /// Repairs UEB's leaks of water and energy, and so departs from its results.
-  bool conserve_mass = false;
+  /// False gives the original UEB's results, with its leaks of water and energy and the other
+  /// faults that docs/snow.md lists.
+  bool conserve_mass = true;
 };
 
 /// One cell. It is forest if canopy_cover * leaf_area_index is positive.

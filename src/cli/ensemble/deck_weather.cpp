@@ -10,6 +10,10 @@ namespace {
 
 using snow::Input;
 
+/// How fast the saturation pressure grows near 0 C [1/K]. A copy keeps its cell's relative
+/// humidity.
+constexpr double saturation_per_kelvin = 0.07;
+
 /// The period on the deck's own timeline.
 Span span_of(const io::ueb::Deck& deck, const Period& period) {
   const snow::detail::Timeline own{deck.start, deck.steps_per_day};
@@ -87,6 +91,8 @@ class CopiedWeather : public Weather {
         own[k] = values[by_cell ? copies_[k].cell : 0];
         if (input == Input::precipitation) own[k] *= copies_[k].factor;
         if (is_temperature) own[k] += copies_[k].offset;
+        if (input == Input::vapour_pressure)
+          own[k] *= std::exp(saturation_per_kelvin * copies_[k].offset);
       }
       set(input, record, own.data());
     });

@@ -2,11 +2,8 @@
 
 #include "core/host_threads.hpp"
 #include "core/require.hpp"
-#include "snow/place.hpp"
 
 #include <fmt/format.h>
-
-#include <atomic>
 
 namespace skerry::cli {
 namespace {
@@ -46,11 +43,6 @@ void SnowCase::read_parameters() {
     throw InputError(deck_.parameters[fault->entry].place + ": " + fault->cause);
   }
   parameters_ = detail::parameters_from(entries);
-  if (deck_.has_daily_records && parameters_.radiation != snow::Radiation::estimated) {
-    warnings_.push_back(deck_.parameters[0].place +
-                        ": with irad above 0, a day's one record of radiation holds in all its "
-                        "steps, at night too");
-  }
 }
 
 std::vector<double> SnowCase::read_site_variable(int entry, const ueb::Cells& cells) {
@@ -91,36 +83,18 @@ detail::Entries SnowCase::entries(std::int64_t index) const {
   return entries;
 }
 
-void SnowCase::check_sites() {
-  std::atomic<bool> has_forest = false;
-  std::atomic<bool> has_low_trees = false;
+void SnowCase::check_sites() const {
   for_each_block(
       static_cast<std::int64_t>(own_.size()), 4096, [&](std::int64_t first, std::int64_t last) {
         for (std::int64_t index = first; index < last; ++index) {
-          const detail::Entries values = entries(index);
-          if (const auto fault = detail::site_fault(values, parameters_)) {
+          if (const auto fault = detail::site_fault(entries(index), parameters_)) {
             const ueb::SiteVariable& variable = deck_.site[fault->entry];
             throw InputError(fmt::format("{}: {}{}: {}", variable.place,
                                          variable.file.empty() ? "" : variable.file + ", ",
                                          watershed_.describe(own_[index]), fault->cause));
           }
-          const snow::Site site = detail::site_from(values);
-          if (!detail::is_forest(site)) continue;
-          if (!has_forest) has_forest = true;
-          if (site.canopy_height <= parameters_.measurement_height) has_low_trees = true;
         }
       });
-  if (has_low_trees) {
-    warnings_.push_back(
-        fmt::format("{}: hcan is no higher than z, {:g} m, in a forest, but the wind below a "
-                    "canopy is taken at z",
-                    deck_.site[detail::canopy_height_entry].place, parameters_.measurement_height));
-  }
-  if (has_forest && parameters_.radiation == snow::Radiation::net) {
-    warnings_.push_back(
-        deck_.parameters[0].place +
-        ": with irad 3, a forest's canopy and its ground each receive the whole of Qnet");
-  }
 }
 
 }  // namespace skerry::cli

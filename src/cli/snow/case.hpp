@@ -15,6 +15,7 @@ class SnowCase {
   const io::ueb::Deck& deck() const { return deck_; }
   const io::ueb::Watershed& watershed() const { return watershed_; }
   const snow::Parameters& parameters() const { return parameters_; }
+  void set_conserve_mass(bool conserves) { parameters_.conserve_mass = conserves; }
 
   /// Those inside the watershed and outside a glacier's accumulation zone.
   const io::ueb::Cells& simulated() const { return simulated_; }
@@ -35,7 +36,7 @@ class SnowCase {
   void read_parameters();
   std::vector<double> read_site_variable(int entry, const io::ueb::Cells& cells);
   void choose_cells(int rank);
-  void check_sites();
+  void check_sites() const;
   snow::detail::Entries entries(std::int64_t index) const;
 
   io::ueb::Deck deck_;

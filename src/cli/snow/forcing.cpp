@@ -75,10 +75,8 @@ std::int64_t DeckForcing::record_of(std::int64_t step) const {
 
 void DeckForcing::check(Input input, std::int64_t first, std::int64_t last) {
   if (input == Input::net_radiation && case_.parameters().radiation != snow::Radiation::net) return;
-  constexpr double heaviest_rain = 0.4;  // [m/h]
   io::ueb::Series& records = *series(input);
   const std::int64_t width = records.is_by_cell() ? static_cast<std::int64_t>(cells_.size()) : 1;
-  bool is_too_wet = false;
   for (std::int64_t record = first; record < last; ++record) {
     const double* values = records[record];
     for_each_block(width, values_a_block, [&](std::int64_t from, std::int64_t to) {
@@ -89,14 +87,6 @@ void DeckForcing::check(Input input, std::int64_t first, std::int64_t last) {
         }
       }
     });
-    is_too_wet = is_too_wet ||
-                 (input == Input::precipitation &&
-                  std::any_of(values, values + width, [](double p) { return p > heaviest_rain; }));
-  }
-  if (is_too_wet) {
-    warnings_.push_back(fmt::format("{}: Prec passes {} m/h; is it in mm?",
-                                    case_.deck().sources[static_cast<int>(input)].place,
-                                    heaviest_rain));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <skerry/core/precision.hpp>
 
 #include <filesystem>
+#include <optional>
 
 namespace skerry::cli {
 
@@ -12,8 +13,8 @@ struct SnowRequest {
   std::string control;
   std::string folder;
   std::string plot;
-  Precision precision = Precision::float64;
-  bool conserve_mass = false;
+  std::optional<Precision> precision;  ///< by default the restart's, else double
+  std::optional<bool> conserve_mass;   ///< by default the restart's, else true
   std::string restart;
   std::string stop_at;
   bool saves_restart = false;

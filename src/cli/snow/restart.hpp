@@ -17,7 +17,7 @@ struct RestartNotes {
   snow::Clock clock;  ///< of the first run
   std::int64_t steps_done = 0;
   Precision precision = Precision::float64;
-  bool conserve_mass = false;
+  bool conserve_mass = true;
   bool day_was_cut = false;  ///< the deck ended within the day, so its range lacks the later steps
   WrittenOutputs outputs;
 };

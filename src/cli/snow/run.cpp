@@ -36,6 +36,9 @@ class Job {
       case_.emplace(request_.control, ranks_.rank(), ranks_.size());
       if (!request_.restart.empty()) restart_.emplace(request_.restart, *case_, ranks_.rank());
       choose_span();
+      const RestartNotes earlier = restart_ ? restart_->notes() : RestartNotes{};
+      precision_ = request_.precision.value_or(earlier.precision);
+      case_->set_conserve_mass(request_.conserve_mass.value_or(earlier.conserve_mass));
     });
     session_.end_phase("read deck");
     ranks_.together([&] {
@@ -67,33 +70,29 @@ class Job {
                    request_.restart << ": its steps miss the start of " << request_.control << ", "
                                     << io::format_time(deck.start));
     if (request_.stop_at.empty()) return;
-    const auto stop = io::parse_time(request_.stop_at);
-    SKERRY_REQUIRE(stop, "--stop-at: " << io::excerpt(request_.stop_at)
-                                       << " is not a time such as 2010-01-15T12:00");
-    span_.last = timeline.step_from(*stop);
+    const auto stamp = io::parse_stamp(request_.stop_at);
+    SKERRY_REQUIRE(stamp, "--stop-at: " << io::excerpt(request_.stop_at)
+                                        << " is not a time such as 2010-01-15T12:00");
+    const Time stop = io::on_clock(*stamp, deck.utc_offset);
+    span_.last = timeline.step_from(stop);
     SKERRY_REQUIRE(span_.first < span_.last && span_.last <= span_.deck_end,
-                   "--stop-at: " << io::format_time(*stop) << " is not within the run, from "
+                   "--stop-at: " << io::format_time(stop) << " is not within the run, from "
                                  << start << " to " << io::format_time(deck.end));
   }
+
+  bool conserves_mass() const { return case_->parameters().conserve_mass; }
 
   void announce() const {
     const io::ueb::Watershed& watershed = case_->watershed();
     session_.say(fmt::format("Basin     {} cells of {} x {}, in {} zone(s)",
                              case_->simulated().size(), watershed.rows(), watershed.columns(),
                              watershed.zone_numbers().size()));
-    session_.say(fmt::format("Steps     {} of {:g} h, {} to {}, in {} precision",
+    session_.say(fmt::format("Steps     {} of {:g} h, {} to {}, in {} precision{}",
                              span_.last - span_.first, span_.timeline.dt(), time_of(span_.first),
                              time_of(span_.last),
-                             request_.precision == Precision::float32 ? "single" : "double"));
-    if (!restart_) return;
-    const RestartNotes& notes = restart_->notes();
-    if (notes.precision != request_.precision || notes.conserve_mass != request_.conserve_mass) {
-      session_.warn(
-          fmt::format("{}: it was written in {} precision {} --conserve-mass, unlike this run",
-                      request_.restart, notes.precision == Precision::float32 ? "single" : "double",
-                      notes.conserve_mass ? "with" : "without"));
-    }
-    if (notes.day_was_cut) {
+                             precision_ == Precision::float32 ? "single" : "double",
+                             conserves_mass() ? "" : ", with UEB's own physics"));
+    if (restart_ && restart_->notes().day_was_cut) {
       session_.warn(
           request_.restart +
           ": its deck ended within a day, so that day's range of temperature lacked "
@@ -106,8 +105,8 @@ class Job {
         ceil_div(static_cast<std::int64_t>(case_->simulated().size()), ranks_.size());
     const Processor processor = processor_share(session_.backend(), ranks_);
     ranks_.together([&] {
-      const double bytes = static_cast<double>(most_cells) *
-                           detail::bytes_a_cell(clock_.steps_per_day, request_.precision);
+      const double bytes =
+          static_cast<double>(most_cells) * detail::bytes_a_cell(clock_.steps_per_day, precision_);
       require_memory(processor, bytes, fmt::format("{} cells a rank", most_cells),
                      "use more ranks");
     });
@@ -125,8 +124,7 @@ class Job {
                       forcing_->shapes(),
                       outputs_->wanted(),
                       span_.first};
-      run.parameters.conserve_mass = request_.conserve_mass;
-      runner_ = detail::make_runner(session_.backend(), request_.precision, run);
+      runner_ = detail::make_runner(session_.backend(), precision_, run);
       if (restart_) restart_->load(*runner_);
       restart_.reset();
     });
@@ -205,12 +203,8 @@ class Job {
     const bool is_within_day = !case_->deck().has_daily_records &&
                                span_.timeline[step].day == span_.timeline[step - 1].day;
     const std::int64_t next_day = span_.day_start(span_.timeline[step].day + 1);
-    RestartNotes notes{clock_,
-                       step,
-                       request_.precision,
-                       request_.conserve_mass,
-                       is_within_day && span_.deck_end < next_day,
-                       {}};
+    RestartNotes notes{
+        clock_, step, precision_, conserves_mass(), is_within_day && span_.deck_end < next_day, {}};
     const DayExtremes* extremes = nullptr;
     ranks_.together([&] {
       notes.outputs = outputs_->keep_partial();
@@ -228,18 +222,12 @@ class Job {
     if (error > 0.001) {
       session_.warn(fmt::format(
           "the balance of water is off by up to {:.1f} mm in a cell{}", 1000 * error,
-          request_.conserve_mass ? "" : ", by UEB's own leaks; --conserve-mass repairs them"));
+          conserves_mass() ? "" : ", by UEB's own leaks; --physics conserving has none"));
     }
     if (const std::int64_t count = ranks_.sum(static_cast<std::int64_t>(health_.failed_searches))) {
       session_.warn(fmt::format(
           "no temperature balanced the surface or the canopy {} time(s), and 0 C was taken",
           count));
-    }
-    if (const std::int64_t count = ranks_.sum(static_cast<std::int64_t>(health_.lit_at_night))) {
-      session_.warn(
-          fmt::format("Qsi is above 0 with the sun down in {} cell-step(s), and was used as it is; "
-                      "if that is often, check the UTC offset and the longitude",
-                      count));
     }
     session_.say(fmt::format("Balance   water is off by at most {:.3g} m in a cell", error));
     std::vector<std::string> paths = outputs_->paths();
@@ -254,6 +242,7 @@ class Job {
   const SnowRequest& request_;
   std::optional<SnowCase> case_;
   std::optional<Restart> restart_;
+  Precision precision_ = Precision::float64;
   snow::Clock clock_;
   Span span_ = {};
   std::optional<DeckForcing> forcing_;

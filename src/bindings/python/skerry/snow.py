@@ -32,7 +32,8 @@ class Model:
     `site` maps names in SITE_VARIABLES to numbers, or to arrays that broadcast to the shape of the
     cells. It needs `latitude` and `longitude`; by default the ground is flat, open and bare.
     `parameters` replaces UEB's usual values. The forcing's clock, on which `start` is read, is
-    `utc_offset` hours ahead of UTC. `conserve_mass` repairs UEB's leaks of water and energy.
+    `utc_offset` hours ahead of UTC. `conserve_mass=False` gives the original UEB's results, with
+    its leaks of water and energy.
     """
 
     def __init__(
@@ -43,7 +44,7 @@ class Model:
         utc_offset: float,
         steps_per_day: int = 24,
         parameters: Mapping[str, float] | None = None,
-        conserve_mass: bool = False,
+        conserve_mass: bool = True,
         dtype: DTypeLike = np.float64,
         backend: str | None = None,
     ) -> None:
@@ -103,6 +104,7 @@ class Model:
 
         `forcing` maps names in INPUTS to a number, an array of (records,), or one of (records,) +
         shape. Each input's records divide the steps evenly, so daily and hourly ones may be mixed.
+        A record is the mean over its steps, and one of `Qsi` is shared among them by the sun.
         `Prec` [m/h], `v` [m/s], `AP` [Pa], and `RH` (a fraction) or `Vp` [Pa] are needed. So are
         `Tmin` and `Tmax` [C], unless `Ta` covers whole days from midnight.
 
@@ -141,7 +143,7 @@ class Model:
         if error_before <= 1e-3 < self.balance_error:
             warnings.warn(
                 f"UEB's balance of water is off by {1000 * self.balance_error:.3g} mm; "
-                "conserve_mass=True repairs its leaks",
+                "the leaks are those of conserve_mass=False",
                 stacklevel=2,
             )
         result = result.reshape((*result.shape[:2], *self.shape))
