@@ -187,6 +187,12 @@ std::optional<Conversion> find_conversion(std::string_view from, std::string_vie
 
 bool is_unit(std::string_view text) { return parse(text).has_value(); }
 
+bool names_no_unit(std::string_view text) {
+  const std::string upper = upper_case(trimmed(text));
+  const auto blanks = {"", "-", "NONE", "UNITLESS", "UNKNOWN", "UNSPECIFIED", "N/A", "NA"};
+  return std::find(blanks.begin(), blanks.end(), upper) != blanks.end();
+}
+
 Conversion conversion(std::string_view from, std::string_view to, const std::string& place) {
   if (const auto found = find_conversion(from, to)) return *found;
   throw InputError(

@@ -26,4 +26,7 @@ Conversion conversion(std::string_view from, std::string_view to, const std::str
 /// Whether the text is understood as a unit, of whatever kind.
 bool is_unit(std::string_view text);
 
+/// Whether the text is empty, or is what programs write when they were told no unit.
+bool names_no_unit(std::string_view text);
+
 }  // namespace skerry::io

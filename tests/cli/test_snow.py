@@ -6,7 +6,7 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 import pytest
-from decks import COLUMNS, DECKS, arguments, copy, results, run, set_entry, set_line, variable
+from decks import COLUMNS, DECKS, arguments, copy, results, run, set_line, variable
 from helpers import INFO, is_png, needs_mpi, on_ranks, refusal, skerry
 
 NAMES = sorted(path.parent.name for path in DECKS.glob("*/control.dat"))
@@ -126,10 +126,15 @@ def test_all_70_symbols_can_be_gridded_and_summed_over_zones_of_any_number():
 
 def test_the_clock_does_not_drift_and_keeps_each_days_range():
     deck = copy("arctic-30min")
+    for path in deck.glob("*.dat"):
+        text = (
+            path.read_text().replace("2018 4 5 ", "2012 2 28 ").replace("2018 4 6 ", "2012 2 29 ")
+        )
+        path.write_text(text.replace("2018 4 7 ", "2012 3 1 ").replace("2018 4 8 ", "2012 3 2 "))
     set_line(deck / "control.dat", 9, "2012 2 28 12")
     set_line(deck / "control.dat", 10, "2012 3 2 0.1")
     set_line(deck / "control.dat", 11, "0.333")
-    assert "by its position it is used for 2012-02-28 12:00" in run(deck).stderr
+    run(deck)
     rows = np.loadtxt("out/point.txt")
     assert len(rows) == 2.5 * 72 + 1
     assert [list(row[:4]) for row in rows[36::72]] == [
@@ -143,7 +148,7 @@ def test_the_clock_does_not_drift_and_keeps_each_days_range():
 def test_a_state_that_is_not_finite_stops_the_run_and_leaves_nothing():
     deck = copy("netrad-3h")
     for line in (21, 27):  # the soil's density and depth, whose product is no float
-        set_line(deck / "param.dat", line, "1e30")
+        set_line(deck / "param.dat", line, "1e-30")
     message = run(deck, "--precision", "single", status=1).stderr
     assert "row 0, column 0 is not finite after the step from 20" in message
     assert not list(Path("out").iterdir())

@@ -1,6 +1,5 @@
 """Decks as people save them, and decks to refuse."""
 
-import os
 import re
 
 import netCDF4
@@ -54,6 +53,20 @@ def with_defaults_and_other_codes(deck):
     rewrite(deck, lambda text: text.replace("WSis", "WSic") + "extra:\n0\n1\n", "siteinitial.dat")
 
 
+def with_entries_in_another_order(deck):
+    for name, size in (("param.dat", 2), ("siteinitial.dat", 3), ("inputcontrol.dat", 3)):
+        title, *lines = (deck / name).read_text().splitlines()
+        entries = ["\n".join(lines[k : k + size]) for k in range(0, len(lines), size)]
+        entries.insert(4, "Zw: another program's\n2")
+        (deck / name).write_text("\n".join([title, *entries[::-1]]))
+
+
+def with_the_units_that_arcgis_writes(deck):
+    with netCDF4.Dataset(deck / "site.nc", "a") as file:
+        file["slope"].units = "unitless"
+        file["cc"].setncatts({"units": "Meter", "esri_pe_string": "PROJCS[]"})
+
+
 def with_packed_forcing_in_another_order(deck):
     with netCDF4.Dataset(deck / "prec0.nc") as file:
         values = file["prec"][:]
@@ -83,6 +96,8 @@ def with_fill_values_where_nothing_is_needed(deck):
         with_decimal_hours,
         with_unneeded_sources,
         with_defaults_and_other_codes,
+        with_entries_in_another_order,
+        with_the_units_that_arcgis_writes,
         with_packed_forcing_in_another_order,
         with_fill_values_where_nothing_is_needed,
     ],
@@ -99,8 +114,9 @@ def test_a_constant_equals_a_series_of_it_even_if_that_is_2():
     for code, value in (("Prec", 1e-4), ("Ta", -2), ("v", 2), ("Qg", 2)):
         set_entry(deck / "inputcontrol.dat", code, 2, value)
     run(deck, out="constant")
+    times = (deck / "v.dat").read_text()
     for code, value in (("Prec", 1e-4), ("Ta", -2), ("v", 2), ("Qg", 2)):
-        (deck / f"{code}.txt").write_text("title\n" + f"2000 1 1 0 {value}\n" * 3360)
+        (deck / f"{code}.txt").write_text(re.sub(r"\S+$", str(value), times, flags=re.M))
         set_entry(deck / "inputcontrol.dat", code, 0, f"{code}.txt")
     run(deck)
     assert results() == results("constant")
@@ -114,18 +130,9 @@ def test_leaves_without_cover_are_open_ground():
     assert results() == results("open")
 
 
-@pytest.mark.parametrize(
-    ("name", "file", "line", "text", "warning"),
-    [
-        ("grid", "param.dat", 6, "ts: wrong", "line 6: the code is ts, but by its position"),
-        ("grid", "control.dat", 9, "2009 12 16 0", "ta0.nc, time 0: this record is stamped"),
-        ("grid", "control.dat", 14, "2000 1 1", "the stride is longer than the run"),
-        ("grid", "v.dat", 9, "2009 12 15 3 1", "v.dat, line 9: this record is stamped"),
-    ],
-)
-def test_a_doubtful_deck_runs_with_a_warning(name, file, line, text, warning):
-    set_line(copy(name) / file, line, text)
-    assert warning in run("deck").stderr
+def test_a_stride_that_is_longer_than_the_run_gets_a_warning():
+    set_line(copy() / "control.dat", 14, "2000 1 1")
+    assert "the stride is longer than the run" in run("deck").stderr
 
 
 @pytest.mark.parametrize(
@@ -143,6 +150,7 @@ def test_a_doubtful_deck_runs_with_a_warning(name, file, line, text, warning):
         ("control.dat", 15, "3 0", "the order of gridded outputs is 3"),
         ("control.dat", 15, "0", "the line ends before the order of aggregated"),
         ("param.dat", 3, "4", "irad is 4"),
+        ("param.dat", 8, "tr: again", "the code tr comes a second time, before entry 4"),
         ("param.dat", 7, "-1", "tr is -1, but must be above ts"),
         ("param.dat", 15, "0.01", "must be above zo"),
         ("param.dat", 19, "0", "rho is 0, but must be positive"),
@@ -157,7 +165,6 @@ def test_a_doubtful_deck_runs_with_a_warning(name, file, line, text, warning):
         ("siteinitial.dat", 45, "-1", "latitude has the flag -1"),
         ("inputcontrol.dat", 3, "3", "the flag of Prec is 3"),
         ("inputcontrol.dat", 3, "-1", "Prec has the flag -1, but this run needs it"),
-        ("inputcontrol.dat", 7, "ta ta time 1", "only 640 records, but the run needs 1280"),
         ("inputcontrol.dat", 7, "ta ta time 3", "ta2.nc, does not exist"),
         ("inputcontrol.dat", 7, "ta ta t 2", "with no dimension 't'"),
         ("inputcontrol.dat", 25, "760", "AP is 760, but must be in Pa"),
@@ -165,11 +172,11 @@ def test_a_doubtful_deck_runs_with_a_warning(name, file, line, text, warning):
         ("outputcontrol.dat", 3, "0 1 /tmp/p.txt", "must lie within the output folder"),
         ("outputcontrol.dat", 6, "SWEE SWE.nc m", "'SWEE' is not the symbol"),
         ("outputcontrol.dat", 10, "SWE m MAX", "must be AVE or SUM"),
-        ("RH.dat", 700, "2010 1 1 0 65", "RH is 65, but must be a fraction"),
-        ("RH.dat", 1281, "", "only 1279 records"),
-        ("v.dat", 30, "2010 1 1 0 -0.1", "v is -0.1, but must not be negative"),
-        ("v.dat", 30, "2010 1 1 0 NaN", "NaN or a fill value"),
-        ("v.dat", 30, "2010 1 1 3.5", "the line ends before the value"),
+        ("RH.dat", 700, "2010 3 12 6 65", "RH is 65, but must be a fraction"),
+        ("RH.dat", 700, "2010 2 30 6 0.5", "does not start with year, month, day and hour"),
+        ("v.dat", 30, "2009 12 18 12 -0.1", "v is -0.1, but must not be negative"),
+        ("v.dat", 30, "2009 12 18 12 NaN", "NaN or a fill value"),
+        ("v.dat", 30, "2009 12 18 12", "the line ends before the value"),
     ],
 )
 def test_a_wrong_line_is_refused_before_the_run(file, line, text, cause):
@@ -200,8 +207,10 @@ def test_a_wrong_cell_is_refused_before_the_run(file, name, index, value, cause)
 
 def test_a_grid_of_another_shape_is_refused():
     deck = copy()
-    os.symlink(DECKS / "open-hourly" / "watershed.nc", deck / "small.nc")
-    set_entry(deck / "siteinitial.dat", "df", 1, "small.nc watershed")
+    with netCDF4.Dataset(deck / "small.nc", "w") as file:
+        file.createDimension("side", 2)
+        file.createVariable("df", "f8", ("side", "side"))[:] = 1
+    set_entry(deck / "siteinitial.dat", "df", 1, "small.nc df")
     assert "but the watershed has y = 4 and x = 5" in refusal(*arguments(deck))
 
 
@@ -227,14 +236,12 @@ def test_netcdf_inputs_in_other_units_are_converted_aloud():
         ("prec0.nc", "prec", "mm day-1", lambda values: values * 24000),
         ("ta1.nc", "ta", "K", lambda values: values + 273.15),
         ("site.nc", "hcan", "feet", lambda values: values / 0.3048),
-        ("ta0.nc", "ta", "warmth", lambda values: values),
     ]:
         with netCDF4.Dataset(deck / name, "a") as file:
             file[key][:] = change(file[key][:].astype(float))
             file[key].units = units
     said = run(deck).stderr
     assert "prec0.nc: prec is converted from 'mm day-1' to m/h" in said
-    assert "ta0.nc: ta has the units 'warmth', which do not convert to degC" in said
     clean, got = (variable(f"{folder}/SWE.nc", "SWE") for folder in ("clean", "out"))
     assert np.nanmax(clean) > 0.05
     np.testing.assert_allclose(got, clean, atol=2e-5)  # kelvin in float32 keeps 3e-5 K

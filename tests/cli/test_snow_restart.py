@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from decks import DECKS, arguments, copy, results, run, set_line, variable
 from helpers import refusal, skerry
+from small_deck import SmallDeck, write_grid
 
 CONTINUE = ["--restart", "out/restart.nc"]
 
@@ -62,15 +63,48 @@ def test_a_deck_that_starts_at_the_restart_knows_the_mornings_temperatures():
     assert results() == results("whole")
 
 
-def test_what_keeps_a_continued_run_from_being_the_unbroken_one_is_said():
+def test_a_deck_that_ends_within_a_day_knows_the_afternoons_temperatures():
+    run(DECKS / "grid", out="whole")
     deck = copy()
-    set_line(deck / "control.dat", 10, "2010 1 10 12")
-    run(deck, "--save-restart")
-    Path("out/r0c1.txt").write_text("another run's")
-    message = run(DECKS / "grid", *CONTINUE, "--conserve-mass").stderr
-    assert "its deck ended within a day" in message
-    assert message.count("is replaced, not extended") == 1
-    assert (len(np.loadtxt("out/r0c1.txt")), len(np.loadtxt("out/r2c3.txt"))) == (1068, 1280)
+    set_line(deck / "control.dat", 10, "2010 1 10 6")
+    set_line(deck / "control.dat", 14, "1 1 1")
+    run(deck, "--save-restart", out="first")
+    assert run(DECKS / "grid", "--restart", "first/restart.nc").stderr == ""
+    parts = [Path(folder, "r0c1.txt").read_text() for folder in ("first", "out")]
+    assert "".join(parts) == Path("whole/r0c1.txt").read_text()
+    run(deck, "--save-restart", "--physics", "ueb", out="first")
+    assert "ended within a day" in run(DECKS / "grid", "--restart", "first/restart.nc").stderr
+
+
+def test_where_the_records_end_within_a_day_its_range_is_that_of_the_last_24_hours():
+    deck = SmallDeck(days=2.25)
+    deck.text("Ta", np.tile([-9, -10, -8, -2, 2, 1, -3, -7], 3)[:18])
+    assert len(set(deck.run()["atff"])) == 1
+
+
+@pytest.mark.parametrize("name", ["point.txt", "point.txt.partial", "zones.nc"])
+def test_the_steps_before_a_restart_are_never_replaced(name):
+    deck = SmallDeck()
+    deck.run("--stop-at", "2010-01-03")
+    if name == "zones.nc":
+        set_line(deck.folder / "outputcontrol.dat", 7, "SWE m AVE")
+    else:
+        Path("out/point.txt").rename(Path("out", name)).write_text("2010 1 1 0.000 edited\n")
+    before = {path: path.read_bytes() for path in Path("out").iterdir()}
+    assert f"out/{name}: it cannot be extended" in deck.refusal(*CONTINUE)
+    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
+    for _ in range(2):  # the second replaces only what follows the restart
+        assert run(deck.folder, *CONTINUE, out="other").stderr == ""
+
+
+def test_flags_overrule_a_restart_whose_cells_may_be_more_than_the_decks():
+    deck = SmallDeck(utc=-6)
+    whole = deck.run("--physics", "ueb")["SWE"]
+    deck.run("--physics", "ueb", "--precision", "single", "--stop-at", "2010-01-03T06:00Z")
+    write_grid("deck/watershed.nc", "zone", [[1, 0, 1], [0, 0, 1]])
+    said = run(deck.folder, *CONTINUE, "--conserve-mass", "--precision", "double", out="on").stdout
+    assert "2010-01-03 00:00 to 2010-01-05 00:00, in double precision\n" in said
+    np.testing.assert_allclose(np.loadtxt("on/point.txt")[:, 17], whole[16:], atol=2e-6)
 
 
 def test_a_restart_that_does_not_suit_is_refused():

@@ -25,7 +25,7 @@ SnowCase::SnowCase(const std::string& control_file, int rank, int ranks)
         is_on_grid && watershed_.zone(point.row * watershed_.columns() + point.column) >= 0,
         point.place << ": row " << point.row << ", column " << point.column
                     << " is outside the watershed, "
-                    << (is_on_grid ? "where it has its fill value"
+                    << (is_on_grid ? "where it has its fill value, or a mask's 0"
                                    : fmt::format("which has {} rows and {} columns, counted from 0",
                                                  watershed_.rows(), watershed_.columns())));
   }
@@ -54,7 +54,6 @@ std::vector<double> SnowCase::read_site_variable(int entry, const ueb::Cells& ce
     ueb::GridVariable grid(file, variable.variable, watershed_);
     if (const auto remark = grid.convert_to(ueb::site_units.at(entry)))
       warnings_.push_back(*remark);
-    if (const auto wrong = grid.misplacement()) warnings_.push_back(*wrong);
     std::vector<double> values(cells.size());
     grid.read(cells, 0, 1, values.data());
     return values;

@@ -1,8 +1,7 @@
 #include "cli/snow/forcing.hpp"
 
+#include "cli/snow/forcing_checks.hpp"
 #include "core/host_threads.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -18,7 +17,7 @@ bool is_extreme(Input input) {
   return input == Input::lowest_temperature || input == Input::highest_temperature;
 }
 
-/// Widens `bound`, which has one value or `count` of them, by `values`.
+/// Widens `bound`, which has one value or `count` of them, by `values`. NaN changes no bound.
 void widen(std::vector<double>& bound, bool is_lowest, const double* values, std::int64_t count) {
   if (bound.empty()) return bound.assign(values, values + count);
   if (count > 1) bound.resize(count, double{bound[0]});
@@ -31,11 +30,23 @@ void widen(std::vector<double>& bound, bool is_lowest, const double* values, std
                  });
 }
 
+void widen(DayExtremes& extremes, const double* values, std::int64_t count) {
+  widen(extremes.lowest, true, values, count);
+  widen(extremes.highest, false, values, count);
+}
+
+std::optional<snow::Site> site_of_first(const SnowCase& snow_case, const io::ueb::Cells& cells) {
+  if (cells.empty()) return std::nullopt;
+  const io::ueb::Cells& own = snow_case.own();
+  return snow_case.site(std::lower_bound(own.begin(), own.end(), cells[0]) - own.begin());
+}
+
 }  // namespace
 
 DeckForcing::DeckForcing(const SnowCase& snow_case, io::ueb::Cells cells, const Span& span,
                          DayExtremes earlier)
     : case_(snow_case), cells_(std::move(cells)), span_(span), earlier_(std::move(earlier)) {
+  const std::optional<snow::Site> site = site_of_first(case_, cells_);
   for (int index = 0; index < snow::input_count; ++index) {
     const auto input = static_cast<Input>(index);
     if (!is_used(input)) continue;
@@ -45,9 +56,12 @@ DeckForcing::DeckForcing(const SnowCase& snow_case, io::ueb::Cells cells, const 
       first = std::max(span.day_start(span.timeline[first].day), span.deck_start);
       last = std::min(span.day_start(span.timeline[last - 1].day + 1), span.deck_end);
     }
-    series_[index] = io::ueb::Series::open(case_.deck(), index, record_of(last - 1) + 1,
-                                           case_.watershed(), cells_);
-    check(input, record_of(first), record_of(last - 1) + 1);
+    series_[index] =
+        std::make_unique<io::ueb::Series>(case_.deck(), index, case_.watershed(), cells_);
+    if (input == Input::net_radiation && case_.parameters().radiation != snow::Radiation::net)
+      continue;
+    check_forcing(*series_[index], input, first - span.deck_start, last - span.deck_start,
+                  case_.deck(), site);
   }
   choose_shapes();
 }
@@ -68,87 +82,87 @@ bool DeckForcing::is_used(Input input) const {
                                  source(Input::relative_humidity).kind != Kind::none);
 }
 
-std::int64_t DeckForcing::record_of(std::int64_t step) const {
-  return (step - span_.deck_start) /
-         (case_.deck().has_daily_records ? span_.timeline.steps_per_day : 1);
-}
-
-void DeckForcing::check(Input input, std::int64_t first, std::int64_t last) {
-  if (input == Input::net_radiation && case_.parameters().radiation != snow::Radiation::net) return;
-  io::ueb::Series& records = *series(input);
-  const std::int64_t width = records.is_by_cell() ? static_cast<std::int64_t>(cells_.size()) : 1;
-  for (std::int64_t record = first; record < last; ++record) {
-    const double* values = records[record];
-    for_each_block(width, values_a_block, [&](std::int64_t from, std::int64_t to) {
-      for (std::int64_t k = from; k < to; ++k) {
-        if (const char* fault = snow::detail::input_fault(input, values[k])) {
-          throw InputError(fmt::format("{}: {} is {:g}, {}", records.place(record, k),
-                                       snow::detail::name_of(input), values[k], fault));
-        }
-      }
-    });
-  }
-}
-
 void DeckForcing::choose_shapes() {
   const int day = span_.timeline.steps_per_day;
-  const auto daily_from = [&](std::int64_t step, bool by_cell) {
-    return snow::detail::InputShape{by_cell, day, static_cast<int>((day - step % day) % day)};
-  };
   for (int index = 0; index < snow::input_count; ++index) {
-    const bool is_given = series_[index] != nullptr;
-    const bool by_cell = is_given && series_[index]->is_by_cell();
-    if (case_.deck().has_daily_records) {
-      if (is_given) shapes_[index] = daily_from(span_.deck_start, by_cell);
-    } else if (is_extreme(static_cast<Input>(index))) {
-      const bool varies =
-          by_cell || series(Input::temperature)->is_by_cell() || earlier_.lowest.size() > 1;
-      shapes_[index] = is_given ? snow::detail::InputShape{varies}
-                                : daily_from(span_.day_start(span_.timeline.start.day + 1), varies);
-    } else if (is_given) {
-      shapes_[index] = {by_cell};
-    }
+    const io::ueb::Series* given = series_[index].get();
+    auto& shape = shapes_[index];
+    if (given != nullptr)
+      shape = {given->is_by_cell(), given->steps_per_value(), given->steps_done(-span_.deck_start)};
+    if (case_.deck().has_daily_records || !is_extreme(static_cast<Input>(index))) continue;
+    const std::int64_t midnight = span_.day_start(span_.timeline.start.day + 1);
+    if (!shape) shape = {false, day, static_cast<int>((day - midnight % day) % day)};
+    shape->by_cell =
+        shape->by_cell || series(Input::temperature)->is_by_cell() || earlier_.lowest.size() > 1;
   }
 }
 
 std::vector<std::string> DeckForcing::warnings() const {
-  std::vector<std::string> all = warnings_;
+  std::vector<std::string> all;
   for (const auto& records : series_) {
-    if (records) all.insert(all.end(), records->warnings().begin(), records->warnings().end());
+    for (const std::string& warning : records ? records->warnings() : std::vector<std::string>{})
+      all.push_back(warning);
   }
   return all;
 }
 
-const DayExtremes& DeckForcing::extremes(std::int64_t step) {
-  const int day = span_.timeline[step].day;
-  if (day_ == day || case_.deck().has_daily_records) return extremes_;
-  day_ = day;
-  extremes_ = span_.day_start(day) < span_.deck_start ? earlier_ : DayExtremes{};
-  const std::int64_t first = record_of(std::max(span_.day_start(day), span_.deck_start));
-  const std::int64_t last = record_of(std::min(span_.day_start(day + 1), span_.deck_end));
+bool DeckForcing::widen_if_known(DayExtremes& extremes, std::int64_t step) {
   io::ueb::Series& air = *series(Input::temperature);
-  const std::int64_t width = air.is_by_cell() ? static_cast<std::int64_t>(cells_.size()) : 1;
-  air.prefer(first, last);
-  for (std::int64_t record = first; record < last; ++record) {
-    widen(extremes_.lowest, true, air[record], width);
-    widen(extremes_.highest, false, air[record], width);
-  }
-  return extremes_;
+  if (!case_.parameters().conserve_mass || !air.has(step - span_.deck_start)) return false;
+  const double* values = air[step - span_.deck_start];
+  std::vector<double> sound(values, values + air.width());
+  const auto is_faulty = [](double value) {
+    return snow::detail::input_fault(Input::temperature, value) != nullptr;
+  };
+  std::replace_if(sound.begin(), sound.end(), is_faulty, NAN);
+  widen(extremes, sound.data(), air.width());
+  return air.is_by_cell() || !std::isnan(sound[0]);  // ranks must agree, whatever their cells
+}
+
+std::pair<DayExtremes, int> DeckForcing::known_extremes(int day) {
+  const std::int64_t start = span_.day_start(day);
+  const std::int64_t end = span_.day_start(day + 1);
+  const std::int64_t first = std::max(start, span_.deck_start);
+  const std::int64_t last = std::min(end, span_.deck_end);
+  DayExtremes extremes = start < first ? earlier_ : DayExtremes{};
+  io::ueb::Series& air = *series(Input::temperature);
+  air.prefer(first - span_.deck_start, last - span_.deck_start);
+  for (std::int64_t step = first; step < last; ++step)
+    widen(extremes, air[step - span_.deck_start], air.width());
+  for (std::int64_t step = start; step < first; ++step) widen_if_known(extremes, step);
+  int unknown = 0;
+  for (std::int64_t step = last; step < end; ++step)
+    unknown += widen_if_known(extremes, step) ? 0 : 1;
+  return {std::move(extremes), unknown};
+}
+
+DayExtremes DeckForcing::extremes(std::int64_t step) {
+  return known_extremes(span_.timeline[step].day).first;
+}
+
+const DayExtremes& DeckForcing::day_range(std::int64_t step) {
+  const int day = span_.timeline[step].day;
+  if (day_ == day) return range_;
+  day_ = day;
+  int unknown = 0;
+  std::tie(range_, unknown) = known_extremes(day);
+  // A morning's range alone would pass for an overcast sky, so the day before lends its evening.
+  for (; unknown > 0; --unknown) widen_if_known(range_, span_.day_start(day) - unknown);
+  return range_;
 }
 
 const double* DeckForcing::values(Input input, std::int64_t step) {
   io::ueb::Series* given = series(input);
-  if (case_.deck().has_daily_records) return (*given)[record_of(step)];
-  const DayExtremes& day = extremes(step);  // first, since it reads ahead
-  if (!is_extreme(input)) return (*given)[record_of(step)];
+  const std::int64_t own_step = step - span_.deck_start;
+  if (case_.deck().has_daily_records) return (*given)[own_step];
+  const DayExtremes& day = day_range(step);  // first, since it reads ahead
+  if (!is_extreme(input)) return (*given)[own_step];
   const bool is_lowest = input == Input::lowest_temperature;
   const auto cells = static_cast<std::int64_t>(cells_.size());
   merged_ = is_lowest ? day.lowest : day.highest;
   if (merged_.size() == 1 && shapes_[static_cast<int>(input)]->by_cell)
     merged_.resize(cells, double{merged_[0]});
-  if (given != nullptr && cells > 0) {
-    widen(merged_, is_lowest, (*given)[record_of(step)], given->is_by_cell() ? cells : 1);
-  }
+  if (given != nullptr && cells > 0) widen(merged_, is_lowest, (*given)[own_step], given->width());
   return merged_.data();
 }
 

@@ -37,17 +37,23 @@ class DeckForcing {
   void read(std::int64_t first, std::int64_t count,
             const std::function<void(snow::Input, int, const double*)>& set);
 
-  /// Of the day of a step in the span; empty with daily records.
-  const DayExtremes& extremes(std::int64_t step);
+  /// Of the day of a step in the span, as far as its records go. Not with daily records.
+  DayExtremes extremes(std::int64_t step);
 
  private:
   bool is_used(snow::Input input) const;
-  std::int64_t record_of(std::int64_t step) const;
   io::ueb::Series* series(snow::Input input) const {
     return series_[static_cast<int>(input)].get();
   }
-  void check(snow::Input input, std::int64_t first, std::int64_t last);
   void choose_shapes();
+
+  /// By the temperature of a step outside the deck's period, if there is one. UEB looks at none.
+  bool widen_if_known(DayExtremes& extremes, std::int64_t step);
+
+  /// With the number of the day's last steps that have no temperature.
+  std::pair<DayExtremes, int> known_extremes(int day);
+
+  const DayExtremes& day_range(std::int64_t step);
   const double* values(snow::Input input, std::int64_t step);
 
   const SnowCase& case_;
@@ -57,9 +63,8 @@ class DeckForcing {
   std::array<std::unique_ptr<io::ueb::Series>, snow::input_count> series_;
   snow::detail::InputShapes shapes_;
   std::optional<int> day_;
-  DayExtremes extremes_;
+  DayExtremes range_;  ///< of that day
   std::vector<double> merged_;
-  std::vector<std::string> warnings_;
 };
 
 }  // namespace skerry::cli

@@ -2,6 +2,7 @@
 
 #include "cli/snow/layouts.hpp"
 #include "core/host_threads.hpp"
+#include "core/require.hpp"
 
 #include <fmt/format.h>
 
@@ -128,6 +129,14 @@ void DeckOutputs::open(const WrittenOutputs& earlier) {
   for (const std::string& path : paths()) io::make_folder(fs::path(path).parent_path());
   if (!request_.plot.empty()) preview_.emplace(request_.plot, case_, span_);
 
+  std::map<std::string, std::string> first_parts;  // which must be extended, never replaced
+  for (const std::string& path : paths()) {
+    for (const std::string& name : {path, io::OutputFile::partial_name(path)}) {
+      if (!request_.restart.empty() &&
+          ueb::may_hold_steps_before(name, span_.timeline[span_.first]))
+        first_parts[path] = name;
+    }
+  }
   const auto before = [&](const std::string& name) {
     return earlier.count(name) != 0 ? earlier.at(name) : ueb::Written{};
   };
@@ -156,12 +165,12 @@ void DeckOutputs::open(const WrittenOutputs& earlier) {
         ": the stride is longer than the run, so the NetCDF outputs have no records");
   }
   for (const auto& [name, file] : files_) {
-    if (span_.first > 0 && file->written().amount == 0 && before(name).amount > 0 &&
-        fs::exists(path_of(name))) {
-      warnings_.push_back(
-          path_of(name) +
-          " is not what the run before the restart wrote, so it is replaced, not extended");
-    }
+    const auto found = first_parts.find(path_of(name));
+    SKERRY_REQUIRE(found == first_parts.end() || file->written().amount > 0,
+                   found->second << ": it cannot be extended, since it is not what the run before "
+                                 << request_.restart
+                                 << " wrote, or the deck's outputs have changed; move it away, or "
+                                    "continue into another --output-dir");
   }
 }
 

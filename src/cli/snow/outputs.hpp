@@ -12,7 +12,7 @@ namespace skerry::cli {
 class DeckOutputs {
  public:
   /// Opens the files, which go on from `earlier` where they hold it. Throws if one cannot be
-  /// written.
+  /// written, or would replace the steps before a restart.
   DeckOutputs(const Session& session, const SnowRequest& request, const SnowCase& snow_case,
               const Span& span, const WrittenOutputs& earlier);
 
@@ -22,7 +22,6 @@ class DeckOutputs {
   /// On all ranks together.
   std::int64_t probe_count() const { return static_cast<std::int64_t>(probes_.size()); }
 
-  /// The outputs that replace a file although they could not go on from it.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// Takes a finished batch of `count` steps from `first` on. Collective.

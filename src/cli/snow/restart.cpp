@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iomanip>
 #include <sstream>
 
@@ -56,8 +57,8 @@ std::vector<netcdf::Definition> definitions(std::int64_t cells, int steps_per_da
 
 }  // namespace
 
-Restart::Restart(const std::string& path, const SnowCase& snow_case, int rank)
-    : file_(path), case_(snow_case), first_cell_(snow_case.share_start(rank)) {
+Restart::Restart(const std::string& path, const SnowCase& snow_case)
+    : file_(path), case_(snow_case) {
   format.require(file_);
   const auto number = [&](const char* name, double lowest, double highest) {
     return stored_number(file_, name, lowest, highest);
@@ -81,23 +82,26 @@ Restart::Restart(const std::string& path, const SnowCase& snow_case, int rank)
     return static_cast<std::int64_t>(number(name, 0, 0x1p31));
   };
   SKERRY_REQUIRE(count("rows") == watershed.rows() && count("columns") == watershed.columns() &&
-                     count("cells") == static_cast<std::int64_t>(case_.simulated().size()),
+                     count("cells") >= static_cast<std::int64_t>(case_.simulated().size()),
                  path << ": it has " << count("cells") << " cells of a grid of " << count("rows")
                       << " x " << count("columns") << ", but the deck simulates "
                       << case_.simulated().size() << " of " << watershed.rows() << " x "
                       << watershed.columns());
-  const std::vector<double> cells = own_values("cell");
-  for (std::size_t k = 0; k < cells.size(); ++k) {
-    SKERRY_REQUIRE(cells[k] == static_cast<double>(case_.own()[k]),
-                   path << ": it has other cells than the deck, from "
-                        << watershed.describe(case_.own()[k]) << " on");
+  if (case_.own().empty()) return;
+  const std::vector<double> cells = file_.read(file_.require("cell"));
+  auto found = cells.begin();
+  for (const std::int64_t cell : case_.own()) {
+    found = std::find(found, cells.end(), static_cast<double>(cell));
+    SKERRY_REQUIRE(found != cells.end(), path << ": it has other cells than the deck, from "
+                                              << watershed.describe(cell) << " on");
+    places_.push_back(found - cells.begin());
   }
 }
 
 std::vector<double> Restart::own_values(const std::string& name, std::optional<int> slot) const {
-  if (case_.own().empty()) return {};
-  std::vector<std::size_t> start = {static_cast<std::size_t>(first_cell_)};
-  std::vector<std::size_t> count = {case_.own().size()};
+  if (places_.empty()) return {};
+  std::vector<std::size_t> start = {static_cast<std::size_t>(places_[0])};
+  std::vector<std::size_t> count = {static_cast<std::size_t>(places_.back() + 1 - places_[0])};
   if (slot) {
     start.insert(start.begin(), *slot);
     count.insert(count.begin(), 1);
@@ -106,11 +110,13 @@ std::vector<double> Restart::own_values(const std::string& name, std::optional<i
   SKERRY_REQUIRE(variable.dimensions.size() == start.size(),
                  file_.path() << ": " << name << " has the wrong shape");
   std::vector<double> values = file_.read(variable, start, count);
-  for (std::size_t k = 0; k < values.size(); ++k) {
+  for (std::size_t k = 0; k < places_.size(); ++k) {
+    values[k] = values[places_[k] - places_[0]];
     SKERRY_REQUIRE(std::isfinite(values[k]),
                    file_.path() << ", " << case_.watershed().describe(case_.own()[k]) << ": "
                                 << name << " is not finite");
   }
+  values.resize(places_.size());
   return values;
 }
 
@@ -128,7 +134,7 @@ void Restart::load(detail::Runner& runner) const {
 
 void write_restart(const std::string& path, const Communicator& ranks, const SnowCase& snow_case,
                    const RestartNotes& notes, const detail::Runner& runner,
-                   const DayExtremes* extremes, const std::string& origin) {
+                   const std::optional<DayExtremes>& extremes, const std::string& origin) {
   const auto cells = static_cast<std::int64_t>(snow_case.simulated().size());
   const int steps_per_day = notes.clock.steps_per_day;
   const detail::Timeline timeline = detail::Timeline::of(notes.clock);
@@ -144,7 +150,7 @@ void write_restart(const std::string& path, const Communicator& ranks, const Sno
                                    {"columns", snow_case.watershed().columns()},
                                    {"cells", cells}});
     file.emplace(path,
-                 cells > 0 ? definitions(cells, steps_per_day, extremes != nullptr)
+                 cells > 0 ? definitions(cells, steps_per_day, extremes.has_value())
                            : std::vector<netcdf::Definition>{},
                  netcdf::Attributes{
                      {"format", format.name},
@@ -168,7 +174,7 @@ void write_restart(const std::string& path, const Communicator& ranks, const Sno
     const detail::StateColumn state = detail::state_column(column, steps_per_day);
     write(state.name, state.slot, runner.state(column));
   }
-  if (extremes != nullptr) {
+  if (extremes) {
     write(extreme_names[0], {}, extremes->lowest);
     write(extreme_names[1], {}, extremes->highest);
   }

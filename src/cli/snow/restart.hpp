@@ -18,14 +18,14 @@ struct RestartNotes {
   std::int64_t steps_done = 0;
   Precision precision = Precision::float64;
   bool conserve_mass = true;
-  bool day_was_cut = false;  ///< the deck ended within the day, so its range lacks the later steps
+  bool day_was_cut = false;  ///< the deck ended within the day, and its range took no later step
   WrittenOutputs outputs;
 };
 
 class Restart {
  public:
-  /// Throws InputError unless the file is a restart for the case's cells and time step.
-  Restart(const std::string& path, const SnowCase& snow_case, int rank);
+  /// Throws InputError unless the file is a restart with all the case's cells, and its time step.
+  Restart(const std::string& path, const SnowCase& snow_case);
 
   const RestartNotes& notes() const { return notes_; }
 
@@ -39,13 +39,13 @@ class Restart {
 
   io::netcdf::Reader file_;
   const SnowCase& case_;
-  std::int64_t first_cell_;
+  std::vector<std::int64_t> places_;  ///< of the own cells among the file's, rising
   RestartNotes notes_;
 };
 
-/// Collective. `extremes` is null at midnight and with daily records.
+/// Collective. `extremes` is empty at midnight and with daily records.
 void write_restart(const std::string& path, const Communicator& ranks, const SnowCase& snow_case,
                    const RestartNotes& notes, const snow::detail::Runner& runner,
-                   const DayExtremes* extremes, const std::string& origin);
+                   const std::optional<DayExtremes>& extremes, const std::string& origin);
 
 }  // namespace skerry::cli

@@ -34,7 +34,7 @@ class Job {
     ranks_.together([&] {
       SKERRY_REQUIRE(!request_.folder.empty(), "--output-dir is empty");
       case_.emplace(request_.control, ranks_.rank(), ranks_.size());
-      if (!request_.restart.empty()) restart_.emplace(request_.restart, *case_, ranks_.rank());
+      if (!request_.restart.empty()) restart_.emplace(request_.restart, *case_);
       choose_span();
       const RestartNotes earlier = restart_ ? restart_->notes() : RestartNotes{};
       precision_ = request_.precision.value_or(earlier.precision);
@@ -93,10 +93,10 @@ class Job {
                              precision_ == Precision::float32 ? "single" : "double",
                              conserves_mass() ? "" : ", with UEB's own physics"));
     if (restart_ && restart_->notes().day_was_cut) {
-      session_.warn(
-          request_.restart +
-          ": its deck ended within a day, so that day's range of temperature lacked "
-          "the later hours; to equal an unbroken run, split with --stop-at or at midnight");
+      session_.warn(request_.restart +
+                    ": its deck ended within a day, so that day's range of temperature lacked "
+                    "the later hours, as in UEB; to equal an unbroken run, split with --stop-at or "
+                    "at midnight");
     }
   }
 
@@ -203,12 +203,16 @@ class Job {
     const bool is_within_day = !case_->deck().has_daily_records &&
                                span_.timeline[step].day == span_.timeline[step - 1].day;
     const std::int64_t next_day = span_.day_start(span_.timeline[step].day + 1);
-    RestartNotes notes{
-        clock_, step, precision_, conserves_mass(), is_within_day && span_.deck_end < next_day, {}};
-    const DayExtremes* extremes = nullptr;
+    RestartNotes notes{clock_,
+                       step,
+                       precision_,
+                       conserves_mass(),
+                       is_within_day && span_.deck_end < next_day && !conserves_mass(),
+                       {}};
+    std::optional<DayExtremes> extremes;
     ranks_.together([&] {
       notes.outputs = outputs_->keep_partial();
-      if (is_within_day) extremes = &forcing_->extremes(step - 1);
+      if (is_within_day) extremes = forcing_->extremes(step - 1);
     });
     write_restart(restart_path(request_), ranks_, *case_, notes, *runner_, extremes,
                   session_.origin());

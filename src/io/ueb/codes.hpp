@@ -36,8 +36,21 @@ inline constexpr std::array<const char*, 70> column_symbols = {
     "totalRefDepth", "cf", "Taufb", "Taufd", "Qsib", "Qsid", "Taub", "Taud", "Qsns", "Qsnc", "Qlns",
     "Qlnc", "Vz", "Rkinsc", "Rkinc", "Inmax", "intc", "ieff", "Ur", "Wc", "Tc", "Tac", "QHc", "QEc",
     "Ec", "Qpc", "Qmc", "Mc", "FMc", "SWIGM", "SWISM", "SWIR", "errMB"};
+
+/// Empty for the date, and for pure numbers.
+inline constexpr std::array<const char*, 70> column_units = {
+    "", "", "", "", "", "", "", "", "", "degC", "m/h", "m/s", "1",
+    "kJ/m2/h", "kJ/m2/h", "kJ/m2/h", "kJ/m2", "m", "", "m/h", "m/h", "1", "kJ/m2/h", "kJ/m2/h", "m/h", "m/h", "kJ/m2/h",
+    "kJ/m2/h", "m/h", "degC", "degC", "m", "m", "m", "kJ/m2/h", "m/h", "m",
+    "m", "1", "", "", "kJ/m2/h", "kJ/m2/h", "", "", "kJ/m2/h", "kJ/m2/h", "kJ/m2/h",
+    "kJ/m2/h", "m/s", "m/h", "m/h", "m", "m/h", "", "m/h", "m", "degC", "degC", "kJ/m2/h", "kJ/m2/h",
+    "m/h", "kJ/m2/h", "kJ/m2/h", "m/h", "m/h", "m/h", "m/h", "m/h", "m"};
 // clang-format on
 
 inline constexpr int date_columns = 4;
+
+/// Places among `input_codes`.
+inline constexpr int precipitation_input = 0, lowest_input = 2, highest_input = 3;
+inline constexpr int humidity_input = 5, shortwave_input = 8, net_radiation_input = 10;
 
 }  // namespace skerry::io::ueb

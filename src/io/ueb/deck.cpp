@@ -3,7 +3,8 @@
 #include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/time_text.hpp"
-#include "io/ueb/deck_file.hpp"
+#include "io/ueb/entries.hpp"
+#include "io/units.hpp"
 
 #include <fmt/format.h>
 
@@ -14,15 +15,6 @@ namespace skerry::io::ueb {
 namespace {
 
 constexpr std::int64_t largest_count = 2'000'000'000;
-
-/// In any letter case; -1 if it is none of them.
-template <std::size_t Count>
-int index_of(const std::string& code, const std::array<const char*, Count>& codes) {
-  const auto found = std::find_if(codes.begin(), codes.end(), [&](const char* known) {
-    return upper_case(known) == upper_case(code);
-  });
-  return found == codes.end() ? -1 : static_cast<int>(found - codes.begin());
-}
 
 class DeckReader {
  public:
@@ -89,6 +81,7 @@ class DeckReader {
     watershed.y = file.word("the name of the y coordinate");
     watershed.x = file.word("the name of the x coordinate");
     watershed.place = file.place();
+    watershed.may_be_mask = true;
     read_clock(file);
     file.require_line("the flag for daily records");
     deck_.has_daily_records = file.integer("the flag for daily records", 0, 1) == 1;
@@ -108,31 +101,14 @@ class DeckReader {
     deck_.zone_order = static_cast<int>(file.integer("the order of aggregated outputs", 0, 1));
   }
 
-  /// Reads the line with an entry's code, and goes to the one after it. Returns the entry's name.
-  template <std::size_t Count>
-  std::string enter(DeckFile& file, int entry, const std::array<const char*, Count>& codes) {
-    std::string name = fmt::format("entry {} of {}, {}", entry + 1, Count, codes[entry]);
-    file.require_line(name);
-    const int written = index_of(file.code(), codes);
-    if (written >= 0 && written != entry) {
-      deck_.warnings.push_back(
-          fmt::format("{}: the code is {}, but by its position this is read as {}", file.place(),
-                      file.code(), codes[entry]));
-    }
-    file.require_line("the value of " + name);
-    return codes[entry];
-  }
-
   void read_parameters(DeckFile file) {
-    for (int entry = 0; entry < static_cast<int>(parameter_codes.size()); ++entry) {
-      const std::string code = enter(file, entry, parameter_codes);
+    for_each_entry(file, parameter_codes, [&](int entry, const std::string& code) {
       deck_.parameters[entry] = {file.number(code), file.place()};
-    }
+    });
   }
 
   void read_site(DeckFile file) {
-    for (int entry = 0; entry < static_cast<int>(site_codes.size()); ++entry) {
-      const std::string code = enter(file, entry, site_codes);
+    for_each_entry(file, site_codes, [&](int entry, const std::string& code) {
       const std::int64_t flag = file.integer("the flag of " + code, -1, 1);
       SiteVariable& variable = deck_.site[entry];
       if (flag >= 0) file.require_line("the value of " + code);
@@ -145,7 +121,7 @@ class DeckReader {
       if (flag < 0 && (code == "latitude" || code == "longitude")) {
         file.fail(code + " has the flag -1, but there is no default for it");
       }
-    }
+    });
   }
 
   void read_source(DeckFile& file, const std::string& code, Source& source) const {
@@ -167,15 +143,14 @@ class DeckReader {
   }
 
   void read_sources(DeckFile file) {
-    for (int entry = 0; entry < static_cast<int>(input_codes.size()); ++entry) {
-      const std::string code = enter(file, entry, input_codes);
+    for_each_entry(file, input_codes, [&](int entry, const std::string& code) {
       Source& source = deck_.sources[entry];
       source.kind = static_cast<Source::Kind>(file.integer("the flag of " + code, -1, 2) + 1);
       source.place = file.place();
       if (source.kind == Source::Kind::none) {
         // The line that holds the place may be left out, as it is in a site file.
         if (file.next_line() && index_of(file.code(), input_codes) >= 0) file.hold_line();
-        continue;
+        return;
       }
       file.require_line("the source of " + code);
       source.place = file.place();
@@ -184,7 +159,7 @@ class DeckReader {
       } catch (const InputError& error) {
         source.problem = error.what();
       }
-    }
+    });
   }
 
   static Variable read_symbol(DeckFile& file) {
@@ -194,9 +169,26 @@ class DeckReader {
     return {column, symbol, ""};
   }
 
+  /// Outputs are in UEB's units whatever their label, so a label that names another gives way.
+  void read_units(DeckFile& file, Variable& variable) {
+    variable.units = file.word("the units");
+    const std::string own = column_units.at(variable.column);
+    const auto is_label_of = [&](const std::string& unit) {
+      const auto convert = find_conversion(variable.units, unit);
+      return convert && !convert->changes_values();
+    };
+    const bool is_hourly_total =
+        deck_.steps_per_day == 24 && is_label_of(own.substr(0, own.rfind("/h")));
+    if (own.empty() || !is_unit(variable.units) || is_label_of(own) || is_hourly_total) return;
+    deck_.warnings.push_back(fmt::format("{}: {} is in {}, and is labelled so, not {}",
+                                         file.place(), variable.symbol, own,
+                                         excerpt(variable.units)));
+    variable.units = own;
+  }
+
   void read_zone_output(DeckFile& file) {
     Variable variable = read_symbol(file);
-    variable.units = file.word("the units");
+    read_units(file, variable);
     const std::string written = file.word("AVE or SUM");
     const std::string upper = upper_case(written);
     const std::string operation =
@@ -237,7 +229,7 @@ class DeckReader {
     });
     read_group(file, "gridded", [&] {
       GridOutput grid{read_symbol(file), file.output("the grid's file")};
-      grid.variable.units = file.word("the units");
+      read_units(file, grid.variable);
       deck_.grids.push_back(grid);
     });
     read_group(file, "aggregated", [&] { read_zone_output(file); });

@@ -59,6 +59,7 @@ struct ZoneOutput {
 struct WatershedFile {
   std::string path, variable, y, x;
   std::string place;
+  bool may_be_mask = false;  ///< if every cell is 0 or 1, those of 0 are outside
 };
 
 /// Input paths are ready to open. Output paths are relative.

@@ -15,13 +15,15 @@ class DeckFile {
 
   /// The file and the present line, to start a message with.
   std::string place() const;
+  std::int64_t line_number() const { return lines_.number(); }
+  std::string_view line() const { return lines_.line(); }
 
   /// False at the end.
   bool next_line();
   void require_line(const std::string& what);
   void rewind();
 
-  /// Makes the next line this one again.
+  /// Makes the next line this one again. At the start that is the title.
   void hold_line() { is_held_ = true; }
 
   /// What stands before the line's colon, if that is one word.

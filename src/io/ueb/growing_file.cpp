@@ -2,13 +2,16 @@
 
 #include "core/arithmetic.hpp"
 #include "core/host_threads.hpp"
+#include "io/netcdf/time_axis.hpp"
 #include "io/output_file.hpp"
+#include "io/ueb/deck_file.hpp"
 
 #include <skerry/core/error.hpp>
 
 #include <zlib.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <vector>
 
 namespace skerry::io::ueb {
@@ -27,6 +30,26 @@ void Written::add(const void* data, std::int64_t bytes) {
   });
   for (std::int64_t first = 0; first < bytes; first += block)
     checksum = crc32_combine(checksum, parts[first / block], std::min(block, bytes - first));
+}
+
+bool may_hold_steps_before(const std::string& path, Time time) {
+  std::error_code error;
+  if (std::filesystem::file_size(path, error) == 0 || error) return false;
+  const double limit = 24.0 * time.day + time.hour - 0.001;  // point files round the hour
+  try {
+    if (InputFile(path).read_text(1, 3) == "HDF") {
+      const auto axis = netcdf::read_time_axis(netcdf::Reader(path), "time");
+      return !axis || (!axis->times.empty() && axis->times[0] < limit);
+    }
+    DeckFile file(path);
+    file.hold_line();
+    file.require_line("");
+    const auto next = [&] { return static_cast<int>(file.integer("", 1, 9999)); };
+    const Date date{next(), next(), next()};
+    return 24.0 * day_number(date) + file.number("") < limit;
+  } catch (const InputError&) {
+    return true;
+  }
 }
 
 std::optional<std::string> GrowingFile::find_earlier(

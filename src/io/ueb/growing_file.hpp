@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/calendar.hpp"
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -22,6 +24,10 @@ struct Written {
     return amount == other.amount && checksum == other.checksum;
   }
 };
+
+/// Whether there is a file that may hold an output's steps from before `time`. It does not if it is
+/// empty, or is an output that starts later.
+bool may_hold_steps_before(const std::string& path, Time time);
 
 /// An output that grows with the run, and appears on commit().
 class GrowingFile {

@@ -1,236 +1,207 @@
 #include "io/ueb/series.hpp"
 
-#include "io/time_text.hpp"
-#include "io/ueb/deck_file.hpp"
+#include "core/host_threads.hpp"
+#include "core/require.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 namespace skerry::io::ueb {
 namespace {
 
-class Constant : public Series {
- public:
-  Constant(const Deck& deck, const Source& source, std::int64_t records)
-      : Series(deck, records, 1, 4096), source_(source) {}
+constexpr double instant = 1e-5;  // [h]
 
-  std::string place(std::int64_t /*record*/, std::int64_t /*cell*/) override {
-    return source_.place;
-  }
-
- private:
-  void read(std::int64_t /*first*/, std::int64_t count, double* to) override {
-    std::fill_n(to, count, source_.value);
-  }
-
-  Source source_;
-};
-
-class TextSeries : public Series {
- public:
-  TextSeries(const Deck& deck, const Source& source, std::int64_t records)
-      : Series(deck, records, 1, 4096 + deck.steps_per_day), file_(source.files.at(0)) {}
-
-  std::string place(std::int64_t record, std::int64_t /*cell*/) override {
-    go_to(record);
-    return file_.place();
-  }
-
- private:
-  void go_to(std::int64_t record) {
-    if (record < lines_read_) {
-      file_.rewind();
-      lines_read_ = 0;
-    }
-    for (; lines_read_ <= record; ++lines_read_) {
-      if (!file_.next_line()) fail_for_length(file_.place(), lines_read_);
-    }
-  }
-
-  std::optional<Time> read_stamp() {
-    static const std::array<std::string, 4> names = {"the year", "the month", "the day",
-                                                     "the hour"};
-    std::array<double, 4> parts{};
-    for (std::size_t k = 0; k < parts.size(); ++k) parts[k] = file_.number(names[k]);
-    if (!std::all_of(parts.begin(), parts.end(),
-                     [](double part) { return part >= 0 && part < 1e4; })) {
-      return std::nullopt;
-    }
-    const Date date{static_cast<int>(parts[0]), static_cast<int>(parts[1]),
-                    static_cast<int>(parts[2])};
-    return is_valid(date) ? std::optional(time_at(day_number(date), parts[3])) : std::nullopt;
-  }
-
-  void read(std::int64_t first, std::int64_t count, double* to) override {
-    static const std::string what = "the value after year, month, day and hour";
-    for (std::int64_t k = 0; k < count; ++k) {
-      go_to(first + k);
-      const std::optional<Time> stamp = read_stamp();
-      to[k] = file_.number(what);
-      if (const auto wrong = first_wrong_stamp(first + k, stamp))
-        warn(file_.place() + ": " + *wrong);
-    }
-  }
-
-  DeckFile file_;
-  std::int64_t lines_read_ = 0;
-};
-
-class NetcdfSeries : public Series {
- public:
-  NetcdfSeries(const Deck& deck, const Source& source, const char* unit, std::int64_t records,
-               const Watershed& watershed, const Cells& cells)
-      : Series(deck, records, static_cast<std::int64_t>(cells.size()), window(watershed, cells)),
-        source_(source),
-        unit_(unit),
-        watershed_(watershed),
-        cells_(cells) {
-    for (std::size_t index = 0; index < source.files.size() && starts_.back() < records; ++index) {
-      const GridVariable& variable = open_file(index);
-      check_stamps(variable);
-      if (const auto wrong = variable.misplacement(); wrong && index == 0) warn(*wrong);
-      starts_.push_back(starts_.back() + variable.records());
-    }
-    if (starts_.back() < records)
-      fail_for_length(source.place + ": " + source.files.back(), starts_.back());
-  }
-
-  bool is_by_cell() const override { return true; }
-
-  std::string place(std::int64_t record, std::int64_t cell) override {
-    const std::size_t index = file_of(record);
-    return fmt::format("{}, {} at {} {}, {}", source_.files[index], source_.variable, source_.time,
-                       record - starts_[index], watershed_.describe(cells_[cell]));
-  }
-
- private:
-  /// Large, because a variable whose time varies fastest is read in pieces of this many values.
-  static std::int64_t window(const Watershed& watershed, const Cells& cells) {
-    const std::int64_t span = cells.empty() ? 0 : cells.back() - cells.front();
-    return std::clamp<std::int64_t>((1 << 23) / (span + watershed.columns()), 1, 2048);
-  }
-
-  std::size_t file_of(std::int64_t record) const {
-    return std::upper_bound(starts_.begin(), starts_.end(), record) - starts_.begin() - 1;
-  }
-
-  const GridVariable& open_file(std::size_t index) {
-    if (!variable_ || file_->path() != source_.files[index]) {
-      variable_.reset();
-      named_at(source_.place, [&] {
-        file_ = std::make_unique<netcdf::Reader>(source_.files[index]);
-        variable_ =
-            std::make_unique<GridVariable>(*file_, source_.variable, watershed_, source_.time);
-      });
-      const auto remark = variable_->convert_to(unit_);
-      if (remark && units_seen_.insert(file_->require(source_.variable).units).second)
-        warn(*remark);
-    }
-    return *variable_;
-  }
-
-  void check_stamps(const GridVariable& variable) {
-    const auto axis = file_->find(variable.time_name());
-    const auto units =
-        axis && axis->dimensions.size() == 1 ? parse_time_units(axis->units) : std::nullopt;
-    if (!axis || !units) return;
-    const std::int64_t used = std::min(axis->dimensions[0].length, records() - starts_.back());
-    const std::vector<double> values = file_->read(*axis, {0}, {static_cast<std::size_t>(used)});
-    for (std::int64_t k = 0; k < used; ++k) {
-      const double hours = units->origin.hour + values[k] * units->hours;
-      const auto stamp =
-          std::fabs(hours) < 1e8 ? std::optional(time_at(units->origin.day, hours)) : std::nullopt;
-      if (const auto wrong = first_wrong_stamp(starts_.back() + k, stamp)) {
-        warn(fmt::format("{}, {} {}: {}", file_->path(), axis->name, k, *wrong));
-      }
-    }
-  }
-
-  void read(std::int64_t first, std::int64_t count, double* to) override {
-    for (std::int64_t record = first; record < first + count;) {
-      const std::size_t index = file_of(record);
-      const std::int64_t now = std::min(first + count, starts_[index + 1]) - record;
-      open_file(index).read(cells_, record - starts_[index], now,
-                            to + (record - first) * cells_.size());
-      record += now;
-    }
-  }
-
-  Source source_;
-  std::string unit_;
-  std::set<std::string> units_seen_;
-  const Watershed& watershed_;
-  const Cells& cells_;
-  std::vector<std::int64_t> starts_ = {0};  ///< the first record of each file, and the end
-  std::unique_ptr<netcdf::Reader> file_;
-  std::unique_ptr<GridVariable> variable_;
-};
+/// That is interpolated [h]. Longer ones would lose the day's cycle, or the passing of a storm.
+double longest_gap(double spacing) { return spacing < 24 ? 12 : 72; }
 
 }  // namespace
 
-std::unique_ptr<Series> Series::open(const Deck& deck, int input, std::int64_t records,
-                                     const Watershed& watershed, const Cells& cells) {
-  const Source& source = deck.sources.at(input);
-  if (!source.problem.empty()) throw InputError(source.problem);
-  switch (source.kind) {
-    case Source::Kind::constant: return std::make_unique<Constant>(deck, source, records);
-    case Source::Kind::text:
-      return named_at(source.place,
-                      [&] { return std::make_unique<TextSeries>(deck, source, records); });
-    case Source::Kind::netcdf:
-      return std::make_unique<NetcdfSeries>(deck, source, input_units.at(input), records, watershed,
-                                            cells);
-    default:
-      throw InputError(source.place + ": " + input_codes.at(input) +
-                       " has the flag -1, but this run needs it");
-  }
+Series::Series(const Deck& deck, int input, const Watershed& watershed, const Cells& cells)
+    : deck_(deck),
+      source_(deck.sources.at(input)),
+      input_(input),
+      width_(is_by_cell() ? static_cast<std::int64_t>(cells.size()) : 1),
+      dt_(24.0 / deck.steps_per_day) {
+  if (!source_.problem.empty()) throw InputError(source_.problem);
+  SKERRY_REQUIRE(
+      source_.kind != Source::Kind::none,
+      source_.place << ": " << input_codes.at(input) << " has the flag -1, but this run needs it");
+  if (source_.kind == Source::Kind::text) records_ = text_records(deck, input);
+  if (is_by_cell()) records_ = netcdf_records(deck, input, watershed, cells);
+  choose_steps();
 }
 
-Series::Series(const Deck& deck, std::int64_t records, std::int64_t width, std::int64_t window)
-    : start_(deck.start),
-      spacing_(deck.has_daily_records ? 24 : 24.0 / deck.steps_per_day),
-      records_(records),
-      width_(width),
-      window_(window) {}
-
-void Series::move_window(std::int64_t first) {
-  const std::int64_t count = std::min(window_, records_ - first);
-  const std::int64_t kept = first >= first_ ? positive_part(last_ - first) : 0;
-  if (kept > 0 && first > first_) {
-    std::copy_n(values_.data() + (first - first_) * width_, kept * width_, values_.data());
-  }
-  values_.resize(std::min(window_, records_) * width_);
-  last_ = first_;  // empty, should the reading fail
-  read(first + kept, count - kept, values_.data() + kept * width_);
-  first_ = first;
-  last_ = first + count;
+/// The model shares a value of radiation among its steps by the sun's height, so those steps should
+/// be the record's own. A constant Qsi is a daily mean.
+void Series::choose_steps() {
+  origin_ = first_step_of_date(deck_);
+  if (deck_.has_daily_records || (!records_ && input_ == shortwave_input))
+    steps_per_value_ = deck_.steps_per_day;
+  if (!records_) return;
+  const double spacing = std::min(records_->schedule().spacing, 24.0);
+  const bool is_radiation = input_ == shortwave_input || input_ == net_radiation_input;
+  if (deck_.has_daily_records ? spacing < 24 - instant : !is_radiation) return;
+  const auto is_whole = [&](double hours) {
+    return std::fabs(std::remainder(hours, dt_)) < instant;
+  };
+  const double begin = intervals()[std::min(interval_after(0), intervals().size() - 1)].begin;
+  if (!is_whole(spacing) || !is_whole(begin) || spacing < dt_) return;
+  steps_per_value_ = static_cast<int>(std::lround(spacing / dt_));
+  origin_ = std::llround(begin / dt_);
 }
 
-const double* Series::operator[](std::int64_t record) {
-  if (record < first_ || record >= last_) move_window(record);
-  return values_.data() + (record - first_) * width_;
+int Series::steps_done(std::int64_t step) const {
+  return static_cast<int>(((step - origin_) % steps_per_value_ + steps_per_value_) %
+                          steps_per_value_);
+}
+
+std::pair<double, double> Series::hours_of(std::int64_t step) const {
+  const double begin = static_cast<double>(step - steps_done(step)) * dt_;
+  const double end = begin + steps_per_value_ * dt_;
+  const double deck_end = hours_between(deck_.start, deck_.end);
+  if (steps_per_value_ > 1) return {std::max(begin, 0.0), std::min(end, deck_end)};
+  if (!records_ || begin > deck_end - 1.0 / 3600) return {begin, end};
+  // The last step may pass the deck's end, where the records need not go.
+  return {begin, std::min(end, std::max(deck_end, intervals().back().end))};
+}
+
+std::size_t Series::interval_after(double hours) const {
+  const auto is_past = [&](const Interval& interval) { return interval.end < hours + instant; };
+  return std::partition_point(intervals().begin(), intervals().end(), is_past) -
+         intervals().begin();
+}
+
+std::string Series::time_text(double hours) const {
+  return format_time(time_at(deck_.start.day, deck_.start.hour + hours));
+}
+
+bool Series::has(std::int64_t step) const {
+  if (!records_) return true;
+  auto [covered, end] = hours_of(step);
+  for (std::size_t k = interval_after(covered); covered < end - instant; ++k) {
+    if (k == intervals().size() || intervals()[k].begin > covered + instant) return false;
+    covered = intervals()[k].end;
+  }
+  return true;
 }
 
 void Series::prefer(std::int64_t first, std::int64_t last) {
-  if (last - first <= window_ && (first < first_ || last > last_)) move_window(first);
+  if (!records_) return;
+  const std::size_t early = interval_after(hours_of(first).first);
+  const std::size_t late = interval_after(hours_of(last - 1).second - 2 * instant);
+  if (late == intervals().size()) return;
+  const auto [low, high] = std::minmax(intervals()[early].record, intervals()[late].record);
+  records_->prefer(low, high + 1);
 }
 
-std::optional<std::string> Series::first_wrong_stamp(std::int64_t record,
-                                                     std::optional<Time> stamp) {
-  const Time due = time_at(start_.day, start_.hour + static_cast<double>(record) * spacing_);
-  const bool suits =
-      stamp && (spacing_ == 24 ? stamp->day == due.day
-                               : std::fabs(hours_between(due, *stamp)) < spacing_ / 4);
-  if (suits || std::exchange(has_wrong_stamp_, true)) return std::nullopt;
-  return fmt::format("this record is stamped {}, but by its position it is used for {}",
-                     stamp ? format_time(*stamp) : "with no valid time", format_time(due));
+void Series::add(std::int64_t record, double weight, bool is_first) {
+  const double* values = (*records_)[record];
+  for_each_block(width_, 1 << 14, [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t k = first; k < last; ++k) {
+      if (input_ == lowest_input || input_ == highest_input) {
+        const bool is_beyond = input_ == lowest_input ? values[k] < mean_[k] : values[k] > mean_[k];
+        if (is_first || is_beyond) mean_[k] = values[k];
+      } else {
+        const bool is_missing = input_ == shortwave_input && values[k] < 0;
+        mean_[k] = (is_first ? 0 : mean_[k]) + (is_missing ? NAN : weight * values[k]);
+      }
+    }
+  });
 }
 
-void Series::fail_for_length(const std::string& place, std::int64_t found) const {
-  throw InputError(
-      fmt::format("{}: there are only {} records, but the run needs {}", place, found, records_));
+const double* Series::operator[](std::int64_t step) {
+  if (!records_) return &source_.value;
+  const auto [begin, end] = hours_of(step);
+  std::size_t k = interval_after(begin);
+  const std::vector<Interval>& all = intervals();
+  if (all.at(k).begin < begin + instant && all[k].end > end - instant)
+    return (*records_)[all[k].record];
+  mean_.resize(width_);
+  for (double from = begin; from < end - instant;) {
+    const bool is_gap = all.at(k).begin > from + instant;
+    const double to = std::min(end, is_gap ? all[k].begin : all[k].end);
+    const double weight = (to - from) / (end - begin);
+    if (!is_gap) {
+      add(all[k++].record, weight, from == begin);
+    } else if (input_ == shortwave_input) {
+      std::fill(mean_.begin(), mean_.end(), NAN);  // the model estimates it
+    } else {
+      const Interval& before = all.at(k - 1);
+      const double share = (from + to - before.begin - before.end) /
+                           (all[k].begin + all[k].end - before.begin - before.end);
+      const bool is_first = from == begin;
+      add(before.record, weight * (1 - share), is_first);
+      add(all[k].record, weight * share, false);
+    }
+    from = to;
+  }
+  return mean_.data();
+}
+
+void Series::require_bridge(const Interval& before, const Interval& after, bool is_first) {
+  const std::string gap =
+      fmt::format("{}: {} has no record from {} to {}{}", records_->place(after.record, {}),
+                  input_codes.at(input_), time_text(before.end), time_text(after.begin),
+                  records_->clock_note());
+  SKERRY_REQUIRE(input_ != precipitation_input, gap << "; give one, with 0 if it was dry");
+  const double longest = longest_gap(records_->schedule().spacing);
+  SKERRY_REQUIRE(input_ == shortwave_input || after.begin - before.end < longest + instant,
+                 gap << ", and only gaps of up to " << longest << " h are interpolated");
+  if (is_first) {
+    warnings_.push_back(gap + "; this and any later gap is " +
+                        (input_ == shortwave_input ? "estimated" : "interpolated"));
+  }
+}
+
+void Series::require_equal_repeats(double begin, double end) {
+  for (const auto& [record, kept] : records_->schedule().repeats) {
+    if (kept.begin < begin - instant || kept.begin > end - instant) continue;
+    const double* values = (*records_)[kept.record];
+    mean_.assign(values, values + width_);
+    values = (*records_)[record];
+    for (std::int64_t k = 0; k < width_; ++k) {
+      SKERRY_REQUIRE(!(std::fabs(values[k] - mean_[k]) > 1e-3 * std::fabs(mean_[k]) + 1e-9),
+                     place(record, k) << ": " << input_codes.at(input_) << " at "
+                                      << time_text(kept.begin) << " is " << values[k] << ", but "
+                                      << mean_[k] << " in " << place(kept.record, k));
+    }
+  }
+}
+
+void Series::require(std::int64_t first, std::int64_t last,
+                     const std::function<void(const Record&)>& check) {
+  const double begin = hours_of(first).first;
+  const double end = hours_of(last - 1).second;
+  if (!records_) return check({0, begin, end, &source_.value});
+  const std::vector<Interval>& all = intervals();
+  const bool starts_late = all.front().begin > begin + instant;
+  SKERRY_REQUIRE(!starts_late && all.back().end > end - instant,
+                 records_->place((starts_late ? all.front() : all.back()).record, {})
+                     << ": the records of " << input_codes.at(input_) << " run from "
+                     << time_text(all.front().begin) << " to " << time_text(all.back().end)
+                     << ", but are needed from " << time_text(begin) << " to " << time_text(end)
+                     << records_->clock_note());
+  std::size_t early = interval_after(begin);
+  if (all[early].begin > begin + instant) --early;  // the run starts in a gap
+  const std::size_t late = interval_after(end - 2 * instant);
+  for (std::size_t k = early; k <= late; ++k) {
+    if (k > early && all[k].begin > all[k - 1].end + instant)
+      require_bridge(all[k - 1], all[k], warnings_.empty());
+    records_->require_value(all[k].record);
+    check({all[k].record, all[k].begin, all[k].end, (*records_)[all[k].record]});
+  }
+  require_equal_repeats(all[early].begin, end);
+}
+
+std::string Series::place(std::int64_t record, std::int64_t cell) const {
+  return records_ ? records_->place(record, cell) : source_.place;
+}
+
+std::vector<std::string> Series::warnings() const {
+  std::vector<std::string> all = records_ ? records_->warnings() : std::vector<std::string>{};
+  all.insert(all.end(), warnings_.begin(), warnings_.end());
+  return all;
 }
 
 }  // namespace skerry::io::ueb

@@ -1,54 +1,78 @@
 #pragma once
 
-#include "io/ueb/watershed.hpp"
+#include "io/ueb/records.hpp"
 
 namespace skerry::io::ueb {
 
-/// The records of one input, counted by position. It holds only a window of them, and is fastest
-/// when they are asked for in order. Every call throws InputError for what it cannot read.
+/// One input on the deck's steps, which count from its start. A value is the mean of the records
+/// over its steps; Tmin and Tmax take the extreme. Every call throws InputError for what it cannot
+/// read.
 class Series {
  public:
-  /// Only the first `records` are used. `cells` and `watershed` must outlive the series.
-  static std::unique_ptr<Series> open(const Deck& deck, int input, std::int64_t records,
-                                      const Watershed& watershed, const Cells& cells);
-  virtual ~Series() = default;
+  /// `deck`, `cells` and `watershed` must outlive the series.
+  Series(const Deck& deck, int input, const Watershed& watershed, const Cells& cells);
 
-  virtual bool is_by_cell() const { return false; }
+  bool is_by_cell() const { return source_.kind == Source::Kind::netcdf; }
+  std::int64_t width() const { return width_; }
+
+  /// Above 1 with daily records, and for radiation whose records are longer than a step.
+  int steps_per_value() const { return steps_per_value_; }
+
+  /// Of the value that holds in this step, before the step.
+  int steps_done(std::int64_t step) const;
 
   /// One value, or one for each cell. Valid until the next call.
-  const double* operator[](std::int64_t record);
+  const double* operator[](std::int64_t step);
 
-  /// Keeps these records in the window together, if they fit.
+  /// Whether records cover the whole step, which may lie outside the deck's period.
+  bool has(std::int64_t step) const;
+
+  /// Keeps the records of these steps in memory together, if they fit.
   void prefer(std::int64_t first, std::int64_t last);
 
+  struct Record {
+    std::int64_t index;
+    double begin, end;  ///< [h since the deck's start]
+    const double* values;
+  };
+
+  /// Calls `check` for each record that these steps need, and throws InputError if one is missing,
+  /// or two of one time differ. A short gap is interpolated instead, with a warning.
+  void require(std::int64_t first, std::int64_t last,
+               const std::function<void(const Record&)>& check);
+
   /// Where a value stands, to start a message with.
-  virtual std::string place(std::int64_t record, std::int64_t cell) = 0;
+  std::string place(std::int64_t record, std::int64_t cell) const;
 
   /// Of the records read so far.
-  const std::vector<std::string>& warnings() const { return warnings_; }
-
- protected:
-  Series(const Deck& deck, std::int64_t records, std::int64_t width, std::int64_t window);
-
-  virtual void read(std::int64_t first, std::int64_t count, double* to) = 0;
-
-  std::int64_t records() const { return records_; }
-  void warn(const std::string& warning) { warnings_.push_back(warning); }
-
-  /// If this is the first stamp that does not suit its record, says what it should be.
-  std::optional<std::string> first_wrong_stamp(std::int64_t record, std::optional<Time> stamp);
-
-  [[noreturn]] void fail_for_length(const std::string& place, std::int64_t found) const;
+  std::vector<std::string> warnings() const;
 
  private:
-  void move_window(std::int64_t first);
+  using Interval = Schedule::Interval;
 
-  Time start_;
-  double spacing_;  ///< [h]
-  std::int64_t records_, width_, window_;
-  std::int64_t first_ = 0, last_ = 0;
-  std::vector<double> values_;
-  bool has_wrong_stamp_ = false;
+  const std::vector<Interval>& intervals() const { return records_->schedule().intervals; }
+
+  /// The hours since the deck's start that the value of this step covers.
+  std::pair<double, double> hours_of(std::int64_t step) const;
+
+  /// The first interval that ends after this time.
+  std::size_t interval_after(double hours) const;
+
+  std::string time_text(double hours) const;
+  void choose_steps();
+  void require_bridge(const Interval& before, const Interval& after, bool is_first);
+  void require_equal_repeats(double begin, double end);
+  void add(std::int64_t record, double weight, bool is_first);
+
+  const Deck& deck_;
+  const Source& source_;
+  int input_;
+  std::int64_t width_;
+  double dt_;                         ///< [h]
+  std::unique_ptr<Records> records_;  ///< null for a constant
+  int steps_per_value_ = 1;
+  std::int64_t origin_ = 0;  ///< a step at which a value starts
+  std::vector<double> mean_;
   std::vector<std::string> warnings_;
 };
 

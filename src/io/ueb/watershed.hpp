@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/named_at.hpp"
-#include "io/netcdf/reader.hpp"
+#include "io/netcdf/coordinates.hpp"
 #include "io/ueb/deck.hpp"
 
 #include <skerry/core/error.hpp>
@@ -13,6 +13,9 @@ namespace skerry::io::ueb {
 /// Cells by their index row * columns + column, in rising order.
 using Cells = std::vector<std::int64_t>;
 
+/// Such as "(y = 4, x = 5)".
+std::string shape_of(const netcdf::Variable& variable);
+
 /// A deck's grid and its zones.
 class Watershed {
  public:
@@ -22,6 +25,7 @@ class Watershed {
   const netcdf::Reader& file() const { return *file_; }
   const netcdf::Variable& y() const { return y_; }
   const netcdf::Variable& x() const { return x_; }
+  const netcdf::Variable& variable() const { return variable_; }
   const std::vector<double>& y_values() const { return y_values_; }
   const std::vector<double>& x_values() const { return x_values_; }
   const std::string& grid_mapping() const { return grid_mapping_; }  ///< may be empty
@@ -39,37 +43,58 @@ class Watershed {
 
  private:
   std::unique_ptr<netcdf::Reader> file_;
-  netcdf::Variable y_, x_;
+  netcdf::Variable y_, x_, variable_;
   std::vector<double> y_values_, x_values_;
   std::string grid_mapping_;
   std::vector<std::int32_t> zone_numbers_, zone_;
 };
 
-/// A NetCDF variable on a watershed's grid, with its dimensions in any order.
+/// A NetCDF variable as a watershed's cells see it, with its dimensions in any order. Each takes
+/// the value of the file's cell that holds its centre. Along a dimension that has no coordinates,
+/// cells count by position.
 class GridVariable {
  public:
-  /// With a `time` it has that dimension too. Throws InputError if it has another shape.
+  /// With a `time` it has that dimension too. Throws InputError if it has another shape, or another
+  /// coordinate system.
   GridVariable(const netcdf::Reader& file, const std::string& name, const Watershed& watershed,
                const std::string& time = "");
 
   std::int64_t records() const { return time_ < 0 ? 1 : variable_.dimensions[time_].length; }
   const std::string& time_name() const { return variable_.dimensions.at(time_).name; }
 
-  /// Cells count by position. This says so if the file's coordinates are not the watershed's.
+  /// Says so if the file's cells only overlap the watershed's, being shifted or of another size.
   std::optional<std::string> misplacement() const;
 
+  /// Empty if the variable does not say.
+  std::string units() const;
+
   /// Has read() give `unit`, unless that is empty. Returns a warning if the variable names another,
-  /// since UEB ignores `units` and so a deck's may be stale.
+  /// since UEB ignores `units` and so a deck's may be stale. Throws InputError if that does not
+  /// convert.
   std::optional<std::string> convert_to(const std::string& unit);
 
+  /// Where some cells lie in one record.
+  struct Selection {
+    netcdf::Box box;
+    std::vector<std::int64_t> offsets;  ///< within the box
+  };
+
+  /// Throws InputError for a cell that the file does not cover.
+  Selection select(const Cells& cells) const;
+
   /// Writes [record][cell], with NaN for fill values.
-  void read(const Cells& cells, std::int64_t first, std::int64_t count, double* to) const;
+  void read(const Selection& selection, std::int64_t first, std::int64_t count, double* to) const;
+  void read(const Cells& cells, std::int64_t first, std::int64_t count, double* to) const {
+    read(select(cells), first, count, to);
+  }
 
  private:
   const netcdf::Reader& file_;
   const Watershed& watershed_;
   netcdf::Variable variable_;
   int time_ = -1, y_ = 0, x_ = 1;  ///< places among its dimensions
+  netcdf::AxisMatch rows_, columns_;
+  std::array<std::string, 2> extents_;  ///< of y and of x, for messages
 };
 
 }  // namespace skerry::io::ueb

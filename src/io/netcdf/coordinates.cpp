@@ -1,0 +1,176 @@
+#include "io/netcdf/coordinates.hpp"
+
+#include "core/require.hpp"
+#include "core/text.hpp"
+#include "io/text_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+
+namespace skerry::io::netcdf {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool starts_with_any(const std::string& text, Words starts) {
+  const std::string upper = upper_case(text);
+  return std::any_of(starts.begin(), starts.end(),
+                     [&](std::string_view start) { return upper.rfind(start, 0) == 0; });
+}
+
+bool is_named(const Reader& file, const std::string& dimension, Words starts) {
+  const auto variable = file.find(dimension);
+  return starts_with_any(dimension, starts) ||
+         (variable && (starts_with_any(file.text(*variable, "axis"), starts) ||
+                       starts_with_any(file.text(*variable, "standard_name"), starts)));
+}
+
+bool is_in_degrees(const Coordinate& axis) {
+  return axis.units.empty() ? starts_with_any(axis.name, {"LAT", "LON"})
+                            : starts_with_any(axis.units, {"DEG"});
+}
+
+/// Whether the values only number the cells, from 0 or 1 and in either direction.
+bool is_index(const Coordinate& axis) {
+  const double lowest = std::min(axis.values.front(), axis.values.back());
+  return !is_in_degrees(axis) && !find_conversion(axis.units, "m") &&
+         (lowest == 0 || lowest == 1) && (axis.values.size() == 1 || axis.spacing() == 1);
+}
+
+/// Gives `own` the unit of `wanted`, and rising values. Returns whether that reversed them.
+bool make_comparable(Coordinate& own, const Coordinate& wanted) {
+  const auto unit_of = [](const Coordinate& axis) {
+    return is_in_degrees(axis) ? "degrees" : axis.units;
+  };
+  const std::string from = unit_of(own);
+  const std::string to = unit_of(wanted);
+  const auto convert = find_conversion(from, to);
+  SKERRY_REQUIRE(convert || !is_unit(from) || !is_unit(to),
+                 own.place << " is in " << excerpt(from) << ", but " << wanted.place << " in "
+                           << excerpt(to) << "; put both in one coordinate system");
+  std::vector<double>& values = own.values;
+  std::transform(values.begin(), values.end(), values.begin(), convert.value_or(Conversion{}));
+  for (std::size_t k = 1; k < values.size() && is_in_degrees(own); ++k)
+    values[k] -= 360 * std::round((values[k] - values[k - 1]) / 360);
+  const bool falls = values.back() < values.front();
+  if (falls) std::reverse(values.begin(), values.end());
+  const auto is_out_of_order = [](double a, double b) { return !(a < b); };
+  SKERRY_REQUIRE(
+      std::isfinite(values.front() + values.back()) &&
+          std::adjacent_find(values.begin(), values.end(), is_out_of_order) == values.end(),
+      own.place << " must rise or fall throughout");
+  return falls;
+}
+
+/// Of grids whose cells are as large as each other, `slack` decides the tie when one gives corners
+/// and the other centres.
+std::int64_t cell_holding(double point, const std::vector<double>& rising, double single_width,
+                          double slack) {
+  const auto size = static_cast<std::int64_t>(rising.size());
+  const double first = size > 1 ? rising[1] - rising[0] : single_width;
+  const double last = size > 1 ? rising[size - 1] - rising[size - 2] : single_width;
+  if (!(point >= rising[0] - first / 2 - slack && point <= rising.back() + last / 2 + slack))
+    return -1;
+  const std::int64_t above = std::lower_bound(rising.begin(), rising.end(), point) - rising.begin();
+  if (above == 0 || above == size) return std::min(above, size - 1);
+  return point + slack < (rising[above - 1] + rising[above]) / 2 ? above - 1 : above;
+}
+
+}  // namespace
+
+Coordinate::Coordinate(const Reader& file, const Variable& variable)
+    : place(file.path() + ": " + variable.name),
+      name(variable.name),
+      units(variable.units),
+      values(file.read(variable)) {
+  SKERRY_REQUIRE(!values.empty(), place << " is empty");
+}
+
+std::string Coordinate::describe() const {
+  return fmt::format("{} runs from {:.9g} to {:.9g}{}", name, values.front(), values.back(),
+                     is_unit(units) ? " " + units : "");
+}
+
+double Coordinate::spacing() const {
+  return std::fabs(values.back() - values.front()) /
+         std::max(static_cast<double>(values.size()) - 1, 1.0);
+}
+
+bool runs_north(const Reader& file, const std::string& dimension) {
+  return is_named(file, dimension,
+                  {"Y", "LAT", "RLAT", "NORTH", "SOUTH", "PROJECTION_Y", "GRID_LAT"});
+}
+
+bool runs_east(const Reader& file, const std::string& dimension) {
+  return is_named(file, dimension,
+                  {"X", "LON", "RLON", "EAST", "WEST", "PROJECTION_X", "GRID_LON"});
+}
+
+AxisMatch by_position(std::int64_t length) {
+  AxisMatch match{std::vector<std::int64_t>(length)};
+  std::iota(match.indices.begin(), match.indices.end(), 0);
+  return match;
+}
+
+AxisMatch match_axis(Coordinate own, const Coordinate& wanted, double spacing) {
+  const auto size = static_cast<std::int64_t>(own.values.size());
+  const bool is_as_long = own.values.size() == wanted.values.size();
+  AxisMatch match = by_position(static_cast<std::int64_t>(wanted.values.size()));
+  if (own.values == wanted.values || (is_as_long && is_index(own) != is_index(wanted)))
+    return match;
+  const bool is_reversed = make_comparable(own, wanted);
+  const bool is_angle = is_in_degrees(own) || is_in_degrees(wanted);
+  const double half_km =
+      is_angle ? 0.005 : find_conversion("m", wanted.units).value_or(Conversion{})(500);
+  const double width = size > 1 ? own.spacing() : spacing > 0 ? spacing : 2 * half_km;
+  const double middle = (own.values.front() + own.values.back()) / 2;
+  const double slack = std::max(0.01 * width, FLT_EPSILON * std::fabs(middle));  // stored as floats
+  const bool is_alike = std::fabs(wanted.spacing() - own.spacing()) <= slack;
+  // Coordinates of corners lie half a cell from those of centres, on either side.
+  const double offset = (wanted.values.front() + wanted.values.back()) / 2 - middle;
+  const bool is_of_corners = is_as_long && is_alike && std::fabs(offset) <= width / 2 + slack;
+  const double shift = is_of_corners || (is_as_long && is_index(own)) ? offset : 0;
+  for (std::size_t k = 0; k < wanted.values.size(); ++k) {
+    double point = wanted.values[k] - shift;
+    if (is_angle) point -= 360 * std::round((point - middle) / 360);
+    const std::int64_t cell = cell_holding(point, own.values, width, slack);
+    match.indices[k] = cell >= 0 && is_reversed ? size - 1 - cell : cell;
+    if (cell >= 0 && std::fabs(own.values[cell] - point) > slack) match.is_same_grid = false;
+  }
+  if (!is_alike && size > 1 && wanted.values.size() > 1) match.is_same_grid = false;
+  return match;
+}
+
+void require_same_mapping(const Reader& file, const Variable& variable, const Reader& other_file,
+                          const Variable& other) {
+  const auto own = file.find(file.text(variable, "grid_mapping"));
+  const auto wanted = other_file.find(other_file.text(other, "grid_mapping"));
+  if (!own || !wanted) return;
+  const auto fail = [&](const char* key, const auto& value, const auto& other_value) {
+    throw InputError(
+        fmt::format("{}: {} has the {} {}, but {} has {}; put both in one coordinate system",
+                    file.path(), variable.name, key, value, other_file.path(), other_value));
+  };
+  const std::string kind = file.text(*own, "grid_mapping_name");
+  const std::string other_kind = other_file.text(*wanted, "grid_mapping_name");
+  // UTM goes by several names.
+  const auto family = [](const std::string& name) {
+    const std::string upper = upper_case(name);
+    return upper.find("TRANSVERSE") != std::string::npos ? "UTM" : upper;
+  };
+  if (!kind.empty() && !other_kind.empty() && family(kind) != family(other_kind))
+    fail("grid_mapping_name", excerpt(kind), excerpt(other_kind));
+  for (const char* key : {"longitude_of_central_meridian", "longitude_of_projection_origin",
+                          "latitude_of_projection_origin", "utm_zone_number"}) {
+    const auto value = file.number(*own, key);
+    const auto other_value = other_file.number(*wanted, key);
+    if (value && other_value && std::fabs(std::remainder(*value - *other_value, 360)) > 1e-4)
+      fail(key, *value, *other_value);
+  }
+}
+
+}  // namespace skerry::io::netcdf
