@@ -10,15 +10,8 @@
 namespace skerry::runoff::detail {
 namespace {
 
-constexpr std::int64_t none = -1;
-
 constexpr std::array<Move, 8> moves = {
     {{1, 0}, {1, -1}, {0, -1}, {-1, -1}, {-1, 0}, {-1, 1}, {0, 1}, {1, 1}}};
-
-std::string describe(const Network& network, std::int64_t index) {
-  return "row " + std::to_string(index / network.columns) + ", column " +
-         std::to_string(index % network.columns);
-}
 
 bool has_same_parameters(const Drainage& a, const Drainage& b) {
   return std::all_of(drainage_parameters.begin(), drainage_parameters.end(),
@@ -32,17 +25,10 @@ bool has_same_parameters(const Drainage& a, const Drainage& b) {
 /// The index in the grid, or none for an outlet.
 std::int64_t downstream_of(const Network& network, std::int64_t index) {
   const int d8 = network.grid[index].d8;
-  const auto move = move_of(d8);
-  SKERRY_REQUIRE(move, describe(network, index)
-                           << ": d8 is " << d8 << ", but must be 0, 1, 2, 4, 8, 16, 32, 64 or 128");
-  const std::int64_t row =
-      index / network.columns + (network.north_per_row > 0 ? move->north : -move->north);
-  const std::int64_t column =
-      index % network.columns + (network.east_per_column > 0 ? move->east : -move->east);
-  if (d8 == 0 || row < 0 || row >= network.rows || column < 0 || column >= network.columns)
-    return none;
-  const std::int64_t next = row * network.columns + column;
-  return network.grid[next].d8 == Drainage::masked ? none : next;
+  SKERRY_REQUIRE(move_of(d8), describe(network, index)
+                                  << ": d8 is " << d8
+                                  << ", but must be 0, 1, 2, 4, 8, 16, 32, 64 or 128");
+  return neighbour(network, index, d8);
 }
 
 }  // namespace
@@ -52,6 +38,23 @@ std::optional<Move> move_of(int d8) {
     if (d8 == 1 << k) return moves[k];
   }
   return d8 == 0 ? std::optional(Move{0, 0}) : std::nullopt;
+}
+
+std::int64_t neighbour(const Network& network, std::int64_t index, int d8) {
+  const Move move = *move_of(d8);
+  const std::int64_t row =
+      index / network.columns + (network.north_per_row > 0 ? move.north : -move.north);
+  const std::int64_t column =
+      index % network.columns + (network.east_per_column > 0 ? move.east : -move.east);
+  if (d8 == 0 || row < 0 || row >= network.rows || column < 0 || column >= network.columns)
+    return no_cell;
+  const std::int64_t next = row * network.columns + column;
+  return network.grid[next].d8 == Drainage::masked ? no_cell : next;
+}
+
+std::string describe(const Network& network, std::int64_t index) {
+  return "row " + std::to_string(index / network.columns) + ", column " +
+         std::to_string(index % network.columns);
 }
 
 double cell_area(const Network& network) {
@@ -76,7 +79,8 @@ DrainageTree tree_of(const Network& network) {
 
   DrainageTree tree;
   auto& nodes = tree.nodes;
-  std::vector<std::int64_t> number(size, none), first_above(size, none), next_beside(size, none);
+  std::vector<std::int64_t> number(size, no_cell), first_above(size, no_cell),
+      next_beside(size, no_cell);
   std::int64_t cells = 0;
   const Drainage* checked = nullptr;  // most networks give most parameters one value
   for (std::int64_t index = 0; index < size; ++index) {
@@ -84,7 +88,7 @@ DrainageTree tree_of(const Network& network) {
     if (own.d8 == Drainage::masked) continue;
     number[index] = cells++;
     const std::int64_t below = downstream_of(network, index);
-    if (below == none) {
+    if (below == no_cell) {
       nodes.push_back({index, number[index], 0, 0, 0});
     } else {
       next_beside[index] = std::exchange(first_above[below], index);
@@ -99,14 +103,14 @@ DrainageTree tree_of(const Network& network) {
   for (std::size_t k = 0; k < nodes.size(); ++k) {
     const std::int64_t index = nodes[k].index;
     nodes[k].first_tributary = static_cast<std::int64_t>(nodes.size());
-    for (std::int64_t above = first_above[index]; above != none; above = next_beside[above]) {
+    for (std::int64_t above = first_above[index]; above != no_cell; above = next_beside[above]) {
       nodes.push_back({above, number[above], 0, 0, nodes[k].distance + 1});
       ++nodes[k].tributaries;
     }
-    number[index] = none;
+    number[index] = no_cell;
   }
   const auto unreached =
-      std::find_if(number.begin(), number.end(), [](auto n) { return n != none; });
+      std::find_if(number.begin(), number.end(), [](auto n) { return n != no_cell; });
   if (unreached != number.end()) {
     std::int64_t index = unreached - number.begin();
     for (std::int64_t k = 0; k < cells; ++k) index = downstream_of(network, index);

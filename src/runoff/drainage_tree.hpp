@@ -5,6 +5,7 @@
 #include <skerry/runoff/setup.hpp>
 
 #include <optional>
+#include <string>
 
 namespace skerry::runoff::detail {
 
@@ -14,6 +15,14 @@ struct Move {
 
 /// None if `d8` is no direction.
 std::optional<Move> move_of(int d8);
+
+inline constexpr std::int64_t no_cell = -1;
+
+/// The index in the grid of the cell that a valid `d8` points at, unless that is none or masked.
+std::int64_t neighbour(const Network& network, std::int64_t index, int d8);
+
+/// Such as "row 3, column 7".
+std::string describe(const Network& network, std::int64_t index);
 
 /// [m^2]
 double cell_area(const Network& network);

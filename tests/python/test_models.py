@@ -191,6 +191,17 @@ def test_routing(arrays):
     assert_allclose(got.T, [expected["outlet_m3s"], expected["centre_m3s"]], rtol=1e-9)
 
 
+def test_routing_takes_other_codes_and_slopes_from_an_elevation():
+    def flow(d8, **options):
+        grid = {"north_per_row": -1e3, "east_per_column": 1e3}
+        return runoff.Routing([d8], [(0, 2)], 1, **grid, **options).advance([9, 9], [0, 0])
+
+    wanted = flow([1, 1, 1], parameters={"hill_slope": 0.03, "channel_slope": 0.03})
+    assert_allclose(flow([2, 2, 2], codes="whitebox", elevation=[[60, 30, 0]]), wanted)
+    with pytest.raises(skerry.InputError, match="set codes to whitebox"):
+        flow([2, 2, 2])
+
+
 @pytest.mark.parametrize(
     "case", [c for c in cases("assim") if c["method"].endswith("etkf")], ids=lambda c: c["case"]
 )

@@ -90,7 +90,8 @@ Handle make_soil(Backend backend, const Columns& parameters, const Columns& stor
                  std::int64_t cells, int members, double step_hours);
 Handle make_hydrograph(Backend backend, double shape, double scale, std::int64_t cells, int members,
                        double step_hours);
-Handle make_routing(Backend backend, const Array<const std::int32_t>& d8, const Columns& parameters,
+Handle make_routing(Backend backend, const Array<const std::int32_t>& d8, const std::string& codes,
+                    const std::vector<double>& elevation, const Columns& parameters,
                     double north_per_row, double east_per_column, int reaches, double substep,
                     const std::vector<std::int64_t>& gauges, int members, double step_hours);
 

@@ -2,6 +2,7 @@
 #include "bindings/python/native/objects.hpp"
 #include "core/require.hpp"
 #include "runoff/checks.hpp"
+#include "runoff/terrain.hpp"
 
 #include <skerry/runoff/models.hpp>
 
@@ -33,16 +34,16 @@ void with_model(Handle handle, const Work& work) {
   });
 }
 
-/// `count` structs, with the members that are given.
+/// The structs with those members set that are given.
 template <class Struct, std::size_t Size>
-std::vector<Struct> structs_of(const std::array<detail::Named<Struct>, Size>& members,
-                               const Columns& given, std::int64_t count) {
-  std::vector<Struct> structs(count);
+std::vector<Struct> with_given(std::vector<Struct> structs,
+                               const std::array<detail::Named<Struct>, Size>& members,
+                               const Columns& given) {
   for (const auto& column : given) {
     const auto found = std::find_if(members.begin(), members.end(),
                                     [&](const auto& named) { return column.first == named.name; });
     SKERRY_REQUIRE(found != members.end(), "'" << column.first << "' is not a name of this model");
-    for (std::int64_t k = 0; k < count; ++k)
+    for (std::size_t k = 0; k < structs.size(); ++k)
       structs[k].*found->member = column.second.at(column.second.size() == 1 ? 0 : k);
   }
   return structs;
@@ -78,12 +79,13 @@ void advance_on(const Exec& exec, Kind& model, const Doubles& first, const Doubl
 
 Handle make_soil(Backend backend, const Columns& parameters, const Columns& stores,
                  std::int64_t cells, int members, double step_hours) {
-  const auto soils = structs_of(detail::soil_parameters, parameters, cells);
+  const auto soils =
+      with_given(std::vector<runoff::SoilParameters>(cells), detail::soil_parameters, parameters);
   for (const auto& named : detail::soil_parameters)
     SKERRY_REQUIRE(parameters.count(named.name) != 0,
                    "the parameter " << named.name << " is missing");
-  return make<runoff::Soil>(backend, soils, structs_of(detail::soil_stores, stores, cells), cells,
-                            members, step_hours);
+  const auto initial = with_given(std::vector<runoff::Stores>(cells), detail::soil_stores, stores);
+  return make<runoff::Soil>(backend, soils, initial, cells, members, step_hours);
 }
 
 Handle make_hydrograph(Backend backend, double shape, double scale, std::int64_t cells, int members,
@@ -92,17 +94,21 @@ Handle make_hydrograph(Backend backend, double shape, double scale, std::int64_t
                                       step_hours);
 }
 
-Handle make_routing(Backend backend, const Array<const std::int32_t>& d8, const Columns& parameters,
+Handle make_routing(Backend backend, const Array<const std::int32_t>& d8, const std::string& codes,
+                    const std::vector<double>& elevation, const Columns& parameters,
                     double north_per_row, double east_per_column, int reaches, double substep,
                     const std::vector<std::int64_t>& gauges, int members, double step_hours) {
   runoff::Network network{d8.shape[0],
                           d8.shape[1],
                           north_per_row,
                           east_per_column,
-                          structs_of(detail::drainage_parameters, parameters, d8.size()),
+                          std::vector<runoff::Drainage>(d8.size()),
                           reaches,
                           substep};
   for (std::int64_t k = 0; k < d8.size(); ++k) network.grid[k].d8 = d8.data[k];
+  detail::convert_d8(network, codes, elevation, "codes");
+  detail::derive_slopes(network, elevation);
+  network.grid = with_given(std::move(network.grid), detail::drainage_parameters, parameters);
   return make<runoff::Routing>(backend, network, gauges, members, step_hours);
 }
 

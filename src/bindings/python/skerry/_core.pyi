@@ -106,6 +106,8 @@ def make_hydrograph(
 def make_routing(
     backend: Backend,
     d8: _Array,
+    codes: str,
+    elevation: Sequence[float],
     parameters: _Columns,
     north_per_row: float,
     east_per_column: float,

@@ -143,7 +143,9 @@ class Routing(_Model):
     -1 or masked outside the basin. The other cells are numbered row by row. `gauges` are (row,
     column). Spacings are in metres, and `north_per_row` is negative if row 0 is the northernmost.
     `parameters` may have drainage_density_per_m, hill_slope, hill_n, channel_slope, channel_n,
-    alpha, beta, q0, m and channel_length, each a number or a map.
+    alpha, beta, q0, m and channel_length, each a number or a map. Slopes that it lacks come from
+    the map `elevation` [m]. `codes` is "esri", "whitebox" or "taudem"; without it, codes that do
+    not look like ESRI's are refused.
     """
 
     def __init__(
@@ -155,25 +157,34 @@ class Routing(_Model):
         north_per_row: float,
         east_per_column: float,
         parameters: Mapping[str, Array] | None = None,
+        elevation: Array | None = None,
+        codes: str | None = None,
         reaches: int = 4,
         substep: float = 900,
         members: int | None = None,
         backend: str | None = None,
     ) -> None:
-        codes = as_int32("d8", np.nan_to_num(Place().view(d8), nan=-1), Place())
-        if codes.ndim != 2:
-            raise InputError(f"d8 has the shape {codes.shape}, but needs (rows, columns)")
-        numbers = np.cumsum(codes != -1).reshape(codes.shape) - 1
+        grid = as_int32("d8", np.nan_to_num(Place().view(d8), nan=-1), Place())
+        if grid.ndim != 2:
+            raise InputError(f"d8 has the shape {grid.shape}, but needs (rows, columns)")
+        numbers = np.cumsum(grid != -1).reshape(grid.shape) - 1
         for row, column in gauges:
-            is_on_grid = 0 <= row < codes.shape[0] and 0 <= column < codes.shape[1]
-            if not is_on_grid or codes[row, column] == -1:
+            is_on_grid = 0 <= row < grid.shape[0] and 0 <= column < grid.shape[1]
+            if not is_on_grid or grid[row, column] == -1:
                 raise InputError(f"the gauge at row {row}, column {column} is outside the basin")
-        super().__init__(int(np.count_nonzero(codes != -1)), members, backend)
+        super().__init__(int(np.count_nonzero(grid != -1)), members, backend)
+        heights: list[float] = []
+        if elevation is not None:
+            given = Place().convert(elevation, np.float64)
+            require_shape("elevation", given, grid.shape)
+            heights = np.where(grid == -1, np.nan, given).ravel().tolist()
         handle = call(
             _core.make_routing,
             self._backend,
-            codes,
-            _columns(parameters or {}, codes.shape),
+            grid,
+            codes or "",
+            heights,
+            _columns(parameters or {}, grid.shape),
             north_per_row,
             east_per_column,
             reaches,
