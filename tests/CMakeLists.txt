@@ -19,7 +19,8 @@ add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.c
   assim/properties_test.cpp assim/reference_test.cpp
   grid/gridder_test.cpp grid/passes_test.cpp grid/reference_test.cpp
   core/arithmetic_test.cpp io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp
-  io/gridded_test.cpp io/netcdf_test.cpp io/text_test.cpp io/units_test.cpp
+  io/accumulation_test.cpp io/gridded_test.cpp io/netcdf_test.cpp io/text_test.cpp
+  io/units_test.cpp
   stream/stream_test.cpp wsm5/reference_test.cpp)
 skerry_configure_target(skerry-tests)
 target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_eigen skerry_jobs

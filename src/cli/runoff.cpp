@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/runoff/request.hpp"
+#include "runoff/terrain.hpp"
 
 #include <memory>
 
@@ -19,11 +20,15 @@ Command add_runoff(CLI::App& app) {
       command->add_option("--area", request->area_km2, "Of the basin, for discharge in m3/s")
           ->check(positive())
           ->type_name("KM2");
+  CLI::Option* network = command
+                             ->add_option("--network", request->network,
+                                          "Route on this D8 grid, not by the unit hydrograph")
+                             ->excludes(area)
+                             ->type_name("FILE.nc");
   command
-      ->add_option("--network", request->network,
-                   "Route on this D8 grid, not by the unit hydrograph")
-      ->excludes(area)
-      ->type_name("FILE.nc");
+      ->add_option("--d8", request->d8, "Whose codes the network has; by default ESRI's, checked")
+      ->check(CLI::IsMember(runoff::detail::d8_conventions))
+      ->needs(network);
   command->add_option("--plot", request->plot, "Draw the hydrograph")->type_name("FILE.png");
 
   command->option_defaults()->group("With a gauge");

@@ -20,7 +20,10 @@ Spacing::Spacing(const io::netcdf::Reader& file, const io::netcdf::Variable& coo
     return text.rfind(with, 0) == 0;
   };
   const std::string name = upper_case(coordinate.name);
-  is_in_degrees = unit.empty() ? starts(name, "LAT") || starts(name, "LON") : starts(unit, "DEG");
+  // No basin has cells of under half a metre, least of all just beside the origin.
+  const bool fits_only_degrees = step != 0 && std::fabs(step) <= 0.5 && std::fabs(middle) <= 360;
+  is_in_degrees = unit.empty() ? starts(name, "LAT") || starts(name, "LON") || fits_only_degrees
+                               : starts(unit, "DEG");
   if (is_in_degrees) {
     km_a_unit = km_a_degree;
   } else if (!unit.empty()) {

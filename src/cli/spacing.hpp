@@ -8,7 +8,8 @@ inline constexpr double km_a_degree = 111.195;  ///< on the Earth's mean sphere
 
 /// A coordinate of a regular grid.
 struct Spacing {
-  /// Throws InputError for a unit that is no length or angle. Without one it is in metres.
+  /// Throws InputError for a unit that is no length or angle. Without one it is in metres, unless
+  /// its name or its values are those of degrees.
   Spacing(const io::netcdf::Reader& file, const io::netcdf::Variable& coordinate);
 
   bool is_in_degrees = false;

@@ -17,7 +17,7 @@ struct CatchmentSetup {
 
   // Without a network the basin is lumped. Without a unit hydrograph too, nothing delays its water.
   std::optional<runoff::Network> network;
-  std::int64_t gauge = 0;  ///< a cell of the network
+  std::vector<std::int64_t> outlets;  ///< the network's cells whose outflows make the discharge
   std::optional<runoff::Gamma> unit;
   double area_km2 = 1;  ///< that drains to the gauge
 

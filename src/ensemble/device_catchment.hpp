@@ -39,6 +39,7 @@ class DeviceCatchment : public Catchment {
  public:
   explicit DeviceCatchment(const CatchmentSetup& setup)
       : cells_(static_cast<std::int64_t>(setup.positions.size())),
+        outlets_(setup.network ? static_cast<std::int64_t>(setup.outlets.size()) : 1),
         particles_(setup.particles),
         keeps_history_(setup.keeps_history),
         to_discharge_(setup.network ? 1 : setup.discharge_per_mm()),
@@ -46,8 +47,7 @@ class DeviceCatchment : public Catchment {
         capacity_(runoff::detail::capacities(setup.soil)),
         soil_(exec_, {setup.soil}, {setup.initial}, cells_, particles_, setup.step_hours) {
     if (setup.network) {
-      routing_.emplace(exec_, *setup.network, std::vector{setup.gauge}, particles_,
-                       setup.step_hours);
+      routing_.emplace(exec_, *setup.network, setup.outlets, particles_, setup.step_hours);
     } else {
       constexpr runoff::Gamma at_once{1, 1e-9};
       unit_.emplace(exec_, setup.unit.value_or(at_once), 1, particles_, setup.step_hours);
@@ -77,8 +77,12 @@ class DeviceCatchment : public Catchment {
                   Input(demand_.data(), steps, 1, demand.size() / steps), fluxes_);
     routing_ ? routing_->advance(exec_, fluxes_.fast, fluxes_.slow, flow_)
              : unit_->advance(exec_, fluxes_.fast, fluxes_.slow, flow_);
-    std::vector<double> discharge = download(exec_, flat(flow_));
-    for (double& value : discharge) value *= to_discharge_;
+    const std::vector<double> flow = download(exec_, flat(flow_));
+    std::vector<double> discharge(steps * particles_);
+    for (std::int64_t row = 0; row < steps * outlets_; ++row) {
+      for (int j = 0; j < particles_; ++j)
+        discharge[row / outlets_ * particles_ + j] += to_discharge_ * flow[row * particles_ + j];
+    }
     return discharge;
   }
 
@@ -123,21 +127,21 @@ class DeviceCatchment : public Catchment {
   }
 
   void lay_out_fluxes(std::int64_t steps) {
-    const std::int64_t rows = 1 + cells_ * (keeps_history_ ? 5 + runoff::store_count : 2);
+    const std::int64_t rows = outlets_ + cells_ * (keeps_history_ ? 5 + runoff::store_count : 2);
     reserve(outputs_, "skerry::ensemble::fluxes", steps * rows * particles_);
     double* free = outputs_.data();
     const auto field = [&](std::int64_t own_rows) {
       return runoff::Field<Exec>(std::exchange(free, free + steps * own_rows * particles_), steps,
                                  own_rows, particles_);
     };
-    flow_ = field(1);
+    flow_ = field(outlets_);
     const std::int64_t kept = keeps_history_ ? cells_ : 0;
     fluxes_ = {field(cells_), field(cells_), field(kept),
                field(kept),   field(kept),   field(runoff::store_count * kept)};
   }
 
   Exec exec_;
-  std::int64_t cells_;
+  std::int64_t cells_, outlets_;
   int particles_;
   bool keeps_history_;
   double to_discharge_, noise_scale_;

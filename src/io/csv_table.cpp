@@ -24,6 +24,12 @@ std::string cleaned(std::string field) {
   return std::string(trimmed(field));
 }
 
+std::string name_of(std::string_view heading) {
+  std::string name = upper_case(trimmed(heading));
+  std::replace(name.begin(), name.end(), ' ', '_');
+  return name;
+}
+
 /// Not every row that starts with #: a spreadsheet's #N/A is a value, and a wrong one.
 bool is_comment(const std::vector<std::string>& fields) {
   const std::string& first = fields[0];
@@ -122,17 +128,24 @@ void CsvTable::take_fields_as_names() {
   for (const std::string& field : fields_) {
     const std::size_t open = field.find_first_of("([");
     const bool has_unit = open != std::string::npos && field.find_last_of(")]") == field.size() - 1;
-    names_.push_back(upper_case(trimmed(has_unit ? field.substr(0, open) : field)));
+    names_.push_back(name_of(has_unit ? field.substr(0, open) : field));
     units_.push_back(has_unit ? field.substr(open + 1, field.size() - open - 2) : "");
   }
 }
 
 std::optional<std::size_t> CsvTable::find_column(const std::string& name) const {
-  const auto found = std::find(names_.begin(), names_.end(), upper_case(name));
+  const auto found = std::find(names_.begin(), names_.end(), name_of(name));
   if (found == names_.end()) return std::nullopt;
   SKERRY_REQUIRE(std::find(found + 1, names_.end(), *found) == names_.end(),
                  place() << ": two columns are named " << name);
   return found - names_.begin();
+}
+
+std::optional<std::size_t> CsvTable::find_any(std::initializer_list<const char*> names) const {
+  for (const char* name : names) {
+    if (const auto column = find_column(name)) return column;
+  }
+  return std::nullopt;
 }
 
 bool CsvTable::next_row() {
@@ -194,22 +207,6 @@ DayOrder CsvTable::day_order(std::size_t column) const {
       known->second = fits_day_first ? DayOrder::day_first : DayOrder::month_first;
   }
   return known->second;
-}
-
-bool CsvTable::holds_dates(std::size_t column) const {
-  const auto [known, is_new] = holds_dates_.emplace(column, true);
-  if (!is_new) return known->second;
-  CsvTable all = *this;
-  all.position_ = first_row_;
-  while (known->second && all.read_fields(false))
-    known->second = parse_time(all.text(column), day_order(column)).value_or(Time{}).hour == 0;
-  return known->second;
-}
-
-Time CsvTable::time_on(UtcOffset& clock, std::size_t column) const {
-  const auto [time, zone] = stamp(column);
-  if (!clock) clock = zone;
-  return !zone || holds_dates(column) ? time : time_at(time.day, time.hour + *clock - *zone);
 }
 
 Stamp CsvTable::stamp(std::size_t column) const {

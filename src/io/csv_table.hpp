@@ -30,9 +30,15 @@ class CsvTable {
   /// Of a column that the header is known to have.
   std::size_t column(const std::string& name) const { return find_column(name).value(); }
 
-  /// Names match in any letter case, and without a unit in brackets: "Lon (deg)" is "LON".
-  /// Throws InputError if two columns have the name.
+  /// Names match in any letter case, with blanks for underscores, and without a unit in brackets:
+  /// "Lon (deg)" is "LON". Throws InputError if two columns have the name.
   std::optional<std::size_t> find_column(const std::string& name) const;
+
+  /// The first of these names that a column has.
+  std::optional<std::size_t> find_any(std::initializer_list<const char*> names) const;
+
+  /// As it is matched: in capitals, with underscores, and without the unit.
+  const std::string& name(std::size_t column) const { return names_[column]; }
 
   /// What follows the column's name in brackets.
   const std::string& unit(std::size_t column) const { return units_[column]; }
@@ -60,12 +66,8 @@ class CsvTable {
   }
 
   /// The column's other dates tell the order of day and month. Throws InputError unless
-  /// parse_time() then takes it.
-  Time time(std::size_t column) const { return stamp(column).time; }
-
-  /// The same, but a time that names its zone is moved to the `clock`, which takes that zone if it
-  /// has none. A column of nothing but midnights holds dates, and those stay.
-  Time time_on(UtcOffset& clock, std::size_t column) const;
+  /// parse_stamp() then takes it.
+  Stamp stamp(std::size_t column) const;
 
   std::int64_t line() const { return line_; }
 
@@ -78,8 +80,6 @@ class CsvTable {
   void take_fields_as_names();
   bool parts_thousands(char mark) const;
   DayOrder day_order(std::size_t column) const;
-  bool holds_dates(std::size_t column) const;
-  Stamp stamp(std::size_t column) const;
 
   std::string path_;
   std::string text_;
@@ -87,7 +87,6 @@ class CsvTable {
   std::size_t first_row_ = 0;
   mutable std::optional<std::string> decimal_marks_;  ///< that some number surely has
   mutable std::map<std::size_t, DayOrder> day_orders_;
-  mutable std::map<std::size_t, bool> holds_dates_;
   std::size_t position_ = 0;
   std::int64_t line_ = 0;
   std::int64_t next_line_ = 1;

@@ -122,24 +122,6 @@ def test_reports_are_read_by_heading_and_unit():
     np.testing.assert_allclose(station_swe("analysis"), station_swe("analysis", "plain"), atol=1e-3)
 
 
-def test_gaps_in_the_weather_are_filled_and_counted():
-    config = stations()
-    given = {
-        "2008-01-10": ["40", "20", "1"],
-        "2008-01-11": ["42", "23", "0"],
-        "2008-01-12": ["44", "26", "1"],
-    }
-    write_report("a.txt", change=lambda day, row: row[:2] + given.get(day, row[2:]))
-    run(config, out="whole")
-    given["2008-01-11"] = ["", "", ""]
-    write_report("a.txt", change=lambda day, row: row[:2] + given.get(day, row[2:]))
-    assert (
-        "on 1 day(s), at most 1 in a row, and are interpolated; precipitation is on 1"
-        in run(config).stderr
-    )
-    np.testing.assert_allclose(station_swe("analysis"), station_swe("analysis", "whole"), atol=1e-6)
-
-
 def test_no_observation_blocks_another_and_unusable_ones_are_named():
     config = merged(stations(), observe=[{"file": "swe.csv"}], assimilate={"reject_sigma": 9})
     good = ["2008-01-05T00:00,b,100", "2008-01-20T06:00,a,250", "2008-02-01T00:00,c,300"]

@@ -220,6 +220,7 @@ def test_a_river_that_is_too_large_says_what_it_needs():
             file.createDimension(name, 900)
             file.createVariable(name, "f8", name)[:] = 100 * np.arange(900)
         file.createVariable("d8", "i1", ("y", "x"))[:] = 1
+        file.setncatts({"gauge_row": 0, "gauge_column": 899})
     Path("gauge").write_text("time,discharge_m3s\n2015-01-01,1\n")
     flags = ["--network", "d8.nc", "--discharge", "gauge", "--particles", "1000000"]
     assert "particle(s) need 45.4 TB of memory" in skerry(*job.words, *flags, status=1).stderr

@@ -41,7 +41,7 @@ ObserveConfig observe_of(const Setting& section) {
 RunoffConfig runoff_of(const Setting& section, double length_km) {
   section.with_keys({"params", "pet", "network", "discharge", "particles_per_member", "error_min",
                      "error_relative", "soil_noise", "soil_length_km", "resample_below", "area_km2",
-                     "step_hours", "substep_seconds", "reaches"});
+                     "step_hours", "substep_seconds", "reaches", "d8"});
   RunoffConfig runoff;
   runoff.parameters = section["params"].path();
   runoff.pet = section["pet"].path_or_empty();

@@ -28,7 +28,7 @@ void measure_ranges(Station& station, const Period& period) {
   std::array<int, 12> counts = {};
   const io::hydro::StationReport& report = *station.report;
   for (int number = larger(period.timeline[period.first].day, report.first_day);
-       number <= smaller(period.timeline[period.last - 1].day, report.last_day()); ++number) {
+       number <= smaller(period.timeline[period.last - 1].day, report.last_day); ++number) {
     const io::hydro::StationDay& day = report.days[number - report.first_day];
     if (!day.has_temperatures()) continue;
     sums[date_of(number).month - 1] += day.highest - day.lowest;
@@ -81,9 +81,9 @@ class Fit {
     session_.say(fmt::format("{:12} {:>8} {:>10} {:>17} {:>8}", "station", "factor", "offset [K]",
                              "RMSE before [mm]", "after"));
     for (std::size_t k = 0; k < best_.size(); ++k) {
-      session_.say(fmt::format("{:12} {:8.3f} {:10.2f} {:17.1f} {:8.1f}", best_[k].id,
-                               best_[k].precipitation_factor, best_[k].temperature_offset,
-                               before[k], after[k]));
+      session_.say(fmt::format(
+          "{:12} {:8.3f} {:10.2f} {:17.1f} {:8.1f}", best_[k].id, best_[k].precipitation_factor,
+          best_[k].temperature_offset - best_[k].lapse_offset, before[k], after[k]));
     }
     session_.say("Wrote     " + request_.output);
   }
@@ -114,7 +114,7 @@ class Fit {
     const int last = scene_.time(scene_.period.last - 1).day;
     for (const Station& station : scene_.stations) {
       const bool is_covered = !station.report || (station.report->first_day <= first &&
-                                                  last <= station.report->last_day());
+                                                  last <= station.report->last_day);
       slots_.push_back(is_covered ? static_cast<int>(best_.size()) : -1);
       is_covered ? best_.push_back(station)
                  : session_.warn(station.report->path +
@@ -208,7 +208,7 @@ class Fit {
                               .string()
                         : table.text(column));
       }
-      out << station.precipitation_factor << station.temperature_offset;
+      out << station.precipitation_factor << station.temperature_offset - station.lapse_offset;
       for (const double range : station.site.monthly_range) out << range;
     }
     out.commit();

@@ -22,9 +22,8 @@ Forecast::Forecast(Session& session, const Scene& scene, const RiverCase* river_
     plan.perturbation.members = traces();
     population_.emplace(scene, session.ranks(), plan);
     for (const Climate& climate : plan.climates) {
-      timelines_.push_back(climate.period.timeline);
-      if (river_case != nullptr)
-        river_case->demand.over(timelines_.back()[first_], scene.hours(last_ - first_));
+      if (river_case != nullptr && river_case->demand)
+        river_case->demand->over(climate.period.timeline[first_], scene.hours(last_ - first_));
     }
   });
   for (int trace = 0; trace < traces(); ++trace) members_.push_back(trace % scene.members());
@@ -134,7 +133,7 @@ void Forecast::run(Population& snow, River* river) {
     ensemble::CatchmentSetup setup = river_case_->setup;
     setup.particles = traces();
     setup.soil_noise = 0;
-    own.emplace(session_.backend(), ranks, scene_, *river_case_, setup, timelines_);
+    own.emplace(session_.backend(), ranks, scene_, *river_case_, setup, population_->climates());
     if (!session_.is_root()) return;
     const std::vector<int> particles = river->filter().parents(first_);
     std::vector<int> parents(traces());

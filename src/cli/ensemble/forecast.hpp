@@ -47,7 +47,6 @@ class Forecast {
   const RiverCase* river_case_;
   std::int64_t first_, last_;
   std::vector<std::int32_t> years_, members_;
-  std::vector<snow::detail::Timeline> timelines_;
   std::list<SnowCase> decks_;
   std::list<std::vector<Station>> stations_;
   std::optional<Population> population_;

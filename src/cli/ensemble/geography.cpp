@@ -5,6 +5,22 @@
 #include <algorithm>
 
 namespace skerry::cli {
+namespace {
+
+/// By simulated cell, a coordinate that CF puts beside a projected grid's; or empty.
+std::vector<double> map_of(const SnowCase& snow_case, std::initializer_list<const char*> names) {
+  const io::ueb::Watershed& grid = snow_case.watershed();
+  for (const char* name : names) {
+    const auto variable = grid.file().find(name);
+    if (!variable || variable->dimensions.size() != 2) continue;
+    std::vector<double> values(snow_case.simulated().size());
+    io::ueb::GridVariable(grid.file(), name, grid).read(snow_case.simulated(), 0, 1, values.data());
+    return values;
+  }
+  return {};
+}
+
+}  // namespace
 
 assim::Position Plane::position(LatLon place) const {
   return {km_a_degree * std::cos(origin.latitude * degree) *
@@ -24,17 +40,21 @@ Geography::Geography(const SnowCase& snow_case)
       size_(cell_size(y_, x_)) {
   const auto cells = static_cast<std::int64_t>(case_.simulated().size());
   SKERRY_REQUIRE(cells > 0, case_.deck().files[0] << ": no cell is simulated");
-  const auto place_of = [&](std::int64_t index) {
-    const snow::Site site = case_.site(index);
-    return LatLon{site.latitude, site.longitude};
-  };
   const auto is_mapped = [&](const std::string& code) {
     const auto& codes = io::ueb::site_codes;
     return !case_.deck()
                 .site[std::find(codes.begin(), codes.end(), code) - codes.begin()]
                 .file.empty();
   };
-  const bool has_maps = is_mapped("latitude") && is_mapped("longitude");
+  const std::vector<double> latitudes = map_of(case_, {"lat", "latitude"});
+  const std::vector<double> longitudes = map_of(case_, {"lon", "longitude"});
+  const bool is_in_watershed = !latitudes.empty() && !longitudes.empty();
+  const bool has_maps = is_in_watershed || (is_mapped("latitude") && is_mapped("longitude"));
+  const auto place_of = [&](std::int64_t index) {
+    if (is_in_watershed) return LatLon{latitudes[index], longitudes[index]};
+    const snow::Site site = case_.site(index);
+    return LatLon{site.latitude, site.longitude};
+  };
   const LatLon first = place_of(0);
   const LatLon last = place_of(cells - 1);
   plane_.origin =
@@ -90,8 +110,7 @@ std::pair<std::int64_t, bool> Geography::nearest(const assim::Position& point) c
 }
 
 void Geography::set_elevations(const std::vector<double>& elevations) {
-  for (std::size_t k = 0; k < positions_.size(); ++k)
-    positions_[k].elevation = elevations[elevations.size() == 1 ? 0 : k];
+  for (std::size_t k = 0; k < positions_.size(); ++k) positions_[k].elevation = elevations[k];
 }
 
 }  // namespace skerry::cli

@@ -21,9 +21,9 @@ struct Plane {
   LatLon place(const assim::Position& position) const;
 };
 
-/// A deck's grid. Its cells lie at their own latitude and longitude if the deck has maps of both,
-/// or coordinates in degrees. Otherwise the grid's middle lies at the deck's one latitude and
-/// longitude.
+/// A deck's grid. Its cells lie at their own latitude and longitude if the watershed file or the
+/// site file has maps of both, or coordinates in degrees. Otherwise the grid's middle lies at the
+/// deck's one latitude and longitude.
 class Geography {
  public:
   /// The case must hold all cells. Throws InputError.
@@ -43,7 +43,7 @@ class Geography {
   /// The simulated cell that is nearest, and whether the point lies within it.
   std::pair<std::int64_t, bool> nearest(const assim::Position& point) const;
 
-  /// `elevations` are by simulated cell, or one for all [m].
+  /// `elevations` are by simulated cell [m].
   void set_elevations(const std::vector<double>& elevations);
 
  private:

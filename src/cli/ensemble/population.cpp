@@ -42,15 +42,13 @@ void Population::add_stations(bool with_reports) {
   }
   if (group.stations.empty()) return;
   group.cells = plan_.runs * static_cast<std::int64_t>(group.stations.size());
-  const int unknown_from =
-      scene_.config.forecast ? scene_.config.forecast->issue.day : std::numeric_limits<int>::max();
   for (const Climate& climate : plan_.climates) {
     std::vector<Station> cells;
     for (std::int64_t k = 0; k < group.cells; ++k)
       cells.push_back((*climate.stations)[group.stations[k % group.stations.size()]]);
-    group.weathers.push_back(
-        with_reports ? reported_weather(cells, scene_.config.wind, climate.period, unknown_from)
-                     : copied_weather(*climate.deck, cells, climate.period));
+    group.weathers.push_back(with_reports ? reported_weather(cells, scene_.config.wind,
+                                                             climate.period, scene_.unknown_from())
+                                          : copied_weather(*climate.deck, cells, climate.period));
   }
   const auto station_of = [this, order = group.stations](std::int64_t cell) -> const Station& {
     return stations()[order[cell % order.size()]];

@@ -51,6 +51,7 @@ class Population {
   void start(Backend backend);
 
   std::vector<std::string> warnings() const;
+  const std::vector<Climate>& climates() const { return plan_.climates; }
   std::vector<Group>& groups() { return groups_; }
   ensemble::SnowEnsemble& noise() { return *ensemble_; }
   ensemble::Snowpacks* grid() const { return plan_.has_grid ? groups_[0].packs.get() : nullptr; }

@@ -57,7 +57,6 @@ void EnsembleRecord::add_discharge(std::int64_t step, const assim::detail::Distr
                                    double observed, double effective_size) {
   *discharge_ << scene_.time_text(step) << observed << particles.mean() << particles.quantile(0.05)
               << particles.quantile(0.5) << particles.quantile(0.95) << effective_size;
-  if (!std::isnan(observed)) scores_.add_discharge(step, particles, observed);
   if (preview_) preview_->add_discharge(step, particles, observed);
 }
 

@@ -25,6 +25,12 @@ class EnsembleRecord {
   void add_discharge(std::int64_t step, const assim::detail::Distribution& particles,
                      double observed, double effective_size);
 
+  /// Of one of the gauge's means, which starts at `step`.
+  void score_discharge(std::int64_t step, const assim::detail::Distribution& particles,
+                       double observed) {
+    scores_.add_discharge(step, particles, observed);
+  }
+
   EnsemblePreview* preview() { return preview_ ? &*preview_ : nullptr; }
   std::vector<std::string> summary() const { return scores_.summary(); }
 

@@ -1,9 +1,6 @@
 #include "cli/ensemble/weather.hpp"
-#include "core/require.hpp"
-#include "io/time_text.hpp"
+#include "io/hydro/gap_filling.hpp"
 #include "snow/humidity.hpp"
-
-#include <fmt/format.h>
 
 #include <map>
 
@@ -13,69 +10,6 @@ namespace {
 using io::hydro::StationDay;
 using io::hydro::StationReport;
 using snow::Input;
-
-std::string day_text(int day) { return io::format_time({day, 0}).substr(0, 10); }
-
-/// Linear between the nearest days that have temperatures, among those from `first` to `last`.
-StationDay interpolated(const StationReport& report, int day, int first, int last) {
-  const auto at = [&](int number) -> const StationDay& {
-    return report.days[number - report.first_day];
-  };
-  int before = day;
-  int after = day;
-  while (before >= first && !at(before).has_temperatures()) --before;
-  while (after <= last && !at(after).has_temperatures()) ++after;
-  SKERRY_REQUIRE(before >= first || after <= last, report.path << ": it has no temperatures from "
-                                                               << day_text(first) << " to "
-                                                               << day_text(last));
-  if (before < first || after > last) return at(before < first ? after : before);
-  const double share = static_cast<double>(day - before) / (after - before);
-  StationDay between;
-  between.lowest = at(before).lowest + share * (at(after).lowest - at(before).lowest);
-  between.highest = at(before).highest + share * (at(after).highest - at(before).highest);
-  return between;
-}
-
-/// The days from `first` to `last`, without gaps.
-std::vector<StationDay> filled(const StationReport& report, int first, int last, int unknown_from,
-                               std::vector<std::string>& warnings) {
-  SKERRY_REQUIRE(first >= report.first_day && last <= report.last_day(),
-                 report.path << ": it runs from " << day_text(report.first_day) << " to "
-                             << day_text(report.last_day()) << ", but is needed from "
-                             << day_text(first) << " to " << day_text(last));
-  std::vector<StationDay> days(&report.days[first - report.first_day],
-                               &report.days[last - report.first_day] + 1);
-  int cold_gaps = 0;
-  int dry_gaps = 0;
-  int in_a_row = 0;
-  int longest = 0;
-  for (int number = first; number <= last; ++number) {
-    StationDay& day = days[number - first];
-    if (!day.has_precipitation()) {
-      day.precipitation = 0;
-      ++dry_gaps;
-    }
-    in_a_row = day.has_temperatures() ? 0 : in_a_row + 1;
-    if (in_a_row == 0) continue;
-    const StationDay guess = interpolated(
-        report, number, report.first_day,
-        number < unknown_from ? smaller(unknown_from - 1, report.last_day()) : report.last_day());
-    day.lowest = guess.lowest;
-    day.highest = guess.highest;
-    ++cold_gaps;
-    longest = larger(longest, in_a_row);
-  }
-  SKERRY_REQUIRE(longest < static_cast<int>(days.size()) || longest <= 30,
-                 report.path << ": it has no temperatures from " << day_text(first) << " to "
-                             << day_text(last));
-  if (cold_gaps + dry_gaps > 0) {
-    warnings.push_back(fmt::format(
-        "{}: from {} to {}, temperatures are missing or impossible on {} day(s), at most {} in a "
-        "row, and are interpolated; precipitation is on {}, and is taken as 0",
-        report.path, day_text(first), day_text(last), cold_gaps, longest, dry_gaps));
-  }
-  return days;
-}
 
 /// 0 at 06:00 and 1 at 15:00, with half a cosine each way.
 double warmth(double hour) {
@@ -88,13 +22,18 @@ class ReportedWeather : public Weather {
   ReportedWeather(const std::vector<Station>& stations, double wind, const Period& period,
                   int unknown_from)
       : timeline_(period.timeline), first_day_(period.timeline[period.first].day), wind_(wind) {
+    // Each run of a station, and each candidate of a fit, has the same report.
+    std::vector<io::hydro::PlacedReport> reports;
+    std::map<const StationReport*, std::size_t> places;
     for (const Station& station : stations) {
-      std::vector<StationDay>& days = days_[station.report.get()];
-      if (days.empty())
-        days = filled(*station.report, first_day_, timeline_[period.last - 1].day, unknown_from,
-                      warnings);
-      cells_.push_back({days.data(), station.precipitation_factor, station.temperature_offset,
-                        pressure_at(station.position.elevation)});
+      if (places.emplace(station.report.get(), reports.size()).second)
+        reports.push_back({station.report.get(), station.position.x, station.position.y});
+    }
+    days_ = io::hydro::filled_weather(reports, first_day_, timeline_[period.last - 1].day,
+                                      unknown_from, warnings);
+    for (const Station& station : stations) {
+      cells_.push_back({days_[places[station.report.get()]].data(), station.precipitation_factor,
+                        station.temperature_offset, pressure_at(station.position.elevation)});
     }
     for (const Input input : inputs) shapes[static_cast<int>(input)] = {true};
   }
@@ -149,7 +88,7 @@ class ReportedWeather : public Weather {
   snow::detail::Timeline timeline_;
   int first_day_;
   double wind_;
-  std::map<const StationReport*, std::vector<StationDay>> days_;
+  std::vector<std::vector<StationDay>> days_;
   std::vector<Cell> cells_;
 };
 

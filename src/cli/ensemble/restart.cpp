@@ -153,6 +153,10 @@ bool EnsembleRestart::load(const Scene& scene, Population& population, River* ri
   const auto particles = static_cast<std::int64_t>(river->filter().weights().size());
   for (const Table& table : river->state()) {
     const auto variable = file_.find("river_" + table.name);
+    // Without this, only the gauge's mean that spans the restart goes unused.
+    if (table.name == "recent_discharge" &&
+        (!variable || variable->dimensions.at(0).length != table.rows))
+      continue;
     SKERRY_REQUIRE(
         variable && variable->dimensions.size() == 2 &&
             variable->dimensions[0].length == table.rows &&

@@ -2,8 +2,8 @@
 
 // The catchment below the snow. It lives on rank 0.
 
-#include "cli/ensemble/population.hpp"
-#include "cli/runoff/inputs.hpp"
+#include "cli/ensemble/oudin.hpp"
+#include "cli/runoff/gauge.hpp"
 
 namespace skerry::cli {
 
@@ -13,18 +13,18 @@ struct RiverCase {
   explicit RiverCase(const Scene& scene);
 
   ensemble::CatchmentSetup setup;
-  std::int64_t steps;  ///< of the snow in one of its own
-  Demand demand;
-  Gauge gauge;  ///< by interval of output
+  std::int64_t steps;            ///< of the snow in one of its own
+  std::optional<Demand> demand;  ///< else Oudin's
+  Gauge gauge;                   ///< by interval of output
   Warnings warnings;
 };
 
 class River {
  public:
-  /// Particle j is fed by member j modulo their number. There is one of `timelines`, on which the
-  /// demand is read, for all members or for each.
+  /// Particle j is fed by member j modulo their number. The demand is that of climate j modulo
+  /// theirs.
   River(Backend backend, const Communicator& ranks, const Scene& scene, const RiverCase& river_case,
-        const ensemble::CatchmentSetup& setup, std::vector<snow::detail::Timeline> timelines);
+        const ensemble::CatchmentSetup& setup, const std::vector<Climate>& climates);
 
   /// Takes the step of its own that ends at this step of the snow. Collective.
   void advance(const Population& snow, std::int64_t step);
@@ -34,6 +34,7 @@ class River {
   /// By particle, the mean since the last call, which was an interval of output ago [m^3/s].
   std::vector<double> take_discharge();
 
+  GaugePairing& pairing() { return pairing_; }
   ensemble::Streamflow& filter() { return *filter_; }
   std::vector<ensemble::Table> state();
 
@@ -41,9 +42,11 @@ class River {
   const Communicator& ranks_;
   const Scene& scene_;
   const RiverCase& case_;
-  std::vector<snow::detail::Timeline> timelines_;
+  std::vector<snow::detail::Timeline> timelines_;  ///< by climate
+  std::vector<OudinDemand> estimates_;             ///< the same, if no demand is given
   std::optional<ensemble::Streamflow> filter_;
   std::vector<double> sums_;
+  GaugePairing pairing_;
 };
 
 }  // namespace skerry::cli

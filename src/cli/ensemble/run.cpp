@@ -90,7 +90,7 @@ class Job {
     ranks_.together([&] {
       if (river_case_)
         river_.emplace(session_.backend(), ranks_, *scene_, *river_case_, river_case_->setup,
-                       std::vector{scene_->period.timeline});
+                       population_->climates());
       has_noise_ = restart_ && restart_->load(*scene_, *population_,
                                               session_.is_root() ? river() : nullptr, warnings_);
       restart_.reset();
@@ -199,12 +199,17 @@ class Job {
     ensemble::Streamflow& filter = river_->filter();
     const RunoffConfig& config = *scene_->config.runoff;
     const std::vector<double> discharge = river_->take_discharge();
-    const double observed = river_case_->gauge[step_ / scene_->output_steps - 1];
-    record_->add_discharge(step_ - scene_->output_steps,
-                           assim::detail::Distribution(discharge, filter.weights()), observed,
-                           filter.effective_size());
-    if (config.particles_per_member == 0 || std::isnan(observed) || step_ > issue_) return;
-    filter.assimilate(discharge, observed, config.error.sigma(observed), step_);
+    const std::int64_t interval = step_ / scene_->output_steps - 1;
+    using assim::detail::Distribution;
+    record_->add_discharge(step_ - scene_->output_steps, Distribution(discharge, filter.weights()),
+                           river_case_->gauge[interval], filter.effective_size());
+    const auto pair = river_->pairing().add(interval, discharge);
+    if (!pair) return;
+    const double observed = pair->observed.value;
+    record_->score_discharge(pair->observed.first * scene_->output_steps,
+                             Distribution(pair->simulated, filter.weights()), observed);
+    if (config.particles_per_member == 0 || step_ > issue_) return;
+    filter.assimilate(pair->simulated, observed, config.error.sigma(observed), step_);
     ++discharges_used_;
   }
 

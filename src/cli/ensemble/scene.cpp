@@ -1,5 +1,6 @@
 #include "cli/ensemble/scene.hpp"
 
+#include "cli/ensemble/heights.hpp"
 #include "core/require.hpp"
 #include "io/csv_writer.hpp"
 #include "io/time_text.hpp"
@@ -70,11 +71,11 @@ void Scene::read_observations() {
 
 std::pair<Time, Time> Scene::available() const {
   if (deck) return {deck->deck().start, deck->deck().end};
-  int first = stations[0].report->first_day;
-  int last = stations[0].report->last_day();
+  int first = stations[0].report->first_weather_day;
+  int last = stations[0].report->last_weather_day;
   for (const Station& station : stations) {
-    first = larger(first, station.report->first_day);
-    last = smaller(last, station.report->last_day());
+    first = larger(first, station.report->first_weather_day);
+    last = smaller(last, station.report->last_weather_day);
   }
   return {{first, 0}, {last + 1, 0}};
 }
@@ -147,30 +148,12 @@ void Scene::set_period(std::int64_t first, bool is_continued) {
 }
 
 void Scene::set_elevations() {
-  const io::netcdf::Reader& file = deck->watershed().file();
-  std::vector<double> elevations(cells());
-  if (file.find("elevation")) {
-    io::ueb::GridVariable map(file, "elevation", deck->watershed());
-    if (const auto remark = map.convert_to("m")) warnings.push_back(*remark);
-    map.read(deck->simulated(), 0, 1, elevations.data());
-    for (std::int64_t k = 0; k < cells(); ++k) {
-      SKERRY_REQUIRE(std::isfinite(elevations[k]),
-                     file.path() << ", " << deck->watershed().describe(deck->simulated()[k])
-                                 << ": elevation is missing");
-    }
-  } else {
+  const CellHeights heights(*deck);
+  if (heights.is_from_pressure)
     warnings.push_back(
-        file.path() +
+        deck->watershed().file().path() +
         ": it has no variable elevation, so vertical_m works from the deck's first air pressure");
-    const auto weather =
-        deck_weather(*deck, deck->simulated(), {{deck->deck().start, clock.steps_per_day}, 0, 1});
-    weather->read(0, 1, [&](snow::Input input, int, const double* values) {
-      if (input != snow::Input::pressure) return;
-      elevations.resize(weather->shapes[static_cast<int>(input)]->by_cell ? cells() : 1);
-      std::transform(values, values + elevations.size(), elevations.begin(), elevation_at);
-    });
-  }
-  geography->set_elevations(elevations);
+  geography->set_elevations(heights.values);
   for (Station& station : stations) {
     if (station.cell >= 0 && station.position.elevation == 0)
       station.position.elevation = geography->positions()[station.cell].elevation;
@@ -184,6 +167,10 @@ std::string Scene::time_text(std::int64_t step) const {
 std::int64_t Scene::issue_step() const {
   return config.forecast ? step_at(config.file["forecast"]["issue"])
                          : std::numeric_limits<std::int64_t>::max();
+}
+
+int Scene::unknown_from() const {
+  return config.forecast ? time(issue_step()).day : std::numeric_limits<int>::max();
 }
 
 std::int64_t Scene::steps_in(const io::Setting& setting, std::int64_t otherwise) const {

@@ -54,6 +54,9 @@ class Scene {
   /// The step at which the forecast is issued; beyond any other if there is none.
   std::int64_t issue_step() const;
 
+  /// The first day whose weather is not known at the issue.
+  int unknown_from() const;
+
   /// How many steps a setting in hours spans. Throws InputError unless that is a whole number.
   std::int64_t steps_in(const io::Setting& setting, std::int64_t otherwise) const;
 

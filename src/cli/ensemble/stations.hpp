@@ -18,6 +18,8 @@ struct Station {
 
   std::shared_ptr<const io::hydro::StationReport> report;  ///< its weather, or null for:
   std::int64_t cell = -1;                                  ///< the simulated cell that it copies
+  double lapse_offset =
+      0;  ///< the part of temperature_offset that its height above that cell makes
 };
 
 struct Stations {
@@ -34,7 +36,7 @@ struct Basin {
 /// With their reports. Throws InputError, naming file and line.
 Stations read_stations(const std::string& path, const std::optional<Basin>& basin);
 
-/// A copy of the cell nearest to `position`.
+/// A copy of the cell nearest to `position`. Throws InputError if that is far.
 Station station_on(const Basin& basin, const assim::Position& position, const std::string& id,
                    const std::string& place);
 

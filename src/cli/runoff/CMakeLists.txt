@@ -1,1 +1,1 @@
-target_sources(skerry_jobs PRIVATE inputs.cpp network.cpp run.cpp)
+target_sources(skerry_jobs PRIVATE gauge.cpp inputs.cpp network.cpp run.cpp)

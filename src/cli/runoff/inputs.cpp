@@ -2,8 +2,8 @@
 
 #include "core/require.hpp"
 #include "core/text.hpp"
-#include "io/csv_table.hpp"
-#include "io/hydro/readings.hpp"
+#include "io/hydro/columns.hpp"
+#include "io/hydro/time_columns.hpp"
 #include "io/text_file.hpp"
 #include "io/time_text.hpp"
 #include "runoff/checks.hpp"
@@ -18,6 +18,13 @@ namespace {
 
 namespace detail = runoff::detail;
 
+/// Of a parameter or a store, by its name in capitals.
+const char* unit_of(const std::string& name) {
+  if (name == "UNIT_SCALE") return "day";
+  if (name.back() == 'K') return "day-1";
+  return name[1] == 'Z' || name == "ADIMC" ? "mm" : "1";
+}
+
 class SoilFile {
  public:
   explicit SoilFile(const std::string& path) : path_(path) {
@@ -29,12 +36,18 @@ class SoilFile {
     learn(detail::soil_stores);
     learn(detail::gamma_parameters);
     io::CsvTable table(path, {"name", "value"});
+    SKERRY_REQUIRE(table.unit(table.column("value")).empty(),
+                   table.place() << ": value has one unit for all parameters; give each its own "
+                                    "in a column unit");
     while (table.next_row()) {
       const std::string name = table.text(table.column("name"));
       SKERRY_REQUIRE(known.count(upper_case(name)) != 0, table.place()
                                                              << ": name is " << io::excerpt(name)
                                                              << ", which is an unknown parameter");
-      const double value = named_at(name, [&] { return table.number(table.column("value")); });
+      const double value = named_at(name, [&] {
+        const auto convert = io::hydro::row_conversion(table, unit_of(upper_case(name)));
+        return convert.value_or(io::Conversion{})(table.number(table.column("value")));
+      });
       const auto [earlier, is_new] = rows_.emplace(upper_case(name), Row{value, table.line()});
       SKERRY_REQUIRE(is_new, table.place() << ": the name " << name << " is repeated from line "
                                            << earlier->second.line);
@@ -83,50 +96,24 @@ void read_soil(const std::string& path, ensemble::CatchmentSetup& setup) {
   file.refuse(detail::fault_of(*setup.unit));
 }
 
-Gauge::Gauge(const std::string& path, io::UtcOffset clock, Time start, double interval_hours,
-             std::int64_t intervals, Warnings& warnings) {
-  constexpr double most = 5e5;  // [m^3/s]; above any river's flood
-  std::vector<io::hydro::Reading> unusable;
-  for (const io::hydro::Reading& reading : io::hydro::read_discharge(path, clock)) {
-    const auto interval = static_cast<std::int64_t>(
-        std::floor(hours_between(start, reading.time) / interval_hours + 1e-9));
-    if (interval < 0 || interval >= intervals || std::isnan(reading.value)) continue;
-    if (reading.value < 0 || reading.value > most) {
-      unusable.push_back(reading);
-      continue;
-    }
-    sums_[interval].total += reading.value;
-    ++sums_[interval].count;
-  }
-  if (!unusable.empty()) {
-    warnings.push_back(fmt::format(
-        "{}, line {}: a discharge of {:g} m3/s is impossible; {} such value(s) are not used", path,
-        unusable[0].line, unusable[0].value, unusable.size()));
-  }
-  if (sums_.empty()) warnings.push_back(path + ": it has no discharge within the run");
-}
-
-double Gauge::operator[](std::int64_t interval) const {
-  const auto found = sums_.find(interval);
-  return found == sums_.end() ? NAN : found->second.total / found->second.count;
-}
-
 Demand::Demand(const std::string& path, io::UtcOffset clock) : path_(path) {
   constexpr double most_a_day = 25;  // [mm]
+  const io::hydro::Quantity demand{{"pet"}, {"mm", "mm/day"}};
   io::CsvTable table(
       path,
-      [](const io::CsvTable& t) {
-        return t.find_column("pet_mm") && (t.find_column("time") || t.find_column("month"));
+      [&](const io::CsvTable& t) {
+        return demand.is_in(t) && (io::hydro::TimeColumns::are_in(t) || t.find_column("month"));
       },
       "time and pet_mm, or month and pet_mm");
-  if (table.find_column("time")) {
-    series_ = io::hydro::read_step_totals(path, {"pet_mm"}, clock);
+  if (io::hydro::TimeColumns::are_in(table)) {
+    series_ = io::hydro::read_step_totals(path, {"pet"}, clock);
     return;
   }
+  const io::hydro::Column column = demand.find(table).value();
   by_month_.fill(NAN);
   while (table.next_row()) {
     const double month = table.number(table.column("month"));
-    const double rate = table.number(table.column("pet_mm"));
+    const double rate = column.convert(table.number(column.index));
     SKERRY_REQUIRE(month >= 1 && month <= 12 && month == std::floor(month) &&
                        std::isnan(by_month_[static_cast<int>(month) - 1]),
                    table.place() << ": month is " << month << ", but must be each of 1 to 12 once");

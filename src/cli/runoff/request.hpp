@@ -7,7 +7,7 @@ namespace skerry::cli {
 
 struct RunoffRequest {
   std::string forcing, parameters, output, plot;
-  std::string network;
+  std::string network, d8;
   double area_km2 = 0;  ///< unknown
 
   std::string discharge;

@@ -1,6 +1,6 @@
 #include "assim/noise_law.hpp"
 #include "assim/scores.hpp"
-#include "cli/runoff/inputs.hpp"
+#include "cli/runoff/gauge.hpp"
 #include "cli/runoff/request.hpp"
 #include "core/lognormal.hpp"
 #include "core/require.hpp"
@@ -16,12 +16,14 @@
 namespace skerry::cli {
 namespace {
 
+using assim::detail::Distribution;
+
 class Job {
  public:
   Job(Session& session, const RunoffRequest& request)
       : session_(session),
         request_(request),
-        forcing_(io::hydro::read_step_totals(request.forcing, {"water_input_mm", "pet_mm"})) {}
+        forcing_(io::hydro::read_step_totals(request.forcing, {"water_input", "pet"})) {}
 
   void run() {
     read_catchment();
@@ -48,17 +50,19 @@ class Job {
     Warnings warnings;
     read_soil(request_.parameters, setup_);
     if (request_.area_km2 > 0) setup_.area_km2 = request_.area_km2;
-    if (!request_.network.empty()) read_network(request_.network, nullptr, {}, setup_, warnings);
+    if (!request_.network.empty())
+      read_network({request_.network, request_.d8, "--d8"}, nullptr, {}, setup_, warnings);
     if (!request_.discharge.empty()) {
       SKERRY_REQUIRE(has_area(), "--discharge needs --area or --network");
-      gauge_ = Gauge(request_.discharge, forcing_.clock, forcing_.start, forcing_.step_hours,
-                     forcing_.steps(), warnings);
+      gauge_ = Gauge(request_.discharge,
+                     {forcing_.clock, forcing_.start, forcing_.step_hours, forcing_.steps()},
+                     setup_.area_km2, warnings);
     }
-    const auto from =
-        request_.score_from.empty() ? forcing_.start : io::parse_time(request_.score_from);
+    const auto from = request_.score_from.empty() ? io::Stamp{forcing_.start, {}}
+                                                  : io::parse_stamp(request_.score_from);
     SKERRY_REQUIRE(from, "--score-from: " << io::excerpt(request_.score_from)
                                           << " is not a date such as 2010-10-01");
-    score_from_ = *from;
+    score_from_ = forcing_.clock ? io::on_clock(*from, *forcing_.clock) : from->time;
     for (const std::string& warning : warnings) session_.warn(warning);
     setup_.step_hours = forcing_.step_hours;
     setup_.particles = larger(request_.particles, 1);
@@ -79,6 +83,7 @@ class Job {
 
   void take_steps() {
     ensemble::Streamflow river(session_.backend(), setup_, 0.5);
+    GaugePairing pairing(gauge_, setup_.particles);
     Progress progress(session_, "Stepping", static_cast<double>(forcing_.steps()));
     const std::int64_t batch = is_filtered() ? 1 : 4096;
     for (std::int64_t first = 0; first < forcing_.steps(); first += batch) {
@@ -90,10 +95,19 @@ class Job {
           {demand, demand + count});
       const ensemble::SoilHistory history = river.catchment().history();
       session_.end_phase("runoff");
-      for (std::int64_t k = 0; k < count; ++k) write_row(first + k, k, history, discharge, river);
+      std::optional<GaugePairing::Pair> pair;
+      for (std::int64_t k = 0; k < count; ++k) {
+        const auto row = discharge.begin() + k * setup_.particles;
+        const std::vector<double> own(row, row + setup_.particles);
+        write_row(first + k, k, history, Distribution(own, river.weights()), river);
+        pair = pairing.add(first + k, own);
+        if (pair && hours_between(score_from_, forcing_.time(pair->observed.first)) >= 0)
+          score_.add(Distribution(pair->simulated, river.weights()), pair->observed.value);
+      }
       session_.end_phase("write");
-      if (const double observed = gauge_[first]; is_filtered() && !std::isnan(observed)) {
-        river.assimilate(discharge, observed, request_.error.sigma(observed), first + 1);
+      if (is_filtered() && pair) {
+        const double observed = pair->observed.value;
+        river.assimilate(pair->simulated, observed, request_.error.sigma(observed), first + 1);
       }
       progress.advance(static_cast<double>(count));
     }
@@ -113,7 +127,7 @@ class Job {
 
   /// `row` counts within the batch. The values are means over the particles.
   void write_row(std::int64_t step, std::int64_t row, const ensemble::SoilHistory& history,
-                 const std::vector<double>& discharge, const ensemble::Streamflow& river) {
+                 const Distribution& flow, const ensemble::Streamflow& river) {
     const int particles = setup_.particles;
     const auto mean = [&](const std::vector<double>& values, std::int64_t at) {
       double sum = 0;
@@ -134,15 +148,12 @@ class Job {
     deep_loss_ += mean(history.deep_loss, row);
     created_ += mean(history.created, row);
 
-    const assim::detail::Distribution flow(
-        {&discharge[row * particles], &discharge[row * particles] + particles}, river.weights());
     const double observed = gauge_[step];
     if (has_delay()) *table_ << flow.mean() / setup_.discharge_per_mm();
     if (has_area()) *table_ << flow.mean();
     if (!request_.discharge.empty()) *table_ << observed;
     if (is_filtered())
       *table_ << flow.quantile(0.05) << flow.quantile(0.95) << river.effective_size();
-    if (!std::isnan(observed) && hours_between(score_from_, time) >= 0) score_.add(flow, observed);
     if (!picture_) return;
     const double day = time.day + time.hour / 24;
     simulated_.points.push_back({day, flow.mean() / (has_area() ? 1 : setup_.discharge_per_mm())});
@@ -174,8 +185,9 @@ class Job {
     }
     if (score_.count() > 0) {
       session_.say(fmt::format(
-          "Gauge     NSE {:.3f}, KGE {:.3f}, RMSE {:.3g} m3/s and CRPS {:.3g} over {} steps{}",
+          "Gauge     NSE {:.3f}, KGE {:.3f}, RMSE {:.3g} m3/s and CRPS {:.3g} over {} {}{}",
           score_.nse(), score_.kge(), score_.rmse(), score_.crps(), score_.count(),
+          gauge_.longest() == 1 ? "steps" : "of its means",
           is_filtered() ? ", each before its update" : ""));
     }
     session_.say("Wrote     " + request_.output);

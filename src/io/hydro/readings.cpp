@@ -1,71 +1,16 @@
 #include "io/hydro/readings.hpp"
 
 #include "core/require.hpp"
-#include "io/csv_table.hpp"
-#include "io/text_file.hpp"
-
-#include <sstream>
+#include "io/hydro/columns.hpp"
+#include "io/hydro/number_lines.hpp"
+#include "io/hydro/time_columns.hpp"
 
 namespace skerry::io::hydro {
 namespace {
 
 constexpr double cubic_foot = 0.028316846592;  // [m^3]
 
-/// How many numbers the first line starts with. That tells the layouts apart.
-int leading_numbers(const std::string& path) {
-  LineReader lines(path);
-  while (lines.next() && lines.line().find_first_not_of(" \t") == std::string::npos) continue;
-  std::istringstream words{std::string(lines.line())};
-  int count = 0;
-  for (std::string word; words >> word && parse_number(word);) ++count;
-  return count;
-}
-
-/// The numbers of the next line that has any; none at the end.
-class NumberLines {
- public:
-  explicit NumberLines(const std::string& path) : lines_(path) {}
-
-  std::string place() const { return lines_.path() + ", line " + std::to_string(lines_.number()); }
-  std::int64_t line() const { return lines_.number(); }
-
-  /// Throws InputError unless there are `count`, or none because the file has ended.
-  std::vector<double> next(std::size_t count, const std::string& what) {
-    std::vector<double> numbers;
-    for (bool is_blank = true; is_blank;) {
-      if (!lines_.next()) return {};
-      std::istringstream words{std::string(lines_.line())};
-      for (std::string word; words >> word;) {
-        is_blank = false;
-        const auto number = parse_number(word);
-        if (!number) break;  // a remark
-        numbers.push_back(*number);
-      }
-    }
-    SKERRY_REQUIRE(numbers.size() == count, place() << ": " << excerpt(lines_.line()) << " has "
-                                                    << numbers.size() << " numbers, but needs "
-                                                    << count << ": " << what);
-    return numbers;
-  }
-
-  void skip_heading() { next(0, "it is the heading"); }
-
-  Time time(double year, double month, double day, double hour) const {
-    const auto whole = [](double x) {
-      return std::fabs(x) < 1e4 && x == std::floor(x) ? static_cast<int>(x) : 0;
-    };
-    const Date date{whole(year), whole(month), whole(day)};
-    SKERRY_REQUIRE(is_valid(date) && hour >= 0 && hour <= 24,
-                   place() << ": " << year << " " << month << " " << day << " " << hour
-                           << " is not a year, month, day and hour");
-    return time_at(day_number(date), hour);
-  }
-
- private:
-  LineReader lines_;
-};
-
-SnowReadings read_original_snow(const std::string& path) {
+SnowReadings read_original_snow(const std::string& path, UtcOffset clock) {
   NumberLines file(path);
   const std::vector<double> first = file.next(2, "the no-data value and the count of stations");
   SKERRY_REQUIRE(first[1] >= 1 && first[1] < 1e6 && first[1] == std::floor(first[1]),
@@ -73,41 +18,62 @@ SnowReadings read_original_snow(const std::string& path) {
   const auto stations = static_cast<std::size_t>(first[1]);
   const std::vector<double> points = file.next(2 * stations, "y and x of each station");
   SKERRY_REQUIRE(!points.empty(), file.place() << ": the file ends before the stations' y and x");
-  SnowReadings result;
+  SnowReadings result{file.series(stations, "m", first[0], clock, "each station's SWE"), {}};
   for (std::size_t k = 0; k < stations; ++k)
     result.points.push_back({points[2 * k], points[2 * k + 1]});
-  file.skip_heading();
-  for (std::vector<double> row;
-       !(row = file.next(4 + stations, "year, month, day, hour and each station's SWE")).empty();) {
-    for (std::size_t k = 0; k < stations; ++k) {
-      result.readings.push_back({file.time(row[0], row[1], row[2], row[3]),
-                                 row[4 + k] == first[0] ? NAN : 1000 * row[4 + k], file.line(),
-                                 std::to_string(k + 1)});
-    }
+  for (std::size_t k = 0; k < result.readings.size(); ++k) {
+    result.readings[k].value *= 1000;
+    result.readings[k].station = std::to_string(k % stations + 1);
   }
   return result;
-}
-
-std::vector<Reading> read_original_discharge(const std::string& path) {
-  NumberLines file(path);
-  const double missing = file.next(1, "the no-data value")[0];
-  file.skip_heading();
-  std::vector<Reading> readings;
-  for (std::vector<double> row;
-       !(row = file.next(5, "year, month, day, hour and discharge")).empty();) {
-    readings.push_back(
-        {file.time(row[0], row[1], row[2], row[3]), row[4] == missing ? NAN : row[4], file.line()});
-  }
-  return readings;
 }
 
 std::vector<Reading> read_camels_discharge(const std::string& path) {
   NumberLines file(path);
   std::vector<Reading> readings;
+  std::optional<double> gauge;
   for (std::vector<double> row;
        !(row = file.next(5, "gauge, year, month, day and cubic feet a second")).empty();) {
+    SKERRY_REQUIRE(row[0] == gauge.value_or(row[0]),
+                   file.place() << ": another gauge starts here, but the file must be of one");
+    gauge = row[0];
     readings.push_back({file.time(row[1], row[2], row[3], 0),
                         row[4] == -999 ? NAN : cubic_foot * row[4], file.line()});
+  }
+  return readings;
+}
+
+/// Nines are the fill values that no river's bounds would reveal.
+bool is_fill_value(double value) {
+  const double whole = std::floor(value);
+  return (whole == 9999 || whole == 99999 || whole == 999999) &&
+         (value == whole || value - whole > 0.89);
+}
+
+std::vector<Reading> read_discharge_table(const std::string& path, UtcOffset clock,
+                                          double area_km2) {
+  Quantity discharge{
+      {"discharge", "discharge_vol", "discharge_spec", "streamflow", "flow", "q", "qobs"},
+      {"m3/s", "mm/s"}};
+  CsvTable table(
+      path, [&](const CsvTable& t) { return TimeColumns::are_in(t) && discharge.is_in(t); },
+      "time, discharge_m3s");
+  discharge.needs_unit = !table.find_any({"unit", "units"});
+  const Column column = discharge.find(table).value();
+  const double scale = column.unit == "m3/s" ? 1 : 1000 * area_km2;
+  const auto site =
+      table.find_any({"site_no", "site", "station", "station_id", "gauge", "gauge_id"});
+  const TimeColumns times(table);
+  std::vector<Reading> readings;
+  while (table.next_row()) {
+    const double value = table.number_or_nan(column.index);
+    const Conversion convert = row_conversion(table, column.unit).value_or(column.convert);
+    readings.push_back({times.on(clock), is_fill_value(value) ? NAN : scale * convert(value),
+                        table.line(), site ? table.text(*site) : ""});
+    SKERRY_REQUIRE(readings.back().station == readings[0].station,
+                   table.place() << ": the gauge " << excerpt(readings.back().station)
+                                 << " follows " << excerpt(readings[0].station)
+                                 << ", but the file must be of one");
   }
   return readings;
 }
@@ -115,46 +81,41 @@ std::vector<Reading> read_camels_discharge(const std::string& path) {
 }  // namespace
 
 SnowReadings read_snow_readings(const std::string& path, const std::string& unit, UtcOffset clock) {
-  if (leading_numbers(path) == 2) return read_original_snow(path);
-  CsvTable table(path, {"time", "station", "value"});
-  const std::size_t time = table.column("time");
+  if (leading_numbers(path) == 2) return read_original_snow(path, clock);
+  const std::string wanted = unit.empty() ? "1" : unit;
+  const Quantity values{{"value"}, {wanted}, false};
+  CsvTable table(
+      path,
+      [&](const CsvTable& t) {
+        return TimeColumns::are_in(t) && t.find_column("station") && values.is_in(t);
+      },
+      "time, station, value");
   const std::size_t station = table.column("station");
-  const std::size_t value = table.column("value");
-  const auto sigma = table.find_column("sigma");
-  const auto factor_of = [&](std::size_t column, double usual) {
-    if (table.unit(column).empty()) return usual;
-    return table.conversion_to(unit.empty() ? "1" : unit, column).factor;
-  };
-  const double factor = factor_of(value, 1);
-  const double sigma_factor = sigma ? factor_of(*sigma, factor) : 1;
+  const Column value = values.find(table).value();
+  const auto sigma = Quantity{{"sigma"}, {wanted}, false}.find(table);
+  for (std::size_t k = 0; !sigma && k < table.headings().size(); ++k)
+    refuse_misspelt(table, k, {"sigma"});
+  const bool has_own_unit =
+      sigma && (table.name(sigma->index) != "SIGMA" || !table.unit(sigma->index).empty());
+  const TimeColumns times(table);
   SnowReadings result;
   while (table.next_row()) {
-    result.readings.push_back({table.time_on(clock, time), factor * table.number_or_nan(value),
+    const double factor = row_conversion(table, wanted).value_or(value.convert).factor;
+    const double sigma_factor = has_own_unit ? sigma->convert.factor : factor;
+    result.readings.push_back({times.on(clock), factor * table.number_or_nan(value.index),
                                table.line(), table.text(station),
-                               sigma ? sigma_factor * table.number_or_nan(*sigma) : NAN});
+                               sigma ? sigma_factor * table.number_or_nan(sigma->index) : NAN});
   }
   return result;
 }
 
-std::vector<Reading> read_discharge(const std::string& path, UtcOffset clock) {
+std::vector<Reading> read_discharge(const std::string& path, UtcOffset clock, double area_km2) {
   const int numbers = leading_numbers(path);
-  if (numbers == 1) return read_original_discharge(path);
   if (numbers == 5) return read_camels_discharge(path);
-  const auto column_of = [](const CsvTable& table) {
-    const auto column = table.find_column("discharge_m3s");
-    return column ? column : table.find_column("discharge");
-  };
-  CsvTable table(
-      path, [&](const CsvTable& t) { return t.find_column("time") && column_of(t); },
-      "time, discharge_m3s");
-  const std::size_t time = table.column("time");
-  const std::size_t value = *column_of(table);
-  const Conversion convert = table.conversion_to("m3/s", value);
-  std::vector<Reading> readings;
-  while (table.next_row())
-    readings.push_back(
-        {table.time_on(clock, time), convert(table.number_or_nan(value)), table.line()});
-  return readings;
+  if (numbers != 1) return read_discharge_table(path, clock, area_km2);
+  NumberLines file(path);
+  const double missing = file.next(1, "the no-data value")[0];
+  return file.series(1, "m3/s", missing, clock, "discharge");
 }
 
 }  // namespace skerry::io::hydro

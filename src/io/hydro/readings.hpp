@@ -1,7 +1,7 @@
 #pragma once
 
 // Files of observations. Each reader throws InputError, naming file and line, and moves times that
-// name their zone to the `clock`, as CsvTable::time_on() does.
+// name their zone to the `clock`, as TimeColumns::on() does.
 
 #include "io/time_text.hpp"
 
@@ -30,8 +30,8 @@ struct SnowReadings {
 /// the values are returned, and in which a table has them unless it names another; or empty.
 SnowReadings read_snow_readings(const std::string& path, const std::string& unit, UtcOffset clock);
 
-/// In m^3/s, from a table of time and discharge_m3s, Gichamo & Tarboton's layout, or that of
-/// CAMELS.
-std::vector<Reading> read_discharge(const std::string& path, UtcOffset clock);
+/// In m^3/s, from a table of times and discharge with a unit, Gichamo & Tarboton's layout, or that
+/// of CAMELS. A rate such as mm/day is one over `area_km2`.
+std::vector<Reading> read_discharge(const std::string& path, UtcOffset clock, double area_km2);
 
 }  // namespace skerry::io::hydro

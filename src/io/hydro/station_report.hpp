@@ -7,11 +7,12 @@
 
 namespace skerry::io::hydro {
 
-/// NaN for what is missing. The snow is that of the day's start.
+/// NaN for what is missing.
 struct StationDay {
-  double swe = NAN, depth = NAN, precipitation = NAN;  ///< [mm]
-  double highest = NAN, lowest = NAN;                  ///< [C]
-  std::int64_t line = 0;                               ///< 0 if the day has no row
+  double swe = NAN, depth = NAN, accumulation = NAN;  ///< at the day's start [mm]
+  double precipitation = NAN;                         ///< [mm]
+  double highest = NAN, lowest = NAN;                 ///< [C]
+  std::int64_t line = 0;                              ///< of the snow; 0 if it has no row
 
   bool has_temperatures() const { return lowest > -70 && lowest < highest && highest < 60; }
   bool has_precipitation() const { return precipitation >= 0 && precipitation < 2000; }
@@ -20,15 +21,20 @@ struct StationDay {
 /// A station's daily record.
 struct StationReport {
   std::string path;
-  int first_day = 0;
-  std::vector<StationDay> days;
+  int first_day = 0, last_day = 0;
+  std::vector<StationDay> days;  ///< from the first; values of the last's end add one more
   bool has_swe = false, has_depth = false;
 
-  int last_day() const { return first_day + static_cast<int>(days.size()) - 1; }
+  /// Without a long stretch at either end that lacks temperature or precipitation.
+  int first_weather_day = 0, last_weather_day = 0;
 };
 
-/// Reads a daily report of the US Natural Resources Conservation Service, such as SNOTEL's, and
-/// finds its columns and their units by heading. Throws InputError.
-StationReport read_station_report(const std::string& path);
+/// The longest gap that is filled without any other record to go by [days].
+inline constexpr int short_gap = 3;
+
+/// Reads a daily report of the US Natural Resources Conservation Service, such as SNOTEL's, or any
+/// table of dates, precipitation and the extremes of temperature, by its headings and their units.
+/// The `longitude` tells a local midnight that is written in another zone. Throws InputError.
+StationReport read_station_report(const std::string& path, double longitude);
 
 }  // namespace skerry::io::hydro

@@ -1,26 +1,36 @@
 #include "io/hydro/step_totals.hpp"
 
 #include "core/require.hpp"
-#include "io/csv_table.hpp"
-#include "io/time_text.hpp"
+#include "io/hydro/columns.hpp"
+#include "io/hydro/time_columns.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 namespace skerry::io::hydro {
 
 StepTotals read_step_totals(const std::string& path, const std::vector<std::string>& names,
                             UtcOffset clock) {
   constexpr double most = 5000;  // [mm]; more than has ever fallen in a day
-  std::vector<std::string> all = {"time"};
-  all.insert(all.end(), names.begin(), names.end());
-  CsvTable table(path, all);
-  const std::size_t time_column = table.column("time");
-  std::vector<std::pair<std::size_t, Conversion>> columns;
+  const auto depth = [](const std::string& name) { return Quantity{{name}, {"mm", "mm/h"}}; };
+  CsvTable table(
+      path,
+      [&](const CsvTable& t) {
+        return TimeColumns::are_in(t) &&
+               std::all_of(names.begin(), names.end(),
+                           [&](const std::string& name) { return depth(name).is_in(t); });
+      },
+      fmt::format("time, {}_mm", fmt::join(names, "_mm, ")));
+  const TimeColumns times(table);
+  std::vector<Column> columns;
   columns.reserve(names.size());
-  for (const std::string& name : names)
-    columns.emplace_back(table.column(name), table.conversion_to("mm", table.column(name)));
+  for (const std::string& name : names) columns.push_back(depth(name).find(table).value());
 
   StepTotals totals{clock, {}, 24, std::vector<std::vector<double>>(names.size())};
   for (std::int64_t step = 0; table.next_row(); ++step) {
-    const Time time = table.time_on(totals.clock, time_column);
+    const Time time = times.on(totals.clock);
     if (step == 0) totals.start = time;
     const Time before = totals.time(step - 1);
     const double hours =
@@ -37,15 +47,19 @@ StepTotals read_step_totals(const std::string& path, const std::vector<std::stri
                                  << " leaves a gap or an uneven step: it is " << hours
                                  << " h after the row before, not " << totals.step_hours);
     for (std::size_t k = 0; k < names.size(); ++k) {
-      const double value = columns[k].second(table.number(columns[k].first));
+      const double value = columns[k].convert(table.number(columns[k].index));
       SKERRY_REQUIRE(value >= 0 && value <= most,
-                     table.place() << ": " << names[k] << " is " << value
+                     table.place() << ": " << table.headings()[columns[k].index] << " is " << value
                                    << (value < 0 ? ", but must not be negative"
                                                  : ", which can only be a fill value"));
       totals.columns[k].push_back(value);
     }
   }
   SKERRY_REQUIRE(totals.steps() > 0, table.place() << ": there are no rows below the header");
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (columns[k].unit == "mm") continue;
+    for (double& rate : totals.columns[k]) rate *= totals.step_hours;
+  }
   return totals;
 }
 

@@ -20,9 +20,9 @@ struct StepTotals {
   }
 };
 
-/// Reads the column `time` and those named. A single row is taken as a day. Without a `clock`, the
-/// first zone that a time names serves. Throws InputError, naming file, line and column, for uneven
-/// steps or a value that is missing or negative.
+/// Reads the times and the columns named, such as "pet" for pet_mm or "pet (in/day)". A single row
+/// is taken as a day. Without a `clock`, the first zone that a time names serves. Throws
+/// InputError, naming file, line and column, for uneven steps or a missing or negative value.
 StepTotals read_step_totals(const std::string& path, const std::vector<std::string>& names,
                             UtcOffset clock = {});
 
