@@ -24,6 +24,8 @@ Spacing::Spacing(const io::netcdf::Reader& file, const io::netcdf::Variable& coo
   const bool fits_only_degrees = step != 0 && std::fabs(step) <= 0.5 && std::fabs(middle) <= 360;
   is_in_degrees = unit.empty() ? starts(name, "LAT") || starts(name, "LON") || fits_only_degrees
                                : starts(unit, "DEG");
+  is_index = unit.empty() && !is_in_degrees && std::fabs(step) == 1 &&
+             smaller(values.front(), values.back()) <= 1;
   if (is_in_degrees) {
     km_a_unit = km_a_degree;
   } else if (!unit.empty()) {

@@ -13,6 +13,7 @@ struct Spacing {
   Spacing(const io::netcdf::Reader& file, const io::netcdf::Variable& coordinate);
 
   bool is_in_degrees = false;
+  bool is_index = false;     ///< it merely counts cells, and so tells no size
   double km_a_unit = 0.001;  ///< on a great circle
   double middle = 0;
   double step = 0;  ///< 0 if there is one value

@@ -193,7 +193,10 @@ double CsvTable::number(std::size_t column) const {
 
 double CsvTable::number_or_nan(std::size_t column) const {
   const std::string field = upper_case(text(column));
-  return field.empty() || field == "NA" || field == "NAN" || field == "#N/A" ? NAN : number(column);
+  for (const char* mark : {"", "NA", "NAN", "N/A", "#N/A", "NULL", "M"}) {
+    if (field == mark) return NAN;
+  }
+  return number(column);
 }
 
 DayOrder CsvTable::day_order(std::size_t column) const {

@@ -57,7 +57,7 @@ class CsvTable {
   /// or if the other numbers suggest that its mark parts thousands.
   double number(std::size_t column) const;
 
-  /// The same, but NaN for an empty field, NA or NaN.
+  /// The same, but NaN for an empty field, NA, N/A, NaN, null or NOAA's M.
   double number_or_nan(std::size_t column) const;
 
   /// Empty if the row ends sooner.

@@ -98,7 +98,11 @@ def test_a_run_starts_where_the_weather_does():
 
 
 def test_plain_tables(whole):
-    plain = {"prcp (in/day)": RAIN / 25.4, "tmin_c": LOW, "Tmax [K]": LOW + 281.15}
+    plain = {
+        "prcp (in/day)": [mm / 25.4 or "T" for mm in RAIN],
+        "tmin_c": LOW,
+        "Tmax [K]": LOW + 281.15,
+    }
     np.testing.assert_allclose(snow(plain), whole, atol=1e-4)
     midnights = [f"{day - 1}T17:00Z" for day in DAYS]  # at 105 degrees east
     np.testing.assert_allclose(snow(plain, days=midnights), whole, atol=1e-4)

@@ -4,6 +4,7 @@ import gzip
 import re
 from pathlib import Path
 
+import netCDF4
 import numpy as np
 import pytest
 from ensembles import SOIL, assert_same_files, merged, run, stations
@@ -83,6 +84,9 @@ def test_an_ensemble_sets_a_daily_gauge_against_its_days_and_restarts_within_one
     run(config, out="first", run={"end": "2007-12-10T12:00:00"})
     assert "11 discharges used" in run(config, run={"restart": "first/restart.nc"}).stdout
     assert_same_files("whole", "out", ["restart.nc"])
+    with netCDF4.Dataset("first/restart.nc", "a") as file:
+        file.renameVariable("river_recent_discharge", "other")  # as from a run without the gauge
+    assert "10 discharges used" in run(config, run={"restart": "first/restart.nc"}).stdout
 
 
 @pytest.mark.parametrize(
@@ -110,6 +114,7 @@ def test_layouts_and_units_of_a_gauge(heading, row, scale):
     [
         ("date,time,discharge_m3s", "2012-09-01,{local}:30,{q}"),
         ("time,hour,minute,discharge_m3s", "2012-09-01,{local},30,{q}"),
+        ("time,hour,discharge_m3s", "2012-09-01 {local}:00,24,{q}"),
         ("time (UTC),discharge_m3s", "2012-09-01 {utc}:30,{q}"),
         ("time_utc,discharge_m3s", "2012-09-01 {utc}:30,{q}"),
         ("datetime,tz_cd,discharge_m3s", "2012-09-01 {utc}:30,GMT,{q}"),

@@ -95,9 +95,11 @@ def test_a_tile_of_several_basins_needs_its_gauge():
     assert area_km2() == pytest.approx(5)
 
 
-def test_coordinates_in_degrees_need_no_unit():
+def test_coordinates_without_a_unit():
     routed(d8=ESRI, y=60.02 + Y / 1e5, x=10 + X / 1e5)
     assert area_km2() == pytest.approx(25 * 1.11195**2 / 2)
+    write_network(d8=ESRI, y=np.arange(5), x=np.arange(5))
+    assert "y and x count cells" in refusal(*COMMAND)
 
 
 def test_a_network_is_placed_on_the_watershed_by_its_coordinates():

@@ -33,7 +33,9 @@ class Geography {
   const std::vector<assim::Position>& positions() const {
     return positions_;
   }  ///< by simulated cell
+  /// 0 if it is unknown.
   double cell_area_km2() const {
+    if (y_.is_index || x_.is_index) return 0;
     return std::fabs(size_.north_per_row * size_.east_per_column) / 1e6;
   }
 

@@ -183,7 +183,13 @@ void read_network(const NetworkFile& source, const ueb::Watershed* watershed,
   for (std::int64_t cell = 0; own && cell < grid.rows() * grid.columns(); ++cell) {
     if (grid.zone(cell) >= 0) active.push_back(cell);
   }
-  const CellSize size = cell_size(Spacing(grid.file(), grid.y()), Spacing(grid.file(), grid.x()));
+  const Spacing y(grid.file(), grid.y());
+  const Spacing x(grid.file(), grid.x());
+  SKERRY_REQUIRE(!y.is_index && !x.is_index,
+                 grid.file().path()
+                     << ": " << grid.y().name << " and " << grid.x().name
+                     << " count cells, so their size is unknown; give coordinates with units");
+  const CellSize size = cell_size(y, x);
   runoff::Network& network = setup.network.emplace();
   network = {grid.rows(), grid.columns(), size.north_per_row, size.east_per_column,
              large_vector<runoff::Drainage>(grid.rows() * grid.columns())};

@@ -73,8 +73,8 @@ struct Source {
 };
 
 std::vector<Source> sources_in(const CsvTable& table) {
-  // The tables of Daymet and CAMELS, which have the length of the day, hold a model's snow.
-  const bool has_modelled_snow = table.find_column("dayl").has_value();
+  // These columns mark the tables of Daymet and CAMELS, whose snow is a model's.
+  const bool has_modelled_snow = table.find_any({"dayl", "yday"}).has_value();
   std::vector<Source> sources;
   for (const Element& element : elements) {
     if (element.is_instant && has_modelled_snow) continue;
@@ -140,7 +140,8 @@ StationReport read_station_report(const std::string& path, double longitude) {
                                          << "; a report must be daily");
     for (const Source& source : sources) {
       StationDay& day = days[number + (source.is_end_of_day ? 1 : 0)];
-      const double value = table.number_or_nan(source.column.index);
+      const bool is_trace = table.text(source.column.index) == "T" && source.column.unit != "degC";
+      const double value = is_trace ? 0 : table.number_or_nan(source.column.index);
       const bool is_gap = value <= -99 || value == 9999 || value == 999.9;  // such as -99.9
       day.*source.member = is_gap ? NAN : source.column.convert(value);
       if (&source == &sources[0]) day.line = table.line();

@@ -4,6 +4,8 @@
 #include "core/text.hpp"
 #include "io/text_file.hpp"
 
+#include <utility>
+
 namespace skerry::io::hydro {
 namespace {
 
@@ -85,8 +87,20 @@ TimeColumns::TimeColumns(const CsvTable& table)
     const bool is_utc = table.name(*column).find("_UTC") != std::string::npos;
     heading_zone_ = is_utc ? 0.0 : zone_named(table.unit(*column), table.place());
   }
-  for (CsvTable all = table; holds_dates_ && all.next_row();)
-    holds_dates_ = stamp_in(all).time.hour == 0;
+  const auto has_only_midnights = [&] {
+    for (CsvTable all = table; all.next_row();) {
+      if (stamp_in(all).time.hour != 0) return false;
+    }
+    return true;
+  };
+  // Beside whole times, a column of hours repeats them or counts something else.
+  const Index hour = std::exchange(hour_, Index{});
+  const Index minute = std::exchange(minute_, Index{});
+  holds_dates_ = has_only_midnights();
+  minute_ = minute;
+  if (!holds_dates_ || !(hour || minute)) return;
+  hour_ = hour;
+  holds_dates_ = has_only_midnights();
 }
 
 Stamp TimeColumns::date_in(const CsvTable& table) const {
@@ -108,7 +122,7 @@ Stamp TimeColumns::stamp_in(const CsvTable& table) const {
   Time& time = stamp.time;
   // Further columns give only what the first leaves at 0, since they may merely repeat it.
   if (time_ && !is_whole && time.hour == 0) stamp = with_time_of_day(time.day, table, *time_);
-  if (hour_ && time.hour == 0) {
+  if (hour_) {
     time = table.text(*hour_).find(':') != std::string::npos
                ? with_time_of_day(time.day, table, *hour_).time
                : time_at(time.day, bounded(table, *hour_, 0, 24));
