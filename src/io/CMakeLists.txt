@@ -22,8 +22,9 @@ if(TARGET skerry_gdal)
   execute_process(COMMAND "${CMAKE_OBJDUMP}" -p "${SKERRY_gdal_LIBRARY}" OUTPUT_VARIABLE header)
   string(REGEX MATCH "SONAME +([^\n]+)" header "${header}")
   get_filename_component(folder "${SKERRY_gdal_LIBRARY}" DIRECTORY)
-  set_source_files_properties(gdal.cpp PROPERTIES COMPILE_DEFINITIONS
-                              SKERRY_GDAL_LIBRARY="${folder}/${CMAKE_MATCH_1}")
+  # A header, because Kokkos's compiler launcher strips the quotes from a definition.
+  file(CONFIGURE OUTPUT gdal_library.hpp
+       CONTENT "#define SKERRY_GDAL_LIBRARY \"${folder}/${CMAKE_MATCH_1}\"\n")
   target_sources(skerry_io PRIVATE crs.cpp gdal.cpp)
   target_include_directories(skerry_io SYSTEM PRIVATE "${SKERRY_gdal_INCLUDE_DIR}")
   target_link_libraries(skerry_io PRIVATE ${CMAKE_DL_LIBS})

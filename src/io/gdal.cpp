@@ -1,5 +1,7 @@
 #include "io/gdal.hpp"
 
+#include "io/gdal_library.hpp"
+
 #include <skerry/core/error.hpp>
 
 #include <cpl_error.h>

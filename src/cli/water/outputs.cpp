@@ -1,7 +1,6 @@
 #include "cli/water/outputs.hpp"
 
 #include "cli/mesh/picture.hpp"
-#include "core/host_threads.hpp"
 #include "core/large_vector.hpp"
 #include "io/csv_writer.hpp"
 #include "io/vtk.hpp"
@@ -16,19 +15,8 @@ namespace {
 namespace netcdf = io::netcdf;
 namespace water = mesh::water;
 
-constexpr float missing = -9999;
-
 std::string frame_name(std::size_t number, const char* suffix) {
   return fmt::format("frame_{:05}.{}", number, suffix);
-}
-
-/// Sets each element to value(its index), on all host threads.
-template <class T, class Value>
-void fill(std::vector<T>& values, const Value& value) {
-  for_each_block(static_cast<std::int64_t>(values.size()), 1 << 15,
-                 [&](std::int64_t first, std::int64_t last) {
-                   for (std::int64_t k = first; k < last; ++k) values[k] = static_cast<T>(value(k));
-                 });
 }
 
 std::vector<float> narrowed(const std::vector<double>& values) {
@@ -227,56 +215,8 @@ void WaterOutputs::write_raster_frame(const std::string& name, double time) cons
 
 void WaterOutputs::write_raster(const std::string& name, std::vector<Layer> layers,
                                 std::optional<double> time) const {
-  session_.on_root([&] {
-    const water::Case& setup = config_.setup;
-    const std::optional<io::Crs>& crs = config_.coordinates.crs();
-    const std::string unit = config_.coordinates.unit();
-    const netcdf::Dimension x{"x", setup.raster_columns()};
-    const netcdf::Dimension y{"y", setup.raster_rows()};
-    std::vector<netcdf::Definition> variables = {
-        {"x",
-         {x},
-         netcdf::Type::float64,
-         {{"standard_name", "projection_x_coordinate"}, {"units", unit}, {"axis", "X"}}},
-        {"y",
-         {y},
-         netcdf::Type::float64,
-         {{"standard_name", "projection_y_coordinate"}, {"units", unit}, {"axis", "Y"}}}};
-    if (crs) variables.push_back({"crs", {}, netcdf::Type::int32, {{"crs_wkt", crs->wkt()}}});
-    std::vector<netcdf::Dimension> shape = {y, x};
-    if (time) {
-      shape.insert(shape.begin(), {"time", 1});
-      variables.push_back({"time",
-                           {shape[0]},
-                           netcdf::Type::float64,
-                           {{"long_name", "time since the start"}, {"units", "s"}}});
-    }
-    for (const Layer& layer : layers)
-      variables.push_back({layer.name,
-                           shape,
-                           netcdf::Type::float32,
-                           {{"long_name", layer.meaning},
-                            {"units", layer.units},
-                            {"grid_mapping", crs ? "crs" : ""}},
-                           missing});
-    netcdf::Writer file(path(name), variables, provenance(), {});
-    for (const auto& [axis, low, high] : {std::tuple(x, setup.extent.west, setup.extent.east),
-                                          std::tuple(y, setup.extent.south, setup.extent.north)}) {
-      std::vector<double> centres(axis.length);
-      for (std::int64_t k = 0; k < axis.length; ++k)
-        centres[k] =
-            low + (high - low) * (static_cast<double>(k) + 0.5) / static_cast<double>(axis.length);
-      file.write(axis.name, 0, axis.length, centres.data());
-    }
-    if (time) file.write("time", 0, 1, &*time);
-    for (Layer& layer : layers) {
-      fill(layer.values, [&](std::int64_t k) {
-        return std::isfinite(layer.values[k]) ? layer.values[k] : missing;
-      });
-      file.write(layer.name, 0, shape[0].length, layer.values.data());
-    }
-    file.commit();
-  });
+  session_.on_root(
+      [&] { write_raster_file(path(name), config_, provenance(), std::move(layers), time); });
 }
 
 water::Maps WaterOutputs::maps() const {

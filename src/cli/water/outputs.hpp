@@ -6,6 +6,7 @@
 #include "cli/session.hpp"
 #include "cli/water/config.hpp"
 #include "cli/water/history.hpp"
+#include "cli/water/raster_file.hpp"
 #include "mesh/water/model.hpp"
 
 namespace skerry::cli {
@@ -43,13 +44,6 @@ class WaterOutputs {
                    const io::netcdf::Attributes& texts, const io::netcdf::Numbers& numbers) const;
 
  private:
-  struct Layer {
-    const char* name;
-    const char* meaning;
-    const char* units;
-    std::vector<float> values;  ///< what is not finite is missing
-  };
-
   /// Of this rank.
   struct State {
     mesh::detail::HostCells cells;

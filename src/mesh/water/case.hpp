@@ -133,6 +133,14 @@ struct Case {
   bool keeps_maps = false;
   double arrival_change = 0.01;  ///< of depth, that counts as the wave's arrival
 
+  // [m]
+  double coarse_width() const {
+    return (extent.east - extent.west) / static_cast<double>(domain.nx) * metres_a_unit[0];
+  }
+  double coarse_height() const {
+    return (extent.north - extent.south) / static_cast<double>(domain.ny) * metres_a_unit[1];
+  }
+
   std::int64_t raster_columns() const { return domain.nx << raster_level; }
   std::int64_t raster_rows() const { return domain.ny << raster_level; }
 };

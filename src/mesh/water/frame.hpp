@@ -4,6 +4,7 @@
 
 #include "mesh/keys.hpp"
 #include "mesh/water/case.hpp"
+#include "mesh/workspace.hpp"
 
 #include <skerry/mesh/topology.hpp>
 

@@ -2,27 +2,14 @@
 
 // CMake compiles this file once for each SKERRY_EXEC.
 
-#include "core/uneven_for.hpp"
-#include "mesh/validation.hpp"
-#include "mesh/water/corrector.hpp"
 #include "mesh/water/maps.hpp"
 #include "mesh/water/readout.hpp"
 #include "mesh/water/refinement.hpp"
 #include "mesh/water/remap.hpp"
+#include "mesh/water/stepper.hpp"
 #include "mesh/water/tolerance.hpp"
 
 namespace skerry::mesh::water {
-
-using detail::Phase;
-
-struct IsAsFast {
-  CrossingRate rate;
-  double fastest;
-
-  KOKKOS_INLINE_FUNCTION bool operator()(std::int64_t cell) const {
-    return rate.of(cell) >= fastest * (1 - 1e-12);
-  }
-};
 
 template <class Exec>
 class DeviceModel : public Model {
@@ -34,7 +21,8 @@ class DeviceModel : public Model {
         far_field_(far_field_of(exec_, setup, terrain_.initial, far_faces_)),
         tolerance_(tolerance_of(exec_, setup, terrain_.initial, far_field_)),
         limits_(upload(exec_, "skerry::mesh::limits", setup.limits)),
-        forest_(forest_of(ranks, saved, {Hash::automatic, is_timed})) {
+        forest_(forest_of(ranks, saved, {Hash::automatic, is_timed})),
+        stepper_(setup, terrain_, far_field_, forest_) {
     for (int side = 0; side < 4; ++side) {
       const Boundary& boundary = setup.boundaries[side];
       highest_given_[side] =
@@ -61,32 +49,15 @@ class DeviceModel : public Model {
 
   Step step(double time, double longest, double shortest) override {
     const Region region("skerry::mesh::step");
-    constexpr int most_retries = 20;
-    Step taken{};
-    forest_.timers.time(exec_, Phase::time_step,
-                        [&] { taken.seconds = choose_step(time, longest, shortest); });
-    bool is_done = false;
-    while (!is_done) {
-      forest_.timers.time(exec_, Phase::update, [&] {
-        const Outcome outcome = try_step(time, taken.seconds);
-        const bool is_sound = outcome.first_fault == detail::no_fault;
-        is_done = forest_.ranks().sum(is_sound ? 0 : 1) == 0;
-        if (is_done) {
-          taken.inflow = detail::total_of(forest_.ranks(), outcome.inflow) * coarse_area();
-        } else if (taken.seconds /= 2; ++taken.retries > most_retries || taken.seconds < shortest) {
-          fail(is_sound ? std::nullopt
-                        : std::optional(static_cast<std::int64_t>(outcome.first_fault)),
-               time, "no step keeps the depth finite and not negative");
-        }
-      });
-    }
+    const Step taken = stepper_.advance(exec_, time, longest, shortest);
     if (maps_) record_peaks(time + taken.seconds);
     adapt<false>(time + taken.seconds);
     return taken;
   }
 
   double volume() override {
-    return summer_.sum(exec_, forest_, forest_.field(depth), true) * coarse_area();
+    return summer_.sum(exec_, forest_, forest_.field(depth), true) * setup_.coarse_width() *
+           setup_.coarse_height();
   }
 
   detail::HostCells cells() override {
@@ -161,10 +132,7 @@ class DeviceModel : public Model {
   }
 
   std::int64_t pixels() const { return setup_.raster_columns() * setup_.raster_rows(); }
-  State state() const {
-    return {forest_.field(depth), forest_.field(discharge_x), forest_.field(discharge_y),
-            forest_.field(bed)};
-  }
+  State state() const { return state_of(forest_); }
   double* spare(Field field, std::int64_t count) {
     return forest_.share.fields[field].spare(exec_, count);
   }
@@ -183,85 +151,6 @@ class DeviceModel : public Model {
     }
     refill(exec_, point_keys_, "skerry::mesh::points", keys);
     return point_keys_.data();
-  }
-
-  // Of a coarse cell, in metres.
-  double coarse_width() const { return terrain_.frame.dx * setup_.metres_a_unit[0]; }
-  double coarse_height() const { return terrain_.frame.dy * setup_.metres_a_unit[1]; }
-  double coarse_area() const { return coarse_width() * coarse_height(); }
-
-  StepParameters parameters_at(double time) const {
-    StepParameters step{forest_.topology(), terrain_.bed, constants_,         terrain_.manning,
-                        far_field_,         {},           1 / coarse_width(), 1 / coarse_height()};
-    for (int side = 0; side < 4; ++side) step.edges[side] = edge_at(setup_.boundaries[side], time);
-    return step;
-  }
-
-  /// Also fills start_.
-  double choose_step(double time, double longest, double shortest) {
-    detail::grow(exec_, start_, "skerry::mesh::water", forest_.size());
-    CrossingRate rate{parameters_at(time), state(), start_.data()};
-    for (const Boundary& boundary : setup_.boundaries)
-      longest = smaller(longest, longest_step(boundary, time, shortest));
-    const double step = smaller(longest, stable_step(rate, time, shortest));
-
-    // A level that rises within the step speeds the waves by at most 3 sqrt(g rise).
-    double rise = 0;
-    for (int side = 0; side < 4; ++side) {
-      EdgeNow& edge = rate.step.edges[side];
-      if (!edge.has_level()) continue;
-      const double highest = highest_level(setup_.boundaries[side], time, time + step);
-      rise = larger(rise, highest - std::exchange(edge.level, highest));
-    }
-    const double extra_courant =
-        3 * std::sqrt(setup_.gravity * rise) * step *
-        std::ldexp(rate.step.per_dx + rate.step.per_dy, setup_.domain.max_level);
-    return extra_courant < 0.05 ? step : smaller(step, stable_step(rate, time, shortest));
-  }
-
-  double stable_step(const CrossingRate& rate, double time, double shortest) {
-    double own = 0;
-    Kokkos::parallel_reduce("skerry::mesh::fastest_wave", range(exec_, forest_.owned()), rate,
-                            Kokkos::Max<double>(own));
-    exec_.fence();
-    const auto fastest =
-        same_bits<double>(forest_.ranks().max(same_bits<std::int64_t>(positive_part(own))));
-    const double stable = setup_.courant / fastest;
-    if (!(stable >= shortest && stable > 0)) {
-      std::ostringstream cause;
-      cause << "the flow needs a step of " << stable << " s, below the least, " << shortest << " s";
-      fail(detail::first_fault(exec_, forest_.owned(), IsAsFast{rate, fastest}), time, cause.str());
-    }
-    return stable;
-  }
-
-  Outcome try_step(double time, double dt) {
-    for (auto& column : predicted_)
-      detail::grow(exec_, column, "skerry::mesh::water", forest_.size());
-    detail::grow(exec_, inertias_, "skerry::mesh::inertias", forest_.size());
-    const Prediction half{start_.data(), predicted_[0].data(), predicted_[1].data(),
-                          predicted_[2].data(), inertias_.data()};
-    const StepParameters step = parameters_at(time + dt / 2);
-    Outcome* outcome = outcome_.reset(exec_);
-    using Tuning = tuning::Mesh<Exec>;
-    launch<typename Tuning::PredictorBounds>("skerry::mesh::predict", Predict{step, dt, half},
-                                             {start_.data()});
-    forest_.exchange(exec_, std::vector{half.inertias});
-    launch<typename Tuning::CorrectorBounds>("skerry::mesh::correct",
-                                             Correct{step, dt, half, state(), outcome},
-                                             {half.centres, half.slopes_x, half.slopes_y});
-    return outcome_.read(exec_);
-  }
-
-  /// The interior goes while the ghosts of `columns` are on their way.
-  template <class Bounds, class Kernel>
-  void launch(const char* label, const Kernel& kernel, const std::vector<Water*>& columns) {
-    forest_.start_exchange(exec_, columns);
-    uneven_for<Bounds>(label, exec_, forest_.owned(), InZone<Kernel>{kernel, nullptr});
-    forest_.finish_exchange(exec_, columns);
-    const auto border = forest_.border();
-    if (border.size() > 0)
-      uneven_for<Bounds>(label, exec_, border.size(), InZone<Kernel>{kernel, border.data()});
   }
 
   template <bool IsStart>
@@ -326,19 +215,6 @@ class DeviceModel : public Model {
     return download(exec_, head(samples, count));
   }
 
-  /// Some rank must name a cell.
-  void fail(std::optional<std::int64_t> cell, double time, const std::string& cause) const {
-    forest_.ranks().together([&] {
-      if (!cell) return;
-      const Box box = terrain_.frame.box(
-          detail::cell_with(forest_.share.id_at(exec_, *cell), setup_.domain.max_level));
-      std::ostringstream text;
-      text << "the run is unstable at t = " << time << " s, x = " << box.x() << ", y = " << box.y()
-           << ": " << cause;
-      throw Error(text.str());
-    });
-  }
-
   Exec exec_;
   const Case& setup_;
   Constants constants_;
@@ -349,14 +225,11 @@ class DeviceModel : public Model {
   double tolerance_;
   Vector<LevelLimit, Exec> limits_;
   detail::Forest<Exec> forest_;
+  Stepper<Exec> stepper_;
   detail::Adapter<Exec> adapter_;
   detail::Summer<Exec> summer_;
   std::optional<MapKeeper<Exec>> maps_;
-  Vector<Water, Exec> start_;
-  std::array<Vector<Water, Exec>, 3> predicted_;
-  Vector<float, Exec> inertias_;
   Vector<Flag, Exec> marks_;
-  detail::Mailbox<Outcome, Exec> outcome_;
   Vector<detail::Key, Exec> point_keys_;
   Vector<Sample<double>, Exec> point_samples_;
 };
