@@ -8,7 +8,7 @@ namespace {
 
 struct Flags {
   GridRequest request;
-  std::string scans, windows, polarisations, feeds;
+  std::string scans, windows, polarisations, feeds, stokes;
 };
 
 void add_target_flags(CLI::App& command, GridRequest& request) {
@@ -61,6 +61,22 @@ void add_kernel_flags(CLI::App& command, GridRequest& request) {
   command.add_option("--diameter", request.diameter, "The dish's diameter [m]")
       ->check(positive())
       ->excludes(beam);
+  command.add_flag("--no-beam-scale", request.no_beam_scale,
+                   "Leave a map in Jy/beam per telescope beam, not per map beam");
+}
+
+void add_spectral_flags(CLI::App& command, GridRequest& request) {
+  command.option_defaults()->group("Spectral axis (default: the first row's frequencies)");
+  command
+      .add_option("--spectral-axis", request.spectral_axis,
+                  "FREQ, VRAD or VOPT, alone or with channels in MHz or km/s; or target")
+      ->type_name("TYPE[,START,STEP,COUNT]");
+  command.add_option("--specsys", request.specsys, "The frame of the frequencies")
+      ->transform(CLI::IsMember({"TOPOCENT", "GEOCENTR", "BARYCENT", "HELIOCEN", "LSRK"},
+                                CLI::ignore_case));
+  command.add_option("--restfreq", request.rest_mhz, "In place of every row's [MHz]")
+      ->check(positive());
+  command.add_flag("--no-align", request.no_align, "Combine spectra by channel number");
 }
 
 void add_selection_flags(CLI::App& command, Flags& flags) {
@@ -72,6 +88,8 @@ void add_selection_flags(CLI::App& command, Flags& flags) {
       ->type_name("LIST");
   command.add_option("--ifnum", flags.windows, "Spectral windows")->type_name("LIST");
   command.add_option("--plnum", flags.polarisations, "Polarisations")->type_name("LIST");
+  command.add_option("--stokes", flags.stokes, "Such as XX,YY or V (default: total intensity)")
+      ->type_name("LIST");
   command.add_option("--fdnum", flags.feeds, "Feeds")->type_name("LIST");
   command.add_option("--mintsys", selection.min_tsys, "Lowest system temperature [K]");
   command.add_option("--maxtsys", selection.max_tsys, "Highest system temperature [K]");
@@ -99,6 +117,7 @@ Command add_grid(CLI::App& app) {
       ->type_name("SIZE");
   add_target_flags(*command, request);
   add_kernel_flags(*command, request);
+  add_spectral_flags(*command, request);
   add_selection_flags(*command, *flags);
 
   return with_session(command, [flags, command](Session& session) {
@@ -109,6 +128,7 @@ Command add_grid(CLI::App& app) {
       parsed.selection.windows = io::sky::NumberSet(flags->windows, "--ifnum");
       parsed.selection.polarisations = io::sky::NumberSet(flags->polarisations, "--plnum");
       parsed.selection.feeds = io::sky::NumberSet(flags->feeds, "--fdnum");
+      parsed.selection.stokes = io::sky::StokesSet(flags->stokes);
     });
     run_grid(session, parsed);
   });

@@ -28,6 +28,7 @@ void run_hcgrid(Session& session, const Flags& flags, const std::string& command
   request.support = 5 * sigma;
   request.selection.equal_weights = true;
   request.precision = Precision::float64;
+  request.no_beam_scale = true;
   request.as_hcgrid = true;
   request.command = command;
   if (flags.sorted.empty()) return run_grid(session, request);

@@ -118,13 +118,15 @@ def test_the_spectral_axis_and_descriptive_cards(cards):
     frequencies = WCS(header).spectral.wcs_pix2world(range(len(values)), 0)[0]
     assert frequencies == pytest.approx((1.4e9 + np.array([-1e3, 1e3, 3e3])) * doppler, 1e-14)
     assert (header["SPECSYS"], header["VELREF"], header["RESTFRQ"]) == ("HELIOCEN", 2, 1.4e9)
-    assert (header["BUNIT"], header["OBJECT"], header["INSTRUME"]) == ("Jy/Beam", "M 31", "Rcvr1_2")
+    assert (header["BUNIT"], header["OBJECT"], header["INSTRUME"]) == ("Jy/beam", "M 31", "Rcvr1_2")
 
 
 @pytest.mark.parametrize(("shift", "warns"), [(400, False), (600, True)])
-def test_spectra_more_than_half_a_channel_apart_get_a_warning(shift, warns):
+def test_no_align_warns_of_spectra_more_than_half_a_channel_apart(shift, warns):
     path = sdfits(spectra(CRVAL1=1.4e9 + shift * (ROW == 399)))
-    assert ("differ in frequency" in skerry("grid", path, "-o", "out.fits").stderr) == warns
+    done = skerry("grid", path, "--no-align", "-o", "out.fits")
+    assert ("differ in frequency" in done.stderr) == warns
+    assert skerry("grid", path, "-o", "out.fits").stderr == ""
 
 
 def test_tables_of_different_widths_need_a_selection():
@@ -144,6 +146,6 @@ def test_frames_are_never_mixed():
     assert "row 400" in message(sdfits(spectra(CTYPE2=["RA"] * 399 + ["GLON"])))
     old = write("old.fits", single_dish(spectra(), RADESYS="FK4", EQUINOX=1950.0))
     assert "FK4 1950" in message(sdfits(spectra()), old)
-    assert "FK4 1950" in message(old, *target(RADESYS="ICRS"))
+    assert "FK4 1950" in message("sd.fits", *target(RADESYS="FK4"))
     assert "GLON/GLAT" in message("sd.fits", *target(("GLON-TAN", "GLAT-TAN")))
-    assert grid(old, *target())[2]["EQUINOX"] == 1950
+    assert grid(old)[2]["EQUINOX"] == 1950

@@ -110,19 +110,26 @@ io::fits::Header choose_map(const GridRequest& request, const io::sky::Observati
     header.set_text("CUNIT2", "deg");
     header.set_number("CRVAL1", centre[0]);
     header.set_number("CRVAL2", equatorial_origin ? 0 : centre[1]);
-    header.set_number("CRPIX1", static_cast<double>(width) / 2);
-    header.set_number("CRPIX2", static_cast<double>(height) / 2 +
-                                    (equatorial_origin ? 1 - centre[1] / pixel : 0));
+    // With --size, gbtgridder's reference pixel, which is half a pixel from the middle.
+    const double off_middle = request.size.empty() ? 0 : 0.5;
+    header.set_number("CRPIX1", static_cast<double>(width + 1) / 2 - off_middle);
+    header.set_number("CRPIX2",
+                      static_cast<double>(height + 1) / 2 +
+                          (equatorial_origin ? off_middle - centre[1] / pixel : -off_middle));
     header.set_number("CDELT1", -pixel);
     header.set_number("CDELT2", pixel);
+    if (!frame.radesys.empty()) header.set_text("RADESYS", frame.radesys);
+    if (frame.equinox > 0) header.set_number("EQUINOX", frame.equinox);
     return header;
   };
   if (!request.size.empty()) return header_for(request.size[0], request.size[1]);
 
   const io::sky::SkyMap trial(header_for(1, 1));
   const auto [across, up] = reach(observation, trial, trial.to_pixels({{centre[0]}, {centre[1]}}));
-  const double width = std::ceil(2 * across) + 1;
-  const double height = std::ceil(2 * up) + 1;
+  // A sample may lie a quarter of a pixel beyond the last centre. Else jitter would add a pixel,
+  // and move a single pointing, or a raster of the pixels' spacing, on to the corners.
+  const double width = std::ceil(2 * across - 0.5) + 1;
+  const double height = std::ceil(2 * up - 0.5) + 1;
   SKERRY_REQUIRE(width * height <= most_pixels,
                  observation.tables()[0].place()
                      << ": a " << request.projection << " map of all samples would have " << width

@@ -65,7 +65,7 @@ io::fits::Header table_header() {
                                   {"EXTNAME", "SINGLE DISH"},
                                   {"OBJECT", "Simulated hydrogen clouds"},
                                   {"TELESCOP", "NRAO_GBT"},
-                                  {"CTYPE1", "FREQ-OBS"},
+                                  {"CTYPE1", "FREQ-LSR"},
                                   {"CTYPE2", "GLON"},
                                   {"CTYPE3", "GLAT"},
                                   {"VELDEF", "RADI-LSR"}}) {

@@ -19,42 +19,36 @@ bool is_structural(const std::string& key) {
   return std::regex_match(key, pattern);
 }
 
-/// SPECSYS for the end of VELDEF.
-std::string spectral_frame(const std::string& veldef) {
-  const std::map<std::string, std::string> frames = {
-      {"GEO", "GEOCENTR"}, {"BAR", "BARYCENT"}, {"HEL", "HELIOCEN"}, {"GAL", "GALACTOC"},
-      {"LSD", "LSRD"},     {"LSR", "LSRK"},     {"LGR", "LOCALGRP"}, {"COB", "CMBDIPOL"}};
-  const auto found = frames.find(veldef.substr(veldef.find('-') + 1, 3));
-  return found == frames.end() ? "TOPOCENT" : found->second;
-}
-
-void set_frequency_axis(Header& header, const std::string& axis,
-                        const io::sky::Observation& observation) {
+void set_spectral_axis(Header& header, const std::string& number,
+                       const io::sky::SpectralPlan& plan) {
+  using io::sky::RestFrame;
   header.remove_if([](const std::string& key) {
-    static const std::regex spectral("WCSAXES.?|RESTF.*|RESTWAV.?|SPECSYS.?|VELREF|ALTR.*");
+    static const std::regex spectral(
+        "WCSAXES.?|RESTF.*|RESTWAV.?|SPECSYS.?|VELOSYS.?|VELREF|ALTR.*");
     return io::sky::is_beyond_sky_axes(key) || std::regex_match(key, spectral);
   });
-  const io::sky::Description& description = observation.description();
-  const double start = description.frequencies->at(observation.channels().input_pixel(0));
-  const double step =
-      description.frequencies->step * static_cast<double>(observation.channels().average);
-  header.set_text("CTYPE" + axis, "FREQ");
-  header.set_text("CUNIT" + axis, "Hz");
-  header.set_number("CRPIX" + axis, 1);
-  header.set_number("CRVAL" + axis, start);
-  header.set_number("CDELT" + axis, step);
+  const io::sky::SpectralAxis& axis = plan.axis.value();
+  header.set_text("CTYPE" + number, to_string(axis.type));
+  header.set_text("CUNIT" + number, axis.is_velocity() ? "m/s" : "Hz");
+  header.set_number("CRPIX" + number, 1);
+  header.set_number("CRVAL" + number, axis.start);
+  header.set_number("CDELT" + number, axis.step);
   // Beside a CD matrix, CDELT does not count.
-  if (header.has("CD1_1") || header.has("CD1_2")) header.set_number("CD3_3", step);
+  if (header.has("CD1_1") || header.has("CD1_2")) header.set_number("CD3_3", axis.step);
 
-  const std::string frame = spectral_frame(description.veldef);
-  header.set_text("SPECSYS", frame);
-  const std::map<std::string, int> aips_frames = {{"LSRK", 1}, {"HELIOCEN", 2}, {"TOPOCENT", 3}};
-  header.set_integer("VELREF", (aips_frames.count(frame) != 0 ? aips_frames.at(frame) : 0) +
-                                   (description.veldef.rfind("RADI", 0) == 0 ? 256 : 0));
-  if (!description.rest_frequency) return;
-  header.set_number("RESTFRQ", *description.rest_frequency, "[Hz]");
+  header.set_text("SPECSYS", to_string(plan.frame));
+  // AIPS has no code for relativistic velocities, and would take them for optical ones.
+  if (axis.type != io::sky::SpectralType::relativistic) {
+    const std::map<RestFrame, int> aips = {
+        {RestFrame::lsrk, 1}, {RestFrame::heliocentric, 2}, {RestFrame::topocentric, 3}};
+    header.set_integer("VELREF", (aips.count(plan.frame) != 0 ? aips.at(plan.frame) : 0) +
+                                     (plan.is_radio ? 256 : 0));
+  }
+  if (std::isnan(axis.rest)) return;
+  header.set_number("RESTFRQ", axis.rest, "[Hz]");
+  if (axis.is_velocity()) return;
   header.set_number("ALTRVAL", 0);
-  header.set_number("ALTRPIX", 1 + (*description.rest_frequency - start) / step);
+  header.set_number("ALTRPIX", 1 + axis.channel_of(axis.rest));
 }
 
 /// The target's third axis describes all of the input's channels, so it follows the selection.
@@ -78,8 +72,8 @@ Header coordinate_cards(const GridRequest& request, const GridSetup& setup) {
     header.set_text("RADESYS", frame.radesys);
     if (frame.equinox > 0) header.set_number("EQUINOX", frame.equinox);
   }
-  if (observation.description().frequencies) {
-    set_frequency_axis(header, setup.map ? "3" : "2", observation);
+  if (observation.spectral().axis) {
+    set_spectral_axis(header, setup.map ? "3" : "2", observation.spectral());
   } else {
     follow_selection(header, observation.channels());
   }
@@ -97,9 +91,11 @@ OutputCards output_cards(const GridRequest& request, const GridSetup& setup,
     cards.description.set_text(key, text);
   };
   const io::sky::Description& description = setup.observation.description();
-  const bool in_jansky = description.unit == "Jy";
+  // HCGrid's output is in its input's unit, as that spells it.
+  const io::sky::BrightnessUnit& unit = setup.observation.unit();
   set_if_known("BUNIT",
-               !setup.observation.is_sdfits() ? description.unit : (in_jansky ? "Jy/Beam" : "K"));
+               request.as_hcgrid ? setup.observation.tables()[0].data.field.unit : unit.name);
+  if (!request.as_hcgrid) set_if_known("TEMPSCAL", unit.scale);
   set_if_known("OBJECT", description.object);
   set_if_known("TELESCOP", description.telescope);
   set_if_known("INSTRUME", description.frontend);
@@ -117,6 +113,9 @@ OutputCards output_cards(const GridRequest& request, const GridSetup& setup,
   cards.description.add_history(fmt::format("kernel {} {}", to_string(setup.kernel->shape()),
                                             fmt::join(setup.kernel->parameters(), ",")));
   cards.description.add_history(fmt::format("support {} deg", setup.kernel->support()));
+  if (setup.scale != 1) {
+    cards.description.add_history(fmt::format("scaled by {} to the map's beam", setup.scale));
+  }
   return cards;
 }
 

@@ -111,16 +111,17 @@ plot::Canvas Preview::draw(const std::string& title, const std::string& unit) co
       points.push_back({static_cast<double>(t + 1), means[t]});
     return plot::draw(chart);
   }
-  const auto& frequencies = setup_.observation.description().frequencies;
-  chart.x_title = frequencies ? "frequency [MHz]" : "input channel";
+  const auto& axis = setup_.observation.spectral().axis;
+  const bool is_velocity = axis && axis->is_velocity();
+  chart.x_title = is_velocity ? "velocity [km/s]" : axis ? "frequency [MHz]" : "input channel";
   const io::sky::Positions& at = setup_.sight_lines.positions;
   for (std::int64_t t = 0; t < width_; ++t) {
     plot::Series& series = chart.series.emplace_back();
     series.name = fmt::format("{:.4f}, {:.4f}", at.lon[t], at.lat[t]);
     for (std::int64_t channel = 0; channel < height_; ++channel) {
-      const double pixel = setup_.observation.channels().input_pixel(channel);
-      series.points.push_back(
-          {frequencies ? frequencies->at(pixel) / 1e6 : pixel, means[channel * width_ + t]});
+      const double x = axis ? axis->at(static_cast<double>(channel)) / (is_velocity ? 1e3 : 1e6)
+                            : setup_.observation.channels().input_pixel(channel);
+      series.points.push_back({x, means[channel * width_ + t]});
     }
   }
   return plot::draw(chart);

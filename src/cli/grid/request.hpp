@@ -17,6 +17,11 @@ struct GridRequest {
   std::vector<std::string> inputs;
   io::sky::Selection selection;
 
+  std::string spectral_axis;  ///< "target", "TYPE" or "TYPE,START,STEP,COUNT"
+  std::string specsys;
+  std::optional<double> rest_mhz;
+  bool no_align = false;
+
   std::string target;   ///< a header
   std::string targets;  ///< a table of sight lines
   std::string projection = "SFL";
@@ -29,6 +34,7 @@ struct GridRequest {
   std::optional<double> support;
   std::optional<double> beam_fwhm;
   std::optional<double> diameter;  ///< of the dish [m]
+  bool no_beam_scale = false;
 
   std::string output;
   std::string plot;

@@ -1,5 +1,6 @@
 #include "cli/grid/product.hpp"
 #include "core/arithmetic.hpp"
+#include "core/host_threads.hpp"
 #include "core/machine.hpp"
 #include "core/text.hpp"
 #include "grid/feeder.hpp"
@@ -36,14 +37,15 @@ class Job {
   Job(Session& session, const GridRequest& request, const GridSetup& setup)
       : session_(session), ranks_(session.ranks()), request_(request), setup_(setup) {}
 
-  void run() {
+  /// False, with nothing written, if the observation assumes no blanks but has some.
+  bool run() {
     const std::int64_t limit = memory_limit(session_, request_.memory_limit);
     ranks_.together([&] {
       if (session_.is_root()) product_.emplace(request_, setup_, sizeof(Real), session_.origin());
     });
     ranks_.together([&] {
-      const auto row_bytes =
-          grid::detail::row_bytes<Real>(weighting_of(setup_.observation), setup_.channels());
+      const auto row_bytes = grid::detail::row_bytes<Real>(weighting_of(setup_.observation),
+                                                           planes() * setup_.channels());
       plan_ =
           plan_passes({setup_.target_count(), setup_.row_length(), setup_.channels(), row_bytes},
                       limit, ranks_.size());
@@ -64,27 +66,39 @@ class Job {
           if (ranks_.rank() < working) grid_pass(plan_.passes[first + ranks_.rank()], progress);
         });
         session_.end_phase("grid (not hidden by reading)");
+        if (ranks_.sum(std::int64_t{is_spoilt_}) > 0) return false;
         for (int owner = 0; owner < working; ++owner) collect(owner, plan_.passes[first + owner]);
         feeder_.reset();
       }
     }
     finish();
+    return true;
   }
 
  private:
+  /// For each channel. Sums and their weights go through the gridder as plain data, which is twice
+  /// as fast as its path for weights by channel, since that must look for blanks.
+  std::int64_t planes() const { return setup_.observation.gives_sums() ? 2 : 1; }
+
   void grid_pass(const Pass& pass, Progress& progress) {
     const io::sky::Observation& observation = setup_.observation;
     feeder_ = grid::detail::make_feeder<Real>(session_.backend(),
                                               setup_.targets(pass.first_target, pass.targets),
-                                              *setup_.kernel, pass.channels);
+                                              *setup_.kernel, planes() * pass.channels);
     session_.end_phase("plan");
     const auto fill = [&](std::int64_t first, std::int64_t count,
                           const grid::detail::Batch<Real>& to) {
       session_.end_phase("grid (not hidden by reading)");
+      if (is_spoilt_) {
+        std::fill_n(to.lon, count, NAN);
+        std::fill_n(to.lat, count, NAN);
+        return grid::detail::Blanks::none;
+      }
       if (pass.channels == setup_.channels()) observation.read_ahead(first + count, count);
       io::sky::Skipped skipped = observation.read<Real>(
           first, count, pass.first_channel, pass.channels, {to.lon, to.lat, to.values, to.weights});
-      const bool blanks = skipped.values > 0;
+      const bool blanks = skipped.values + skipped.flagged > 0 && !observation.gives_sums();
+      is_spoilt_ = blanks && observation.assumes_no_blanks();
       if (pass.first_channel > 0) skipped.rows = skipped.unselected = 0;
       if (pass.first_target == 0) skipped_ += skipped;
       progress.advance(static_cast<double>(count));
@@ -96,8 +110,8 @@ class Job {
 
   void collect(int owner, const Pass& pass) {
     constexpr std::int64_t size = sizeof(Real);
-    const auto step =
-        std::clamp<std::int64_t>(plan_.slab_bytes / (size * pass.targets), 1, pass.channels);
+    const auto step = std::clamp<std::int64_t>(plan_.slab_bytes / (planes() * size * pass.targets),
+                                               1, pass.channels);
     const bool is_owner = ranks_.rank() == owner;
     for (const Quantity quantity : {Quantity::mean, Quantity::weight}) {
       if (quantity == Quantity::weight && request_.as_hcgrid) break;
@@ -107,7 +121,7 @@ class Job {
         const std::int64_t count = block.targets * block.channels;
         ranks_.together([&] {
           if (is_owner || product_) slab_.resize(std::max<std::size_t>(slab_.size(), count));
-          if (is_owner) feeder_->read(quantity, done, block.channels, slab_.data());
+          if (is_owner) fetch(quantity, pass, block);
         });
         if (is_owner && !product_) ranks_.send(0, slab_.data(), count * size);
         if (!is_owner && product_) ranks_.receive(owner, slab_.data(), count * size);
@@ -120,10 +134,36 @@ class Job {
     }
   }
 
+  /// Fills the slab with a block of the pass.
+  void fetch(Quantity quantity, const Pass& pass, const Pass& block) {
+    const std::int64_t first = block.first_channel - pass.first_channel;
+    const std::int64_t count = block.targets * block.channels;
+    const bool has_sums = setup_.observation.gives_sums();
+    if (has_sums && quantity == Quantity::weight) {
+      return feeder_->read(Quantity::sum, pass.channels + first, block.channels, slab_.data());
+    }
+    feeder_->read(has_sums ? Quantity::sum : quantity, first, block.channels, slab_.data());
+    if (quantity == Quantity::weight || (!has_sums && setup_.scale == 1)) return;
+    if (has_sums) {
+      divisors_.resize(slab_.size());
+      feeder_->read(Quantity::sum, pass.channels + first, block.channels, divisors_.data());
+    }
+    const auto scale = static_cast<Real>(setup_.scale);
+    for_each_block(count, 1 << 17, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t i = begin; i < end; ++i) {
+        const Real weight = has_sums ? divisors_[i] : 1;
+        slab_[i] = weight != 0 ? slab_[i] / weight * scale : Real(NAN);
+      }
+    });
+  }
+
   void finish() {
     const std::int64_t rows = ranks_.sum(skipped_.rows);
     const std::int64_t values = ranks_.sum(skipped_.values);
     const std::int64_t unselected = ranks_.sum(skipped_.unselected);
+    if (const std::int64_t flagged = ranks_.sum(skipped_.flagged); flagged > 0) {
+      session_.say(fmt::format("Left out  {} flagged value(s)", flagged));
+    }
     if (rows > 0 || values > 0) {
       session_.warn(
           fmt::format("skipped {} row(s) without a usable position or weight, and {} blank "
@@ -150,7 +190,8 @@ class Job {
   PassPlan plan_{};
   std::optional<Product> product_;  ///< on rank 0
   std::unique_ptr<grid::detail::Feeder<Real>> feeder_;
-  std::vector<Real> slab_;
+  std::vector<Real> slab_, divisors_;
+  bool is_spoilt_ = false;
   io::sky::Skipped skipped_;
 };
 
@@ -169,11 +210,14 @@ void run_grid(Session& session, const GridRequest& request) {
   for (const std::string& choice : setup->choices) session.say(choice);
   const Precision as_data =
       setup->observation.is_double() ? Precision::float64 : Precision::float32;
-  if (request.precision.value_or(as_data) == Precision::float64) {
-    Job<double>(session, request, *setup).run();
-  } else {
-    Job<float>(session, request, *setup).run();
-  }
+  const auto run = [&] {
+    return request.precision.value_or(as_data) == Precision::float64
+               ? Job<double>(session, request, *setup).run()
+               : Job<float>(session, request, *setup).run();
+  };
+  if (run()) return;
+  setup->observation.give_sums();
+  run();
 }
 
 }  // namespace skerry::cli

@@ -20,8 +20,9 @@ const double kernel_per_beam = 2 * std::sqrt(M_LN2) / 3;
 /// The illuminated diameter [m] by TELESCOP.
 std::optional<double> known_diameter(const std::string& telescope) {
   const std::map<std::string, double> diameters = {
-      {"NRAO_GBT", 100}, {"GBT", 100}, {"EFFELSBERG", 100}, {"FAST", 300},   {"LOVELL", 76.2},
-      {"PARKES", 64},    {"SRT", 64},  {"NRO45M", 45},      {"IRAM30M", 30}, {"APEX", 12}};
+      {"NRAO_GBT", 100}, {"GBT", 100},     {"EFFELSBERG", 100}, {"FAST", 300},   {"LOVELL", 76.2},
+      {"PARKES", 64},    {"SRT", 64},      {"NRO45M", 45},      {"IRAM30M", 30}, {"APEX", 12},
+      {"ATPKSMB", 64},   {"ATPKSHOH", 64}, {"ATMOPRA", 22}};
   const auto found = diameters.find(upper_case(telescope));
   return found == diameters.end() ? std::nullopt : std::optional(found->second);
 }
@@ -29,15 +30,16 @@ std::optional<double> known_diameter(const std::string& telescope) {
 [[noreturn]] void ask_for_beam(const io::sky::Observation& observation, const std::string& what,
                                const std::string& instead) {
   const io::sky::Description& description = observation.description();
+  const bool has_frequencies = observation.spectral().axis.has_value();
   const std::string cause =
-      !description.frequencies ? "the file gives no beam (BMAJ) and no frequencies"
+      !has_frequencies ? "the file gives no beam (BMAJ) and no frequencies"
       : description.telescope.empty()
           ? "the file names no telescope"
           : "the telescope " + io::excerpt(description.telescope) + " is not known";
   throw InputError(
       fmt::format("{}: choosing {} needs the beam, but {}; pass --beam-fwhm DEG{}, or {}",
                   observation.tables()[0].place(), what, cause,
-                  description.frequencies ? " or --diameter METRES" : "", instead));
+                  has_frequencies ? " or --diameter METRES" : "", instead));
 }
 
 grid::Kernel given_kernel(const GridRequest& request) {
@@ -64,24 +66,6 @@ grid::Kernel kernel_for_beam(const GridRequest& request, double beam, double pix
   return {KernelShape::gauss1d, {width / fwhm_per_sigma}, request.support.value_or(3 * width)};
 }
 
-/// Exact for the Gaussians, and only nominal for the others.
-Beam convolved_beam(const GridRequest& request, const grid::Kernel& kernel, double beam) {
-  const auto& parameters = kernel.parameters();
-  const auto widened = [&](double sigma) { return std::hypot(beam, sigma * fwhm_per_sigma); };
-  if (kernel.shape() == KernelShape::gauss2d) {
-    const double first = widened(parameters[0]);
-    const double second = widened(parameters[1]);
-    const double angle = parameters[2] * 180 / M_PI + (first < second ? 90 : 0);
-    return {std::max(first, second), std::min(first, second), std::remainder(angle, 180)};
-  }
-  double width = beam;
-  if (kernel.shape() == KernelShape::gauss1d) width = widened(parameters[0]);
-  if (kernel.shape() == KernelShape::gaussbessel && request.kernel != "nearest") {
-    width = std::hypot(beam, kernel_per_beam * beam);
-  }
-  return {width, width, 0};
-}
-
 /// The beam that gbtgridder would have chosen this kernel for.
 double beam_implied_by(const grid::Kernel& kernel) {
   const auto& parameters = kernel.parameters();
@@ -89,16 +73,6 @@ double beam_implied_by(const grid::Kernel& kernel) {
     return parameters[0] * fwhm_per_sigma / kernel_per_beam;
   if (kernel.shape() != KernelShape::gauss2d) return 3 * parameters[0];
   return std::min(parameters[0], parameters[1]) * fwhm_per_sigma / kernel_per_beam;
-}
-
-double pixel_width(const io::sky::SkyMap& map) {
-  const io::fits::Header& header = map.header();
-  const auto card = [&](const char* key, double absent) {
-    return header.number(key).value_or(absent);
-  };
-  if (header.has("CD2_2") || header.has("CD2_1"))
-    return std::hypot(card("CD1_2", 0), card("CD2_2", 0));
-  return std::fabs(card("CDELT2", 1)) * std::hypot(card("PC2_1", 0), card("PC2_2", 1));
 }
 
 void require_same_frame(const io::sky::Observation& observation, const io::sky::Frame& targets,
@@ -112,21 +86,22 @@ void require_same_frame(const io::sky::Observation& observation, const io::sky::
 
 std::optional<io::sky::SkyMap> read_map(const GridRequest& request) {
   if (request.target.empty()) return std::nullopt;
-  return io::sky::SkyMap(io::fits::read_header(request.target));
+  return io::sky::SkyMap(io::sky::read_target_header(request.target));
 }
 
-std::vector<std::string> doubts_about(const io::fits::Header& header, std::int64_t channels) {
-  std::vector<std::string> doubts;
-  for (const char* key : {"CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2"}) {
-    if (!header.has(key))
-      doubts.push_back(fmt::format("{}: {} is missing, so it is 0", header.place(), key));
+io::sky::SpectralRequest spectral_request(const GridRequest& request,
+                                          const std::optional<io::sky::SkyMap>& map) {
+  io::sky::SpectralRequest spectral;
+  spectral.aligns = !request.no_align;
+  spectral.specsys = io::sky::parse_rest_frame(request.specsys);
+  if (request.rest_mhz) spectral.rest = *request.rest_mhz * 1e6;
+  if (upper_case(request.spectral_axis) == "TARGET") {
+    SKERRY_REQUIRE(map, "--spectral-axis target needs --target");
+    spectral.set_axis(map->header());
+  } else if (!request.spectral_axis.empty()) {
+    spectral.set_axis(request.spectral_axis);
   }
-  if (const auto planes = header.integer("NAXIS3"); planes > 1 && planes != channels) {
-    doubts.push_back(
-        fmt::format("{}: NAXIS3 is {}, but the data have {} channel(s), and all are kept",
-                    header.place(), *planes, channels));
-  }
-  return doubts;
+  return spectral;
 }
 
 }  // namespace
@@ -136,10 +111,8 @@ std::optional<std::pair<double, std::string>> find_beam(const GridRequest& reque
   if (request.beam_fwhm) return {{*request.beam_fwhm, "as given"}};
   const io::sky::Description& description = observation.description();
   const auto diameter = request.diameter ? request.diameter : known_diameter(description.telescope);
-  if (diameter && description.frequencies) {
-    const io::sky::ChannelPick& pick = observation.channels();
-    const double middle =
-        description.frequencies->at((pick.input_pixel(0) + pick.input_pixel(pick.count - 1)) / 2);
+  if (diameter && observation.spectral().axis) {
+    const double middle = observation.spectral().middle_frequency();
     if (middle > 0) {
       return {{1.2 * io::sky::speed_of_light / (*diameter * middle) * 180 / M_PI,
                fmt::format("a {:g} m dish at {:.6g} MHz", *diameter, middle / 1e6)}};
@@ -148,19 +121,32 @@ std::optional<std::pair<double, std::string>> find_beam(const GridRequest& reque
   const io::sky::SampleTable& table = observation.tables()[0];
   for (const io::fits::Hdu* hdu : {table.hdu, &table.file->hdus[0]}) {
     const auto width = io::parse_number(hdu->header.text("BMAJ"));
-    if (width > 0) return {{*width, "the input's BMAJ"}};
+    if (!(width > 0)) continue;
+    // A round beam of the same area keeps the flux.
+    const auto minor = io::parse_number(hdu->header.text("BMIN"));
+    if (minor > 0 && minor != width) {
+      return {{std::sqrt(*width * *minor), "the input's BMAJ and BMIN"}};
+    }
+    return {{*width, "the input's BMAJ"}};
   }
   return std::nullopt;
 }
 
 GridSetup::GridSetup(const GridRequest& request)
     : map(read_map(request)),
-      observation(request.inputs, request.selection, map ? map->frame() : io::sky::Frame()),
+      observation(request.inputs, request.selection, map ? map->frame() : io::sky::Frame(),
+                  spectral_request(request, map)),
+      choices(observation.choices()),
       warnings(observation.warnings()) {
   if (map) {
     require_same_frame(observation, map->frame(), request.target);
-    for (std::string& doubt : doubts_about(map->header(), observation.tables()[0].data.elements)) {
-      warnings.push_back(std::move(doubt));
+    const std::int64_t stored = observation.tables()[0].channels;
+    const auto planes = map->header().integer("NAXIS3");
+    if (planes > 1 && planes != stored && request.spectral_axis.empty()) {
+      warnings.push_back(fmt::format(
+          "{}: NAXIS3 is {}, but the data have {} channel(s), and all are kept{}",
+          map->header().place(), *planes, stored,
+          observation.spectral().axis ? "; --spectral-axis target takes the target's" : ""));
     }
   } else if (!request.targets.empty()) {
     sight_lines = io::sky::read_sight_lines(request.targets, observation.frame());
@@ -181,14 +167,14 @@ GridSetup::GridSetup(const GridRequest& request)
   const double beam_width = beam ? beam->first : beam_implied_by(*kernel);
   double pixel = beam_width / (request.kernel == "nearest" ? 2 : 3);
   if (request.pixel_arcsec) pixel = *request.pixel_arcsec / 3600;
-  if (map) pixel = pixel_width(*map);
+  if (map) pixel = map->pixel_size();
   if (!kernel) kernel = kernel_for_beam(request, beam_width, pixel);
-  if (beam) map_beam = convolved_beam(request, *kernel, beam_width);
   choices.push_back(fmt::format("Kernel    {} ({:.6g}), support {:.6g} deg",
                                 to_string(kernel->shape()), fmt::join(kernel->parameters(), ", "),
                                 kernel->support()));
 
   if (!map && request.targets.empty()) map.emplace(choose_map(request, observation, pixel));
+  if (beam) choose_map_beam(request, beam_width);
   if (!map) {
     choices.push_back(fmt::format("Targets   {} sight line(s)", target_count()));
     return;
@@ -199,6 +185,24 @@ GridSetup::GridSetup(const GridRequest& request)
       fmt::format("Map       {} x {} pixels of {:.4g} arcsec, {} {}, centre ({:.4f}, {:.4f})",
                   map->width(), map->height(), 3600 * pixel, map->header().text("CTYPE1"),
                   map->header().text("CTYPE2"), centre.lon[0], centre.lat[0]));
+}
+
+void GridSetup::choose_map_beam(const GridRequest& request, double beam) {
+  // A kernel that finds only one pointing does not dilute its flux.
+  const bool is_one_pointing = map && request.target.empty() && request.size.empty() &&
+                               target_count() == 1 && map->pixel_size() <= beam;
+  if (request.kernel == "nearest" || (is_one_pointing && observation.unit().is_per_beam())) {
+    map_beam = {beam, beam, 0};
+    return;
+  }
+  map_beam = convolved_beam(*kernel, beam);
+  if (!map || !observation.unit().is_per_beam() || request.no_beam_scale) return;
+  SKERRY_REQUIRE(map_beam->peak > 0 && std::isfinite(map_beam->peak),
+                 "the kernel leaves a point source no positive peak, so a map in "
+                     << observation.unit().name << " cannot be scaled; pass --no-beam-scale");
+  scale = 1 / map_beam->peak;
+  choices.push_back(fmt::format("Scaled    by {:.4f}, to {} of the map's beam of {:.6g} deg", scale,
+                                observation.unit().name, map_beam->major));
 }
 
 std::int64_t GridSetup::target_count() const {

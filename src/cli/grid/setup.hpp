@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/grid/beam.hpp"
 #include "cli/grid/request.hpp"
 #include "io/sky/observation.hpp"
 #include "io/sky/targets.hpp"
@@ -7,18 +8,9 @@
 #include <skerry/grid/kernel.hpp>
 #include <skerry/grid/targets.hpp>
 
-#include <cmath>
 #include <optional>
 
 namespace skerry::cli {
-
-/// A Gaussian's full width at half maximum over its sigma.
-inline const double fwhm_per_sigma = std::sqrt(8 * M_LN2);
-
-/// Full widths at half maximum and a bearing, all in degrees.
-struct Beam {
-  double major, minor, angle;
-};
 
 /// A request with its files opened and every choice made.
 struct GridSetup {
@@ -30,6 +22,7 @@ struct GridSetup {
   io::sky::SightLines sight_lines;  ///< if there is no map
   std::optional<grid::Kernel> kernel;
   std::optional<Beam> map_beam;
+  double scale = 1;                  ///< from a unit per telescope beam to one per map beam
   std::vector<std::string> choices;  ///< a line for each, for the user
   std::vector<std::string> warnings;
 
@@ -39,13 +32,16 @@ struct GridSetup {
 
   /// A piece of a map that is not whole rows is treated as sight lines.
   grid::Targets targets(std::int64_t first, std::int64_t count) const;
+
+ private:
+  void choose_map_beam(const GridRequest& request, double beam);
 };
 
 /// The telescope's beam [degrees] and how it is known, if it is.
 std::optional<std::pair<double, std::string>> find_beam(const GridRequest& request,
                                                         const io::sky::Observation& observation);
 
-/// The header of a map of `pixel` degree pixels that covers the samples, as gbtgridder lays it out.
+/// The header of a map of `pixel` degree pixels that covers the samples.
 io::fits::Header choose_map(const GridRequest& request, const io::sky::Observation& observation,
                             double pixel);
 

@@ -46,7 +46,7 @@ void sort_into(const io::OutputFile& output, const std::string& input, Backend b
       grid::detail::healpix_order(backend, lon, lat, grid::detail::hcgrid_nside(sigma));
   const io::fits::File& file = *table.file;
   const std::int64_t next =
-      copy_reordered(file, file.hdus[0], table.data.row_bytes, order, output, 0);
+      copy_reordered(file, file.hdus[0], table.data.field.row_bytes, order, output, 0);
   copy_reordered(file, file.hdus[1], table.lon.row_bytes, order, output, next);
 }
 

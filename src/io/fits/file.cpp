@@ -74,6 +74,7 @@ Field describe_column(const Hdu& hdu, int number, std::int64_t offset_in_row) {
                                                  << ", which is not a column's format");
   field.type = form.at(form.find_first_not_of("0123456789 "));
   field.elements = field.type == 'X' ? (repeat + 7) / 8 : repeat;
+  if (field.type == 'X') field.bits = repeat;
   const std::map<char, int> special = {{'A', 1}, {'X', 1}, {'P', 8}, {'Q', 16}};
   field.element_bytes = special.count(field.type) != 0 ? special.at(field.type) : width;
   field.table_offset = hdu.data_offset;
@@ -177,6 +178,13 @@ std::int64_t Hdu::pixel_count() const {
   std::int64_t count = 1;
   for (const std::int64_t length : axes) count *= length;
   return count;
+}
+
+bool File::is_fits(const std::string& path) {
+  const InputFile file(path);
+  const std::string start = file.read_text(0, block_bytes);
+  return file.size() > block_bytes && start.rfind("SIMPLE  =", 0) == 0 &&
+         start.find_first_of("\r\n") == std::string::npos;
 }
 
 File::File(const std::string& path) : bytes(path) {

@@ -21,6 +21,7 @@ struct Field {
   int number = 0;             ///< of the column, from 1
   char type = ' ';            ///< TFORM's letter
   std::int64_t elements = 0;  ///< in a row
+  std::int64_t bits = 0;      ///< in a row, for the type X, whose elements are whole bytes
   std::int64_t element_bytes = 0;
   std::int64_t table_offset = 0;  ///< of the first row in the file
   std::int64_t row_bytes = 0;
@@ -51,6 +52,9 @@ struct Hdu {
 struct File {
   /// Throws InputError if it is not FITS, or any part of it is truncated or damaged.
   explicit File(const std::string& path);
+
+  /// As opposed to a header that is kept as text, or alone.
+  static bool is_fits(const std::string& path);
 
   InputFile bytes;
   std::vector<Hdu> hdus;

@@ -14,6 +14,9 @@ namespace {
 // Copying this much that is not wanted costs about as much as the system calls that would skip it.
 constexpr std::int64_t bytes_worth_skipping = 16384;
 
+// Short columns lie side by side, so this much is read on each side of one.
+constexpr std::int64_t window_margin = 768;
+
 /// Returns the index of a value that is finite but too large for Real, or -1.
 template <class Stored, class Real>
 std::int64_t decode(const Field& field, const char* from, std::int64_t from_stride,
@@ -73,10 +76,31 @@ std::int64_t Rows::run_length(std::int64_t row_bytes) {
   return std::clamp<std::int64_t>((1 << 18) / std::max<std::int64_t>(row_bytes, 1), 1, 8192);
 }
 
+const Rows::Window& Rows::window_around(std::int64_t table_offset, std::int64_t row_bytes,
+                                        std::int64_t offset_in_row, std::int64_t length) {
+  for (const Window& window : windows_) {
+    if (window.table_offset == table_offset && window.offset_in_row <= offset_in_row &&
+        offset_in_row + length <= window.offset_in_row + window.length) {
+      return window;
+    }
+  }
+  const std::int64_t begin = std::max<std::int64_t>(offset_in_row - window_margin, 0);
+  const std::int64_t size = std::min(offset_in_row + length + window_margin, row_bytes) - begin;
+  std::unique_ptr<char[]> bytes(new char[count_ * size]);
+  for (std::int64_t row = 0; row < count_; ++row) {
+    file_.read(table_offset + (first_ + row) * row_bytes + begin, size, bytes.get() + row * size);
+  }
+  return windows_.emplace_back(Window{table_offset, begin, size, std::move(bytes)});
+}
+
 Rows::Bytes Rows::fetch(std::int64_t table_offset, std::int64_t row_bytes,
                         std::int64_t offset_in_row, std::int64_t length) {
   if (held_table_ == table_offset) return {buffer_.get() + offset_in_row, row_bytes};
   const bool whole = row_bytes - length < bytes_worth_skipping;
+  if (!whole && length < window_margin) {
+    const Window& window = window_around(table_offset, row_bytes, offset_in_row, length);
+    return {window.bytes.get() + (offset_in_row - window.offset_in_row), window.length};
+  }
   if (const std::int64_t needed = count_ * (whole ? row_bytes : length); needed > capacity_) {
     buffer_.reset(new char[needed]);  // make_unique would clear it first
     capacity_ = needed;
@@ -125,6 +149,33 @@ void Rows::read(const Field& field, std::int64_t first_element, std::int64_t ele
 
 template void Rows::read(const Field&, std::int64_t, std::int64_t, float*);
 template void Rows::read(const Field&, std::int64_t, std::int64_t, double*);
+
+void Rows::read_flags(const Field& field, std::int64_t first_element, std::int64_t elements,
+                      std::uint8_t* to) {
+  const bool is_bits = field.type == 'X';
+  if (!is_bits && field.type != 'L' && (field.type != 'B' || field.zero != 0)) {
+    std::vector<double> numbers(count_ * elements);
+    read(field, first_element, elements, numbers.data());
+    std::transform(numbers.begin(), numbers.end(), to, [](double number) { return number != 0; });
+    return;
+  }
+  const std::int64_t first_byte = is_bits ? first_element / 8 : first_element;
+  const std::int64_t length = is_bits ? (first_element + elements + 7) / 8 - first_byte : elements;
+  const Bytes bytes =
+      fetch(field.table_offset, field.row_bytes, field.offset_in_row + first_byte, length);
+  for (std::int64_t row = 0; row < count_; ++row, to += elements) {
+    const char* from = bytes.start + row * bytes.stride;
+    if (is_bits) {
+      for (std::int64_t i = 0, bit = first_element % 8; i < elements; ++i, ++bit) {
+        to[i] = static_cast<unsigned char>(from[bit / 8]) >> (7 - bit % 8) & 1;
+      }
+    } else if (field.type == 'L') {
+      std::transform(from, from + elements, to, [](char byte) { return byte == 'T'; });
+    } else {
+      std::transform(from, from + elements, to, [](char byte) { return byte != 0; });
+    }
+  }
+}
 
 std::vector<std::string> Rows::read_text(const Field& field) {
   const Bytes bytes =

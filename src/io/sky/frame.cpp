@@ -4,6 +4,8 @@
 #include "core/text.hpp"
 #include "io/text_file.hpp"
 
+#include <erfa.h>
+#include <erfam.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -11,14 +13,28 @@
 #include <map>
 
 namespace skerry::io::sky {
+namespace {
+
+std::string coordinate_in(const std::string& ctype) {
+  return upper_case(trimmed(ctype.substr(0, ctype.find('-'))));
+}
+
+/// FITS's "xLON" and "xyLN", and the same for latitudes.
+bool has_end(const std::string& name, const char* three, const char* two) {
+  return name == three || (name.size() == 4 && (name.substr(1) == three || name.substr(2) == two));
+}
+
+}  // namespace
 
 Frame Frame::of(const std::string& ctype, const std::string& radesys, double equinox) {
   Frame frame;
-  frame.longitude = upper_case(trimmed(ctype.substr(0, ctype.find('-'))));
+  frame.longitude = coordinate_in(ctype);
   if (frame.longitude == "LON" || frame.longitude == "XLON") frame.longitude.clear();
   if (frame.longitude != "RA" && frame.longitude != "ELON") return frame;
   frame.radesys = upper_case(radesys);
   frame.equinox = equinox > 0 ? equinox : 0;
+  if (frame.radesys == "J2000") return {frame.longitude, "FK5", 2000};
+  if (frame.radesys == "B1950") return {frame.longitude, "FK4", 1950};
   // Calabretta & Greisen (2002), section 3.1.
   if (frame.radesys.empty() && equinox > 0) frame.radesys = equinox < 1984 ? "FK4" : "FK5";
   if (frame.radesys == "ICRS" || frame.radesys == "GAPPT") frame.equinox = 0;
@@ -57,11 +73,53 @@ void Frame::complete_from(const Frame& other) {
   if (longitude.empty() || (longitude == other.longitude && radesys.empty())) *this = other;
 }
 
+bool is_longitude(const std::string& ctype) {
+  const std::string name = coordinate_in(ctype);
+  return name == "RA" || name == "HA" || name == "AZ" || has_end(name, "LON", "LN");
+}
+
+bool is_latitude(const std::string& ctype) {
+  const std::string name = coordinate_in(ctype);
+  return name == "DEC" || name == "EL" || has_end(name, "LAT", "LT");
+}
+
+double parse_equinox(std::string text) {
+  if (text.find_first_of("BJ") == 0) text.erase(0, 1);
+  return parse_number(text).value_or(0);
+}
+
+std::optional<Vector3> icrs_direction(const Frame& frame, double lon, double lat) {
+  lon *= ERFA_DD2R;
+  lat *= ERFA_DD2R;
+  const bool is_equatorial = frame.longitude == "RA";
+  const bool is_fk5 = is_equatorial && frame.radesys == "FK5";
+  if (frame.longitude == "GLON") {
+    eraG2icrs(lon, lat, &lon, &lat);
+  } else if (is_equatorial && frame.radesys == "FK4" && frame.equinox == 1950) {
+    eraFk45z(lon, lat, 1950, &lon, &lat);
+  } else if (!is_fk5 && !(is_equatorial && (frame.radesys.empty() || frame.radesys == "ICRS"))) {
+    return std::nullopt;
+  }
+  Vector3 direction{};
+  eraS2c(lon, lat, direction.data());
+  if (is_fk5 && frame.equinox != 2000) {
+    double precession[3][3];
+    eraPmat76(ERFA_DJ00, (frame.equinox - 2000) * ERFA_DJY, precession);
+    eraTrxp(precession, direction.data(), direction.data());
+  }
+  return direction;
+}
+
+void move_to_icrs(const Frame& frame, double& lon, double& lat) {
+  Vector3 direction = icrs_direction(frame, lon, lat).value();
+  eraC2s(direction.data(), &lon, &lat);
+  lon *= ERFA_DR2D;
+  lat *= ERFA_DR2D;
+}
+
 Frame frame_in(const fits::Header& header, const std::string& ctype) {
-  std::string year = header.text(header.has("EQUINOX") ? "EQUINOX" : "EPOCH");
-  if (year.find_first_of("BJ") == 0) year.erase(0, 1);
   return Frame::of(ctype, header.text(header.has("RADESYS") ? "RADESYS" : "RADECSYS"),
-                   parse_number(year).value_or(0));
+                   parse_equinox(header.text(header.has("EQUINOX") ? "EQUINOX" : "EPOCH")));
 }
 
 std::optional<CoordinateNames> find_coordinates(

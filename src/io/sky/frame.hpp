@@ -2,10 +2,13 @@
 
 #include "io/fits/header.hpp"
 
+#include <array>
 #include <optional>
 #include <string>
 
 namespace skerry::io::sky {
+
+using Vector3 = std::array<double, 3>;
 
 /// A celestial coordinate system, as far as a file names it.
 struct Frame {
@@ -28,7 +31,25 @@ struct Frame {
 
   /// Takes from `other` what this one does not name.
   void complete_from(const Frame& other);
+
+  bool operator==(const Frame& other) const {
+    return longitude == other.longitude && radesys == other.radesys && equinox == other.equinox;
+  }
 };
+
+/// Whether a CTYPE, such as "RA---TAN" or "GLON", names one.
+bool is_longitude(const std::string& ctype);
+bool is_latitude(const std::string& ctype);
+
+/// Such as "2000.0" or "J2000"; 0 if it is no year.
+double parse_equinox(std::string text);
+
+/// The unit vector of a position in degrees. Nothing unless the frame is Galactic, ICRS, FK5 or FK4
+/// of 1950. An equatorial frame that names no system is ICRS.
+std::optional<Vector3> icrs_direction(const Frame& frame, double lon, double lat);
+
+/// For a frame that icrs_direction() knows.
+void move_to_icrs(const Frame& frame, double& lon, double& lat);
 
 /// With the header's RADESYS and EQUINOX, or their older spellings.
 Frame frame_in(const fits::Header& header, const std::string& ctype);

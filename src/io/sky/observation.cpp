@@ -5,121 +5,261 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace skerry::io::sky {
 namespace {
 
-Survey survey_plain(const SampleTable& table) {
-  Survey survey;
-  survey.rows = table.rows;
-  survey.frame = table.frame;
-  survey.place = table.place();
-  survey.first.unit = table.data.unit;
-  const auto card = [&](const char* key) {
-    return (table.hdu->header.has(key) ? *table.hdu : table.file->hdus[0]).header.text(key);
-  };
-  survey.first.object = card("OBJECT");
-  survey.first.telescope = card("TELESCOP");
-  return survey;
+// In output channels. A smaller drift is left alone; a larger one is undone if the file allows it.
+constexpr double drift_worth_undoing = 0.1;
+constexpr double offset_that_smears = 0.5;
+
+/// What all entries name together. `conflict` words the error for the first two that disagree.
+template <class T, class Conflict>
+T common_to(const Occurrences<T>& found, const Conflict& conflict) {
+  T common;
+  for (auto later = found.entries.begin(); later != found.entries.end(); ++later) {
+    for (auto earlier = found.entries.begin(); earlier != later; ++earlier) {
+      if (!earlier->value.agrees_with(later->value)) throw InputError(conflict(*later, *earlier));
+    }
+    common.complete_from(later->value);
+  }
+  return common;
 }
 
 }  // namespace
 
-Skipped& Skipped::operator+=(const Skipped& other) {
-  unselected += other.unselected;
-  rows += other.rows;
-  values += other.values;
-  return *this;
-}
-
 Observation::Observation(const std::vector<std::string>& paths, Selection selection,
-                         const Frame& wanted)
+                         const Frame& wanted, const SpectralRequest& request)
     : selection_(std::move(selection)) {
   std::optional<SampleTable> unusable;
   for (const std::string& path : paths) {
-    for (SampleTable& table :
-         find_sample_tables(path, frame().longitude.empty() ? wanted : frame())) {
+    const bool follows_first = !tables_.empty() && !tables_[0].frame.longitude.empty();
+    for (SampleTable& table : find_sample_tables(path, follows_first ? tables_[0].frame : wanted)) {
       if (!unusable) unusable = table;
-      add(std::move(table));
+      add(std::move(table), request);
     }
   }
-  if (!survey_.conflict.empty()) throw InputError(survey_.conflict);
   if (tables_.empty()) {
+    SKERRY_REQUIRE(left_out_.polarised == 0,
+                   paths[0] << ": no spectrum is of total intensity (I, XX, YY, RR or LL); choose "
+                               "another with --stokes");
+    SKERRY_REQUIRE(left_out_.flagged == 0, paths[0] << ": every usable row is flagged");
     SKERRY_REQUIRE(!selection_.picks_rows(), paths[0] << ": the selection leaves no usable row");
     SKERRY_REQUIRE(unusable->rows == 0,
-                   paths[0] << ": no row has a position and a positive TSYS; to grid without "
-                               "weights, pass --equalweight");
+                   paths[0] << ": no row has a position and a positive TSYS and EXPOSURE; to grid "
+                               "without weights, pass --equalweight");
     warnings_.push_back(unusable->place() + " has no rows");
     tables_.push_back(*unusable);
     starts_.push_back(0);
   }
-  channels_ = ChannelPick::of(selection_.channels, selection_.average, tables_[0].data.elements);
-  if (is_sdfits() && rows() > 0) check_frequencies();
+  describe_first_row();
+  plan(request, {request.specsys ? request.specsys : request.target_frame,
+                 request.specsys ? FrameRule::Zero::absent : FrameRule::Zero::velocity,
+                 request.rest, wanted});
+  settle_sky_frame(wanted);
+  settle_unit();
+  if (plan_.axis && request.aligns) settle_rest_frame(request);
+  settle_alignment(request);
+  state_choices();
+
+  const bool averages = plan_.pick.average > 1;
+  bool needs_sums = aligns_;
+  for (const SampleTable& table : tables_) {
+    has_weights_ = has_weights_ || table.weight || (is_sdfits() && !selection_.equal_weights);
+    has_channel_weights_ =
+        has_channel_weights_ || (table.weight && table.weight->channel_stride > 0);
+    needs_sums = needs_sums || table.products > 1 || (averages && !table.flags.empty());
+  }
+  if (needs_sums || (averages && has_channel_weights_)) give_sums();
 }
 
-void Observation::add(SampleTable table) {
+void Observation::give_sums() {
+  gives_sums_ = true;
+  has_weights_ = has_channel_weights_ = false;
+}
+
+void Observation::add(SampleTable table, const SpectralRequest& request) {
   const bool sdfits = table.layout == Layout::sdfits;
   SKERRY_REQUIRE(sdfits || !selection_.picks_rows(),
-                 table.place() << ": not SDFITS, so it has no scans, feeds or Tsys to select by");
-  const Survey survey = sdfits ? survey_sdfits(table, selection_) : survey_plain(table);
-  if (survey.rows == 0) {
-    if (table.rows > 0 && !selection_.picks_rows()) {
+                 table.place() << ": not SDFITS, so it has no scans, feeds, polarisations or Tsys "
+                                  "to select by");
+  if (selection_.equal_weights) table.weight.reset();
+  const FirstRow first = find_first_kept_row(table, selection_);
+  if (!first.row) {
+    left_out_ += first.left_out;
+    const bool is_marked = first.left_out.polarised + first.left_out.flagged > 0;
+    if (table.rows > 0 && !selection_.picks_rows() && !is_marked) {
       warnings_.push_back(fmt::format("{}: skipped all {} rows: none has a position and a weight",
                                       table.place(), table.rows));
     }
     return;
   }
-  if (!tables_.empty()) {
-    const SampleTable& first = tables_[0];
+  if (tables_.empty()) {
+    first_row_ = *first.row;
+  } else {
+    const SampleTable& model = tables_[0];
     SKERRY_REQUIRE(sdfits == is_sdfits(), table.place()
-                                              << ": cannot be joined with " << first.place()
+                                              << ": cannot be joined with " << model.place()
                                               << ": only one of them is SDFITS");
-    SKERRY_REQUIRE(table.data.elements == first.data.elements,
-                   table.place() << " has " << table.data.elements << " channels, but "
-                                 << first.place() << " has " << first.data.elements
-                                 << (sdfits ? "; select one set-up with --scans or --ifnum" : ""));
-    const std::string& unit = description().unit;
-    if (!unit.empty() && !survey.first.unit.empty() && survey.first.unit != unit) {
-      warnings_.push_back(fmt::format("{} is in {}, but {} is in {}; no conversion is made",
-                                      table.place(), survey.first.unit, first.place(), unit));
-    }
+    SKERRY_REQUIRE(table.channels == model.channels || request.count > 0,
+                   table.place() << " has " << table.channels << " channels, but " << model.place()
+                                 << " has " << model.channels
+                                 << (sdfits ? "; select one set-up with --scans or --ifnum, or "
+                                              "pass --spectral-axis=TYPE,START,STEP,COUNT"
+                                            : ""));
   }
-  survey_.merge(survey);
-  if (selection_.equal_weights) table.weight.reset();
-  has_weights_ = has_weights_ || table.weight || (sdfits && !selection_.equal_weights);
-  has_channel_weights_ = has_channel_weights_ || (table.weight && table.weight->elements > 1);
   starts_.push_back(rows() + table.rows);
   tables_.push_back(std::move(table));
 }
 
-void Observation::check_frequencies() {
-  const auto& axis = description().frequencies;
-  if (!axis) {
-    warnings_.push_back(survey_.place +
-                        ": CTYPE1, CRVAL1, CDELT1 and CRPIX1 give no frequencies, so the output "
-                        "gets no spectral axis from them");
+void Observation::describe_first_row() {
+  const SampleTable& table = tables_[0];
+  if (table.rows == 0) return;
+  fits::Rows row(table.file->bytes, first_row_, 1);
+  const auto text = [&](const char* name) { return table.column({name}).texts(row)(0); };
+  description_.object = text("OBJECT");
+  description_.telescope = text("TELESCOP");
+  if (!is_sdfits()) return;
+  description_.frontend = text("FRONTEND");
+  description_.observer = text("OBSERVER");
+  description_.date = text("DATE-OBS");
+}
+
+void Observation::plan(const SpectralRequest& request, const FrameRule& rule) {
+  plan_ = SpectralPlan::of(tables_[0], first_row_, selection_, request, rule);
+  survey_ = {};
+  survey_.left_out = left_out_;
+  for (const SampleTable& table : tables_) survey_.merge(survey_table(table, selection_, plan_));
+}
+
+void Observation::settle_sky_frame(const Frame& wanted) {
+  frame_ = common_to(survey_.sky_frames, [](const auto& later, const auto& earlier) {
+    return fmt::format(
+        "{}: the positions are in the frame {}, but earlier ones ({}) are in {}; grid them apart",
+        later.place, later.value.describe(), earlier.place, earlier.value.describe());
+  });
+  const Frame icrs = Frame::of("RA", "ICRS");
+  if (frame_.longitude == "RA" && !frame_.agrees_with(wanted) && wanted.agrees_with(icrs) &&
+      icrs_direction(frame_, 0, 0)) {
+    precessed_from_ = std::exchange(frame_, icrs);
+  }
+}
+
+void Observation::settle_unit() {
+  unit_ = common_to(survey_.units, [](const auto& later, const auto& earlier) {
+    return fmt::format("{}: the data are in {}, but earlier ones ({}) are in {}; grid them apart",
+                       later.place, later.value.describe(), earlier.place,
+                       earlier.value.describe());
+  });
+}
+
+/// Plans again with computed velocities, where following VFRAME alone would smear a line.
+void Observation::settle_rest_frame(const SpectralRequest& request) {
+  const auto& meant = survey_.meant_frames.entries;
+  SKERRY_REQUIRE(meant.size() == 1, meant[1].place << ": the frequencies are in the frame "
+                                                   << to_string(meant[1].value)
+                                                   << ", but earlier ones (" << meant[0].place
+                                                   << ") are in " << to_string(meant[0].value)
+                                                   << "; choose one with --specsys");
+  const double drift = (survey_.most_drift - survey_.least_drift) / plan_.velocity_resolution();
+  const bool drifts = drift > (survey_.can_undo_drift ? drift_worth_undoing : offset_that_smears);
+  const bool lacks_some_vframes =
+      survey_.frames.entries.size() > 1 || (survey_.by_doubtful_zero > 0 && survey_.by_vframe > 0);
+  if (!drifts && !lacks_some_vframes) return;
+
+  const RestFrame before = plan_.frame;
+  FrameRule rule = plan_.rule;
+  if (!rule.frame) {
+    rule.frame = drifts && moves_with_earth(meant[0].value) ? RestFrame::lsrk : meant[0].value;
+  }
+  rule.zero = FrameRule::Zero::absent_if_computable;
+  const std::string cause =
+      drifts ? fmt::format("the Earth's motion shifts the rows by {:.3g} channels", drift)
+             : "some rows have no VFRAME, or one of 0";
+  try {
+    plan(request, rule);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}, since {}; to leave them as they are, pass --specsys {}",
+                                 error.what(), cause, to_string(before)));
+  }
+  choices_.push_back(fmt::format("Frame     {}, since {}", to_string(plan_.frame), cause));
+}
+
+void Observation::settle_alignment(const SpectralRequest& request) {
+  if (!is_sdfits() || rows() == 0) return;
+  SKERRY_REQUIRE(
+      survey_.without_axis.count == 0 || !request.aligns,
+      survey_.without_axis.first_place
+          << ": the spectrum cannot be aligned with the first, since CTYPE, CRVAL, CDELT "
+             "and CRPIX give no frequencies for "
+          << (plan_.axis ? "it" : "that one") << "; to combine by channel number, pass --no-align");
+  if (!plan_.axis) {
+    warnings_.push_back(tables_[0].place(first_row_) +
+                        ": CTYPE, CRVAL, CDELT and CRPIX give no frequencies, so the output gets "
+                        "no spectral axis from them");
     return;
   }
-  const double spread =
-      std::max(survey_.highest[0] - survey_.lowest[0], survey_.highest[1] - survey_.lowest[1]);
-  const double channels = spread / std::fabs(axis->step * static_cast<double>(channels_.average));
-  if (channels <= 0.5) return;
-  warnings_.push_back(fmt::format(
-      "the spectra differ in frequency by up to {:.3g} channels ({:.6g} Hz), and are combined by "
-      "channel number; align them first, or select with --ifnum or --scans",
-      channels, spread));
+  if (!request.aligns) {
+    const double channels = survey_.largest_offset / static_cast<double>(plan_.pick.average);
+    if (channels <= offset_that_smears) return;
+    warnings_.push_back(fmt::format(
+        "the spectra differ in frequency by up to {:.3g} channels, and --no-align combines them by "
+        "channel number",
+        channels));
+    return;
+  }
+  SKERRY_REQUIRE(survey_.disjoint.count == 0 || request.is_chosen,
+                 survey_.disjoint.first_place
+                     << ": the spectrum shares no frequency with the first ("
+                     << tables_[0].place(first_row_)
+                     << "); select one window with --ifnum or --scans, or pass --spectral-axis");
+  SKERRY_REQUIRE(
+      survey_.outside < survey_.rows,
+      tables_[0].place(first_row_)
+          << ": no spectrum reaches the --spectral-axis; this one covers "
+          << plan_.first.axis.frequency_at(0) / 1e6 << " to "
+          << plan_.first.axis.frequency_at(static_cast<double>(plan_.first_channels - 1)) / 1e6
+          << " MHz");
+  aligns_ = survey_.resampled > 0;
+}
+
+void Observation::state_choices() {
+  const auto say_if = [&](std::int64_t count, const char* label, const std::string& what) {
+    if (count > 0) choices_.push_back(fmt::format("{:10}{} {}", label, count, what));
+  };
+  if (plan_.axis) {
+    const SpectralAxis& axis = *plan_.axis;
+    const double unit = axis.is_velocity() ? 1e3 : 1e6;
+    choices_.push_back(fmt::format("Channels  {} of {} from {:.10g} in steps of {:.6g} {}, {}",
+                                   plan_.pick.count, to_string(axis.type), axis.start / unit,
+                                   axis.step / unit, axis.is_velocity() ? "km/s" : "MHz",
+                                   to_string(plan_.frame)));
+  }
+  say_if(survey_.by_vframe, "Shifted", "row(s) by VFRAME");
+  say_if(survey_.computed, "Shifted", "row(s) by the computed velocity of the frame");
+  say_if(survey_.by_doubtful_zero, "Trusted",
+         "row(s) whose VFRAME is 0; --specsys computes it instead");
+  say_if(aligns_ ? survey_.resampled - survey_.outside : 0, "Aligned", "row(s) on those channels");
+  say_if(aligns_ ? survey_.outside : 0, "Left out", "row(s) beyond those channels");
+  say_if(survey_.left_out.polarised, "Left out",
+         "spectra that are not total intensity; --stokes chooses others");
+  say_if(survey_.left_out.flagged, "Left out", "flagged row(s)");
+  if (precessed_from_) {
+    choices_.push_back("Positions moved from " + precessed_from_->describe() + " to ICRS");
+  }
 }
 
 bool Observation::is_double() const {
   return std::any_of(tables_.begin(), tables_.end(),
-                     [](const SampleTable& table) { return table.data.type == 'D'; });
+                     [](const SampleTable& table) { return table.data.field.type == 'D'; });
 }
 
 void Observation::read_ahead(std::int64_t first_row, std::int64_t rows) const {
   for (std::size_t i = 0; i < tables_.size(); ++i) {
     const std::int64_t first = std::max(first_row, starts_[i]);
     const std::int64_t last = std::min(first_row + rows, starts_[i + 1]);
-    const fits::Field& data = tables_[i].data;
+    const fits::Field& data = tables_[i].data.field;
     tables_[i].file->bytes.read_ahead(data.table_offset + (first - starts_[i]) * data.row_bytes,
                                       (last - first) * data.row_bytes);
   }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "io/sky/sample_table.hpp"
-#include "io/sky/sdfits.hpp"
-#include "io/sky/selection.hpp"
+#include "io/sky/spectra.hpp"
+#include "io/sky/survey.hpp"
 
 #include <cstdint>
 #include <string>
@@ -15,40 +14,50 @@ template <class Real>
 struct SampleBuffers {
   double* lon;
   double* lat;
-  Real* values;   ///< [row][channel]
+  Real* values;   ///< [row][channel]; [row][2][channel] if the observation gives sums
   Real* weights;  ///< [row] or [row][channel], as the observation has them; else unused
 };
 
-struct Skipped {
-  std::int64_t unselected = 0;  ///< rows
-  std::int64_t rows = 0;        ///< without a finite position or weight
-  std::int64_t values = 0;      ///< not finite, or with such a weight, in the other rows
-
-  Skipped& operator+=(const Skipped& other);
+/// What the output repeats of its first spectrum.
+struct Description {
+  std::string object, telescope, frontend, observer, date;
 };
 
-/// The samples of several files as one list of rows, read on demand.
+/// The samples of several files as one list of rows on one spectral axis, read on demand.
 class Observation {
  public:
   /// Takes the columns of the `wanted` frame where a table has several. Throws InputError if a file
-  /// is wrong, the selection leaves nothing, or the tables differ in channels or frame.
-  Observation(const std::vector<std::string>& paths, Selection selection, const Frame& wanted);
+  /// is wrong, the selection leaves nothing, or the rows cannot be combined.
+  Observation(const std::vector<std::string>& paths, Selection selection, const Frame& wanted,
+              const SpectralRequest& request = {});
 
   std::int64_t rows() const { return starts_.back(); }
-  const ChannelPick& channels() const { return channels_; }
+  const ChannelPick& channels() const { return plan_.pick; }
+  const SpectralPlan& spectral() const { return plan_; }
   const std::vector<SampleTable>& tables() const { return tables_; }
-  const Frame& frame() const { return survey_.frame; }
-  const Description& description() const { return survey_.first; }
+  const Frame& frame() const { return frame_; }
+  const BrightnessUnit& unit() const { return unit_; }
+  const Description& description() const { return description_; }
+  const std::vector<std::string>& choices() const { return choices_; }  ///< lines for the user
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   bool is_sdfits() const { return tables_[0].layout == Layout::sdfits; }
-  bool has_spectra() const { return is_sdfits() || tables_[0].data.elements > 1; }
+  bool has_spectra() const { return is_sdfits() || tables_[0].channels > 1; }
   bool is_double() const;
   bool has_weights() const { return has_weights_; }
   bool has_channel_weights() const { return has_channel_weights_; }
 
-  /// Reads on all host threads. Channels count among the kept ones; with none, only positions are
-  /// read. Throws InputError, naming the row, for a latitude outside [-90, 90].
+  /// Whether an output channel takes shares of several data. Then read() gives a row's weighted
+  /// sums by channel, followed by their weights, all finite.
+  bool gives_sums() const { return gives_sums_; }
+
+  /// Whether it gives plain means of groups of channels, which is faster but wrong for a group with
+  /// a blank. If read() finds any, call give_sums() and start again.
+  bool assumes_no_blanks() const { return !gives_sums_ && plan_.pick.average > 1; }
+  void give_sums();
+
+  /// Reads on all host threads. Channels are the output's; with none, only positions are read.
+  /// Throws InputError, naming the row, for a latitude outside [-90, 90].
   template <class Real>
   Skipped read(std::int64_t first_row, std::int64_t rows, std::int64_t first_channel,
                std::int64_t channels, const SampleBuffers<Real>& to) const;
@@ -57,16 +66,34 @@ class Observation {
   void read_ahead(std::int64_t first_row, std::int64_t rows) const;
 
  private:
-  void add(SampleTable table);
-  void check_frequencies();
+  template <class Real>
+  class RunReader;
+
+  void add(SampleTable table, const SpectralRequest& request);
+  void describe_first_row();
+  void plan(const SpectralRequest& request, const FrameRule& rule);
+  void settle_rest_frame(const SpectralRequest& request);
+  void settle_alignment(const SpectralRequest& request);
+  void settle_sky_frame(const Frame& wanted);
+  void settle_unit();
+  void state_choices();
 
   Selection selection_;
   std::vector<SampleTable> tables_;
   std::vector<std::int64_t> starts_ = {0};  ///< each table's first row, and the end
+  std::int64_t first_row_ = 0;              ///< the first that is kept
+  LeftOut left_out_;                        ///< of the tables that keep no row
+  SpectralPlan plan_;
   Survey survey_;
-  ChannelPick channels_;
+  Frame frame_;
+  std::optional<Frame> precessed_from_;
+  BrightnessUnit unit_;
+  Description description_;
+  bool aligns_ = false;  ///< whether channels are matched by frequency rather than by number
+  bool gives_sums_ = false;
   bool has_weights_ = false;
   bool has_channel_weights_ = false;
+  std::vector<std::string> choices_;
   std::vector<std::string> warnings_;
 };
 

@@ -3,132 +3,209 @@
 #include "io/sky/observation.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <mutex>
 
 namespace skerry::io::sky {
-namespace {
-
-template <class Real>
-std::int64_t count_blanks(const Real* values, std::int64_t count) {
-  constexpr Real largest = std::numeric_limits<Real>::max();
-  std::int64_t blanks = 0;
-  for (std::int64_t i = 0; i < count; ++i) blanks += !(std::fabs(values[i]) <= largest);
-  return blanks;
-}
 
 /// Reads one thread's run of one table's rows.
 template <class Real>
-struct RunReader {
-  const SampleTable& table;
-  const Selection& selection;
-  ChannelPick pick;  ///< of this read
-  std::int64_t weights_per_row;
-  fits::Rows& rows;
-  SampleBuffers<Real> to;
+class Observation::RunReader {
+ public:
+  RunReader(const Observation& observation, const SampleTable& table, fits::Rows& rows,
+            ChannelRange block, std::int64_t weights_per_row, const SampleBuffers<Real>& to)
+      : observation_(observation),
+        table_(table),
+        rows_(rows),
+        block_(block),
+        weights_per_row_(weights_per_row),
+        has_channel_weights_(table.weight && table.weight->channel_stride > 0),
+        to_(to) {}
 
   Skipped read() {
-    if (pick.count > 0) read_channels(table.data, to.values);  // first: the rest may share its read
-    rows.read(table.lon, 0, 1, to.lon);
-    rows.read(table.lat, 0, 1, to.lat);
-    Skipped skipped;
-    read_weights(skipped);
-    const bool blanks = count_blanks(to.values, rows.count() * pick.count) > 0 ||
-                        count_blanks(to.weights, rows.count() * weights_per_row) > 0;
-    for (std::int64_t row = 0; row < rows.count(); ++row) {
-      if (!std::isfinite(to.lon[row]) || !std::isfinite(to.lat[row])) {
-        to.lon[row] = to.lat[row] = NAN;
-        ++skipped.rows;
+    if (block_.size() == 0) {
+      read_positions();
+    } else if (observation_.gives_sums_) {
+      read_positions();
+      resample();
+    } else {
+      copy();
+    }
+    return skipped_;
+  }
+
+ private:
+  bool keeps(std::int64_t row) const { return !std::isnan(to_.lon[row]); }
+
+  /// Leaves `weights_` empty if they are all 1.
+  void read_weights() {
+    if (table_.layout == Layout::sdfits) {
+      RowWeights weighed = weigh_rows(table_, rows_, observation_.selection_);
+      weights_ = std::move(weighed.weights);
+      for (std::int64_t row = 0; row < rows_.count(); ++row) {
+        if (!weighed.keeps(row)) to_.lon[row] = NAN;
+        skipped_.unselected += weighed.states[row] == RowWeights::State::unselected;
+      }
+    }
+    if (!table_.weight || has_channel_weights_) return;
+    const std::int64_t products = table_.products;
+    weights_.resize(rows_.count() * products, 1);
+    std::vector<Real> given(rows_.count());
+    for (std::int64_t product = 0; product < products; ++product) {
+      read_channels(rows_, *table_.weight, product, {0, 1}, given.data());
+      for (std::int64_t row = 0; row < rows_.count(); ++row) {
+        if (!is_finite(given[row]) && products == 1) to_.lon[row] = NAN;
+        weights_[row * products + product] *= is_finite(given[row]) ? given[row] : 0;
+      }
+    }
+  }
+
+  void read_positions() {
+    rows_.read(table_.lon, 0, 1, to_.lon);
+    rows_.read(table_.lat, 0, 1, to_.lat);
+    read_weights();
+    const std::optional<Frame>& frame = observation_.precessed_from_;
+    for (std::int64_t row = 0; row < rows_.count(); ++row) {
+      if (!std::isfinite(to_.lon[row]) || !std::isfinite(to_.lat[row])) {
+        to_.lon[row] = to_.lat[row] = NAN;
+        ++skipped_.rows;
         continue;
       }
-      SKERRY_REQUIRE(std::fabs(to.lat[row]) <= 90,
-                     table.place()
-                         << ", row " << rows.first() + row + 1 << ": the latitude " << to.lat[row]
+      SKERRY_REQUIRE(std::fabs(to_.lat[row]) <= 90,
+                     table_.place(rows_.first() + row)
+                         << ": the latitude " << to_.lat[row]
                          << " is outside [-90, 90]; are the columns swapped?");
-      if (blanks) skipped.values += blank_values(row);
+      if (frame) move_to_icrs(*frame, to_.lon[row], to_.lat[row]);
     }
-    skipped.rows -= skipped.unselected;
-    return skipped;
+    skipped_.rows -= skipped_.unselected;
   }
 
-  /// A blank makes its whole group of channels blank.
-  void read_channels(const fits::Field& field, Real* out) {
-    if (pick.average == 1) return rows.read(field, pick.first, pick.count, out);
-    std::vector<double> all(rows.count() * pick.count * pick.average);
-    rows.read(field, pick.first, pick.count * pick.average, all.data());
-    for (std::int64_t i = 0; i < rows.count() * pick.count; ++i) {
+  /// A blank makes its group of channels blank.
+  void read_means(std::int64_t first, std::int64_t average) {
+    const std::int64_t count = rows_.count() * block_.size();
+    const std::unique_ptr<Real[]> all(new Real[count * average]);  // not cleared
+    Spectra<Real>{
+        {first + block_.first * average, first + block_.last * average}, all.get(), nullptr, {}}
+        .read(table_, rows_, 0);
+    for (std::int64_t i = 0; i < count; ++i) {
       double sum = 0;
-      for (std::int64_t k = 0; k < pick.average; ++k) sum += all[i * pick.average + k];
-      out[i] = static_cast<Real>(sum / static_cast<double>(pick.average));
+      for (std::int64_t k = 0; k < average; ++k) sum += all[i * average + k];
+      to_.values[i] = static_cast<Real>(sum / static_cast<double>(average));
     }
   }
 
-  void read_weights(Skipped& skipped) {
-    if (table.weight && table.weight->elements > 1) {
-      if (pick.count > 0) read_channels(*table.weight, to.weights);
+  /// The rows are on the output's channels, and go straight to their place.
+  void copy() {
+    const ChannelPick& pick = observation_.plan_.pick;
+    Spectra<Real> spectra{{pick.first + block_.first, pick.first + block_.last},
+                          to_.values,
+                          has_channel_weights_ ? to_.weights : nullptr,
+                          {}};
+    // The data come first: the rest may share their read.
+    pick.average == 1 ? spectra.read(table_, rows_, 0) : read_means(pick.first, pick.average);
+    read_positions();
+    for (std::int64_t row = 0; row < rows_.count() && !has_channel_weights_; ++row) {
+      std::fill_n(to_.weights + row * weights_per_row_, weights_per_row_,
+                  weights_.empty() ? Real(1) : static_cast<Real>(weights_[row]));
+    }
+    const std::int64_t count = rows_.count() * block_.size();
+    if (count_blanks(to_.values, count) == 0 &&
+        (!has_channel_weights_ || count_blanks(to_.weights, count) == 0)) {
       return;
     }
-    if (table.layout != Layout::sdfits && !table.weight) {
-      std::fill_n(to.weights, rows.count() * weights_per_row, Real(1));
-      return;
+    for (std::int64_t row = 0; row < rows_.count(); ++row) {
+      if (keeps(row)) spectra.count_skipped(row, spectra.range, skipped_);
     }
-    std::vector<Real> weights(rows.count());
-    if (table.weight) {
-      rows.read(*table.weight, 0, 1, weights.data());
-    } else {
-      auto weight = weights.begin();
-      for (const RowWeight& row : weigh_rows(table, rows, selection)) {
-        *weight++ = static_cast<Real>(row.weight);
-        skipped.unselected += row.selected ? 0 : 1;
+  }
+
+  std::vector<ChannelMap> channel_maps() {
+    const SpectralPlan& plan = observation_.plan_;
+    std::vector<ChannelMap> maps(rows_.count(), ChannelMap(plan.pick));
+    if (!observation_.aligns_) return maps;
+    RowAxes axes(table_, rows_, plan.rule);
+    for (std::int64_t row = 0; row < rows_.count(); ++row) {
+      if (keeps(row)) maps[row] = plan.map_of(axes.at(row));
+    }
+    return maps;
+  }
+
+  /// A row's products share its position and axis, so they become one sample.
+  void resample() {
+    const std::vector<ChannelMap> maps = channel_maps();
+    ChannelRange needed{table_.channels, 0};
+    for (std::int64_t row = 0; row < rows_.count(); ++row) {
+      const ChannelRange part = maps[row].overlapping(block_, table_.channels);
+      if (!keeps(row) || part.size() == 0) continue;
+      needed = {std::min(needed.first, part.first), std::max(needed.last, part.last)};
+    }
+    const std::int64_t count = rows_.count() * std::max<std::int64_t>(needed.size(), 0);
+    const std::int64_t arrays = has_channel_weights_ ? 2 : 1;
+    const std::unique_ptr<Real[]> room(new Real[table_.products * arrays * count]);  // not cleared
+    std::vector<Spectra<Real>> products;
+    for (std::int64_t product = 0; product < table_.products && count > 0; ++product) {
+      Real* values = room.get() + product * arrays * count;
+      products.push_back({needed, values, has_channel_weights_ ? values + count : nullptr, {}});
+      products.back().read(table_, rows_, product);
+    }
+
+    RowSums<Real> sums;
+    for (std::int64_t row = 0; row < rows_.count(); ++row) {
+      if (!keeps(row)) continue;
+      const ChannelRange part = maps[row].overlapping(block_, table_.channels);
+      sums.reset(part);
+      for (std::int64_t product = 0; product < table_.products && part.size() > 0; ++product) {
+        const double weight = weights_.empty() ? 1 : weights_[row * table_.products + product];
+        if (weight == 0) continue;
+        products[product].add_to(sums, row, static_cast<Real>(weight));
+        products[product].count_skipped(row, maps[row].centred_in(block_, table_.channels),
+                                        skipped_);
       }
-    }
-    for (std::int64_t row = 0; row < rows.count(); ++row) {
-      if (!std::isfinite(weights[row])) to.lon[row] = NAN;
-      std::fill_n(to.weights + row * weights_per_row, weights_per_row, weights[row]);
+      Real* out = to_.values + 2 * row * block_.size();
+      maps[row].resample(sums, block_, out, out + block_.size());
     }
   }
 
-  std::int64_t blank_values(std::int64_t row) const {
-    const Real* values = to.values + row * pick.count;
-    if (!table.weight || table.weight->elements == 1) return count_blanks(values, pick.count);
-    std::int64_t blanks = 0;
-    for (std::int64_t c = 0; c < pick.count; ++c) {
-      blanks += !std::isfinite(values[c]) || !std::isfinite(to.weights[row * pick.count + c]);
-    }
-    return blanks;
-  }
+  const Observation& observation_;
+  const SampleTable& table_;
+  fits::Rows& rows_;
+  ChannelRange block_;  ///< of the output's channels
+  std::int64_t weights_per_row_;
+  bool has_channel_weights_;  ///< of this table
+  SampleBuffers<Real> to_;
+  std::vector<double> weights_;  ///< [row][product]
+  Skipped skipped_;
 };
-
-}  // namespace
 
 template <class Real>
 Skipped Observation::read(std::int64_t first_row, std::int64_t rows, std::int64_t first_channel,
                           std::int64_t channels, const SampleBuffers<Real>& to) const {
-  const ChannelPick pick{channels_.first + first_channel * channels_.average, channels,
-                         channels_.average};
+  const ChannelRange block{first_channel, first_channel + channels};
   const std::int64_t weights_per_row =
       has_channel_weights_ ? channels : std::min<std::int64_t>(has_weights_ ? 1 : 0, channels);
-  const fits::Field& data = tables_[0].data;
-  const std::int64_t length =
-      fits::Rows::run_length(std::max(data.row_bytes, std::min<std::int64_t>(data.elements, 256)));
+  std::int64_t row_bytes = 0;
+  for (const SampleTable& table : tables_) {
+    row_bytes = std::max(
+        {row_bytes, table.data.field.row_bytes, std::min<std::int64_t>(table.channels, 256)});
+  }
   std::mutex mutex;
   Skipped total;
-  for_each_block(rows, length, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t at = begin; at < end;) {
-      const std::int64_t row = first_row + at;
-      const auto table =
-          std::upper_bound(starts_.begin(), starts_.end(), row) - starts_.begin() - 1;
-      fits::Rows run(tables_[table].file->bytes, row - starts_[table],
-                     std::min(end - at, starts_[table + 1] - row));
-      const SampleBuffers<Real> part{to.lon + at, to.lat + at, to.values + at * channels,
-                                     to.weights + at * weights_per_row};
-      const Skipped skipped =
-          RunReader<Real>{tables_[table], selection_, pick, weights_per_row, run, part}.read();
-      const std::lock_guard<std::mutex> lock(mutex);
-      total += skipped;
-      at += run.count();
-    }
-  });
+  for_each_block(
+      rows, fits::Rows::run_length(row_bytes), [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t at = begin; at < end;) {
+          const std::int64_t row = first_row + at;
+          const auto table =
+              std::upper_bound(starts_.begin(), starts_.end(), row) - starts_.begin() - 1;
+          fits::Rows run(tables_[table].file->bytes, row - starts_[table],
+                         std::min(end - at, starts_[table + 1] - row));
+          const SampleBuffers<Real> part{to.lon + at, to.lat + at,
+                                         to.values + at * (gives_sums_ ? 2 : 1) * channels,
+                                         to.weights + at * weights_per_row};
+          const Skipped skipped =
+              RunReader<Real>(*this, tables_[table], run, block, weights_per_row, part).read();
+          const std::lock_guard<std::mutex> lock(mutex);
+          total += skipped;
+          at += run.count();
+        }
+      });
   return total;
 }
 

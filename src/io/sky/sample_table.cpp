@@ -12,70 +12,64 @@ namespace {
 using fits::Field;
 using fits::Hdu;
 
-Field numeric_column(const Hdu& hdu, const std::string& name) {
-  const Field* field = hdu.column(name);
-  const std::string& place = hdu.header.place();
-  SKERRY_REQUIRE(field, place << ": the column " << name << " is missing");
-  SKERRY_REQUIRE(
-      field->type != 'P' && field->type != 'Q',
-      place << ": " << name << " is a variable-length column; it must have a fixed length");
-  SKERRY_REQUIRE(field->is_numeric() && field->elements > 0,
-                 place << ": " << name << " has the format "
-                       << excerpt(hdu.header.text("TFORM" + std::to_string(field->number)))
-                       << ", which holds no real numbers");
-  return *field;
+/// A column of one value a row, a product, a channel or a datum; nothing for another length.
+std::optional<DatumField> spread_over_data(const SampleTable& table, const Field& field,
+                                           std::int64_t length) {
+  if (length == 1) return DatumField{field, 0, 0};
+  if (length == table.channels) return DatumField{field, 1, 0};
+  if (length == table.products) return DatumField{field, 0, 1};
+  if (length != table.data.field.elements) return std::nullopt;
+  return DatumField{field, table.data.channel_stride, table.data.product_stride};
 }
 
-Field angle_column(const Hdu& hdu, const std::string& name) {
-  Field field = numeric_column(hdu, name);
-  SKERRY_REQUIRE(field.elements == 1, hdu.header.place()
-                                          << ": " << name << " has " << field.elements
-                                          << " values a row, not one");
-  const double degrees = degrees_in(field.unit, hdu.header.place() + ", column " + name);
-  field.scale *= degrees;
-  field.zero *= degrees;
-  return field;
+DatumField datum_field(const SampleTable& table, const Field& field) {
+  const auto spread = spread_over_data(table, field, field.elements);
+  SKERRY_REQUIRE(spread, table.place()
+                             << ": " << field.name << " has " << field.elements
+                             << " values a row, but DATA has " << table.data.field.elements);
+  return *spread;
 }
 
-/// A position that is the same for all rows may be a keyword. Zero times any byte gives it.
-Field sdfits_angle(const Hdu& hdu, const std::string& name) {
-  const auto constant = hdu.header.number(name);
-  if (hdu.column(name) || !constant) return angle_column(hdu, name);
-  Field field = numeric_column(hdu, "DATA");
-  field.type = 'B';
-  field.elements = field.element_bytes = 1;
-  field.null.reset();
-  field.scale = 0;
-  field.zero = *constant;
-  return field;
+/// What SDFITS and plain tables have in common.
+void find_weights_flags_and_unit(SampleTable& table) {
+  const Hdu& hdu = *table.hdu;
+  if (hdu.column("WEIGHT") || hdu.column("WEIGHTS")) {
+    table.weight =
+        datum_field(table, table.numeric_field(hdu.column("WEIGHT") ? "WEIGHT" : "WEIGHTS"));
+  }
+  for (const char* name : {"FLAGS", "FLAGGED"}) {
+    const Field* field = hdu.column(name);
+    if (!field || field->type == 'A' || field->elements == 0) continue;
+    if (field->type != 'X') {
+      table.flags.push_back(
+          datum_field(table, field->type == 'L' ? *field : table.numeric_field(name)));
+    } else if (const auto bits = spread_over_data(table, *field, field->bits)) {
+      table.flags.push_back(*bits);  // another number of bits is a status word
+    }
+  }
+  // dysh has moved DATA without renaming the column TUNIT7.
+  const std::string name = "TUNIT" + std::to_string(table.data.field.number);
+  for (const std::string& column : {name, std::string("TUNIT7")}) {
+    if (hdu.column(column)) table.units.push_back(table.column({column}));
+    if (name == "TUNIT7") break;
+  }
+  if (table.data.field.unit.empty()) table.units.push_back(table.column({"BUNIT"}));
+  table.temperature_scale = table.column({"TEMPSCAL", "TSCALE"});
 }
 
 void fill_sdfits(SampleTable& table) {
-  const Hdu& hdu = *table.hdu;
-  table.layout = Layout::sdfits;
-  table.data = numeric_column(hdu, "DATA");
-  table.lon = sdfits_angle(hdu, "CRVAL2");
-  table.lat = sdfits_angle(hdu, "CRVAL3");
-  const std::string shape = hdu.header.text("TDIM" + std::to_string(table.data.number));
-  if (shape.empty()) return;
-  const auto channels = parse_number(shape.substr(1, shape.find_first_of(",)") - 1));
-  SKERRY_REQUIRE(channels == static_cast<double>(table.data.elements),
-                 table.place() << ": DATA has the shape " << excerpt(shape)
-                               << "; a row must hold one spectrum");
+  lay_out_sdfits(table);
+  find_weights_flags_and_unit(table);
 }
 
 void fill_table(SampleTable& table, const CoordinateNames& names) {
-  const Hdu& hdu = *table.hdu;
-  table.lon = angle_column(hdu, names.lon);
-  table.lat = angle_column(hdu, names.lat);
-  table.data = numeric_column(hdu, "DATA");
-  table.frame = frame_in(hdu.header, names.lon);
+  table.lon = table.angle_field(names.lon);
+  table.lat = table.angle_field(names.lat);
+  table.data.field = table.numeric_field("DATA");
+  table.channels = table.data.field.elements;
+  table.frame = frame_in(table.hdu->header, names.lon);
   table.frame.complete_from(frame_in(table.file->hdus[0].header, names.lon));
-  if (!hdu.column("WEIGHT")) return;
-  table.weight = numeric_column(hdu, "WEIGHT");
-  SKERRY_REQUIRE(table.weight->elements == 1 || table.weight->elements == table.data.elements,
-                 table.place() << ": WEIGHT has " << table.weight->elements
-                               << " values a row, but DATA has " << table.data.elements);
+  find_weights_flags_and_unit(table);
 }
 
 bool looks_like_hcgrid(const std::vector<Hdu>& hdus) {
@@ -90,18 +84,19 @@ void fill_hcgrid(SampleTable& table) {
   table.rows = positions.axes[0];
   table.lon = table.lat = positions.pixels;
   table.lat.table_offset += table.rows * table.lat.element_bytes;
-  table.data = values.pixels;
-  table.data.elements = values.pixel_count() / table.rows;
+  Field& data = table.data.field;
+  data = values.pixels;
+  table.channels = data.elements = values.pixel_count() / table.rows;
   const std::int64_t lines = values.axes.size() > 1 ? values.axes[1] : 1;
   if (values.axes[0] * lines == table.rows) {
-    table.data.plane_bytes = table.rows * table.data.element_bytes;
+    data.plane_bytes = table.rows * data.element_bytes;
     return;
   }
-  SKERRY_REQUIRE(lines == table.rows && table.data.elements == values.axes[0],
+  SKERRY_REQUIRE(lines == table.rows && data.elements == values.axes[0],
                  table.place() << ": the image is " << values.axes[0] << " x " << lines
                                << ", which does not match the " << table.rows
                                << " positions in HDU 2");
-  table.data.row_bytes *= table.data.elements;
+  data.row_bytes *= data.elements;
 }
 
 [[noreturn]] void refuse(const fits::File& file) {
@@ -122,6 +117,30 @@ void fill_hcgrid(SampleTable& table) {
 
 }  // namespace
 
+Field SampleTable::numeric_field(const std::string& name) const {
+  const Field* field = hdu->column(name);
+  SKERRY_REQUIRE(field, place() << ": the column " << name << " is missing");
+  SKERRY_REQUIRE(
+      field->type != 'P' && field->type != 'Q',
+      place() << ": " << name << " is a variable-length column; it must have a fixed length");
+  SKERRY_REQUIRE(field->is_numeric() && field->elements > 0,
+                 place() << ": " << name << " has the format "
+                         << excerpt(hdu->header.text("TFORM" + std::to_string(field->number)))
+                         << ", which holds no real numbers");
+  return *field;
+}
+
+Field SampleTable::angle_field(const std::string& name, const std::string& unit) const {
+  Field field = numeric_field(name);
+  SKERRY_REQUIRE(field.elements == 1,
+                 place() << ": " << name << " has " << field.elements << " values a row, not one");
+  const double degrees =
+      degrees_in(field.unit.empty() ? unit : field.unit, place() + ", column " + name);
+  field.scale *= degrees;
+  field.zero *= degrees;
+  return field;
+}
+
 std::vector<SampleTable> find_sample_tables(const std::string& path, const Frame& wanted) {
   const auto file = std::make_shared<const fits::File>(path);
   std::vector<SampleTable> tables;
@@ -138,10 +157,12 @@ std::vector<SampleTable> find_sample_tables(const std::string& path, const Frame
     if (hdu.kind != Hdu::Kind::binary_table) continue;
     if (upper_case(hdu.header.text("EXTNAME")) == "SINGLE DISH") fill_sdfits(add(hdu));
   }
-  for (auto hdu = file->hdus.begin(); hdu != file->hdus.end() && tables.empty(); ++hdu) {
-    const auto names = find_coordinates(
-        [&](const std::string& name) { return hdu->column(name) != nullptr; }, wanted);
-    if (names && hdu->column("DATA")) fill_table(add(*hdu), *names);
+  if (!tables.empty()) return tables;
+  for (const Hdu& hdu : file->hdus) {
+    const auto names =
+        find_coordinates([&](const std::string& name) { return hdu.column(name) != nullptr; },
+                         tables.empty() || !wanted.longitude.empty() ? wanted : tables[0].frame);
+    if (names && hdu.column("DATA")) fill_table(add(hdu), *names);
   }
   if (tables.empty() && looks_like_hcgrid(file->hdus)) fill_hcgrid(add(file->hdus[0]));
   if (tables.empty()) refuse(*file);

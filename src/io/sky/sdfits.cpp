@@ -1,201 +1,151 @@
 #include "io/sky/sdfits.hpp"
 
-#include "core/host_threads.hpp"
 #include "core/require.hpp"
-#include "core/text.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace skerry::io::sky {
 namespace {
 
-/// A run of rows whose values are asked for by name.
-class Columns {
+using State = RowWeights::State;
+
+/// Sets the weights of the spectra that the selection leaves out to 0.
+class Selector {
  public:
-  Columns(const SampleTable& table, fits::Rows& rows) : table_(table), rows_(rows) {}
+  Selector(const SampleTable& table, fits::Rows& rows, RowWeights& result)
+      : table_(table), rows_(rows), result_(result) {}
 
-  bool has(const std::string& name) const {
-    return table_.hdu->column(name) || header(name).has(name);
-  }
-
-  std::vector<double> numbers(const std::string& name, double absent) {
-    const fits::Field* field = table_.hdu->column(name);
-    std::vector<double> values(rows_.count(),
-                               field ? 0 : header(name).number(name).value_or(absent));
-    if (!field) return values;
-    SKERRY_REQUIRE(field->is_numeric() && field->elements == 1,
-                   table_.place() << ": " << name << " must hold one number a row");
-    rows_.read(*field, 0, 1, values.data());
-    return values;
-  }
-
-  std::vector<std::string> texts(const std::string& name) {
-    const fits::Field* field = table_.hdu->column(name);
-    if (field && field->type == 'A') return rows_.read_text(*field);
-    return {static_cast<std::size_t>(rows_.count()), header(name).text(name)};
-  }
-
-  /// Start NaN for a row whose first axis is not a frequency.
-  std::vector<FrequencyAxis> frequencies() {
-    const auto type = texts("CTYPE1");
-    const auto value = numbers("CRVAL1", NAN);
-    const auto step = numbers("CDELT1", NAN);
-    const auto pixel = numbers("CRPIX1", NAN);
-    const auto velocity = numbers("VFRAME", 0);
-    std::vector<FrequencyAxis> axes(rows_.count(), {NAN, NAN});
-    for (std::size_t i = 0; i < axes.size(); ++i) {
-      if (step[i] == 0 || !(type[i].empty() || type[i].rfind("FREQ", 0) == 0)) continue;
-      const double beta = std::isfinite(velocity[i]) ? velocity[i] / speed_of_light : 0;
-      const double doppler = std::sqrt((1 + beta) / (1 - beta));
-      axes[i] = {(value[i] + (1 - pixel[i]) * step[i]) * doppler, step[i] * doppler};
+  void apply(const Selection& selection) {
+    const SdfitsColumns& columns = table_.sdfits;
+    keep_among(columns.scan, selection.scans);
+    keep_among(columns.window, selection.windows);
+    keep_among(columns.feed, selection.feeds);
+    if (table_.products == 1) {
+      keep_among(columns.polarisation, selection.polarisations);
+    } else {
+      keep_if([&](std::int64_t, std::int64_t product) {
+        return selection.polarisations.contains(static_cast<double>(product));
+      });
     }
-    return axes;
+    if (selection.min_tsys || selection.max_tsys) {
+      const Numbers tsys = selector(columns.tsys);
+      keep_if([&](std::int64_t row, std::int64_t product) {
+        return tsys(row, product) >= selection.min_tsys.value_or(-HUGE_VAL) &&
+               tsys(row, product) <= selection.max_tsys.value_or(HUGE_VAL);
+      });
+    }
+    keep_stokes(selection);
+    drop_flagged_rows();
   }
 
  private:
-  const fits::Header& header(const std::string& name) const {
-    return table_.hdu->header.has(name) ? table_.hdu->header : table_.file->hdus[0].header;
+  /// Returns how many spectra it drops.
+  template <class Wanted>
+  std::int64_t keep_if(const Wanted& wanted) {
+    std::int64_t dropped = 0;
+    double* weight = result_.weights.data();
+    for (std::int64_t row = 0; row < rows_.count(); ++row) {
+      for (std::int64_t product = 0; product < table_.products; ++product, ++weight) {
+        if (*weight == 0 || wanted(row, product)) continue;
+        *weight = 0;
+        ++dropped;
+      }
+    }
+    return dropped;
+  }
+
+  Numbers selector(const Column& column) {
+    SKERRY_REQUIRE(column.exists(), table_.place()
+                                        << ": there is no " << column.name() << " to select by");
+    return column.numbers(rows_, NAN, table_.products);
+  }
+
+  void keep_among(const Column& column, const NumberSet& set) {
+    if (set.is_all()) return;
+    const Numbers values = selector(column);
+    keep_if(
+        [&](std::int64_t row, std::int64_t product) { return set.contains(values(row, product)); });
+  }
+
+  void keep_stokes(const Selection& selection) {
+    const bool is_default = selection.stokes.is_total_intensity();
+    if (is_default && selection.polarisations.names_members()) return;
+    const AxisColumns& axis = table_.sdfits.stokes;
+    SKERRY_REQUIRE(axis.value.exists() || table_.products == 1,
+                   table_.place() << ": a row has " << table_.products << " polarisations, but "
+                                  << axis.value.name()
+                                  << " does not say which; choose with --plnum");
+    if (is_default && !axis.value.exists()) return;
+    const Numbers value = axis.value.numbers(rows_, 0);
+    const Numbers step = axis.step.numbers(rows_);
+    const Numbers pixel = axis.pixel.numbers(rows_, 1);
+    const std::int64_t dropped = keep_if([&](std::int64_t row, std::int64_t product) {
+      // Without CDELT, the codes run away from 0 in the standard's order.
+      const double stride = std::isnan(step(row)) ? (value(row) < 0 ? -1 : 1) : step(row);
+      const double offset = static_cast<double>(product + 1) - pixel(row);
+      return selection.stokes.contains(value(row) + offset * stride);
+    });
+    if (is_default) result_.left_out.polarised += dropped;
+  }
+
+  void drop_flagged_rows() {
+    for (const DatumField& flags : table_.flags) {
+      if (flags.channel_stride != 0 || flags.product_stride != 0) continue;
+      std::vector<std::uint8_t> is_set(rows_.count());
+      rows_.read_flags(flags.field, 0, 1, is_set.data());
+      std::int64_t counted = -1;
+      keep_if([&](std::int64_t row, std::int64_t) {
+        if (is_set[row] != 0 && std::exchange(counted, row) != row) ++result_.left_out.flagged;
+        return is_set[row] == 0;
+      });
+    }
   }
 
   const SampleTable& table_;
   fits::Rows& rows_;
+  RowWeights& result_;
 };
-
-Description describe_row(const SampleTable& table, std::int64_t row) {
-  fits::Rows rows(table.file->bytes, row, 1);
-  Columns columns(table, rows);
-  Description description;
-  if (const FrequencyAxis axis = columns.frequencies()[0]; std::isfinite(axis.start)) {
-    description.frequencies = axis;
-  }
-  if (const double rest = columns.numbers("RESTFREQ", 0)[0]; rest > 0 && std::isfinite(rest)) {
-    description.rest_frequency = rest;
-  }
-  description.veldef = upper_case(columns.texts("VELDEF")[0]);
-  description.unit = columns.texts("TUNIT" + std::to_string(table.data.number))[0];
-  if (description.unit.empty()) description.unit = table.data.unit;
-  description.object = columns.texts("OBJECT")[0];
-  description.telescope = columns.texts("TELESCOP")[0];
-  description.frontend = columns.texts("FRONTEND")[0];
-  description.observer = columns.texts("OBSERVER")[0];
-  description.date = columns.texts("DATE-OBS")[0];
-  return description;
-}
-
-struct RunSurvey {
-  Survey survey;
-  std::int64_t first_row = -1;
-};
-
-RunSurvey survey_run(const SampleTable& table, fits::Rows& rows, const Selection& selection) {
-  Columns columns(table, rows);
-  const auto weights = weigh_rows(table, rows, selection);
-  const auto axes = columns.frequencies();
-  const auto ctype = columns.texts("CTYPE2");
-  const auto radesys = columns.texts(columns.has("RADESYS") ? "RADESYS" : "RADECSYS");
-  const auto equinox = columns.numbers("EQUINOX", 0);
-  const auto lon = columns.numbers("CRVAL2", NAN);
-  RunSurvey run;
-  Survey& survey = run.survey;
-  for (std::int64_t i = 0, last = -1; i < rows.count(); ++i) {
-    if (std::isnan(weights[i].weight) || !std::isfinite(lon[i])) continue;
-    if (last < 0 || ctype[i] != ctype[last] || radesys[i] != radesys[last] ||
-        equinox[i] != equinox[last]) {
-      Survey one;
-      one.rows = 1;
-      one.frame = Frame::of(ctype[i], radesys[i], equinox[i]);
-      one.place = table.place() + ", row " + std::to_string(rows.first() + i + 1);
-      const std::string& name = one.frame.longitude;
-      SKERRY_REQUIRE(name != "STOKES" && name != "FREQ" && name != "DEC" && name != "GLAT",
-                     one.place << ": CTYPE2 is " << name << ", but must name the longitude");
-      survey.merge(one);
-    } else {
-      ++survey.rows;
-    }
-    if (last < 0) run.first_row = rows.first() + i;
-    last = i;
-    for (const int end : {0, 1}) {
-      const double frequency = axes[i].at(end == 0 ? 1 : static_cast<double>(table.data.elements));
-      survey.lowest[end] = std::fmin(survey.lowest[end], frequency);
-      survey.highest[end] = std::fmax(survey.highest[end], frequency);
-    }
-  }
-  return run;
-}
 
 }  // namespace
 
-std::vector<RowWeight> weigh_rows(const SampleTable& table, fits::Rows& rows,
-                                  const Selection& selection) {
-  Columns columns(table, rows);
-  std::vector<RowWeight> result(rows.count(), {true, 1});
-  const auto keep_if = [&](const char* name, const auto& wanted) {
-    SKERRY_REQUIRE(columns.has(name), table.place() << ": there is no " << name << " to select by");
-    const auto values = columns.numbers(name, NAN);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (!wanted(values[i])) result[i] = {false, NAN};
-    }
-  };
-  const auto keep_among = [&](const char* name, const NumberSet& set) {
-    if (!set.is_all()) keep_if(name, [&](double value) { return set.contains(value); });
-  };
-  keep_among("SCAN", selection.scans);
-  keep_among("IFNUM", selection.windows);
-  keep_among("PLNUM", selection.polarisations);
-  keep_among("FDNUM", selection.feeds);
-  if (selection.min_tsys) keep_if("TSYS", [&](double tsys) { return tsys >= selection.min_tsys; });
-  if (selection.max_tsys) keep_if("TSYS", [&](double tsys) { return tsys <= selection.max_tsys; });
-  if (selection.equal_weights) return result;
+LeftOut& LeftOut::operator+=(const LeftOut& other) {
+  polarised += other.polarised;
+  flagged += other.flagged;
+  return *this;
+}
 
-  const auto tsys = columns.numbers("TSYS", 1);
-  const auto exposure = columns.numbers("EXPOSURE", 1);
-  for (std::size_t i = 0; i < result.size(); ++i) {
-    const double weight = exposure[i] / (tsys[i] * tsys[i]);
-    result[i].weight *= tsys[i] > 0 && weight >= 0 && std::isfinite(weight) ? weight : NAN;
+RowWeights weigh_rows(const SampleTable& table, fits::Rows& rows, const Selection& selection) {
+  const std::int64_t products = table.products;
+  RowWeights result{std::vector<State>(rows.count(), State::unselected),
+                    std::vector<double>(rows.count() * products, 1),
+                    {}};
+  Selector(table, rows, result).apply(selection);
+
+  const bool is_radiometric = !selection.equal_weights && !table.weight;
+  const auto factor = [&](const Column& column) {
+    return is_radiometric ? column.numbers(rows, 1, products) : Numbers{{1}};
+  };
+  const Numbers tsys = factor(table.sdfits.tsys);
+  const Numbers exposure = factor(table.sdfits.exposure);
+  std::vector<double> lon(rows.count());
+  std::vector<double> lat(rows.count());
+  rows.read(table.lon, 0, 1, lon.data());
+  rows.read(table.lat, 0, 1, lat.data());
+  for (std::int64_t row = 0; row < rows.count(); ++row) {
+    for (std::int64_t product = 0; product < products; ++product) {
+      double& weight = result.weights[row * products + product];
+      if (weight == 0) continue;
+      const double temperature = tsys(row, product);
+      weight = exposure(row, product) / (temperature * temperature);
+      if (temperature > 0 && weight > 0 && std::isfinite(weight + lon[row] + lat[row])) {
+        result.states[row] = State::kept;
+        continue;
+      }
+      weight = 0;
+      if (!result.keeps(row)) result.states[row] = State::unusable;
+    }
   }
   return result;
-}
-
-void Survey::merge(const Survey& later) {
-  if (later.rows == 0) return;
-  if (rows == 0) {
-    *this = later;
-    return;
-  }
-  if (conflict.empty() && !frame.agrees_with(later.frame)) {
-    conflict = later.place + ": the positions are in the frame " + later.frame.describe() +
-               ", but earlier ones (" + place + ") are in " + frame.describe() +
-               "; grid them apart";
-  }
-  if (conflict.empty()) conflict = later.conflict;
-  frame.complete_from(later.frame);
-  rows += later.rows;
-  for (const int end : {0, 1}) {
-    lowest[end] = std::min(lowest[end], later.lowest[end]);
-    highest[end] = std::max(highest[end], later.highest[end]);
-  }
-}
-
-Survey survey_sdfits(const SampleTable& table, const Selection& selection) {
-  const std::int64_t length =
-      std::max<std::int64_t>(fits::Rows::run_length(table.data.row_bytes), 32);
-  std::vector<RunSurvey> runs(256);
-  const std::int64_t stride = length * static_cast<std::int64_t>(runs.size());
-  Survey survey;
-  for (std::int64_t start = 0; start < table.rows; start += stride) {
-    std::fill(runs.begin(), runs.end(), RunSurvey{});
-    for_each_block(std::min(stride, table.rows - start), length,
-                   [&](std::int64_t first, std::int64_t last) {
-                     fits::Rows rows(table.file->bytes, start + first, last - first);
-                     runs[first / length] = survey_run(table, rows, selection);
-                   });
-    for (RunSurvey& run : runs) {
-      if (survey.rows == 0 && run.survey.rows > 0)
-        run.survey.first = describe_row(table, run.first_row);
-      survey.merge(run.survey);
-    }
-  }
-  return survey;
 }
 
 }  // namespace skerry::io::sky

@@ -1,63 +1,36 @@
 #pragma once
 
-// The single-dish convention: which rows count, their weights, and what they say of themselves.
-// Any column may be a header keyword instead.
+// The single-dish convention: which spectra count, and their weights.
 
-#include "io/fits/rows.hpp"
 #include "io/sky/sample_table.hpp"
 #include "io/sky/selection.hpp"
 
-#include <cmath>
-#include <optional>
-#include <string>
 #include <vector>
 
 namespace skerry::io::sky {
 
-inline constexpr double speed_of_light = 299792458;  // m/s
+/// What the selection would keep, were it not for the data's own marks.
+struct LeftOut {
+  std::int64_t polarised = 0;  ///< spectra that are not total intensity
+  std::int64_t flagged = 0;    ///< whole rows
 
-struct RowWeight {
-  bool selected;
-  double weight;  ///< EXPOSURE / TSYS^2; NaN if the row is not selected or its TSYS is unusable
+  LeftOut& operator+=(const LeftOut& other);
 };
 
-/// Throws InputError if the selection uses a column that the table lacks.
-std::vector<RowWeight> weigh_rows(const SampleTable& table, fits::Rows& rows,
-                                  const Selection& selection);
+/// Of a run of rows.
+struct RowWeights {
+  enum class State : char { kept, unselected, unusable };
 
-/// In the frame that VELDEF names. Channel k, from 1, is at `start` + (k - 1) `step` Hz.
-struct FrequencyAxis {
-  double start;
-  double step;
+  std::vector<State> states;
+  /// [row][product]: EXPOSURE / TSYS^2, or 1 beside a column of weights; 0 if it does not count
+  std::vector<double> weights;
+  LeftOut left_out;
 
-  double at(double pixel) const { return start + (pixel - 1) * step; }
+  bool keeps(std::int64_t row) const { return states[row] == State::kept; }
 };
 
-/// What the output repeats of its first spectrum.
-struct Description {
-  std::optional<FrequencyAxis> frequencies;
-  std::string veldef;
-  std::optional<double> rest_frequency;
-  std::string unit, object, telescope, frontend, observer, date;
-};
-
-/// The usable rows of a table, or of several.
-struct Survey {
-  std::int64_t rows = 0;
-  Frame frame;
-  std::string place;  ///< of the first row
-  Description first;
-  /// The extremes of the rows' frequencies at the two ends of the band.
-  double lowest[2] = {HUGE_VAL, HUGE_VAL};
-  double highest[2] = {-HUGE_VAL, -HUGE_VAL};
-
-  std::string conflict;  ///< says where the frame first changes, if it does
-
-  /// `later` comes after this one's rows.
-  void merge(const Survey& later);
-};
-
-/// Reads all but the spectra.
-Survey survey_sdfits(const SampleTable& table, const Selection& selection);
+/// A row is kept if it has a position and one of its spectra counts. Throws InputError if the
+/// selection uses a column that the table lacks.
+RowWeights weigh_rows(const SampleTable& table, fits::Rows& rows, const Selection& selection);
 
 }  // namespace skerry::io::sky

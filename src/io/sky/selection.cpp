@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace skerry::io::sky {
 namespace {
@@ -44,6 +45,26 @@ bool NumberSet::contains(double number) const {
   };
   return (included_.empty() || std::any_of(included_.begin(), included_.end(), holds)) &&
          std::none_of(excluded_.begin(), excluded_.end(), holds);
+}
+
+StokesSet::StokesSet(const std::string& text) {
+  if (text.empty()) return;
+  const std::map<std::string, double> codes = {{"I", 1},   {"Q", 2},   {"U", 3},   {"V", 4},
+                                               {"RR", -1}, {"LL", -2}, {"RL", -3}, {"LR", -4},
+                                               {"XX", -5}, {"YY", -6}, {"XY", -7}, {"YX", -8}};
+  for (const std::string_view piece : split(text, ',')) {
+    const auto found = codes.find(upper_case(trimmed(piece)));
+    SKERRY_REQUIRE(found != codes.end(),
+                   "--stokes: " << excerpt(piece)
+                                << " is none of I, Q, U, V, RR, LL, RL, LR, XX, YY, XY and YX");
+    codes_.push_back(found->second);
+  }
+}
+
+bool StokesSet::contains(double code) const {
+  if (code == 0 || std::isnan(code)) code = 1;
+  if (codes_.empty()) return code == 1 || code == -1 || code == -2 || code == -5 || code == -6;
+  return std::find(codes_.begin(), codes_.end(), code) != codes_.end();
 }
 
 ChannelPick ChannelPick::of(const std::string& range, std::int64_t average,

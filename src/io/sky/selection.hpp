@@ -17,12 +17,30 @@ class NumberSet {
   NumberSet(const std::string& text, const std::string& flag);
 
   bool is_all() const { return included_.empty() && excluded_.empty(); }
+  bool names_members() const { return !included_.empty(); }
   bool contains(double number) const;
 
  private:
   using Range = std::pair<double, double>;
   std::vector<Range> included_;
   std::vector<Range> excluded_;
+};
+
+/// Polarisation products, by the Stokes codes of the FITS standard.
+class StokesSet {
+ public:
+  StokesSet() = default;
+
+  /// Names such as "XX,YY". Empty text is total intensity: I, RR, LL, XX and YY. Throws InputError.
+  explicit StokesSet(const std::string& text);
+
+  bool is_total_intensity() const { return codes_.empty(); }
+
+  /// A code of 0 or NaN, which names no product, counts as I.
+  bool contains(double code) const;
+
+ private:
+  std::vector<double> codes_;
 };
 
 /// Which channels are kept, and how they are averaged. Channels count from 0.
@@ -48,11 +66,12 @@ struct Selection {
 
   // For SDFITS alone.
   NumberSet scans, windows, polarisations, feeds;
+  StokesSet stokes;
   std::optional<double> min_tsys, max_tsys;
 
   bool picks_rows() const {
     return !(scans.is_all() && windows.is_all() && polarisations.is_all() && feeds.is_all()) ||
-           min_tsys || max_tsys;
+           !stokes.is_total_intensity() || min_tsys || max_tsys;
   }
 };
 

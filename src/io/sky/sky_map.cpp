@@ -18,7 +18,7 @@ namespace {
 
 bool holds_number(const std::string& key) {
   static const std::regex pattern(
-      R"(((CRVAL|CRPIX|CDELT|CROTA)\d+|(CD|PC|PV)\d+_\d+|PC\d{6}|LONPOLE|LATPOLE)[A-Z]?|[AB]P?_\d+_\d+)");
+      R"(((CRVAL|CRPIX|CDELT|CROTA)\d+|(CD|PC|PV)\d+_\d+|(CD|PC)\d{6}|LONPOLE|LATPOLE)[A-Z]?|[AB]P?_\d+_\d+)");
   return std::regex_match(key, pattern);
 }
 
@@ -26,6 +26,14 @@ bool holds_text(const std::string& key) {
   static const std::regex pattern(
       R"(((CTYPE|CUNIT|CNAME)\d+|PS\d+_\d+|RADESYS|SPECSYS|SSYSOBS|WCSNAME)[A-Z]?|RADECSYS)");
   return std::regex_match(key, pattern);
+}
+
+/// CDi_j for CD00i00j and CD0i_0j, as drafts of the standard spelt it, and the same for PC.
+std::string modern_spelling(const std::string& key) {
+  static const std::regex pattern(R"((CD|PC)(?:00(\d)00(\d)|0?(\d)_0?(\d)))");
+  std::smatch parts;
+  if (!std::regex_match(key, parts, pattern)) return key;
+  return parts.format("$1$2$4_$3$5");
 }
 
 /// WCSLIB passes over a card that it cannot parse, and takes the default. So each is checked and
@@ -38,7 +46,9 @@ fits::Header standardised(const fits::Header& header) {
     if (!holds_number(key)) continue;
     const auto number = header.number(key);
     SKERRY_REQUIRE(number, header.place() << ": " << key << " has no value");
-    result.set_number(key, *number);
+    const std::string modern = modern_spelling(key);
+    if (modern != key) result.remove_if([&](const std::string& other) { return other == key; });
+    if (modern == key || !header.has(modern)) result.set_number(modern, *number);
   }
   for (const char* key : {"CTYPE1", "CTYPE2"}) {
     SKERRY_REQUIRE(header.has(key), header.place() << ": " << key << " is missing");
@@ -46,7 +56,7 @@ fits::Header standardised(const fits::Header& header) {
   }
   for (const std::string axis : {"1", "2"}) {
     const auto has_row = [&](const char* matrix) {
-      return header.has(matrix + axis + "_1") || header.has(matrix + axis + "_2");
+      return result.has(matrix + axis + "_1") || result.has(matrix + axis + "_2");
     };
     SKERRY_REQUIRE(header.has("CDELT" + axis) || has_row("CD") || has_row("PC"),
                    header.place() << ": axis " << axis << " has no pixel size (CDELT" << axis
@@ -111,7 +121,7 @@ bool is_wcs_keyword(const std::string& key) {
 
 bool is_beyond_sky_axes(const std::string& key) {
   static const std::regex pattern(
-      R"((C[A-Z]{4}0*[3-9]|(CD|PC|PV|PS)0*[3-9]_\d+|(CD|PC)\d+_0*[3-9]|PC00[3-9]...|PC...00[3-9])[A-Z]?)");
+      R"((C[A-Z]{4}0*[3-9]|(CD|PC|PV|PS)0*[3-9]_\d+|(CD|PC)\d+_0*[3-9])[A-Z]?)");
   return std::regex_match(key, pattern);
 }
 
@@ -119,10 +129,22 @@ SkyMap::SkyMap(const fits::Header& header)
     : width_(axis_length(header, "NAXIS1")), height_(axis_length(header, "NAXIS2")) {
   header_ = standardised(header);
   wcs_ = celestial_wcs(header_);
+  for (const char* key : {"CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2"}) {
+    SKERRY_REQUIRE(header.has(key), header.place() << ": " << key
+                                                   << " is missing, so the map has no place on "
+                                                      "the sky; add it, also if it is 0");
+  }
   frame_ = frame_in(header_, header_.text(latitude_is_first() ? "CTYPE2" : "CTYPE1"));
+  if (frame_.longitude == "RA" && frame_.radesys.empty())
+    frame_.radesys = "ICRS";  // FITS's default
 }
 
 bool SkyMap::latitude_is_first() const { return wcs_->lat == 0; }
+
+double SkyMap::pixel_size() const {
+  // WCSLIB has turned the units into degrees, and CD or CROTA into PC.
+  return std::hypot(wcs_->cdelt[0] * wcs_->pc[1], wcs_->cdelt[1] * wcs_->pc[3]);
+}
 
 Positions SkyMap::to_sky(const std::vector<double>& pixels) const {
   const std::size_t count = pixels.size() / 2;

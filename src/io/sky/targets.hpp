@@ -29,6 +29,9 @@ class SkyMap {
   const Frame& frame() const { return frame_; }
   bool latitude_is_first() const;
 
+  /// Of one step along axis 2 at the reference point, in degrees.
+  double pixel_size() const;
+
   /// The header, with its WCS cards in standard form.
   const fits::Header& header() const { return header_; }
 
@@ -48,6 +51,9 @@ class SkyMap {
   Frame frame_;
   std::shared_ptr<wcsprm> wcs_;
 };
+
+/// A text header; or of a FITS file, the first image with celestial axes, compressed or not.
+fits::Header read_target_header(const std::string& path);
 
 /// Whether a keyword belongs to a header's coordinate systems.
 bool is_wcs_keyword(const std::string& key);
