@@ -2,7 +2,6 @@
 
 #include "core/text.hpp"
 #include "io/text_file.hpp"
-#include "io/time_text.hpp"
 
 #include <skerry/core/error.hpp>
 
@@ -16,6 +15,17 @@
 #include <sstream>
 
 namespace skerry::io {
+namespace {
+
+/// Such as "-07:00", and empty for a local time.
+std::string zone_text(const toml::date_time& when) {
+  if (!when.offset) return "";
+  const int minutes = std::abs(when.offset->minutes);
+  return fmt::format("{}{:02}:{:02}", when.offset->minutes < 0 ? '-' : '+', minutes / 60,
+                     minutes % 60);
+}
+
+}  // namespace
 
 struct SettingParser {
   static Setting from(const toml::node& node, Setting setting) {
@@ -48,6 +58,7 @@ struct SettingParser {
       setting.text_ =
           fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", when.date.year, when.date.month,
                       when.date.day, when.time.hour, when.time.minute, when.time.second);
+      if (node.is_date_time()) setting.text_ += zone_text(node.as_date_time()->get());
     } else {
       setting.kind_ = Kind::other;
     }
@@ -155,10 +166,10 @@ const std::string& Setting::text() const {
 
 std::string Setting::path() const { return std::filesystem::path(file_).parent_path() / text(); }
 
-Time Setting::time() const {
-  const auto time = kind_ == Kind::time || kind_ == Kind::text ? parse_time(text_) : std::nullopt;
-  require(time.has_value(), "a date such as 2010-04-01, or 2010-04-01T06:00:00");
-  return *time;
+Stamp Setting::stamp() const {
+  const auto stamp = kind_ == Kind::time || kind_ == Kind::text ? parse_stamp(text_) : std::nullopt;
+  require(stamp.has_value(), "a date such as 2010-04-01, or 2010-04-01T06:00:00");
+  return *stamp;
 }
 
 int Setting::choice(const std::vector<std::string>& choices) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/calendar.hpp"
+#include "io/time_text.hpp"
 
 #include <limits>
 #include <string>
@@ -45,7 +45,7 @@ class Setting {
   bool flag() const;
   const std::string& text() const;  ///< of the whole file too
   std::string path() const;         ///< relative to the file
-  Time time() const;
+  Stamp stamp() const;              ///< with its zone, if it names one
 
   /// The place of its text among `choices`, in any letter case.
   int choice(const std::vector<std::string>& choices) const;

@@ -1,7 +1,5 @@
 #include "cli/ensemble/config.hpp"
 
-#include "io/time_text.hpp"
-
 #include <skerry/core/error.hpp>
 
 #include <filesystem>
@@ -58,9 +56,7 @@ RunoffConfig runoff_of(const Setting& section, double length_km) {
 
 ForecastConfig forecast_of(const Setting& section) {
   section.with_keys({"issue", "until", "years", "weather"});
-  ForecastConfig forecast{section["issue"].time(), section["until"].time(), {}, {}};
-  if (hours_between(forecast.issue, forecast.until) <= 0)
-    section["until"].fail("must be after the issue, " + io::format_time(forecast.issue));
+  ForecastConfig forecast;
   for (const Setting& item : section["weather"].items()) forecast.weather.push_back(item.path());
   if (!forecast.weather.empty()) {
     if (section["years"]) section["years"].fail("and weather exclude each other");
@@ -68,11 +64,8 @@ ForecastConfig forecast_of(const Setting& section) {
   }
   const std::vector<Setting> ends = section["years"].items(2, "[first, last]");
   const int first = ends[0].integer_or(0, 1, 9998);
-  for (int year = first; year <= ends[1].integer(first, 9998); ++year) {
-    if (year != date_of(forecast.issue.day).year) forecast.years.push_back(year);
-  }
-  if (forecast.years.empty())
-    section["years"].fail("holds only the forecast's own year, which is left out");
+  for (int year = first; year <= ends[1].integer(first, 9998); ++year)
+    forecast.years.push_back(year);
   return forecast;
 }
 
@@ -103,8 +96,8 @@ void EnsembleConfig::read_run(const Setting& run) {
   run.with_keys({"model", "start", "end", "step_hours", "members", "seed", "output", "restart",
                  "output_hours", "output_members", "score_months", "conserve_mass", "utc_offset"});
   model = run["model"].path_or_empty();
-  if (run["start"]) start = run["start"].time();
-  if (run["end"]) end = run["end"].time();
+  if (run["start"]) start = run["start"].stamp();
+  if (run["end"]) end = run["end"].stamp();
   restart = run["restart"].path_or_empty();
   output = run["output"] ? run["output"].path()
                          : (std::filesystem::path(path).parent_path() / "out").string();

@@ -38,8 +38,7 @@ struct RunoffConfig {
 };
 
 struct ForecastConfig {
-  Time issue, until;
-  std::vector<int> years;
+  std::vector<int> years;            ///< which may include its own
   std::vector<std::string> weather;  ///< decks, or tables of stations
 };
 
@@ -52,7 +51,7 @@ struct EnsembleConfig {
   io::Setting file;
 
   std::string model, output, restart;
-  std::optional<Time> start, end;
+  std::optional<io::Stamp> start, end;
   bool conserves_mass = true;
   bool writes_members = false;
   std::array<bool, 12> is_scored = {};  ///< by month

@@ -98,14 +98,15 @@ class Fit {
     for (const auto& [flag, text, time] : {std::tuple("--from", request.from, &config.start),
                                            std::tuple("--to", request.to, &config.end)}) {
       if (text.empty()) continue;
-      *time = io::parse_time(text);
+      *time = io::parse_stamp(text);
       SKERRY_REQUIRE(*time,
                      flag << ": " << io::excerpt(text) << " is not a date such as 1994-10-01");
     }
-    SKERRY_REQUIRE(!config.start || !config.end || hours_between(*config.start, *config.end) > 0,
-                   "--from and --to: the period would end at " << io::format_time(*config.end)
-                                                               << ", not after its start, "
-                                                               << io::format_time(*config.start));
+    SKERRY_REQUIRE(
+        !config.start || !config.end || hours_between(config.start->time, config.end->time) > 0,
+        "--from and --to: the period would end at " << io::format_time(config.end->time)
+                                                    << ", not after its start, "
+                                                    << io::format_time(config.start->time));
     return config;
   }
 

@@ -31,13 +31,14 @@ Forecast::Forecast(Session& session, const Scene& scene, const RiverCase* river_
 
 std::vector<Climate> Forecast::climates() {
   const ForecastConfig& config = *scene_.config.forecast;
-  const Date issue = date_of(config.issue.day);
+  const Date issue = date_of(scene_.issue().day);
   std::vector<Climate> all;
   for (const int year : config.years) {
+    if (year == issue.year) continue;
     Period period{scene_.period.timeline, first_, last_};
     period.timeline.start.day +=
         day_number({year, issue.month, issue.month == 2 ? smaller(issue.day, 28) : issue.day}) -
-        config.issue.day;
+        day_number(issue);
     all.push_back({scene_.deck ? &*scene_.deck : nullptr, &scene_.stations, period});
     years_.push_back(year);
   }

@@ -97,9 +97,9 @@ void Observations::add(int source, const std::string& path, const std::vector<Re
   if (unusable_ - unusable_before > 5)
     warnings_.push_back(fmt::format("{}: {} more observation(s) are not used", path,
                                     unusable_ - unusable_before - 5));
+  const auto issue = config.forecast ? std::optional(scene_.issue()) : std::nullopt;
   for (const auto& [where, reading] : chosen) {
-    const bool is_known =
-        !config.forecast || hours_between(reading->time, config.forecast->issue) >= 0;
+    const bool is_known = !issue || hours_between(reading->time, *issue) >= 0;
     by_step_[where.first].push_back(
         {where.second, source, reading->value,
          std::isnan(reading->sigma) ? sources_[source].error.sigma(reading->value) : reading->sigma,

@@ -31,6 +31,11 @@ Scene::Scene(EnsembleConfig configuration, const std::optional<Continuation>& co
   }
 }
 
+Time Scene::on_clock(const io::Stamp& stamp) const {
+  return stamp.zone ? time_at(stamp.time.day, stamp.time.hour + clock.utc_offset - *stamp.zone)
+                    : stamp.time;
+}
+
 void Scene::read_basin() {
   if (!config.model.empty()) {
     deck.emplace(config.model, 0, 1);
@@ -92,17 +97,14 @@ void Scene::set_clock(const std::optional<Continuation>& continuation) {
     run["step_hours"].fail(fmt::format("is {:g}, but {} has steps of {:g} h", 24 / steps,
                                        config.model, 24.0 / usual_steps));
   if (deck && run["utc_offset"]) run["utc_offset"].fail("is set, but the model has its own");
-  const Time start = config.start.value_or(available().first);
-  const Date date = date_of(start.day);
-  clock = {
-      date.year,
-      date.month,
-      date.day,
-      start.hour,
-      static_cast<int>(std::lround(steps)),
+  clock.utc_offset =
       deck ? deck->deck().utc_offset
            : run["utc_offset"].number_or(
-                 std::round(std::remainder(stations[0].lat_lon.longitude, 360) / 15), {-24, 24})};
+                 std::round(std::remainder(stations[0].lat_lon.longitude, 360) / 15), {-24, 24});
+  const Time start = config.start ? on_clock(*config.start) : available().first;
+  const Date date = date_of(start.day);
+  clock = {date.year,       date.month, date.day, start.hour, static_cast<int>(std::lround(steps)),
+           clock.utc_offset};
   if (!continuation) return;
   const snow::Clock& earlier = continuation->clock;
   SKERRY_REQUIRE(
@@ -120,28 +122,36 @@ void Scene::set_period(std::int64_t first, bool is_continued) {
   if (is_continued && run["start"] && step_at(run["start"]) != 0 &&
       step_at(run["start"]) != first) {
     run["start"].fail(fmt::format("is {}, but {} continues at {}",
-                                  io::format_time(run["start"].time()), config.restart, start));
+                                  io::format_time(time_of(run["start"])), config.restart, start));
   }
-  period.last = period.timeline.step_from(config.end.value_or(available().second));
+  period.last = period.timeline.step_from(config.end ? on_clock(*config.end) : available().second);
   output_steps = steps_in(run["output_hours"], clock.steps_per_day);
-  const io::Setting issue = config.file["forecast"]["issue"];
   const bool only_forecasts = is_continued && period.last == first && issue_step() == first;
   if (period.last <= first && !only_forecasts)
     run["end"].fail(fmt::format("is {}, but must be after the start, {}",
                                 io::format_time(time(period.last)), start));
   if (period.last >= std::int64_t{1} << (64 - snow::detail::Health::item_bits))
     run["end"].fail("passes the limit of 2^30 steps");
-  if (!config.forecast) return;
+  if (config.forecast) check_forecast();
+}
+
+void Scene::check_forecast() {
+  const io::Setting section = config.file["forecast"];
+  const io::Setting issue = section["issue"];
+  if (hours_between(time_of(issue), time_of(section["until"])) <= 0)
+    section["until"].fail("must be after the issue, " + io::format_time(time_of(issue)));
+  if (config.forecast->years == std::vector{date_of(time_of(issue).day).year})
+    section["years"].fail("holds only the forecast's own year, which is left out");
   if (issue_step() < 0 || issue_step() > period.last)
     issue.fail(fmt::format("is {}, but must be within the run, from {} to {}",
-                           io::format_time(issue.time()), start,
+                           io::format_time(time_of(issue)), io::format_time(time(period.first)),
                            io::format_time(time(period.last))));
-  for (const io::Setting& key : {issue, config.file["forecast"]["until"]}) {
+  for (const io::Setting& key : {issue, section["until"]}) {
     if (step_at(key) % output_steps != 0)
       key.fail(fmt::format("must be a time of output, which come every {:g} h from {}",
                            hours(output_steps), io::format_time(time(0))));
   }
-  if (issue_step() < first)
+  if (issue_step() < period.first)
     warnings.push_back(
         issue.place() +
         " is before the restart, so there is no forecast, and nothing more is assimilated");
@@ -181,8 +191,8 @@ std::int64_t Scene::steps_in(const io::Setting& setting, std::int64_t otherwise)
 }
 
 std::int64_t Scene::step_at(const io::Setting& setting) const {
-  const std::int64_t step = period.timeline.step_from(setting.time());
-  if (std::fabs(hours_between(time(step), setting.time())) > 2.0 / 3600)
+  const std::int64_t step = period.timeline.step_from(time_of(setting));
+  if (std::fabs(hours_between(time(step), time_of(setting))) > 2.0 / 3600)
     setting.fail(fmt::format("falls between two steps, which come every {:g} h from {}", hours(1),
                              io::format_time(time(0))));
   return step;

@@ -51,6 +51,12 @@ class Scene {
     return static_cast<double>(steps) * period.timeline.dt();
   }
 
+  /// A setting's time on the forcing's clock. Throws InputError.
+  Time time_of(const io::Setting& setting) const { return on_clock(setting.stamp()); }
+
+  /// Of the forecast, which there must be.
+  Time issue() const { return time_of(config.file["forecast"]["issue"]); }
+
   /// The step at which the forecast is issued; beyond any other if there is none.
   std::int64_t issue_step() const;
 
@@ -66,11 +72,13 @@ class Scene {
   std::vector<std::string> input_paths() const;
 
  private:
+  Time on_clock(const io::Stamp& stamp) const;
   void read_basin();
   void read_observations();
   void set_clock(const std::optional<Continuation>& continuation);
   std::pair<Time, Time> available() const;
   void set_period(std::int64_t first, bool is_continued);
+  void check_forecast();
   void set_elevations();
 };
 
