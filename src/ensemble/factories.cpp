@@ -22,14 +22,19 @@ assim::detail::NoiseLaw Perturbation::law() const {
   return law;
 }
 
-double bytes_a_cell(const Perturbation& perturbation, int steps_per_day) {
+double bytes_of(const Perturbation& perturbation, const CellSet& cells) {
   const int fields = perturbation.law().fields();
-  const int columns = snow::detail::state_columns(steps_per_day) + ledger_columns;
+  const int columns = snow::detail::state_columns(cells.clock.steps_per_day) + ledger_columns;
   const double doubles =
       2 + (perturbation.is_held ? 2 * columns + 2 * fields : columns + most_steps * fields / 2.0);
-  return perturbation.members * doubles * sizeof(double) +
-         (fields > 0 ? 2.0 * perturbation.waves * sizeof(float) : 0) +
-         (snow::detail::site_columns + most_steps * snow::input_count) * sizeof(double);
+  double records = 0;
+  for (const auto& shape : cells.inputs)
+    records += shape && shape->by_cell ? static_cast<double>(shape->most_records(most_steps)) : 0;
+  const double bytes_a_cell =
+      (perturbation.members * doubles + snow::detail::site_columns + cells.weathers * records) *
+          sizeof(double) +
+      (fields > 0 ? 2.0 * perturbation.waves * sizeof(float) : 0);
+  return static_cast<double>(cells.positions.size()) * bytes_a_cell;
 }
 
 std::unique_ptr<SnowEnsemble> make_snow_ensemble(Backend backend,

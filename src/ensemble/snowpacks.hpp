@@ -129,8 +129,8 @@ class SnowEnsemble {
   virtual std::vector<Table> state() = 0;
 };
 
-/// About the most that a cell with all its members takes of the backend's memory.
-double bytes_a_cell(const Perturbation& perturbation, int steps_per_day);
+/// About the most that these cells with all their members take of the backend's memory.
+double bytes_of(const Perturbation& perturbation, const CellSet& cells);
 
 /// Defined for each enabled execution space.
 template <class Exec>

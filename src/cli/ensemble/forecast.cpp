@@ -19,6 +19,12 @@ Forecast::Forecast(Session& session, const Scene& scene, const RiverCase* river_
       last_(scene.step_at(scene.config.file["forecast"]["until"])) {
   named_at(scene.config.file["forecast"].place(), [&] {
     Population::Plan plan{{}, scene.deck.has_value(), scene.deck ? 0 : 1, climates()};
+    // Whole rounds of the climates, so that each weighs the same.
+    const auto count = static_cast<int>(plan.climates.size());
+    for (int trace = 0; trace < ceil_div(scene.members(), count) * count; ++trace) {
+      members_.push_back(trace % scene.members());
+      years_.push_back(date_of(plan.climates[trace % count].period.timeline[first_].day).year);
+    }
     plan.perturbation.members = traces();
     population_.emplace(scene, session.ranks(), plan);
     for (const Climate& climate : plan.climates) {
@@ -26,7 +32,6 @@ Forecast::Forecast(Session& session, const Scene& scene, const RiverCase* river_
         river_case->demand->over(climate.period.timeline[first_], scene.hours(last_ - first_));
     }
   });
-  for (int trace = 0; trace < traces(); ++trace) members_.push_back(trace % scene.members());
 }
 
 std::vector<Climate> Forecast::climates() {
@@ -40,12 +45,9 @@ std::vector<Climate> Forecast::climates() {
         day_number({year, issue.month, issue.month == 2 ? smaller(issue.day, 28) : issue.day}) -
         day_number(issue);
     all.push_back({scene_.deck ? &*scene_.deck : nullptr, &scene_.stations, period});
-    years_.push_back(year);
   }
-  for (const std::string& path : config.weather) {
+  for (const std::string& path : config.weather)
     all.push_back(climate_of(path, {scene_.period.timeline, first_, last_}));
-    years_.push_back(issue.year);
-  }
   return all;
 }
 
@@ -138,8 +140,10 @@ void Forecast::run(Population& snow, River* river) {
     if (!session_.is_root()) return;
     const std::vector<int> particles = river->filter().parents(first_);
     std::vector<int> parents(traces());
+    // Resampling sorts the particles, so the traces take turns among those of their members.
+    const int turns = static_cast<int>(particles.size()) / scene_.members();
     for (int trace = 0; trace < traces(); ++trace)
-      parents[trace] = particles[trace % particles.size()];
+      parents[trace] = particles[trace % turns * scene_.members() + members_[trace]];
     ensemble::copy_members(river->filter().catchment().state(), parents,
                            own->filter().catchment().state());
   });

@@ -1,7 +1,7 @@
 #pragma once
 
 // Traces from the state at the issue, each with another year's weather or a member of a weather
-// ensemble (Day 1985).
+// ensemble (Day 1985). Trace j takes member j and climate j, each modulo their number.
 
 #include "cli/ensemble/river.hpp"
 #include "cli/session.hpp"

@@ -69,8 +69,8 @@ void Population::add_stations(bool with_reports) {
 
 void Population::add(Group group, ensemble::CellSet set) {
   set.inputs = group.weathers[0]->shapes;
-  set.weathers = static_cast<int>(group.weathers.size());
-  for (int k = 1; k < set.weathers; ++k) {
+  set.weathers = weather_sets();
+  for (std::size_t k = 1; k < group.weathers.size(); ++k) {
     SKERRY_REQUIRE(group.weathers[k]->shapes == set.inputs,
                    plan_.climates[k].deck->deck().files[0]
                        << ": it must give the same inputs in the same forms as "
@@ -84,9 +84,11 @@ void Population::start(Backend backend) {
   const Processor processor = processor_share(backend, ranks_);
   ranks_.together([&] {
     std::int64_t cells = 0;
-    for (const Group& group : groups_) cells += group.cells;
-    const double bytes = static_cast<double>(cells) *
-                         ensemble::bytes_a_cell(plan_.perturbation, scene_.clock.steps_per_day);
+    double bytes = 0;
+    for (const ensemble::CellSet& set : sets_) {
+      cells += static_cast<std::int64_t>(set.positions.size());
+      bytes += ensemble::bytes_of(plan_.perturbation, set);
+    }
     require_memory(
         processor, bytes,
         fmt::format("{} cells a rank with {} members", cells, plan_.perturbation.members),
@@ -111,10 +113,12 @@ std::vector<std::string> Population::warnings() const {
 
 void Population::advance(std::int64_t first, int count) {
   for (const Group& group : groups_) {
-    for (int k = 0; k < static_cast<int>(group.weathers.size()); ++k) {
+    const auto climates = static_cast<int>(group.weathers.size());
+    for (int k = 0; k < climates; ++k) {
       group.weathers[k]->read(first, count,
                               [&](snow::Input input, int record, const double* values) {
-                                group.packs->set_input(input, record, k, values);
+                                for (int set = k; set < weather_sets(); set += climates)
+                                  group.packs->set_input(input, record, set, values);
                               });
     }
     group.packs->advance(count);

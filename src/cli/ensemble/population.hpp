@@ -6,7 +6,7 @@
 
 namespace skerry::cli {
 
-/// One course of the weather. A forecast has one for each member.
+/// One course of the weather. Of several, member j takes number j modulo their count.
 struct Climate {
   const SnowCase* deck;
   const std::vector<Station>* stations;  ///< those of the Population, with this course's reports
@@ -82,6 +82,7 @@ class Population {
   void add(Group group, ensemble::CellSet set);
   std::vector<double> mean(
       std::vector<ExactSum> (ensemble::Snowpacks::*sums)(ensemble::CellRange)) const;
+  int weather_sets() const { return plan_.climates.size() > 1 ? plan_.perturbation.members : 1; }
   const std::vector<Station>& stations() const { return *plan_.climates[0].stations; }
 
   const Scene& scene_;
