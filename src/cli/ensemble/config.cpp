@@ -2,6 +2,7 @@
 
 #include <skerry/core/error.hpp>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace skerry::cli {
@@ -11,6 +12,9 @@ using io::Range;
 using io::Setting;
 
 constexpr Range up_to_infinity{0, HUGE_VAL, true};
+
+const std::vector<std::string> variables(snow::detail::perturbed_names.begin(),
+                                         snow::detail::perturbed_names.end());
 
 ensemble::ErrorModel error_of(const Setting& section, ensemble::ErrorModel usual) {
   const ensemble::ErrorModel error{section["error_min"].number_or(usual.least, Range::from(0)),
@@ -69,6 +73,21 @@ ForecastConfig forecast_of(const Setting& section) {
   return forecast;
 }
 
+/// The errors of weather from daily stations, as in examples/tahoe.
+void perturb_as_usual(ensemble::Perturbation& perturbation, bool with_correlations) {
+  using snow::detail::Perturbed;
+  perturbation.spreads = {1.5, 0.4, 0.2, 20, 0, 0};
+  if (!with_correlations) return;
+  const auto correlate = [&](Perturbed first, Perturbed second, double correlation) {
+    const auto i = static_cast<int>(first);
+    const auto j = static_cast<int>(second);
+    perturbation.correlations[i][j] = perturbation.correlations[j][i] = correlation;
+  };
+  correlate(Perturbed::precipitation, Perturbed::shortwave, -0.8);
+  correlate(Perturbed::precipitation, Perturbed::longwave, 0.5);
+  correlate(Perturbed::shortwave, Perturbed::longwave, -0.5);
+}
+
 }  // namespace
 
 EnsembleConfig::EnsembleConfig(const std::string& from) : path(from), file(Setting::read(from)) {
@@ -85,6 +104,7 @@ EnsembleConfig::EnsembleConfig(const std::string& from) : path(from), file(Setti
   for (const Setting& section : file["observe"].items()) observe.push_back(observe_of(section));
   read_assimilate(file["assimilate"]);
   if (file["runoff"]) runoff = runoff_of(file["runoff"], perturbation.length_km);
+  read_spreads(file["perturb"]);
   if (file["forecast"]) forecast = forecast_of(file["forecast"]);
 }
 
@@ -112,18 +132,25 @@ void EnsembleConfig::read_run(const Setting& run) {
 }
 
 void EnsembleConfig::read_perturb(const Setting& perturb) {
-  const std::vector<std::string> variables(snow::detail::perturbed_names.begin(),
-                                           snow::detail::perturbed_names.end());
   std::vector<std::string> keys = {"length_km", "time_hours", "correlate",
                                    "waves",     "save",       "replay"};
   keys.insert(keys.end(), variables.begin(), variables.end());
   perturb.with_keys(keys);
-  constexpr snow::detail::Spreads largest = {20, 10, 10, 200, 10, 10};
-  for (std::size_t k = 0; k < variables.size(); ++k)
-    perturbation.spreads[k] = perturb[variables[k]].number_or(0, {0, largest[k]});
   perturbation.length_km = perturb["length_km"].number_or(perturbation.length_km, up_to_infinity);
   perturbation.waves = perturb["waves"].integer_or(perturbation.waves, 1, 65536);
   time_hours = perturb["time_hours"].number_or(time_hours, {0, HUGE_VAL});
+}
+
+void EnsembleConfig::read_spreads(const Setting& perturb) {
+  constexpr snow::detail::Spreads largest = {20, 10, 10, 200, 10, 10};
+  for (std::size_t k = 0; k < variables.size(); ++k)
+    perturbation.spreads[k] = perturb[variables[k]].number_or(0, {0, largest[k]});
+  // Members that are all alike can learn nothing.
+  const bool assimilates = assimilates_snow() || (runoff && runoff->particles_per_member > 0);
+  if (assimilates && perturbation.members > 1 &&
+      std::none_of(variables.begin(), variables.end(),
+                   [&](const std::string& key) { return static_cast<bool>(perturb[key]); }))
+    perturb_as_usual(perturbation, !perturb["correlate"]);
   for (const Setting& pair : perturb["correlate"].items()) {
     const std::vector<Setting> parts =
         pair.items(3, R"([["precipitation", "shortwave", -0.8], ...])");
@@ -154,15 +181,18 @@ void EnsembleConfig::read_assimilate(const Setting& section) {
   if (section["method"])
     assimilate.method =
         static_cast<Method>(section["method"].choice({"none", "letkf", "enkf", "pbs", "esmda"}));
-  assimilate.localisation = {section["radius_km"].number_or(HUGE_VAL, up_to_infinity),
+  // Farther off, the noise's correlation is under 0.1, and what the members show of it is chance.
+  const double usual_radius = 2.5 * perturbation.length_km;
+  assimilate.localisation = {section["radius_km"].number_or(usual_radius, up_to_infinity),
                              section["vertical_m"].number_or(HUGE_VAL, up_to_infinity)};
+  // A filter's spread must make up for the model's own errors. A smoother is tempered instead.
   assimilate.spreading = {section["inflation"].number_or(1, {1, 100}),
-                          section["rtps"].number_or(0, {0, 1})};
+                          section["rtps"].number_or(assimilate.is_smoother() ? 0 : 0.7, {0, 1})};
   assimilate.leaves_one_out = section["leave_one_out"].flag_or(false);
   assimilate.reject_sigma = section["reject_sigma"].number_or(HUGE_VAL, up_to_infinity);
   assimilate.iterations = section["iterations"].integer_or(assimilate.iterations, 1, 100);
   perturbation.is_held = assimilate.is_smoother();
-  if (perturbation.members < 2 && assimilate.method != Method::none && !observe.empty()) {
+  if (perturbation.members < 2 && assimilates_snow()) {
     file["run"]["members"].fail("is 1, but assimilation needs at least 2");
   }
 }

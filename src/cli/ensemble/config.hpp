@@ -67,12 +67,16 @@ struct EnsembleConfig {
   std::optional<RunoffConfig> runoff;
   std::optional<ForecastConfig> forecast;
 
+  /// Whether any observations of snow are to change the members.
+  bool assimilates_snow() const { return !observe.empty() && assimilate.method != Method::none; }
+
   std::string output_path(const std::string& name) const;
 
  private:
   void read_run(const io::Setting& run);
   void read_perturb(const io::Setting& perturb);
   void read_assimilate(const io::Setting& section);
+  void read_spreads(const io::Setting& perturb);  ///< whose defaults depend on the other sections
 };
 
 }  // namespace skerry::cli

@@ -103,8 +103,7 @@ void Observations::add(int source, const std::string& path, const std::vector<Re
     by_step_[where.first].push_back(
         {where.second, source, reading->value,
          std::isnan(reading->sigma) ? sources_[source].error.sigma(reading->value) : reading->sigma,
-         is_known && !config.observe.empty() && config.assimilate.method != Method::none &&
-             scene_.stations[where.second].is_assimilated});
+         is_known && config.assimilates_snow() && scene_.stations[where.second].is_assimilated});
   }
 }
 

@@ -26,6 +26,9 @@ Scene::Scene(EnsembleConfig configuration, const std::optional<Continuation>& co
     warnings.push_back(fmt::format("{} is not used; the restart's seed, {}, holds",
                                    config.file["run"]["seed"].place(), continuation->seed));
   }
+  if (config.assimilates_snow() && config.perturbation.law().fields() == 0)
+    warnings.push_back(config.file["perturb"].place() +
+                       " gives no variable a spread, so the members are alike and learn nothing");
   for (std::size_t k = 0; k < stations.size() && config.assimilate.leaves_one_out; ++k) {
     if (stations[k].is_assimilated) left_out.push_back(static_cast<int>(k));
   }
