@@ -1,5 +1,5 @@
 # Apart, so that nvcc never sees Eigen.
-add_library(skerry_assim_algebra OBJECT scores.cpp tables.cpp)
+add_library(skerry_assim_algebra OBJECT scores.cpp tables.cpp tempering.cpp)
 skerry_configure_target(skerry_assim_algebra)
 target_link_libraries(skerry_assim_algebra PRIVATE skerry::core_host skerry_eigen)
 

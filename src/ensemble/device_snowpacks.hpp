@@ -91,8 +91,25 @@ class DeviceSnowpacks : public Snowpacks {
     const Doubles swe = head(scratch_, cells.count * members_);
     Kokkos::deep_copy(exec_, swe, items_of(basin_.pack_column(snow::detail::swe_column), cells));
     filter(swe, cells, analysis);
-    Kokkos::parallel_for("skerry::ensemble::insert_swe", range(exec_, swe.size()),
-                         InsertSwe{books(), cells.first * members_, swe.data()});
+    set_swe(cells, swe);
+  }
+
+  void insert_snow(CellRange cells, const Insertion& insertion) override {
+    const Doubles swe = head(scratch_, cells.count * members_);
+    refill(exec_, sources_, "skerry::ensemble::sources", insertion.sources);
+    refill(exec_, source_swe_, "skerry::ensemble::source_swe", insertion.swe);
+    Kokkos::parallel_for("skerry::ensemble::share_snow", range(exec_, cells.count),
+                         ShareSnow{{basin_.next(0), nullptr},
+                                   positions_.data(),
+                                   cells.first,
+                                   sources_.data(),
+                                   source_swe_.data(),
+                                   static_cast<std::int64_t>(insertion.sources.size()),
+                                   insertion.length_km,
+                                   insertion.warmth_scale,
+                                   insertion.localisation,
+                                   swe.data()});
+    set_swe(cells, swe);
   }
 
   void analyse_noise(CellRange cells, const Analysis& analysis) override {
@@ -124,6 +141,12 @@ class DeviceSnowpacks : public Snowpacks {
     Kokkos::parallel_for("skerry::ensemble::summarise", range(exec_, cells_),
                          Summarise{books(), summaries_.data()});
     return download(exec_, summaries_);
+  }
+
+  std::vector<double> warmth() const override {
+    Kokkos::parallel_for("skerry::ensemble::read_warmth", range(exec_, cells_),
+                         ReadWarmth{basin_.next(0), scratch_.data()});
+    return download(exec_, head(scratch_, cells_));
   }
 
   Values take_outflow(bool on_host) override {
@@ -186,6 +209,11 @@ class DeviceSnowpacks : public Snowpacks {
       copy_rows(exec_, cells_, members_, noise_.values().data() + field * members_, noise_.stride(),
                 held(field).data(), members_);
     }
+  }
+
+  void set_swe(CellRange cells, const Doubles& swe) {
+    Kokkos::parallel_for("skerry::ensemble::insert_swe", range(exec_, swe.size()),
+                         InsertSwe{books(), cells.first * members_, swe.data()});
   }
 
   Doubles water(bool takes_outflow) const {
@@ -251,6 +279,8 @@ class DeviceSnowpacks : public Snowpacks {
   Doubles remembered_;
   std::int64_t remembered_steps_ = 0;
   Vector<int, Exec> parents_;
+  Vector<Insertion::Source, Exec> sources_;
+  Doubles source_swe_;
   mutable Vector<float, Exec> packed_noise_;
   std::optional<snow::detail::ZoneSums<Exec, double>> member_sums_;
   Vector<ExactSum, Exec> sums_;

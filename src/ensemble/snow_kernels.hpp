@@ -3,6 +3,7 @@
 // What an ensemble does to the snow model's state between its steps.
 
 #include "assim/members.hpp"
+#include "assim/taper.hpp"
 #include "ensemble/snowpacks.hpp"
 #include "snow/insertion.hpp"
 #include "snow/steps.hpp"
@@ -52,6 +53,65 @@ struct InsertSwe {
     books.ledger(item, all_increments) += increment;
     books.ledger(item, recent_increments) += increment;
     steps.totals(item, initial_water_total) += increment;  // so that the model's balance closes
+  }
+};
+
+struct ReadWarmth {
+  snow::detail::Steps<double> steps;
+  double* warmth;
+
+  KOKKOS_FORCEINLINE_FUNCTION double of(std::int64_t cell) const {
+    using namespace snow::detail;
+    const double ice = steps.sites.load<Place<double>>(cell).glacier_ice;
+    double sum = 0;
+    for (std::int64_t item = cell * steps.members; item < (cell + 1) * steps.members; ++item) {
+      const auto pack = steps.packs.load<Pack<double>>(item);
+      sum += positive_part(
+          bulk_temperature(pack.energy, pack.swe + ice, steps.coefficients.soil_heat_capacity));
+    }
+    return sum / steps.members;
+  }
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const { warmth[cell] = of(cell); }
+};
+
+/// Interpolates an Insertion. A lone source gives a cell its share of the snow. Several are weighed
+/// by the odds of their shares, so that a cell at a source follows that one alone.
+struct ShareSnow {
+  ReadWarmth warmth;
+  const assim::Position* positions;
+  std::int64_t first_cell;
+  const Insertion::Source* sources;
+  const double* source_swe;
+  std::int64_t count;
+  double length, warmth_scale;
+  assim::Localisation localisation;
+  double* analysed;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t k) const {
+    const int members = warmth.steps.members;
+    const std::int64_t cell = first_cell + k;
+    const assim::Position here = positions[cell];
+    const double own_warmth = warmth.of(cell);
+    double* swe = analysed + k * members;
+    for (int j = 0; j < members; ++j) swe[j] = 0;
+    double all_odds = 1;  // those of no snow
+    for (std::int64_t source = 0; source < count; ++source) {
+      const assim::Position there = sources[source].position;
+      const double distance = math::sqrt(squared(here.x - there.x) + squared(here.y - there.y));
+      const double excess = positive_part(own_warmth - sources[source].warmth);
+      const double share = assim::detail::taper(here, there, localisation) *
+                           math::exp(-distance / length - squared(excess / warmth_scale));
+      if (share < 0.01) continue;  // a dusting would still change the albedo
+      const double odds = share / larger(1 - share, 1e-9);
+      all_odds += odds;
+      for (int j = 0; j < members; ++j) swe[j] += odds * source_swe[source * members + j];
+    }
+    const double* present = &warmth.steps.packs(cell * members, snow::detail::swe_column);
+    for (int j = 0; j < members; ++j) {
+      const double shared = swe[j] / all_odds;
+      swe[j] = shared < 0.01 ? present[j] : larger(present[j], shared / millimetres);
+    }
   }
 };
 

@@ -55,6 +55,20 @@ struct Analysis {
   double offset = 0;                 ///< for resampling
 };
 
+/// Snow that stations show and their members lack, to be shared with the cells around them.
+struct Insertion {
+  struct Source {
+    assim::Position position;
+    double warmth;  ///< as Snowpacks::warmth(); infinite at a station that adds no snow
+  };
+
+  std::vector<Source> sources;
+  std::vector<double> swe;  ///< [source][member] [mm]
+  double length_km;         ///< over which a source's share falls to 1/e
+  double warmth_scale;      ///< the same for a cell that is warmer [K]
+  assim::Localisation localisation;
+};
+
 /// Of one cell's members [mm]. The last two are means, and count from the summary before.
 struct Summary {
   float swe_mean, swe_sd, increment, outflow;
@@ -90,6 +104,9 @@ class Snowpacks {
   /// Updates SWE by a Kalman filter, and keeps the energy consistent with it.
   virtual void analyse_swe(CellRange cells, const Analysis& analysis) = 0;
 
+  /// Raises SWE to a cell's share of the sources' snow, where it has less.
+  virtual void insert_snow(CellRange cells, const Insertion& insertion) = 0;
+
   /// Updates the held noise. Particles take their state along.
   virtual void analyse_noise(CellRange cells, const Analysis& analysis) = 0;
 
@@ -102,6 +119,9 @@ class Snowpacks {
   virtual snow::detail::Health health() const = 0;
   virtual std::vector<double> swe() const = 0;  ///< [mm]
   virtual std::vector<Summary> summarise() = 0;
+
+  /// By cell, the members' mean of how far the ground is above freezing [K].
+  virtual std::vector<double> warmth() const = 0;
 
   /// The water that has left the packs since the last call [mm]. Valid until the next.
   virtual Values take_outflow(bool on_host) = 0;

@@ -11,6 +11,7 @@ enum class Stream : std::uint32_t {
   resampling = 17,
   ties = 18,
   water_input = 19,
+  insertion = 20,
   first_store = 32
 };
 

@@ -12,10 +12,9 @@ class Assimilation {
   /// Of the main run.
   struct Tally {
     std::int64_t used = 0;
-    std::int64_t rejected = 0;     ///< as too far from the ensemble
-    std::int64_t unreachable = 0;  ///< of snow where no member has any
-    bool is_crowded = false;       ///< a smoother had far more observations at once than members
-    std::string first_rejected, first_unreachable;
+    std::int64_t rejected = 0;  ///< as too far from the ensemble
+    std::int64_t inserted = 0;  ///< of those used, as snow that the members lacked
+    std::string first_rejected;
   };
 
   /// Takes the steps from the present one up to `last`, and calls `visit` at each boundary that has
@@ -26,8 +25,9 @@ class Assimilation {
   Assimilation(const Scene& scene, const Observations& observations, Population& population)
       : scene_(scene), observations_(observations), population_(population) {}
 
-  /// A filter's analyses at this boundary. Returns whether there were any.
-  bool filter(std::int64_t step, const StationSwe& prior);
+  /// A filter's analyses at this boundary, and any method's insertion of missed snow. Returns the
+  /// stations' SWE after them.
+  StationSwe analyse(std::int64_t step, const StationSwe& present);
 
   /// A smoother's trial runs from `first` to `last`. They leave the population at `first`, with the
   /// noise that suits the observations unless a pass was stopped, which returns false.
@@ -39,8 +39,20 @@ class Assimilation {
   const Tally& tally() const { return tally_; }
 
  private:
-  void add(int run, std::int64_t step, const StationSwe& prior, const StationSwe& present,
-           int iteration, ensemble::Analysis& analysis);
+  /// Those that a run assimilates at this boundary. The main run's are tallied if `counts`.
+  std::vector<Sighting> accepted(int run, std::int64_t step, const StationSwe& prior, bool counts);
+
+  void add(const Sighting& sighting, const double* swe, std::int64_t step,
+           ensemble::Analysis& analysis) const;
+
+  /// Gives a smoother's observations their errors for this iteration. `series` is by observation.
+  void temper(const std::vector<std::size_t>& series, int iteration,
+              ensemble::Analysis& analysis) const;
+
+  std::size_t series_of(const Sighting& sighting) const {
+    return sighting.source * scene_.stations.size() + sighting.station;
+  }
+  int iterations() const;
   ensemble::Analysis blank(std::int64_t step) const;
 
   const Scene& scene_;

@@ -118,14 +118,17 @@ std::int64_t Observations::next_after(std::int64_t step) const {
   return found == by_step_.end() ? std::numeric_limits<std::int64_t>::max() : found->first;
 }
 
-std::vector<double> Observations::predicted(const Sighting& sighting, const double* swe) const {
+double Observations::swe_per_unit(const Sighting& sighting) const {
   const ObserveConfig& source = sources_[sighting.source];
+  if (source.variable == Observed::depth) return scene_.parameters.snow_density;  // mm are kg/m^2
+  return source.variable == Observed::cover ? source.full_cover_mm : 1;
+}
+
+std::vector<double> Observations::predicted(const Sighting& sighting, const double* swe) const {
+  const double unit = swe_per_unit(sighting);
+  const double most = sources_[sighting.source].variable == Observed::cover ? 1 : HUGE_VAL;
   std::vector<double> values(swe, swe + scene_.members());
-  for (double& value : values) {
-    if (source.variable == Observed::depth)
-      value /= scene_.parameters.snow_density;  // mm are kg/m^2
-    if (source.variable == Observed::cover) value = smaller(1.0, value / source.full_cover_mm);
-  }
+  for (double& value : values) value = smaller(most, value / unit);
   return values;
 }
 

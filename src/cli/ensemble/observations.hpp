@@ -30,6 +30,9 @@ class Observations {
   /// The next boundary that has any; beyond all others if none has.
   std::int64_t next_after(std::int64_t step) const;
 
+  /// The SWE that one unit of its variable stands for [mm].
+  double swe_per_unit(const Sighting& sighting) const;
+
   /// What members with this SWE [mm] would show.
   std::vector<double> predicted(const Sighting& sighting, const double* swe) const;
 

@@ -134,20 +134,30 @@ void Population::for_run(
   }
 }
 
-StationSwe Population::station_swe() const {
+std::vector<double> Population::by_station(std::vector<double> (ensemble::Snowpacks::*read)() const,
+                                           int width) const {
   const auto count = static_cast<std::int64_t>(stations().size());
-  const int members = plan_.perturbation.members;
-  StationSwe swe{std::vector<double>(plan_.runs * count * members), count, members};
+  std::vector<double> values(plan_.runs * count * width);
   for (const Group& group : groups_) {
     if (group.is_grid()) continue;
-    const std::vector<double> own = group.packs->swe();
+    const std::vector<double> own = (*group.packs.*read)();
     const auto size = static_cast<std::int64_t>(group.stations.size());
     for (std::int64_t cell = 0; cell < group.cells; ++cell) {
-      std::copy_n(&own[cell * members], members,
-                  &swe.values[(cell / size * count + group.stations[cell % size]) * members]);
+      std::copy_n(&own[cell * width], width,
+                  &values[(cell / size * count + group.stations[cell % size]) * width]);
     }
   }
-  return swe;
+  return values;
+}
+
+StationSwe Population::station_swe() const {
+  const int members = plan_.perturbation.members;
+  return {by_station(&ensemble::Snowpacks::swe, members),
+          static_cast<std::int64_t>(stations().size()), members};
+}
+
+std::vector<double> Population::station_warmth() const {
+  return by_station(&ensemble::Snowpacks::warmth, 1);
 }
 
 double Population::check_health() const {

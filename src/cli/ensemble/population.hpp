@@ -65,6 +65,7 @@ class Population {
                const std::function<void(ensemble::Snowpacks&, ensemble::CellRange)>& work) const;
 
   StationSwe station_swe() const;
+  std::vector<double> station_warmth() const;  ///< [run][station], as Snowpacks::warmth()
 
   // The calls below are collective.
 
@@ -80,6 +81,8 @@ class Population {
   void add_grid();
   void add_stations(bool with_reports);
   void add(Group group, ensemble::CellSet set);
+  std::vector<double> by_station(std::vector<double> (ensemble::Snowpacks::*read)() const,
+                                 int width) const;
   std::vector<double> mean(
       std::vector<ExactSum> (ensemble::Snowpacks::*sums)(ensemble::CellRange)) const;
   int weather_sets() const { return plan_.climates.size() > 1 ? plan_.perturbation.members : 1; }

@@ -185,9 +185,7 @@ class Job {
   void analyse() {
     const StationSwe present = population_->station_swe();
     const StationSwe* prior = assimilation_->smoother_prior(step_);
-    const StationSwe after = !is_smoother() && assimilation_->filter(step_, present)
-                                 ? population_->station_swe()
-                                 : present;
+    const StationSwe after = assimilation_->analyse(step_, present);
     session_.end_phase("analyses");
     session_.on_root([&] {
       record_->add_stations(step_, {*scene_, prior != nullptr ? *prior : present, after});
@@ -243,20 +241,12 @@ class Job {
       session_.warn(
           fmt::format("{} observation(s) lay beyond reject_sigma and were not used; the first: {}",
                       tally.rejected, tally.first_rejected));
-    if (tally.is_crowded) {
-      session_.warn(
-          "the smoother had over ten observations a member at once, and takes their errors as "
-          "independent; if the spread has collapsed, thin them or raise error_min");
-    }
-    if (tally.unreachable > 0) {
-      session_.warn(
-          fmt::format("{} observation(s) showed snow where no member had any, which no analysis "
-                      "can add; the first: {}",
-                      tally.unreachable, tally.first_unreachable));
-    }
     session_.say(fmt::format("Observed  {} used, {} missing, {} rejected{}", tally.used,
                              observations_->missing(), tally.rejected + observations_->unusable(),
                              river_ ? fmt::format("; {} discharges used", discharges_used_) : ""));
+    if (tally.inserted > 0)
+      session_.say(fmt::format("Inserted  snow by {} observation(s), where the members were bare",
+                               tally.inserted));
     session_.say(fmt::format(
         "Balance   the residual of water is at most {:.3g} m in a member{}", balance_error_,
         record_->increments() != 0
