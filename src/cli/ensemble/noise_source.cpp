@@ -61,10 +61,16 @@ void NoiseSource::open_replay() {
                                << " places and " << scene_.members() << " members");
   }
   for (std::int64_t step = scene_.period.first; step < scene_.period.last; ++step) {
-    if (scene_.config.perturbation.is_held && !starts_water_year(scene_, step)) continue;
-    SKERRY_REQUIRE(record_of_step_.count(step) != 0,
-                   file.path() << ": it has no noise for " << io::format_time(scene_.time(step)));
+    if (!scene_.config.perturbation.is_held || starts_water_year(scene_, step)) record_of(step);
   }
+}
+
+std::size_t NoiseSource::record_of(std::int64_t step) const {
+  const auto found = record_of_step_.find(step);
+  SKERRY_REQUIRE(found != record_of_step_.end(), replayed_->path()
+                                                     << ": it has no noise for "
+                                                     << io::format_time(scene_.time(step)));
+  return found->second;
 }
 
 void NoiseSource::supply(std::int64_t first, int count, bool starts_afresh) {
@@ -88,7 +94,7 @@ void NoiseSource::replay(std::int64_t first, int count) {
       const std::int64_t step = first + static_cast<std::int64_t>(line / fields_.size());
       const std::string& name = fields_[line % fields_.size()];
       const std::vector<double> values = replayed_->read(
-          replayed_->require(name), {record_of_step_.at(step), from, 0}, {1, width, members});
+          replayed_->require(name), {record_of(step), from, 0}, {1, width, members});
       SKERRY_REQUIRE(
           std::all_of(values.begin(), values.end(), [](double z) { return std::fabs(z) < 100; }),
           replayed_->path() << ": " << name << " is missing or far from standard normal at "

@@ -28,6 +28,7 @@ class NoiseSource {
     return scene_.cells() + static_cast<std::int64_t>(scene_.stations.size());
   }
   void open_replay();
+  std::size_t record_of(std::int64_t step) const;  ///< in the replayed file
   void replay(std::int64_t first, int count);
   void save(std::int64_t first, int count);
 

@@ -56,15 +56,31 @@ void define(const Part& part, const Scene& scene, std::vector<netcdf::Definition
 
 }  // namespace
 
-EnsembleRestart::EnsembleRestart(const std::string& path) : file_(path) { format.require(file_); }
+EnsembleRestart::EnsembleRestart(const std::string& path) : file_(path) {
+  format.require(file_);
+  if (const auto cell = file_.find("cell")) cells_ = file_.read(*cell);
+}
 
 Continuation EnsembleRestart::continuation() const {
   const std::string text = file_.text("seed");
   std::uint64_t seed = 0;
   SKERRY_REQUIRE(std::from_chars(text.data(), text.data() + text.size(), seed).ec == std::errc(),
                  file_.path() << ": the attribute seed is missing or damaged");
-  return {stored_clock(file_),
-          static_cast<std::int64_t>(stored_number(file_, "steps_done", 0, 0x1p30)), seed};
+  Continuation continuation{
+      stored_clock(file_),
+      static_cast<std::int64_t>(stored_number(file_, "steps_done", 0, 0x1p30)),
+      seed,
+      {},
+      {}};
+  for (const std::string name : snow::detail::perturbed_names) {
+    const auto waves = file_.find("waves_" + name);
+    if (waves && !waves->dimensions.empty())
+      continuation.waves =
+          static_cast<int>(clamped<std::int64_t>(waves->dimensions[0].length / 2, 1, 65536));
+  }
+  if (const std::string physics = file_.text("conserve_mass"); !physics.empty())
+    continuation.conserves_mass = physics == "true";
+  return continuation;
 }
 
 void EnsembleRestart::require_suits(const Scene& scene) const {
@@ -75,13 +91,13 @@ void EnsembleRestart::require_suits(const Scene& scene) const {
   SKERRY_REQUIRE(file_.text("stations") == station_list(scene),
                  file_.path() << ": it has other stations than " << scene.config.path
                               << ", or another order of them");
-  const auto cell = file_.find("cell");
-  const std::vector<double> cells = cell ? file_.read(*cell) : std::vector<double>{};
-  SKERRY_REQUIRE(static_cast<std::int64_t>(cells.size()) == scene.cells() &&
-                     (cells.empty() ||
-                      std::equal(cells.begin(), cells.end(), scene.deck->simulated().begin())),
-                 file_.path() << ": its " << cells.size() << " cells are not the " << scene.cells()
-                              << " of " << scene.config.path);
+  SKERRY_REQUIRE(
+      scene.deck ? std::is_sorted(cells_.begin(), cells_.end()) &&
+                       std::includes(cells_.begin(), cells_.end(), scene.deck->simulated().begin(),
+                                     scene.deck->simulated().end())
+                 : cells_.empty(),
+      file_.path() << ": its " << cells_.size() << " cells are not the " << scene.cells() << " of "
+                   << scene.config.path);
 }
 
 std::vector<double> EnsembleRestart::read(const std::string& name, const Table& table,
@@ -106,52 +122,87 @@ std::vector<double> EnsembleRestart::read(const std::string& name, const Table& 
   return values;
 }
 
-bool EnsembleRestart::load_group(const Scene& scene, Population& population,
-                                 const Population::Group& group) const {
-  // Runs that leave one out and are new go on from the open loop, which has seen no station.
-  const bool has_same_runs = file_.text("left_out") == left_out_list(scene);
-  const auto stations = static_cast<std::int64_t>(group.stations.size());
-  bool has_noise = true;
-  for (const Table& table : group.packs->state()) {
-    const std::string name = group.name + "_" + table.name;
-    if (is_noise(table) && !file_.find(name)) {
-      has_noise = false;
-      continue;
-    }
-    const bool is_whole = group.is_grid() || has_same_runs;
-    std::vector<double> values =
-        read(name, table, group.is_grid() ? population.own_cells().first : 0,
-             is_whole ? table.rows : (main_run + 1) * stations, scene.members());
-    const std::vector<double> open_loop(values.begin(),
-                                        values.begin() + stations * scene.members());
-    for (std::size_t k = 0; !is_whole && k < scene.left_out.size(); ++k)
-      values.insert(values.end(), open_loop.begin(), open_loop.end());
-    table.write(values.data());
-  }
-  return has_noise;
+std::vector<double> EnsembleRestart::read_grid(const Scene& scene, const Table& table,
+                                               ensemble::CellRange own) const {
+  if (own.count == 0) return {};
+  const auto row_of = [&](std::int64_t cell) {
+    return std::lower_bound(cells_.begin(), cells_.end(),
+                            scene.deck->simulated()[own.first + cell]) -
+           cells_.begin();
+  };
+  const int members = scene.members();
+  const std::int64_t first = row_of(0);
+  const std::vector<double> stored =
+      read("grid_" + table.name, table, first, row_of(own.count - 1) - first + 1, members);
+  std::vector<double> values(own.count * members);
+  for (std::int64_t cell = 0; cell < own.count; ++cell)
+    std::copy_n(&stored[(row_of(cell) - first) * members], members, &values[cell * members]);
+  return values;
 }
 
-bool EnsembleRestart::load(const Scene& scene, Population& population, River* river,
-                           Warnings& warnings) const {
-  bool has_noise = true;
-  for (const Population::Group& group : population.groups())
-    has_noise = load_group(scene, population, group) && has_noise;
-  for (const Table& table : population.noise().state()) {
-    const auto variable = file_.find("waves_" + table.name);
-    has_noise = has_noise && variable && variable->dimensions.at(0).length == table.rows;
-    if (has_noise) table.write(read(variable->name, table, 0, table.rows, scene.members()).data());
+std::vector<double> EnsembleRestart::read_stations(const Scene& scene, const Table& table,
+                                                   const Population::Group& group) const {
+  const std::string name = group.name + "_" + table.name;
+  if (file_.text("left_out") == left_out_list(scene))
+    return read(name, table, 0, table.rows, scene.members());
+  // Runs that leave one out and are new go on from the open loop, which has seen no station.
+  const auto stations = static_cast<std::int64_t>(group.stations.size());
+  std::vector<double> values = read(name, table, 0, (main_run + 1) * stations, scene.members());
+  const std::vector<double> open_loop(values.begin(), values.begin() + stations * scene.members());
+  for (std::size_t k = 0; k < scene.left_out.size(); ++k)
+    values.insert(values.end(), open_loop.begin(), open_loop.end());
+  return values;
+}
+
+void EnsembleRestart::load_waves(const Scene& scene, Population& population) const {
+  // A fresh draw is conditioned on each stored field in turn, which keeps their correlations.
+  population.noise().draw(scene.period.first - 1, 1, true);
+  const std::vector<Table> tables = population.noise().state();
+  const std::vector<std::uint32_t> streams = scene.config.perturbation.law().streams;
+  auto covariances = scene.config.perturbation.correlations;
+  for (const std::uint32_t stream : streams) covariances[stream][stream] = 1;
+  std::vector<std::vector<double>> fields;
+  for (const Table& table : tables) fields.push_back(table.read());
+  for (std::size_t k = 0; k < tables.size(); ++k) {
+    const std::string name = "waves_" + tables[k].name;
+    if (!file_.find(name)) continue;
+    std::vector<double> stored = read(name, tables[k], 0, tables[k].rows, scene.members());
+    const snow::detail::Spreads known = covariances[streams[k]];
+    for (std::size_t other = 0; other < tables.size() && known[streams[k]] > 1e-9; ++other) {
+      const double slope = known[streams[other]] / known[streams[k]];
+      if (other == k || std::fabs(slope) < 1e-9) continue;
+      for (std::size_t at = 0; at < stored.size(); ++at)
+        fields[other][at] += slope * (stored[at] - fields[k][at]);
+      for (const std::uint32_t stream : streams)
+        covariances[streams[other]][stream] -= slope * known[stream];
+    }
+    fields[k] = std::move(stored);
   }
-  if (!has_noise)
-    warnings.push_back(file_.path() +
-                       ": its noise does not suit [perturb] and the method, so that starts afresh");
-  if (river == nullptr) return has_noise;
-  if (!file_.find("river_soil")) {
-    warnings.push_back(file_.path() +
-                       ": it has no soil and no river, so those start from their initial stores");
-    return has_noise;
+  for (std::size_t k = 0; k < tables.size(); ++k) tables[k].write(fields[k].data());
+}
+
+bool EnsembleRestart::has_held_noise(Population& population) const {
+  const Population::Group& group = population.groups()[0];
+  const std::vector<Table> tables = group.packs->state();
+  return std::all_of(tables.begin(), tables.end(), [&](const Table& table) {
+    return !is_noise(table) || file_.find(group.name + "_" + table.name);
+  });
+}
+
+void EnsembleRestart::load_snow(const Scene& scene, Population& population) const {
+  for (const Population::Group& group : population.groups()) {
+    for (const Table& table : group.packs->state()) {
+      if (is_noise(table) && !file_.find(group.name + "_" + table.name)) continue;
+      table.write((group.is_grid() ? read_grid(scene, table, population.own_cells())
+                                   : read_stations(scene, table, group))
+                      .data());
+    }
   }
-  const auto particles = static_cast<std::int64_t>(river->filter().weights().size());
-  for (const Table& table : river->state()) {
+}
+
+void EnsembleRestart::load_river(const Scene& scene, River& river) const {
+  const auto particles = static_cast<std::int64_t>(river.filter().weights().size());
+  for (const Table& table : river.state()) {
     const auto variable = file_.find("river_" + table.name);
     // Without this, only the gauge's mean that spans the restart goes unused.
     if (table.name == "recent_discharge" &&
@@ -165,7 +216,6 @@ bool EnsembleRestart::load(const Scene& scene, Population& population, River* ri
                      << scene.config.path);
     table.write(read(variable->name, table, 0, table.rows, particles).data());
   }
-  return has_noise;
 }
 
 void write_restart(const Session& session, const Scene& scene, std::int64_t step,
@@ -199,14 +249,16 @@ void write_restart(const Session& session, const Scene& scene, std::int64_t step
     numbers.insert(
         numbers.end(),
         {{"format_version", format.version}, {"steps_done", step}, {"members", scene.members()}});
-    file.emplace(scene.config.output_path("restart.nc"), variables,
-                 netcdf::Attributes{{"format", format.name},
-                                    {"source", session.origin()},
-                                    {"time", io::format_time(scene.time(step))},
-                                    {"seed", std::to_string(scene.config.perturbation.seed)},
-                                    {"stations", station_list(scene)},
-                                    {"left_out", left_out_list(scene)}},
-                 numbers);
+    file.emplace(
+        scene.config.output_path("restart.nc"), variables,
+        netcdf::Attributes{{"format", format.name},
+                           {"source", session.origin()},
+                           {"time", io::format_time(scene.time(step))},
+                           {"seed", std::to_string(scene.config.perturbation.seed)},
+                           {"conserve_mass", scene.config.conserves_mass ? "true" : "false"},
+                           {"stations", station_list(scene)},
+                           {"left_out", left_out_list(scene)}},
+        numbers);
     if (scene.deck)
       file->write(
           "cell", 0, scene.cells(),

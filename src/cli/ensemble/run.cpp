@@ -65,6 +65,13 @@ class Job {
                           {{scene.deck ? &*scene.deck : nullptr, &scene.stations, scene.period}}})
              .warnings());
     if (scene.config.runoff) note(river_case_.emplace(scene).warnings);
+    if (river_case_ && restart_ && !restart_->has_river() &&
+        !river_case_->setup.has_initial_stores) {
+      scene.config.file["run"]["restart"].fail(fmt::format(
+          "has no soil and no river, so their stores at {} are unknown; write it by a run with "
+          "[runoff], or give the stores in {}",
+          io::format_time(scene.time(step_)), scene.config.runoff->parameters));
+    }
     if (scene.config.forecast && issue_ >= step_)
       note(forecast_.emplace(session_, scene, river_case_ ? &*river_case_ : nullptr).warnings());
     assimilation_.emplace(scene, *observations_, *population_);
@@ -86,16 +93,26 @@ class Job {
 
   void start() {
     population_->start(session_.backend());
-    warnings_.clear();
     ranks_.together([&] {
       if (river_case_)
         river_.emplace(session_.backend(), ranks_, *scene_, *river_case_, river_case_->setup,
                        population_->climates());
-      has_noise_ = restart_ && restart_->load(*scene_, *population_,
-                                              session_.is_root() ? river() : nullptr, warnings_);
-      restart_.reset();
     });
-    session_.warn_all(warnings_);
+    if (restart_) resume();
+    restart_.reset();
+  }
+
+  void resume() {
+    ranks_.together([&] { restart_->load_waves(*scene_, *population_); });
+    if (!restart_->has_held_noise(*population_) && !starts_water_year(*scene_, step_))
+      noise_->supply(step_, 1, false);
+    ranks_.together([&] {
+      restart_->load_snow(*scene_, *population_);
+      if (river_ && restart_->has_river() && session_.is_root())
+        restart_->load_river(*scene_, *river_);
+    });
+    // A river that is new must not get the melt of all the steps before it.
+    if (river_ && !restart_->has_river()) population_->take_mean_outflow();
   }
 
   bool is_smoother() const { return scene_->config.assimilate.is_smoother(); }
@@ -132,7 +149,7 @@ class Job {
         std::min({last, first + ensemble::most_steps, first - first % stride + stride,
                   observations_->next_after(first)});
     const auto count = static_cast<int>(next - first);
-    if (!is_smoother()) noise_->supply(first, count, !std::exchange(has_noise_, true));
+    if (!is_smoother()) noise_->supply(first, count, first == 0);
     population_->advance(first, count);
     if (is_reported(next)) population_->check_health();
     session_.end_phase("noise and snow");
@@ -144,8 +161,7 @@ class Job {
   }
 
   void smooth(std::int64_t last) {
-    if (!std::exchange(has_noise_, true) || starts_water_year(*scene_, step_))
-      noise_->supply(step_, 1, true);
+    if (starts_water_year(*scene_, step_)) noise_->supply(step_, 1, true);
     // Only the first pass can be stopped: later ones have changed the noise.
     bool is_first = true;
     const bool is_done =
@@ -273,7 +289,6 @@ class Job {
   std::optional<Forecast> forecast_;
   std::optional<EnsembleRecord> record_;
   std::int64_t step_ = 0, issue_ = 0;
-  bool has_noise_ = false;  ///< to go on from
   std::int64_t discharges_used_ = 0;
   double balance_error_ = 0;
 };

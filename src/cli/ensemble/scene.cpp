@@ -13,6 +13,7 @@ namespace skerry::cli {
 
 Scene::Scene(EnsembleConfig configuration, const std::optional<Continuation>& continuation)
     : config(std::move(configuration)) {
+  if (continuation) continue_from(*continuation);
   read_basin();
   set_clock(continuation);
   read_observations();
@@ -20,12 +21,6 @@ Scene::Scene(EnsembleConfig configuration, const std::optional<Continuation>& co
   if (deck && std::isfinite(config.assimilate.localisation.vertical)) set_elevations();
   parameters.conserve_mass = config.conserves_mass;
   config.perturbation.memory = config.time_hours > 0 ? std::exp(-hours(1) / config.time_hours) : 0;
-  if (continuation &&
-      continuation->seed != std::exchange(config.perturbation.seed, continuation->seed) &&
-      config.file["run"]["seed"]) {
-    warnings.push_back(fmt::format("{} is not used; the restart's seed, {}, holds",
-                                   config.file["run"]["seed"].place(), continuation->seed));
-  }
   if (config.assimilates_snow() && config.perturbation.law().fields() == 0)
     warnings.push_back(config.file["perturb"].place() +
                        " gives no variable a spread, so the members are alike and learn nothing");
@@ -39,12 +34,26 @@ Time Scene::on_clock(const io::Stamp& stamp) const {
                     : stamp.time;
 }
 
+void Scene::continue_from(const Continuation& continuation) {
+  const auto keep = [&](const char* name, const io::Setting& setting, auto& value, auto stored) {
+    if (std::exchange(value, stored) != stored && setting)
+      warnings.push_back(fmt::format("{} is not used; the restart's {}, {}, holds", setting.place(),
+                                     name, stored));
+  };
+  ensemble::Perturbation& noise = config.perturbation;
+  keep("seed", config.file["run"]["seed"], noise.seed, continuation.seed);
+  keep("count", config.file["perturb"]["waves"], noise.waves,
+       continuation.waves.value_or(noise.waves));
+  if (!config.file["run"]["conserve_mass"])
+    config.conserves_mass = continuation.conserves_mass.value_or(config.conserves_mass);
+}
+
 void Scene::read_basin() {
   if (!config.model.empty()) {
     deck.emplace(config.model, 0, 1);
     geography.emplace(*deck);
     parameters = deck->parameters();
-    warnings = deck->warnings();
+    warnings.insert(warnings.end(), deck->warnings().begin(), deck->warnings().end());
   }
   if (config.stations.empty()) return;
   Stations table =

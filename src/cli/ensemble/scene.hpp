@@ -8,11 +8,13 @@
 
 namespace skerry::cli {
 
-/// What a restart hands on about time and chance.
+/// What a restart hands on about time, chance and physics.
 struct Continuation {
   snow::Clock clock;  ///< of the first run
   std::int64_t steps_done;
   std::uint64_t seed;
+  std::optional<int> waves;            ///< if it has noise
+  std::optional<bool> conserves_mass;  ///< if it says so
 };
 
 /// The station cells come in runs, which share weather and noise. The main run assimilates as the
@@ -73,6 +75,7 @@ class Scene {
 
  private:
   Time on_clock(const io::Stamp& stamp) const;
+  void continue_from(const Continuation& continuation);
   void read_basin();
   void read_observations();
   void set_clock(const std::optional<Continuation>& continuation);
