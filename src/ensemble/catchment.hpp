@@ -11,7 +11,7 @@ namespace skerry::ensemble {
 struct CatchmentSetup {
   runoff::SoilParameters soil;
   runoff::Stores initial;
-  bool has_initial_stores = false;
+  bool has_initial_stores = false;  ///< else some are guessed
   double step_hours = 24;
   int particles = 1;
   std::vector<assim::Position> positions = {{}};  ///< of the soil's cells: one, or the network's

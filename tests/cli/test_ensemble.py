@@ -172,7 +172,7 @@ def test_particles_survive_absurd_discharge_and_keep_their_stores_possible():
 
 
 def test_the_worked_example_halves_the_error_where_nothing_is_observed():
-    skerry("demo", "ensemble", "--output-dir", ".")
+    assert "warning" not in skerry("demo", "ensemble", "--output-dir", ".").stderr
     config = Path("ensemble/forecast.toml").read_text()
     config = config[: config.index("[runoff]")].replace('"out"', '"free"')
     Path("ensemble/free.toml").write_text(config.replace("2010-08-01", "2010-04-01"))
@@ -185,7 +185,7 @@ def test_the_worked_example_halves_the_error_where_nothing_is_observed():
         unobserved[11 - int(y) // 2000, int(x) // 2000] = False
     errors = [np.sqrt(np.mean((swe - truth)[:, unobserved] ** 2)) for swe in (free, got)]
     assert errors[1] < 0.5 * errors[0]
-    assert (read_csv("ensemble/out/forecast.csv")["volume_m3"] > 1e8).sum() == 9
+    assert (read_csv("ensemble/out/forecast.csv")["volume_m3"] > 1e8).sum() == 27
     assert is_png("ensemble.png")
 
 

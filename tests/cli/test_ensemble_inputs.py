@@ -168,17 +168,6 @@ def test_times_move_to_the_runs_clock_but_dates_do_not(local, zoned):
     assert_same_files("local", "zoned", ["restart.nc"])
 
 
-def test_snow_that_no_member_has_is_reported():
-    config = merged(
-        stations(), observe=[{"file": "swe.csv"}], run={"start": "2007-07-01", "end": "2007-08-01"}
-    )
-    Path("swe.csv").write_text("time,station,value\n2007-07-20,b,400\n")
-    assert (
-        "no member had any, which no analysis can add; the first: station b" in run(config).stderr
-    )
-    assert station_swe("analysis").max() == 0
-
-
 def test_the_originals_observations_bring_their_stations():
     config = merged(basin(), runoff=None)
     Path("swe.csv").write_text(

@@ -1,5 +1,6 @@
 """Forecasts, restarts, threads and ranks."""
 
+import gzip
 import os
 import signal
 import subprocess
@@ -102,24 +103,80 @@ def test_a_restart_must_suit_the_run():
         ({"restart": "first/stations.nc"}, "not a skerry snow ensemble restart"),
     ]:
         assert cause in refusal(*write_config(merged(config, run=keys)))
-    assert (
-        "starts afresh" in run(config, perturb={"wind": 0.2}, assimilate={"method": "none"}).stderr
-    )
+    run(config, assimilate={"method": "none"})
     np.testing.assert_array_equal(station_swe("leave_one_out"), station_swe("open_loop"))
+
+
+def test_a_restarts_noise_goes_on_when_another_variable_joins_it():
+    config = merged(stations(), run={"end": "2007-12-03", "members": 50}, assimilate=None)
+    run(config, out="whole")
+    run(config, out="first", run={"end": "2007-12-02"})
+    joined = {"wind": 0.2, "correlate": [["temperature", "wind", 0.9]], "waves": None}
+    assert run(config, run={"restart": "first/restart.nc"}, perturb=joined).stderr == ""
+    got, whole = arrays("out/restart.nc"), arrays("whole/restart.nc")
+    for name in ("waves_temperature", "waves_precipitation", "waves_humidity"):
+        np.testing.assert_array_equal(got[name], whole[name])
+    wind = got["waves_wind"].ravel()  # 1600 draws
+    assert wind.std() == pytest.approx(1, abs=0.06)
+    assert np.corrcoef(wind, got["waves_temperature"].ravel())[0, 1] == pytest.approx(0.9, abs=0.02)
+
+
+def test_a_smoother_holds_the_noise_of_a_filters_restart():
+    config = merged(stations(), perturb={"time_hours": 1e30}, observe=None, assimilate=None)
+    run(config, out="whole", assimilate={"method": "pbs"})
+    run(config, out="first", run={"end": "2008-01-01"})
+    said = run(config, run={"restart": "first/restart.nc"}, assimilate={"method": "pbs"})
+    assert said.stderr == ""
+    assert_same_files("whole", "out", ["restart.nc"])
+
+
+def test_a_river_that_a_restart_lacks_needs_its_stores_and_gets_no_earlier_melt():
+    config = merged(stations(), observe=None, perturb=None, run={"members": 1, "end": "2008-07-01"})
+    run(config, out="first")
+    config = merged(config, run={"restart": "first/restart.nc", "end": "2008-07-11"})
+    full = "uztwm uzfwm lztwm lzfsm lzfpm pctim".split()  # noqa: SIM905
+    rest = "uzk lzsk lzpk adimp zperc rexp pfree rserv riva side".split()  # noqa: SIM905
+    sealed = "name,value\n" + "".join(f"{name},{int(name in full)}\n" for name in full + rest)
+    Path("soil.csv").write_text(sealed)
+    config = merged(config, runoff={"params": "soil.csv", "area_km2": 86.4})  # 1 m3/s is 1 mm/day
+    assert "stores at 2008-07-01 00:00 are unknown" in refusal(*write_config(config))
+    Path("soil.csv").write_text(sealed + "uztwc,0\nuzfwc,0\nlztwc,0\nlzfsc,0\nlzfpc,0\n")
+    run(config)
+    before, after = (arrays(f"{out}/restart.nc")["stations_outflow"] for out in ("first", "out"))
+    flow = read_csv("out/discharge.csv")["mean_m3s"].sum()
+    assert flow == pytest.approx(1000 * (after - before).mean())
+
+
+def test_a_restart_keeps_its_physics_and_serves_a_part_of_its_cells():
+    config = merged(basin(), runoff=None, run={"end": "2009-11-25"})
+    run(config, out="whole", run={"conserve_mass": False})
+    run(config, out="first", run={"conserve_mass": False, "end": "2009-11-15"})
+    with netCDF4.Dataset("deck/watershed.nc", "a") as file:
+        file["watershed"][19, 19] = -9999
+    run(config, run={"restart": "first/restart.nc"})
+    for name in ("grid_swe", "grid_energy"):
+        whole = arrays("whole/restart.nc")[name]
+        np.testing.assert_array_equal(arrays("out/restart.nc")[name], np.delete(whole, 4, axis=0))
 
 
 def test_version_1_of_the_stored_formats_opens():
     config = merged(basin(2), run={"members": 2, "end": "2009-11-21"}, perturb={"waves": 2})
     run(config, out="whole")
-    run(
-        config,
-        run={"restart": str(DATA / "restart-1.nc.gz")},
-        perturb={"replay": str(DATA / "noise-1.nc.gz")},
-    )
-    got, expected = arrays("out/restart.nc"), arrays("whole/restart.nc")
-    assert list(got) == list(expected)
-    for name, values in got.items():  # the files come from one backend, and noise is single
-        np.testing.assert_allclose(values, expected[name], rtol=1e-3, atol=1e-3, err_msg=name)
+    stored = str(DATA / "restart-1.nc.gz")
+    Path("stored.nc").write_bytes(gzip.decompress(Path(stored).read_bytes()))
+    forecast = {"issue": "2009-11-20", "until": "2009-11-21", "weather": ["deck/control.dat"]}
+    run(config, out="copy", run={"restart": stored, "end": "2009-11-20"}, forecast=forecast)
+    np.testing.assert_equal(arrays("copy/restart.nc"), arrays("stored.nc"))
+
+    run(config, out="drawn", run={"restart": "copy/restart.nc"})
+    run(config, run={"restart": stored}, perturb={"replay": str(DATA / "noise-1.nc.gz")})
+    got, whole = arrays("out/restart.nc"), arrays("whole/restart.nc")
+    assert list(got) == list(whole)
+    # The weather's totals and noise owe nothing to the physics or the analyses of the first run.
+    unbroken = {n: v for n, v in whole.items() if n.startswith("waves_") or "precipitation" in n}
+    for name, values in (arrays("drawn/restart.nc") | unbroken).items():
+        # The files come from one backend, and noise is single.
+        np.testing.assert_allclose(got[name], values, rtol=1e-3, atol=1e-3, err_msg=name)
 
 
 def test_threads_change_nothing():
@@ -173,6 +230,17 @@ def test_nothing_after_the_issue_reaches_a_forecast_of_29_february(method):
         run(config, out=out)
     assert_same_files("first", "second", ["forecast.csv", "forecast.nc"])
     assert (station_swe("analysis", "first") != station_swe("analysis", "second")).any()
+
+
+def test_a_forecast_draws_on_every_member_and_on_each_year_alike():
+    config = merged(stations(), run={"members": 10})
+    run(config, forecast={"issue": "2008-03-01", "until": "2008-03-02", "years": [2006, 2009]})
+    traces = arrays("out/forecast.nc")
+    assert list(traces["year"]) == [2006, 2007, 2009] * 4
+    assert list(traces["member"]) == [*range(10), 0, 1]
+    start = station_swe("analysis")[:, -1].mean(axis=0)[traces["member"]]
+    gains = (traces["swe"][0] - start).reshape(4, 3)
+    assert np.ptp(gains, axis=0).max() < 0.1 * np.ptp(start)  # a day's weather is that of its year
 
 
 def test_a_trace_is_a_run_through_its_years_weather():

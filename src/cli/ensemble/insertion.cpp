@@ -52,11 +52,8 @@ int insert_missed_snow(const Scene& scene, const Observations& observations,
   }
   if (count == 0) return 0;
 
-  ensemble::Insertion insertion{{},
-                                {},
-                                scene.config.perturbation.length_km,
-                                warmth_scale,
-                                config.localisation};
+  ensemble::Insertion insertion{
+      {}, {}, scene.config.perturbation.length_km, warmth_scale, config.localisation};
   const std::vector<double> warmth = population.station_warmth();
   for (auto& [station, own] : wanted) {
     insertion.sources.push_back({scene.stations[station].position,

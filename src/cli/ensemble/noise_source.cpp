@@ -46,11 +46,12 @@ void NoiseSource::open_replay() {
   const netcdf::Variable time = file.require("time");
   const auto units = io::parse_time_units(time.units);
   SKERRY_REQUIRE(units, file.path() << ": time lacks units such as \"hours since 2009-10-01\"");
+  const Time origin = io::on_clock({units->origin, units->zone}, scene_.clock.utc_offset);
   const std::vector<double> times = file.read(time);
   for (std::size_t record = 0; record < times.size(); ++record) {
     record_of_step_[std::llround(
-        (hours_between(scene_.time(0), units->origin) + times[record] * units->hours) /
-        scene_.hours(1))] = record;
+        (hours_between(scene_.time(0), origin) + times[record] * units->hours) / scene_.hours(1))] =
+        record;
   }
   for (const std::string& name : fields_) {
     const std::vector<netcdf::Dimension> shape = file.require(name).dimensions;

@@ -29,11 +29,6 @@ Scene::Scene(EnsembleConfig configuration, const std::optional<Continuation>& co
   }
 }
 
-Time Scene::on_clock(const io::Stamp& stamp) const {
-  return stamp.zone ? time_at(stamp.time.day, stamp.time.hour + clock.utc_offset - *stamp.zone)
-                    : stamp.time;
-}
-
 void Scene::continue_from(const Continuation& continuation) {
   const auto keep = [&](const char* name, const io::Setting& setting, auto& value, auto stored) {
     if (std::exchange(value, stored) != stored && setting)
@@ -113,7 +108,8 @@ void Scene::set_clock(const std::optional<Continuation>& continuation) {
       deck ? deck->deck().utc_offset
            : run["utc_offset"].number_or(
                  std::round(std::remainder(stations[0].lat_lon.longitude, 360) / 15), {-24, 24});
-  const Time start = config.start ? on_clock(*config.start) : available().first;
+  const Time start =
+      config.start ? io::on_clock(*config.start, clock.utc_offset) : available().first;
   const Date date = date_of(start.day);
   clock = {date.year,       date.month, date.day, start.hour, static_cast<int>(std::lround(steps)),
            clock.utc_offset};
@@ -136,7 +132,8 @@ void Scene::set_period(std::int64_t first, bool is_continued) {
     run["start"].fail(fmt::format("is {}, but {} continues at {}",
                                   io::format_time(time_of(run["start"])), config.restart, start));
   }
-  period.last = period.timeline.step_from(config.end ? on_clock(*config.end) : available().second);
+  period.last = period.timeline.step_from(config.end ? io::on_clock(*config.end, clock.utc_offset)
+                                                     : available().second);
   output_steps = steps_in(run["output_hours"], clock.steps_per_day);
   const bool only_forecasts = is_continued && period.last == first && issue_step() == first;
   if (period.last <= first && !only_forecasts)

@@ -54,7 +54,9 @@ class Scene {
   }
 
   /// A setting's time on the forcing's clock. Throws InputError.
-  Time time_of(const io::Setting& setting) const { return on_clock(setting.stamp()); }
+  Time time_of(const io::Setting& setting) const {
+    return io::on_clock(setting.stamp(), clock.utc_offset);
+  }
 
   /// Of the forecast, which there must be.
   Time issue() const { return time_of(config.file["forecast"]["issue"]); }
@@ -74,7 +76,6 @@ class Scene {
   std::vector<std::string> input_paths() const;
 
  private:
-  Time on_clock(const io::Stamp& stamp) const;
   void continue_from(const Continuation& continuation);
   void read_basin();
   void read_observations();

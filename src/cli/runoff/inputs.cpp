@@ -89,7 +89,8 @@ void read_soil(const std::string& path, ensemble::CatchmentSetup& setup) {
   for (const auto& store : detail::soil_stores)
     setup.initial.*store.member = detail::capacities(setup.soil).*store.member / 2;
   file.read(detail::soil_stores, setup.initial, false);
-  setup.has_initial_stores = file.has("uztwc");
+  setup.has_initial_stores = file.has("uztwc") && file.has("uzfwc") && file.has("lztwc") &&
+                             file.has("lzfsc") && file.has("lzfpc");
   if (!file.has("adimc")) setup.initial.adimc = setup.initial.uztwc + setup.initial.lztwc;
   file.refuse(detail::fault_of(setup.initial, setup.soil));
   if (!file.has("unit_shape") && !file.has("unit_scale")) return;
