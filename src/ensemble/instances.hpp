@@ -3,7 +3,7 @@
 // CMake compiles this file once for each SKERRY_EXEC.
 
 #include "ensemble/device_catchment.hpp"
-#include "ensemble/device_snowpacks.hpp"
+#include "ensemble/device_snow_ensemble.hpp"
 
 namespace skerry::ensemble {
 

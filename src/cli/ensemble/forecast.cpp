@@ -53,7 +53,8 @@ std::vector<Climate> Forecast::climates() {
 
 Climate Forecast::climate_of(const std::string& path, const Period& period) {
   if (scene_.deck) {
-    const SnowCase& deck = decks_.emplace_back(path, 0, 1);
+    SnowCase& deck = decks_.emplace_back(path, 0, 1);
+    deck.set_conserve_mass(scene_.config.conserves_mass);
     SKERRY_REQUIRE(deck.simulated() == scene_.deck->simulated() &&
                        deck.watershed().columns() == scene_.deck->watershed().columns() &&
                        deck.parameters().radiation == scene_.parameters.radiation &&

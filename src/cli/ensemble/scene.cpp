@@ -45,7 +45,7 @@ void Scene::continue_from(const Continuation& continuation) {
 
 void Scene::read_basin() {
   if (!config.model.empty()) {
-    deck.emplace(config.model, 0, 1);
+    deck.emplace(config.model, 0, 1).set_conserve_mass(config.conserves_mass);
     geography.emplace(*deck);
     parameters = deck->parameters();
     warnings.insert(warnings.end(), deck->warnings().begin(), deck->warnings().end());
