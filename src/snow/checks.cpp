@@ -259,7 +259,7 @@ const char* input_fault(Input input, double value) {
       if (value > -1e-9) return nullptr;  // packed data round 0 down
       break;
     case Input::wind:
-      if (value >= 999) return "which can only be a fill value";
+      if (value > 150) return "which can only be a fill value";
       break;
     default: break;
   }

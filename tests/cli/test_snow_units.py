@@ -81,6 +81,12 @@ def test_the_value_is_told_from_other_columns(title, row):
     assert_allclose(deck.run()["Ta"], air, atol=1e-6)
 
 
+def test_minutes_do_not_stand_in_for_a_value_that_is_missing():
+    deck = SmallDeck()
+    deck.text("Ta", RATE, title="Year Month Day Hour Minute Ta", row="{:%Y %m %d %H %M}")
+    assert "Ta.txt, line 2: Ta is nan" in deck.refusal()
+
+
 def test_whole_numbers_before_a_flag_need_a_heading():
     deck, wind = SmallDeck(), np.arange(32) % 7
     deck.text("v", wind, row="{:%Y %m %d %H} {} 1")

@@ -106,9 +106,7 @@ TEST_CASE("unsigned values, lists of missing ones and units are honoured", "[io]
   nc_put_att_text(id, 0, "_Unsigned", 4, "true");
   nc_close(id);
   const netcdf::Reader file(path);
-  netcdf::Variable variable = file.require("v0");
-  CHECK(variable.convert_to("Pa").value_or("").find("do not convert to Pa") != std::string::npos);
-  CHECK_FALSE(variable.convert_to("mm"));
+  const netcdf::Variable variable = file.require("v0");
   const std::vector<double> stored = by_library(path, 0, {{0, 0, 0}, {3, 5, 301}});
   const std::vector<double> got = file.read(variable);
   for (std::size_t k = 0; k < stored.size(); ++k) {

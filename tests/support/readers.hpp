@@ -31,7 +31,7 @@ inline void read_every_variable(const std::string& path) {
   const io::netcdf::Reader file(path);
   for (const std::string& name : file.names()) {
     io::netcdf::Variable variable = file.require(name);
-    variable.convert_to("m/h");
+    variable.conversion = io::find_conversion(variable.units, "m/h").value_or(io::Conversion{});
     file.read(variable);
   }
 }

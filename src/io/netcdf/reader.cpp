@@ -20,14 +20,6 @@ using Name = std::array<char, NC_MAX_NAME + 1>;
 
 }  // namespace
 
-std::optional<std::string> Variable::convert_to(const std::string& unit) {
-  const auto found = find_conversion(units, unit);
-  conversion = found.value_or(Conversion{});
-  if (found || units.empty()) return std::nullopt;
-  return name + " has the units " + excerpt(units) + ", which do not convert to " + unit +
-         ", so its numbers are taken as they are";
-}
-
 Reader::Reader(const std::string& path) : file_(path) {
   if (file_.read_text(0, 3) == "CDF") require_whole();
   // HDF5 cannot open a file that has no name.

@@ -22,9 +22,6 @@ struct Variable {
   std::vector<Dimension> dimensions;
   std::string units;
   Conversion conversion = {};  ///< applied by every read
-
-  /// Has reads give `unit`, if `units` names another. Returns a warning if it does not convert.
-  std::optional<std::string> convert_to(const std::string& unit);
 };
 
 /// A NetCDF file of any format. The library allows one thread at a time.

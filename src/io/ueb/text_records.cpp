@@ -140,7 +140,8 @@ class TextRecords : public Records {
   /// Without a name, minutes show by a further column, and by staying the same or telling apart the
   /// rows of one hour.
   bool holds_part_of_time(const Heading& heading, std::size_t column, const char* code) const {
-    if (!is_filled(column + 1) || heading.find(code) == column) return false;
+    const bool is_named = heading.names_part_of_time(column);
+    if (!is_named && (!is_filled(column + 1) || heading.find(code) == column)) return false;
     bool varies = false;
     std::size_t others = 0;
     std::size_t repeats = 0;
@@ -152,7 +153,7 @@ class TextRecords : public Records {
       repeats += row > 0 && stamps_[row] == stamps_[row - 1] ? 1 : 0;
     }
     if (100 * others > rows()) return false;
-    if (heading.names_part_of_time(column)) return true;
+    if (is_named) return true;
     const bool is_like_time = !varies || 10 * repeats >= rows();
     const bool has_other_name = heading.columns() > column + 1;
     SKERRY_REQUIRE(is_like_time != has_other_name,
