@@ -43,7 +43,7 @@ def test_a_sensors_offset_is_no_sun_and_another_clock_is_refused():
     assert deck.run()["Qsi"][0] == 0
     assert deck.run("--physics", "ueb")["Qsi"][0] == 20
     deck.text("Qsi", SUNSHINE, first=-17)
-    assert "of Qsi comes with the sun down, and its peak is +7.0 h from noon" in deck.refusal()
+    assert "of Qsi comes with the sun down, and its peak is 7 h after noon" in deck.refusal()
 
 
 @pytest.mark.parametrize("hours", [12, 24])

@@ -142,6 +142,8 @@ def test_snow_conserves_water_and_has_no_sun_at_night(arrays):
     assert model.balance_error < 1e-9
     assert not by_day[:, :4].any()
     assert (by_day[:, 12] > 600).all()
+    with pytest.raises(ValueError, match="of Qsi comes with the sun down"):
+        model.advance(forcing | {"Qsi": np.roll(by_day.ravel(), 7)})
 
 
 def soil_of(case, **options):

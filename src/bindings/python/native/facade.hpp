@@ -70,6 +70,11 @@ std::array<std::vector<std::string>, 4> snow_names();
 
 void check_snow_input(int input, double value);
 
+/// Of one cell's records of Qsi, which are `hours` long from `first` hours after 1970 on their
+/// clock.
+void check_snow_sunshine(const std::vector<double>& records, double first, double hours,
+                         double utc_offset, double latitude, double longitude);
+
 template <class Real>
 struct Snow {
   /// Indexed (record, cell), with the steps of a record and those of the first that are done.

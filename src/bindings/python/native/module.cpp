@@ -92,6 +92,7 @@ void bind_all(nb::module_& module) {
 #if SKERRY_ENABLE_SNOW
   bind(module, "snow_names", snow_names);
   bind(module, "check_snow_input", check_snow_input);
+  bind(module, "check_snow_sunshine", check_snow_sunshine);
 #endif
 #if SKERRY_ENABLE_RUNOFF
   bind(module, "make_soil", make_soil);

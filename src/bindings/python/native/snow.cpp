@@ -3,6 +3,7 @@
 #include "core/require.hpp"
 #include "io/ueb/codes.hpp"
 #include "snow/checks.hpp"
+#include "snow/night_sunshine.hpp"
 
 #include <skerry/snow/model.hpp>
 
@@ -68,6 +69,14 @@ void check_snow_input(int input, double value) {
   const char* fault = detail::input_fault(static_cast<snow::Input>(input), value);
   SKERRY_REQUIRE(fault == nullptr, io::ueb::input_codes.at(input)
                                        << " holds " << value << ", " << fault);
+}
+
+void check_snow_sunshine(const std::vector<double>& records, double first, double hours,
+                         double utc_offset, double latitude, double longitude) {
+  detail::NightSunshine sunshine(time_at(0, first), utc_offset, latitude, longitude);
+  for (std::size_t k = 0; k < records.size(); ++k)
+    sunshine.add(static_cast<double>(k) * hours, hours, records[k]);
+  if (const auto fault = sunshine.fault()) throw InputError(*fault);
 }
 
 template <class Real>

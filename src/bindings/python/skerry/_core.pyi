@@ -91,6 +91,15 @@ def measure_stream(
 def check_kernel(kernel: str, parameters: Sequence[float], support: float, /) -> None: ...
 def snow_names() -> list[list[str]]: ...
 def check_snow_input(input: int, value: float, /) -> None: ...
+def check_snow_sunshine(
+    records: list[float],
+    first: float,
+    hours: float,
+    utc_offset: float,
+    latitude: float,
+    longitude: float,
+    /,
+) -> None: ...
 def make_soil(
     backend: Backend,
     parameters: _Columns,

@@ -84,6 +84,9 @@ class Model:
             },
         )
         self._model = Owned(handle)
+        self._day = (start.date() - datetime.date(1970, 1, 1)).days
+        self._utc_offset = utc_offset
+        self._lat_lon = [columns[SITE_VARIABLES.index(name)] for name in ("latitude", "longitude")]
 
     @property
     def swe(self) -> Array:
@@ -176,6 +179,17 @@ class Model:
         if 0 not in values.shape:
             for value in extremes(values, self._backend):
                 _core.check_snow_input(index, value)
+            if INPUTS[index] == "Qsi" and len(values) > 1 and self._cells:
+                self._check_sunshine(values[:, 0].tolist(), steps)
+
+    def _check_sunshine(self, records: list[float], steps: int) -> None:
+        """The model has no sun at night, so the first cell's tells whether the clock is wrong."""
+        hours = 24 / self._steps_per_day
+        first = 24 * self._day + self._hour + hours * self.steps
+        latitude, longitude = (float(column.flat[0]) for column in self._lat_lon)
+        _core.check_snow_sunshine(
+            records, first, hours * steps / len(records), self._utc_offset, latitude, longitude
+        )
 
     def _add_daily_range(self, series: dict[int, Array], steps: int) -> None:
         mean, lowest, highest = (INPUTS.index(name) for name in ("Ta", "Tmin", "Tmax"))
