@@ -5,7 +5,7 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 import pytest
-from ensembles import SOIL, arrays, basin, merged, run, station_swe, write_config
+from ensembles import SOIL, arrays, assert_same_files, basin, merged, run, station_swe, write_config
 from helpers import read_csv, refusal, skerry
 
 DAYS = np.datetime64("2009-09-01") + np.arange(170)
@@ -158,6 +158,21 @@ def test_the_watersheds_own_latitudes_and_longitudes_place_a_station():
     cell = arrays("out/snow.nc")["swe_mean"][:, 18, 20]
     np.testing.assert_allclose(station_swe("open_loop")[0, :, 0], cell, rtol=1e-6)  # float32
     assert cell.max() > 0
+
+
+def test_a_decks_demand_goes_on_across_a_restart_within_the_soils_step():
+    river = {"pet": None, "network": None, "discharge": None, "step_hours": 24}
+    config = merged(basin(), observe=None, runoff=river, run={"end": "2009-10-11", "members": 2})
+    run(config, out="whole")
+    run(config, out="first", run={"end": "2009-10-05T12:00:00"})
+    run(config, run={"restart": "first/restart.nc"})
+    assert_same_files("whole", "out", ["restart.nc"])
+    Path("pet.csv").write_text("month,pet_mm\n" + "".join(f"{k + 1},0\n" for k in range(12)))
+    run(config, out="wet", runoff={"pet": "pet.csv"})
+    assert (
+        arrays("whole/restart.nc")["river_soil"].sum()
+        < arrays("wet/restart.nc")["river_soil"].sum()
+    )
 
 
 def test_without_a_file_the_demand_is_oudins():

@@ -49,9 +49,8 @@ OudinDemand::OudinDemand(const Scene& scene, const Climate& climate, std::int64_
   for (std::int64_t k = 0; k < count; ++k) {
     // Offsets by the golden ratio keep the sample from lining up in one column.
     const std::int64_t from = k * scene.cells() / count;
-    const auto width = static_cast<double>((k + 1) * scene.cells() / count - from);
-    const std::int64_t index =
-        from + static_cast<std::int64_t>(width * std::fmod(0.618034 * static_cast<double>(k), 1));
+    const std::int64_t width = (k + 1) * scene.cells() / count - from;
+    const std::int64_t index = from + width * (k * 618034 % 1000000) / 1000000;
     cells.push_back(scene.deck->simulated()[index]);
     latitudes_.push_back(scene.deck->site(index).latitude);
   }
