@@ -55,6 +55,25 @@ def test_a_river_passes_open_ends_at_its_normal_depth(outlet):
     assert run(case)["h"] == pytest.approx(2, abs=1e-6)
 
 
+@pytest.mark.parametrize(("slope", "depth"), [(0.001, 2), (0.04, 0.5)], ids=["mild", "steep"])
+def test_a_river_from_a_given_level_keeps_its_normal_depth(slope, depth):
+    spans = (0, 1000), (0, 20)
+    case = {
+        "domain": {
+            "bed": write_nodes("bed.nc", lambda x, y: -slope * x, *spans, 20),
+            "cells": [50, 1],
+        },
+        "physics": {"manning": 0.03},
+        "initial": {
+            "level": write_nodes("level.nc", lambda x, y: depth - slope * x, *spans, 20),
+            "u": depth ** (2 / 3) * slope**0.5 / 0.03,
+        },
+        "boundary": {"left": {"level": depth}, "right": "open"},
+        "time": {"end": 1800},
+    }
+    assert run(case)["h"] == pytest.approx(depth, rel=1e-3)
+
+
 def test_an_open_side_that_was_dry_lets_no_water_in():
     bed = write_nodes("bed.nc", lambda x, y: -0.02 * x - 0.1 * (x < 5), (0, 200), (0, 8), 2)
     case = {

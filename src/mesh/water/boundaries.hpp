@@ -126,10 +126,11 @@ KOKKOS_FORCEINLINE_FUNCTION Water outer_water(const Water& inner, const Water& f
   const double h = edge.has_level() ? depth_under(edge.level) : h_far;
   const double c = math::sqrt(gravity * h);
   if (h == 0) return none;
-  // Neither a level nor still water can drive an inflow that is faster than its waves.
+  // A level cannot drive an inflow that is faster than its waves, unless that already ran so.
+  const double fastest = larger(far.u, c);
   if (edge.kind == Edge::level)
-    return {h, edge.level, smaller(inner.u + 2 * (c - c_inner), c), inner.v};
-  const double u = smaller(far.u + 2 * (c - c_far), larger(far.u, c));
+    return {h, edge.level, smaller(inner.u + 2 * (c - c_inner), fastest), inner.v};
+  const double u = smaller(far.u + 2 * (c - c_far), fastest);
   if (u >= c) return {h, inner.eta + (h - inner.h), u, far.v};
   const double gain = larger((u - inner.u) / 4 + (c - c_inner) / 2, (u + 2 * c) / 3 - c_inner);
   if (c_inner + gain <= 0) return none;
