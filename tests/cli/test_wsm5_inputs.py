@@ -48,6 +48,7 @@ def lowest(variables, levels):
     [
         ("den", {"units": "m3 kg-1"}, lambda f: 1 / f["den"]),
         ("pii", {"units": "J kg-1 K-1"}, lambda f: 1004.5 * f["pii"]),
+        ("pii", {"units": "n/a"}, lambda f: f["pii"]),
         ("qr", {"units": "g m-3"}, lambda f: 1000 * f["den"] * f["qr"]),
         ("q", {"standard_name": "specific_humidity"}, lambda f: f["q"] / (1 + f["q"])),
         ("qs", {"standard_name": "mass_fraction_of_snow_in_air"}, lambda f: f["qs"] / (1 + f["q"])),
@@ -62,7 +63,13 @@ def test_a_kindred_quantity_is_converted(name, attributes, stored):
 
 @pytest.mark.parametrize(
     ("source", "name", "unit"),
-    [(PLAIN, "delz", "Pa"), (PLAIN, "delz", "kg m-2"), (PLAIN, "q", "ppmv"), (WRFOUT, "T", "m")],
+    [
+        (PLAIN, "delz", "Pa"),
+        (PLAIN, "delz", "kg m-2"),
+        (PLAIN, "q", "ppmv"),
+        (PLAIN, "q", "m3 m-3"),
+        (WRFOUT, "T", "m"),
+    ],
 )
 def test_a_unit_that_does_not_convert_is_refused(source, name, unit):
     variables = in_double(source)
@@ -125,6 +132,7 @@ def test_the_dimensions_of_a_global_model():
     ("source", "kept", "others", "mp_physics"),
     [
         (STORM, "qs", ["qg"], 0),
+        (STORM, "qs", ["Graupel", "qhl"], 0),
         (WRFOUT, "QSNOW", ["QGRAUP"], 6),
         (WRFOUT, "QSNOW", ["QGRAUP", "QHAIL"], 24),
         (WRFOUT, "QICE", ["QICE2", "QICE3"], 55),
@@ -139,6 +147,27 @@ def test_ice_without_a_class_joins_one(source, kept, others, mp_physics):
     assert_close(step(variables, MP_PHYSICS=mp_physics), expected)
     alone = {name: entry for name, entry in variables.items() if name not in others}
     assert_equal(step(variables, "--as-is", MP_PHYSICS=mp_physics), step(alone))
+
+
+def test_graupel_aloft_is_known_by_its_standard_name_and_that_on_the_ground_stays_there():
+    variables = in_double(STORM)
+    expected = step(variables)
+    dimensions, snow, _ = variables["qs"]
+    variables["qs"][1] = snow / 2
+    pellets = snow / 2 / (1 + variables["q"][1])
+    variables["pellets"] = [
+        dimensions,
+        pellets,
+        {"standard_name": "mass_fraction_of_graupel_in_air"},
+    ]
+    variables["graupel"] = [dimensions[::2], np.ones_like(snow[:, 0]), {"units": "mm"}]
+    assert_close(step(variables), expected)
+
+
+def test_vapour_by_moles_is_refused():
+    variables = in_double(STORM)
+    variables["q"][2] = {"units": "1", "standard_name": "mole_fraction_of_water_vapor_in_air"}
+    assert "in.nc: q is a 'mole_fraction" in why_not(variables)
 
 
 def test_a_trace_of_graupel_leaves_wrfs_result():

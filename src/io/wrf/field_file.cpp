@@ -61,6 +61,10 @@ FieldFile::FieldFile(const std::string& path)
       is_wrf_file_(!file_.find("th") &&
                    (file_.find("T") || file_.find("QVAPOR") || file_.find("PHB"))) {}
 
+bool FieldFile::is_field(const netcdf::Variable& variable) const {
+  return !roles_of(variable, is_wrf_file_).empty();
+}
+
 void FieldFile::add(const netcdf::Variable& variable, bool is_staggered) {
   // A field without a time axis holds for all times, unless it is the first and so there are none.
   Source source{variable, roles_of(variable, is_wrf_file_), 0, sources_.empty() ? 1 : all_times};

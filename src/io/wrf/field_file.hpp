@@ -29,6 +29,9 @@ class FieldFile {
   /// Whether it has WRF's variables, and not the scheme's.
   bool is_wrf_file() const { return is_wrf_file_; }
 
+  /// Whether the variable has three axes in space.
+  bool is_field(const netcdf::Variable& variable) const;
+
   /// Admits a variable that the file has. The first one sets the lengths. Throws InputError if the
   /// shape differs.
   void add(const netcdf::Variable& variable, bool is_staggered);

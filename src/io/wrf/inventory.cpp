@@ -1,6 +1,7 @@
 #include "io/wrf/inventory.hpp"
 
 #include "core/require.hpp"
+#include "core/text.hpp"
 #include "io/text_file.hpp"
 #include "io/wrf/schemes.hpp"
 
@@ -8,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 namespace skerry::io::wrf {
 namespace {
@@ -31,10 +33,12 @@ constexpr std::array<Substitute, 4> substitutes = {
 
 /// Has reads of `variable` give `unit`, or a substitute for it. Empty if neither converts.
 std::optional<Form> convert(netcdf::Variable& variable, const std::string& unit) {
-  if (variable.units.empty()) return Form::own;
+  if (names_no_unit(variable.units)) return Form::own;
   if (find_conversion(variable.units, "kg/m2"))
     return std::nullopt;  // or it would pass for a depth
   if (const auto conversion = find_conversion(variable.units, unit)) {
+    // m3/m3 cancels as kg/kg does, but vapour by volume is 1.6 times that by mass.
+    if (unit == "kg/kg" && variable.units.find('3') != std::string::npos) return std::nullopt;
     variable.conversion = *conversion;
     return Form::own;
   }
@@ -44,6 +48,22 @@ std::optional<Form> convert(netcdf::Variable& variable, const std::string& unit)
     variable.conversion = {conversion->factor * other.factor, 0};
     return other.form;
   }
+  return std::nullopt;
+}
+
+/// The field that a variable joins, if it holds water for which WSM5 has no class. Graupel and hail
+/// fall, so they join the snow. Schemes with QICE2 keep all their ice in QICE's categories, of
+/// which WSM5 makes snow by itself.
+std::optional<Field> field_joined_by(const FieldFile& file, const netcdf::Variable& variable) {
+  static const std::set<std::string> dense_ice = {"QG",  "QGR",   "QGRAUP",  "QGRAUPEL", "QH",
+                                                  "QHL", "QHAIL", "GRAUPEL", "HAIL",     "GRLE"};
+  if (!file.is_field(variable)) return std::nullopt;  // such as what has landed
+  const std::string name = upper_case(variable.name);
+  const std::string standard_name = file.reader().text(variable, "standard_name");
+  if (name == "QICE2" || name == "QICE3") return qi;
+  if (dense_ice.count(name) != 0 || standard_name.rfind("mass_fraction_of_graupel", 0) == 0 ||
+      standard_name.rfind("mass_fraction_of_hail", 0) == 0)
+    return qs;
   return std::nullopt;
 }
 
@@ -70,16 +90,11 @@ Inventory::Inventory(FieldFile& file, std::optional<std::int64_t> time_index, bo
     for (int field = 0; field < field_count; ++field)
       require(variable_of[field] = field_names[field], field_units[field]);
   }
-  // Graupel and hail fall, so they join the snow. Schemes with QICE2 keep all their ice in QICE's
-  // categories, of which WSM5 makes snow by itself.
-  for (const auto& [name, field] : {std::pair{"qg", qs},
-                                    {"qh", qs},
-                                    {"QGRAUP", qs},
-                                    {"QHAIL", qs},
-                                    {"QICE2", qi},
-                                    {"QICE3", qi}}) {
-    if (as_is && reader.find(name)) notes.push_back(fmt::format("{} is left out", name));
-    if (!as_is && open(file, name, "kg/kg", as_is)) joined.emplace_back(name, field);
+  for (const std::string& name : reader.names()) {
+    const auto field = field_joined_by(file, reader.find(name).value());
+    if (!field || file.has(name)) continue;
+    if (as_is) notes.push_back(fmt::format("{} is left out", name));
+    if (!as_is && open(file, name, "kg/kg", as_is)) joined.emplace_back(name, *field);
   }
 
   time = time_index.value_or(0);
@@ -117,6 +132,10 @@ bool Inventory::open(FieldFile& file, const std::string& name, const std::string
   if (as_is && (form != Form::own || converted.conversion.changes_values()))
     warnings.push_back(fmt::format("{}, but --as-is takes its numbers as {}", label, unit));
   const std::string standard_name = file.reader().text(*stored, "standard_name");
+  SKERRY_REQUIRE(as_is || (standard_name != "relative_humidity" &&
+                           standard_name.rfind("mole_fraction", 0) != 0),
+                 file.path() << ": " << name << " is a " << excerpt(standard_name)
+                             << ", not a mixing ratio in kg/kg");
   if (form == Form::own && unit == "kg/kg" &&
       (standard_name == "specific_humidity" || standard_name.rfind("mass_fraction_of_", 0) == 0))
     form = Form::mass_fraction;
