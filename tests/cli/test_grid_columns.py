@@ -64,6 +64,11 @@ def test_total_intensity_unless_another_product_is_chosen(codes, flags, value, i
     assert_allclose(Spectrum(table, flags=flags).values, value, 1e-6)
 
 
+def test_a_row_of_one_product_needs_no_reference_pixel_for_its_code():
+    table = gbt([[9], [11], [0.5]], cards={"CRPIX4": 0.0}, CRVAL4=[-5, -6, -7])
+    assert_allclose(Spectrum(table).values, 10, 1e-6)
+
+
 def test_cross_products_alone_need_a_choice():
     assert "--stokes" in refused(gbt(np.ones((2, 4)), CRVAL4=[-7, -8]))
 
@@ -135,6 +140,13 @@ def test_every_plain_table_counts_with_its_weights_and_flags():
     assert "Jy/beam" in refused(plain([1], "K"), plain([1], "Jy"))
 
 
+def test_no_table_beside_sdfits_is_passed_over():
+    second = gbt([[3]])
+    second.name = "SINGLE DISH 2"
+    assert_allclose(Spectrum(gbt([[1]]), second).values, 2, 1e-6)
+    assert "only one of them is SDFITS" in refused(gbt([[1]]), plain([3]))
+
+
 @pytest.mark.parametrize(
     ("weights", "average", "values"),
     [([9.0, 1.0], 1, [2, 2]), ([[9.0, 1], [1, 0]], 1, [2, 1]), ([[8.0, 1], [1, 0]], 2, [2])],
@@ -151,6 +163,9 @@ def test_a_column_of_weights_replaces_the_radiometers(weights, average, values):
         ("mK", "mK", None),
         ("JY", "Jy/beam", None),
         ("mJy", "mJy/beam", None),
+        (["beam-1 Jy", "Jy.beam-1"], "Jy/beam", None),
+        ("kJy", "kJy/beam", None),
+        (["T_A^*", "Ta* [K]"], "K", "TA*"),
         ("MJy/sr", "MJy/sr", None),
         (["K", "Ta*"], "K", "TA*"),
         (["", "K (Tmb)"], "K", "TMB"),

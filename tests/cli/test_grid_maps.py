@@ -54,6 +54,12 @@ def test_a_source_of_one_jansky_peaks_at_one_and_has_the_headers_beam(flags):
     assert widths == pytest.approx((header["BMAJ"], header["BMIN"]), rel=0.01)
 
 
+def test_the_beam_may_be_a_column():
+    path = scans(RESPONSE, TUNIT7="Jy", TELESCOP="OTHER", BMAJ=540.0, units={"BMAJ": "arcsec"})
+    values, _, _ = grid(path, *target(size=(1, 1), CRPIX1=1, CRPIX2=1), *KERNEL)
+    assert_allclose(values, 1, 0.002)
+
+
 def test_its_flux_is_kept():
     image, header = point_source("mJy")
     beam = 1.13309 * header["BMAJ"] * header["BMIN"]

@@ -46,12 +46,19 @@ def assert_is_sharp(got, frame):
         ({"CTYPE1": "FREQ", "VFRAME": None}, {"SPECSYS": "BARYCENT"}, "BARYCENT", 1),
         ({"VFRAME": None}, GREEN_BANK, "TOPOCENT", 1),
         ({"VFRAME": 25000.0, "VELDEF": "RADI-OBS"}, {}, "TOPOCENT", 1),
+        ({"VFRAME": 25000.0, "VELDEF": "LSR"}, {}, "LSRK", doppler(25000)),
         ({"VFRAME": 25000.0, "VELDEF": "OPTI-LSD"}, {}, "LSRD", doppler(25000)),
     ],
 )
 def test_the_frequencies_are_in_the_frame_that_the_header_names(changes, cards, frame, factor):
     got = Spectrum(gbt(np.ones((1, 4)), cards=cards, **changes))
     assert (got.header["SPECSYS"], got.axis[0]) == (frame, pytest.approx(HI * factor, abs=1e-3))
+
+
+def test_a_time_in_an_unknown_unit_stops_only_a_run_that_needs_it():
+    table = gbt([[7]], {"TIME": "UTC"}, GREEN_BANK, "2019-03-10", TIME=4.5, VFRAME=None)
+    assert_allclose(Spectrum(table).values, 7, 1e-6)
+    assert "needs the time" in refused(table, flags=["--specsys", "LSRK"])
 
 
 @pytest.mark.parametrize("frame", ["LSRK", "BARYCENT", "HELIOCEN", None])

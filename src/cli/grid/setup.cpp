@@ -118,18 +118,13 @@ std::optional<std::pair<double, std::string>> find_beam(const GridRequest& reque
                fmt::format("a {:g} m dish at {:.6g} MHz", *diameter, middle / 1e6)}};
     }
   }
-  const io::sky::SampleTable& table = observation.tables()[0];
-  for (const io::fits::Hdu* hdu : {table.hdu, &table.file->hdus[0]}) {
-    const auto width = io::parse_number(hdu->header.text("BMAJ"));
-    if (!(width > 0)) continue;
+  if (!(description.beam_major > 0)) return std::nullopt;
+  if (description.beam_minor > 0 && description.beam_minor != description.beam_major) {
     // A round beam of the same area keeps the flux.
-    const auto minor = io::parse_number(hdu->header.text("BMIN"));
-    if (minor > 0 && minor != width) {
-      return {{std::sqrt(*width * *minor), "the input's BMAJ and BMIN"}};
-    }
-    return {{*width, "the input's BMAJ"}};
+    return {
+        {std::sqrt(description.beam_major * description.beam_minor), "the input's BMAJ and BMIN"}};
   }
-  return std::nullopt;
+  return {{description.beam_major, "the input's BMAJ"}};
 }
 
 GridSetup::GridSetup(const GridRequest& request)

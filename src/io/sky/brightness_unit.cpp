@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <regex>
 
 namespace skerry::io::sky {
 namespace {
@@ -13,33 +13,42 @@ namespace {
 std::string bare(const std::string& text) {
   std::string letters = upper_case(text);
   const auto is_filler = [](char c) {
-    return std::string_view(" _()[]").find(c) != std::string_view::npos;
+    return std::string_view(" _^.()[]").find(c) != std::string_view::npos;
   };
   letters.erase(std::remove_if(letters.begin(), letters.end(), is_filler), letters.end());
   return letters;
 }
 
-bool is_temperature_scale(const std::string& name) {
-  static const std::set<std::string> scales = {"TA", "TA*", "TA'", "TMB", "TR", "TR*", "TB"};
-  return scales.count(name) != 0;
+/// "TMB" for "Tmb", "K (T_mb)" or "Tmb [K]"; empty if the text names no scale.
+std::string temperature_scale(const std::string& text) {
+  static const std::regex pattern(R"(K?(TA[*']?|TR\*?|TMB|TB)K?)");
+  const std::string key = bare(text);
+  std::smatch parts;
+  return std::regex_match(key, parts, pattern) ? parts.str(1) : "";
+}
+
+/// As astropy reads it. A single dish's flux density is per beam, whether it says so or not.
+std::string standard_spelling(const std::string& text) {
+  static const std::regex flux(R"((?:BEAM-1)?([KMU]?)(?:JY|JANSKYS?)(?:/BEAM|/BM|BEAM-1)?)");
+  static const std::map<std::string, std::string> prefixes = {
+      {"", ""}, {"K", "k"}, {"M", "m"}, {"U", "u"}};
+  static const std::map<std::string, std::string> others = {{"K", "K"},         {"KELVIN", "K"},
+                                                            {"MK", "mK"},       {"COUNTS", "count"},
+                                                            {"COUNT", "count"}, {"CT", "count"}};
+  const std::string key = bare(text);
+  if (std::smatch parts; std::regex_match(key, parts, flux)) {
+    return prefixes.at(parts.str(1)) + "Jy/beam";
+  }
+  const auto found = others.find(key);
+  return found == others.end() ? text : found->second;
 }
 
 }  // namespace
 
 BrightnessUnit BrightnessUnit::of(const std::string& text, const std::string& scale) {
-  static const std::map<std::string, std::string> spellings = {
-      {"K", "K"},          {"KELVIN", "K"},          {"MK", "mK"},
-      {"JY", "Jy/beam"},   {"JY/BEAM", "Jy/beam"},   {"JYBEAM-1", "Jy/beam"},
-      {"MJY", "mJy/beam"}, {"MJY/BEAM", "mJy/beam"}, {"MJYBEAM-1", "mJy/beam"},
-      {"UJY", "uJy/beam"}, {"UJY/BEAM", "uJy/beam"}, {"JANSKY", "Jy/beam"},
-      {"COUNTS", "count"}, {"COUNT", "count"},       {"CT", "count"}};
-  const std::string key = bare(text);
-  if (is_temperature_scale(key)) return {"K", key};
-  if (key.rfind('K', 0) == 0 && is_temperature_scale(key.substr(1))) return {"K", key.substr(1)};
-  const auto found = spellings.find(key);
-  const std::string name = found == spellings.end() ? text : found->second;
-  const bool has_scale = (name == "K" || name == "mK") && is_temperature_scale(bare(scale));
-  return {name, has_scale ? bare(scale) : ""};
+  if (const std::string named = temperature_scale(text); !named.empty()) return {"K", named};
+  const std::string name = standard_spelling(text);
+  return {name, name == "K" || name == "mK" ? temperature_scale(scale) : ""};
 }
 
 std::string BrightnessUnit::describe() const {

@@ -115,8 +115,15 @@ void Observation::add(SampleTable table, const SpectralRequest& request) {
 
 void Observation::describe_first_row() {
   const SampleTable& table = tables_[0];
+  fits::Rows row(table.file->bytes, first_row_, table.rows > 0 ? 1 : 0);
+  const auto angle = [&](const char* name) -> double {
+    const Column column = table.column({name});
+    if (!column.holds_numbers() || (column.field() && table.rows == 0)) return NAN;
+    return column.numbers(row)(0) * degrees_in(column.unit(), table.place() + ", column " + name);
+  };
+  description_.beam_major = angle("BMAJ");
+  description_.beam_minor = angle("BMIN");
   if (table.rows == 0) return;
-  fits::Rows row(table.file->bytes, first_row_, 1);
   const auto text = [&](const char* name) { return table.column({name}).texts(row)(0); };
   description_.object = text("OBJECT");
   description_.telescope = text("TELESCOP");

@@ -21,6 +21,7 @@ struct SampleBuffers {
 /// What the output repeats of its first spectrum.
 struct Description {
   std::string object, telescope, frontend, observer, date;
+  double beam_major = NAN, beam_minor = NAN;  ///< BMAJ and BMIN [degrees]
 };
 
 /// The samples of several files as one list of rows on one spectral axis, read on demand.

@@ -61,7 +61,8 @@ void RowAxes::find_kind(std::int64_t row) {
                                                              << ", which is not a known frame");
   const std::size_t dash = veldef.find('-');
   const std::size_t end = dash != veldef.npos ? dash + 1 : std::min<std::size_t>(4, veldef.size());
-  kind_.veldef_frame = parse_rest_frame(veldef.substr(end));
+  kind_.veldef_frame = parse_rest_frame(veldef.substr(end));  // "RADI-LSR" or "RADILSR"
+  if (!kind_.veldef_frame) kind_.veldef_frame = parse_rest_frame(veldef);  // "LSR"
   if (kind_.veldef_frame == RestFrame::topocentric) kind_.veldef_frame.reset();
 }
 

@@ -155,14 +155,17 @@ std::vector<SampleTable> find_sample_tables(const std::string& path, const Frame
   };
   for (const Hdu& hdu : file->hdus) {
     if (hdu.kind != Hdu::Kind::binary_table) continue;
-    if (upper_case(hdu.header.text("EXTNAME")) == "SINGLE DISH") fill_sdfits(add(hdu));
-  }
-  if (!tables.empty()) return tables;
-  for (const Hdu& hdu : file->hdus) {
     const auto names =
         find_coordinates([&](const std::string& name) { return hdu.column(name) != nullptr; },
                          tables.empty() || !wanted.longitude.empty() ? wanted : tables[0].frame);
-    if (names && hdu.column("DATA")) fill_table(add(hdu), *names);
+    // Axis 3 is a position in every telescope's layout, so it marks a table that was renamed.
+    const bool is_sdfits = upper_case(hdu.header.text("EXTNAME")) == "SINGLE DISH" ||
+                           (!names && hdu.column("DATA") && hdu.column("CRVAL3"));
+    if (is_sdfits) {
+      fill_sdfits(add(hdu));
+    } else if (names && hdu.column("DATA")) {
+      fill_table(add(hdu), *names);
+    }
   }
   if (tables.empty() && looks_like_hcgrid(file->hdus)) fill_hcgrid(add(file->hdus[0]));
   if (tables.empty()) refuse(*file);

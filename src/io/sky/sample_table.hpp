@@ -72,7 +72,7 @@ struct SampleTable {
   fits::Field angle_field(const std::string& name, const std::string& unit = "") const;
 };
 
-/// Every SDFITS table; else every table of positions and data; else HCGrid's two images.
+/// Every SDFITS table and every table of positions and data; else HCGrid's two images.
 /// Throws InputError if the file has none of these.
 std::vector<SampleTable> find_sample_tables(const std::string& path, const Frame& wanted);
 

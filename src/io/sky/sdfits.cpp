@@ -80,6 +80,8 @@ class Selector {
     const Numbers step = axis.step.numbers(rows_);
     const Numbers pixel = axis.pixel.numbers(rows_, 1);
     const std::int64_t dropped = keep_if([&](std::int64_t row, std::int64_t product) {
+      if (table_.products == 1 && std::isnan(step(row)))
+        return selection.stokes.contains(value(row));
       // Without CDELT, the codes run away from 0 in the standard's order.
       const double stride = std::isnan(step(row)) ? (value(row) < 0 ? -1 : 1) : step(row);
       const double offset = static_cast<double>(product + 1) - pixel(row);

@@ -132,9 +132,7 @@ fits::Field position_field(const SampleTable& table, int axis) {
 }
 
 double seconds_in(const std::string& unit, const std::string& place) {
-  const std::string name = upper_case(unit);
-  if (name == "MS" || name == "MSEC") return 1e-3;
-  return name.empty() ? 1 : conversion(unit, "s", place).factor;
+  return unit.empty() ? 1 : conversion(unit, "s", place).factor;
 }
 
 double metres_in(const std::string& unit, const std::string& place) {
@@ -149,10 +147,14 @@ void find_columns(SampleTable& table) {
   const auto in_si = [](SpectralType type) {
     return [type](const auto& unit, const auto& place) { return si_in(unit, type, place); };
   };
-  // Few runs need the site and time, so a column of that name which holds text is no fault.
-  const auto if_numeric = [&](std::initializer_list<std::string> names, const auto& factor_of) {
+  // Few runs need the site and time, so a column with text or an unknown unit counts as absent.
+  const auto if_usable = [&](std::initializer_list<std::string> names, const auto& factor_of) {
     const Column column = table.column(names);
-    return column.holds_numbers() ? scaled(column, factor_of) : Column();
+    try {
+      return column.holds_numbers() ? scaled(column, factor_of) : Column();
+    } catch (const InputError&) {
+      return Column();
+    }
   };
   SdfitsColumns& columns = table.sdfits;
   columns.radesys = table.column({"RADESYS", "RADECSYS"});
@@ -169,14 +171,14 @@ void find_columns(SampleTable& table) {
   columns.vframe = scaled(table.column({"VFRAME"}), in_si(SpectralType::radio));
   columns.date = table.column({"DATE-OBS"});
   const auto as_is = [](const auto&, const auto&) { return 1.0; };
-  columns.velref = if_numeric({"VELREF"}, as_is);
-  columns.time = if_numeric({"TIME"}, seconds_in);
-  columns.mjd = if_numeric({"MJD-OBS", "MJD"}, as_is);
-  columns.geocentric = {if_numeric({"OBSGEO-X"}, metres_in), if_numeric({"OBSGEO-Y"}, metres_in),
-                        if_numeric({"OBSGEO-Z"}, metres_in)};
-  columns.geodetic = {if_numeric({"SITELONG", "OBSGEO-L"}, degrees_in),
-                      if_numeric({"SITELAT", "OBSGEO-B"}, degrees_in),
-                      if_numeric({"SITEELEV", "OBSGEO-H"}, metres_in)};
+  columns.velref = if_usable({"VELREF"}, as_is);
+  columns.time = if_usable({"TIME"}, seconds_in);
+  columns.mjd = if_usable({"MJD-OBS", "MJD"}, as_is);
+  columns.geocentric = {if_usable({"OBSGEO-X"}, metres_in), if_usable({"OBSGEO-Y"}, metres_in),
+                        if_usable({"OBSGEO-Z"}, metres_in)};
+  columns.geodetic = {if_usable({"SITELONG", "OBSGEO-L"}, degrees_in),
+                      if_usable({"SITELAT", "OBSGEO-B"}, degrees_in),
+                      if_usable({"SITEELEV", "OBSGEO-H"}, metres_in)};
 }
 
 }  // namespace
