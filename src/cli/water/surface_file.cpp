@@ -1,6 +1,5 @@
 #include "cli/water/surface_file.hpp"
 
-#include "cli/spacing.hpp"
 #include "core/named_at.hpp"
 #include "core/require.hpp"
 #include "core/text.hpp"
@@ -35,11 +34,11 @@ double factor_of(const netcdf::Reader& file, const netcdf::Variable& coordinate,
                           unit.find("FT") != std::string::npos;
   // The several feet differ by millimetres in a kilometre, which matters far from the origin.
   if (is_in_feet && std::fabs(wanted / 0.3048 - 1) < 1e-4) return 1;
-  const Spacing spacing(file, coordinate);
-  SKERRY_REQUIRE(!spacing.is_in_degrees,
+  const std::string start = upper_case(unit.empty() ? coordinate.name : unit).substr(0, 3);
+  SKERRY_REQUIRE(start != "DEG" && start != "LAT" && start != "LON",
                  place << " is in degrees; project the grid to metres first");
   if (unit.empty()) return 1;
-  const double metres = 1000 * spacing.km_a_unit;
+  const double metres = io::conversion(coordinate.units, "m", place).factor;
   SKERRY_REQUIRE(!is_own || wanted == 1 || std::fabs(metres / wanted - 1) < 1e-9,
                  place << " is in " << coordinate.units << ", but its coordinate system in "
                        << crs->unit_name() << "; correct the one that is wrong");
@@ -48,20 +47,20 @@ double factor_of(const netcdf::Reader& file, const netcdf::Variable& coordinate,
 
 Axis axis_of(const netcdf::Reader& file, const netcdf::Dimension& dimension, const io::Crs* crs,
              bool is_own) {
-  netcdf::Variable coordinate = file.require(dimension.name);
+  const netcdf::Variable coordinate = file.require(dimension.name);
   const double factor = factor_of(file, coordinate, crs, is_own);
-  coordinate.units.clear();
-  const Spacing spacing(file, coordinate);
   const std::vector<double> values = file.read(coordinate);
-  SKERRY_REQUIRE(spacing.step != 0 && static_cast<std::int64_t>(values.size()) == dimension.length,
+  SKERRY_REQUIRE(static_cast<std::int64_t>(values.size()) == dimension.length &&
+                     values.size() > 1 && values.front() != values.back(),
                  file.path() << ": " << coordinate.name << " needs at least two different values");
+  const double step = (values.back() - values.front()) / static_cast<double>(values.size() - 1);
   for (std::size_t k = 0; k < values.size(); ++k) {
-    const double error = std::fabs(values[k] - values[0] - static_cast<double>(k) * spacing.step);
+    const double error = std::fabs(values[k] - values[0] - static_cast<double>(k) * step);
     SKERRY_REQUIRE(
-        error < 0.01 * std::fabs(spacing.step) + 1.2e-7 * std::fabs(values[k]),
+        error < 0.01 * std::fabs(step) + 1.2e-7 * std::fabs(values[k]),
         file.path() << ": " << coordinate.name << " is not evenly spaced at index " << k);
   }
-  return {dimension.length, factor * values[0], factor * spacing.step};
+  return {dimension.length, factor * values[0], factor * step};
 }
 
 bool is_x(const netcdf::Reader& file, const netcdf::Dimension& dimension) {
@@ -72,12 +71,17 @@ bool is_x(const netcdf::Reader& file, const netcdf::Dimension& dimension) {
          file.text(coordinate, "standard_name") == "projection_x_coordinate";
 }
 
+/// Of y and x, after any of length 1, as a raster's one band or a frame's one time.
+bool is_map(const netcdf::Variable& variable) {
+  const auto& all = variable.dimensions;
+  return all.size() >= 2 && std::all_of(all.begin(), all.end() - 2,
+                                        [](const netcdf::Dimension& d) { return d.length == 1; });
+}
+
 netcdf::Variable only_map(const netcdf::Reader& file) {
   std::vector<std::string> names = file.names();
   names.erase(std::remove_if(names.begin(), names.end(),
-                             [&](const std::string& name) {
-                               return file.require(name).dimensions.size() != 2;
-                             }),
+                             [&](const std::string& name) { return !is_map(file.require(name)); }),
               names.end());
   SKERRY_REQUIRE(
       names.size() == 1,
@@ -152,15 +156,16 @@ void SurfaceFile::read_netcdf(const io::Setting& name, const std::string& unit,
                               const std::optional<io::Crs>& assumed) {
   const netcdf::Reader file(path_);
   const netcdf::Variable variable = name ? file.require(name.text()) : only_map(file);
-  SKERRY_REQUIRE(variable.dimensions.size() == 2, path_ << ": " << variable.name << " has "
-                                                        << variable.dimensions.size()
-                                                        << " dimensions, but needs y and x");
-  const bool is_transposed = is_x(file, variable.dimensions[0]);
+  SKERRY_REQUIRE(is_map(variable), path_ << ": " << variable.name << " has "
+                                         << variable.dimensions.size()
+                                         << " dimensions, but needs y and x");
+  const auto dimensions = variable.dimensions.end() - 2;
+  const bool is_transposed = is_x(file, dimensions[0]);
   crs_ = io::Crs::of(file, variable);
   const io::Crs* crs = crs_ ? &*crs_ : assumed ? &*assumed : nullptr;
-  const Axis x = axis_of(file, variable.dimensions[is_transposed ? 0 : 1], crs, crs_.has_value());
-  const Axis y = axis_of(file, variable.dimensions[is_transposed ? 1 : 0], crs, crs_.has_value());
-  if (crs == nullptr && !file.require(variable.dimensions[0].name).units.empty()) metres_ = 1;
+  const Axis x = axis_of(file, dimensions[is_transposed ? 0 : 1], crs, crs_.has_value());
+  const Axis y = axis_of(file, dimensions[is_transposed ? 1 : 0], crs, crs_.has_value());
+  if (crs == nullptr && !file.require(dimensions[0].name).units.empty()) metres_ = 1;
   has_unit_ = !variable.units.empty();
   double scale = unit == "m" && upper_case(file.text(variable, "positive")) == "DOWN" ? -1 : 1;
   if (!unit.empty() && !variable.units.empty())
