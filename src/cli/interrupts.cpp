@@ -6,32 +6,37 @@ namespace skerry::cli {
 namespace {
 
 std::atomic<bool> is_asked_to_stop = false;
-
-void catch_signal(int number, int flags, struct sigaction& earlier) {
-  struct sigaction action {};
-  action.sa_handler = [](int) { is_asked_to_stop = true; };
-  action.sa_flags = SA_RESTART | flags;
-  sigaction(number, &action, &earlier);
-}
+std::atomic<bool> is_asked_to_save = false;
 
 }  // namespace
 
 Interrupts::Interrupts(double minutes_between_saves)
     : seconds_between_saves_(60 * minutes_between_saves) {
   is_asked_to_stop = false;
-  catch_signal(SIGINT, SA_RESETHAND, earlier_interrupt_);
-  catch_signal(SIGTERM, 0, earlier_terminate_);  // a batch system and mpirun may each send one
+  is_asked_to_save = false;
+  for (std::size_t k = 0; k < signals.size(); ++k) {
+    sigaction(signals[k], nullptr, &earlier_[k]);
+    if (signals[k] == SIGHUP && earlier_[k].sa_handler == SIG_IGN) continue;  // as under nohup
+    struct sigaction action {};
+    action.sa_handler = [](int number) {
+      (number == SIGUSR1 ? is_asked_to_save : is_asked_to_stop) = true;
+    };
+    // The others may come twice: from a batch system and from mpirun.
+    action.sa_flags = SA_RESTART | (signals[k] == SIGINT ? SA_RESETHAND : 0);
+    sigaction(signals[k], &action, nullptr);
+  }
 }
 
 Interrupts::~Interrupts() {
-  sigaction(SIGINT, &earlier_interrupt_, nullptr);
-  sigaction(SIGTERM, &earlier_terminate_, nullptr);
+  for (std::size_t k = 0; k < signals.size(); ++k) sigaction(signals[k], &earlier_[k], nullptr);
 }
 
 Interrupts::Action Interrupts::poll(const Communicator& ranks) {
-  const Action own = is_asked_to_stop                                  ? Action::save_and_stop
-                     : since_save_.seconds() >= seconds_between_saves_ ? Action::save
-                                                                       : Action::go_on;
+  const bool is_due =
+      is_asked_to_save.exchange(false) || since_save_.seconds() >= seconds_between_saves_;
+  const Action own = is_asked_to_stop ? Action::save_and_stop
+                     : is_due         ? Action::save
+                                      : Action::go_on;
   const auto agreed = static_cast<Action>(-ranks.min(-static_cast<std::int64_t>(own)));
   if (agreed == Action::save) since_save_.lap();
   return agreed;

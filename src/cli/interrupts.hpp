@@ -3,12 +3,14 @@
 #include "core/communicator.hpp"
 #include "core/timers.hpp"
 
+#include <array>
 #include <csignal>
 
 namespace skerry::cli {
 
-/// Tells a long run when to write a restart. While it lives, SIGINT and SIGTERM ask the run to stop
-/// instead of ending the process; a second SIGINT ends it.
+/// Tells a long run when to write a restart. While it lives, SIGINT, SIGTERM, SIGHUP and SIGXCPU
+/// ask the run to stop instead of ending the process, and SIGUSR1 to save and go on. A second
+/// SIGINT ends it.
 class Interrupts {
  public:
   enum class Action { go_on, save, save_and_stop };
@@ -25,10 +27,11 @@ class Interrupts {
   static bool is_stopping(const Communicator& ranks);
 
  private:
+  static constexpr std::array<int, 5> signals = {SIGINT, SIGTERM, SIGHUP, SIGXCPU, SIGUSR1};
+
   double seconds_between_saves_;
   Stopwatch since_save_;
-  struct sigaction earlier_interrupt_ {};
-  struct sigaction earlier_terminate_ {};
+  std::array<struct sigaction, signals.size()> earlier_ = {};
 };
 
 }  // namespace skerry::cli

@@ -6,6 +6,7 @@
 
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #ifdef _OPENMP
 #include <omp.h>
@@ -128,12 +129,31 @@ std::string host_name() {
 std::int64_t free_host_bytes() {
   std::int64_t bytes = 1024 * system_number("/proc/meminfo", "MemAvailable");
   if (bytes <= 0) bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  // A batch system or container may set a limit on any level of the control group.
-  for (std::string group = "/" + system_value("/proc/self/cgroup", "0::"); !group.empty();
-       group.erase(group.rfind('/'))) {
-    const std::string folder = "/sys/fs/cgroup" + group;
-    if (const std::int64_t limit = system_number(folder + "/memory.max"); limit > 0) {
-      bytes = std::min(bytes, limit - system_number(folder + "/memory.stat", "anon "));
+  // A batch system or container may set a limit on any level of a control group, of either version.
+  const auto fit_group = [&](const std::string& root, const std::string& own,
+                             const char* limit_file, const char* used_key) {
+    for (std::string group = "/" + own; !group.empty(); group.erase(group.rfind('/'))) {
+      const std::string folder = root + group;
+      if (const std::int64_t limit = system_number(folder + limit_file); limit > 0)
+        bytes = std::min(bytes, limit - system_number(folder + "/memory.stat", used_key));
+    }
+  };
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {  // "id:controllers:path"
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    const std::string controllers = line.substr(first + 1, second - first - 1);
+    const std::string own = line.substr(second + 1);
+    if (controllers.empty()) fit_group("/sys/fs/cgroup", own, "/memory.max", "anon ");
+    if (controllers == "memory")
+      fit_group("/sys/fs/cgroup/memory", own, "/memory.limit_in_bytes", "total_rss ");
+  }
+  // ulimit -v and -d
+  for (const auto& [kind, used_key] :
+       {std::pair(RLIMIT_AS, "VmSize"), std::pair(RLIMIT_DATA, "VmData")}) {
+    if (rlimit limit{}; getrlimit(kind, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+      bytes = std::min(bytes, static_cast<std::int64_t>(limit.rlim_cur) -
+                                  1024 * system_number("/proc/self/status", used_key));
     }
   }
   return bytes;

@@ -9,13 +9,46 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 namespace skerry::io {
 
-InputFile::InputFile(std::string path)
-    : path_(std::move(path)), file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+namespace {
+
+/// A pipe can be read only once, so its copy is kept for whoever opens it again. By device and
+/// inode.
+std::map<std::pair<dev_t, ino_t>, Descriptor> copies_of_pipes;
+std::mutex pipes_mutex;
+
+Descriptor duplicate(const Descriptor& file) {
+  return Descriptor(::fcntl(file.number(), F_DUPFD_CLOEXEC, 0));
+}
+
+}  // namespace
+
+InputFile::InputFile(std::string path) : path_(std::move(path)) {
+  struct stat named {};
+  if (::stat(path_.c_str(), &named) != 0 || !S_ISFIFO(named.st_mode)) {
+    open();
+    return;
+  }
+  const std::lock_guard<std::mutex> lock(pipes_mutex);
+  Descriptor& copy = copies_of_pipes[{named.st_dev, named.st_ino}];
+  if (copy.is_open()) {
+    file_ = duplicate(copy);
+    size_ = ::lseek(file_.number(), 0, SEEK_END);
+    is_unpacked_ = true;
+  } else {
+    open();
+    copy = duplicate(file_);
+  }
+}
+
+void InputFile::open() {
+  file_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};
   if (!file_.is_open() || ::fstat(file_.number(), &status) != 0) {
     const std::string cause = system_cause();

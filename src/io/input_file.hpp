@@ -32,6 +32,7 @@ class InputFile {
   void read_ahead(std::int64_t offset, std::int64_t bytes) const;
 
  private:
+  void open();
   void unpack();
 
   std::string path_;

@@ -19,10 +19,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Where a path leads, also through a folder or to a link's target that does not exist yet.
 fs::path resolved(const std::string& path) {
+  constexpr int most_links = 40;  // as in Linux
   std::error_code error;
-  const fs::path result = fs::weakly_canonical(fs::absolute(path, error), error);
-  return error ? fs::path(path) : result;
+  fs::path result = fs::absolute(path, error);
+  for (int links = 0; links < most_links; ++links) {
+    const fs::path before = result;
+    result = fs::weakly_canonical(result, error);
+    if (error) return path;
+    if (fs::is_symlink(result, error))
+      result = result.parent_path() / fs::read_symlink(result, error);
+    if (result == before) break;
+  }
+  return result;
 }
 
 /// The same for all names of a file that exists.
@@ -30,6 +40,17 @@ std::optional<std::string> identity(const std::string& path) {
   struct stat file {};
   if (::stat(path.c_str(), &file) != 0) return std::nullopt;
   return std::to_string(file.st_dev) + ":" + std::to_string(file.st_ino);
+}
+
+/// As with `-o /dev/stdout >> log`, where replacing the file would lose the log.
+bool is_log(const struct stat& file) {
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat own {};
+    if (::fstat(stream, &own) == 0 && own.st_dev == file.st_dev && own.st_ino == file.st_ino &&
+        (::fcntl(stream, F_GETFL) & O_APPEND) != 0)
+      return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -42,6 +63,8 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   const bool exists = ::stat(destination.c_str(), &earlier) == 0;
   SKERRY_REQUIRE(destination.has_filename() && (!exists || S_ISREG(earlier.st_mode)),
                  path_ << ": cannot write it: it is a folder or a device, not a file");
+  SKERRY_REQUIRE(!exists || !is_log(earlier),
+                 path_ << ": cannot write it: that would replace the log that this run appends to");
   const bool allowed = exists ? ::access(destination.c_str(), W_OK) == 0 : errno == ENOENT;
   if (allowed) {
     const fs::path folder = destination.parent_path();
@@ -143,7 +166,10 @@ void make_folder(const std::string& path) {
 
 void require_distinct(const std::vector<std::string>& outputs,
                       const std::vector<std::string>& inputs) {
-  const auto key = [](const std::string& path) { return identity(path).value_or(resolved(path)); };
+  const auto key = [](const std::string& path) {
+    const std::string place = resolved(path);
+    return identity(place).value_or(place);
+  };
   std::map<std::string, std::string> read;
   for (const std::string& input : inputs) {
     if (!input.empty()) read.emplace(key(input), input);
