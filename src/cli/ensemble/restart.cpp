@@ -162,6 +162,7 @@ void EnsembleRestart::load_waves(const Scene& scene, Population& population) con
   auto covariances = scene.config.perturbation.correlations;
   for (const std::uint32_t stream : streams) covariances[stream][stream] = 1;
   std::vector<std::vector<double>> fields;
+  fields.reserve(tables.size());
   for (const Table& table : tables) fields.push_back(table.read());
   for (std::size_t k = 0; k < tables.size(); ++k) {
     const std::string name = "waves_" + tables[k].name;
