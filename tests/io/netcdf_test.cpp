@@ -106,7 +106,8 @@ TEST_CASE("unsigned values, lists of missing ones and units are honoured", "[io]
   nc_put_att_text(id, 0, "_Unsigned", 4, "true");
   nc_close(id);
   const netcdf::Reader file(path);
-  const netcdf::Variable variable = file.require("v0");
+  netcdf::Variable variable = file.require("v0");
+  variable.conversion = io::conversion(variable.units, "mm", path);
   const std::vector<double> stored = by_library(path, 0, {{0, 0, 0}, {3, 5, 301}});
   const std::vector<double> got = file.read(variable);
   for (std::size_t k = 0; k < stored.size(); ++k) {
