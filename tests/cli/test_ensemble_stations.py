@@ -73,6 +73,16 @@ def test_the_accumulation_fills_a_gap_in_the_increments(whole):
     assert snow(record)[-1] == pytest.approx(whole[-1], abs=10)  # when it fell is not known
 
 
+def test_increments_that_hide_the_falls_of_a_level_add_no_water(whole):
+    levels = LEVEL + np.random.default_rng(4).choice([0, 2.5, 5], 170)
+    clipped = np.diff(levels, append=levels[-1]).clip(0)
+    assert clipped.sum() > RAIN.sum() + 100
+    got = snow(extremes() | {INCREMENTS: clipped, LEVELS: levels})
+    np.testing.assert_allclose(got, whole, atol=10)
+    measured = snow(extremes() | {INCREMENTS: RAIN, LEVELS: levels})
+    np.testing.assert_allclose(measured, whole, atol=1e-4)
+
+
 def test_neighbours_fill_long_gaps_by_their_ratio_and_difference(whole):
     own = extremes(without(LOW, 40, 100)) | {INCREMENTS: without(RAIN, 70, 130)}
     got = snow(own, extremes(LOW + 4) | {INCREMENTS: RAIN / 2})

@@ -3,6 +3,7 @@
 #include "support/catch.hpp"
 
 #include <limits>
+#include <numeric>
 
 namespace skerry::io::hydro {
 namespace {
@@ -37,6 +38,16 @@ TEST_CASE("jitter in a gauge's level or its increments adds no water", "[io]") {
   CHECK(from_levels({100, 104, 100, 112, 116, 112, 120}) == Values{2, 0, 10, 2, 0, 6});
   CHECK(precipitation(&StationDay::precipitation, {4, -4, 12, 4, -4, 8}, 6) ==
         Values{2, 0, 10, 2, 0, 6});
+}
+
+TEST_CASE("jitter of more than an inch is no emptying of the gauge", "[io]") {
+  Values levels(101, 500);
+  for (std::size_t day = 1; day < 100; ++day)
+    levels[day] += day % 4 == 1 ? 15 : day % 4 == 2 ? -15 : 0;
+  for (std::size_t day = 1; day < 100; day += 8) levels[day] += 30;
+  const Values amounts = from_levels(levels);
+  // The fit runs from 500 to the mean of the last four levels: 545, 485, 500 and 500.
+  CHECK(std::fabs(std::accumulate(amounts.begin(), amounts.end(), 0.0) - 7.5) < 1e-9);
 }
 
 TEST_CASE("a spike or a dropout of the level adds no water", "[io]") {

@@ -7,7 +7,7 @@
 namespace skerry::io::hydro {
 namespace {
 
-constexpr double most_jitter = 26;  // [mm]; an inch
+constexpr double inch = 26;  // [mm], rounded up
 
 struct Level {
   std::size_t day;
@@ -34,6 +34,19 @@ std::vector<double> monotone_fit(const std::vector<double>& values) {
   return fit;
 }
 
+/// The largest fall that is still jitter [mm]: an inch, or more in a gauge that often falls far.
+double jitter_of(const std::vector<StationDay>& days) {
+  constexpr std::size_t often = 20;
+  std::vector<double> falls;
+  for (std::size_t day = 1; day < days.size(); ++day) {
+    const double fall = days[day - 1].accumulation - days[day].accumulation;
+    if (fall > 0) falls.push_back(fall);
+  }
+  if (falls.size() < often || often * falls.size() < days.size()) return inch;
+  std::sort(falls.begin(), falls.end());
+  return larger(inch, 6 * falls[falls.size() / 2]);  // four standard deviations, if it is normal
+}
+
 /// The place among the days of the last 1 October up to this level's.
 std::ptrdiff_t october_before(const Level& level, int first_day) {
   const Date date = date_of(first_day + static_cast<int>(level.day));
@@ -49,7 +62,8 @@ bool starts_water_year(const Level& before, const Level& after, int first_day) {
 }
 
 /// Without spikes and dropouts: jumps that are undone by another within a few readings.
-std::vector<Level> levels_of(const std::vector<StationDay>& days, int first_day) {
+std::vector<Level> levels_of(const std::vector<StationDay>& days, int first_day,
+                             double most_jitter) {
   constexpr std::size_t longest = 10;
   std::vector<Level> all;
   for (std::size_t day = 0; day < days.size(); ++day) {
@@ -79,7 +93,8 @@ std::vector<Level> levels_of(const std::vector<StationDay>& days, int first_day)
 }  // namespace
 
 std::vector<Rise> rises_of(const std::vector<StationDay>& days, int first_day) {
-  const std::vector<Level> levels = levels_of(days, first_day);
+  const double most_jitter = jitter_of(days);
+  const std::vector<Level> levels = levels_of(days, first_day, most_jitter);
   const auto is_new_year = [&](std::size_t k) {
     return k > 0 && starts_water_year(levels[k - 1], levels[k], first_day);
   };
@@ -101,6 +116,26 @@ std::vector<Rise> rises_of(const std::vector<StationDay>& days, int first_day) {
       rises.push_back({levels[first + k - 1].day, levels[first + k].day, fit[k] - fit[k - 1]});
   }
   return rises;
+}
+
+void drop_clipped_increments(std::vector<StationDay>& days) {
+  constexpr double rounding = 0.11;  // [mm]
+  std::vector<std::size_t> copies;
+  std::size_t others = 0;
+  std::size_t hidden_falls = 0;
+  for (std::size_t day = 0; day + 1 < days.size(); ++day) {
+    const double rise = days[day + 1].accumulation - days[day].accumulation;
+    if (!(rise > -inch) || !days[day].has_precipitation()) continue;
+    if (std::fabs(days[day].precipitation - positive_part(rise)) > rounding) {
+      ++others;
+    } else {
+      copies.push_back(day);
+      hidden_falls += rise < -rounding ? 1 : 0;
+    }
+  }
+  // A sound increment beside a jittering level differs from its rise about as often as that falls.
+  if (hidden_falls <= 5 * others) return;
+  for (const std::size_t day : copies) days[day].precipitation = NAN;
 }
 
 void cancel_negative_increments(std::vector<StationDay>& days) {

@@ -16,6 +16,10 @@ struct Rise {
 /// Between each two successive levels, except across a reset that hides what fell.
 std::vector<Rise> rises_of(const std::vector<StationDay>& days, int first_day);
 
+/// The NRCS's increments are the level's daily rises with its falls set to 0, which counts that
+/// wandering as precipitation. Removes increments of that kind, so that the fit takes their place.
+void drop_clipped_increments(std::vector<StationDay>& days);
+
 /// Slightly negative increments are that wandering too, and cancel the positive ones beside them.
 void cancel_negative_increments(std::vector<StationDay>& days);
 

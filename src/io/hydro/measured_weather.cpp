@@ -14,6 +14,7 @@ MeasuredWeather::MeasuredWeather(const PlacedReport& station, int until)
       days_(station.report->days) {
   days_.resize(larger(last + 2 - first, 1));  // the level at the start of `until` is known
   const std::vector<Rise> rises = rises_of(days_, first);
+  drop_clipped_increments(days_);
   days_.pop_back();
   cancel_negative_increments(days_);
   for (StationDay& day : days_) {
