@@ -1,6 +1,6 @@
 add_library(skerry_io STATIC
   csv_table.cpp csv_writer.cpp esri_grid.cpp input_file.cpp output_file.cpp text_file.cpp
-  time_text.cpp units.cpp vtk.cpp)
+  time_text.cpp time_zone.cpp units.cpp vtk.cpp)
 skerry_configure_target(skerry_io)
 target_link_libraries(skerry_io PUBLIC skerry::core_host PRIVATE fmt::fmt PNG::PNG ZLIB::ZLIB)
 add_subdirectory(hydro)

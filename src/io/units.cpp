@@ -77,7 +77,7 @@ const std::vector<Named> wholes = {
      {1, {0, 0, 0, 1}}},
     {"k °k degk degreek degreesk kelvin kelvins degreekelvin degreeskelvin",
      {1, {0, 0, 0, 1}, 273.15}},
-    {"f °f ºf degf degreef degreesf fahrenheit degreefahrenheit degreesfahrenheit",
+    {"f °f ºf of degf degreef degreesf fahrenheit degreefahrenheit degreesfahrenheit",
      {5.0L / 9, {0, 0, 0, 1}, 32}},
     {"° deg degree degrees degreenorth degreesnorth degreeeast degreeseast degreesn degreese "
      "degreen degreee decimaldegrees arcdegree degreestrue degreesfromnorth "
@@ -136,18 +136,21 @@ bool multiply_by_term(Unit& unit, std::string_view term, int sign) {
   return true;
 }
 
-/// What stands between two slashes. A numerator may be 1, and a denominator may start with a whole
-/// number, as in "MM/3H".
+/// What stands between two slashes. A numerator may be 1, and what divides may start with a whole
+/// number, as in "MM/3H" and "MM 3H-1".
 bool multiply_by_terms(Unit& unit, std::string_view terms, int sign) {
   if (terms == "1") return true;
-  const std::size_t length = terms.find_first_not_of(digits);
-  if (sign < 0 && length > 0 && length < 5 && terms[0] != '0') {
-    unit.si /= std::stoi(std::string(terms.substr(0, length)));
-    terms.remove_prefix(length);
+  for (std::string_view term : split(terms, ' ')) {
+    const std::size_t length = std::min(term.find_first_not_of(digits), term.size());
+    const bool is_inverse = term.size() > 2 && term.substr(term.size() - 2) == "-1";
+    if ((sign < 0) != is_inverse && length > 0 && length < 5 && term[0] != '0' &&
+        terms != term.substr(0, length)) {
+      unit.si /= std::stoi(std::string(term.substr(0, length)));
+      term.remove_prefix(length);
+    }
+    if (!multiply_by_term(unit, term, sign)) return false;
   }
-  const std::vector<std::string_view> all = split(terms, ' ');
-  return std::all_of(all.begin(), all.end(),
-                     [&](std::string_view term) { return multiply_by_term(unit, term, sign); });
+  return true;
 }
 
 std::optional<Unit> parse(std::string_view written) {
@@ -156,11 +159,13 @@ std::optional<Unit> parse(std::string_view written) {
   const std::string upper = upper_case(written);
   if (auto whole = look_up(wholes, replaced(upper, {{" ", ""}, {"_", ""}, {".", ""}})))
     return whole;
-  const std::string product = replaced(
-      upper, {{"**", ""},     {"^", ""},           {"{", ""},   {"}", ""},    {"(", ""},
-              {")", ""},      {"⁻", "-"},          {"¹", "1"},  {"²", "2"},   {"³", "3"},
-              {"·", " "},     {"*", " "},          {".", " "},  {"_", " "},   {" OF WATER", ""},
-              {" WATER", ""}, {" EQUIVALENT", ""}, {"H2O", ""}, {" W E", ""}, {" PER ", "/"}});
+  const std::string product =
+      replaced(upper, {{"**", ""},          {"^", ""},          {"{", ""},         {"}", ""},
+                       {"(", ""},           {")", ""},          {"⁻", "-"},        {"¹", "1"},
+                       {"²", "2"},          {"³", "3"},         {"·", " "},        {"*", " "},
+                       {".", " "},          {"_", " "},         {" OF WATER", ""}, {" WATER", ""},
+                       {" EQUIVALENT", ""}, {"H2O", ""},        {" W E", ""},      {" PER ", "/"},
+                       {"/TIMESTEP", ""},   {"/TIME STEP", ""}, {"/STEP", ""},     {"-H", "H"}});
   Unit unit;
   int sign = 1;  // all that follows a slash divides, as in "kJ/m2 h"
   for (const std::string_view part : split(product, '/')) {

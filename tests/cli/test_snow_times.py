@@ -113,10 +113,23 @@ def test_a_zone_is_moved_to_the_decks_clock(origin, conventions, first):
     assert_temperatures(deck, TA[first : first + 96])
 
 
-def test_a_zone_in_a_heading_is_moved_too_but_dates_stay():
+@pytest.mark.parametrize(
+    ("title", "first"),
+    [
+        ("Year Month Day Hour(UTC) Ta", 6),
+        ("Year Month Day Hour_UTC Ta", 6),
+        ("Year Month Day Hour Ta (degC, EST)", 1),
+        ("Air temperature, with times in UTC", 6),
+    ],
+)
+def test_a_zone_in_a_heading_is_moved_too(title, first):
     deck = SmallDeck(hours=1, utc=-6)
-    deck.text("Ta", TA, title="Year Month Day Hour(UTC) Ta")
-    assert_temperatures(deck, TA[6:102])
+    deck.text("Ta", TA, title=title)
+    assert_temperatures(deck, TA[first : first + 96])
+
+
+def test_dates_stay_whatever_their_zone():
+    deck = SmallDeck(hours=1, utc=-6)
     deck.grid("Ta", TA, np.arange(200), axis={"units": "days since 2010-01-01 00:00 UTC"})
     assert_temperatures(deck, TA[:4].repeat(24))
 
@@ -141,6 +154,13 @@ def test_calendars(units, calendar, first):
     deck = SmallDeck()
     deck.grid("Ta", TA, first + np.arange(200) / 8, axis={"units": units, "calendar": calendar})
     assert_temperatures(deck, TA[:32])
+
+
+def test_absolute_times_as_cdo_writes_them():
+    deck = SmallDeck()
+    times = np.append(20091231, 20100101 + np.arange(8))[:, None] + np.arange(8) / 8
+    deck.grid("Ta", TA[:72], times.ravel(), axis={"units": "day as %Y%m%d.%f"})
+    assert_temperatures(deck, TA[8:40])
 
 
 def test_times_that_have_no_dates_are_refused():

@@ -9,6 +9,7 @@ from small_deck import SmallDeck, X, Y, noise, write_grid
 
 RATE = noise(32, 0, 2e-3)  # [m/h]
 PATTERN = np.array([[0.5, 0.7, 0.9], [1.3, 1.6, 2.0]])
+HALF_Y, HALF_X = Y[0] - 250 + 500 * np.arange(4), X[0] - 250 + 500 * np.arange(6)
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,12 @@ PATTERN = np.array([[0.5, 0.7, 0.9], [1.3, 1.6, 2.0]])
         ("Prec: kg m-2 s-1", 1 / 3.6),
         ("Precipitation in mm/day", 24000),
         ("Gauge 3\nyear month day hour prec_mm", 3000),
-        ("Precipitation (Logan)", 1),
+        ("year month day hour prec_mm_hr", 1000),
+        ("Precipitation (total mm)", 3000),
+        ("Precipitation (mm/timestep)", 3000),
+        ("Precipitation (mm/3-hr)", 3000),
+        ("Precipitation (kg m-2 6h-1)", 6000),
+        ("Precipitation (Logan) (West) (-1) (1/10/2009)", 1),
     ],
 )
 def test_a_unit_in_a_heading_counts(title, factor):
@@ -57,6 +63,8 @@ def test_units_that_cannot_be_right_are_refused():
     deck = SmallDeck()
     deck.text("Prec", RATE, title="Year Month Day Hour P(furlongs)")
     assert "Prec.txt, line 1: Prec has the unit 'furlongs', which does not" in deck.refusal()
+    deck.text("Prec", RATE, title="Precipitation (mm/month)")
+    assert "Prec has the unit 'mm/month', which does not" in deck.refusal()
     deck.grid("Prec", RATE, units="K")
     assert "Prec0.nc: Prec has the unit 'K', which does not convert to m/h" in deck.refusal()
     deck.text("Prec", 1000 * RATE)
@@ -111,7 +119,7 @@ def test_an_output_is_not_labelled_with_a_unit_that_it_lacks():
         (Y, X[::-1] + 0.3, PATTERN[:, ::-1]),
         (Y[::-1] - 500, X + 500, PATTERN[::-1]),  # corners
         (Y[0] + 1000 * np.arange(-4, 6), X[0] + 1000 * np.arange(-4, 7), np.pad(PATTERN, 4)),
-        (Y[0] + 500 * np.arange(4), X[0] + 500 * np.arange(6), PATTERN.repeat(2, 0).repeat(2, 1)),
+        (HALF_Y, HALF_X, PATTERN.repeat(2, 0).repeat(2, 1)),
     ],
 )
 def test_forcing_and_site_maps_are_placed_by_their_coordinates(y, x, pattern):
@@ -124,6 +132,19 @@ def test_forcing_and_site_maps_are_placed_by_their_coordinates(y, x, pattern):
     assert_allclose(variable("out/P.nc", "P"), RATE[:, None, None] * PATTERN, rtol=1e-6)
     assert_allclose(variable("out/SWE.nc", "SWE")[0], PATTERN, atol=0.02)
     assert deck.stderr == ""
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_finer_grid_is_averaged_by_area(order):
+    """Its cells of 400 m start 400 m before the watershed's, so some are shared between two."""
+    deck, fine = SmallDeck(), noise(70).reshape(7, 10)
+    fine[2, 3] = np.nan
+    y, x = Y[0] - 700 + 400 * np.arange(7), X[0] - 700 + 400 * np.arange(10)
+    deck.grid("Prec", RATE, y=y[::order], x=x, pattern=fine[::order])
+    deck.run()
+    squares = fine.repeat(2, 0).repeat(2, 1)[2:12, 2:17].reshape(2, 5, 3, 5)
+    expected = RATE[:, None, None] * np.nanmean(squares, (1, 3))
+    assert_allclose(variable("out/P.nc", "P"), expected, rtol=1e-6)
 
 
 def test_a_coarser_grid_in_kilometres_serves_the_cells_within_its_own():

@@ -3,6 +3,7 @@
 #include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
+#include "io/time_zone.hpp"
 
 #include <utility>
 
@@ -47,16 +48,9 @@ Stamp with_time_of_day(int day, const CsvTable& table, std::size_t column) {
 }  // namespace
 
 UtcOffset zone_named(std::string_view label, const std::string& place) {
-  // North America's as the USGS writes them, and Europe's.
-  static const std::map<std::string, double> abbreviations = {
-      {"EST", -5}, {"EDT", -4}, {"CST", -6},  {"CDT", -5},  {"MST", -7},  {"MDT", -6},
-      {"PST", -8}, {"PDT", -7}, {"AKST", -9}, {"AKDT", -8}, {"HST", -10}, {"WET", 0},
-      {"WEST", 1}, {"BST", 1},  {"CET", 1},   {"CEST", 2},  {"EET", 2},   {"EEST", 3}};
-  std::string name = upper_case(trimmed(label));
-  if (const auto found = abbreviations.find(name); found != abbreviations.end())
-    return found->second;
-  if (name.size() > 3 && (name.rfind("UTC", 0) == 0 || name.rfind("GMT", 0) == 0)) name.erase(0, 3);
-  if (const auto stamp = parse_stamp("1970-01-01 00:00 " + name)) return stamp->zone;
+  if (const UtcOffset zone = parse_zone(label)) return zone;
+  const std::string name = upper_case(trimmed(label));
+  if (name.empty()) return std::nullopt;
   const bool is_abbreviation = name.size() <= 4 && name.back() == 'T' && name != "LST";
   const bool is_region =
       name.find('/') != std::string::npos && name.find("YY") == std::string::npos;

@@ -80,6 +80,24 @@ std::int64_t cell_holding(double point, const std::vector<double>& rising, doubl
   return point + slack < (rising[above - 1] + rising[above]) / 2 ? above - 1 : above;
 }
 
+/// Of the cells at `rising`, at least two, with the span from `from` to `to`.
+std::vector<AxisMatch::Overlap> overlaps_with(double from, double to,
+                                              const std::vector<double>& rising, double slack) {
+  const auto size = static_cast<std::int64_t>(rising.size());
+  const auto edge = [&](std::int64_t k) {  // below cell k
+    const std::int64_t inner = std::clamp<std::int64_t>(k, 1, size - 1);
+    return (rising[inner - 1] + rising[inner]) / 2 +
+           static_cast<double>(k - inner) * (rising[inner] - rising[inner - 1]);
+  };
+  std::vector<AxisMatch::Overlap> overlaps;
+  const std::int64_t above = std::lower_bound(rising.begin(), rising.end(), from) - rising.begin();
+  for (std::int64_t k = std::max<std::int64_t>(above - 1, 0); k < size && edge(k) < to; ++k) {
+    const double length = std::min(edge(k + 1), to) - std::max(edge(k), from);
+    if (length > slack) overlaps.push_back({k, length});
+  }
+  return overlaps;
+}
+
 }  // namespace
 
 Coordinate::Coordinate(const Reader& file, const Variable& variable)
@@ -111,7 +129,7 @@ bool runs_east(const Reader& file, const std::string& dimension) {
 }
 
 AxisMatch by_position(std::int64_t length) {
-  AxisMatch match{std::vector<std::int64_t>(length)};
+  AxisMatch match{std::vector<std::int64_t>(length), true, {}};
   std::iota(match.indices.begin(), match.indices.end(), 0);
   return match;
 }
@@ -134,12 +152,20 @@ AxisMatch match_axis(Coordinate own, const Coordinate& wanted, double spacing) {
   const double offset = (wanted.values.front() + wanted.values.back()) / 2 - middle;
   const bool is_of_corners = is_as_long && is_alike && std::fabs(offset) <= width / 2 + slack;
   const double shift = is_of_corners || (is_as_long && is_index(own)) ? offset : 0;
+  const double wanted_width = wanted.values.size() > 1 ? wanted.spacing() : spacing;
+  const bool is_finer = size > 1 && width < wanted_width - slack;
   for (std::size_t k = 0; k < wanted.values.size(); ++k) {
     double point = wanted.values[k] - shift;
     if (is_angle) point -= 360 * std::round((point - middle) / 360);
     const std::int64_t cell = cell_holding(point, own.values, width, slack);
     match.indices[k] = cell >= 0 && is_reversed ? size - 1 - cell : cell;
     if (cell >= 0 && std::fabs(own.values[cell] - point) > slack) match.is_same_grid = false;
+    if (!is_finer) continue;
+    match.overlaps.push_back(overlaps_with(point - wanted_width / 2, point + wanted_width / 2,
+                                           own.values, 0.01 * width));
+    for (AxisMatch::Overlap& overlap : match.overlaps.back()) {
+      if (is_reversed) overlap.index = size - 1 - overlap.index;
+    }
   }
   if (!is_alike && size > 1 && wanted.values.size() > 1) match.is_same_grid = false;
   return match;

@@ -28,6 +28,15 @@ bool runs_east(const Reader& file, const std::string& dimension);
 struct AxisMatch {
   std::vector<std::int64_t> indices;  ///< of the cell that holds each wanted centre, or -1
   bool is_same_grid = true;           ///< each is that very cell, not one that overlaps it
+
+  struct Overlap {
+    std::int64_t index;
+    double length;
+  };
+
+  /// For each wanted cell, those that lie within it, wholly or in part. Empty unless they are
+  /// finer.
+  std::vector<std::vector<Overlap>> overlaps;
 };
 
 /// For a dimension without coordinates.

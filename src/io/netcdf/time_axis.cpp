@@ -9,6 +9,9 @@
 namespace skerry::io::netcdf {
 namespace {
 
+/// CDO's absolute time, whose values are dates such as 20091001.25.
+bool is_absolute(const Variable& variable) { return variable.units == "day as %Y%m%d.%f"; }
+
 /// The dimension's own variable, or else the first along it that counts time.
 std::optional<Variable> find_times(const Reader& file, const std::string& dimension) {
   std::vector<std::string> names = file.names();
@@ -16,7 +19,8 @@ std::optional<Variable> find_times(const Reader& file, const std::string& dimens
   for (const std::string& name : names) {
     auto variable = file.find(name);
     if (variable && variable->dimensions.size() == 1 && variable->dimensions[0].name == dimension &&
-        upper_case(variable->units).find("SINCE") != std::string::npos) {
+        (upper_case(variable->units).find("SINCE") != std::string::npos ||
+         is_absolute(*variable))) {
       return variable;
     }
   }
@@ -39,13 +43,21 @@ double after_without_leap_days(Time origin, double hours) {
   return 24.0 * day_number({start.year + years, date.month, date.day}) + time.hour;
 }
 
+/// Hours since 1970 of an absolute time; NaN if it is no date.
+double absolute_hours(double value) {
+  const int digits = value > 0 && value < 1e8 ? static_cast<int>(value) : 0;
+  const Date date{digits / 10000, digits / 100 % 100, digits % 100};
+  return is_valid(date) ? 24 * (day_number(date) + value - digits) : NAN;
+}
+
 }  // namespace
 
 std::optional<TimeAxis> read_time_axis(const Reader& file, const std::string& dimension) {
   const std::optional<Variable> variable = find_times(file, dimension);
   if (!variable) return std::nullopt;
   const std::string place = file.path() + ": " + variable->name;
-  const std::optional<TimeUnits> units = parse_time_units(variable->units);
+  const std::optional<TimeUnits> units =
+      is_absolute(*variable) ? TimeUnits{{0, 0}, 24, {}} : parse_time_units(variable->units);
   SKERRY_REQUIRE(units, place << " has the units " << excerpt(variable->units)
                               << ", but needs some such as 'hours since 2009-10-01 00:00'");
   Time origin = units->origin;
@@ -65,11 +77,13 @@ std::optional<TimeAxis> read_time_axis(const Reader& file, const std::string& di
   const auto decode = [&](const Variable& of) {
     std::vector<double> times = file.read(of);
     for (std::size_t k = 0; k < times.size(); ++k) {
-      const double hours = times[k] * units->hours;
+      const double hours =
+          is_absolute(*variable) ? absolute_hours(times[k]) : times[k] * units->hours;
       SKERRY_REQUIRE(std::fabs(hours) < 1e8, file.path() << ": " << of.name << " " << k << " is "
                                                          << times[k] << ", which is no time");
-      times[k] = lacks_leap_days ? after_without_leap_days(origin, hours)
-                                 : 24.0 * origin.day + origin.hour + hours;
+      times[k] = lacks_leap_days && !is_absolute(*variable)
+                     ? after_without_leap_days(origin, hours)
+                     : 24.0 * origin.day + origin.hour + hours;
     }
     return times;
   };

@@ -49,6 +49,25 @@ void pick(const std::vector<std::int64_t>& offsets, std::int64_t plane, Piece pi
   }
 }
 
+/// Calls visit(index, length) for the file's cells that make up one of the watershed's on an axis.
+template <class Visit>
+void for_each_part(const netcdf::AxisMatch& axis, std::int64_t place, const Visit& visit) {
+  if (axis.overlaps.empty()) return visit(axis.indices[place], 1.0);
+  for (const auto& [index, length] : axis.overlaps[place]) visit(index, length);
+}
+
+/// By area, of the values that are not NaN, as those beyond a coast or a basin's edge may be.
+double mean_of(const double* values, const double* areas, std::int64_t count) {
+  double sum = 0;
+  double area = 0;
+  for (std::int64_t k = 0; k < count; ++k) {
+    if (std::isnan(values[k])) continue;
+    sum += areas[k] * values[k];
+    area += areas[k];
+  }
+  return area > 0 ? sum / area : NAN;
+}
+
 }  // namespace
 
 GridVariable::GridVariable(const netcdf::Reader& file, const std::string& name,
@@ -94,6 +113,7 @@ GridVariable::GridVariable(const netcdf::Reader& file, const std::string& name,
   const double spacing = std::max(wanted_y.spacing(), wanted_x.spacing());
   rows_ = y ? match_axis(*y, wanted_y, spacing) : netcdf::by_position(watershed.rows());
   columns_ = x ? match_axis(*x, wanted_x, spacing) : netcdf::by_position(watershed.columns());
+  if (time.empty()) rows_.overlaps = columns_.overlaps = {};
   if (y) extents_[0] = y->describe() + ", and the watershed's " + wanted_y.describe();
   if (x) extents_[1] = x->describe() + ", and the watershed's " + wanted_x.describe();
 }
@@ -123,7 +143,9 @@ std::optional<std::string> GridVariable::convert_to(const std::string& unit) {
 GridVariable::Selection GridVariable::select(const Cells& cells) const {
   Selection selection{{std::vector<std::size_t>(variable_.dimensions.size()),
                        std::vector<std::size_t>(variable_.dimensions.size(), 1)},
-                      std::vector<std::int64_t>(cells.size())};
+                      {},
+                      {},
+                      {}};
   if (cells.empty()) return selection;
   const std::int64_t width = watershed_.columns();
   std::int64_t top = std::numeric_limits<std::int64_t>::max();
@@ -137,10 +159,14 @@ GridVariable::Selection GridVariable::select(const Cells& cells) const {
                                                          << " does not cover the watershed's "
                                                          << watershed_.describe(cell) << ": its "
                                                          << extents_[row < 0 ? 0 : 1]);
-    top = std::min(top, row);
-    bottom = std::max(bottom, row);
-    left = std::min(left, column);
-    right = std::max(right, column);
+    for_each_part(rows_, cell / width, [&](std::int64_t part, double) {
+      top = std::min(top, part);
+      bottom = std::max(bottom, part);
+    });
+    for_each_part(columns_, cell % width, [&](std::int64_t part, double) {
+      left = std::min(left, part);
+      right = std::max(right, part);
+    });
   }
   if (2 * (right - left) > variable_.dimensions[x_].length) {  // whole rows are read in one piece
     left = 0;
@@ -152,16 +178,39 @@ GridVariable::Selection GridVariable::select(const Cells& cells) const {
   const std::int64_t length = right + 1 - left;
   selection.box.count[y_] = height;
   selection.box.count[x_] = length;
-  for (std::size_t k = 0; k < cells.size(); ++k) {
-    const std::int64_t row = rows_.indices[cells[k] / width] - top;
-    const std::int64_t column = columns_.indices[cells[k] % width] - left;
-    selection.offsets[k] = y_ < x_ ? row * length + column : column * height + row;
+  const bool is_finer = !rows_.overlaps.empty() || !columns_.overlaps.empty();
+  selection.offsets.reserve(cells.size());
+  for (const std::int64_t cell : cells) {
+    for_each_part(rows_, cell / width, [&](std::int64_t row, double tall) {
+      for_each_part(columns_, cell % width, [&](std::int64_t column, double wide) {
+        selection.offsets.push_back(y_ < x_ ? (row - top) * length + column - left
+                                            : (column - left) * height + row - top);
+        if (is_finer) selection.areas.push_back(tall * wide);
+      });
+    });
+    if (is_finer) selection.ends.push_back(static_cast<std::int64_t>(selection.offsets.size()));
   }
   return selection;
 }
 
 void GridVariable::read(const Selection& selection, std::int64_t first, std::int64_t count,
                         double* to) const {
+  if (selection.ends.empty()) return read_offsets(selection, first, count, to);
+  const auto size = static_cast<std::int64_t>(selection.offsets.size());
+  std::vector<double> parts(count * size);
+  read_offsets(selection, first, count, parts.data());
+  for (std::int64_t record = 0; record < count; ++record) {
+    std::int64_t begin = 0;
+    for (const std::int64_t end : selection.ends) {
+      *to++ = mean_of(parts.data() + record * size + begin, selection.areas.data() + begin,
+                      end - begin);
+      begin = end;
+    }
+  }
+}
+
+void GridVariable::read_offsets(const Selection& selection, std::int64_t first, std::int64_t count,
+                                double* to) const {
   const std::vector<std::int64_t>& offsets = selection.offsets;
   if (offsets.empty()) return;
   const std::int64_t plane = selection.box.size();

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "io/text_file.hpp"
+#include "io/time_zone.hpp"
 #include "io/units.hpp"
 
 #include <algorithm>
@@ -19,10 +20,32 @@ std::size_t closing_bracket(std::string_view text, std::size_t open) {
   return text.size();
 }
 
-UtcOffset zone_named(const std::string& text) {
-  const std::string upper = upper_case(text);
-  if (upper.rfind("UTC", 0) != 0 && upper.rfind("GMT", 0) != 0) return std::nullopt;
-  return parse_stamp("2000-01-01 00:00" + upper.substr(3) + " UTC").value_or(Stamp{}).zone;
+/// A title's "(-1)" or "(West)" is no zone, so only a name in capitals counts, or "utc".
+UtcOffset zone_named(std::string_view label) {
+  const std::string name = upper_case(trimmed(label));
+  const bool is_name = name.find_first_of("+-") != 0 && name == trimmed(label);
+  return is_name || name.rfind("UTC", 0) == 0 ? parse_zone(name) : std::nullopt;
+}
+
+/// Where a bracket may hold its unit: the whole, a part as in "mm, gauge 3", or what follows a
+/// first word as in "total mm".
+void add_readings(const std::string& bracket, std::vector<std::string>& readings) {
+  for (const std::string_view part : split(bracket, ',')) readings.emplace_back(trimmed(part));
+  const std::size_t blank = bracket.find(' ');
+  const std::string first = upper_case(bracket.substr(0, blank));
+  if (blank != std::string::npos && (first == "IN" || first == "TOTAL"))
+    readings.push_back(bracket.substr(blank + 1));
+}
+
+/// Of a name such as "KM/H", "PREC_MM" or "WIND_KM_H", the longest first. A single letter may as
+/// well name a site.
+void add_suffixes(std::string name, std::vector<std::string>& readings) {
+  for (std::size_t cut = 0; cut != std::string::npos && name.size() > 1; name.erase(0, cut + 1)) {
+    readings.push_back(name);
+    std::replace(readings.back().begin(), readings.back().end(), '_', '/');
+    readings.push_back(name);
+    cut = name.find('_');
+  }
 }
 
 }  // namespace
@@ -73,33 +96,33 @@ std::string Heading::unit(std::size_t column, bool is_last,
     }
   }
   const std::size_t bracketed = given.size();
-  for (std::size_t k = 0; k < bracketed; ++k) {  // such as "(mm, gauge 3)"
-    const std::string bracket = given[k];
-    for (const std::string_view part : split(bracket, ',')) given.emplace_back(trimmed(part));
-  }
+  for (std::size_t k = 0; k < bracketed; ++k) add_readings(std::string(given[k]), given);
   for (const std::string_view mark : {":", " in "}) {
     const std::size_t at = line_.rfind(mark);
     if (at != std::string::npos && last == words_.size())
       given.emplace_back(trimmed(std::string_view(line_).substr(at + mark.size())));
   }
-  // Such as "Wind km/h" or "prec_mm". A single letter may as well name a site.
-  const std::string& name = words_[last - 1].name;
-  if (const std::string end = name.substr(name.rfind('_') + 1); end.size() > 1)
-    given.push_back(end);
+  add_suffixes(words_[last - 1].name, given);
   if (const auto found = std::find_if(given.begin(), given.end(), suits); found != given.end())
     return *found;
   given.resize(bracketed);
   const auto wrong = std::find_if(given.begin(), given.end(), [&](const std::string& text) {
-    return is_unit(text) || (names_columns_ && text.find_first_of("0123456789") != 0);
+    if (text.find_first_of("0123456789") == 0) return is_unit(text);
+    return names_columns_ || is_unit(text.substr(0, text.find('/')));
   });
   return wrong == given.end() ? "" : *wrong;
 }
 
 UtcOffset Heading::zone() const {
+  std::vector<std::string> labels;
   for (const Word& word : words_) {
-    for (const std::string& bracket : word.brackets) {
-      if (const UtcOffset zone = zone_named(bracket)) return zone;
-    }
+    for (const std::string& bracket : word.brackets) add_readings(bracket, labels);
+    if (word.name.find("_UTC") != std::string::npos) labels.emplace_back("UTC");
+  }
+  if (const std::size_t at = line_.rfind(" in UTC"); at != std::string::npos)
+    labels.push_back(line_.substr(at + 4));
+  for (const std::string& label : labels) {
+    if (const UtcOffset zone = zone_named(label)) return zone;
   }
   return std::nullopt;
 }

@@ -24,11 +24,11 @@ class Heading {
   std::optional<std::size_t> find(const std::string& name) const;
 
   /// The unit of a column, or empty. One in brackets counts even if it is not one that `suits`,
-  /// but a title's brackets may hold anything, so there it must at least be a known unit.
+  /// but a title's brackets may hold anything, so there it must at least start with a known unit.
   std::string unit(std::size_t column, bool is_last,
                    const std::function<bool(const std::string&)>& suits) const;
 
-  /// One in brackets, such as "(UTC)" or "[UTC-7]".
+  /// As in "(UTC)", "[UTC-7]", "(PST)", "Hour_UTC" or a title that ends with "in UTC".
   UtcOffset zone() const;
 
  private:

@@ -50,8 +50,9 @@ class Watershed {
 };
 
 /// A NetCDF variable as a watershed's cells see it, with its dimensions in any order. Each takes
-/// the value of the file's cell that holds its centre. Along a dimension that has no coordinates,
-/// cells count by position.
+/// the value of the file's cell that holds its centre, or of a finer series the mean over its area.
+/// A map is never averaged, since it may hold classes or directions. Along a dimension that has no
+/// coordinates, cells count by position.
 class GridVariable {
  public:
   /// With a `time` it has that dimension too. Throws InputError if it has another shape, or another
@@ -76,7 +77,11 @@ class GridVariable {
   /// Where some cells lie in one record.
   struct Selection {
     netcdf::Box box;
-    std::vector<std::int64_t> offsets;  ///< within the box
+    std::vector<std::int64_t> offsets;  ///< within the box, cell after cell
+
+    // Empty unless a cell is the mean of several.
+    std::vector<double> areas;       ///< by offset
+    std::vector<std::int64_t> ends;  ///< of each cell's offsets
   };
 
   /// Throws InputError for a cell that the file does not cover.
@@ -89,6 +94,10 @@ class GridVariable {
   }
 
  private:
+  /// Writes [record][offset].
+  void read_offsets(const Selection& selection, std::int64_t first, std::int64_t count,
+                    double* to) const;
+
   const netcdf::Reader& file_;
   const Watershed& watershed_;
   netcdf::Variable variable_;
