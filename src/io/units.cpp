@@ -55,6 +55,7 @@ const std::vector<Named> factors = {
     {"g gram grams", {1e-3L, {0, 0, 1}}},
     {"mg", {1e-6L, {0, 0, 1}}},
     {"k kelvin", {1, {0, 0, 0, 1}}},
+    {"n newton newtons", {1, {1, -2, 1}}},
     {"pa pascal pascals", {1, {-1, -2, 1}}},
     {"hpa mb mbar millibar millibars", {100, {-1, -2, 1}}},
     {"kpa", {1e3L, {-1, -2, 1}}},
@@ -70,7 +71,9 @@ const std::vector<Named> factors = {
 
 /// Of what stands alone, without blanks, underscores and stops.
 const std::vector<Named> wholes = {
-    {"1 - (-) 0-1 (0-1) [0-1] 0to1 none fraction frac proportion ratio unitless dimensionless", {}},
+    {"1 - (-) 0-1 (0-1) [0-1] 0to1 none fraction frac proportion ratio unitless dimensionless "
+     "nondimensional non-dimensional",
+     {}},
     {"% percent", {1e-2L}},
     {"c °c ºc oc ℃ degc degreec degreesc celsius degcelsius degreecelsius degreescelsius "
      "centigrade degreescentigrade",
