@@ -12,6 +12,7 @@ import netCDF4
 import numpy as np
 import pytest
 from ensembles import (
+    NOISE,
     SOIL,
     arrays,
     assert_same_files,
@@ -24,6 +25,7 @@ from ensembles import (
     write_report,
 )
 from helpers import needs_mpi, on_ranks, read_csv, refusal, skerry
+from small_deck import SmallDeck, X, Y
 
 DATA = Path(__file__).parents[1] / "data" / "ensemble"
 OUTPUTS = [
@@ -157,6 +159,34 @@ def test_a_restart_keeps_its_physics_and_serves_a_part_of_its_cells():
     for name in ("grid_swe", "grid_energy"):
         whole = arrays("whole/restart.nc")[name]
         np.testing.assert_array_equal(arrays("out/restart.nc")[name], np.delete(whole, 4, axis=0))
+
+
+def test_a_river_and_noise_of_the_whole_grid_serve_a_mask_of_it():
+    deck = SmallDeck(days=6)
+    deck.constant(Ta=5, Prec=1e-3)
+    with netCDF4.Dataset("deck/watershed.nc", "a") as file:
+        file.createVariable("d8", "i4", ("y", "x"))[:] = [[0, 16, 16], [4, 4, 4]]
+        file.setncatts({"gauge_row": 0, "gauge_column": 0})
+    Path("stations.csv").write_text(f"id,y,x\na,{Y[0]},{X[1]}\n")
+    config = {
+        "run": {"model": "deck/control.dat", "members": 3},
+        "perturb": NOISE | {"length_km": 1},
+        "stations": {"table": "stations.csv"},
+        "runoff": {"params": str(SOIL), "network": "deck/watershed.nc"},
+    }
+    run(config, out="whole", perturb={"save": "noise.nc"})
+    run(config, out="first", run={"end": "2010-01-04"})
+    with netCDF4.Dataset("deck/watershed.nc", "a") as file:
+        file["zone"][:] = [[1, 1, 0], [0, 1, 0]]
+    run(config, run={"restart": "first/restart.nc"}, perturb={"replay": "noise.nc"})
+    got, whole = arrays("out/restart.nc"), arrays("whole/restart.nc")
+    np.testing.assert_allclose(got["copies_precipitation"], whole["copies_precipitation"], 1e-6)
+    for name in ("grid_precipitation", "river_soil", "river_volumes"):
+        kept = whole[name].reshape(-1, 6, 3)[:, [0, 1, 4]]
+        values = got[name].reshape(kept.shape)
+        if name == "river_volumes":  # only the last cell has lost no tributary
+            values, kept = values[:, 2], kept[:, 2]
+        np.testing.assert_allclose(values, kept, 1e-4, err_msg=name)
 
 
 def test_version_1_of_the_stored_formats_opens():

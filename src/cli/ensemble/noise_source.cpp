@@ -55,11 +55,16 @@ void NoiseSource::open_replay() {
   }
   for (const std::string& name : fields_) {
     const std::vector<netcdf::Dimension> shape = file.require(name).dimensions;
-    SKERRY_REQUIRE(shape.size() == 3 &&
-                       shape[0].length == static_cast<std::int64_t>(times.size()) &&
-                       shape[1].length == places() && shape[2].length == scene_.members(),
-                   file.path() << ": " << name << " must have the dimensions time, " << places()
-                               << " places and " << scene_.members() << " members");
+    if (name == fields_[0] && shape.size() == 3 && scene_.deck) {
+      const io::ueb::Watershed& grid = scene_.deck->watershed();
+      if (shape[1].length - places() == grid.rows() * grid.columns() - scene_.cells())
+        extra_places_ = shape[1].length - places();
+    }
+    SKERRY_REQUIRE(
+        shape.size() == 3 && shape[0].length == static_cast<std::int64_t>(times.size()) &&
+            shape[1].length == places() + extra_places_ && shape[2].length == scene_.members(),
+        file.path() << ": " << name << " must have the dimensions time, " << places()
+                    << " places and " << scene_.members() << " members");
   }
   for (std::int64_t step = scene_.period.first; step < scene_.period.last; ++step) {
     if (!scene_.config.perturbation.is_held || starts_water_year(scene_, step)) record_of(step);
@@ -85,11 +90,21 @@ void NoiseSource::supply(std::int64_t first, int count, bool starts_afresh) {
   if (!scene_.config.save_noise.empty()) save(first, count);
 }
 
+std::int64_t NoiseSource::place_of(const Population::Group& group, std::int64_t cell) const {
+  if (!group.is_grid())
+    return scene_.cells() + extra_places_ + group.stations[cell % group.stations.size()];
+  const std::int64_t index = population_.own_cells().first + cell;
+  return extra_places_ > 0 ? scene_.deck->simulated()[index] : index;
+}
+
 void NoiseSource::replay(std::int64_t first, int count) {
   const auto members = static_cast<std::size_t>(scene_.members());
   for (const Population::Group& group : population_.groups()) {
-    const std::size_t from = group.is_grid() ? population_.own_cells().first : scene_.cells();
-    const std::size_t width = group.is_grid() ? group.cells : scene_.stations.size();
+    std::vector<std::size_t> own(group.cells);
+    for (std::int64_t cell = 0; cell < group.cells; ++cell) own[cell] = place_of(group, cell);
+    const std::size_t from = own.empty() ? 0 : *std::min_element(own.begin(), own.end());
+    const std::size_t width =
+        own.empty() ? 0 : *std::max_element(own.begin(), own.end()) + 1 - from;
     std::vector<float> noise(group.cells * count * fields_.size() * members);
     for (std::size_t line = 0; line < count * fields_.size() && width > 0; ++line) {
       const std::int64_t step = first + static_cast<std::int64_t>(line / fields_.size());
@@ -101,9 +116,7 @@ void NoiseSource::replay(std::int64_t first, int count) {
           replayed_->path() << ": " << name << " is missing or far from standard normal at "
                             << io::format_time(scene_.time(step)));
       for (std::int64_t cell = 0; cell < group.cells; ++cell) {
-        const std::int64_t place =
-            group.is_grid() ? cell : group.stations[cell % group.stations.size()];
-        std::copy_n(&values[place * members], members,
+        std::copy_n(&values[(own[cell] - from) * members], members,
                     &noise[(cell * count * fields_.size() + line) * members]);
       }
     }

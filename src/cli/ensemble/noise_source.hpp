@@ -29,6 +29,7 @@ class NoiseSource {
   }
   void open_replay();
   std::size_t record_of(std::int64_t step) const;  ///< in the replayed file
+  std::int64_t place_of(const Population::Group& group, std::int64_t cell) const;  ///< likewise
   void replay(std::int64_t first, int count);
   void save(std::int64_t first, int count);
 
@@ -38,6 +39,7 @@ class NoiseSource {
   std::vector<std::string> fields_;
   std::optional<io::netcdf::Reader> replayed_;
   std::map<std::int64_t, std::size_t> record_of_step_;
+  std::int64_t extra_places_ = 0;  ///< the cells not simulated, if that file has the whole grid
   std::optional<io::netcdf::Writer> saved_;
   std::int64_t records_saved_ = 0;
 };

@@ -122,21 +122,23 @@ std::vector<double> EnsembleRestart::read(const std::string& name, const Table& 
   return values;
 }
 
+std::int64_t EnsembleRestart::row_of(const Scene& scene, std::int64_t cell) const {
+  return std::lower_bound(cells_.begin(), cells_.end(), scene.deck->simulated()[cell]) -
+         cells_.begin();
+}
+
 std::vector<double> EnsembleRestart::read_grid(const Scene& scene, const Table& table,
                                                ensemble::CellRange own) const {
   if (own.count == 0) return {};
-  const auto row_of = [&](std::int64_t cell) {
-    return std::lower_bound(cells_.begin(), cells_.end(),
-                            scene.deck->simulated()[own.first + cell]) -
-           cells_.begin();
-  };
   const int members = scene.members();
-  const std::int64_t first = row_of(0);
+  const std::int64_t first = row_of(scene, own.first);
   const std::vector<double> stored =
-      read("grid_" + table.name, table, first, row_of(own.count - 1) - first + 1, members);
+      read("grid_" + table.name, table, first, row_of(scene, own.first + own.count - 1) - first + 1,
+           members);
   std::vector<double> values(own.count * members);
   for (std::int64_t cell = 0; cell < own.count; ++cell)
-    std::copy_n(&stored[(row_of(cell) - first) * members], members, &values[cell * members]);
+    std::copy_n(&stored[(row_of(scene, own.first + cell) - first) * members], members,
+                &values[cell * members]);
   return values;
 }
 
@@ -209,13 +211,25 @@ void EnsembleRestart::load_river(const Scene& scene, River& river) const {
     if (table.name == "recent_discharge" &&
         (!variable || variable->dimensions.at(0).length != table.rows))
       continue;
+    // On a network a row is part * cells + cell, and the file may have more cells than the scene.
+    const bool is_by_cell =
+        !scene.config.runoff->network.empty() && (table.name == "soil" || table.name == "volumes");
+    const auto stored_cells = static_cast<std::int64_t>(cells_.size());
+    const std::int64_t rows = is_by_cell ? table.rows / scene.cells() * stored_cells : table.rows;
     SKERRY_REQUIRE(
-        variable && variable->dimensions.size() == 2 &&
-            variable->dimensions[0].length == table.rows &&
+        variable && variable->dimensions.size() == 2 && variable->dimensions[0].length == rows &&
             variable->dimensions[1].length == particles,
         file_.path() << ": its river has other particles, routing or steps than [runoff] in "
                      << scene.config.path);
-    table.write(read(variable->name, table, 0, table.rows, particles).data());
+    const std::vector<double> stored = read(variable->name, table, 0, rows, particles);
+    std::vector<double> values(table.rows * particles);
+    for (std::int64_t row = 0; row < table.rows; ++row) {
+      const std::int64_t from =
+          is_by_cell ? row / scene.cells() * stored_cells + row_of(scene, row % scene.cells())
+                     : row;
+      std::copy_n(&stored[from * particles], particles, &values[row * particles]);
+    }
+    table.write(values.data());
   }
 }
 

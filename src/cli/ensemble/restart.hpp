@@ -35,6 +35,8 @@ class EnsembleRestart {
  private:
   std::vector<double> read(const std::string& name, const ensemble::Table& table,
                            std::int64_t first_row, std::int64_t rows, std::int64_t members) const;
+  /// Among its cells, of one that the scene simulates.
+  std::int64_t row_of(const Scene& scene, std::int64_t cell) const;
   std::vector<double> read_grid(const Scene& scene, const ensemble::Table& table,
                                 ensemble::CellRange own) const;
   std::vector<double> read_stations(const Scene& scene, const ensemble::Table& table,
