@@ -59,7 +59,8 @@ endfunction()
 # Compiles `header`, a path below src/, once for each backend and each of the real types that
 # follow, with SKERRY_EXEC and SKERRY_REAL defined. Separate files build in parallel.
 function(skerry_instantiate target header)
-  get_filename_component(stem ${header} NAME_WE)
+  string(REGEX REPLACE "[.]hpp$" "" stem ${header})
+  string(REPLACE "/" "_" stem ${stem})
   foreach(backend ${SKERRY_BACKENDS})
     foreach(real ${ARGN})
       set(file "${CMAKE_CURRENT_BINARY_DIR}/${stem}_${backend}_${real}.cpp")

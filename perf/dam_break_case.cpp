@@ -2,7 +2,7 @@
 
 #include "cases.hpp"
 #include "core/timers.hpp"
-#include "mesh/water/model.hpp"
+#include "shallow_water/model.hpp"
 #include "view_memory.hpp"
 
 #include <skerry/core/error.hpp>

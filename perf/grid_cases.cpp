@@ -1,10 +1,10 @@
 #include "cases.hpp"
-#include "core/dispatch.hpp"
-#include "core/launch.hpp"
 #include "core/timers.hpp"
 #include "grid_problem.hpp"
 #include "view_memory.hpp"
 
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/launch.hpp>
 #include <skerry/grid/gridder.hpp>
 
 #include <optional>

@@ -1,11 +1,10 @@
 #include "grid_problem.hpp"
-
-#include "core/arithmetic.hpp"
 #include "core/host_threads.hpp"
-#include "core/random.hpp"
 #include "support/direct_sum.hpp"
 
+#include <skerry/core/arithmetic.hpp>
 #include <skerry/core/error.hpp>
+#include <skerry/core/random.hpp>
 
 #include <cmath>
 #include <string>

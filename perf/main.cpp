@@ -1,10 +1,10 @@
 #include "baseline.hpp"
 #include "cases.hpp"
-#include "core/machine.hpp"
 #include "core/text.hpp"
 #include "core/timers.hpp"
 
 #include <skerry/core/error.hpp>
+#include <skerry/core/machine.hpp>
 #include <skerry/core/runtime.hpp>
 #include <skerry/stream/stream.hpp>
 

@@ -1,10 +1,10 @@
 #include "cases.hpp"
-#include "core/dispatch.hpp"
 #include "core/timers.hpp"
-#include "core/transfer.hpp"
 #include "rings.hpp"
 #include "view_memory.hpp"
 
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/transfer.hpp>
 #include <skerry/mesh/mesh.hpp>
 
 #include <numeric>

@@ -2,9 +2,9 @@
 
 // The mesh "rings": 256 x 256 coarse cells, split up to six times near five circles.
 
-#include "core/arithmetic.hpp"
 #include "mesh/survey.hpp"
 
+#include <skerry/core/arithmetic.hpp>
 #include <skerry/mesh/detail/morton.hpp>
 
 namespace skerry::perf {

@@ -1,11 +1,11 @@
 // Soil and routing for an ensemble, in a valley whose sides drain into its middle column.
 
 #include "cases.hpp"
-#include "core/dispatch.hpp"
 #include "core/timers.hpp"
-#include "core/transfer.hpp"
 #include "view_memory.hpp"
 
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/transfer.hpp>
 #include <skerry/runoff/models.hpp>
 
 namespace skerry::perf {

@@ -1,12 +1,12 @@
 #include "cases.hpp"
-#include "cli/wsm5/weather.hpp"
-#include "core/dispatch.hpp"
-#include "core/launch.hpp"
 #include "core/timers.hpp"
 #include "view_memory.hpp"
+#include "workflows/microphysics/weather.hpp"
 #include "wsm5/tile.hpp"
 
 #include <skerry/wsm5/wsm5.h>
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/launch.hpp>
 #include <skerry/wsm5/scheme.hpp>
 
 #include <cstring>
@@ -25,7 +25,7 @@ struct Domain {
   static constexpr int halo = 5;
   int nx, nz, ny;
   std::size_t rounds;
-  std::array<std::vector<float>, 10> weather = cli::make_weather(nx, nz, ny);
+  std::array<std::vector<float>, 10> weather = workflows::make_weather(nx, nz, ny);
 
   int levels(int array) const { return wsm5::detail::is_plane(array) ? 1 : nz; }
   int stored_levels(int array) const { return wsm5::detail::is_plane(array) ? 1 : nz + 1; }

@@ -23,7 +23,7 @@ add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.c
   io/units_test.cpp
   stream/stream_test.cpp wsm5/reference_test.cpp)
 skerry_configure_target(skerry-tests)
-target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_eigen skerry_jobs
+target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_eigen skerry_workflows
                       skerry_netcdf skerry::wsm5_c)
 target_compile_options(skerry-tests PRIVATE $<$<CONFIG:Release>:-O1>)  # builds sooner
 
@@ -39,7 +39,7 @@ target_link_libraries(skerry_kokkos_headers PRIVATE skerry::core)
 foreach(header ${headers})
   set(source "${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp")
   file(CONFIGURE OUTPUT "${source}" CONTENT "#include <${header}>\n")
-  file(STRINGS "${PROJECT_SOURCE_DIR}/include/${header}" uses_kokkos REGEX "#include <Kokkos")
+  file(STRINGS "${PROJECT_SOURCE_DIR}/include/${header}" uses_kokkos REGEX "#include <(Kokkos|skerry/core/(kokkos_compat|launch|math)[.])")
   if(uses_kokkos)
     target_sources(skerry_kokkos_headers PRIVATE "${source}")
   else()

@@ -3,7 +3,8 @@
 // The analyses in which one Transform serves all rows.
 
 #include "assim/members.hpp"
-#include "core/launch.hpp"
+
+#include <skerry/core/launch.hpp>
 
 #if SKERRY_HAS_KOKKOS_KERNELS
 #include <KokkosBatched_Gemm_Decl.hpp>

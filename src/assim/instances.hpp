@@ -2,13 +2,13 @@
 
 // Analyser's members. CMake compiles this file once for each SKERRY_EXEC.
 
-#include <skerry/assim/analyser.hpp>
-
 #include "assim/global.hpp"
 #include "assim/local.hpp"
 #include "assim/workers.hpp"
-#include "core/require.hpp"
-#include "core/transfer.hpp"
+
+#include <skerry/assim/analyser.hpp>
+#include <skerry/core/require.hpp>
+#include <skerry/core/transfer.hpp>
 
 namespace skerry::assim {
 namespace detail {

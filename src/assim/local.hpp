@@ -49,7 +49,7 @@ struct Letkf {
   double* state;
 
   std::int64_t work_values() const {
-    const std::int64_t order = smaller(most_nearby, records.members);
+    const std::int64_t order = min(most_nearby, records.members);
     return 2 * most_nearby + records.members + order * (order + 1) / 2 +
            (4 + Tridiagonal<double*>::arrays) * order;
   }
@@ -71,7 +71,7 @@ struct Letkf {
     for (int j = 0; j < members; ++j)
       changes[j] = math::sqrt(spreading.inflation) * (values[j] - mean);
     const bool is_by_observation = nearby.count <= members;
-    const int order = smaller(nearby.count, members);
+    const int order = min(nearby.count, members);
     const System<Array> system{work.take(packed(order)), work.take(order), work.take(order), order,
                                !is_by_observation};
     is_by_observation ? by_observation(nearby, changes, system)

@@ -2,9 +2,8 @@
 
 // Arithmetic on the members of one row, for kernels and the host alike.
 
-#include "core/arithmetic.hpp"
-
 #include <skerry/assim/observation.hpp>
+#include <skerry/core/arithmetic.hpp>
 
 namespace skerry::assim::detail {
 
@@ -19,7 +18,7 @@ SKERRY_ANYWHERE double mean_of(const double* values, int members) {
 SKERRY_ANYWHERE double variance_of(const double* values, int members, double mean) {
   double sum = 0;
   for (int j = 0; j < members; ++j) sum += squared(values[j] - mean);
-  return sum / larger(members - 1, 1);
+  return sum / max(members - 1, 1);
 }
 
 /// Inflates the anomalies of `values` about `mean`, adds `changes`, and relaxes the spread.
@@ -41,7 +40,7 @@ SKERRY_ANYWHERE void update_members(double* values, int members, double mean,
 /// Turns logarithms of weights into weights that sum to 1, however small they all are.
 SKERRY_ANYWHERE void weights_from_logarithms(double* values, int members) {
   double largest = values[0];
-  for (int j = 1; j < members; ++j) largest = larger(largest, values[j]);
+  for (int j = 1; j < members; ++j) largest = max(largest, values[j]);
   double sum = 0;
   for (int j = 0; j < members; ++j) {
     values[j] = values[j] == largest ? 1 : std::exp(values[j] - largest);

@@ -4,11 +4,11 @@
 // correlation. Its cost is linear in places, and its state is the waves' coefficients alone.
 
 #include "assim/noise_law.hpp"
-#include "core/lanes.hpp"
-#include "core/transfer.hpp"
 #include "core/tuning/assim.hpp"
 
 #include <skerry/assim/observation.hpp>
+#include <skerry/core/lanes.hpp>
+#include <skerry/core/transfer.hpp>
 
 namespace skerry::assim::detail {
 
@@ -60,7 +60,7 @@ struct EvolveWaves {
     double normals[most_fields][2][width];
     const double kept = step == 0 && starts_afresh ? 0 : memory;
     const double renewed = math::sqrt(1 - kept * kept);
-    const int used = smaller(+width, members - member);
+    const int used = min(+width, members - member);
     for (int field = 0; field < fields; ++field) {
       const Counter counter{static_cast<std::uint32_t>(wave), static_cast<std::uint32_t>(member),
                             static_cast<std::uint32_t>(first + step), streams[field]};

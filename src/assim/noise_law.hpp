@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/philox.hpp"
+#include <skerry/core/random.hpp>
 
 #include <vector>
 

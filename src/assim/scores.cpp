@@ -1,6 +1,6 @@
 #include "assim/scores.hpp"
 
-#include "core/arithmetic.hpp"
+#include <skerry/core/arithmetic.hpp>
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ Distribution::Distribution(const std::vector<double>& values, const std::vector<
   }
   mean_ += values[0];
   for (const auto& [value, weight] : sorted_) variance_ += weight * squared(value - mean_);
-  variance_ *= count / larger(count - 1, 1.0);
+  variance_ *= count / max(count - 1, 1.0);
   std::stable_sort(sorted_.begin(), sorted_.end(),
                    [](const Member& a, const Member& b) { return a.value < b.value; });
 }
@@ -26,11 +26,11 @@ double Distribution::quantile(double share) const {
   double below = 0;
   double sum = 0;
   for (const auto& [value, weight] : sorted_) {
-    const double overlap = smaller(below + weight, from + width) - larger(below, from);
+    const double overlap = min(below + weight, from + width) - max(below, from);
     sum += positive_part(overlap) * (value - sorted_[0].value);
     below += weight;
   }
-  return smaller(sorted_[0].value + sum / width, largest());
+  return min(sorted_[0].value + sum / width, largest());
 }
 
 double Distribution::crps(double observed) const {

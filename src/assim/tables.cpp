@@ -1,7 +1,8 @@
 #include "assim/tables.hpp"
 
 #include "assim/members.hpp"
-#include "core/require.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>

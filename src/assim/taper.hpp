@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/arithmetic.hpp"
-
 #include <skerry/assim/observation.hpp>
+#include <skerry/core/arithmetic.hpp>
 
 namespace skerry::assim::detail {
 

@@ -56,9 +56,8 @@ Matrix evidence_of(const Prior& prior, double tempering, Update update) {
 /// passes their variance. For a given misfit the score is least where the variance equals it.
 double log_score(const Prior& prior, const Vector& residuals, double variance) {
   const Eigen::Index pairs = residuals.size() - 1;
-  const double misfit =
-      positive_part(larger(residuals.head(pairs).dot(residuals.tail(pairs)),
-                           residuals.squaredNorm() - prior.error_variances.sum()));
+  const double misfit = positive_part(max(residuals.head(pairs).dot(residuals.tail(pairs)),
+                                          residuals.squaredNorm() - prior.error_variances.sum()));
   return variance > 0 ? std::log(variance) + misfit / variance : HUGE_VAL;
 }
 
@@ -76,7 +75,7 @@ double kalman_score(const Prior& prior, const Matrix& evidence) {
 double particle_score(const Prior& prior, Vector weights) {
   const auto members = static_cast<int>(weights.size());
   weights_from_logarithms(weights.data(), members);
-  if (effective_size(weights.data(), members) < smaller(fewest_particles, 0.75 * members))
+  if (effective_size(weights.data(), members) < min(fewest_particles, 0.75 * members))
     return HUGE_VAL;
   const Vector mean = prior.anomalies * weights;
   return log_score(prior, prior.innovations - mean,
@@ -97,8 +96,7 @@ std::vector<double> tempering_variances(const std::vector<Series>& all,
   std::vector<Prior> priors;
   for (const Series& series : all) {
     const auto members = static_cast<Eigen::Index>(series[0].predicted.size());
-    priors.emplace_back(series,
-                        update == Update::kalman ? smaller(members, most_members) : members);
+    priors.emplace_back(series, update == Update::kalman ? min(members, most_members) : members);
   }
   const std::vector<double> shares = trial_shares();
   std::vector<double> variances, best(all.size(), HUGE_VAL);

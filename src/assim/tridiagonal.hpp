@@ -3,7 +3,7 @@
 // Functions of a small symmetric matrix, times a vector, without its eigenvectors: Householder's
 // reduction, then shifted tridiagonal systems (Golub & Van Loan 2013, 8.3.1 and 4.3.6).
 
-#include "core/launch.hpp"
+#include <skerry/core/launch.hpp>
 
 namespace skerry::assim::detail {
 
@@ -56,7 +56,7 @@ class Tridiagonal {
     for (int k = 0; k < order_; ++k) {
       const double beside = k > 0 ? beside_[k] : 0;
       // No pivot is below the shift, but for rounding in a nearly singular matrix.
-      const double inverse = 1 / larger(a_[packed(k, k)] + shift - ratio * beside, shift);
+      const double inverse = 1 / max(a_[packed(k, k)] + shift - ratio * beside, shift);
       value = (side[k] - beside * value) * inverse;
       ratio = k + 1 < order_ ? beside_[k + 1] * inverse : 0;
       first_[k] = ratio;

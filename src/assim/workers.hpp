@@ -40,8 +40,8 @@ void for_each_row(const char* label, const Exec& exec, std::int64_t rows, std::i
   using Shape = tuning::Analysis<Exec>;
   const std::int64_t padded = ceil_div(values, 16) * 16;  // no two workers share a cache line
   const std::int64_t workers =
-      clamped<std::int64_t>(Shape::most_work_bytes / 8 / padded, 1,
-                            clamped<std::int64_t>(rows, 1, Shape::most_workers(exec)));
+      clamp<std::int64_t>(Shape::most_work_bytes / 8 / padded, 1,
+                          clamp<std::int64_t>(rows, 1, Shape::most_workers(exec)));
   reserve(workspace, "skerry::assim::work",
           ceil_div(workers, Shape::interleaved) * Shape::interleaved * padded);
   Kokkos::parallel_for(

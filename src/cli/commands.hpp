@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/session.hpp"
+#include "run/session.hpp"
 
 #include <skerry/core/precision.hpp>
 
@@ -9,6 +9,8 @@
 #include <functional>
 
 namespace skerry::cli {
+
+using namespace workflows;
 
 /// A subcommand's flags, and what to do once they are parsed.
 struct Command {

@@ -1,13 +1,13 @@
 #include "cli/commands.hpp"
-#include "cli/ensemble/request.hpp"
-#include "cli/grid/request.hpp"
-#include "cli/snow/example_deck.hpp"
-#include "cli/snow/request.hpp"
-#include "cli/stream/run.hpp"
-#include "cli/water/request.hpp"
-#include "cli/wsm5/request.hpp"
 #include "core/config.hpp"
 #include "io/output_file.hpp"
+#include "workflows/bandwidth/run.hpp"
+#include "workflows/cube/request.hpp"
+#include "workflows/ensemble/request.hpp"
+#include "workflows/flood/request.hpp"
+#include "workflows/microphysics/request.hpp"
+#include "workflows/snow/example_deck.hpp"
+#include "workflows/snow/request.hpp"
 
 #include <filesystem>
 #include <memory>

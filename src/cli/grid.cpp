@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "cli/grid/request.hpp"
+#include "workflows/cube/request.hpp"
 
 #include <memory>
 

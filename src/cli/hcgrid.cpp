@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
-#include "cli/grid/setup.hpp"
 #include "io/output_file.hpp"
+#include "workflows/cube/setup.hpp"
 
 #include <memory>
 

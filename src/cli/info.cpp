@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
-#include "core/machine.hpp"
 #include "core/text.hpp"
+
+#include <skerry/core/machine.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

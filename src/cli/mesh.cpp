@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
-#include "cli/mesh/request.hpp"
-#include "cli/water/request.hpp"
+#include "workflows/flood/request.hpp"
+#include "workflows/neighbours/request.hpp"
 
 #include <memory>
 

@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
-#include "cli/runoff/request.hpp"
 #include "runoff/terrain.hpp"
+#include "workflows/runoff/request.hpp"
 
 #include <memory>
 

@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
-#include "cli/ensemble/request.hpp"
-#include "cli/snow/example_deck.hpp"
-#include "cli/snow/request.hpp"
 #include "core/config.hpp"
+#include "workflows/ensemble/request.hpp"
+#include "workflows/snow/example_deck.hpp"
+#include "workflows/snow/request.hpp"
 
 #include <filesystem>
 #include <memory>

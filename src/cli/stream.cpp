@@ -1,7 +1,8 @@
 #include "cli/commands.hpp"
-#include "cli/stream/run.hpp"
-#include "core/require.hpp"
 #include "io/text_file.hpp"
+#include "workflows/bandwidth/run.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <cmath>
 #include <cstdio>

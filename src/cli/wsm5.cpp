@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "cli/wsm5/request.hpp"
+#include "workflows/microphysics/request.hpp"
 
 #include <memory>
 

@@ -1,7 +1,8 @@
 #include <skerry/core/backend.hpp>
 
-#include "core/dispatch.hpp"
 #include "core/text.hpp"
+
+#include <skerry/core/dispatch.hpp>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 // The proleptic Gregorian calendar, by Hinnant's algorithms. Days count from 1970-01-01.
 
-#include "core/arithmetic.hpp"
+#include <skerry/core/arithmetic.hpp>
 
 namespace skerry {
 

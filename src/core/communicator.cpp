@@ -1,7 +1,7 @@
-#include "core/communicator.hpp"
+#include <skerry/core/communicator.hpp>
 
 #include "core/config.hpp"
-#include "core/launcher.hpp"
+#include "core/start_up.hpp"
 
 #include <skerry/core/error.hpp>
 
@@ -110,12 +110,12 @@ std::vector<std::int64_t> Communicator::all_to_all(const std::vector<std::int64_
   return result;
 }
 
-std::function<void()> Communicator::start(const std::vector<Parcel>& sends,
-                                          const std::vector<Parcel>& receives) const {
+std::function<void()> Communicator::start(const std::vector<Message>& sends,
+                                          const std::vector<Message>& receives) const {
   constexpr std::int64_t most_bytes = 1 << 30;  // MPI counts in int
   std::vector<MPI_Request> requests;
-  const auto post = [&](const std::vector<Parcel>& parcels, const auto& call) {
-    for (const Parcel& parcel : parcels) {
+  const auto post = [&](const std::vector<Message>& parcels, const auto& call) {
+    for (const Message& parcel : parcels) {
       for (std::int64_t done = 0; done < parcel.bytes; done += most_bytes) {
         call(static_cast<char*>(parcel.data) + done,
              static_cast<int>(std::min(most_bytes, parcel.bytes - done)), MPI_BYTE, parcel.rank, 0,
@@ -160,8 +160,8 @@ std::vector<std::string> Communicator::gather_all(const std::string& bytes) cons
 std::vector<std::int64_t> Communicator::all_to_all(const std::vector<std::int64_t>& values) const {
   return values;
 }
-std::function<void()> Communicator::start(const std::vector<Parcel>& sends,
-                                          const std::vector<Parcel>& receives) const {
+std::function<void()> Communicator::start(const std::vector<Message>& sends,
+                                          const std::vector<Message>& receives) const {
   if (!sends.empty() || !receives.empty()) throw Error("there is no other rank");
   return [] {};
 }

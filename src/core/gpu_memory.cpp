@@ -1,8 +1,7 @@
 #include "core/gpu_memory.hpp"
 
-#include "core/kokkos_compat.hpp"
-
 #include <skerry/core/error.hpp>
+#include <skerry/core/kokkos_compat.hpp>
 
 namespace skerry {
 

@@ -1,6 +1,6 @@
 #include "core/host_threads.hpp"
 
-#include "core/launch.hpp"
+#include <skerry/core/launch.hpp>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -18,7 +18,7 @@ void for_each_block(std::int64_t count, std::int64_t block,
   static thread_local bool is_in_block = false;
   if (count <= block || is_in_block) {
     for (std::int64_t first = 0; first < count; first += block)
-      body(first, smaller(first + block, count));
+      body(first, min(first + block, count));
     return;
   }
   std::mutex mutex;
@@ -30,11 +30,11 @@ void for_each_block(std::int64_t count, std::int64_t block,
                          const std::int64_t first = index * block;
                          is_in_block = true;
                          try {
-                           body(first, smaller(first + block, count));
+                           body(first, min(first + block, count));
                          } catch (...) {
                            const std::lock_guard<std::mutex> lock(mutex);
                            if (first < failed_at) failure = std::current_exception();
-                           failed_at = smaller(first, failed_at);
+                           failed_at = min(first, failed_at);
                          }
                          is_in_block = false;
                        });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 
@@ -17,5 +18,14 @@ bool inside_parallel_region();
 
 /// memcpy on those threads: one alone reaches a fraction of the memory's bandwidth.
 void copy_in_parallel(void* to, const void* from, std::int64_t bytes);
+
+/// The index of the first value that is not `allowed`, or `count`. It counts before it searches,
+/// because a loop that may stop early does not vectorise.
+template <class Allowed>
+std::int64_t first_not(const double* values, std::int64_t count, const Allowed& allowed) {
+  std::int64_t good = 0;
+  for (std::int64_t k = 0; k < count; ++k) good += allowed(values[k]) ? 1 : 0;
+  return good == count ? count : std::find_if_not(values, values + count, allowed) - values;
+}
 
 }  // namespace skerry

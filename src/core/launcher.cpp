@@ -1,4 +1,4 @@
-#include "core/launcher.hpp"
+#include "core/start_up.hpp"
 
 #include <algorithm>
 #include <cstdlib>

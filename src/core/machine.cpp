@@ -1,13 +1,15 @@
-#include "core/machine.hpp"
+#include <skerry/core/machine.hpp>
 
 #include "core/config.hpp"
-#include "core/dispatch.hpp"
 #include "core/text.hpp"
+
+#include <skerry/core/dispatch.hpp>
 
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
 #ifdef _OPENMP
 #include <omp.h>
 #endif

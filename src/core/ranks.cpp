@@ -1,6 +1,6 @@
 #include <skerry/core/ranks.hpp>
 
-#include "core/communicator.hpp"
+#include <skerry/core/communicator.hpp>
 
 namespace skerry {
 

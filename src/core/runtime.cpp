@@ -1,10 +1,11 @@
 #include <skerry/core/runtime.hpp>
 
 #include "core/config.hpp"
-#include "core/kokkos_compat.hpp"
-#include "core/machine.hpp"
-#include "core/require.hpp"
 #include "core/start_up.hpp"
+
+#include <skerry/core/kokkos_compat.hpp>
+#include <skerry/core/machine.hpp>
+#include <skerry/core/require.hpp>
 
 #ifdef _OPENMP
 #include <omp.h>

@@ -19,4 +19,14 @@ RuntimeOptions share_of_host(RuntimeOptions asked, int rank_on_host, int ranks_o
 /// Runs `release` when Kokkos stops, whoever stops it, while Views can still be freed.
 void before_kokkos_stops(std::function<void()> release);
 
+/// What mpirun or srun says of this process in its environment. Reading it needs no MPI library.
+struct Launcher {
+  bool is_present;
+  bool has_several_ranks;
+  int rank_on_host;
+  int ranks_on_host;
+};
+
+Launcher launcher();
+
 }  // namespace skerry

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "assim/noise.hpp"
-#include "core/columns.hpp"
-#include "core/lognormal.hpp"
 #include "ensemble/catchment.hpp"
 #include "ensemble/device_table.hpp"
 #include "ensemble/streams.hpp"
 #include "runoff/checks.hpp"
 
+#include <skerry/core/columns.hpp>
+#include <skerry/core/random.hpp>
 #include <skerry/runoff/models.hpp>
 
 namespace skerry::ensemble {
@@ -23,13 +23,13 @@ struct DisturbStores {
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
     const float* own = normals + item / particles * cell_stride + item % particles;
     const auto disturbed = [&](int store, double most) {
-      return smaller(most,
-                     stores(item, store) * lognormal_factor(scale, double{own[store * particles]}));
+      return min(most,
+                 stores(item, store) * lognormal_factor(scale, double{own[store * particles]}));
     };
     runoff::Stores next{disturbed(0, capacity.uztwc), disturbed(1, capacity.uzfwc),
                         disturbed(2, capacity.lztwc), disturbed(3, capacity.lzfsc),
                         disturbed(4, capacity.lzfpc), disturbed(5, capacity.adimc)};
-    next.adimc = clamped(next.adimc, next.uztwc, next.uztwc + capacity.lztwc);
+    next.adimc = clamp(next.adimc, next.uztwc, next.uztwc + capacity.lztwc);
     stores.store(item, next);
   }
 };

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/transfer.hpp"
 #include "ensemble/table.hpp"
+
+#include <skerry/core/transfer.hpp>
 
 namespace skerry::ensemble {
 

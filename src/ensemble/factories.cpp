@@ -1,8 +1,9 @@
 #include "assim/tables.hpp"
-#include "core/dispatch.hpp"
-#include "core/require.hpp"
 #include "ensemble/catchment.hpp"
 #include "ensemble/snow_kernels.hpp"
+
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/require.hpp>
 
 namespace skerry::ensemble {
 

@@ -103,14 +103,14 @@ struct ShareSnow {
       const double share = assim::detail::taper(here, there, localisation) *
                            math::exp(-distance / length - squared(excess / warmth_scale));
       if (share < 0.01) continue;  // a dusting would still change the albedo
-      const double odds = share / larger(1 - share, 1e-9);
+      const double odds = share / max(1 - share, 1e-9);
       all_odds += odds;
       for (int j = 0; j < members; ++j) swe[j] += odds * source_swe[source * members + j];
     }
     const double* present = &warmth.steps.packs(cell * members, snow::detail::swe_column);
     for (int j = 0; j < members; ++j) {
       const double shared = swe[j] / all_odds;
-      swe[j] = shared < 0.01 ? present[j] : larger(present[j], shared / millimetres);
+      swe[j] = shared < 0.01 ? present[j] : max(present[j], shared / millimetres);
     }
   }
 };

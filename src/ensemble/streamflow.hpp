@@ -9,7 +9,7 @@ struct ErrorModel {
   double least = 0;
   double relative = 0;
 
-  double sigma(double value) const { return larger(least, relative * value); }
+  double sigma(double value) const { return max(least, relative * value); }
 };
 
 /// A particle filter on a catchment's discharge.

@@ -2,7 +2,7 @@
 
 // The last word of each random number's counter. The weather has 0 to 5, as snow's Perturbed.
 
-#include "core/philox.hpp"
+#include <skerry/core/random.hpp>
 
 namespace skerry::ensemble {
 

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "core/require.hpp"
-#include "core/sort.hpp"
 #include "grid/cells.hpp"
 #include "grid/tile.hpp"
+
+#include <skerry/core/require.hpp>
+#include <skerry/core/sort.hpp>
 
 namespace skerry::grid::detail {
 
@@ -19,7 +20,7 @@ static std::int64_t check_positions(const Exec& exec, const double* lon, const d
       KOKKOS_LAMBDA(std::int64_t row, std::int64_t & skipped, std::int64_t & bad) {
         const bool finite = is_finite(lon[row]) && is_finite(lat[row]);
         if (!finite) ++skipped;
-        if (finite && math::fabs(lat[row]) > 90) bad = smaller(bad, row);
+        if (finite && math::fabs(lat[row]) > 90) bad = min(bad, row);
       },
       Kokkos::Sum<std::int64_t>(missing), Kokkos::Min<std::int64_t>(first_bad));
   exec.fence();
@@ -112,7 +113,7 @@ struct Binner {
           const int first = partition_point(0, count, [&](int k) { return keys[k] < span.first; });
           int step = 1;  // most spans are short, so gallop to their end
           while (step < count - first && keys[first + step] < span.last) step *= 2;
-          const int last = partition_point(first, smaller(first + step, count),
+          const int last = partition_point(first, min(first + step, count),
                                            [&](int k) { return keys[k] < span.last; });
           found[i] = {last - first, first};
         });
@@ -135,7 +136,7 @@ struct Binner {
     Kokkos::parallel_for(
         "skerry::grid::gather_points", range(exec, count), KOKKOS_LAMBDA(std::int64_t i) {
           if (keys[i] == out_of_reach) return;
-          const std::uint32_t soon = rows[smaller(i + 16, count - 1)];
+          const std::uint32_t soon = rows[min(i + 16, count - 1)];
           prefetch(lon + soon);
           prefetch(lat + soon);
           const Point point = unit_vector(lon[rows[i]], lat[rows[i]]);

@@ -1,7 +1,8 @@
 #include "grid/cells.hpp"
 
-#include "core/require.hpp"
 #include "grid/tiling.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -21,7 +21,7 @@ struct Band {
   std::uint32_t last_stretch;  ///< one past
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t cell(double wrapped_lon) const {
-    return static_cast<std::int64_t>(smaller(wrapped_lon * (cells * (1.0 / 360)), cells - 1));
+    return static_cast<std::int64_t>(min(wrapped_lon * (cells * (1.0 / 360)), cells - 1));
   }
 };
 

@@ -4,10 +4,11 @@
 // a run of a tile's candidates once, drops those that reach no target, and multiplies that small
 // matrix with the spectra. They are read in place, with channels along the threads.
 
-#include "core/lanes.hpp"
 #include "core/tuning/grid.hpp"
 #include "grid/sums.hpp"
 #include "grid/tile.hpp"
+
+#include <skerry/core/lanes.hpp>
 
 namespace skerry::grid::detail {
 
@@ -67,7 +68,7 @@ struct RunProduct {
       // A blank spoils its channel for every target, even at weight 0, so one target tells.
       if (sum[0].all_finite()) return store(sum, targets, first, width);
     }
-    const auto used = static_cast<int>(smaller<std::int64_t>(width, ceil_div(left, lanes)));
+    const auto used = static_cast<int>(min<std::int64_t>(width, ceil_div(left, lanes)));
     Values spoilt = Values::all(0);
     multiply(run, sum, [&](std::int64_t row) {
       const Values value = load(values + row * rows.value_stride, used);
@@ -180,13 +181,13 @@ struct MultiplyTiles {
     scratch.frame.load(team, binned, tile);
 
     const std::int64_t block_first = std::int64_t{block} * Shape::channels_per_team;
-    const auto block_last = smaller(block_first + Shape::channels_per_team, product.result.columns);
+    const auto block_last = min(block_first + Shape::channels_per_team, product.result.columns);
     const int own =
         thread / Shape::lanes * Shape::lanes * Shape::channels_per_thread + thread % Shape::lanes;
     const int step = team.team_size() * Shape::channels_per_thread;
     Cursor cursor(binned, tile);
     for (int first = 0; first < candidates; first += Shape::run) {
-      stage(team, scratch, cursor, first, smaller(int{Shape::run}, candidates - first));
+      stage(team, scratch, cursor, first, min(int{Shape::run}, candidates - first));
       if (scratch.run.count > 0) {
         if (block == 0 && weight_plane.rounded) add_weights(team, scratch);
         for (std::int64_t channel = block_first + own; channel < block_last; channel += step) {
@@ -203,7 +204,7 @@ struct MultiplyTiles {
     Run& run = scratch.run;
     const int share = (count + team.team_size() - 1) / team.team_size();
     const int own_first = team.team_rank() * share;
-    const int own_last = smaller(own_first + share, count);
+    const int own_last = min(own_first + share, count);
     int kept = 0;
     for (int slot = own_first; slot < own_last; ++slot) {
       const int sample = cursor.place(first + slot);

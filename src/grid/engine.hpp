@@ -22,7 +22,7 @@ static std::int64_t count_runs(const Exec& exec, const Binned& binned, std::int6
         const std::int32_t target = binned.tile_targets[i];
         if (target == no_target) return;
         runs[target] += ceil_div(binned.candidates(i / tile_size), run);
-        largest = larger(largest, runs[target]);
+        largest = max(largest, runs[target]);
       },
       Kokkos::Max<std::int64_t>(most));
   return most;
@@ -61,7 +61,7 @@ class Engine {
     if (binner_->tile_count == 0) return;
     constexpr std::int64_t batch = tuning::Grid<Exec>::batch;
     for (std::int64_t first = 0; first < rows.count; first += batch) {
-      const Rows<Real> part = rows.part(first, smaller(batch, rows.count - first));
+      const Rows<Real> part = rows.part(first, min(batch, rows.count - first));
       const Binned binned = binner_->bin(exec, part);
       const std::int64_t runs = count_runs(exec, binned, binner_->tile_count, binner_->tile_size,
                                            is_cube() ? Cube::run : batch, runs_.data());

@@ -49,7 +49,7 @@ class EngineFeeder : public Feeder<Real> {
     const Drain drain{*this};
     const std::int64_t batches = ceil_div(source.rows, source.batch_rows);
     const auto rows_in = [&](std::int64_t batch) {
-      return smaller(source.batch_rows, source.rows - batch * source.batch_rows);
+      return min(source.batch_rows, source.rows - batch * source.batch_rows);
     };
     const std::int64_t bytes = row_bytes<Real>(source.weighting, channels());
     reserve_slots(rows_in(0) * bytes, batches);
@@ -84,11 +84,11 @@ class EngineFeeder : public Feeder<Real> {
     if (!is_gpu<Exec> || targets == 0) return read_resident(quantity, first_channel, count, planes);
     // While the device makes and sends one slab, the host copies the one before to its place.
     const std::int64_t plane_bytes = targets * std::int64_t{sizeof(Real)};
-    const std::int64_t step = smaller(count, ceil_div(transfer_bytes, plane_bytes));
+    const std::int64_t step = min(count, ceil_div(transfer_bytes, plane_bytes));
     reserve_slots(step * plane_bytes, ceil_div(count, step));
     for (std::int64_t done = 0, slab = 0; done < count + step; done += step, ++slab) {
       exec_.fence();
-      if (const std::int64_t now = smaller(step, count - done); now > 0) {
+      if (const std::int64_t now = min(step, count - done); now > 0) {
         engine_.read(exec_, quantity, reinterpret_cast<Real*>(device_[0].data()), targets,
                      first_channel + done, now);
         Kokkos::deep_copy(exec_, head(host_[slab % slots], now * plane_bytes),
@@ -96,7 +96,7 @@ class EngineFeeder : public Feeder<Real> {
       }
       if (slab == 0) continue;
       copy_in_parallel(planes + (done - step) * targets, host_[(slab - 1) % slots].data(),
-                       smaller(step, count - (done - step)) * plane_bytes);
+                       min(step, count - (done - step)) * plane_bytes);
     }
   }
 
@@ -122,7 +122,7 @@ class EngineFeeder : public Feeder<Real> {
   }
 
   void reserve_slots(std::int64_t bytes, std::int64_t uses) {
-    for (int slot = 0; slot < smaller<std::int64_t>(slots, uses); ++slot) {
+    for (int slot = 0; slot < min<std::int64_t>(slots, uses); ++slot) {
       reserve(host_[slot], "skerry::grid::host_batch", bytes);
       if (is_gpu<Exec>) reserve(device_[slot], "skerry::grid::device_batch", bytes);
     }

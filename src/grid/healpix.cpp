@@ -1,9 +1,10 @@
 #include "grid/healpix.hpp"
 
-#include "core/dispatch.hpp"
-#include "core/require.hpp"
-#include "core/sort.hpp"
 #include "grid/sphere.hpp"
+
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/require.hpp>
+#include <skerry/core/sort.hpp>
 
 #include <cmath>
 

@@ -1,8 +1,9 @@
 #include <skerry/grid/host_gridder.hpp>
 
-#include "core/dispatch.hpp"
-#include "core/require.hpp"
 #include "grid/feeder.hpp"
+
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/require.hpp>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include <skerry/grid/kernel.hpp>
 
-#include "core/require.hpp"
+#include <skerry/core/require.hpp>
 
 #include <array>
 #include <cmath>

@@ -5,10 +5,11 @@
 // several teams, so that a few crowded tiles still fill the device, and the parts are then added
 // in a fixed order.
 
-#include "core/sort.hpp"
 #include "core/tuning/grid.hpp"
 #include "grid/sums.hpp"
 #include "grid/tile.hpp"
+
+#include <skerry/core/sort.hpp>
 
 namespace skerry::grid::detail {
 
@@ -50,7 +51,7 @@ struct WeighParts {
     Cursor cursor(binned, tile);
     constexpr int step = Shape::run * threads;
     for (auto first = static_cast<int>(candidates * part / parts); first < last; first += step) {
-      weigh_run(scratch.frame, cursor, first + thread, smaller(first + step, last),
+      weigh_run(scratch.frame, cursor, first + thread, min(first + step, last),
                 scratch.by_thread[thread]);
       team.team_barrier();
       for (int k = thread; k < 2 * size; k += threads) {
@@ -112,7 +113,7 @@ struct MapPath {
     for (std::int64_t channel = 0; channel < sums.columns; ++channel) {
       gather_terms(exec, binned, rows, channel);
       for (std::int64_t first_tile = 0; first_tile < tile_count; first_tile += tiles_per_launch) {
-        const auto tiles = static_cast<int>(smaller(tiles_per_launch, tile_count - first_tile));
+        const auto tiles = static_cast<int>(min(tiles_per_launch, tile_count - first_tile));
         const std::int64_t parts = cut_into_parts(exec, binned, first_tile, tiles);
         if (parts == 0) continue;
         reserve(totals, "skerry::grid::totals", parts * 2 * size);
@@ -150,7 +151,7 @@ struct MapPath {
           if (final) first[k] = before;
           if (k == tiles) return;
           const std::int64_t wanted = ceil_div(binned.candidates(first_tile + k), Shape::part);
-          before += static_cast<std::uint32_t>(smaller<std::int64_t>(wanted, max_parts));
+          before += static_cast<std::uint32_t>(min<std::int64_t>(wanted, max_parts));
         });
     // Not the scan's own total, which Kokkos 3.4 fetches without waiting for the instance.
     std::uint32_t parts = 0;

@@ -78,7 +78,7 @@ AnyProfile<Real> make_profile(const Kernel& kernel) {
   const DirectProfile direct = direct_profile(kernel);
   const double chord = direct.chord;
   const double to_log2 = -chord * chord * M_LOG2E;
-  const double steepest = -to_log2 * larger(direct.along_rate, direct.across_rate);
+  const double steepest = -to_log2 * max(direct.along_rate, direct.across_rate);
   if (chord * chord > max_series_chord_squared || steepest > 1e30) return direct;
   if (kernel.shape() == KernelShape::gauss2d) {
     return EllipticalGaussian<Real>{arc_series<Real>(1, chord, true),

@@ -101,11 +101,11 @@ struct DirectProfile {
   double wavenumber;   ///< of the sinc or Bessel factor [1/radian]
 
   KOKKOS_INLINE_FUNCTION double distance(double q) const {
-    return 2 * math::asin(smaller(math::sqrt(q) * chord / 2, 1.0));
+    return 2 * math::asin(min(math::sqrt(q) * chord / 2, 1.0));
   }
 
   KOKKOS_INLINE_FUNCTION double oscillation(double d) const {
-    const double v = larger(wavenumber * d, 1e-30);
+    const double v = max(wavenumber * d, 1e-30);
     if (shape == KernelShape::tapered_sinc) return math::sin(v) / v;
     return shape == KernelShape::gaussbessel ? ::j1(v) / v : 1;
   }

@@ -54,8 +54,8 @@ struct Readout {
     const auto columns = static_cast<int>(ceil_div(channels, side));
     const std::int64_t top = std::int64_t{team.league_rank() / columns} * side;
     const std::int64_t left = std::int64_t{team.league_rank() % columns} * side;
-    const auto height = static_cast<int>(smaller<std::int64_t>(side, targets - top));
-    const auto width = static_cast<int>(smaller<std::int64_t>(side, channels - left));
+    const auto height = static_cast<int>(min<std::int64_t>(side, targets - top));
+    const auto width = static_cast<int>(min<std::int64_t>(side, channels - left));
     const int thread = team.team_rank();
     const auto mean = [](Real sum, Real weight) {
       constexpr Real nan = std::numeric_limits<Real>::quiet_NaN();

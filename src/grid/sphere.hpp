@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/inline_math.hpp"
+#include <skerry/core/math.hpp>
 
 namespace skerry::grid::detail {
 
 /// The same longitude within [0, 360].
 KOKKOS_FORCEINLINE_FUNCTION double wrap_longitude(double lon) {
-  return smaller(larger(lon - 360 * math::floor(lon * (1.0 / 360)), 0.0), 360.0);
+  return min(max(lon - 360 * math::floor(lon * (1.0 / 360)), 0.0), 360.0);
 }
 
 struct Point {

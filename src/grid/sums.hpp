@@ -4,7 +4,7 @@
 // them. In float that is precise enough for a few runs. A target that gets more also keeps what
 // each addition rounds off, in a second array that exists only once some target needs it.
 
-#include "core/launch.hpp"
+#include <skerry/core/launch.hpp>
 
 #include <cstdint>
 

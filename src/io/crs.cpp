@@ -1,11 +1,12 @@
 #include "io/crs.hpp"
 
-#include "core/arithmetic.hpp"
-#include "core/named_at.hpp"
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/gdal.hpp"
 #include "io/text_file.hpp"
+
+#include <skerry/core/arithmetic.hpp>
+#include <skerry/core/communicator.hpp>
+#include <skerry/core/require.hpp>
 
 #include <gdal.h>
 #include <gdal_frmts.h>

@@ -1,6 +1,6 @@
 #include "io/input_file.hpp"
 
-#include "core/require.hpp"
+#include <skerry/core/require.hpp>
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,7 +1,8 @@
 #include "io/output_file.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,7 +1,8 @@
 #include "io/text_file.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <iconv.h>
 

@@ -2,33 +2,34 @@
 
 // Moves items between ranks, through host memory if the execution space is a GPU.
 
-#include "core/communicator.hpp"
 #include "mesh/workspace.hpp"
+
+#include <skerry/core/communicator.hpp>
 
 #include <numeric>
 
 namespace skerry::mesh::detail {
 
 /// Where each rank's items start among those sent and those received, with one more for the end.
-struct Route {
+struct CommunicationPlan {
   std::vector<std::int64_t> sent, received;
 
   /// Collective.
-  static Route plan(const Communicator& ranks, const std::vector<std::int64_t>& sent) {
+  static CommunicationPlan plan(const Communicator& ranks, const std::vector<std::int64_t>& sent) {
     std::vector<std::int64_t> counts(ranks.size());
     for (int rank = 0; rank < ranks.size(); ++rank) counts[rank] = sent[rank + 1] - sent[rank];
     counts = ranks.all_to_all(counts);
-    Route route{sent, {0}};
+    CommunicationPlan route{sent, {0}};
     std::partial_sum(counts.begin(), counts.end(), std::back_inserter(route.received));
     return route;
   }
 };
 
 template <class Exec>
-class Courier {
+class Distributor {
  public:
   /// Sends one message to each partner. Fences. `from` and `to` must live until finish().
-  void start(const Exec& exec, const Communicator& ranks, const Route& route,
+  void start(const Exec& exec, const Communicator& ranks, const CommunicationPlan& route,
              std::int64_t item_bytes, const void* from, void* to) {
     const auto own = [&](const std::vector<std::int64_t>& starts) {
       return Stretch{item_bytes * starts[ranks.rank()], item_bytes * starts[ranks.rank() + 1],
@@ -48,8 +49,8 @@ class Courier {
       target = inbox_.data();
     }
     exec.fence();
-    std::vector<Communicator::Parcel> sends;
-    std::vector<Communicator::Parcel> receives;
+    std::vector<Communicator::Message> sends;
+    std::vector<Communicator::Message> receives;
     for (int rank = 0; rank < ranks.size(); ++rank) {
       if (rank == ranks.rank()) continue;
       sends.push_back({rank, const_cast<char*>(source) + item_bytes * route.sent[rank],
@@ -67,8 +68,8 @@ class Courier {
   }
 
   template <class T>
-  void deliver(const Exec& exec, const Communicator& ranks, const Route& route, const T* from,
-               T* to) {
+  void deliver(const Exec& exec, const Communicator& ranks, const CommunicationPlan& route,
+               const T* from, T* to) {
     start(exec, ranks, route, sizeof(T), from, to);
     finish(exec);
   }
@@ -135,15 +136,16 @@ struct FindBounds {
 
 /// The route that sends sorted values to ranks, which start at `bounds`. Collective.
 template <class Exec, class T>
-Route route_by(const Exec& exec, const Communicator& ranks, const T* sorted, std::int64_t count,
-               const std::vector<T>& bounds, Vector<T, Exec>& workspace) {
+CommunicationPlan route_by(const Exec& exec, const Communicator& ranks, const T* sorted,
+                           std::int64_t count, const std::vector<T>& bounds,
+                           Vector<T, Exec>& workspace) {
   refill(exec, workspace, "skerry::mesh::bounds", bounds);
   Kokkos::parallel_for("skerry::mesh::find_bounds", range(exec, ranks.size()),
                        FindBounds<T>{sorted, count, workspace.data()});
   const std::vector<T> found = download(exec, head(workspace, ranks.size()));
   std::vector<std::int64_t> sent(found.begin(), found.end());
   sent.push_back(count);
-  return Route::plan(ranks, sent);
+  return CommunicationPlan::plan(ranks, sent);
 }
 
 }  // namespace skerry::mesh::detail

@@ -72,13 +72,13 @@ struct FillDirectory {
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
     std::int64_t uncounted = 0;
     std::int32_t cell = 0;
-    for (std::int64_t k = thread * PerThread; k < smaller(entries, (thread + 1) * PerThread); ++k) {
+    for (std::int64_t k = thread * PerThread; k < min(entries, (thread + 1) * PerThread); ++k) {
       const Key key = ((curve.first >> curve.shift) + k) << curve.shift;
       std::int64_t reach = k % PerThread == 0 ? curve.owned : 4;
       while (cell + reach < curve.owned && first_key(curve.ids[cell + reach]) <= key) reach *= 4;
       cell = curve.search(
-          cell, static_cast<std::int32_t>(smaller<std::int64_t>(cell + reach, curve.owned) - 1),
-          key, uncounted);
+          cell, static_cast<std::int32_t>(min<std::int64_t>(cell + reach, curve.owned) - 1), key,
+          uncounted);
       directory[k] = cell;
     }
   }

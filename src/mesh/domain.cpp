@@ -1,6 +1,6 @@
 #include "mesh/domain.hpp"
 
-#include "core/require.hpp"
+#include <skerry/core/require.hpp>
 
 namespace skerry::mesh::detail {
 

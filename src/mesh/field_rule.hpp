@@ -8,7 +8,7 @@ namespace skerry::mesh::detail {
 
 /// The one nearer to 0 if they have the same sign, else 0.
 KOKKOS_FORCEINLINE_FUNCTION double minmod(double a, double b) {
-  return a > 0 ? smaller(a, positive_part(b)) : larger(a, smaller(b, 0.0));
+  return a > 0 ? min(a, positive_part(b)) : max(a, min(b, 0.0));
 }
 
 struct FieldRule {

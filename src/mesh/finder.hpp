@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/dispatch.hpp"
-#include "core/lanes.hpp"
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "mesh/curve.hpp"
 #include "mesh/hashes.hpp"
 #include "mesh/timers.hpp"
 
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/lanes.hpp>
+#include <skerry/core/require.hpp>
 #include <skerry/mesh/neighbours.hpp>
 
 #include <optional>

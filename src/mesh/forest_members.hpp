@@ -18,12 +18,12 @@ struct ListCoarseCells {
     std::int64_t i = 0;
     std::int64_t j = 0;
     for (std::int64_t side = std::int64_t{1} << top_bit; side > 0; side /= 2) {
-      const std::int64_t lower = smaller(nx - i, 2 * side) * smaller(ny - j, side);
+      const std::int64_t lower = min(nx - i, 2 * side) * min(ny - j, side);
       if (rest >= lower) {
         rest -= lower;
         j += side;
       }
-      const std::int64_t on_left = smaller(nx - i, side) * smaller(ny - j, side);
+      const std::int64_t on_left = min(nx - i, side) * min(ny - j, side);
       if (rest >= on_left) {
         rest -= on_left;
         i += side;
@@ -93,7 +93,7 @@ Forest<Exec>::Forest(const Exec& exec, const Communicator& ranks, const Domain& 
   share.owned = share_start(domain.nx * domain.ny, ranks.rank() + 1, ranks.size()) - first;
   share.require_room(share.owned);
   int top_bit = 0;
-  while (std::int64_t{2} << top_bit < larger(domain.nx, domain.ny)) ++top_bit;
+  while (std::int64_t{2} << top_bit < max(domain.nx, domain.ny)) ++top_bit;
   grow(exec, share.ids.now, "skerry::mesh::column", share.owned);
   Kokkos::parallel_for("skerry::mesh::list_coarse_cells", range(exec, share.owned),
                        ListCoarseCells{domain.nx, domain.ny, first, domain.max_level, top_bit,
@@ -219,12 +219,9 @@ void Forest<Exec>::find_neighbours(const Exec& exec, bool checks_balance, bool i
   }
   const Grid grid = Grid::of(domain_);
   const Key first = share.partition.keys[ranks().rank()];
-  curve_ = {grid,
-            curve_.ids,
-            static_cast<std::int32_t>(owned()),
-            curve_.size,
-            first,
-            smaller(share.partition.keys[ranks().rank() + 1] - 1, grid.last_key())};
+  curve_ = {
+      grid,        curve_.ids, static_cast<std::int32_t>(owned()),
+      curve_.size, first,      min(share.partition.keys[ranks().rank() + 1] - 1, grid.last_key())};
   if (owned() > 0) report_ = finder_.along_curve(exec, curve_, found(), timers, timers.is_on());
   if (checks_balance)
     timers.time(exec, Phase::validation, [&] { require_balance(exec, curve_, share); });

@@ -36,7 +36,7 @@ struct Owners {
       if (is_own(key)) return;
       const int owner =
           partition_point(1, ranks, [&](int rank) { return starts[rank] <= key; }) - 1;
-      if (owner > after) next = smaller(next, owner);
+      if (owner > after) next = min(next, owner);
     });
     return next;
   }
@@ -53,7 +53,7 @@ struct Takers {
     if (inner_counts == nullptr) return owners.next_beside(ids[cell], after);
     int rank = inner_counts[cell] > 0 ? owners.next_beside(ids[cell], after) : owners.ranks;
     topology.for_each_neighbour(cell, [&](std::int32_t other, int) {
-      if (inner_counts[other] > 0) rank = smaller(rank, owners.next_beside(ids[other], after));
+      if (inner_counts[other] > 0) rank = min(rank, owners.next_beside(ids[other], after));
     });
     return rank;
   }
@@ -174,7 +174,7 @@ class Halo {
   }
 
  private:
-  Route route_ = {{0}, {0}};
+  CommunicationPlan route_ = {{0}, {0}};
   std::int64_t border_count_ = 0;
   Vector<std::int32_t, Exec> border_, unsorted_, sent_;
   Vector<std::uint32_t, Exec> first_copy_, bounds_;

@@ -2,9 +2,9 @@
 
 // Moving about the finest grid by arithmetic on interleaved bits.
 
-#include "core/inline_math.hpp"
 #include "mesh/domain.hpp"
 
+#include <skerry/core/math.hpp>
 #include <skerry/mesh/detail/morton.hpp>
 
 namespace skerry::mesh::detail {

@@ -48,7 +48,7 @@ double query(const char* label, const Exec& exec, std::int64_t cells, const Tabl
   } else {
     Kokkos::parallel_for(label, range(exec, cells), Query<Table>{table, found});
   }
-  return static_cast<double>(probes) / static_cast<double>(4 * larger<std::int64_t>(cells, 1));
+  return static_cast<double>(probes) / static_cast<double>(4 * max<std::int64_t>(cells, 1));
 }
 
 }  // namespace skerry::mesh::detail

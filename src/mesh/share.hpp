@@ -2,10 +2,11 @@
 
 // A rank's own cells and fields, and how they come to lie in Morton order across the ranks.
 
-#include "core/require.hpp"
-#include "core/sort.hpp"
 #include "mesh/courier.hpp"
 #include "mesh/keys.hpp"
+
+#include <skerry/core/require.hpp>
+#include <skerry/core/sort.hpp>
 
 #include <algorithm>
 
@@ -19,7 +20,7 @@ struct Partition {
   double imbalance() const {
     std::int64_t most = 0;
     for (std::size_t rank = 0; rank + 1 < cells.size(); ++rank)
-      most = larger(most, cells[rank + 1] - cells[rank]);
+      most = max(most, cells[rank + 1] - cells[rank]);
     return static_cast<double>(most) /
            static_cast<double>(ceil_div(cells.back(), static_cast<std::int64_t>(cells.size()) - 1));
   }
@@ -59,7 +60,7 @@ class Share {
   Swapped<Id, Exec> ids;
   std::vector<Swapped<double, Exec>> fields;
   Partition partition;
-  Courier<Exec> courier;
+  Distributor<Exec> courier;
 
   /// Calls `change` for the ids and each field, and then makes the spares current.
   template <class Change>
@@ -85,7 +86,7 @@ class Share {
   }
 
   /// Collective.
-  void move(const Exec& exec, const Route& route) {
+  void move(const Exec& exec, const CommunicationPlan& route) {
     const std::int64_t count = route.received.back();
     require_room(count);
     replace(count, [&](auto& column) {
@@ -107,11 +108,11 @@ class Share {
   void even_out(const Exec& exec) {
     std::vector<std::int64_t> sent(ranks.size() + 1);
     for (int rank = 0; rank <= ranks.size(); ++rank) {
-      sent[rank] = clamped<std::int64_t>(
+      sent[rank] = clamp<std::int64_t>(
           share_start(partition.cells.back(), rank, ranks.size()) - partition.cells[ranks.rank()],
           0, owned);
     }
-    move(exec, Route::plan(ranks, sent));
+    move(exec, CommunicationPlan::plan(ranks, sent));
   }
 
   /// Collective.

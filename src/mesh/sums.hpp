@@ -2,8 +2,9 @@
 
 // Sums that do not depend on the order of their terms, so neither on threads nor on ranks.
 
-#include "core/atomics.hpp"
 #include "mesh/forest.hpp"
+
+#include <skerry/core/atomics.hpp>
 
 namespace skerry::mesh::detail {
 
@@ -63,7 +64,7 @@ class Summer {
         same_bits<double>(forest.ranks().max(static_cast<std::int64_t>(largest_.read(exec))));
     if (!std::isfinite(largest) || largest == 0) return largest == 0 ? 0 : NAN;
     // The largest term gets 2^32, which leaves 112 bits below it.
-    const double scale = std::ldexp(1.0, smaller(32 - std::ilogb(largest), 1000));
+    const double scale = std::ldexp(1.0, min(32 - std::ilogb(largest), 1000));
     using Shape = tuning::Mesh<Exec>;
     const std::int64_t threads = ceil_div(forest.owned(), Shape::terms_a_thread);
     Kokkos::parallel_for(

@@ -1,6 +1,6 @@
 #include "mesh/survey.hpp"
 
-#include "core/dispatch.hpp"
+#include <skerry/core/dispatch.hpp>
 
 namespace skerry::mesh::detail {
 

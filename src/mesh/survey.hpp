@@ -3,9 +3,8 @@
 // The neighbours and ghosts of a mesh in a file's order, for code without Kokkos. Rank r has the
 // cells from share_start(r) up to the next rank's, and gets the answers for those.
 
-#include "core/communicator.hpp"
-
 #include <skerry/core/backend.hpp>
+#include <skerry/core/communicator.hpp>
 #include <skerry/mesh/setup.hpp>
 
 #include <array>

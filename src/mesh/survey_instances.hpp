@@ -175,7 +175,7 @@ class DeviceSurvey : public Survey {
   Vector<std::int32_t, Exec> direct_;
   std::vector<std::int32_t> one_side_;  ///< kept, since fresh pages cost more than the copy
   KeySorter<Exec, std::uint32_t> by_origin_;
-  Route route_;
+  CommunicationPlan route_;
   Vector<std::uint32_t, Exec> arriving_;
 };
 

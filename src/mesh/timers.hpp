@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/communicator.hpp"
 #include "core/timers.hpp"
 
+#include <skerry/core/communicator.hpp>
 #include <skerry/mesh/setup.hpp>
 
 #include <array>

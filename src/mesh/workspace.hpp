@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/atomics.hpp"
-#include "core/transfer.hpp"
+#include <skerry/core/atomics.hpp>
+#include <skerry/core/transfer.hpp>
 
 namespace skerry::mesh::detail {
 

@@ -1,7 +1,8 @@
 #include "runoff/channels.hpp"
 
-#include "core/require.hpp"
 #include "runoff/drainage_tree.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <cmath>
 

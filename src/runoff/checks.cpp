@@ -1,6 +1,6 @@
 #include "runoff/checks.hpp"
 
-#include "core/require.hpp"
+#include <skerry/core/require.hpp>
 
 #include <cmath>
 #include <numeric>

@@ -1,7 +1,8 @@
 #include "runoff/drainage_tree.hpp"
 
-#include "core/require.hpp"
 #include "runoff/checks.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 #include <cmath>

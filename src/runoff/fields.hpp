@@ -2,8 +2,8 @@
 
 // How kernels read and write a Field.
 
-#include "core/launch.hpp"
-#include "core/require.hpp"
+#include <skerry/core/launch.hpp>
+#include <skerry/core/require.hpp>
 
 namespace skerry::runoff::detail {
 

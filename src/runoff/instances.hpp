@@ -2,13 +2,13 @@
 
 // The models' members. CMake compiles this file once for each SKERRY_EXEC.
 
-#include <skerry/runoff/models.hpp>
-
-#include "core/columns.hpp"
-#include "core/transfer.hpp"
 #include "runoff/checks.hpp"
 #include "runoff/routing.hpp"
 #include "runoff/sacramento.hpp"
+
+#include <skerry/core/columns.hpp>
+#include <skerry/core/transfer.hpp>
+#include <skerry/runoff/models.hpp>
 
 namespace skerry::runoff {
 namespace detail {

@@ -3,11 +3,12 @@
 // The routing sweeps as a wavefront: while one level takes a substep, the level above takes the
 // next. So a call needs levels + substeps launches, not their product.
 
-#include "core/inline_math.hpp"
-#include "core/quiet_lanes.hpp"
 #include "core/tuning/runoff.hpp"
 #include "runoff/channels.hpp"
 #include "runoff/fields.hpp"
+
+#include <skerry/core/lanes.hpp>
+#include <skerry/core/math.hpp>
 
 namespace skerry::runoff::detail {
 
@@ -50,7 +51,7 @@ struct Reservoirs {
     }
     SKERRY_VECTORISE
     for (int l = 0; l < Count; ++l) {
-      volume[l] = smaller(volume[l], all[l]);
+      volume[l] = min(volume[l], all[l]);
       water[l] = all[l] - volume[l];
     }
   }
@@ -102,12 +103,12 @@ struct Route {
   std::int64_t threads() const { return ceil_div(items, Count); }
 
   SKERRY_SHARED_FUNCTION void operator()(std::int64_t thread) const {
-    const QuietLanes quiet;
+    const FloatingPointTrapGuard quiet;
     Item own[Count];
     Reservoirs<Count> stores;
     for (int l = 0; l < Count; ++l) {
       // Spare lanes repeat the last item, and so write the same values again.
-      const Item item = own[l] = item_at(smaller(thread * Count + l, items - 1));
+      const Item item = own[l] = item_at(min(thread * Count + l, items - 1));
       stores.set_law(l, item.channel->hillslope, seconds);
       stores.water[l] = cubic_metres * fast(item.step, item.channel->cell, item.member);
     }
@@ -174,7 +175,7 @@ struct Sweep {
     const std::int64_t substeps = steps * next.substeps;
     for (; next.launch < levels + substeps - 1; ++next.launch) {
       next.first_channel = level_start[positive_part(next.launch - substeps + 1)];
-      const std::int64_t count = level_start[smaller(next.launch + 1, levels)] - next.first_channel;
+      const std::int64_t count = level_start[min(next.launch + 1, levels)] - next.first_channel;
       next.items = count * next.members;
       Kokkos::parallel_for("skerry::runoff::route", range(exec, next.threads()), next);
     }

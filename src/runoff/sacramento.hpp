@@ -3,8 +3,7 @@
 // One step of the Sacramento model (Burnash 1995). Each process sees the stores as the one before
 // left them. Water is in mm.
 
-#include "core/launch.hpp"
-
+#include <skerry/core/launch.hpp>
 #include <skerry/runoff/setup.hpp>
 
 namespace skerry::runoff::detail {
@@ -16,14 +15,14 @@ struct Evaporation {
 };
 
 KOKKOS_FORCEINLINE_FUNCTION double take(double& store, double wanted) {
-  const double taken = smaller(store, wanted);
+  const double taken = min(store, wanted);
   store -= taken;
   return taken;
 }
 
 KOKKOS_FORCEINLINE_FUNCTION double overflow(double& store, double capacity) {
   const double excess = positive_part(store - capacity);
-  store = smaller(store, capacity);
+  store = min(store, capacity);
   return excess;
 }
 
@@ -73,20 +72,20 @@ KOKKOS_FORCEINLINE_FUNCTION double percolate(Stores& s, const SoilParameters& p,
   const double deficit = positive_part(capacity - (s.lztwc + s.lzfsc + s.lzfpc));
   const double when_wet = (k.primary * p.lzfpm + k.supplemental * p.lzfsm) * (s.uzfwc / p.uzfwm);
   return take(s.uzfwc,
-              smaller(deficit, when_wet * (1 + p.zperc * math::pow(deficit / capacity, p.rexp))));
+              min(deficit, when_wet * (1 + p.zperc * math::pow(deficit / capacity, p.rexp))));
 }
 
 KOKKOS_FORCEINLINE_FUNCTION void share_percolation(Stores& s, const SoilParameters& p,
                                                    double water) {
   // Negative if an earlier spill of primary water has overfilled the store.
-  const double to_tension = smaller((1 - p.pfree) * water, p.lztwm - s.lztwc);
+  const double to_tension = min((1 - p.pfree) * water, p.lztwm - s.lztwc);
   s.lztwc += to_tension;
   const double free = water - to_tension;
   const double primary_gap = 1 - s.lzfpc / p.lzfpm;
   const double gaps = primary_gap + (1 - s.lzfsc / p.lzfsm);
   const double primary_share =
-      gaps > 0 ? smaller(1.0, 2 * p.lzfpm / (p.lzfpm + p.lzfsm) * primary_gap / gaps) : 1;
-  const double to_fast = smaller((1 - primary_share) * free, p.lzfsm - s.lzfsc);
+      gaps > 0 ? min(1.0, 2 * p.lzfpm / (p.lzfpm + p.lzfsm) * primary_gap / gaps) : 1;
+  const double to_fast = min((1 - primary_share) * free, p.lzfsm - s.lzfsc);
   s.lzfsc += to_fast;
   s.lzfpc += free - to_fast;
   s.lztwc += overflow(s.lzfpc, p.lzfpm);
@@ -124,7 +123,7 @@ KOKKOS_FORCEINLINE_FUNCTION Flows wet(Stores& s, const SoilParameters& p, double
   s.uztwc += water;
   const double excess = overflow(s.uztwc, p.uztwm);
   s.adimc += water - excess;
-  const auto parts = static_cast<int>(smaller(most_parts, 1 + 0.2 * (s.uzfwc + excess)));
+  const auto parts = static_cast<int>(min(most_parts, 1 + 0.2 * (s.uzfwc + excess)));
   const auto drained = [&](double daily) { return 1 - math::pow(1 - daily, days / parts); };
   const Recession recession{drained(p.uzk), drained(p.lzsk), drained(p.lzpk)};
   Flows flows;
@@ -150,7 +149,7 @@ KOKKOS_FORCEINLINE_FUNCTION Yield soil_step(Stores& s, const SoilParameters& p, 
   const double riparian = p.riva * evaporation.unmet;
   const double from_slow = take(yield.slow, riparian);
   yield.evaporation += from_slow + take(yield.fast, riparian - from_slow);
-  s.adimc = larger(s.adimc, s.uztwc);
+  s.adimc = max(s.adimc, s.uztwc);
   return yield;
 }
 

@@ -1,8 +1,9 @@
 #include "runoff/terrain.hpp"
 
-#include "core/arithmetic.hpp"
-#include "core/require.hpp"
 #include "runoff/drainage_tree.hpp"
+
+#include <skerry/core/arithmetic.hpp>
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 #include <array>
@@ -61,7 +62,7 @@ std::pair<double, double> steepest(const Network& network, const std::vector<dou
   std::pair<double, double> found;
   for (const int code : conventions[0].codes) {
     const double down = gradient(network, elevation, index, neighbour(network, index, code));
-    found = {larger(found.first, -down), larger(found.second, down)};
+    found = {max(found.first, -down), max(found.second, down)};
   }
   return found;
 }
@@ -84,7 +85,7 @@ struct Evidence {
   /// Whether this beats `other` beyond doubt.
   bool beats(const Evidence& other) const {
     if (std::fabs(descent - other.descent) > 0.1) return descent > other.descent;
-    const bool gathers_more = largest > larger<std::int64_t>(other.largest, 1) &&
+    const bool gathers_more = largest > max<std::int64_t>(other.largest, 1) &&
                               (largest == cells || largest >= 2 * other.largest);
     return other.crossings > 2 + 4 * crossings || (gathers_more && crossings <= other.crossings);
   }
@@ -115,7 +116,7 @@ struct Evidence {
     for (std::size_t start = 0; start < below.size(); ++start) {
       for (std::size_t k = start; waiting[k] == 0; k = below[k]) {
         waiting[k] = -1;
-        largest = larger(largest, drained[k]);
+        largest = max(largest, drained[k]);
         if (below[k] == no_cell) break;
         drained[below[k]] += drained[k];
         --waiting[below[k]];
@@ -128,10 +129,10 @@ struct Evidence {
     for (std::int64_t index = 0; index < size_of(network); ++index) {
       const double most = steepest(network, elevation, index).second;
       if (network.grid[index].d8 == Drainage::masked || most == 0) continue;
-      descent += larger(gradient(network, elevation, index, below[index]) / most, -1.0);
+      descent += max(gradient(network, elevation, index, below[index]) / most, -1.0);
       ++count;
     }
-    descent /= larger(count, 1.0);
+    descent /= max(count, 1.0);
   }
 };
 
@@ -208,7 +209,7 @@ bool derive_slopes(Network& network, const std::vector<double>& elevation) {
     if (own.d8 == Drainage::masked || std::isnan(elevation[index])) continue;
     const auto [up, down] = steepest(network, elevation, index);
     own.hill_slope = std::max({up, down, least_of_hills});
-    own.channel_slope = larger(fall_along(network, elevation, index), least_of_channels);
+    own.channel_slope = max(fall_along(network, elevation, index), least_of_channels);
   }
   // An outlet goes on at the gradient of its gentlest tributary, which is the main stem.
   for (std::int64_t index = 0; index < size_of(network); ++index) {
@@ -218,7 +219,7 @@ bool derive_slopes(Network& network, const std::vector<double>& elevation) {
     for (const int code : conventions[0].codes) {
       const std::int64_t above = neighbour(network, index, code);
       if (above != no_cell && neighbour(network, above, network.grid[above].d8) == index)
-        own.channel_slope = smaller(own.channel_slope, network.grid[above].channel_slope);
+        own.channel_slope = min(own.channel_slope, network.grid[above].channel_slope);
     }
   }
   return true;

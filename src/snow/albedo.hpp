@@ -2,8 +2,9 @@
 
 // The snow's albedo and the age of its surface, after Dickinson et al. (1993).
 
-#include "core/launch.hpp"
 #include "snow/constants.hpp"
+
+#include <skerry/core/launch.hpp>
 
 namespace skerry::snow::detail {
 

@@ -3,10 +3,11 @@
 // The memory of a set of cells: their constants, and the state of each of their members.
 
 #include "core/host_threads.hpp"
-#include "core/transfer.hpp"
 #include "snow/checks.hpp"
 #include "snow/steps.hpp"
 #include "snow/thermodynamics.hpp"
+
+#include <skerry/core/transfer.hpp>
 
 #include <algorithm>
 #include <functional>

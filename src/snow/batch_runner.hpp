@@ -28,15 +28,14 @@ class BatchRunner : public Runner {
   ~BatchRunner() override { exec_.fence(); }  // a batch may still be using the buffers
 
   int best_batch(std::int64_t cells, std::int64_t probes) const override {
-    const std::int64_t budget = larger<std::int64_t>(batch_bytes_a_cell * cells, 16 << 20);
+    const std::int64_t budget = max<std::int64_t>(batch_bytes_a_cell * cells, 16 << 20);
     const auto bytes = [&](std::int64_t steps) {
       const std::int64_t samples = ceil_div(steps, wanted_.stride);
       return cells * (inputs_.values_a_cell(steps) + samples * sampled_.size()) * sizeof(Real) +
              samples * wanted_.sums.size() * wanted_.zones * sizeof(ExactSum) +
              probes * steps * output_count * sizeof(Real);
     };
-    auto steps =
-        clamped<std::int64_t>(tuning::Snow<Exec, Real>::work_a_batch / (cells + 1), 1, 1024);
+    auto steps = clamp<std::int64_t>(tuning::Snow<Exec, Real>::work_a_batch / (cells + 1), 1, 1024);
     while (steps > 1 && static_cast<std::int64_t>(bytes(steps)) > budget) --steps;
     return static_cast<int>(steps);
   }

@@ -1,8 +1,9 @@
 #include "snow/checks.hpp"
 
 #include "core/calendar.hpp"
-#include "core/require.hpp"
 #include "snow/place.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 #include <cfloat>

@@ -2,8 +2,9 @@
 
 // Heat that leaves the surface for the pack, after You, Tarboton & Luce (2014).
 
-#include "core/launch.hpp"
 #include "snow/constants.hpp"
+
+#include <skerry/core/launch.hpp>
 
 namespace skerry::snow::detail {
 
@@ -23,7 +24,7 @@ struct Layers {
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Layers<Real> layers_of(const Wave<Real>& wave, Real snow_depth,
                                                    const Coefficients<Real>& c) {
-  const Real snow = smaller(snow_depth, wave.reach_in_snow);
+  const Real snow = min(snow_depth, wave.reach_in_snow);
   const Real soil = (wave.reach_in_snow - snow) * wave.soil_per_snow;
   return {snow + soil, 1 / (snow * c.snow_resistivity + soil * c.soil_resistivity)};
 }

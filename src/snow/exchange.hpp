@@ -78,7 +78,7 @@ class Exchange {
         shade_(1 - place.longwave_transmittance) {
     if (w.wind > 0) {
       // The floor keeps a breath of wind from overflowing a float.
-      richardson_ = place.buoyancy / larger(squared(place.wind_below * w.wind), Real(1e-30));
+      richardson_ = place.buoyancy / max(squared(place.wind_below * w.wind), Real(1e-30));
       below_ = place.below_conductance * w.wind;
       if (Forest) above_ = place.above_conductance * w.wind;
       if (Forest) leaves_ = place.leaf_conductance * math::sqrt(w.wind);
@@ -104,8 +104,8 @@ class Exchange {
 
   KOKKOS_FORCEINLINE_FUNCTION Skin<Real> surface(Real temperature, Real vapour) const {
     const Real richardson =
-        smaller(c_.largest_richardson, richardson_ * (temperature_ - temperature) /
-                                           (temperature_ + temperature + Real(2 * kelvin)));
+        min(c_.largest_richardson, richardson_ * (temperature_ - temperature) /
+                                       (temperature_ + temperature + Real(2 * kelvin)));
     return {temperature, vapour, emission(temperature), below_ * stability_factor(richardson)};
   }
 

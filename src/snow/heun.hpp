@@ -105,7 +105,7 @@ KOKKOS_FORCEINLINE_FUNCTION Integrated<Real> integrate(const Conditions<Forest, 
     }
   }
   Integrated<Real> step{trial, mean_of(first, last)};
-  if (step.end.canopy > 0) step.end.canopy = larger(step.end.canopy, least_load);
+  if (step.end.canopy > 0) step.end.canopy = max(step.end.canopy, least_load);
   if (pass == most_correctors) rescue_thin_pack(start, conditions.supply(step.mean), c, step);
   return step;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/arithmetic.hpp"
+#include <skerry/core/arithmetic.hpp>
 
 namespace skerry::snow::detail {
 

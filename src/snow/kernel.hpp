@@ -2,11 +2,12 @@
 
 // A thread takes one item through all the steps of a launch.
 
-#include "core/atomics.hpp"
-#include "core/inline_math.hpp"
 #include "core/tuning/snow.hpp"
 #include "snow/step.hpp"
 #include "snow/steps.hpp"
+
+#include <skerry/core/atomics.hpp>
+#include <skerry/core/math.hpp>
 
 namespace skerry::snow::detail {
 
@@ -71,7 +72,7 @@ class Item {
     book(outcome, steps.timeline.dt(), totals_);
     const double error =
         balance_error(totals_, double{pack_.swe} + double{pack_.canopy_swe}, c.conserve_mass);
-    largest_error_ = larger(largest_error_, math::fabs(error));
+    largest_error_ = max(largest_error_, math::fabs(error));
     if (!is_finite(error + (pack_.energy + pack_.surface_age + outcome.surface_temperature))) {
       const Health::Word when = static_cast<Health::Word>(steps.first) + step;
       lower_to(&steps.health->first_fault,
@@ -176,7 +177,7 @@ struct Advance {
     const std::int64_t first =
         (std::int64_t{team.league_rank()} * team.team_size() + team.team_rank()) * turns;
     const int own_turns =
-        is_gpu<Exec> ? 1 : static_cast<int>(smaller<std::int64_t>(turns, steps.items - first));
+        is_gpu<Exec> ? 1 : static_cast<int>(min<std::int64_t>(turns, steps.items - first));
     SKERRY_KEEP_LOOP
     for (int turn = 0; turn < own_turns; ++turn) {
       const bool is_spare = first + turn >= steps.items;  // it only attends the barriers

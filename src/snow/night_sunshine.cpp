@@ -19,7 +19,7 @@ void NightSunshine::add(double begin, double hours, double shortwave) {
   const double declination =
       23.5 * degree * std::sin(2 * M_PI * (day_of_year(solar.day) - 82) / 365);
   const double sunset =
-      std::acos(clamped(-std::tan(latitude_ * degree) * std::tan(declination), -1.0, 1.0));
+      std::acos(clamp(-std::tan(latitude_ * degree) * std::tan(declination), -1.0, 1.0));
   const double angle = (solar.hour - 12) * angle_an_hour;
   all_ += energy;
   if (std::fabs(angle) - (hours / 2 + twilight) * angle_an_hour > sunset) at_night_ += energy;

@@ -2,7 +2,7 @@
 
 // Radiation in a canopy, in the two-stream form of Mahat & Tarboton (2012).
 
-#include "core/arithmetic.hpp"
+#include <skerry/core/arithmetic.hpp>
 
 namespace skerry::snow::detail {
 

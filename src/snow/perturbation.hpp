@@ -2,9 +2,10 @@
 
 // How an ensemble's member departs from the given weather.
 
-#include "core/lognormal.hpp"
 #include "snow/perturbed.hpp"
 #include "snow/weather.hpp"
+
+#include <skerry/core/random.hpp>
 
 namespace skerry::snow::detail {
 
@@ -37,7 +38,7 @@ struct Perturbations {
     multiply(w.shortwave, own, Perturbed::shortwave);
     multiply(w.wind, own, Perturbed::wind);
     multiply(w.humidity, own, Perturbed::humidity);
-    w.humidity = smaller(w.humidity, Real(1));
+    w.humidity = min(w.humidity, Real(1));
   }
 
  private:

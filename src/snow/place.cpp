@@ -25,8 +25,8 @@ void set_forest_turbulence(const Site& site, const Parameters& p, Place<Real>& p
   // The wind below is taken at z, but no higher than where the leaves exchange their heat, nor
   // within the roughness of the snow. UEB takes it at z even above the trees.
   const double low =
-      p.conserve_mass ? smaller(z, larger(displacement + roughness, 2 * p.roughness_length)) : z;
-  const double low_share = p.conserve_mass ? smaller(low / top, sink) : low / top;
+      p.conserve_mass ? min(z, max(displacement + roughness, 2 * p.roughness_length)) : z;
+  const double low_share = p.conserve_mass ? min(low / top, sink) : low / top;
 
   const double wind_at_top = std::log((top - displacement) / roughness) / profile;
   const double wind_below = wind_at_top * std::exp(-decay * (1 - low_share));
@@ -67,7 +67,7 @@ Exposure<Real> exposure_of(const Site& site) {
   const double cos_latitude = std::cos(site.latitude * degree);
   const double northward = std::sin(slope) * std::cos(aspect);
   const double plane =
-      std::asin(clamped(northward * cos_latitude + std::cos(slope) * sin_latitude, -1.0, 1.0));
+      std::asin(clamp(northward * cos_latitude + std::cos(slope) * sin_latitude, -1.0, 1.0));
   return {Real(sin_latitude), Real(cos_latitude), Real(std::sin(plane)), Real(std::cos(plane)),
           Real(std::atan2(std::sin(aspect) * std::sin(slope),
                           std::cos(slope) * cos_latitude - northward * sin_latitude))};
@@ -93,7 +93,7 @@ Place<Real> place_of(const Site& site, const Parameters& parameters, double utc_
   const double leaf_area = site.canopy_cover * site.leaf_area_index;
   const double leaf_depth = parameters.leaf_orientation * leaf_area;
   const Optics<double> diffuse = diffuse_optics(leaf_depth, parameters.shortwave_scattering);
-  place.canopy_cover = larger(site.canopy_cover, 1e-30);  // stays positive as a float
+  place.canopy_cover = max(site.canopy_cover, 1e-30);  // stays positive as a float
   place.branch_load = site.branch_load * leaf_area / water_density;
   place.optical_depth = std::sqrt(1 - parameters.shortwave_scattering) * leaf_depth;
   place.diffuse_transmittance = diffuse.transmittance;

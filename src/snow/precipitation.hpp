@@ -2,8 +2,9 @@
 
 // Rain and snow, and what a canopy catches of them (Mahat & Tarboton 2014).
 
-#include "core/launch.hpp"
 #include "snow/constants.hpp"
+
+#include <skerry/core/launch.hpp>
 
 namespace skerry::snow::detail {
 
@@ -19,12 +20,12 @@ KOKKOS_FORCEINLINE_FUNCTION Precipitation<Real> partition(Real gauged, Real temp
                                                           Real drift_factor,
                                                           const Coefficients<Real>& c) {
   if (gauged == 0) return {};
-  const Real frozen = clamped((c.all_rain_above - temperature) / c.mixed_range, Real(0), Real(1));
+  const Real frozen = clamp((c.all_rain_above - temperature) / c.mixed_range, Real(0), Real(1));
   const Real rain = (1 - frozen) * gauged;
   const Real snow = drift_factor * frozen * gauged;
   const Real heat =
       rain * (Real(heat_of_fusion) + Real(water_heat_capacity) * positive_part(temperature)) +
-      snow * Real(ice_heat_capacity) * smaller(temperature, Real(0));
+      snow * Real(ice_heat_capacity) * min(temperature, Real(0));
   return {gauged, rain, snow, Real(water_density) * heat};
 }
 
@@ -50,7 +51,7 @@ KOKKOS_FORCEINLINE_FUNCTION Interception<Real> intercept(Real load, Real capacit
   const Real filled = load > 0 ? load / capacity : 0;
   const Real efficiency = gauged != 0 ? cover * (1 - cover * filled) : 0;
   return {load > 0 ? squared(math::cbrt(filled)) : 0, efficiency,
-          smaller(efficiency * gauged, capacity - load)};
+          min(efficiency * gauged, capacity - load)};
 }
 
 }  // namespace skerry::snow::detail

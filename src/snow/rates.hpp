@@ -74,7 +74,7 @@ struct Conditions {
     const Real passed_heat = precipitation.heat - caught_heat;
     SkinBalance<Forest, Real> balance{exchange,
                                       caught.snowy_share,
-                                      at.swe <= 0 ? smaller(passed_heat, Real(0)) : passed_heat,
+                                      at.swe <= 0 ? min(passed_heat, Real(0)) : passed_heat,
                                       at.canopy > 0 ? caught_heat : 0,
                                       {0, 0},
                                       at.swe > 0,
@@ -156,7 +156,7 @@ struct Conditions {
     const Real leaving = supply(r) - rate;
     r.swe = rate;
     r.outflow = positive_part(leaving - r.sublimation);
-    r.sublimation = smaller(r.sublimation, leaving);
+    r.sublimation = min(r.sublimation, leaving);
     r.outflow_heat = Real(melting_energy) * r.outflow;
   }
 

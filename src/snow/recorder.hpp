@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/launch.hpp"
-
+#include <skerry/core/launch.hpp>
 #include <skerry/snow/setup.hpp>
 
 namespace skerry::snow::detail {

@@ -3,8 +3,9 @@
 // The search for the temperature at which a skin's heat balances. The balance can have several
 // roots, so the search takes UEB's steps from UEB's start, and ends at the same one.
 
-#include "core/launch.hpp"
 #include "snow/constants.hpp"
+
+#include <skerry/core/launch.hpp>
 
 namespace skerry::snow::detail {
 

@@ -1,7 +1,8 @@
 #include "snow/runner.hpp"
 
-#include "core/dispatch.hpp"
 #include "snow/steps.hpp"
+
+#include <skerry/core/dispatch.hpp>
 
 namespace skerry::snow::detail {
 

@@ -3,11 +3,11 @@
 // The model as code without Kokkos sees it. A run goes in batches of steps. Batch number `turn`
 // uses one of two sets of host buffers, so the host can fill and empty the other while a GPU works.
 
-#include "core/exact_sum.hpp"
 #include "snow/health.hpp"
 #include "snow/timeline.hpp"
 
 #include <skerry/core/backend.hpp>
+#include <skerry/core/exact_sum.hpp>
 #include <skerry/core/precision.hpp>
 
 #include <functional>

@@ -115,11 +115,11 @@ struct SkinBalance {
       if (determinant == 0) return false;
       const Real scale = difference / determinant;
       const Real surface_step =
-          clamped(scale * (by_canopy.surface * here.canopy - by_canopy.canopy * here.surface),
-                  Real(-5), Real(5));
+          clamp(scale * (by_canopy.surface * here.canopy - by_canopy.canopy * here.surface),
+                Real(-5), Real(5));
       const Real canopy_step =
-          clamped(scale * (by_surface.canopy * here.surface - by_surface.surface * here.canopy),
-                  Real(-5), Real(5));
+          clamp(scale * (by_surface.canopy * here.surface - by_surface.surface * here.canopy),
+                Real(-5), Real(5));
       skins.surface += surface_step;
       skins.canopy += canopy_step;
       if (math::fabs(surface_step) <= Real(0.001) && math::fabs(canopy_step) <= Real(0.001)) {

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "core/host_threads.hpp"
-#include "core/transfer.hpp"
 #include "snow/runner.hpp"
 #include "snow/steps.hpp"
+
+#include <skerry/core/transfer.hpp>
 
 namespace skerry::snow::detail {
 

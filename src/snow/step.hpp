@@ -31,7 +31,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real melt_out(Integrated<Real>& step, const Coeffici
   }
   const Real temperature = bulk_temperature(end.energy, end.swe, c.soil_heat_capacity);
   if (temperature > warmest_ground) end.energy = warmest_ground * c.soil_heat_capacity;
-  return smaller(temperature, warmest_ground);
+  return min(temperature, warmest_ground);
 }
 
 template <class Real>

@@ -4,14 +4,15 @@
 // index cell * members + member.
 
 #include "core/calendar.hpp"
-#include "core/columns.hpp"
-#include "core/require.hpp"
 #include "snow/health.hpp"
 #include "snow/perturbation.hpp"
 #include "snow/place.hpp"
 #include "snow/recorder.hpp"
 #include "snow/state.hpp"
 #include "snow/timeline.hpp"
+
+#include <skerry/core/columns.hpp>
+#include <skerry/core/require.hpp>
 
 namespace skerry::snow::detail {
 

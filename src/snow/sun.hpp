@@ -2,8 +2,9 @@
 
 // The sun on a slope, and the share of it that the atmosphere lets through.
 
-#include "core/launch.hpp"
 #include "snow/place.hpp"
+
+#include <skerry/core/launch.hpp>
 
 namespace skerry::snow::detail {
 
@@ -24,7 +25,7 @@ struct SolarDay {
 /// The hour angle at which steady + swing cos(h) falls to 0.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real half_day(Real steady, Real swing) {
-  return math::acos(clamped(-steady / swing, Real(-1), Real(1)));
+  return math::acos(clamp(-steady / swing, Real(-1), Real(1)));
 }
 
 template <class Real>
@@ -40,11 +41,11 @@ KOKKOS_FORCEINLINE_FUNCTION SolarDay<Real> solar_day(int day_of_year, const Expo
                       site.plane_longitude, level.rise, level.set};
   if (slope.steady <= slope.swing) {
     const Real half = half_day(slope.steady, slope.swing);
-    slope.rise = larger(slope.rise, -half - slope.phase);
-    slope.set = smaller(slope.set, half - slope.phase);
+    slope.rise = max(slope.rise, -half - slope.phase);
+    slope.set = min(slope.set, half - slope.phase);
     const Real other_noon = Real(slope.phase > 0 ? 2 * M_PI : -2 * M_PI) - slope.phase;
-    slope.other_rise = larger(level.rise, other_noon - half);
-    slope.other_set = smaller(level.set, other_noon + half);
+    slope.other_rise = max(level.rise, other_noon - half);
+    slope.other_set = min(level.set, other_noon + half);
   }
   return {level, slope};
 }
@@ -60,8 +61,8 @@ KOKKOS_FORCEINLINE_FUNCTION Real illumination(const SunPath<Real>& path, Real so
   SKERRY_KEEP_LOOP
   for (int part = 0; part < (has_parts ? 4 : 1); ++part) {  // two spells on each of two days
     const Real start = Real(M_PI / 12) * (solar_hour - Real(part < 2 ? 12 : 36));
-    const Real from = larger(start, part % 2 == 0 ? path.rise : path.other_rise);
-    const Real to = smaller(start + span, part % 2 == 0 ? path.set : path.other_set);
+    const Real from = max(start, part % 2 == 0 ? path.rise : path.other_rise);
+    const Real to = min(start + span, part % 2 == 0 ? path.set : path.other_set);
     if (!(from < to)) continue;
     // A product, not a difference of sines, so that a float keeps the sign of a sliver of sun.
     const Real half = (to - from) / 2;
@@ -85,8 +86,8 @@ KOKKOS_FORCEINLINE_FUNCTION Sky<Real> sky_of(Real range, Real range_coefficient,
   const Real transmission =
       c.bristow_campbell_a *
       -math::expm1(-range_coefficient * math::pow(range, c.bristow_campbell_c));
-  const Real cloud = clamped(1 - (transmission - c.overcast_transmission) / c.clearing_transmission,
-                             Real(0), Real(1));
+  const Real cloud = clamp(1 - (transmission - c.overcast_transmission) / c.clearing_transmission,
+                           Real(0), Real(1));
   const Real clear =
       cloud == 0 ? transmission : (1 - cloud) * (c.overcast_transmission + c.clearing_transmission);
   return {transmission, c.clear_direct_share * clear, cloud};
@@ -97,7 +98,7 @@ KOKKOS_FORCEINLINE_FUNCTION Sky<Real> sky_of(Real range, Real range_coefficient,
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real measured_on_slope(Real measured, Real level_index,
                                                    Real slope_index) {
-  return smaller(measured / level_index, Real(0.9 * solar_constant)) * slope_index;
+  return min(measured / level_index, Real(0.9 * solar_constant)) * slope_index;
 }
 
 /// After Satterlund (1979), from the air's vapour pressure [Pa] and temperature [C].

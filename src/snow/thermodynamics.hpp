@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/launch.hpp"
 #include "snow/constants.hpp"
 #include "snow/humidity.hpp"
+
+#include <skerry/core/launch.hpp>
 
 namespace skerry::snow::detail {
 

@@ -44,7 +44,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real level_illumination(const Moment<Real>& now, Rec
   if (!c.conserve_mass) span = {1, 0};
   const Real hours = Real(span.steps) * c.dt;
   const Real start = hours < 24 ? now.solar_hour - Real(span.done) * c.dt : now.solar_hour;
-  return illumination(now.day.level, start < 0 ? start + 24 : start, smaller(hours, Real(24)),
+  return illumination(now.day.level, start < 0 ? start + 24 : start, min(hours, Real(24)),
                       c.conserve_mass);
 }
 
@@ -53,7 +53,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real level_illumination(const Moment<Real>& now, Rec
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real net_radiation_cycle(Real mean, Real cloud, Real relative_sun) {
   constexpr Real clear_night = -250;  // 70 W/m^2
-  const Real steady = smaller(mean, (1 - cloud) * clear_night);
+  const Real steady = min(mean, (1 - cloud) * clear_night);
   return steady + (mean - steady) * relative_sun;
 }
 

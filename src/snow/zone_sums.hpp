@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/atomics.hpp"
-#include "core/inline_math.hpp"
 #include "core/tuning/snow.hpp"
+
+#include <skerry/core/atomics.hpp>
+#include <skerry/core/math.hpp>
 
 #include <numeric>
 
@@ -47,7 +48,7 @@ class ZoneSums {
       for (std::int64_t first = end[own]; first < end[own + 1]; first += longest) {
         runs.push_back(
             {own, static_cast<std::int32_t>(first),
-             static_cast<std::int32_t>(smaller<std::int64_t>(first + longest, end[own + 1]))});
+             static_cast<std::int32_t>(min<std::int64_t>(first + longest, end[own + 1]))});
       }
     }
     std::vector<std::int32_t> by_zone(zone.size());

@@ -1,7 +1,8 @@
 #include "stream/arrays.hpp"
 
-#include "core/dispatch.hpp"
 #include "stream/verified_arrays.hpp"
+
+#include <skerry/core/dispatch.hpp>
 
 namespace skerry::stream {
 

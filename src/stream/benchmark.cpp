@@ -1,9 +1,10 @@
 #include "stream/benchmark.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "core/timers.hpp"
 #include "stream/arrays.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 #include <exception>

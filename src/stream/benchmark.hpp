@@ -2,9 +2,8 @@
 
 // The run rules and the timing loop, for one rank or many.
 
-#include "core/communicator.hpp"
-#include "core/machine.hpp"
-
+#include <skerry/core/communicator.hpp>
+#include <skerry/core/machine.hpp>
 #include <skerry/stream/stream.hpp>
 
 #include <string>

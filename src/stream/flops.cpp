@@ -1,8 +1,9 @@
-#include "core/dispatch.hpp"
-#include "core/lanes.hpp"
 #include "core/timers.hpp"
 #include "core/tuning/stream.hpp"
 #include "stream/arrays.hpp"
+
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/lanes.hpp>
 
 namespace skerry::stream {
 namespace {
@@ -47,7 +48,7 @@ double best_flops(const Exec& exec) {
     Kokkos::parallel_for("skerry::stream::multiply_adds", range(exec, items),
                          Work{results.data(), Real(0.999), Real(0.001)});
     exec.fence();
-    best = larger(best, 2.0 * Shape::fma_chains * Work::steps * items / watch.seconds());
+    best = max(best, 2.0 * Shape::fma_chains * Work::steps * items / watch.seconds());
   }
   return best;
 }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/lanes.hpp"
 #include "core/tuning/stream.hpp"
 #include "stream/arrays.hpp"
+
+#include <skerry/core/lanes.hpp>
 
 namespace skerry::stream {
 
@@ -185,7 +186,7 @@ struct Kernels {
     constexpr int threads = Shape::dot_threads;
     using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<threads, Shape::dot_teams_per_sm>>;
     const auto teams = static_cast<int>(
-        smaller<std::int64_t>(Shape::dot_teams, 1 + size / (Dot::step * Shape::packet * 2)));
+        min<std::int64_t>(Shape::dot_teams, 1 + size / (Dot::step * Shape::packet * 2)));
     Kokkos::parallel_for("skerry::stream::dot_strided", light_weight(Policy(exec, teams, threads)),
                          Dot{a.data(), b.data(), partial.data(), size});
     Kokkos::parallel_for("skerry::stream::dot_total", light_weight(Policy(exec, 1, threads)),

@@ -1,8 +1,9 @@
 #include "stream/transfers.hpp"
 
-#include "core/dispatch.hpp"
-#include "core/launch.hpp"
 #include "core/timers.hpp"
+
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/launch.hpp>
 
 #include <algorithm>
 

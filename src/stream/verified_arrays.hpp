@@ -120,9 +120,9 @@ class VerifiedArrays : public Arrays {
         "skerry::stream::compare", range(kernels_.exec, kernels_.size),
         KOKKOS_LAMBDA(std::int64_t i, std::int64_t & lowest) {
           const Values<Real> want = pattern(i);
-          if (!is_close(c[i], want.c, tolerance)) lowest = smaller(lowest, 3 * i + 2);
-          if (!is_close(b[i], want.b, tolerance)) lowest = smaller(lowest, 3 * i + 1);
-          if (!is_close(a[i], want.a, tolerance)) lowest = smaller(lowest, 3 * i);
+          if (!is_close(c[i], want.c, tolerance)) lowest = min(lowest, 3 * i + 2);
+          if (!is_close(b[i], want.b, tolerance)) lowest = min(lowest, 3 * i + 1);
+          if (!is_close(a[i], want.a, tolerance)) lowest = min(lowest, 3 * i);
         },
         Kokkos::Min<std::int64_t>(first));
     if (first >= 3 * kernels_.size) return;

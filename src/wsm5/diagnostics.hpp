@@ -13,7 +13,7 @@ inline constexpr double least_visible_mass = 1e-12;
 template <class Real>
 KOKKOS_INLINE_FUNCTION Real cloud_radius(const Coefficients<Real>& c, Real cloud, Real density) {
   if (!(density * cloud > Real(least_visible_mass))) return Real(2.49e-6);
-  return clamped(Real(1.5) * math::cbrt(density * cloud * c.droplet_volume_factor), 2.51e-6, 50e-6);
+  return clamp(Real(1.5) * math::cbrt(density * cloud * c.droplet_volume_factor), 2.51e-6, 50e-6);
 }
 
 template <class Real>
@@ -21,7 +21,7 @@ KOKKOS_INLINE_FUNCTION Real ice_radius(const Coefficients<Real>& c, Real ice, Re
   if (!(density * ice > Real(least_visible_mass))) return Real(4.99e-6);
   const auto crystals = Crystals<Real>::of(c, ice, density);
   if (!(density * crystals.number > Real(1e-6))) return Real(4.99e-6);
-  return clamped(Real(0.75 * 0.163) * crystals.diameter, 10.01e-6, 125e-6);
+  return clamp(Real(0.75 * 0.163) * crystals.diameter, 10.01e-6, 125e-6);
 }
 
 template <class Real>
@@ -30,7 +30,7 @@ KOKKOS_INLINE_FUNCTION Real snow_radius(const Coefficients<Real>& c, Real snow, 
   if (!(density * snow > Real(least_visible_mass))) return Real(9.99e-6);
   const Real log_volume =
       math::log2(density * snow * c.snow.volume_factor) - log_snow_number(c.t0c - t);
-  return clamped(math::exp2(log_volume / 4) / 2, 25e-6, 999e-6);
+  return clamp(math::exp2(log_volume / 4) / 2, 25e-6, 999e-6);
 }
 
 /// Rayleigh echoes at 10 cm [m^6/m^3]. They are in double, since the seventh powers underflow.
@@ -48,7 +48,7 @@ struct Radar {
 
   /// This part of WRF has a density of its own.
   KOKKOS_INLINE_FUNCTION static double air_density(double t, double pressure, double vapour) {
-    return 0.622 * pressure / (287 * t * (larger(vapour, 1e-10) + 0.622));
+    return 0.622 * pressure / (287 * t * (max(vapour, 1e-10) + 0.622));
   }
 
   KOKKOS_INLINE_FUNCTION static double sixth_moment(double intercept, double scale) {
@@ -62,8 +62,7 @@ struct Radar {
   }
 
   KOKKOS_INLINE_FUNCTION Snow snow_of(double mass, double t) const {
-    const double intercept =
-        smaller(1e11, snow_intercept * math::exp(0.12 * larger(273.15 - t, 0.001)));
+    const double intercept = min(1e11, snow_intercept * math::exp(0.12 * max(273.15 - t, 0.001)));
     return {intercept, math::sqrt(math::sqrt(mass / (M_PI * snow_density * intercept)))};
   }
 
@@ -101,7 +100,7 @@ struct Radar {
   }
 
   KOKKOS_INLINE_FUNCTION static double in_dbz(double echo) {
-    return larger(-35.0, 10 * math::log10(1e18 * echo));
+    return max(-35.0, 10 * math::log10(1e18 * echo));
   }
 };
 

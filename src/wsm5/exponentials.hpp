@@ -3,7 +3,7 @@
 // The scheme's thirty exponentials and logarithms. In double a GPU calls one copy of each, because
 // inline copies overflow its instruction cache.
 
-#include "core/inline_math.hpp"
+#include <skerry/core/math.hpp>
 
 namespace skerry::wsm5::detail {
 

@@ -35,11 +35,11 @@ struct FallingColumn {
     int top = -1;
     for (int k = 0; k < levels; ++k) {
       if (!(amount[k] > 0)) continue;
-      bottom = smaller(bottom, k);
+      bottom = min(bottom, k);
       top = k;
     }
     if (top < 0) return 0;
-    const int count = smaller(top + 2, levels);
+    const int count = min(top + 2, levels);
     const auto speed_or_zero = [&](int k, Real ratio) {
       return ratio > 0 ? speed(k, ratio) : Real(0);
     };
@@ -61,7 +61,7 @@ struct FallingColumn {
     const Real highest = z - value[count - 1] * dt;
     move(count, 0, [&](int k, Real /*speed*/, Real base, Real depth, Real stretch) {
       const Real mass = density[k] * positive(amount[k]) * stretch;
-      landed += mass * smaller(positive(-base), depth);  // as in WRF, without the layer's slope
+      landed += mass * min(positive(-base), depth);  // as in WRF, without the layer's slope
       height[k] = base;
       value[k] = mass;
     });
@@ -87,7 +87,7 @@ struct FallingColumn {
       if (own == 0) base_speed = below;
       if (k == 0) base_speed = own;
       const Real most_closing = Real(0.05) * old_depth / dt;  // no layer shrinks by more than 5%
-      base_speed = larger(base_speed, upper_speed - most_closing);
+      base_speed = max(base_speed, upper_speed - most_closing);
       const Real base = height[k] - base_speed * dt;
       const Real depth = upper_height - base;
       visit(k, own, base, depth, old_depth / depth);

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "core/gpu_memory.hpp"
-#include "core/require.hpp"
 #include "wsm5/advance.hpp"
 #include "wsm5/runner.hpp"
+
+#include <skerry/core/require.hpp>
 
 namespace skerry::wsm5::detail {
 

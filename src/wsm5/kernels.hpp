@@ -2,12 +2,13 @@
 
 // The scheme's four kernels. A work item is a segment of a row: one column on a GPU, many on a CPU.
 
-#include "core/quiet_lanes.hpp"
 #include "core/tuning/wsm5.hpp"
 #include "wsm5/diagnostics.hpp"
 #include "wsm5/fall.hpp"
 #include "wsm5/layers.hpp"
 #include "wsm5/tile.hpp"
+
+#include <skerry/core/lanes.hpp>
 
 namespace skerry::wsm5::detail {
 
@@ -34,10 +35,10 @@ struct Step {
 
   KOKKOS_FORCEINLINE_FUNCTION Segment segment(std::uint32_t item) const {
     const int first = static_cast<int>(item % segments()) * Shape::segment;
-    return {first,
-            Shape::segment == 1 ? first + 1
-                                : smaller(first + Shape::segment, static_cast<int>(tile.nx)),
-            item / segments()};
+    return {
+        first,
+        Shape::segment == 1 ? first + 1 : min(first + Shape::segment, static_cast<int>(tile.nx)),
+        item / segments()};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t at(int i, std::int64_t k, std::int64_t j) const {
@@ -111,12 +112,12 @@ struct Convert : Step<Real, Shape> {
     const auto [first, last, line] = this->segment(static_cast<std::uint32_t>(item));
     const std::uint32_t j = line / static_cast<std::uint32_t>(this->tile.nz);
     const std::int64_t k = line - j * this->tile.nz;
-    const QuietLanes quiet;
+    const FloatingPointTrapGuard quiet;
     const Coefficients<Real> c = this->c;  // a copy, which no store can change
     for (int i = first; k == 0 && i < last; ++i) add_precipitation(i, j);
     for (int i = first; i < last; i += lanes) {
       advance(c, this->at(i, k, j), this->plane(4) + line * this->tile.nx + i,
-              lanes == 1 ? 1 : smaller(+lanes, last - i));
+              lanes == 1 ? 1 : min(+lanes, last - i));
     }
   }
 
@@ -138,7 +139,7 @@ struct Convert : Step<Real, Shape> {
       SKERRY_VECTORISE
       for (int l = 0; l < lanes; ++l) load(l, start + l);
     } else {
-      for (int l = 0; l < lanes; ++l) load(l, start + smaller(l, count - 1) * stride);
+      for (int l = 0; l < lanes; ++l) load(l, start + min(l, count - 1) * stride);
     }
     set_heats(c, held, count, before);
     if (lanes > 1 && before.are_settled(c)) return;
@@ -249,7 +250,7 @@ struct Reflect : Step<Real, Shape> {
         echo += Radar::silence;
       } else if (unmelted > 0) {
         echo +=
-            radar.wet_snow_echo(radar.snow_of(mass, t), clamped(1 - mass / unmelted, 0.005, 0.99));
+            radar.wet_snow_echo(radar.snow_of(mass, t), clamp(1 - mass / unmelted, 0.005, 0.99));
       } else {
         echo += radar.dry_snow_echo(radar.snow_of(mass, t));
       }

@@ -18,7 +18,7 @@ struct Heats {
   Real evaporation;  ///< latent
 
   KOKKOS_FORCEINLINE_FUNCTION static Heats of(const Coefficients<Real>& c, Real t, Real vapour) {
-    const Real moisture = larger(vapour, c.qmin);
+    const Real moisture = max(vapour, c.qmin);
     return {c.cpd * (1 - moisture) + c.cpv * moisture, c.xlv0 - c.latent_heat_slope * (t - c.t0c)};
   }
 };
@@ -37,7 +37,7 @@ struct Rates {
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION bool is_idle(const Coefficients<Real>& c, Real condensate, Real vapour,
                                          Real over_ice) {
-  return larger(vapour, c.qmin) <= over_ice && condensate == 0;
+  return max(vapour, c.qmin) <= over_ice && condensate == 0;
 }
 
 template <class Real>
@@ -98,11 +98,9 @@ struct Layer {
     const auto air =
         exchanging > 0 ? Transport<Real>::of(t, density, pressure) : Transport<Real>{1, 1, 1};
     const Real ventilation = ventilated > 0 ? air.ventilation(thin) : 0;
-    const auto humidity = [&](Real saturation) {
-      return larger(water.vapour / saturation, c.qmin);
-    };
+    const auto humidity = [&](Real saturation) { return max(water.vapour / saturation, c.qmin); };
     const auto excess = [&](Real saturation) {
-      return (larger(water.vapour, c.qmin) - saturation) / dt;
+      return (max(water.vapour, c.qmin) - saturation) / dt;
     };
 
     Rates<Real> r;
@@ -148,7 +146,7 @@ struct Layer {
   /// Scales every rate in a species' budget if it would lose more than it has, species by species.
   KOKKOS_FORCEINLINE_FUNCTION Rates<Real> limited(Rates<Real> r) const {
     const auto limit = [&](Real amount, Real loss, auto&... parts) {
-      const Real held = larger(amount, c.qmin);
+      const Real held = max(amount, c.qmin);
       if (!(loss * dt > held)) return;
       const Real factor = held / (loss * dt);
       ((parts *= factor), ...);

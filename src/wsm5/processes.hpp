@@ -17,14 +17,14 @@ KOKKOS_FORCEINLINE_FUNCTION Real snow_melt(const Coefficients<Real>& c, Real sno
   const auto air = Transport<Real>::of(t, density, pressure);
   const Real surface =
       exchange(c.snow, snow_scale(c, snow, density, t), air.ventilation(thinness(c, density)));
-  return smaller(
-      dt * Real(M_PI / 2) * air.conductivity * (t - c.t0c) * surface / (density * c.xlf0), snow);
+  return min(dt * Real(M_PI / 2) * air.conductivity * (t - c.t0c) * surface / (density * c.xlf0),
+             snow);
 }
 
 /// Bigg (1953): freezing events a second in a cubic metre of supercooled water.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real freezing_frequency(Real supercooling) {
-  return 100 * (Exponentials<Real>::exp(Real(0.66) * smaller(supercooling, Real(50))) - 1);
+  return 100 * (Exponentials<Real>::exp(Real(0.66) * min(supercooling, Real(50))) - 1);
 }
 
 /// The amount of cloud water that freezes: all of it below -40 C [Pihmf], else by chance [Pihtf].
@@ -32,9 +32,9 @@ template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real cloud_freezing(const Coefficients<Real>& c, Real cloud,
                                                 Real supercooling, Real density, Real dt) {
   if (!(cloud > 0) || supercooling > 40) return cloud;
-  return smaller(dt * freezing_frequency(supercooling) * density * cloud * cloud /
-                     (c.denr * Real(droplet_number)),
-                 cloud);
+  return min(dt * freezing_frequency(supercooling) * density * cloud * cloud /
+                 (c.denr * Real(droplet_number)),
+             cloud);
 }
 
 /// The amount of rain that freezes to snow [Psfrz].
@@ -44,14 +44,14 @@ KOKKOS_FORCEINLINE_FUNCTION Real rain_freezing(const Coefficients<Real>& c, Real
                                                Real dt) {
   if (!(rain > 0)) return 0;
   const Real moment = Real(20 * M_PI * M_PI * rain_intercept) * scale.to(4) * scale.to(3);
-  return smaller(dt * freezing_frequency(supercooling) * moment * (c.denr / density), rain);
+  return min(dt * freezing_frequency(supercooling) * moment * (c.denr / density), rain);
 }
 
 /// Cloud water coalescing to rain [Praut].
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real autoconversion(const Coefficients<Real>& c, Real cloud, Real dt) {
   if (!(cloud > c.autoconversion_threshold)) return 0;
-  return smaller(c.autoconversion_rate * power(cloud, 7.0 / 3), cloud / dt);
+  return min(c.autoconversion_rate * power(cloud, 7.0 / 3), cloud / dt);
 }
 
 /// Rain [Pracw] or snow [Psacw] sweeping up cloud water. `number` is snow's factor, or 1.
@@ -61,16 +61,15 @@ KOKKOS_FORCEINLINE_FUNCTION Real accretion(const Coefficients<Real>& c,
                                            Scale<Real> scale, Real number, Real cloud,
                                            Real thinness, Real dt) {
   if (!(amount > Real(least_precipitation) && cloud > c.qmin)) return 0;
-  return smaller(species.collection * number * scale.to(3 + species.exponent) * thinness * cloud,
-                 cloud / dt);
+  return min(species.collection * number * scale.to(3 + species.exponent) * thinness * cloud,
+             cloud / dt);
 }
 
 /// Vapour condensing on rain, negative where rain evaporates [Prevp]. `unlimited` is the rate by
 /// diffusion alone, and `excess` the rate that would bring the air to saturation.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real rain_growth(Real rain, Real unlimited, Real excess, Real dt) {
-  return unlimited < 0 ? larger(larger(unlimited, -rain / dt), excess / 2)
-                       : smaller(unlimited, excess / 2);
+  return unlimited < 0 ? max(max(unlimited, -rain / dt), excess / 2) : min(unlimited, excess / 2);
 }
 
 /// The same for cloud ice [Pidep] or snow [Psdep], after other processes have `taken` their share.
@@ -79,8 +78,8 @@ KOKKOS_FORCEINLINE_FUNCTION Real rain_growth(Real rain, Real unlimited, Real exc
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real deposition(Real amount, Real unlimited, bool is_dry, Real excess,
                                             Real taken, Real dt) {
-  if (is_dry) return larger(larger(unlimited, excess / 2), larger(excess - taken, -amount / dt));
-  return smaller(smaller(unlimited, excess / 2), excess - taken);
+  if (is_dry) return max(max(unlimited, excess / 2), max(excess - taken, -amount / dt));
+  return min(min(unlimited, excess / 2), excess - taken);
 }
 
 /// New crystals forming from vapour [Pigen].
@@ -90,7 +89,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real nucleation(Real ice, Real supercooling, Real de
   if (!(excess > 0)) return 0;
   constexpr double at_melting_point = 4.92e-11 * 9772.372209558112;  // 1000^1.33 nuclei [kg/m^3]
   const Real mass = Real(at_melting_point) * Exponentials<Real>::exp(Real(0.133) * supercooling);
-  return smaller(smaller(positive(mass / density - ice) / dt, excess), excess - taken);
+  return min(min(positive(mass / density - ice) / dt, excess), excess - taken);
 }
 
 /// Crystals above the largest size turning to snow [Psaut].
@@ -122,10 +121,10 @@ template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real condensation(const Coefficients<Real>& c, Real vapour, Real cloud,
                                               Real saturation, Real t, Real latent_heat,
                                               Real heat_capacity) {
-  const Real step = (larger(vapour, c.qmin) - saturation) /
+  const Real step = (max(vapour, c.qmin) - saturation) /
                     (1 + latent_heat * latent_heat * saturation / (c.rv * heat_capacity * t * t));
-  if (cloud > 0 && step < 0) return larger(step, -cloud);
-  return smaller(positive(step), positive(vapour));
+  if (cloud > 0 && step < 0) return max(step, -cloud);
+  return min(positive(step), positive(vapour));
 }
 
 }  // namespace skerry::wsm5::detail

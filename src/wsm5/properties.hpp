@@ -16,8 +16,8 @@ KOKKOS_FORCEINLINE_FUNCTION Real positive(Real x) {
 }
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real clamped(Real x, double low, double high) {
-  return smaller(larger(x, Real(low)), Real(high));
+KOKKOS_FORCEINLINE_FUNCTION Real clamp(Real x, double low, double high) {
+  return min(max(x, Real(low)), Real(high));
 }
 
 template <class Real>
@@ -47,10 +47,9 @@ class Saturation {
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION Real along(const VapourCurve<Real>& curve) const {
-    const Real e =
-        smaller(c_.psat * Exponentials<Real>::exp(curve.a * log_tau_ + curve.b * (1 - tau_)),
-                Real(0.99) * pressure_);
-    return larger(c_.ep2 * e / (pressure_ - e), c_.qmin);
+    const Real e = min(c_.psat * Exponentials<Real>::exp(curve.a * log_tau_ + curve.b * (1 - tau_)),
+                       Real(0.99) * pressure_);
+    return max(c_.ep2 * e / (pressure_ - e), c_.qmin);
   }
 
   const Coefficients<Real>& c_;
@@ -94,7 +93,7 @@ struct Transport {
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real log_snow_number(Real supercooling) {
   constexpr double log_most = 15.609640474436812;  // log2(5e4)
-  return clamped(Real(0.12 * M_LOG2E) * supercooling, 0, log_most);
+  return clamp(Real(0.12 * M_LOG2E) * supercooling, 0, log_most);
 }
 
 /// The scale l of a size distribution.
@@ -150,17 +149,17 @@ struct Crystals {
 
   KOKKOS_FORCEINLINE_FUNCTION static Crystals of(const Coefficients<Real>& c, Real ice,
                                                  Real density) {
-    const Real root = math::sqrt(density * larger(ice, c.qmin));
-    const Real number = clamped(Real(5.38e7) * root * math::sqrt(root), 1e3, 1e6);
+    const Real root = math::sqrt(density * max(ice, c.qmin));
+    const Real number = clamp(Real(5.38e7) * root * math::sqrt(root), 1e3, 1e6);
     return {number, Real(11.9) * math::sqrt(density * ice / number)};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Real capped_diameter() const {
-    return smaller(diameter, Real(largest_crystal));
+    return min(diameter, Real(largest_crystal));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Real fall_speed() const {
-    return Real(1.49e4) * power(larger(capped_diameter(), Real(1e-25)), 1.31);
+    return Real(1.49e4) * power(max(capped_diameter(), Real(1e-25)), 1.31);
   }
 };
 

@@ -1,6 +1,6 @@
 #include "wsm5/runner.hpp"
 
-#include "core/dispatch.hpp"
+#include <skerry/core/dispatch.hpp>
 
 namespace skerry::wsm5::detail {
 

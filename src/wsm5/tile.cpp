@@ -1,6 +1,6 @@
 #include "wsm5/tile.hpp"
 
-#include "core/require.hpp"
+#include <skerry/core/require.hpp>
 
 #include <array>
 #include <cmath>

@@ -1,9 +1,9 @@
 #include "assim/on_backend.hpp"
 
 #include "assim/noise.hpp"
-#include "core/dispatch.hpp"
 
 #include <skerry/assim/analyser.hpp>
+#include <skerry/core/dispatch.hpp>
 
 namespace skerry::testing {
 namespace {
@@ -78,7 +78,7 @@ std::vector<double> noise(Backend backend, const assim::detail::NoiseLaw& law,
     std::vector<Real> values;
     for (int step = 0; step < steps; ++step) {
       if (step % batch == 0) {
-        waves.draw(exec, step, smaller(batch, steps - step), step == 0);
+        waves.draw(exec, step, min(batch, steps - step), step == 0);
         field.evaluate(exec, waves);
         values = download(exec, field.values());
       }

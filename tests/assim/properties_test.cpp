@@ -2,9 +2,10 @@
 #include "assim/scores.hpp"
 #include "assim/tables.hpp"
 #include "assim/taper.hpp"
-#include "core/random.hpp"
 #include "support/catch.hpp"
 #include "support/table.hpp"
+
+#include <skerry/core/random.hpp>
 
 #include <Eigen/Eigenvalues>
 

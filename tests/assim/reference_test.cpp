@@ -108,8 +108,8 @@ TEST_CASE("the noise equals the reference field", "[assim]") {
   int steps = 0;
   for (const Row& row : rows) {
     places.push_back({row["x_km"], row["y_km"]});
-    law.members = larger(law.members, 1 + static_cast<int>(row["member"]));
-    steps = larger(steps, 1 + static_cast<int>(row["step"]));
+    law.members = max(law.members, 1 + static_cast<int>(row["member"]));
+    steps = max(steps, 1 + static_cast<int>(row["step"]));
   }
   const std::vector<double> exact = noise<double>(backend, law, places, steps, 5);
   for (std::size_t k = 0; k < rows.size(); ++k) {

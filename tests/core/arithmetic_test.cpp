@@ -1,7 +1,8 @@
 #include "core/calendar.hpp"
-#include "core/exact_sum.hpp"
-#include "core/random.hpp"
 #include "support/catch.hpp"
+
+#include <skerry/core/exact_sum.hpp>
+#include <skerry/core/random.hpp>
 
 #include <ctime>
 

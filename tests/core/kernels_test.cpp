@@ -1,11 +1,12 @@
-#include "core/dispatch.hpp"
 #include "core/host_threads.hpp"
-#include "core/inline_math.hpp"
-#include "core/random.hpp"
-#include "core/sort.hpp"
-#include "core/transfer.hpp"
-#include "core/uneven_for.hpp"
 #include "support/catch.hpp"
+
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/launch.hpp>
+#include <skerry/core/math.hpp>
+#include <skerry/core/random.hpp>
+#include <skerry/core/sort.hpp>
+#include <skerry/core/transfer.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -94,14 +95,14 @@ TEST_CASE("sincos_degrees is exact at right angles and close elsewhere", "[core]
   CHECK(worst < 4e-16);
 }
 
-TEST_CASE("uneven_for visits every index once, and none beyond", "[core]") {
+TEST_CASE("dynamic_for visits every index once, and none beyond", "[core]") {
   FOR_EACH_BACKEND();
   const int count = GENERATE(0, 1, 33, 100'003);
   std::vector<int> expected(count, 1);
   expected.resize(count + 1024);
   with_backend(backend, [&](auto exec) {
     const auto visits = zeros<int>(exec, "test::visits", count + 1024);
-    uneven_for("skerry::test::visit", exec, count, CountVisit{visits.data()});
+    dynamic_for("skerry::test::visit", exec, count, CountVisit{visits.data()});
     const bool is_right = download(exec, visits) == expected;
     CHECK(is_right);
   });

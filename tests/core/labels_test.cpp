@@ -1,11 +1,10 @@
-#include "core/kokkos_compat.hpp"
 #include "ensemble/catchment.hpp"
 #include "support/catch.hpp"
 
+#include <skerry/wsm5/wsm5.h>
+#include <skerry/core/kokkos_compat.hpp>
 #include <skerry/grid/host_gridder.hpp>
 #include <skerry/stream/stream.hpp>
-
-#include <skerry/wsm5/wsm5.h>
 
 #include <array>
 #include <cstring>

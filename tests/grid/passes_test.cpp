@@ -1,21 +1,22 @@
-#include "cli/grid/passes.hpp"
+#include "workflows/cube/passes.hpp"
 #include "grid/feeder.hpp"
 #include "support/catch.hpp"
 
 namespace skerry::testing {
 
 TEST_CASE("passes cover the output once and stay within the limit", "[io]") {
-  const auto job = GENERATE(cli::JobShape{9000, 90, 1, 20}, cli::JobShape{3000, 60, 700, 2816},
-                            cli::JobShape{5000, 5000, 17, 84}, cli::JobShape{777, 0, 129, 532});
+  const auto job =
+      GENERATE(workflows::JobShape{9000, 90, 1, 20}, workflows::JobShape{3000, 60, 700, 2816},
+               workflows::JobShape{5000, 5000, 17, 84}, workflows::JobShape{777, 0, 129, 532});
   const std::int64_t limit = GENERATE(50'000, 3'000'000, 1'000'000'000);
   const int ranks = GENERATE(1, 3, 16);
   CAPTURE(job.targets, limit, ranks);
-  const cli::PassPlan plan = cli::plan_passes(job, limit, ranks);
-  CHECK(plan.batch_rows == cli::plan_passes(job, limit, 1).batch_rows);
+  const workflows::PassPlan plan = workflows::plan_passes(job, limit, ranks);
+  CHECK(plan.batch_rows == workflows::plan_passes(job, limit, 1).batch_rows);
   std::vector<char> covered(job.targets * job.channels);
   std::int64_t most_bytes = 0;
   std::int64_t fewest_channels = job.channels;
-  for (const cli::Pass& pass : plan.passes) {
+  for (const workflows::Pass& pass : plan.passes) {
     most_bytes = std::max(most_bytes, pass.targets * (grid::detail::bytes_per_target +
                                                       pass.channels * grid::detail::bytes_per_sum));
     fewest_channels = std::min(fewest_channels, pass.channels);
@@ -30,9 +31,9 @@ TEST_CASE("passes cover the output once and stay within the limit", "[io]") {
 }
 
 TEST_CASE("ranks share the channels, or else strips of the map", "[io]") {
-  CHECK(cli::plan_passes({9000, 90, 1024, 4112}, 1 << 30, 4).passes[3].channels == 256);
-  CHECK(cli::plan_passes({9000, 90, 1, 20}, 1 << 30, 4).passes[3].first_target == 96 * 90);
-  CHECK_THROWS_WITH(cli::plan_passes({9000, 90, 1, 20}, 512, 1), says("too small"));
+  CHECK(workflows::plan_passes({9000, 90, 1024, 4112}, 1 << 30, 4).passes[3].channels == 256);
+  CHECK(workflows::plan_passes({9000, 90, 1, 20}, 1 << 30, 4).passes[3].first_target == 96 * 90);
+  CHECK_THROWS_WITH(workflows::plan_passes({9000, 90, 1, 20}, 512, 1), says("too small"));
 }
 
 }  // namespace skerry::testing

@@ -1,8 +1,8 @@
-#include "cli/grid/request.hpp"
 #include "io/fits/rows.hpp"
 #include "io/text_file.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
+#include "workflows/cube/request.hpp"
 
 #include <cmath>
 #include <sstream>
@@ -17,8 +17,8 @@ std::vector<std::string> reference_cases() {
   return lines;
 }
 
-cli::GridRequest parse_case(std::istream& words) {
-  cli::GridRequest request;
+workflows::GridRequest parse_case(std::istream& words) {
+  workflows::GridRequest request;
   std::string value;
   words >> value;
   request.inputs = {data_file("grid/" + value)};
@@ -72,11 +72,11 @@ TEST_CASE("the reference cases match cygrid", "[grid][files]") {
   DYNAMIC_SECTION(name) {
     CAPTURE(precision, memory_limit);
     const Folder folder;
-    cli::GridRequest request = parse_case(words);
+    workflows::GridRequest request = parse_case(words);
     request.output = folder.file("out.fits");
     request.precision = precision;
     request.memory_limit = memory_limit;
-    cli::Session session({to_string(backend), 0, -1, false, true}, {});
+    workflows::Session session({to_string(backend), 0, -1, false, true}, {});
     run_grid(session, request);
 
     const io::fits::File got(request.output);
@@ -97,7 +97,7 @@ TEST_CASE("the reference cases match cygrid", "[grid][files]") {
 TEST_CASE("the sorted input is in HCGrid's order", "[grid][files]") {
   FOR_EACH_BACKEND();
   const Folder folder;
-  cli::Session session({to_string(backend), 0, -1, false, true}, {});
+  workflows::Session session({to_string(backend), 0, -1, false, true}, {});
   write_sorted_input(session, data_file("grid/hcgrid_input1.fits"), folder.file("sorted.fits"),
                      0.03538840835, [] {});
   const bool same = contents(folder.file("sorted.fits")) ==

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/arithmetic.hpp"
-#include "core/random.hpp"
 #include "support/direct_sum.hpp"
 
+#include <skerry/core/arithmetic.hpp>
+#include <skerry/core/random.hpp>
 #include <skerry/grid/host_gridder.hpp>
 
 #include <cstring>

@@ -1,8 +1,8 @@
-#include "core/dispatch.hpp"
-#include "core/launch.hpp"
 #include "grid/scene.hpp"
 #include "support/catch.hpp"
 
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/launch.hpp>
 #include <skerry/grid/gridder.hpp>
 
 namespace skerry::testing {

@@ -1,12 +1,12 @@
 // CTest also runs these under mpirun.
 
-#include "core/communicator.hpp"
-#include "core/dispatch.hpp"
-#include "core/random.hpp"
-#include "core/transfer.hpp"
 #include "mesh/brute_force.hpp"
 #include "support/catch.hpp"
 
+#include <skerry/core/communicator.hpp>
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/random.hpp>
+#include <skerry/core/transfer.hpp>
 #include <skerry/mesh/mesh.hpp>
 
 #include <numeric>
@@ -98,7 +98,7 @@ int faults_against(const Exec& exec, Mesh<Exec>& grid, const PlainMesh& plain) {
   for (std::size_t c = 0; c < seen.size(); ++c) {
     const int k = global[c];
     const Leaf& leaf = plain.leaves[k];
-    const bool is_border = distance[k] == 0 && smaller(before[k], after[k]) <= 2;
+    const bool is_border = distance[k] == 0 && min(before[k], after[k]) <= 2;
     if (is_border) border.push_back(static_cast<std::int32_t>(c));
     faults += seen[c].i != leaf.i || seen[c].j != leaf.j || seen[c].level != leaf.level ||
               std::fabs(values[c] - leaf.value) > 1e-13;
@@ -136,7 +136,7 @@ TEST_CASE("random adaptation equals brute force", "[mesh]") {
     for (Leaf& leaf : plain.leaves)
       values.push_back(leaf.value = std::sin(static_cast<double>(values.size())));
     overwrite(exec, head(grid.field(0), grid.owned()), values.data() + grid.first_index());
-    for (int round = 0; round < larger(domain.max_level + 1, 12); ++round) {
+    for (int round = 0; round < max(domain.max_level + 1, 12); ++round) {
       CAPTURE(round);
       set_flags(exec, grid, random_flags(round, domain));
       plain.adapt(random_flags(round, domain));
@@ -157,7 +157,7 @@ TEST_CASE("every hash finds the neighbours of cells in any order", "[mesh]") {
     NeighbourFinder<Exec> finder;  // one for all, so that stale entries would show
     std::vector<PlainMesh> meshes = {random_mesh({8, 4, 3}, 6), random_mesh({4, 4, 1}, 2)};
     for (const Domain& domain : domains)
-      meshes.push_back(random_mesh(domain, larger(domain.max_level, 6)));
+      meshes.push_back(random_mesh(domain, max(domain.max_level, 6)));
     std::set<std::string> chosen;
     for (const PlainMesh& plain : meshes) {
       const Domain& domain = plain.domain;

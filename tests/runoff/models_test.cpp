@@ -1,10 +1,10 @@
-#include "core/dispatch.hpp"
-#include "core/transfer.hpp"
 #include "runoff/checks.hpp"
 #include "runoff/sacramento.hpp"
 #include "support/catch.hpp"
 #include "support/table.hpp"
 
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/transfer.hpp>
 #include <skerry/runoff/models.hpp>
 
 #include <cfenv>

@@ -1,10 +1,10 @@
-#include <skerry/snow/model.hpp>
-
-#include "cli/snow/terrain.hpp"
-#include "core/dispatch.hpp"
-#include "core/inline_math.hpp"
-#include "core/random.hpp"
 #include "support/catch.hpp"
+#include "workflows/snow/terrain.hpp"
+
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/math.hpp>
+#include <skerry/core/random.hpp>
+#include <skerry/snow/model.hpp>
 
 namespace skerry::testing {
 namespace {
@@ -27,7 +27,7 @@ struct Spring {
 
   snow::Site site(std::int64_t cell) const {
     snow::Site site =
-        cli::mountain_site(7.0 * static_cast<double>(cell), 3.0 * static_cast<double>(cell));
+        workflows::mountain_site(7.0 * static_cast<double>(cell), 3.0 * static_cast<double>(cell));
     site.initial_swe = deepest * (1 - RandomSequence(1).uniform(cell) / 2);
     site.initial_energy = -500 * deepest;
     site.is_glacier = cell % 7 == 3;
@@ -37,14 +37,15 @@ struct Spring {
 
   double weather(Input input, int step, std::int64_t cell) const {
     const double hour = 24.0 * step / steps_per_day;
-    const double mean = hour / 100 - 3 + 4 * cli::wave(hour, 151) + static_cast<double>(cell % 3);
+    const double mean =
+        hour / 100 - 3 + 4 * workflows::wave(hour, 151) + static_cast<double>(cell % 3);
     switch (input) {
-      case Input::precipitation: return 0.004 * positive_part(cli::wave(hour, 113) - 0.7);
-      case Input::temperature: return mean + 5 * cli::wave(hour - 9, 24);
+      case Input::precipitation: return 0.004 * positive_part(workflows::wave(hour, 113) - 0.7);
+      case Input::temperature: return mean + 5 * workflows::wave(hour - 9, 24);
       case Input::lowest_temperature: return mean - 5;
       case Input::highest_temperature: return mean + 5;
-      case Input::wind: return positive_part(2 + 2.2 * cli::wave(hour, 37));
-      case Input::relative_humidity: return 0.6 + 0.35 * cli::wave(hour, 113);
+      case Input::wind: return positive_part(2 + 2.2 * workflows::wave(hour, 37));
+      case Input::relative_humidity: return 0.6 + 0.35 * workflows::wave(hour, 113);
       default: return pressure;
     }
   }

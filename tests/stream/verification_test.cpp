@@ -1,6 +1,7 @@
-#include "core/dispatch.hpp"
 #include "stream/verified_arrays.hpp"
 #include "support/catch.hpp"
+
+#include <skerry/core/dispatch.hpp>
 
 namespace skerry::testing {
 namespace {

@@ -2,8 +2,7 @@
 
 // The gridding sum straight from its definition, in double, sharing no code with the gridder.
 
-#include "core/arithmetic.hpp"
-
+#include <skerry/core/arithmetic.hpp>
 #include <skerry/grid/kernel.hpp>
 
 #include <algorithm>

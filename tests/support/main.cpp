@@ -1,7 +1,7 @@
 #define CATCH_CONFIG_RUNNER
-#include "core/machine.hpp"
 #include "support/catch.hpp"
 
+#include <skerry/core/machine.hpp>
 #include <skerry/core/runtime.hpp>
 
 #include <algorithm>

@@ -1,8 +1,9 @@
-#include "core/random.hpp"
 #include "support/catch.hpp"
 #include "wsm5/diagnostics.hpp"
 #include "wsm5/fall.hpp"
 #include "wsm5/layer.hpp"
+
+#include <skerry/core/random.hpp>
 
 #include <numeric>
 

@@ -1,7 +1,7 @@
-#include "cli/wsm5/request.hpp"
 #include "io/netcdf/reader.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
+#include "workflows/microphysics/request.hpp"
 
 #include <cfenv>
 #include <cmath>
@@ -92,7 +92,7 @@ TEST_CASE("the WSM5 cases match WRF, and Serial", "[wsm5][files]") {
   FOR_EACH_BACKEND();
   REQUIRE(reference_cases().size() == 24);
   std::istringstream words(GENERATE(from_range(reference_cases())));
-  cli::Wsm5Request request;
+  workflows::Wsm5Request request;
   std::string name;
   std::string precision;
   words >> name >> request.dt.emplace() >> request.steps >> precision;
@@ -102,7 +102,7 @@ TEST_CASE("the WSM5 cases match WRF, and Serial", "[wsm5][files]") {
   request.precision = precision == "single" ? Precision::float32 : Precision::float64;
   const auto run_on = [&](Backend chosen) {
     request.output = folder.file(to_string(chosen));
-    cli::Session session({to_string(chosen), 0, -1, false, true}, {});
+    workflows::Session session({to_string(chosen), 0, -1, false, true}, {});
     std::feclearexcept(FE_ALL_EXCEPT);
     run_wsm5(session, request);
     CHECK(std::fetestexcept(FE_DIVBYZERO | FE_INVALID) == 0);  // a debugging WRF would trap them

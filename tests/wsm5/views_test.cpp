@@ -1,10 +1,10 @@
-#include "cli/wsm5/weather.hpp"
-#include "core/dispatch.hpp"
-#include "core/launch.hpp"
 #include "support/catch.hpp"
+#include "workflows/microphysics/weather.hpp"
 #include "wsm5/tile.hpp"
 
 #include <skerry/wsm5/wsm5.h>
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/launch.hpp>
 #include <skerry/wsm5/scheme.hpp>
 
 #include <cstring>
@@ -30,7 +30,7 @@ struct Domain {
   std::array<Whole, Array::array_count> arrays;
 
   explicit Domain(int halo) : halo(halo) {
-    static const auto weather = cli::make_weather(nx, nz, ny);
+    static const auto weather = workflows::make_weather(nx, nz, ny);
     for (int a = 0; a < Array::array_count; ++a) {
       arrays[a] = Whole("test::array", nx + 2 * halo, is_plane(a) ? 1 : nz + halo, ny + 2 * halo);
       const auto host = Kokkos::create_mirror_view(arrays[a]);

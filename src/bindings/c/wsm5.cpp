@@ -1,11 +1,10 @@
-#include <skerry/wsm5/wsm5.h>
-
 #include "core/gpu_memory.hpp"
 #include "core/host_threads.hpp"
-#include "core/launcher.hpp"
-#include "core/require.hpp"
 #include "core/start_up.hpp"
 #include "wsm5/runner.hpp"
+
+#include <skerry/wsm5/wsm5.h>
+#include <skerry/core/require.hpp>
 
 #include <charconv>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/launch.hpp"
+#include <skerry/core/launch.hpp>
 
 namespace skerry::tuning {
 
@@ -17,12 +17,12 @@ struct Snow {
   static int threads(const Exec& exec, std::int64_t items) {
     if (!gpu) return 1;
     const std::int64_t warps = ceil_div(items, 32 * ceil_div(exec.concurrency(), 2048));
-    return static_cast<int>(clamped<std::int64_t>(32 * warps, 32, most_threads));
+    return static_cast<int>(clamp<std::int64_t>(32 * warps, 32, most_threads));
   }
 
   /// Items that a thread takes at a time.
   static int turns(const Exec& exec, std::int64_t items) {
-    return gpu ? 1 : static_cast<int>(clamped<std::int64_t>(items / exec.concurrency() / 8, 1, 64));
+    return gpu ? 1 : static_cast<int>(clamp<std::int64_t>(items / exec.concurrency() / 8, 1, 64));
   }
 };
 

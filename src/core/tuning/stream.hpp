@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/launch.hpp"
+#include <skerry/core/launch.hpp>
 
 namespace skerry::tuning {
 

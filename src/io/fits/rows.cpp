@@ -1,8 +1,9 @@
 #include "io/fits/rows.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/byte_order.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 #include <cmath>

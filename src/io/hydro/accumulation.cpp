@@ -44,7 +44,7 @@ double jitter_of(const std::vector<StationDay>& days) {
   }
   if (falls.size() < often || often * falls.size() < days.size()) return inch;
   std::sort(falls.begin(), falls.end());
-  return larger(inch, 6 * falls[falls.size() / 2]);  // four standard deviations, if it is normal
+  return max(inch, 6 * falls[falls.size() / 2]);  // four standard deviations, if it is normal
 }
 
 /// The place among the days of the last 1 October up to this level's.

@@ -1,8 +1,9 @@
 #include "io/hydro/columns.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 #include <tuple>
@@ -29,7 +30,7 @@ std::vector<Candidate> candidates(const Quantity& quantity, const CsvTable& tabl
     for (std::size_t k = 0; k < quantity.names.size(); ++k) {
       const std::string stem = upper_case(quantity.names[k]) + "_";
       if ((own + "_").rfind(stem, 0) != 0) continue;
-      std::string suffix = own.substr(smaller(stem.size(), own.size()));
+      std::string suffix = own.substr(min(stem.size(), own.size()));
       if (rank_of(suffix) == quantity.units.size())
         std::replace(suffix.begin(), suffix.end(), '_', '/');  // as in mm_day
       if (!suffix.empty() && rank_of(suffix) == quantity.units.size()) continue;

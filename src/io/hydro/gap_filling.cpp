@@ -1,7 +1,8 @@
 #include "io/hydro/gap_filling.hpp"
 
-#include "core/require.hpp"
 #include "io/time_text.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 
@@ -222,8 +223,8 @@ std::vector<std::vector<StationDay>> filled_weather(const std::vector<PlacedRepo
                                << day_text(first) << " to " << day_text(last));
   }
   std::vector<Filled> filled(stations.size());
-  append(stations, first, smaller(last, unknown_from - 1), unknown_from, filled);
-  append(stations, larger(first, unknown_from), last, std::numeric_limits<int>::max(), filled);
+  append(stations, first, min(last, unknown_from - 1), unknown_from, filled);
+  append(stations, max(first, unknown_from), last, std::numeric_limits<int>::max(), filled);
   std::vector<std::vector<StationDay>> weather;
   for (std::size_t k = 0; k < stations.size(); ++k) {
     const std::string gaps = describe("temperatures", filled[k].temperature) +

@@ -1,7 +1,8 @@
 #include "io/hydro/measured_weather.hpp"
 
-#include "core/arithmetic.hpp"
 #include "io/hydro/accumulation.hpp"
+
+#include <skerry/core/arithmetic.hpp>
 
 namespace skerry::io::hydro {
 
@@ -10,9 +11,9 @@ MeasuredWeather::MeasuredWeather(const PlacedReport& station, int until)
       x(station.x),
       y(station.y),
       first(station.report->first_day),
-      last(smaller(station.report->last_day, until - 1)),
+      last(min(station.report->last_day, until - 1)),
       days_(station.report->days) {
-  days_.resize(larger(last + 2 - first, 1));  // the level at the start of `until` is known
+  days_.resize(max(last + 2 - first, 1));  // the level at the start of `until` is known
   const std::vector<Rise> rises = rises_of(days_, first);
   drop_clipped_increments(days_);
   days_.pop_back();

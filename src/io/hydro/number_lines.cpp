@@ -1,8 +1,9 @@
 #include "io/hydro/number_lines.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/hydro/time_columns.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 #include <sstream>

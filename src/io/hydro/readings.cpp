@@ -1,9 +1,10 @@
 #include "io/hydro/readings.hpp"
 
-#include "core/require.hpp"
 #include "io/hydro/columns.hpp"
 #include "io/hydro/number_lines.hpp"
 #include "io/hydro/time_columns.hpp"
+
+#include <skerry/core/require.hpp>
 
 namespace skerry::io::hydro {
 namespace {

@@ -1,9 +1,10 @@
 #include "io/hydro/station_report.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/hydro/columns.hpp"
 #include "io/hydro/time_columns.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 #include <map>

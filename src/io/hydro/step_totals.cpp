@@ -1,8 +1,9 @@
 #include "io/hydro/step_totals.hpp"
 
-#include "core/require.hpp"
 #include "io/hydro/columns.hpp"
 #include "io/hydro/time_columns.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

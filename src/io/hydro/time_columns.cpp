@@ -1,9 +1,10 @@
 #include "io/hydro/time_columns.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
 #include "io/time_zone.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <utility>
 

@@ -1,10 +1,11 @@
 #include "io/netcdf/reader.hpp"
 
 #include "core/host_threads.hpp"
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/netcdf/packing.hpp"
 #include "io/text_file.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <netcdf.h>
 #include <netcdf_mem.h>

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/require.hpp"
 #include "io/netcdf/reader.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <cmath>
 

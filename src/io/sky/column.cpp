@@ -1,7 +1,8 @@
 #include "io/sky/column.hpp"
 
-#include "core/require.hpp"
 #include "io/text_file.hpp"
+
+#include <skerry/core/require.hpp>
 
 namespace skerry::io::sky {
 

@@ -1,6 +1,6 @@
 #include "io/sky/observation.hpp"
 
-#include "core/require.hpp"
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 

@@ -1,6 +1,7 @@
 #include "core/host_threads.hpp"
-#include "core/require.hpp"
 #include "io/sky/observation.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 #include <mutex>

@@ -1,9 +1,10 @@
 #include "io/sky/pointings.hpp"
 
-#include "core/require.hpp"
 #include "io/sky/spectral_axis.hpp"
 #include "io/text_file.hpp"
 #include "io/time_text.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 

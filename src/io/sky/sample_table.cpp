@@ -1,8 +1,9 @@
 #include "io/sky/sample_table.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 

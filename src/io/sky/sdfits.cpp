@@ -1,6 +1,6 @@
 #include "io/sky/sdfits.hpp"
 
-#include "core/require.hpp"
+#include <skerry/core/require.hpp>
 
 #include <utility>
 

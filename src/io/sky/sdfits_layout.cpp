@@ -1,11 +1,12 @@
 // The axes of SDFITS's DATA (Liszt 1995; Garwood 2000), which telescopes put in different orders.
 
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/sky/sample_table.hpp"
 #include "io/sky/spectral_axis.hpp"
 #include "io/text_file.hpp"
 #include "io/units.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
-#include "core/require.hpp"
 #include "io/csv_table.hpp"
 #include "io/sky/targets.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <cmath>
 

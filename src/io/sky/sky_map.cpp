@@ -1,7 +1,8 @@
 #include "core/host_threads.hpp"
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/sky/targets.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <wcs.h>
 #include <wcserr.h>

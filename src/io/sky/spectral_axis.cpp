@@ -1,9 +1,10 @@
 #include "io/sky/spectral_axis.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
 #include "io/units.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "io/sky/spectral_plan.hpp"
 
-#include "core/require.hpp"
+#include <skerry/core/require.hpp>
 
 namespace skerry::io::sky {
 namespace {

@@ -1,9 +1,10 @@
 #include "io/sky/survey.hpp"
 
-#include "core/arithmetic.hpp"
 #include "core/host_threads.hpp"
-#include "core/require.hpp"
 #include "io/text_file.hpp"
+
+#include <skerry/core/arithmetic.hpp>
+#include <skerry/core/require.hpp>
 
 namespace skerry::io::sky {
 namespace {

@@ -1,10 +1,11 @@
 #include "io/ueb/deck.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/time_text.hpp"
 #include "io/ueb/entries.hpp"
 #include "io/units.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 

@@ -1,7 +1,8 @@
 #include "io/ueb/deck_file.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 

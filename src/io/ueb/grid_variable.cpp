@@ -1,8 +1,9 @@
 #include "core/host_threads.hpp"
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
 #include "io/ueb/watershed.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 

@@ -1,11 +1,11 @@
 #include "io/ueb/growing_file.hpp"
 
-#include "core/arithmetic.hpp"
 #include "core/host_threads.hpp"
 #include "io/netcdf/time_axis.hpp"
 #include "io/output_file.hpp"
 #include "io/ueb/deck_file.hpp"
 
+#include <skerry/core/arithmetic.hpp>
 #include <skerry/core/error.hpp>
 
 #include <zlib.h>

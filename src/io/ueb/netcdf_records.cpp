@@ -1,7 +1,8 @@
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/netcdf/time_axis.hpp"
 #include "io/ueb/records.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 

@@ -66,7 +66,7 @@ class Scheduler {
 
   /// Stamps with few decimals, or in floats, miss their times a little.
   double rounded(double hours) const {
-    const double grid = dt_ / larger(std::round(dt_ / result_.spacing), 1.0);
+    const double grid = dt_ / max(std::round(dt_ / result_.spacing), 1.0);
     const double nearest = grid * std::round(hours / grid);
     return std::fabs(hours - nearest) < 0.06 * grid ? nearest : std::round(hours * 3600) / 3600;
   }
@@ -79,7 +79,7 @@ class Scheduler {
     // Hourly means are often stamped at half past.
     const double spacing = result_.spacing;
     const bool is_centred = is_multiple(time.stamp - spacing / 2, spacing) &&
-                            !is_multiple(time.stamp - deck_.start.hour, smaller(spacing, dt_));
+                            !is_multiple(time.stamp - deck_.start.hour, min(spacing, dt_));
     return {rounded(time.stamp + shift - (is_centred ? spacing / 2 : 0)), NAN, record};
   }
 

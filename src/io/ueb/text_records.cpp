@@ -1,7 +1,8 @@
-#include "core/require.hpp"
 #include "io/ueb/deck_file.hpp"
 #include "io/ueb/heading.hpp"
 #include "io/ueb/records.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 

@@ -1,7 +1,8 @@
 #include "io/ueb/watershed.hpp"
 
 #include "core/host_threads.hpp"
-#include "core/require.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 

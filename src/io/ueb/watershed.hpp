@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/named_at.hpp"
 #include "io/netcdf/coordinates.hpp"
 #include "io/ueb/deck.hpp"
 
+#include <skerry/core/communicator.hpp>
 #include <skerry/core/error.hpp>
 
 #include <memory>

@@ -1,8 +1,8 @@
 #include "io/wrf/columns.hpp"
 
-#include "core/first_not.hpp"
 #include "core/host_threads.hpp"
-#include "core/require.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 #include <cmath>

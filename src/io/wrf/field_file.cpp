@@ -1,8 +1,9 @@
 #include "io/wrf/field_file.hpp"
 
-#include "core/first_not.hpp"
-#include "core/require.hpp"
+#include "core/host_threads.hpp"
 #include "core/text.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

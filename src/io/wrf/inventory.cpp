@@ -1,9 +1,10 @@
 #include "io/wrf/inventory.hpp"
 
-#include "core/require.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
 #include "io/wrf/schemes.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

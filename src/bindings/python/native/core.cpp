@@ -1,9 +1,9 @@
 #include "bindings/python/native/lent.hpp"
 #include "bindings/python/native/objects.hpp"
 #include "core/gpu_memory.hpp"
-#include "core/launcher.hpp"
-#include "core/require.hpp"
 #include "core/start_up.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <optional>
 

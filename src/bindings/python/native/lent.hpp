@@ -1,8 +1,9 @@
 #pragma once
 
 #include "bindings/python/native/facade.hpp"
-#include "core/dispatch.hpp"
-#include "core/transfer.hpp"
+
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/transfer.hpp>
 
 namespace skerry::python {
 

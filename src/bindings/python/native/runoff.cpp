@@ -1,9 +1,9 @@
 #include "bindings/python/native/lent.hpp"
 #include "bindings/python/native/objects.hpp"
-#include "core/require.hpp"
 #include "runoff/checks.hpp"
 #include "runoff/terrain.hpp"
 
+#include <skerry/core/require.hpp>
 #include <skerry/runoff/models.hpp>
 
 #include <algorithm>

@@ -1,10 +1,10 @@
 #include "bindings/python/native/lent.hpp"
 #include "bindings/python/native/objects.hpp"
-#include "core/require.hpp"
 #include "io/ueb/codes.hpp"
 #include "snow/checks.hpp"
 #include "snow/night_sunshine.hpp"
 
+#include <skerry/core/require.hpp>
 #include <skerry/snow/model.hpp>
 
 namespace skerry::python {

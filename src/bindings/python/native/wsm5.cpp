@@ -1,7 +1,8 @@
 #include "bindings/python/native/lent.hpp"
-#include "core/require.hpp"
 #include "core/start_up.hpp"
 #include "wsm5/runner.hpp"
+
+#include <skerry/core/require.hpp>
 
 namespace skerry::python {
 namespace {

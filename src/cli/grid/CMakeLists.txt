@@ -1,2 +1,0 @@
-target_sources(skerry_jobs PRIVATE beam.cpp choose_map.cpp demo_observation.cpp output_cards.cpp
-  passes.cpp preview.cpp product.cpp run.cpp setup.cpp sorted_input.cpp)

@@ -1,1 +1,0 @@
-target_sources(skerry_jobs PRIVATE files.cpp neighbours.cpp picture.cpp report.cpp)

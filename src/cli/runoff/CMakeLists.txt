@@ -1,1 +1,0 @@
-target_sources(skerry_jobs PRIVATE gauge.cpp inputs.cpp network.cpp run.cpp)

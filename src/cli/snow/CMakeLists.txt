@@ -1,2 +1,0 @@
-target_sources(skerry_jobs PRIVATE case.cpp example_deck.cpp forcing.cpp forcing_checks.cpp
-  layouts.cpp outputs.cpp preview.cpp restart.cpp run.cpp)

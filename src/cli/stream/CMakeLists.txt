@@ -1,1 +1,0 @@
-target_sources(skerry_jobs PRIVATE report.cpp run.cpp)

@@ -1,2 +1,0 @@
-target_sources(skerry_jobs PRIVATE cell_means.cpp checkpoint.cpp config.cpp coordinates.cpp
-  crests.cpp example.cpp level_series.cpp outputs.cpp raster_file.cpp run.cpp surface_file.cpp)

@@ -1,0 +1,1 @@
+target_sources(skerry_workflows PRIVATE interrupts.cpp session.cpp)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/text.hpp"
+
+#include <skerry/core/error.hpp>
+#include <skerry/core/machine.hpp>
+
+namespace skerry::workflows {
+
+/// Throws Error, before the work starts, unless `bytes` are free. `what` is in the plural.
+inline void require_memory(const Processor& processor, double bytes, const std::string& what,
+                           const std::string& remedy) {
+  const auto free = static_cast<double>(processor.free_bytes);
+  if (bytes <= free) return;
+  throw Error(what + " need " + format_bytes(bytes) + " of memory, but " + format_bytes(free) +
+              " is free; " + remedy);
+}
+
+}  // namespace skerry::workflows

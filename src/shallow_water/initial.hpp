@@ -1,0 +1,96 @@
+#pragma once
+
+// The water at the start, in a cell of any level.
+
+#include "shallow_water/pyramid.hpp"
+#include "shallow_water/scheme.hpp"
+
+namespace skerry::mesh::water {
+
+enum class Cover { none, part, whole };
+
+KOKKOS_INLINE_FUNCTION Cover cover_of(const Patch& patch, const Box& cell) {
+  const double of_box = patch.box.share_of(cell);
+  if (of_box == 0) return Cover::none;
+  if (!patch.is_round) return of_box == 1 ? Cover::whole : Cover::part;
+  const double radius = (patch.box.east - patch.box.west) / 2;
+  const double x = math::fabs(cell.x() - patch.box.x());
+  const double y = math::fabs(cell.y() - patch.box.y());
+  const double half_x = (cell.east - cell.west) / 2;
+  const double half_y = (cell.north - cell.south) / 2;
+  if (squared(x + half_x) + squared(y + half_y) <= squared(radius)) return Cover::whole;
+  return squared(positive_part(x - half_x)) + squared(positive_part(y - half_y)) < squared(radius)
+             ? Cover::part
+             : Cover::none;
+}
+
+/// The share of the cell's area that the patch covers.
+KOKKOS_INLINE_FUNCTION double share_within(const Patch& patch, const Box& cell) {
+  if (!patch.is_round) return patch.box.share_of(cell);
+  const Cover cover = cover_of(patch, cell);
+  if (cover != Cover::part) return cover == Cover::whole ? 1 : 0;
+  // The samples lie within the circle's box, so that a circle far smaller than the cell is found.
+  const Box both{max(cell.west, patch.box.west), min(cell.east, patch.box.east),
+                 max(cell.south, patch.box.south), min(cell.north, patch.box.north)};
+  const double radius = (patch.box.east - patch.box.west) / 2;
+  const double x = math::fabs(both.x() - patch.box.x());
+  const double y = math::fabs(both.y() - patch.box.y());
+  const double half_x = (both.east - both.west) / 2;
+  const double half_y = (both.north - both.south) / 2;
+  constexpr int samples = 16;  // along each side
+  int within = 0;
+  for (int a = 1 - samples; a < samples; a += 2) {
+    for (int b = 1 - samples; b < samples; b += 2)
+      within +=
+          squared(x + half_x * a / samples) + squared(y + half_y * b / samples) < squared(radius)
+              ? 1
+              : 0;
+  }
+  return patch.box.share_of(cell) * within / squared(double{samples});
+}
+
+struct Span {
+  double lowest, highest;
+};
+
+struct Initial {
+  Bed bed;
+  Pyramid level, u, v;
+  const Patch* patches;
+  int patch_count;
+
+  KOKKOS_INLINE_FUNCTION Conserved at(const Cell& c) const {
+    // Files mark dry land with levels far below it, and a mean with those is no level.
+    const bool has_marks = c.level < level.levels && level.lowest(c) < bed.lowest(c);
+    const double ground = bed.mean(c);
+    const double h = positive_part((has_marks ? level.at_centre(c) : level.mean(c)) - ground);
+    Conserved water{h, h * u.mean(c), h * v.mean(c)};
+    for (int k = 0; k < patch_count; ++k) {
+      const Patch& patch = patches[k];
+      const double share = share_within(patch, bed.frame.box(c));
+      const double own = share * positive_part(patch.level - ground);
+      water = {(1 - share) * water.h + own, (1 - share) * water.qx + own * patch.u,
+               (1 - share) * water.qy + own * patch.v};
+    }
+    return water;
+  }
+
+  KOKKOS_INLINE_FUNCTION Water water(const Cell& c, const Constants& constants) const {
+    const Conserved w = at(c);
+    return constants.water(w.h, w.qx, w.qy, bed.mean(c));
+  }
+
+  /// Of the levels anywhere in the cell.
+  KOKKOS_INLINE_FUNCTION Span levels_in(const Cell& c) const {
+    Span span{level.lowest(c), level.summit(c)};
+    for (int k = 0; k < patch_count; ++k) {
+      const double own = patches[k].level;
+      const Cover cover = cover_of(patches[k], bed.frame.box(c));
+      if (cover == Cover::whole) span = {own, own};
+      if (cover == Cover::part) span = {min(span.lowest, own), max(span.highest, own)};
+    }
+    return span;
+  }
+};
+
+}  // namespace skerry::mesh::water

@@ -1,0 +1,161 @@
+#pragma once
+
+// Which cells to split and merge. In a partly wet cell no remap keeps both the volume and a flat
+// surface, so the shoreline is held at the finest level.
+
+#include "mesh/adaptation.hpp"
+#include "shallow_water/boundaries.hpp"
+
+namespace skerry::mesh::water {
+
+/// What each cell's distance from its first level asks of it and of those around it.
+struct MarkWaves {
+  Topology topology;
+  Initial initial;
+  Constants constants;
+  State state;
+  double tolerance;
+  Flag* marks;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
+    const double h = state.h[cell];
+    const double height =
+        constants.is_dry(h) ? 0 : math::fabs(h - initial.at(cell_of(topology, cell)).h);
+    marks[cell] = height > tolerance ? refine : height > tolerance / 2 ? keep : coarsen;
+  }
+};
+
+/// At the start nothing merges, and a cell also splits for water that its mean does not show.
+template <bool IsStart>
+struct SetFlags {
+  Topology topology;
+  Initial initial;
+  Constants constants;
+  State state;
+  Criterion criterion;
+  double tolerance;
+  const Flag* marks;  ///< or null
+  const LevelLimit* limits;
+  int limit_count;
+  double time;
+  EdgeNow edges[4];
+  double highest_given[4];  ///< level of each side at any time
+  Flag* flags;
+
+  struct Wishes {
+    Flag flow;   ///< for accuracy
+    Flag shore;  ///< so that no partly wet cell is remapped
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
+    const Bed& bed = initial.bed;
+    const bool needs_place = IsStart || bed.means != nullptr || limit_count > 0;
+    const Cell c = needs_place ? cell_of(topology, cell) : Cell{0, 0, topology.level(cell)};
+    Wishes wishes = constants.is_dry(state.h[cell]) ? of_dry(cell, c) : of_wet(cell, c);
+    if constexpr (IsStart) {
+      const Span levels = initial.levels_in(c);
+      if (levels.highest > bed.lowest(c)) {
+        const double unit = criterion == Criterion::relative_depth ? state.h[cell] : 1;
+        if (levels.lowest <= bed.highest(c)) wishes.shore = refine;
+        if (levels.highest - levels.lowest > unit * tolerance) wishes.flow = refine;
+      }
+    }
+    const Flag flag = within_limits(c, wishes);
+    flags[cell] = IsStart && flag == coarsen ? keep : flag;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Wishes of_dry(std::int64_t cell, const Cell& c) const {
+    Wishes wishes{coarsen, coarsen};
+    const auto meets = [&](double level) {
+      const bool floods = level > initial.bed.lowest(c);
+      wishes = {max(wishes.flow, floods ? refine : keep),
+                max(wishes.shore, floods && level < initial.bed.highest(c) ? refine : keep)};
+    };
+    topology.for_each_neighbour(cell, [&](std::int32_t other, int) {
+      if (!constants.is_dry(state.h[other])) meets(state.h[other] + state.b[other]);
+    });
+    // While all is dry a step can be long, so a side's cells are split before its level rises.
+    SKERRY_UNROLL
+    for (int side = 0; side < 4; ++side) {
+      if (edges[side].has_level() && topology.neighbour(cell, side) == outside &&
+          highest_given[side] > initial.bed.lowest(c.level > 0 ? c.parent() : c))
+        meets(highest_given[side]);
+    }
+    return wishes;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Wishes of_wet(std::int64_t cell, const Cell& c) const {
+    const double h = state.h[cell];
+    const double eta = h + state.b[cell];
+    if (eta < initial.bed.highest(c)) return {refine, refine};
+    const bool is_relative = criterion == Criterion::relative_depth;
+    double jump = 0;
+    SKERRY_UNROLL
+    for (int side = 0; side < 4; ++side) {
+      const std::int32_t first = topology.neighbour(cell, side);
+      if (first < 0) {
+        // A given level stands at the face, which is half as far as a neighbour.
+        if (edges[side].has_level()) jump = max(jump, 2 * math::fabs(edges[side].level - eta));
+        continue;
+      }
+      const std::int32_t second =
+          topology.level(first) > c.level ? topology.beside(first, side) : first;
+      const auto step_to = [&](std::int32_t other) {
+        return constants.is_dry(state.h[other]) ? 0
+                                                : math::fabs(state.h[other] + state.b[other] - eta);
+      };
+      jump = max(jump, is_relative ? math::fabs((state.h[first] + state.h[second]) / 2 - h)
+                                   : max(step_to(first), step_to(second)));
+    }
+    const Flag flow = jump > (is_relative ? h : 1) * tolerance          ? refine
+                      : jump < (is_relative ? h / 2 : 0.25) * tolerance ? coarsen
+                                                                        : keep;
+    return {marks != nullptr ? max(flow, mark_near(cell)) : flow,
+            c.level > 0 && eta > initial.bed.highest(c.parent()) ? coarsen : keep};
+  }
+
+  /// The greatest within two faces.
+  KOKKOS_INLINE_FUNCTION Flag mark_near(std::int64_t cell) const {
+    Flag mark = marks[cell];
+    topology.for_each_neighbour(cell, [&](std::int32_t near, int) {
+      if (mark == refine) return;
+      mark = max(mark, marks[near]);
+      topology.for_each_neighbour(near,
+                                  [&](std::int32_t far, int) { mark = max(mark, marks[far]); });
+    });
+    return mark;
+  }
+
+  /// A least level holds for any cell that overlaps its box, and wins. A most level goes by
+  /// centres. It holds the shore back only if no limit will start or end there, since that would
+  /// remap partly wet cells.
+  KOKKOS_FORCEINLINE_FUNCTION Flag within_limits(const Cell& c, Wishes wishes) const {
+    const Frame& frame = initial.bed.frame;
+    Flag lowest = coarsen;
+    bool is_always_capped = false;
+    bool is_split_later = false;
+    for (int k = 0; k < limit_count; ++k) {
+      const LevelLimit& limit = limits[k];
+      const Box own = frame.box(c);
+      // The balance of levels carries a split up to one cell beyond the box.
+      const Box around{2 * own.west - own.east, 2 * own.east - own.west, 2 * own.south - own.north,
+                       2 * own.north - own.south};
+      if (limit.is_timed() && c.level < limit.least && limit.box.share_of(around) > 0)
+        is_split_later = true;
+      if (time < limit.from || time > limit.until) continue;
+      if (c.level >= limit.most && limit.box.holds(own.x(), own.y())) {
+        wishes.flow = min(wishes.flow, c.level > limit.most ? coarsen : keep);
+        is_always_capped = is_always_capped || !limit.is_timed();
+      }
+      constexpr double touch = 1e-9;  // an overlap that may be rounding
+      if (c.level < limit.least && limit.box.share_of(own) > touch) lowest = refine;
+      if (c.level <= limit.least && c.level > 0 &&
+          limit.box.share_of(frame.box(c.parent())) > touch)
+        lowest = max(lowest, keep);
+    }
+    if (is_always_capped && !is_split_later) wishes.shore = min(wishes.shore, keep);
+    return max(max(wishes.flow, wishes.shore), lowest);
+  }
+};
+
+}  // namespace skerry::mesh::water

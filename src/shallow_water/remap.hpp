@@ -1,0 +1,117 @@
+#pragma once
+
+// What becomes of the water of cells that split and merge.
+
+#include "mesh/adaptation.hpp"
+#include "shallow_water/limiter.hpp"
+#include "shallow_water/terrain.hpp"
+
+namespace skerry::mesh::water {
+
+/// The depths under one flat surface, over four beds, whose mean is `h`.
+KOKKOS_INLINE_FUNCTION void pour(double h, const double (&beds)[4], double (&depths)[4]) {
+  bool is_under[4] = {true, true, true, true};
+  const double lowest = min(min(beds[0], beds[3]), min(beds[1], beds[2]));
+  for (bool is_settled = false; !is_settled;) {
+    const auto height = [&](int k) { return is_under[k] ? beds[k] - lowest : 0; };
+    const double deepest = (4 * h + ((height(0) + height(3)) + (height(1) + height(2)))) /
+                           (is_under[0] + is_under[1] + is_under[2] + is_under[3]);
+    is_settled = true;
+    for (int k = 0; k < 4; ++k) {
+      depths[k] = is_under[k] ? deepest - (beds[k] - lowest) : 0;
+      if (depths[k] < 0) is_under[k] = is_settled = false;
+    }
+  }
+}
+
+struct WaterRule {
+  Topology topology;
+  Bed bed;
+  Constants constants;
+  State old, next;
+
+  KOKKOS_FORCEINLINE_FUNCTION void stay(std::int64_t from, std::int64_t to) const {
+    next.set(to, {old.h[from], old.qx[from], old.qy[from]}, old.b[from]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void merge(const detail::Siblings& from, std::int64_t to) const {
+    set(to, {mean_of(old.h, from), mean_of(old.qx, from), mean_of(old.qy, from)},
+        bed.mean(cell_of(topology, from.cell[0]).parent()));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Water water_in(std::int64_t cell) const {
+    return constants.water(old.h[cell], old.qx[cell], old.qy[cell], old.b[cell]);
+  }
+
+  /// Toward a side, over one width of the cell; 0 at a shore or the domain's edge.
+  KOKKOS_INLINE_FUNCTION Values change_toward(std::int64_t cell, const Water& own, int side) const {
+    const std::int32_t first = topology.neighbour(cell, side);
+    if (first < 0) return Values::all(0);
+    const int finer = topology.level(first) - topology.level(cell);
+    const Water one = water_in(first);
+    const Water two = finer > 0 ? water_in(topology.beside(first, side)) : one;
+    const double widths = finer > 0 ? 0.75 : finer < 0 ? 1.5 : 1;
+    const double factor = constants.is_dry(min(one.h, two.h)) ? 0 : 1 / widths;
+    return Values::map([=](auto a, auto b, auto here) { return ((a + b) / 2 - here) * factor; },
+                       values_of(one), values_of(two), values_of(own));
+  }
+
+  /// From a cell's middle to that of its higher children, along the axis of the side `low`.
+  KOKKOS_INLINE_FUNCTION Values tilt(std::int64_t cell, const Water& own, int low) const {
+    return Values::map([](auto a, auto c) { return minmod(-a, c) / 4; },
+                       change_toward(cell, own, low), change_toward(cell, own, low + 1));
+  }
+
+  /// The children of a submerged cell keep the slopes of its surface and velocity.
+  KOKKOS_INLINE_FUNCTION void split(std::int64_t from, std::int64_t to) const {
+    const Cell parent = cell_of(topology, from);
+    const Water water = water_in(from);
+    const bool is_submerged = !constants.is_dry(water.h) && water.eta > bed.highest(parent);
+    const Values x = is_submerged ? tilt(from, water, left) : Values::all(0);
+    const Values y = is_submerged ? tilt(from, water, bottom) : Values::all(0);
+    const auto offset = [&](int k, int lane) {
+      return (k % 2 == 0 ? -x[lane] : x[lane]) + (k < 2 ? -y[lane] : y[lane]);
+    };
+    double beds[4];
+    double below_surface[4];
+    double depths[4];
+    SKERRY_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      beds[k] = bed.mean(parent.child(k % 2, k / 2));
+      below_surface[k] = beds[k] - offset(k, 1);
+    }
+    pour(water.h, below_surface, depths);
+    // One depth for all four keeps the momentum, and the least cannot speed up a shallow child.
+    const double least = min(min(depths[0], depths[3]), min(depths[1], depths[2]));
+    SKERRY_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      set(to + k,
+          {depths[k], depths[k] * water.u + least * offset(k, 2),
+           depths[k] * water.v + least * offset(k, 3)},
+          beds[k]);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void set(std::int64_t cell, const Conserved& water,
+                                       double height) const {
+    next.set(cell, constants.is_dry(water.h) ? Conserved{water.h, 0, 0} : water, height);
+  }
+};
+
+struct SetInitial {
+  Topology topology;
+  Initial initial;
+  Constants constants;
+  State state;
+  bool keeps_water;  ///< and sets the bed alone
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
+    const Cell c = cell_of(topology, cell);
+    state.b[cell] = initial.bed.mean(c);
+    if (keeps_water) return;
+    const Conserved water = initial.at(c);
+    state.set(cell, constants.is_dry(water.h) ? Conserved{water.h, 0, 0} : water, state.b[cell]);
+  }
+};
+
+}  // namespace skerry::mesh::water

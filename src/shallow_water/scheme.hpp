@@ -1,0 +1,124 @@
+#pragma once
+
+// The flux through a face, and friction: the hydrostatic reconstruction of Audusse et al. (2004)
+// with the HLL flux, along one axis. Nothing here knows of the mesh.
+
+#include "shallow_water/case.hpp"
+
+#include <skerry/core/lanes.hpp>
+
+namespace skerry::mesh::water {
+
+/// Depth, surface and velocity. Along an axis, u is the normal part and v the tangential one.
+struct alignas(32) Water {
+  double h, eta, u, v;
+};
+
+struct Conserved {
+  double h, qx, qy;
+};
+
+struct Constants {
+  double gravity, dry_depth;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_dry(double h) const { return h <= dry_depth; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Water water(double h, double qx, double qy, double bed) const {
+    const double per_depth = is_dry(h) ? 0 : 1 / h;
+    return {h, h + bed, settled(qx * per_depth), settled(qy * per_depth)};
+  }
+
+  /// Ahead of a wave the scheme spreads ever smaller speeds, down to subnormal numbers, on which a
+  /// CPU is slow. Those cut here, in m/s, are lost in the rounding of any wave's speed.
+  KOKKOS_FORCEINLINE_FUNCTION static double settled(double speed) {
+    return math::fabs(speed) < 1e-20 ? 0 : speed;
+  }
+};
+
+/// The four values of Water, which reconstruction treats alike.
+using Values = Lanes<double, 4>;
+
+KOKKOS_FORCEINLINE_FUNCTION Values values_of(const Water& water) {
+  return Values::widen(reinterpret_cast<const Packet<double, 4>&>(water));
+}
+
+KOKKOS_FORCEINLINE_FUNCTION Water water_of(const Values& values) {
+  return {values[0], values[1], values[2], values[3]};
+}
+
+KOKKOS_FORCEINLINE_FUNCTION bool are_equal(const Values& a, const Values& b) {
+  return a[0] == b[0] && a[1] == b[1] && a[2] == b[2] && a[3] == b[3];
+}
+
+template <int Axis>
+KOKKOS_FORCEINLINE_FUNCTION Water along(const Values& values) {
+  return {values[0], values[1], values[2 + Axis], values[3 - Axis]};
+}
+
+/// Toward the high side, for each metre of a face.
+struct Flux {
+  double mass, normal, tangential;
+};
+
+/// The water of one cell at a face.
+struct FaceState {
+  Water water;
+  double inertia;  ///< 1 if waves cross the cell undamped, and near 0 if friction rules it
+};
+
+/// The normal part is less the pressure of the side that `is_low` names, so in still water it is 0.
+/// `crest` is the height of a ridge on the face, or minus infinity.
+KOKKOS_FORCEINLINE_FUNCTION Flux flux_between(const FaceState& low_side, const FaceState& high_side,
+                                              double crest, bool is_low, double gravity) {
+  const Water& low = low_side.water;
+  const Water& high = high_side.water;
+  const double ground = max(low.eta - low.h, high.eta - high.h);
+  const double sill = max(ground, crest);
+  // Capped, so that rounding in the bed cannot draw water from a side that has none.
+  const double h_low = positive_part(min(low.eta - sill, low.h));
+  const double h_high = positive_part(min(high.eta - sill, high.h));
+  if (h_low + h_high == 0) return {};
+  const double c_low = math::sqrt(gravity * h_low);
+  const double c_high = math::sqrt(gravity * h_high);
+  const double slowest = min(min(low.u - c_low, high.u - c_high), 0.0);
+  const double fastest = max(max(low.u + c_low, high.u + c_high), 0.0);
+  const double per_fan = 1 / (fastest - slowest);
+  const double q_low = h_low * low.u;
+  const double q_high = h_high * high.u;
+  const double pressure_step = gravity / 2 * (h_high - h_low) * (h_high + h_low);
+  double mass =
+      (fastest * q_low - slowest * q_high + slowest * fastest * (h_high - h_low)) * per_fan;
+  double normal =
+      (fastest * (q_low * low.u) - slowest * (q_high * high.u) +
+       slowest * fastest * (q_high - q_low) - (is_low ? slowest : fastest) * pressure_step) *
+      per_fan;
+  if (low_side.inertia + high_side.inertia < 2 && crest <= ground) {
+    // HLL lets a sheet spill over every step of the bed at the speed of its waves, which friction
+    // does not allow. There the mass is carried upwind instead, and the step drives it as a slope
+    // (Chen and Noelle 2017).
+    const double friction =
+        1 - (h_low * low_side.inertia + h_high * high_side.inertia) / (h_low + h_high);
+    mass += friction * ((positive_part(q_low) + min(q_high, 0.0)) - mass);
+    normal -= friction * gravity * (is_low ? h_low : h_high) *
+              positive_part(sill - (is_low ? high.eta : low.eta));
+  }
+  return {mass, normal, mass * (mass > 0 ? low.v : high.v)};
+}
+
+/// Manning's friction slows water by this times the square of its speed [1/m].
+KOKKOS_FORCEINLINE_FUNCTION double drag_of(double h, double manning, double gravity) {
+  return gravity * squared(manning) / (h * std::cbrt(h));
+}
+
+/// The water after `seconds` of friction, in which all other forces add `push` to the discharge;
+/// `before` already has the new depth. It follows the solution of dq/dt = F - k |q| q, so it is
+/// exact without a push, and ends at Manning's discharge however long the step is.
+KOKKOS_FORCEINLINE_FUNCTION Conserved with_friction(const Conserved& before, double push_x,
+                                                    double push_y, double drag, double seconds) {
+  const double k = seconds * drag / before.h;
+  const double acting = 1 / math::sqrt(1 + k * math::sqrt(squared(push_x) + squared(push_y)));
+  const double left = 1 / (1 + k * acting * math::sqrt(squared(before.qx) + squared(before.qy)));
+  return {before.h, left * (before.qx + acting * push_x), left * (before.qy + acting * push_y)};
+}
+
+}  // namespace skerry::mesh::water

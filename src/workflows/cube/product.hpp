@@ -1,0 +1,45 @@
+#pragma once
+
+#include "io/fits/image_writer.hpp"
+#include "workflows/cube/preview.hpp"
+
+#include <optional>
+
+namespace skerry::workflows {
+
+/// The output file and its plot, which rank 0 fills block by block.
+class Product {
+ public:
+  /// Throws if a file cannot be written or the disk is too small.
+  Product(const GridRequest& request, const GridSetup& setup, int pixel_bytes, std::string origin);
+
+  /// `values` is [channel][target] for `block`, of the mean or the weight.
+  template <class Real>
+  void write(grid::Quantity quantity, const Pass& block, const Real* values);
+
+  /// Whether no target has a value.
+  bool is_blank() const { return images_[0].low > images_[0].high; }
+
+  const std::vector<std::int64_t>& axes() const { return axes_; }
+
+  void commit();
+
+ private:
+  struct Image {
+    io::fits::ImageWriter writer;
+    double low = HUGE_VAL;
+    double high = -HUGE_VAL;
+  };
+
+  std::int64_t targets_;
+  std::string origin_;
+  std::string title_;
+  std::string unit_;
+  std::vector<std::int64_t> axes_;
+  io::OutputFile file_;
+  std::vector<Image> images_;
+  std::optional<io::OutputFile> plot_;
+  std::optional<Preview> preview_;
+};
+
+}  // namespace skerry::workflows

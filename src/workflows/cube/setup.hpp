@@ -1,0 +1,57 @@
+#pragma once
+
+#include "io/sky/observation.hpp"
+#include "io/sky/targets.hpp"
+#include "workflows/cube/beam.hpp"
+#include "workflows/cube/request.hpp"
+
+#include <skerry/grid/kernel.hpp>
+#include <skerry/grid/targets.hpp>
+
+#include <optional>
+
+namespace skerry::workflows {
+
+/// A request with its files opened and every choice made.
+struct GridSetup {
+  /// Throws InputError.
+  explicit GridSetup(const GridRequest& request);
+
+  std::optional<io::sky::SkyMap> map;
+  io::sky::Observation observation;
+  io::sky::SightLines sight_lines;  ///< if there is no map
+  std::optional<grid::Kernel> kernel;
+  std::optional<Beam> map_beam;
+  double scale = 1;                  ///< from a unit per telescope beam to one per map beam
+  std::vector<std::string> choices;  ///< a line for each, for the user
+  std::vector<std::string> warnings;
+
+  std::int64_t target_count() const;
+  std::int64_t row_length() const { return map ? map->width() : 0; }
+  std::int64_t channels() const { return observation.channels().count; }
+
+  /// A piece of a map that is not whole rows is treated as sight lines.
+  grid::Targets targets(std::int64_t first, std::int64_t count) const;
+
+ private:
+  void choose_map_beam(const GridRequest& request, double beam);
+};
+
+/// The telescope's beam [degrees] and how it is known, if it is.
+std::optional<std::pair<double, std::string>> find_beam(const GridRequest& request,
+                                                        const io::sky::Observation& observation);
+
+/// The header of a map of `pixel` degree pixels that covers the samples.
+io::fits::Header choose_map(const GridRequest& request, const io::sky::Observation& observation,
+                            double pixel);
+
+/// The cards of the output's images: `coordinates` go into both, and `description` into the first.
+struct OutputCards {
+  io::fits::Header coordinates;
+  io::fits::Header description;
+};
+
+OutputCards output_cards(const GridRequest& request, const GridSetup& setup,
+                         const std::string& origin);
+
+}  // namespace skerry::workflows

@@ -1,0 +1,235 @@
+// Fits each station's lasting bias by a search on ever finer grids. Each candidate is one cell.
+
+#include "core/text.hpp"
+#include "io/csv_table.hpp"
+#include "io/csv_writer.hpp"
+#include "io/text_file.hpp"
+#include "io/time_text.hpp"
+#include "workflows/ensemble/observations.hpp"
+#include "workflows/ensemble/population.hpp"
+#include "workflows/ensemble/request.hpp"
+
+#include <skerry/core/require.hpp>
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+namespace skerry::workflows {
+namespace {
+
+constexpr int reach = 3;  ///< candidates on each side of the best so far
+constexpr int rounds = 4;
+
+double rounded(double value) { return std::round(value * 1000) / 1000; }
+
+/// The radiation that UEB estimates depends on each month's mean daily range of temperature.
+void measure_ranges(Station& station, const Period& period) {
+  std::array<double, 12> sums = {};
+  std::array<int, 12> counts = {};
+  const io::hydro::StationReport& report = *station.report;
+  for (int number = max(period.timeline[period.first].day, report.first_day);
+       number <= min(period.timeline[period.last - 1].day, report.last_day); ++number) {
+    const io::hydro::StationDay& day = report.days[number - report.first_day];
+    if (!day.has_temperatures()) continue;
+    sums[date_of(number).month - 1] += day.highest - day.lowest;
+    ++counts[date_of(number).month - 1];
+  }
+  for (int month = 0; month < 12; ++month) {
+    if (counts[month] >= 10)
+      station.site.monthly_range[month] = rounded(sums[month] / counts[month]);
+  }
+}
+
+class Fit {
+ public:
+  Fit(Session& session, const FitRequest& request)
+      : session_(session),
+        request_(request),
+        scene_(config_of(request), std::nullopt),
+        observations_(scene_) {
+    io::require_distinct({request.output}, scene_.input_paths());
+    const io::OutputFile trial(request.output);  // fails now if it is going to
+    for (const auto* warnings : {&std::as_const(scene_).warnings, &observations_.warnings()}) {
+      for (const std::string& warning : *warnings) session.warn(warning);
+    }
+  }
+
+  void run() {
+    choose_stations();
+    const std::vector<double> before = errors(best_, true);
+    for (std::size_t k = 0; k < best_.size(); ++k) {
+      if (best_[k].report) measure_ranges(best_[k], scene_.period);
+      if (!std::isnan(before[k])) continue;
+      session_.warn(fmt::format("{}: station {} shows no snow in that period, so it is not fitted",
+                                best_[k].place, best_[k].id));
+    }
+    std::vector<double> after = before;
+    Progress progress(session_, "Fitting", rounds);
+    for (int round = 0; round < rounds; ++round) {
+      const std::vector<Station> all = candidates(std::pow(0.4, round));
+      const std::vector<double> found = errors(all, false);
+      for (std::size_t k = 0; k < all.size(); ++k) {
+        const std::size_t station = k % best_.size();
+        if (std::isnan(before[station]) || !(k == station || found[k] < after[station])) continue;
+        best_[station] = all[k];
+        after[station] = found[k];
+      }
+      progress.advance(1);
+    }
+    session_.end_phase("fit");
+    write();
+    session_.say(fmt::format("{:12} {:>8} {:>10} {:>17} {:>8}", "station", "factor", "offset [K]",
+                             "RMSE before [mm]", "after"));
+    for (std::size_t k = 0; k < best_.size(); ++k) {
+      session_.say(fmt::format(
+          "{:12} {:8.3f} {:10.2f} {:17.1f} {:8.1f}", best_[k].id, best_[k].precipitation_factor,
+          best_[k].temperature_offset - best_[k].lapse_offset, before[k], after[k]));
+    }
+    session_.say("Wrote     " + request_.output);
+  }
+
+ private:
+  static EnsembleConfig config_of(const FitRequest& request) {
+    EnsembleConfig config(request.config);
+    if (config.stations.empty())
+      config.file["stations"].fail("is missing, so there is nothing to fit");
+    config.forecast.reset();
+    config.perturbation = {};
+    for (const auto& [flag, text, time] : {std::tuple("--from", request.from, &config.start),
+                                           std::tuple("--to", request.to, &config.end)}) {
+      if (text.empty()) continue;
+      *time = io::parse_stamp(text);
+      SKERRY_REQUIRE(*time,
+                     flag << ": " << io::excerpt(text) << " is not a date such as 1994-10-01");
+    }
+    SKERRY_REQUIRE(
+        !config.start || !config.end || hours_between(config.start->time, config.end->time) > 0,
+        "--from and --to: the period would end at " << io::format_time(config.end->time)
+                                                    << ", not after its start, "
+                                                    << io::format_time(config.start->time));
+    return config;
+  }
+
+  void choose_stations() {
+    const int first = scene_.time(0).day;
+    const int last = scene_.time(scene_.period.last - 1).day;
+    for (const Station& station : scene_.stations) {
+      const bool is_covered = !station.report || (station.report->first_day <= first &&
+                                                  last <= station.report->last_day);
+      slots_.push_back(is_covered ? static_cast<int>(best_.size()) : -1);
+      is_covered ? best_.push_back(station)
+                 : session_.warn(station.report->path +
+                                 ": it does not cover the period, so its station is not fitted");
+    }
+    SKERRY_REQUIRE(!best_.empty(),
+                   scene_.config.stations << ": no station's file covers the period");
+  }
+
+  /// [candidate][station], with the best so far first.
+  std::vector<Station> candidates(double spacing) const {
+    std::vector<Station> all = best_;
+    for (int i = -reach; i <= reach; ++i) {
+      for (int j = -reach; j <= reach; ++j) {
+        for (std::size_t k = 0; k < best_.size() && (i != 0 || j != 0); ++k) {
+          Station& station = all.emplace_back(best_[k]);
+          station.precipitation_factor =
+              rounded(clamp(station.precipitation_factor * std::exp(0.2 * spacing * i), 0.1, 10.0));
+          station.temperature_offset =
+              rounded(clamp(station.temperature_offset + 1.5 * spacing * j, -30.0, 30.0));
+        }
+      }
+    }
+    return all;
+  }
+
+  /// The RMSE of each, in mm of SWE; NaN where no snow was observed.
+  std::vector<double> errors(const std::vector<Station>& all, bool warns) const {
+    const Communicator alone;
+    Population population(
+        scene_, alone,
+        {{}, false, 1, {{scene_.deck ? &*scene_.deck : nullptr, &all, scene_.period}}});
+    for (const std::string& warning : warns ? population.warnings() : Warnings{})
+      session_.warn(warning);
+    population.start(session_.backend());
+    std::vector<double> squares(all.size());
+    std::vector<double> counts(best_.size());
+    std::vector<double> seen(best_.size());
+    for (std::int64_t step = 0; observations_.next_after(step) <= scene_.period.last;) {
+      const auto count = static_cast<int>(
+          min<std::int64_t>(ensemble::most_steps, observations_.next_after(step) - step));
+      population.advance(step, count);
+      step += count;
+      if (observations_.at(step).empty() ||
+          !scene_.config.is_scored[date_of(scene_.time(step).day).month - 1])
+        continue;
+      const std::vector<double> swe = population.station_swe().values;
+      for (const Sighting& sighting : observations_.at(step)) {
+        const Observed variable = observations_.sources()[sighting.source].variable;
+        const int slot = slots_[sighting.station];
+        if (variable == Observed::cover || slot < 0) continue;
+        const double observed =
+            sighting.value * (variable == Observed::depth ? scene_.parameters.snow_density : 1);
+        ++counts[slot];
+        seen[slot] += observed;
+        for (std::size_t k = slot; k < all.size(); k += best_.size())
+          squares[k] += squared(swe[k] - observed);
+      }
+    }
+    population.check_health();
+    for (std::size_t k = 0; k < all.size(); ++k)
+      squares[k] =
+          seen[k % best_.size()] > 0 ? std::sqrt(squares[k] / counts[k % best_.size()]) : NAN;
+    return squares;
+  }
+
+  /// The table with all its other columns, and its files named from the new one's folder.
+  void write() const {
+    namespace fs = std::filesystem;
+    std::vector<std::string> fitted = {"precipitation_factor", "temperature_offset"};
+    for (int month = 1; month <= 12; ++month) fitted.push_back(fmt::format("b{:02}", month));
+    io::CsvTable table(scene_.config.stations, {"id"});
+    std::vector<std::size_t> kept;
+    std::vector<std::string> names;
+    for (std::size_t column = 0; column < table.headings().size(); ++column) {
+      if (std::any_of(fitted.begin(), fitted.end(),
+                      [&](const std::string& name) { return table.find_column(name) == column; }))
+        continue;
+      kept.push_back(column);
+      names.push_back(table.headings()[column]);
+    }
+    names.insert(names.end(), fitted.begin(), fitted.end());
+    io::CsvWriter out(request_.output, names);
+    for (std::size_t k = 0; table.next_row(); ++k) {
+      const Station& station = slots_[k] < 0 ? scene_.stations[k] : best_[slots_[k]];
+      for (const std::size_t column : kept) {
+        const bool is_file = station.report && table.find_column("file") == column &&
+                             fs::path(table.text(column)).is_relative();
+        out << (is_file ? fs::proximate(station.report->path,
+                                        fs::absolute(request_.output).parent_path())
+                              .string()
+                        : table.text(column));
+      }
+      out << station.precipitation_factor << station.temperature_offset - station.lapse_offset;
+      for (const double range : station.site.monthly_range) out << range;
+    }
+    out.commit();
+  }
+
+  using Warnings = std::vector<std::string>;
+
+  Session& session_;
+  const FitRequest& request_;
+  Scene scene_;
+  Observations observations_;
+  std::vector<Station> best_;  ///< of those that can be fitted
+  std::vector<int> slots_;     ///< each station's place among them, or -1
+};
+
+}  // namespace
+
+void fit_stations(Session& session, const FitRequest& request) {
+  session.on_root([&] { Fit(session, request).run(); });
+}
+
+}  // namespace skerry::workflows

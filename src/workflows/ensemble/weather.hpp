@@ -1,0 +1,44 @@
+#pragma once
+
+// The forcing of an ensemble's cells, from a deck or from stations' daily reports.
+
+#include "snow/runner.hpp"
+#include "workflows/ensemble/stations.hpp"
+
+namespace skerry::workflows {
+
+/// The steps from `first` up to `last` of a timeline. A forecast moves its start to another year.
+struct Period {
+  snow::detail::Timeline timeline;
+  std::int64_t first, last;
+};
+
+class Weather {
+ public:
+  using Set = std::function<void(snow::Input, int, const double*)>;
+
+  virtual ~Weather() = default;
+
+  /// Calls set(input, record, values) for each record that these steps read. Records count from the
+  /// first step's.
+  virtual void read(std::int64_t first, int count, const Set& set) = 0;
+
+  snow::detail::InputShapes shapes;
+  std::vector<std::string> warnings;
+};
+
+// Each checks the whole period, and throws InputError for what is missing or impossible.
+
+/// `cells` are those of the watershed.
+std::unique_ptr<Weather> deck_weather(const SnowCase& deck, const io::ueb::Cells& cells,
+                                      const Period& period);
+
+/// For stations that copy cells.
+std::unique_ptr<Weather> copied_weather(const SnowCase& deck, const std::vector<Station>& stations,
+                                        const Period& period);
+
+/// For stations with reports. No gap before the day `unknown_from` is filled from it or later ones.
+std::unique_ptr<Weather> reported_weather(const std::vector<Station>& stations, double wind,
+                                          const Period& period, int unknown_from);
+
+}  // namespace skerry::workflows

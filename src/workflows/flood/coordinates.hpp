@@ -1,0 +1,38 @@
+#pragma once
+
+#include "workflows/flood/surface_file.hpp"
+
+namespace skerry::workflows {
+
+/// The one coordinate system of a case: the stated one, or else that of the first file to have any.
+/// Nothing is reprojected. All here throws InputError.
+class CaseCoordinates {
+ public:
+  CaseCoordinates() = default;
+  explicit CaseCoordinates(const io::Setting& domain);
+
+  /// Checks that a file fits the others, and that its x and y are lengths.
+  void admit(const SurfaceFile& file);
+
+  /// For a file of heights, which is refused if its x and y leave their unit in doubt.
+  void require_known_heights(const SurfaceFile& file) const;
+
+  /// For the bed, where nothing says what its x and y are in.
+  void require_no_degrees(const SurfaceFile& bed) const;
+
+  const std::optional<io::Crs>& crs() const { return crs_; }
+  std::string unit() const;  ///< of x and y, as CF spells it
+
+  /// Of x and y. That is the unit's own length unless the projection stretches this domain, as Web
+  /// Mercator does.
+  std::array<double, 2> metres_a_unit(const mesh::water::Box& domain) const;
+
+ private:
+  std::optional<io::Crs> crs_;
+  std::string crs_source_;
+  std::optional<double> metres_;  ///< in a unit of x and y
+  std::string unit_source_;
+  bool is_stated_plane_ = false;
+};
+
+}  // namespace skerry::workflows

@@ -1,0 +1,121 @@
+#include "workflows/microphysics/product.hpp"
+
+#include "io/plot/charts.hpp"
+
+#include <fmt/format.h>
+
+namespace skerry::workflows {
+namespace {
+
+namespace detail = wsm5::detail;
+
+struct Meaning {
+  const char* long_name;
+  const char* units;
+  const char* standard_name;
+};
+
+// In the order of detail::Array.
+constexpr std::array<Meaning, detail::array_count> meanings = {{
+    {"dry potential temperature", "K", "air_potential_temperature"},
+    {"water vapour mixing ratio", "kg kg-1", "humidity_mixing_ratio"},
+    {"cloud water mixing ratio", "kg kg-1", "cloud_liquid_water_mixing_ratio"},
+    {"cloud ice mixing ratio", "kg kg-1", "cloud_ice_mixing_ratio"},
+    {"rain mixing ratio", "kg kg-1", ""},
+    {"snow mixing ratio", "kg kg-1", ""},
+    {"Exner function", "1", "dimensionless_exner_function"},
+    {"dry air density", "kg m-3", ""},
+    {"pressure", "Pa", "air_pressure"},
+    {"layer thickness", "m", "cell_thickness"},
+    {"precipitation in all steps", "mm", "lwe_thickness_of_precipitation_amount"},
+    {"precipitation in the last step", "mm", "lwe_thickness_of_precipitation_amount"},
+    {"frozen share of the last step's precipitation", "1", ""},
+    {"snow and ice precipitation in all steps", "mm", "lwe_thickness_of_snowfall_amount"},
+    {"snow and ice precipitation in the last step", "mm", "lwe_thickness_of_snowfall_amount"},
+    {"radar reflectivity at 10 cm", "dBZ", "equivalent_reflectivity_factor"},
+    {"effective radius of cloud water", "m", "effective_radius_of_cloud_liquid_water_particles"},
+    {"effective radius of cloud ice", "m", ""},
+    {"effective radius of snow", "m", ""},
+}};
+
+}  // namespace
+
+bool is_output(const Wsm5Request& request, int array) {
+  if (array == detail::refl_10cm) return !request.without_reflectivity;
+  return array < detail::re_cloud || !request.without_radii;
+}
+
+io::netcdf::Definition define_array(int array, std::int64_t nx, std::int64_t nz, std::int64_t ny,
+                                    io::netcdf::Type type) {
+  const auto& axes = io::wrf::axis_names;
+  const Meaning& meaning = meanings.at(array);
+  io::netcdf::Definition definition{detail::name_of(array),
+                                    {{axes[0], ny}, {axes[1], nz}, {axes[2], nx}},
+                                    type,
+                                    {{"long_name", meaning.long_name},
+                                     {"units", meaning.units},
+                                     {"standard_name", meaning.standard_name}}};
+  if (detail::is_plane(array)) definition.dimensions.erase(definition.dimensions.begin() + 1);
+  return definition;
+}
+
+Wsm5Product::Wsm5Product(const Wsm5Request& request, const io::wrf::Columns& input, double dt,
+                         std::string origin)
+    : request_(request), input_(input), dt_(dt), origin_(std::move(origin)) {
+  const std::vector<double> lat = input.coordinate("XLAT");
+  const std::vector<double> lon = input.coordinate("XLONG");
+  const bool is_located = !lat.empty() && !lon.empty();
+  const bool is_single = request.precision == Precision::float32;
+  const auto type = is_single ? io::netcdf::Type::float32 : io::netcdf::Type::float64;
+  std::vector<io::netcdf::Definition> variables;
+  for (int array = 0; array < detail::array_count; ++array) {
+    if (!is_output(request, array)) continue;
+    variables.push_back(define_array(array, input.nx(), input.nz(), input.ny(), type));
+    if (is_located) variables.back().attributes.emplace_back("coordinates", "XLAT XLONG");
+  }
+  if (is_located) {
+    const auto plane =
+        define_array(detail::rain, input.nx(), input.nz(), input.ny(), type).dimensions;
+    variables.push_back({"XLAT",
+                         plane,
+                         io::netcdf::Type::float64,
+                         {{"standard_name", "latitude"}, {"units", "degrees_north"}}});
+    variables.push_back({"XLONG",
+                         plane,
+                         io::netcdf::Type::float64,
+                         {{"standard_name", "longitude"}, {"units", "degrees_east"}}});
+  }
+  file_.emplace(request.output, variables,
+                io::netcdf::Attributes{{"Conventions", "CF-1.8"},
+                                       {"title", "The state after WSM5 microphysics"},
+                                       {"source", origin_},
+                                       {"history", request.command},
+                                       {io::wrf::initial_time_name, input.inventory().time_stamp},
+                                       {"precision", is_single ? "single" : "double"}},
+                io::netcdf::Numbers{{"dt", dt}, {"steps", request.steps}});
+  if (is_located) {
+    file_->write("XLAT", 0, input.ny(), lat.data());
+    file_->write("XLONG", 0, input.ny(), lon.data());
+  }
+  if (request.plot.empty()) return;
+  plot_.emplace(request.plot);
+  rain_.resize(input.nx() * input.ny());
+}
+
+void Wsm5Product::commit() {
+  if (plot_) {
+    const auto axis = [](const char* name, std::int64_t length) {
+      const auto cells = static_cast<double>(length);
+      return io::plot::linear_axis(name, -0.5, cells - 0.5, std::min(cells, 5.0));
+    };
+    draw(io::plot::Raster{
+             fmt::format("Precipitation in {:g} s", dt_ * static_cast<double>(request_.steps)),
+             input_.nx(), input_.ny(), std::move(rain_), "mm",
+             axis(io::wrf::axis_names[2], input_.nx()), axis(io::wrf::axis_names[0], input_.ny())})
+        .write_png(*plot_, origin_);
+  }
+  file_->commit();
+  if (plot_) plot_->commit();
+}
+
+}  // namespace skerry::workflows

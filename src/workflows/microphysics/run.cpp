@@ -1,0 +1,169 @@
+#include "workflows/microphysics/budget.hpp"
+#include "workflows/microphysics/lid.hpp"
+#include "workflows/microphysics/product.hpp"
+#include "wsm5/runner.hpp"
+
+#include <skerry/core/arithmetic.hpp>
+#include <skerry/core/require.hpp>
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+
+namespace skerry::workflows {
+namespace {
+
+namespace detail = wsm5::detail;
+
+constexpr std::int64_t cells_a_block = 1 << 22;
+constexpr std::int64_t most_cells_a_row =
+    1 << 27;  // so that an array of a block fits in an MPI message
+
+/// The ranks take a block of rows each through all its steps, and hand it to rank 0, round after
+/// round.
+template <class Real>
+class Job {
+ public:
+  Job(Session& session, const Wsm5Request& request, const io::wrf::Columns& input, double dt)
+      : session_(session), ranks_(session.ranks()), request_(request), input_(input), dt_(dt) {}
+
+  void run() {
+    const std::int64_t share = ceil_div(input_.ny(), ranks_.size());
+    const auto rows =
+        std::clamp<std::int64_t>(cells_a_block / (input_.nx() * input_.nz()), 1, share);
+    ranks_.together([&] {
+      if (session_.is_root()) product_.emplace(request_, input_, dt_, session_.origin());
+      runner_ = detail::make_runner<Real>(session_.backend());
+      buffer_.reset(new Real[shape(rows).packed_size()]);  // make_unique would clear it first
+    });
+    {
+      Progress progress(session_, "Stepping", static_cast<double>(input_.ny()));
+      for (std::int64_t start = 0; start < input_.ny(); start += rows * ranks_.size()) {
+        const auto rows_of = [&](int rank) {
+          return std::clamp<std::int64_t>(input_.ny() - start - rank * rows, 0, rows);
+        };
+        std::vector<WaterHeld> before;
+        std::vector<WaterHeld> after;
+        ranks_.together([&] {
+          if (rows_of(ranks_.rank()) > 0)
+            advance(start + ranks_.rank() * rows, rows_of(ranks_.rank()), before, after);
+        });
+        append_all(before, before_);
+        append_all(after, after_);
+        for (int owner = 0; owner < ranks_.size() && rows_of(owner) > 0; ++owner) {
+          collect(owner, start + owner * rows, rows_of(owner));
+          progress.advance(static_cast<double>(rows_of(owner)));
+        }
+        session_.end_phase("write");
+      }
+    }
+    ranks_.together([&] {
+      if (product_) product_->commit();
+    });
+    session_.end_phase("write");
+    session_.say(budget_table(before_, after_, input_.nx() * input_.ny()));
+    session_.say("Wrote     " + request_.output);
+    if (!request_.plot.empty()) session_.say("Wrote     " + request_.plot);
+  }
+
+ private:
+  /// Says which arrays a block has; packed() gives them their places.
+  detail::Tile<Real> shape(std::int64_t rows) {
+    detail::Tile<Real> tile{{}, input_.nx(), input_.nz(), rows, {}, {}};
+    for (int array = 0; array < detail::array_count; ++array) {
+      if (is_output(request_, array)) tile.data[array] = &present_;
+    }
+    return tile;
+  }
+
+  void advance(std::int64_t first_row, std::int64_t rows, std::vector<WaterHeld>& before,
+               std::vector<WaterHeld>& after) {
+    const detail::Tile<Real> block = shape(rows).packed(buffer_.get());
+    io::wrf::Fields<Real> fields{};
+    std::copy_n(block.data, fields.size(), fields.begin());
+    input_.read(first_row, rows, fields);
+    for (const int total : {detail::rain, detail::snow})
+      std::fill_n(block.data[total], rows * block.nx, Real(0));
+    session_.end_phase("read");
+    before = water_by_row(block);
+    session_.end_phase("budget");
+    if (request_.as_is) {
+      runner_->run(block, {dt_, request_.steps}, true);
+    } else {
+      lid_.run(*runner_, block, {dt_, request_.steps}, input_.inventory().lacks_levels);
+    }
+    session_.end_phase("microphysics and copies");
+    after = water_by_row(block);
+    for (std::size_t row = 0; row < after.size(); ++row) {
+      const auto& species = after[row].species;
+      SKERRY_REQUIRE(
+          std::isfinite(std::accumulate(species.begin(), species.end(), after[row].landed)),
+          request_.input << ": the result in south_north " << first_row + row
+                         << " (from 0) is not finite; are the inputs in SI units?");
+    }
+    session_.end_phase("budget");
+  }
+
+  void append_all(const std::vector<WaterHeld>& own, std::vector<WaterHeld>& all) const {
+    for (const auto& rows : ranks_.gather_all(own)) all.insert(all.end(), rows.begin(), rows.end());
+  }
+
+  void collect(int owner, std::int64_t first_row, std::int64_t rows) {
+    const detail::Tile<Real> block = shape(rows).packed(buffer_.get());
+    for (int array = 0; array < detail::array_count && owner != 0; ++array) {
+      if (!is_output(request_, array)) continue;
+      const std::int64_t bytes = rows * block.nx * block.levels(array) * std::int64_t{sizeof(Real)};
+      if (ranks_.rank() == owner) ranks_.send(0, block.data[array], bytes);
+      if (product_) ranks_.receive(owner, block.data[array], bytes);
+    }
+    ranks_.together([&] {
+      if (product_) product_->write(first_row, block);
+    });
+  }
+
+  Session& session_;
+  const Communicator& ranks_;
+  const Wsm5Request& request_;
+  const io::wrf::Columns& input_;
+  double dt_;
+  std::optional<Wsm5Product> product_;  ///< on rank 0
+  std::unique_ptr<detail::Runner<Real>> runner_;
+  RaisedLid<Real> lid_;
+  std::unique_ptr<Real[]> buffer_;
+  Real present_ = 0;
+  std::vector<WaterHeld> before_;
+  std::vector<WaterHeld> after_;
+};
+
+}  // namespace
+
+void run_wsm5(Session& session, const Wsm5Request& request) {
+  std::optional<io::wrf::Columns> input;
+  double dt = 0;
+  session.ranks().together([&] {
+    io::require_distinct({request.output, request.plot}, {request.input});
+    input.emplace(request.input, request.time_index, request.as_is);
+    constexpr std::int64_t most_levels = detail::max_levels - empty_layers;
+    SKERRY_REQUIRE(input->nz() <= most_levels && input->nx() <= most_cells_a_row / input->nz(),
+                   request.input << ": rows of " << input->nx() << " columns and " << input->nz()
+                                 << " levels pass the limits of " << most_levels << " levels and "
+                                 << most_cells_a_row << " cells a row");
+    dt = request.dt.value_or(input->time_step().value_or(0));
+    SKERRY_REQUIRE(request.dt || dt > 0,
+                   request.input << ": there is no positive attribute DT; pass --dt SECONDS");
+    detail::require_valid(detail::Request{dt, request.steps});
+  });
+  session.end_phase("open");
+  for (const std::string& warning : input->inventory().warnings) session.warn(warning);
+  const bool is_single = request.precision == Precision::float32;
+  session.say(
+      fmt::format("Domain    {} x {} columns of {} levels", input->nx(), input->ny(), input->nz()));
+  for (const std::string& note : input->inventory().notes) session.say("Input     " + note);
+  session.say(fmt::format("Steps     {} of {:g} s{}, in {} precision", request.steps, dt,
+                          request.dt ? "" : " (the file's DT)", is_single ? "single" : "double"));
+  is_single ? Job<float>(session, request, *input, dt).run()
+            : Job<double>(session, request, *input, dt).run();
+}
+
+}  // namespace skerry::workflows

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "io/ueb/watershed.hpp"
+#include "snow/checks.hpp"
+
+#include <skerry/core/communicator.hpp>
+
+namespace skerry::workflows {
+
+/// A deck with its parameters and sites checked, and its cells shared among the ranks.
+class SnowCase {
+ public:
+  /// Throws InputError, naming file and line. Each rank checks its own cells.
+  SnowCase(const std::string& control_file, int rank, int ranks);
+
+  const io::ueb::Deck& deck() const { return deck_; }
+  const io::ueb::Watershed& watershed() const { return watershed_; }
+  const snow::Parameters& parameters() const { return parameters_; }
+  void set_conserve_mass(bool conserves) { parameters_.conserve_mass = conserves; }
+
+  /// Those inside the watershed and outside a glacier's accumulation zone.
+  const io::ueb::Cells& simulated() const { return simulated_; }
+
+  /// A rank has the simulated cells from its share_start() up to the next rank's.
+  std::int64_t share_start(int rank) const {
+    return static_cast<std::int64_t>(simulated_.size()) * rank / ranks_;
+  }
+  const io::ueb::Cells& own() const { return own_; }
+
+  /// Of one of the own cells.
+  snow::Site site(std::int64_t index) const { return snow::detail::site_from(entries(index)); }
+
+  /// Of the deck, and of the own cells.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  void read_parameters();
+  std::vector<double> read_site_variable(int entry, const io::ueb::Cells& cells);
+  void choose_cells(int rank);
+  void check_sites() const;
+  snow::detail::Entries entries(std::int64_t index) const;
+
+  io::ueb::Deck deck_;
+  io::ueb::Watershed watershed_;
+  int ranks_;
+  snow::Parameters parameters_;
+  io::ueb::Cells simulated_, own_;
+  std::array<std::vector<double>, io::ueb::site_codes.size()> site_;  ///< one value, or by own cell
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace skerry::workflows

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/calendar.hpp"
+#include "io/netcdf/writer.hpp"
+
+namespace skerry::workflows {
+
+/// A made-up round basin with weather every three hours.
+struct ExampleDeck {
+  int side = 40;  ///< in cells
+  double cell_metres = 60;
+  Date first = {2009, 10, 1};
+  Date last = {2010, 7, 1};
+
+  bool is_inside(int row, int column) const;
+
+  /// Unless it `may_replace` them, throws InputError if one of its files exists.
+  void write(const std::string& folder, bool may_replace) const;
+
+  /// A file of maps on its grid. `fill` writes the variables.
+  void write_grids(const std::string& path, std::vector<io::netcdf::Definition> variables,
+                   const std::function<void(io::netcdf::Writer&)>& fill) const;
+};
+
+}  // namespace skerry::workflows

@@ -1,0 +1,183 @@
+#include "workflows/snow/forcing.hpp"
+
+#include "core/host_threads.hpp"
+#include "workflows/snow/forcing_checks.hpp"
+
+#include <algorithm>
+
+namespace skerry::workflows {
+namespace {
+
+using snow::Input;
+using Kind = io::ueb::Source::Kind;
+
+constexpr std::int64_t values_a_block = 1 << 14;
+
+bool is_extreme(Input input) {
+  return input == Input::lowest_temperature || input == Input::highest_temperature;
+}
+
+/// Widens `bound`, which has one value or `count` of them, by `values`. NaN changes no bound.
+void widen(std::vector<double>& bound, bool is_lowest, const double* values, std::int64_t count) {
+  if (bound.empty()) return bound.assign(values, values + count);
+  if (count > 1) bound.resize(count, double{bound[0]});
+  for_each_block(static_cast<std::int64_t>(bound.size()), values_a_block,
+                 [&](std::int64_t first, std::int64_t last) {
+                   for (std::int64_t k = first; k < last; ++k) {
+                     const double value = values[count == 1 ? 0 : k];
+                     bound[k] = is_lowest ? std::min(bound[k], value) : std::max(bound[k], value);
+                   }
+                 });
+}
+
+void widen(DayExtremes& extremes, const double* values, std::int64_t count) {
+  widen(extremes.lowest, true, values, count);
+  widen(extremes.highest, false, values, count);
+}
+
+std::optional<snow::Site> site_of_first(const SnowCase& snow_case, const io::ueb::Cells& cells) {
+  if (cells.empty()) return std::nullopt;
+  const io::ueb::Cells& own = snow_case.own();
+  return snow_case.site(std::lower_bound(own.begin(), own.end(), cells[0]) - own.begin());
+}
+
+}  // namespace
+
+DeckForcing::DeckForcing(const SnowCase& snow_case, io::ueb::Cells cells, const Span& span,
+                         DayExtremes earlier)
+    : case_(snow_case), cells_(std::move(cells)), span_(span), earlier_(std::move(earlier)) {
+  const std::optional<snow::Site> site = site_of_first(case_, cells_);
+  for (int index = 0; index < snow::input_count; ++index) {
+    const auto input = static_cast<Input>(index);
+    if (!is_used(input)) continue;
+    std::int64_t first = span.first;
+    std::int64_t last = span.last;
+    if (input == Input::temperature) {  // whole days, for their range
+      first = std::max(span.day_start(span.timeline[first].day), span.deck_start);
+      last = std::min(span.day_start(span.timeline[last - 1].day + 1), span.deck_end);
+    }
+    series_[index] =
+        std::make_unique<io::ueb::Series>(case_.deck(), index, case_.watershed(), cells_);
+    if (input == Input::net_radiation && case_.parameters().radiation != snow::Radiation::net)
+      continue;
+    check_forcing(*series_[index], input, first - span.deck_start, last - span.deck_start,
+                  case_.deck(), site);
+  }
+  choose_shapes();
+}
+
+bool DeckForcing::is_used(Input input) const {
+  const io::ueb::Deck& deck = case_.deck();
+  const auto source = [&](Input of) -> const auto& { return deck.sources[static_cast<int>(of)]; };
+  if (input == Input::temperature) return !deck.has_daily_records;
+  if (is_extreme(input)) return deck.has_daily_records || source(input).is_series();
+  if (input == Input::relative_humidity || input == Input::ground_heat) {
+    return source(input).kind != Kind::none;
+  }
+  const bool is_only_reported = input == Input::net_radiation &&
+                                source(input).kind == Kind::constant &&
+                                source(input).problem.empty() && std::isfinite(source(input).value);
+  return is_only_reported ||
+         snow::detail::is_needed(input, case_.parameters(),
+                                 source(Input::relative_humidity).kind != Kind::none);
+}
+
+void DeckForcing::choose_shapes() {
+  const int day = span_.timeline.steps_per_day;
+  for (int index = 0; index < snow::input_count; ++index) {
+    const io::ueb::Series* given = series_[index].get();
+    auto& shape = shapes_[index];
+    if (given != nullptr)
+      shape = {given->is_by_cell(), given->steps_per_value(), given->steps_done(-span_.deck_start)};
+    if (case_.deck().has_daily_records || !is_extreme(static_cast<Input>(index))) continue;
+    const std::int64_t midnight = span_.day_start(span_.timeline.start.day + 1);
+    if (!shape) shape = {false, day, static_cast<int>((day - midnight % day) % day)};
+    shape->by_cell =
+        shape->by_cell || series(Input::temperature)->is_by_cell() || earlier_.lowest.size() > 1;
+  }
+}
+
+std::vector<std::string> DeckForcing::warnings() const {
+  std::vector<std::string> all;
+  for (const auto& records : series_) {
+    for (const std::string& warning : records ? records->warnings() : std::vector<std::string>{})
+      all.push_back(warning);
+  }
+  return all;
+}
+
+bool DeckForcing::widen_if_known(DayExtremes& extremes, std::int64_t step) {
+  io::ueb::Series& air = *series(Input::temperature);
+  if (!case_.parameters().conserve_mass || !air.has(step - span_.deck_start)) return false;
+  const double* values = air[step - span_.deck_start];
+  std::vector<double> sound(values, values + air.width());
+  const auto is_faulty = [](double value) {
+    return snow::detail::input_fault(Input::temperature, value) != nullptr;
+  };
+  std::replace_if(sound.begin(), sound.end(), is_faulty, NAN);
+  widen(extremes, sound.data(), air.width());
+  return air.is_by_cell() || !std::isnan(sound[0]);  // ranks must agree, whatever their cells
+}
+
+std::pair<DayExtremes, int> DeckForcing::known_extremes(int day) {
+  const std::int64_t start = span_.day_start(day);
+  const std::int64_t end = span_.day_start(day + 1);
+  const std::int64_t first = std::max(start, span_.deck_start);
+  const std::int64_t last = std::min(end, span_.deck_end);
+  DayExtremes extremes = start < first ? earlier_ : DayExtremes{};
+  io::ueb::Series& air = *series(Input::temperature);
+  air.prefer(first - span_.deck_start, last - span_.deck_start);
+  for (std::int64_t step = first; step < last; ++step)
+    widen(extremes, air[step - span_.deck_start], air.width());
+  for (std::int64_t step = start; step < first; ++step) widen_if_known(extremes, step);
+  int unknown = 0;
+  for (std::int64_t step = last; step < end; ++step)
+    unknown += widen_if_known(extremes, step) ? 0 : 1;
+  return {std::move(extremes), unknown};
+}
+
+DayExtremes DeckForcing::extremes(std::int64_t step) {
+  return known_extremes(span_.timeline[step].day).first;
+}
+
+const DayExtremes& DeckForcing::day_range(std::int64_t step) {
+  const int day = span_.timeline[step].day;
+  if (day_ == day) return range_;
+  day_ = day;
+  int unknown = 0;
+  std::tie(range_, unknown) = known_extremes(day);
+  // A morning's range alone would pass for an overcast sky, so the day before lends its evening.
+  for (; unknown > 0; --unknown) widen_if_known(range_, span_.day_start(day) - unknown);
+  return range_;
+}
+
+const double* DeckForcing::values(Input input, std::int64_t step) {
+  io::ueb::Series* given = series(input);
+  const std::int64_t own_step = step - span_.deck_start;
+  if (case_.deck().has_daily_records) return (*given)[own_step];
+  const DayExtremes& day = day_range(step);  // first, since it reads ahead
+  if (!is_extreme(input)) return (*given)[own_step];
+  const bool is_lowest = input == Input::lowest_temperature;
+  const auto cells = static_cast<std::int64_t>(cells_.size());
+  merged_ = is_lowest ? day.lowest : day.highest;
+  if (merged_.size() == 1 && shapes_[static_cast<int>(input)]->by_cell)
+    merged_.resize(cells, double{merged_[0]});
+  if (given != nullptr && cells > 0) widen(merged_, is_lowest, (*given)[own_step], given->width());
+  return merged_.data();
+}
+
+void DeckForcing::read(std::int64_t first, std::int64_t count,
+                       const std::function<void(Input, int, const double*)>& set) {
+  for (std::int64_t step = first; step < first + count; ++step) {
+    for (int index = 0; index < snow::input_count; ++index) {
+      const auto& shape = shapes_[index];
+      if (!shape || (step > first && shape->steps_done(step) != 0)) continue;
+      const auto input = static_cast<Input>(index);
+      set(input,
+          static_cast<int>((step - first + shape->steps_done(first)) / shape->steps_per_record),
+          values(input, step));
+    }
+  }
+}
+
+}  // namespace skerry::workflows

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "io/ueb/series.hpp"
+#include "snow/runner.hpp"
+#include "workflows/snow/case.hpp"
+
+namespace skerry::workflows {
+
+/// Which steps to take. They count from the start of the first run, across restarts.
+struct Span {
+  snow::detail::Timeline timeline;
+  std::int64_t deck_start, deck_end;
+  std::int64_t first, last;  ///< the step `last` is not taken
+
+  /// The first step that starts on this calendar day or later.
+  std::int64_t day_start(int day) const { return timeline.step_from({day, 0}); }
+};
+
+/// The lowest and the highest air temperature of a calendar day: one value each, or by cell.
+struct DayExtremes {
+  std::vector<double> lowest, highest;
+};
+
+/// A deck's forcing for some of its cells, as the model takes it.
+class DeckForcing {
+ public:
+  /// Reads all the records that the span needs. Throws InputError, naming file and place, for the
+  /// first that is missing or impossible. `earlier` is of the first day's steps before the deck's.
+  DeckForcing(const SnowCase& snow_case, io::ueb::Cells cells, const Span& span,
+              DayExtremes earlier = {});
+
+  const snow::detail::InputShapes& shapes() const { return shapes_; }
+  std::vector<std::string> warnings() const;
+
+  /// Calls set(input, record, values) for each record that these steps read. Records count from the
+  /// first step's.
+  void read(std::int64_t first, std::int64_t count,
+            const std::function<void(snow::Input, int, const double*)>& set);
+
+  /// Of the day of a step in the span, as far as its records go. Not with daily records.
+  DayExtremes extremes(std::int64_t step);
+
+ private:
+  bool is_used(snow::Input input) const;
+  io::ueb::Series* series(snow::Input input) const {
+    return series_[static_cast<int>(input)].get();
+  }
+  void choose_shapes();
+
+  /// By the temperature of a step outside the deck's period, if there is one. UEB looks at none.
+  bool widen_if_known(DayExtremes& extremes, std::int64_t step);
+
+  /// With the number of the day's last steps that have no temperature.
+  std::pair<DayExtremes, int> known_extremes(int day);
+
+  const DayExtremes& day_range(std::int64_t step);
+  const double* values(snow::Input input, std::int64_t step);
+
+  const SnowCase& case_;
+  io::ueb::Cells cells_;
+  Span span_;
+  DayExtremes earlier_;
+  std::array<std::unique_ptr<io::ueb::Series>, snow::input_count> series_;
+  snow::detail::InputShapes shapes_;
+  std::optional<int> day_;
+  DayExtremes range_;  ///< of that day
+  std::vector<double> merged_;
+};
+
+}  // namespace skerry::workflows
