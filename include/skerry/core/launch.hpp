@@ -163,10 +163,17 @@ void dynamic_for(const char* label, const Exec& exec, std::int64_t count, const 
 template <class T>
 using Span = Kokkos::View<T*, Kokkos::AnonymousSpace, Kokkos::MemoryUnmanaged>;
 
+/// The `count` elements at an address. The constructor that takes a count would check the rank at
+/// run time.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Span<T> span_at(T* address, std::int64_t count) {
+  return Span<T>(address, typename Span<T>::array_layout(count));
+}
+
 /// The elements of a contiguous View of any rank.
 template <class View>
 KOKKOS_FORCEINLINE_FUNCTION Span<typename View::value_type> span(const View& view) {
-  return Span<typename View::value_type>(view.data(), view.size());
+  return span_at(view.data(), view.size());
 }
 
 /// `count` of those elements, from `first` on. Cheaper than Kokkos::subview in a kernel.
@@ -178,7 +185,7 @@ KOKKOS_FORCEINLINE_FUNCTION Span<typename View::value_type> span(const View& vie
   if (first < 0 || count < 0 || first + count > static_cast<std::int64_t>(view.size()))
     Kokkos::abort("skerry::span: the part lies outside the bounds of its View");
 #endif
-  return Span<typename View::value_type>(view.data() + first, count);
+  return span_at(view.data() + first, count);
 }
 
 }  // namespace skerry
