@@ -12,6 +12,13 @@ namespace skerry::cli {
 
 using namespace workflows;
 
+/// The flags that every subcommand takes.
+struct CommonOptions {
+  SessionOptions session;
+  bool timings = false;
+  bool quiet = false;
+};
+
 /// A subcommand's flags, and what to do once they are parsed.
 struct Command {
   CLI::App* flags;
@@ -19,13 +26,7 @@ struct Command {
 };
 
 /// For a subcommand that runs kernels.
-inline Command with_session(CLI::App* flags, const std::function<void(Session&)>& work) {
-  return {flags, [work](const CommonOptions& options, const Communicator& ranks) {
-            Session session(options, ranks);
-            work(session);
-            session.report_timings();
-          }};
-}
+Command with_session(CLI::App* flags, const std::function<void(Session&)>& work);
 
 /// Such as "skerry snow run".
 std::string full_name(const CLI::App& flags);

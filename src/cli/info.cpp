@@ -83,7 +83,7 @@ Command add_info(CLI::App& app) {
   // No Session: Kokkos cannot start in a CUDA build without a GPU.
   return {flags, [json](const CommonOptions& options, const Communicator& ranks) {
             ranks.together([&] {
-              if (!options.backend.empty()) parse_backend(options.backend);
+              if (!options.session.backend.empty()) parse_backend(options.session.backend);
               if (ranks.rank() != 0) return;
               Facts facts;
               for (const Backend backend : built_backends()) {

@@ -19,13 +19,14 @@ constexpr int wrong_input = 2;
 void add_common_options(CLI::App& command, CommonOptions& options) {
   const char* group = "Common options";
   command
-      .add_option("--backend", options.backend,
+      .add_option("--backend", options.session.backend,
                   "cuda, openmp or serial (default: the fastest built)")
       ->group(group);
-  command.add_option("--threads", options.threads, "Host threads (default: all cores)")
+  command.add_option("--threads", options.session.threads, "Host threads (default: all cores)")
       ->check(CLI::Range(1, 4096))
       ->group(group);
-  command.add_option("--device", options.device, "GPU number (default: by rank on its host)")
+  command
+      .add_option("--device", options.session.device, "GPU number (default: by rank on its host)")
       ->check(CLI::Range(0, 1023))
       ->group(group);
   command.add_flag("--timings", options.timings, "Print the time of each phase")->group(group);

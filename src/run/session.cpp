@@ -1,23 +1,33 @@
 #include "run/session.hpp"
 
 #include "core/start_up.hpp"
+#include "core/text.hpp"
 #include "io/text_file.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
+#include <fmt/ranges.h>
 
-#include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace skerry::workflows {
 
-Session::Session(CommonOptions options, Communicator ranks)
-    : options_(std::move(options)), ranks_(std::move(ranks)) {
+struct Session::State {
+  Stopwatch watch;
+  PhaseTimes times;
+  std::vector<std::string> warnings;
+  std::optional<Runtime> runtime;
+};
+
+Session::Session(SessionOptions options, Communicator ranks)
+    : options_(std::move(options)), ranks_(std::move(ranks)), state_(std::make_unique<State>()) {
   ranks_.together([&] {
+    if (options_.threads != 0) require_within("--threads", options_.threads, 1, 4096);
+    if (options_.device != -1) require_within("--device", options_.device, 0, 1023);
     backend_ =
         options_.backend.empty() ? built_backends().front() : parse_backend(options_.backend);
     const int threads = options_.threads == 0 && backend_ == Backend::serial ? 1 : options_.threads;
-    runtime_.emplace(
+    state_->runtime.emplace(
         share_of_host({threads, options_.device}, ranks_.node_rank(), ranks_.node_size()));
   });
   if (options_.device > 0 && built_backends().front() != Backend::cuda) {
@@ -26,8 +36,14 @@ Session::Session(CommonOptions options, Communicator ranks)
   end_phase("start-up");
 }
 
-bool Session::shows_progress() const {
-  return is_root() && !options_.quiet && isatty(STDERR_FILENO) != 0;
+Session::~Session() = default;
+
+const std::vector<std::string>& Session::warnings() const { return state_->warnings; }
+
+void Session::on_root(const std::function<void()>& work) const {
+  ranks_.together([&] {
+    if (is_root()) work();
+  });
 }
 
 std::string Session::origin() const {
@@ -35,13 +51,17 @@ std::string Session::origin() const {
 }
 
 void Session::say(const std::string& line) const {
-  if (!is_root() || options_.quiet) return;
-  fmt::print("{}\n", line);
-  std::fflush(stdout);
+  if (is_root() && options_.on_message) options_.on_message(line);
+}
+
+void Session::say_timing(const std::string& line) const {
+  if (is_root() && options_.on_timing) options_.on_timing(line);
 }
 
 void Session::warn(const std::string& line) const {
-  if (is_root()) fmt::print(stderr, "skerry: warning: {}\n", line);
+  if (!is_root()) return;
+  state_->warnings.push_back(line);
+  if (options_.on_warning) options_.on_warning(line);
 }
 
 void Session::warn_all(const std::vector<std::string>& lines) const {
@@ -55,34 +75,81 @@ void Session::warn_all(const std::vector<std::string>& lines) const {
   }
 }
 
-void Session::report_timings() const {
-  if (!is_root() || !options_.timings) return;
-  double total = 0;
-  for (const auto& [phase, seconds] : times_.phases()) {
-    fmt::print(stderr, "{:<32}{:10.4f} s\n", phase, seconds);
-    total += seconds;
-  }
-  fmt::print(stderr, "{:<32}{:10.4f} s\n", "total", total);
+void Session::stop_if_requested() const {
+  if (ranks_.max(is_stop_requested() ? 1 : 0) > 0) throw Shared<Error>("interrupted");
 }
 
-Progress::Progress(const Session& session, std::string title, double total)
-    : enabled_(session.shows_progress()), title_(std::move(title)), total_(total) {}
+void Session::end_phase(const std::string& phase) { state_->times.add(phase, state_->watch.lap()); }
+
+void Session::report_timings() {
+  double total = 0;
+  for (const auto& [phase, seconds] : state_->times.phases()) {
+    say_timing(fmt::format("{:<32}{:10.4f} s", phase, seconds));
+    total += seconds;
+  }
+  say_timing(fmt::format("{:<32}{:10.4f} s", "total", total));
+  state_->times = {};
+}
 
 Progress::~Progress() {
-  if (drawn_at_ > 0) std::fputs("\r\033[K", stderr);
+  if (since_report_) session_.options().on_progress(task_, 1);
 }
 
 void Progress::advance(double amount) {
-  constexpr int width = 30;
   done_ += amount;
-  const double now = watch_.seconds();
-  if (!enabled_ || done_ <= 0 || now - drawn_at_ < 0.2) return;
-  drawn_at_ = now;
-  const double share = std::min(done_ / total_, 1.0);
-  const auto left = static_cast<long>(now / share - now);
-  fmt::print(stderr, "\r{} [{:<{}}] {:3.0f}%, {}:{:02} left\033[K", title_,
-             std::string(static_cast<std::size_t>(share * width), '='), width, 100 * share,
-             left / 60, left % 60);
+  if (!session_.is_root() || !session_.options().on_progress || done_ >= total_) return;
+  if (since_report_ && since_report_->seconds() < 0.2) return;
+  since_report_.emplace();
+  session_.options().on_progress(task_, done_ / total_);
+}
+
+void require_option(bool holds, const std::string& message) {
+  if (!holds) throw Shared<InputError>(message);
+}
+
+void require_positive(const char* flag, std::optional<double> value) {
+  if (!value) return;
+  require_option(*value > 0 && std::isfinite(*value),
+                 fmt::format("{}: {:g} is not a positive number", flag, *value));
+}
+
+void require_within(const char* flag, std::optional<double> value, double least, double most) {
+  if (!value) return;
+  require_option(*value >= least && *value <= most,
+                 fmt::format("{}: {:.15g} is not a number from {:.15g} to {:.15g}", flag, *value,
+                             least, most));
+}
+
+std::string require_choice(const char* flag, const std::string& value,
+                           const std::vector<std::string>& choices) {
+  for (const std::string& choice : choices) {
+    if (upper_case(choice) == upper_case(value)) return choice;
+  }
+  require_option(value.empty(), fmt::format("{}: {} is not one of {}", flag, io::excerpt(value),
+                                            fmt::join(choices, ", ")));
+  return value;
+}
+
+Variable& Result::add(const std::string& name,
+                      const std::vector<std::pair<std::string, std::int64_t>>& dimensions,
+                      Variable::Values values, Attributes variable_attributes) {
+  Variable variable{{}, {}, std::move(values), std::move(variable_attributes)};
+  std::size_t size = 1;
+  for (const auto& [dimension, length] : dimensions) {
+    variable.dimensions.push_back(dimension);
+    variable.shape.push_back(length);
+    size *= static_cast<std::size_t>(length);
+  }
+  if (size != std::visit([](const auto& held) { return held.size(); }, variable.values))
+    throw Error("the values of " + name + " do not fill its shape");
+  return variables[name] = std::move(variable);
+}
+
+const Variable& Result::at(const std::string& name) const {
+  if (const auto found = variables.find(name); found != variables.end()) return found->second;
+  std::string names;
+  for (const auto& entry : variables) names += (names.empty() ? "" : ", ") + entry.first;
+  throw InputError("the result has no " + name + "; it has " + (names.empty() ? "nothing" : names));
 }
 
 }  // namespace skerry::workflows

@@ -76,7 +76,9 @@ TEST_CASE("the reference cases match cygrid", "[grid][files]") {
     request.output = folder.file("out.fits");
     request.precision = precision;
     request.memory_limit = memory_limit;
-    workflows::Session session({to_string(backend), 0, -1, false, true}, {});
+    workflows::SessionOptions options;
+    options.backend = to_string(backend);
+    workflows::Session session(options);
     run_grid(session, request);
 
     const io::fits::File got(request.output);
@@ -97,7 +99,9 @@ TEST_CASE("the reference cases match cygrid", "[grid][files]") {
 TEST_CASE("the sorted input is in HCGrid's order", "[grid][files]") {
   FOR_EACH_BACKEND();
   const Folder folder;
-  workflows::Session session({to_string(backend), 0, -1, false, true}, {});
+  workflows::SessionOptions options;
+    options.backend = to_string(backend);
+    workflows::Session session(options);
   write_sorted_input(session, data_file("grid/hcgrid_input1.fits"), folder.file("sorted.fits"),
                      0.03538840835, [] {});
   const bool same = contents(folder.file("sorted.fits")) ==

@@ -102,7 +102,9 @@ TEST_CASE("the WSM5 cases match WRF, and Serial", "[wsm5][files]") {
   request.precision = precision == "single" ? Precision::float32 : Precision::float64;
   const auto run_on = [&](Backend chosen) {
     request.output = folder.file(to_string(chosen));
-    workflows::Session session({to_string(chosen), 0, -1, false, true}, {});
+    workflows::SessionOptions options;
+    options.backend = to_string(chosen);
+    workflows::Session session(options);
     std::feclearexcept(FE_ALL_EXCEPT);
     run_wsm5(session, request);
     CHECK(std::fetestexcept(FE_DIVBYZERO | FE_INVALID) == 0);  // a debugging WRF would trap them

@@ -16,12 +16,11 @@ void report_hash(const Session& session, const mesh::HashReport& report) {
 }
 
 void report_phases(const Session& session, const std::vector<mesh::PhaseTime>& times) {
-  if (!session.is_timed() || !session.is_root()) return;
-  fmt::print(stderr, "{:18} {:>8} {:>10} {:>10} {:>10}\n", "mesh phase", "calls", "least s",
-             "mean s", "most s");
+  session.say_timing(fmt::format("{:18} {:>8} {:>10} {:>10} {:>10}", "mesh phase", "calls",
+                                 "least s", "mean s", "most s"));
   for (const mesh::PhaseTime& time : times)
-    fmt::print(stderr, "{:18} {:8} {:10.4f} {:10.4f} {:10.4f}\n", time.name, time.calls, time.least,
-               time.mean, time.most);
+    session.say_timing(fmt::format("{:18} {:8} {:10.4f} {:10.4f} {:10.4f}", time.name, time.calls,
+                                   time.least, time.mean, time.most));
 }
 
 }  // namespace skerry::workflows
