@@ -14,8 +14,9 @@ using Attributes = std::map<std::string, std::variant<std::string, double>>;
 
 /// An array on the host. A missing real value is NaN.
 struct Variable {
-  using Values = std::variant<std::vector<double>, std::vector<float>, std::vector<std::int32_t>,
-                              std::vector<std::int64_t>, std::vector<std::string>>;
+  using Values =
+      std::variant<std::vector<double>, std::vector<float>, std::vector<std::int32_t>,
+                   std::vector<std::int64_t>, std::vector<std::int8_t>, std::vector<std::string>>;
 
   std::vector<std::string> dimensions;  ///< slowest first; none for a scalar
   std::vector<std::int64_t> shape;
@@ -37,8 +38,8 @@ struct Result {
   /// Throws InputError, naming those that there are, if there is no such variable.
   const Variable& at(const std::string& name) const;
 
-  /// The values of a variable whose type is T: double, float, int32_t, int64_t or std::string.
-  /// Throws as at() does, and std::bad_variant_access for another type.
+  /// The values of a variable whose type is T: double, float, int32_t, int64_t, int8_t or
+  /// std::string. Throws as at() does, and std::bad_variant_access for another type.
   template <class T>
   const std::vector<T>& values(const std::string& name) const {
     return std::get<std::vector<T>>(at(name).values);
