@@ -80,16 +80,18 @@ function(skerry_add_test name)
   endif()
 endfunction()
 
-# The same under mpirun, in a build with MPI. The settings let Open MPI run as root on few cores.
+# These let Open MPI run as root on few cores.
+set(SKERRY_MPI_TEST_ENVIRONMENT OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    OMPI_MCA_mpi_yield_when_idle=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    OMPI_MCA_btl_vader_single_copy_mechanism=none
+    LSAN_OPTIONS=detect_leaks=0)  # Open MPI frees little
+
+# The same under mpirun, in a build with MPI.
 function(skerry_add_mpi_test name ranks)
   if(SKERRY_BUILD_TESTS AND SKERRY_ENABLE_MPI AND MPIEXEC_EXECUTABLE)
     skerry_add_test(${name} "${MPIEXEC_EXECUTABLE}" -n ${ranks} ${ARGN})
-    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1
-                 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-                 OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
-                 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-                 OMPI_MCA_btl_vader_single_copy_mechanism=none
-                 LSAN_OPTIONS=detect_leaks=0)  # Open MPI frees little
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ${SKERRY_MPI_TEST_ENVIRONMENT})
     skerry_skip_without_gpu(${name})
   endif()
 endfunction()

@@ -2,7 +2,7 @@
 
 // The mesh "rings": 256 x 256 coarse cells, split up to six times near five circles.
 
-#include "mesh/survey.hpp"
+#include "mesh/neighbour_query.hpp"
 
 #include <skerry/core/arithmetic.hpp>
 #include <skerry/mesh/detail/morton.hpp>

@@ -18,7 +18,7 @@ target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::en
 add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.cpp
   assim/properties_test.cpp assim/reference_test.cpp
   grid/gridder_test.cpp grid/passes_test.cpp grid/reference_test.cpp
-  core/arithmetic_test.cpp io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp
+  core/arithmetic_test.cpp core/system_test.cpp io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp
   io/accumulation_test.cpp io/gridded_test.cpp io/netcdf_test.cpp io/text_test.cpp
   io/units_test.cpp
   stream/stream_test.cpp wsm5/reference_test.cpp)
@@ -39,7 +39,7 @@ target_link_libraries(skerry_kokkos_headers PRIVATE skerry::core)
 foreach(header ${headers})
   set(source "${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp")
   file(CONFIGURE OUTPUT "${source}" CONTENT "#include <${header}>\n")
-  file(STRINGS "${PROJECT_SOURCE_DIR}/include/${header}" uses_kokkos REGEX "#include <(Kokkos|skerry/core/(kokkos_compat|launch|math)[.])")
+  file(STRINGS "${PROJECT_SOURCE_DIR}/include/${header}" uses_kokkos REGEX "#include <(Kokkos|skerry/core/(kokkos_compat|launch|math|parallel|transfer|workspace)[.])")
   if(uses_kokkos)
     target_sources(skerry_kokkos_headers PRIVATE "${source}")
   else()
@@ -61,6 +61,15 @@ skerry_add_test(grid.double_first skerry-tests "the kernels have*")
 skerry_add_test(io skerry-tests [io])
 skerry_add_test(physics skerry-tests [physics])
 add_subdirectory(wsm5)
+
+# The mesh's own kernel, with bounds checks, on a View that is one element short.
+add_executable(skerry-overrun core/overrun.cpp)
+skerry_configure_kokkos_target(skerry-overrun)
+target_compile_definitions(skerry-overrun PRIVATE KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK=)
+target_link_libraries(skerry-overrun PRIVATE skerry::core)
+skerry_add_test(core.bounds_check sh -c "$<TARGET_FILE:skerry-overrun> 2>&1 | cat")
+set_tests_properties(core.bounds_check PROPERTIES PASS_REGULAR_EXPRESSION "within bounds.*bounds")
+skerry_skip_without_gpu(core.bounds_check)
 
 file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/cli" CONFIGURE_DEPENDS cli/test_*.py)
 list(TRANSFORM suites REPLACE "^test_(.*)[.]py$" "\\1")

@@ -1,6 +1,11 @@
 configure_file(config.hpp.in config.hpp)
-skerry_add_module(core backend.cpp communicator.cpp gpu_memory.cpp host_threads.cpp launcher.cpp
-                  machine.cpp ranks.cpp runtime.cpp text.cpp)
+skerry_add_module(core backend.cpp communicator.cpp host_threads.cpp machine.cpp ranks.cpp
+                  runtime.cpp scheduling.cpp system.cpp text.cpp)
+if(Cuda IN_LIST SKERRY_BACKENDS)
+  target_sources(skerry_core PRIVATE backend/cuda.cpp)
+else()
+  target_sources(skerry_core PRIVATE backend/none.cpp)
+endif()
 if(SKERRY_ENABLE_MPI)
   target_link_libraries(skerry_core PRIVATE MPI::MPI_CXX)
 endif()

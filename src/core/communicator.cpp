@@ -58,7 +58,13 @@ Communicator Communicator::world() {
     handle->stops_mpi = true;
   }
   MPI_Comm_dup(MPI_COMM_WORLD, &handle->comm);
-  return Communicator(handle);
+  Communicator all(handle);
+  if (all.size() == 1 && launcher().has_several_ranks) {
+    throw Error(
+        "several tasks were launched, but MPI does not connect them, so each would do all the work "
+        "and write the same files; use this MPI's own mpirun, or srun --mpi=pmix");
+  }
+  return all;
 }
 
 Communicator Communicator::of(int fortran_handle) {

@@ -1,7 +1,9 @@
 #include <skerry/core/runtime.hpp>
 
 #include "core/config.hpp"
+#include "core/gpu_memory.hpp"
 #include "core/start_up.hpp"
+#include "core/system.hpp"
 
 #include <skerry/core/kokkos_compat.hpp>
 #include <skerry/core/machine.hpp>
@@ -66,7 +68,7 @@ Runtime::Runtime(const RuntimeOptions& options) {
   }
   SKERRY_REQUIRE(options.threads >= 0, "threads must not be negative, got " << options.threads);
   require_usable_gpu(options.device);
-  start_kokkos(options);
+  start_kokkos(share_of_host(options, 0, 1));
   started_once = true;
   share_ = std::shared_ptr<void>(&started_once, [](void*) {
     if (Kokkos::is_initialized()) Kokkos::finalize();
@@ -83,14 +85,17 @@ bool has_dynamic_teams() {
 }
 
 RuntimeOptions share_of_host(RuntimeOptions asked, int rank_on_host, int ranks_on_host) {
+  if (asked.threads == 0 && !is_thread_count_chosen())
+    asked.threads = default_threads(ranks_on_host);
   if (ranks_on_host <= 1) return asked;
-  if (asked.threads == 0 && !is_thread_count_chosen()) {
-    const Cpu cpu = survey_cpu();
-    asked.threads = std::clamp(cpu.cores / ranks_on_host, 1, cpu.usable_cores);
-  }
   const auto gpus = static_cast<int>(survey_gpus().gpus.size());
   if (asked.device < 0 && gpus > 0) asked.device = rank_on_host % gpus;
   return asked;
+}
+
+std::mutex& gpu_mutex() {
+  static std::mutex mutex;
+  return mutex;
 }
 
 void before_kokkos_stops(std::function<void()> release) {

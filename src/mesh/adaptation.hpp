@@ -7,15 +7,15 @@
 namespace skerry::mesh::detail {
 
 /// What becomes of a cell. Of four siblings that merge, the first makes the parent.
-enum class Fate : std::uint8_t { vanishes, stays, merges, splits };
+enum class Change : std::uint8_t { vanishes, stays, merges, splits };
 
 /// A refined cell makes its coarser neighbours refine, and those theirs. The result does not depend
 /// on the order, since a cell is followed up by whoever flags it.
 struct SpreadRefinement {
   Topology topology;
   std::int64_t owned;
-  Flag* flags;
-  int* has_changed;
+  Span<Flag> flags;
+  Span<int> has_changed;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t start) const {
     if (flags[start] != refine || topology.level(start) == 0 ||
@@ -32,7 +32,7 @@ struct SpreadRefinement {
           continue;
         flags[other] = refine;
         pending[count++] = other;
-        if (has_changed != nullptr) *has_changed = 1;
+        if (has_changed.size() != 0) has_changed[0] = 1;
       }
     }
   }
@@ -41,7 +41,7 @@ struct SpreadRefinement {
 struct DropImpossible {
   Topology topology;
   int max_level;
-  Flag* flags;
+  Span<Flag> flags;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
     const Flag flag = flags[cell];
@@ -54,7 +54,7 @@ struct DropImpossible {
 /// No cell may merge beside one that will be finer than it is now.
 struct DropBlocked {
   Topology topology;
-  Flag* flags;
+  Span<Flag> flags;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
     if (flags[cell] != coarsen) return;
@@ -83,8 +83,8 @@ KOKKOS_FORCEINLINE_FUNCTION Siblings siblings_of(const Topology& topology, std::
 
 struct Decide {
   Topology topology;
-  const Flag* flags;
-  Fate* fates;
+  Span<const Flag> flags;
+  Span<Change> changes;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
     bool is_merged = flags[cell] == coarsen;
@@ -93,26 +93,26 @@ struct Decide {
         is_merged =
             is_merged && flags[other] == coarsen && topology.level(other) == topology.level(cell);
     }
-    fates[cell] = flags[cell] == refine                              ? Fate::splits
-                  : !is_merged                                       ? Fate::stays
-                  : (TopologyAccess::place(topology, cell) & 3) == 0 ? Fate::merges
-                                                                     : Fate::vanishes;
+    changes[cell] = flags[cell] == refine                              ? Change::splits
+                    : !is_merged                                       ? Change::stays
+                    : (TopologyAccess::place(topology, cell) & 3) == 0 ? Change::merges
+                                                                       : Change::vanishes;
   }
 };
 
 /// The low bits count new cells, and those above them changes, which only need to be told from
 /// none.
-struct CountOffspring {
+struct CountNewCells {
   static constexpr int low_bits = 33;
 
-  const Fate* fates;
+  Span<const Change> changes;
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t operator()(std::int64_t cell) const {
-    const Fate fate = fates[cell];
-    constexpr std::int64_t change = std::int64_t{1} << low_bits;
-    return fate == Fate::stays      ? 1
-           : fate == Fate::vanishes ? 0
-                                    : change + (fate == Fate::splits ? 4 : 1);
+    const Change change = changes[cell];
+    constexpr std::int64_t changed = std::int64_t{1} << low_bits;
+    return change == Change::stays      ? 1
+           : change == Change::vanishes ? 0
+                                        : changed + (change == Change::splits ? 4 : 1);
   }
 };
 
@@ -120,21 +120,21 @@ struct CountOffspring {
 template <class Rule>
 struct Remapping {
   Topology topology;
-  const Fate* fates;
-  const std::uint32_t* places;
+  Span<const Change> changes;
+  Span<const std::uint32_t> places;
   Rule rule;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
-    const Fate fate = fates[cell];
-    if (fate == Fate::stays) rule.stay(cell, places[cell]);
-    if (fate == Fate::splits) rule.split(cell, places[cell]);
-    if (fate == Fate::merges) rule.merge(siblings_of(topology, cell), places[cell]);
+    const Change change = changes[cell];
+    if (change == Change::stays) rule.stay(cell, places[cell]);
+    if (change == Change::splits) rule.split(cell, places[cell]);
+    if (change == Change::merges) rule.merge(siblings_of(topology, cell), places[cell]);
   }
 };
 
 struct IdRule {
-  const Id* old;
-  Id* next;
+  Span<const Id> old;
+  Span<Id> next;
 
   KOKKOS_FORCEINLINE_FUNCTION void stay(std::int64_t from, std::int64_t to) const {
     next[to] = old[from];
@@ -150,7 +150,8 @@ struct IdRule {
   }
 };
 
-KOKKOS_FORCEINLINE_FUNCTION double mean_of(const double* values, const Siblings& of) {
+template <class View>
+KOKKOS_FORCEINLINE_FUNCTION double mean_of(const View& values, const Siblings& of) {
   return ((values[of.cell[0]] + values[of.cell[3]]) + (values[of.cell[1]] + values[of.cell[2]])) /
          4;
 }
@@ -166,20 +167,19 @@ class Adapter {
   bool adapt(const Exec& exec, Forest<Exec>& forest, const FillFields& fill) {
     std::int64_t totals = 0;
     forest.timers.time(exec, Phase::balance, [&] { totals = decide(exec, forest); });
-    const std::int64_t count = totals & ((std::int64_t{1} << CountOffspring::low_bits) - 1);
+    const std::int64_t count = totals & ((std::int64_t{1} << CountNewCells::low_bits) - 1);
     if (forest.ranks().sum(totals != count ? 1 : 0) == 0) return false;
-    Share<Exec>& share = forest.share;
-    share.require_room(count);
+    Partition<Exec>& partition = forest.partition;
+    partition.require_room(count);
     forest.timers.time(exec, Phase::remap, [&] {
       const auto remap = [&](const auto& rule) {
         using Rule = std::decay_t<decltype(rule)>;
-        Kokkos::parallel_for(
-            "skerry::mesh::remap", range(exec, share.owned),
-            Remapping<Rule>{forest.topology(), fates_.data(), places_.data(), rule});
+        par_for("skerry::mesh::remap", exec, partition.owned,
+                Remapping<Rule>{forest.topology(), changes_, places_, rule});
       };
-      remap(IdRule{share.ids.now.data(), share.ids.spare(exec, count)});
+      remap(IdRule{partition.ids.now, partition.ids.spare(exec, count)});
       fill(count, remap);
-      share.replace(count, [](auto&) {});
+      partition.replace(count, [](auto&) {});
     });
     forest.connect(exec, rebalances);
     return true;
@@ -188,30 +188,29 @@ class Adapter {
  private:
   std::int64_t decide(const Exec& exec, Forest<Exec>& forest) {
     const Topology topology = forest.topology();
-    const auto owned = range(exec, forest.owned());
-    const std::vector<Flag*> flags = {forest.flags().data()};
-    Kokkos::parallel_for("skerry::mesh::drop_impossible", owned,
-                         DropImpossible{topology, forest.domain().max_level, flags[0]});
+    const std::vector<Span<Flag>> flags = {forest.flags()};
+    par_for("skerry::mesh::drop_impossible", exec, forest.owned(),
+            DropImpossible{topology, forest.domain().max_level, flags[0]});
     const bool is_alone = forest.ranks().size() == 1;
     do {
       forest.exchange(exec, flags);
-      Kokkos::parallel_for("skerry::mesh::spread_refinement", range(exec, forest.size()),
-                           SpreadRefinement{topology, forest.owned(), flags[0],
-                                            is_alone ? nullptr : has_changed_.reset(exec)});
+      par_for("skerry::mesh::spread_refinement", exec, forest.size(),
+              SpreadRefinement{topology, forest.owned(), flags[0],
+                               is_alone ? Span<int>() : has_changed_.reset(exec)});
     } while (!is_alone && forest.ranks().sum(has_changed_.read(exec)) > 0);
-    Kokkos::parallel_for("skerry::mesh::drop_blocked", owned, DropBlocked{topology, flags[0]});
+    par_for("skerry::mesh::drop_blocked", exec, forest.owned(), DropBlocked{topology, flags[0]});
     forest.exchange(exec, flags);
-    grow(exec, fates_, "skerry::mesh::fates", forest.owned());
+    grow(exec, changes_, "skerry::mesh::changes", forest.owned());
     grow(exec, places_, "skerry::mesh::places", forest.owned());
-    Kokkos::parallel_for("skerry::mesh::decide", owned, Decide{topology, flags[0], fates_.data()});
-    return scan("skerry::mesh::place_offspring", exec, forest.owned(), total_,
-                CountOffspring{fates_.data()}, Keep<std::uint32_t>{places_.data()});
+    par_for("skerry::mesh::decide", exec, forest.owned(), Decide{topology, flags[0], changes_});
+    return scan("skerry::mesh::place_new_cells", exec, forest.owned(), total_,
+                CountNewCells{changes_}, Keep<std::uint32_t>{places_});
   }
 
-  Vector<Fate, Exec> fates_;
+  Vector<Change, Exec> changes_;
   Vector<std::uint32_t, Exec> places_;
-  Mailbox<int, Exec> has_changed_;
-  Mailbox<std::int64_t, Exec> total_;
+  DeviceScalar<int, Exec> has_changed_;
+  DeviceScalar<std::int64_t, Exec> total_;
 };
 
 }  // namespace skerry::mesh::detail

@@ -5,17 +5,17 @@
 
 #include "core/tuning/mesh.hpp"
 #include "mesh/keys.hpp"
-#include "mesh/probes.hpp"
+#include "mesh/query.hpp"
 
 namespace skerry::mesh::detail {
 
 /// Owned cells with the keys from `first` to `last`, then ghosts. Each part is in order.
 struct Curve {
   Grid grid;
-  const Id* ids;
+  Span<const Id> ids;
   std::int32_t owned, size;
   Key first, last;
-  const std::int32_t* directory = nullptr;  ///< the cell at the start of each bucket of keys
+  Span<const std::int32_t> directory = {};  ///< the cell at the start of each bucket of keys
   int shift = 0;                            ///< from a key to its bucket
 
   struct Own {
@@ -66,7 +66,7 @@ struct Curve {
 template <int PerThread>
 struct FillDirectory {
   Curve curve;
-  std::int32_t* directory;
+  Span<std::int32_t> directory;
   std::int64_t entries;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
@@ -95,10 +95,9 @@ std::int64_t fill_directory(const Exec& exec, Curve& curve, Vector<std::int32_t,
     ++curve.shift;
   const auto entries = static_cast<std::int64_t>(buckets()) + 1;
   grow(exec, workspace, "skerry::mesh::table", entries);
-  Kokkos::parallel_for("skerry::mesh::fill_directory",
-                       range(exec, ceil_div(entries, Shape::buckets_a_thread)),
-                       FillDirectory<Shape::buckets_a_thread>{curve, workspace.data(), entries});
-  curve.directory = workspace.data();
+  par_for("skerry::mesh::fill_directory", exec, ceil_div(entries, Shape::buckets_a_thread),
+          FillDirectory<Shape::buckets_a_thread>{curve, workspace, entries});
+  curve.directory = workspace;
   return entries;
 }
 

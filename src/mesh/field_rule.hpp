@@ -14,8 +14,8 @@ KOKKOS_FORCEINLINE_FUNCTION double minmod(double a, double b) {
 struct FieldRule {
   Topology topology;
   bool is_linear;
-  const double* old;
-  double* next;
+  Span<const double> old;
+  Span<double> next;
 
   KOKKOS_FORCEINLINE_FUNCTION void stay(std::int64_t from, std::int64_t to) const {
     next[to] = old[from];
@@ -25,14 +25,16 @@ struct FieldRule {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void split(std::int64_t from, std::int64_t to) const {
-    const double in_x = is_linear ? minmod(-rise(from, left), rise(from, right)) / 4 : 0;
-    const double in_y = is_linear ? minmod(-rise(from, bottom), rise(from, top)) / 4 : 0;
+    const double in_x =
+        is_linear ? minmod(-slope_toward(from, left), slope_toward(from, right)) / 4 : 0;
+    const double in_y =
+        is_linear ? minmod(-slope_toward(from, bottom), slope_toward(from, top)) / 4 : 0;
     for (int k = 0; k < 4; ++k)
       next[to + k] = old[from] + ((k % 2 == 0 ? -in_x : in_x) + (k < 2 ? -in_y : in_y));
   }
 
-  /// Toward a side, over one width of the cell.
-  KOKKOS_FORCEINLINE_FUNCTION double rise(std::int64_t cell, int side) const {
+  /// The difference toward a side, over one width of the cell.
+  KOKKOS_FORCEINLINE_FUNCTION double slope_toward(std::int64_t cell, int side) const {
     const std::int32_t other = topology.neighbour(cell, side);
     if (other < 0) return 0;
     const int finer = topology.level(other) - topology.level(cell);

@@ -21,9 +21,9 @@ CellList list_of(const Domain& domain, const Cells<Exec>& cells) {
                  "i, j and level have " << cells.i.size() << ", " << cells.j.size() << " and "
                                         << cells.level.size()
                                         << " values, but need the same number, below 2^31");
-  return {cells.i.data(),
-          cells.j.data(),
-          cells.level.data(),
+  return {cells.i,
+          cells.j,
+          cells.level,
           static_cast<std::uint32_t>(domain.nx),
           static_cast<std::uint32_t>(domain.ny),
           domain.max_level};
@@ -42,8 +42,8 @@ KOKKOS_FORCEINLINE_FUNCTION bool precedes(const Cell& a, const Cell& b, int max_
 
 struct Identify {
   CellList cells;
-  Id* ids;
-  int* is_unordered;
+  Span<Id> ids;
+  Span<int> is_unordered;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t at) const {
     const auto index = static_cast<std::int32_t>(at);
@@ -59,7 +59,8 @@ class Finder {
  public:
   /// The cells are only a part of the mesh if `is_partial`.
   HashReport find(const Exec& exec, const Domain& domain, const CellList& cells, std::int64_t count,
-                  const Found& found, Hash hash, bool is_partial, Timers& timers, bool counts) {
+                  const NeighbourArrays& found, Hash hash, bool is_partial, Timers& timers,
+                  bool counts) {
     const double entries = PerfectTable::entries_before(domain, domain.max_level + 1);
     if (hash == Hash::automatic && entries <= 8 * static_cast<double>(count)) hash = Hash::perfect;
     if (hash == Hash::perfect)
@@ -76,13 +77,13 @@ class Finder {
     bool is_ordered = false;
     timers.time(exec, Phase::hash_set_up, [&] {
       reserve(ids_, "skerry::mesh::ids", count);
-      Kokkos::parallel_for("skerry::mesh::identify", range(exec, count),
-                           Identify{cells, ids_.data(), is_unordered_.reset(exec)});
+      par_for("skerry::mesh::identify", exec, count,
+              Identify{cells, ids_, is_unordered_.reset(exec)});
       is_ordered = is_unordered_.read(exec) == 0;
     });
     const Grid grid = Grid::of(domain);
     Curve curve{
-        grid, ids_.data(),    static_cast<std::int32_t>(count), static_cast<std::int32_t>(count),
+        grid, ids_,           static_cast<std::int32_t>(count), static_cast<std::int32_t>(count),
         0,    grid.last_key()};
     HashReport report = is_ordered ? along_curve(exec, curve, found, timers, counts)
                                    : by_compact_hash(exec, cells, count, found, timers, counts);
@@ -90,8 +91,8 @@ class Finder {
     return report;
   }
 
-  HashReport along_curve(const Exec& exec, Curve& curve, const Found& found, Timers& timers,
-                         bool counts) {
+  HashReport along_curve(const Exec& exec, Curve& curve, const NeighbourArrays& found,
+                         Timers& timers, bool counts) {
     std::int64_t entries = 0;
     timers.time(exec, Phase::hash_set_up, [&] { entries = fill_directory(exec, curve, table_); });
     return ask("curve", "skerry::mesh::search_curve", exec, curve, curve.size, entries, found,
@@ -100,8 +101,8 @@ class Finder {
 
  private:
   HashReport by_perfect_hash(const Exec& exec, const CellList& cells, std::int64_t count,
-                             const Found& found, double entries, bool is_partial, Timers& timers,
-                             bool counts) {
+                             const NeighbourArrays& found, double entries, bool is_partial,
+                             Timers& timers, bool counts) {
     if (entries > static_cast<double>(table_.size())) {
       const auto free = static_cast<double>(describe(backend_of<Exec>()).free_bytes +
                                             table_.size() * sizeof(std::int32_t));
@@ -113,10 +114,10 @@ class Finder {
     }
     const auto slots = static_cast<std::int64_t>(entries);
     reserve(table_, "skerry::mesh::table", slots);
-    const PerfectTable table{cells, table_.data()};
+    const PerfectTable table{cells, table_};
     timers.time(exec, Phase::hash_set_up, [&] {
       if (is_partial) clear(exec, slots);
-      Kokkos::parallel_for("skerry::mesh::write_perfect", range(exec, count), table);
+      par_for("skerry::mesh::write_perfect", exec, count, table);
     });
     return ask("perfect", "skerry::mesh::read_perfect", exec, table, count, slots, found, timers,
                counts);
@@ -124,28 +125,27 @@ class Finder {
 
   /// Gives nothing unless the finest cells lie in fours.
   std::optional<HashReport> by_folded_hash(const Exec& exec, const CellList& cells,
-                                           std::int64_t count, const Found& found,
+                                           std::int64_t count, const NeighbourArrays& found,
                                            std::int64_t slots, Timers& timers, bool counts) {
     reserve(table_, "skerry::mesh::table", slots);
-    FoldedTable table{cells, PerfectTable{cells, table_.data()}, is_unordered_.reset(exec)};
+    FoldedTable table{cells, PerfectTable{cells, table_}, is_unordered_.reset(exec)};
     --table.coarser.max_level;
-    timers.time(exec, Phase::hash_set_up, [&] {
-      Kokkos::parallel_for("skerry::mesh::write_folded", range(exec, count), table);
-    });
+    timers.time(exec, Phase::hash_set_up,
+                [&] { par_for("skerry::mesh::write_folded", exec, count, table); });
     if (is_unordered_.read(exec) != 0) return std::nullopt;
     return ask("folded", "skerry::mesh::read_folded", exec, table, count, slots, found, timers,
                counts);
   }
 
   HashReport by_compact_hash(const Exec& exec, const CellList& cells, std::int64_t count,
-                             const Found& found, Timers& timers, bool counts) {
+                             const NeighbourArrays& found, Timers& timers, bool counts) {
     std::int64_t slots = 4;
     while (slots < 2 * count) slots *= 2;
     reserve(table_, "skerry::mesh::table", slots);
-    const CompactTable table{cells, table_.data(), static_cast<std::uint32_t>(slots - 1)};
+    const CompactTable table{cells, table_, static_cast<std::uint32_t>(slots - 1)};
     timers.time(exec, Phase::hash_set_up, [&] {
       clear(exec, slots);
-      Kokkos::parallel_for("skerry::mesh::write_compact", range(exec, count), table);
+      par_for("skerry::mesh::write_compact", exec, count, table);
     });
     return ask("compact", "skerry::mesh::read_compact", exec, table, count, slots, found, timers,
                counts);
@@ -153,15 +153,15 @@ class Finder {
 
   void clear(const Exec& exec, std::int64_t slots) {
     using Four = Packet<std::int32_t, 4>;
-    Kokkos::parallel_for(
-        "skerry::mesh::clear_table", range(exec, slots / 4),
-        Fill<Four>{reinterpret_cast<Four*>(table_.data()), {{absent, absent, absent, absent}}});
+    par_for("skerry::mesh::clear_table", exec, slots / 4,
+            Fill<Four>{span_at(reinterpret_cast<Four*>(table_.data()), table_.size() / 4),
+                       {{absent, absent, absent, absent}}});
   }
 
   template <class Table>
   HashReport ask(const char* method, const char* label, const Exec& exec, const Table& table,
-                 std::int64_t count, std::int64_t slots, const Found& found, Timers& timers,
-                 bool counts) {
+                 std::int64_t count, std::int64_t slots, const NeighbourArrays& found,
+                 Timers& timers, bool counts) {
     HashReport report{method, slots, slots * std::int64_t{sizeof(std::int32_t)},
                       static_cast<double>(count) / static_cast<double>(slots), 0};
     timers.time(exec, Phase::hash_query,
@@ -171,7 +171,7 @@ class Finder {
 
   Vector<std::int32_t, Exec> table_;
   Vector<Id, Exec> ids_;
-  Mailbox<int, Exec> is_unordered_;
+  DeviceScalar<int, Exec> is_unordered_;
 };
 
 }  // namespace skerry::mesh::detail

@@ -4,7 +4,7 @@
 // balance two positions beyond each side meet all of a cell's neighbours. So the owner of a cell
 // can tell by itself who needs it, and nobody has to ask.
 
-#include "mesh/share.hpp"
+#include "mesh/partition.hpp"
 
 #include <skerry/mesh/topology.hpp>
 
@@ -12,7 +12,7 @@ namespace skerry::mesh::detail {
 
 struct Owners {
   Grid grid;
-  const Key* starts;  ///< by rank
+  Span<const Key> starts;  ///< by rank
   int ranks;
   Key first, end;  ///< this rank's keys
 
@@ -43,14 +43,14 @@ struct Owners {
 };
 
 /// The ranks that need an owned cell: in their inner layer or, with a `topology`, in either.
-struct Takers {
+struct Destinations {
   Owners owners;
-  const Id* ids;
-  const std::uint8_t* inner_counts = nullptr;
+  Span<const Id> ids;
+  Span<const std::uint8_t> inner_counts = {};
   Topology topology = {};
 
   KOKKOS_INLINE_FUNCTION int next(std::int64_t cell, int after) const {
-    if (inner_counts == nullptr) return owners.next_beside(ids[cell], after);
+    if (inner_counts.size() == 0) return owners.next_beside(ids[cell], after);
     int rank = inner_counts[cell] > 0 ? owners.next_beside(ids[cell], after) : owners.ranks;
     topology.for_each_neighbour(cell, [&](std::int32_t other, int) {
       if (inner_counts[other] > 0) rank = min(rank, owners.next_beside(ids[other], after));
@@ -59,14 +59,14 @@ struct Takers {
   }
 };
 
-struct CountTakers {
-  Takers takers;
-  std::uint8_t* counts;
+struct CountDestinations {
+  Destinations destinations;
+  Span<std::uint8_t> counts;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
     std::uint8_t count = 0;
-    for (int rank = takers.next(cell, -1); rank < takers.owners.ranks;
-         rank = takers.next(cell, rank))
+    for (int rank = destinations.next(cell, -1); rank < destinations.owners.ranks;
+         rank = destinations.next(cell, rank))
       ++count;
     counts[cell] = count;
   }
@@ -74,7 +74,7 @@ struct CountTakers {
 
 /// The high half counts the cells that are sent, and the low half their copies.
 struct CopiesAndCells {
-  const std::uint8_t* counts;
+  Span<const std::uint8_t> counts;
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t operator()(std::int64_t cell) const {
     return counts[cell] + (counts[cell] > 0 ? std::int64_t{1} << 32 : 0);
@@ -82,9 +82,9 @@ struct CopiesAndCells {
 };
 
 struct ListBorder {
-  const std::uint8_t* counts;
-  std::int32_t* border;
-  std::uint32_t* first_copy;
+  Span<const std::uint8_t> counts;
+  Span<std::int32_t> border;
+  Span<std::uint32_t> first_copy;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell, std::int64_t before) const {
     if (counts[cell] == 0) return;
@@ -94,92 +94,111 @@ struct ListBorder {
 };
 
 struct ListCopies {
-  Takers takers;
-  const std::int32_t* border;
-  const std::uint32_t* first_copy;
-  std::uint32_t* ranks;
-  std::int32_t* cells;
+  Destinations destinations;
+  Span<const std::int32_t> border;
+  Span<const std::uint32_t> first_copy;
+  Span<std::uint32_t> ranks;
+  Span<std::int32_t> cells;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t k) const {
     std::uint32_t copy = first_copy[k];
-    for (int rank = takers.next(border[k], -1); rank < takers.owners.ranks;
-         rank = takers.next(border[k], rank)) {
+    for (int rank = destinations.next(border[k], -1); rank < destinations.owners.ranks;
+         rank = destinations.next(border[k], rank)) {
       ranks[copy] = rank;
       cells[copy++] = border[k];
     }
   }
 };
 
+/// One of the `width` fields of an exchange, which lie interleaved in its buffer.
+template <class T>
+struct Pack {
+  Span<const T> field;
+  Span<const std::int32_t> cells;
+  Span<T> buffer;
+  std::int64_t width, which;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const {
+    buffer[k * width + which] = field[cells[k]];
+  }
+};
+
 template <class T>
 struct Unpack {
-  const T* from;
-  std::int64_t stride;
-  T* to;
+  Span<const T> buffer;
+  std::int64_t width, which;
+  Span<T> ghosts;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const { to[k] = from[k * stride]; }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const {
+    ghosts[k] = buffer[k * width + which];
+  }
 };
 
 /// The plan for filling ghosts, which serves until the mesh changes.
 template <class Exec>
 class Halo {
  public:
-  std::int64_t ghosts() const { return route_.received.back(); }
+  std::int64_t ghosts() const { return plan_.received.back(); }
   Vector<std::int32_t, Exec> border() const { return head(border_, border_count_); }
 
-  /// From how many ranks take each owned cell. Collective.
-  void plan(const Exec& exec, const Share<Exec>& share, const Takers& takers,
-            const std::uint8_t* counts) {
-    grow(exec, border_, "skerry::mesh::border", share.owned);
-    grow(exec, first_copy_, "skerry::mesh::first_copy", share.owned);
+  /// From the number of ranks that need each owned cell. Collective.
+  void plan(const Exec& exec, const Partition<Exec>& partition, const Destinations& destinations,
+            const Span<const std::uint8_t>& counts) {
+    grow(exec, border_, "skerry::mesh::border", partition.owned);
+    grow(exec, first_copy_, "skerry::mesh::first_copy", partition.owned);
     const std::int64_t totals =
-        scan("skerry::mesh::list_border", exec, share.owned, total_, CopiesAndCells{counts},
-             ListBorder{counts, border_.data(), first_copy_.data()});
+        scan("skerry::mesh::list_border", exec, partition.owned, total_, CopiesAndCells{counts},
+             ListBorder{counts, border_, first_copy_});
     border_count_ = totals >> 32;
     const std::int64_t copies = totals & 0xffffffff;
     grow(exec, unsorted_, "skerry::mesh::copies", copies);
     grow(exec, sent_, "skerry::mesh::sent", copies);
     sorter_.new_keys(unsorted_.size());  // with the same room to spare
-    Kokkos::parallel_for("skerry::mesh::list_copies", range(exec, border_count_),
-                         ListCopies{takers, border_.data(), first_copy_.data(),
-                                    sorter_.new_keys(copies).data(), unsorted_.data()});
-    sorter_.sort(exec, share.ranks.size());
-    gather(exec, copies, unsorted_.data(), sorter_.indices().data(), sent_.data());
-    std::vector<std::uint32_t> ranks(share.ranks.size());
+    par_for("skerry::mesh::list_copies", exec, border_count_,
+            ListCopies{destinations, border_, first_copy_, sorter_.new_keys(copies), unsorted_});
+    sorter_.sort(exec, partition.ranks.size());
+    gather(exec, unsorted_, sorter_.indices(), sent_);
+    std::vector<std::uint32_t> ranks(partition.ranks.size());
     std::iota(ranks.begin(), ranks.end(), 0);
-    route_ = route_by(exec, share.ranks, sorter_.keys().data(), copies, ranks, bounds_);
+    plan_ = plan_by_splitters(exec, partition.ranks, sorter_.keys(), ranks, bounds_);
   }
 
   /// Each column has room for its ghosts after the owned cells. Fences.
   template <class T>
-  void start(const Exec& exec, Share<Exec>& share, const std::vector<T*>& columns) {
+  void start(const Exec& exec, Partition<Exec>& partition, const std::vector<Span<T>>& columns) {
     const auto width = static_cast<std::int64_t>(columns.size());
-    const std::int64_t item_bytes = width * sizeof(T);
-    grow(exec, packed_, "skerry::mesh::packed", route_.sent.back() * item_bytes);
-    grow(exec, arrived_, "skerry::mesh::arrived", ghosts() * item_bytes);
+    const Span<T> packed = buffer<T>(exec, packed_, plan_.sent.back() * width);
     for (std::int64_t k = 0; k < width; ++k)
-      gather(exec, route_.sent.back(), columns[k], sent_.data(),
-             reinterpret_cast<T*>(packed_.data()) + k, width);
-    share.courier.start(exec, share.ranks, route_, item_bytes, packed_.data(), arrived_.data());
+      par_for("skerry::mesh::pack", exec, plan_.sent.back(),
+              Pack<T>{columns[k], sent_, packed, width, k});
+    partition.distributor.start(exec, partition.ranks, plan_, packed,
+                                buffer<T>(exec, arrived_, ghosts() * width), width);
   }
 
   template <class T>
-  void finish(const Exec& exec, Share<Exec>& share, const std::vector<T*>& columns) {
-    share.courier.finish(exec);
+  void finish(const Exec& exec, Partition<Exec>& partition, const std::vector<Span<T>>& columns) {
+    partition.distributor.finish(exec);
     const auto width = static_cast<std::int64_t>(columns.size());
     for (std::int64_t k = 0; k < width; ++k) {
-      Kokkos::parallel_for(
-          "skerry::mesh::unpack", range(exec, ghosts()),
-          Unpack<T>{reinterpret_cast<T*>(arrived_.data()) + k, width, columns[k] + share.owned});
+      par_for("skerry::mesh::unpack", exec, ghosts(),
+              Unpack<T>{buffer<T>(exec, arrived_, ghosts() * width), width, k,
+                        span(columns[k], partition.owned, ghosts())});
     }
   }
 
  private:
-  CommunicationPlan route_ = {{0}, {0}};
+  template <class T>
+  static Span<T> buffer(const Exec& exec, Vector<char, Exec>& bytes, std::int64_t count) {
+    grow(exec, bytes, "skerry::mesh::halo_buffer", count * sizeof(T));
+    return span_at(reinterpret_cast<T*>(bytes.data()), count);
+  }
+
+  CommunicationPlan plan_ = {{0}, {0}};
   std::int64_t border_count_ = 0;
   Vector<std::int32_t, Exec> border_, unsorted_, sent_;
   Vector<std::uint32_t, Exec> first_copy_, bounds_;
   KeySorter<Exec, std::uint32_t> sorter_;
-  Mailbox<std::int64_t, Exec> total_;
+  DeviceScalar<std::int64_t, Exec> total_;
   Vector<char, Exec> packed_, arrived_;
 };
 

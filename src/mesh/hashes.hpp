@@ -5,12 +5,12 @@
 // neighbour, of the same level, is the first read.
 
 #include "mesh/keys.hpp"
-#include "mesh/probes.hpp"
+#include "mesh/query.hpp"
 
 namespace skerry::mesh::detail {
 
 struct CellList {
-  const std::int32_t *i, *j, *level;
+  Span<const std::int32_t> i, j, level;
   std::uint32_t nx, ny;
   int max_level;
 
@@ -30,7 +30,7 @@ struct CellList {
 struct PerfectTable : CellList {
   static constexpr std::int32_t split = -3;
 
-  std::int32_t* entries;
+  Span<std::int32_t> entries;
   std::uint64_t width = nx | 1;  ///< of the coarse grid; odd, so that rows fall in other cache sets
   std::uint64_t area = width * ny;
 
@@ -69,9 +69,9 @@ struct PerfectTable : CellList {
 /// fours. Where those lie together in Morton order, their parent's entry can hold the first.
 struct FoldedTable : CellList {
   PerfectTable coarser;  ///< with one level less
-  int* is_scattered;
+  Span<int> is_scattered;
 
-  /// Its own inverse.
+  /// Between a first child's index and its parent's entry, in either direction.
   KOKKOS_FORCEINLINE_FUNCTION static std::int32_t folded(std::int32_t first) {
     return PerfectTable::split - 1 - first;
   }
@@ -81,8 +81,9 @@ struct FoldedTable : CellList {
     const Cell c = cell(own);
     if (c.level < max_level) return coarser(index);
     const std::int32_t first = own - static_cast<std::int32_t>(c.i % 2 + c.j % 2 * 2);
-    const Cell eldest = cell(positive_part(first));
-    if (first < 0 || eldest.level != c.level || eldest.i != (c.i & ~1U) || eldest.j != (c.j & ~1U))
+    const Cell first_child = cell(positive_part(first));
+    if (first < 0 || first_child.level != c.level || first_child.i != (c.i & ~1U) ||
+        first_child.j != (c.j & ~1U))
       raise_flag(is_scattered);
     if (first == own) coarser.entry(c.parent()) = folded(own);
   }
@@ -127,7 +128,7 @@ struct CompactTable : CellList {
   static constexpr std::int32_t empty = absent;
   static constexpr std::uint32_t stride = 17;  ///< odd, so a search meets every slot; past a tile
 
-  std::int32_t* slots;
+  Span<std::int32_t> slots;
   std::uint32_t mask;
 
   KOKKOS_FORCEINLINE_FUNCTION std::uint32_t home(const Cell& c) const {

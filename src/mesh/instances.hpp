@@ -4,7 +4,6 @@
 
 #include "mesh/field_rule.hpp"
 #include "mesh/forest_members.hpp"
-#include "mesh/sums.hpp"
 
 namespace skerry::mesh {
 namespace detail {
@@ -13,11 +12,10 @@ template class Forest<SKERRY_EXEC>;
 
 /// A Forest, and the workspace of what Mesh does with it.
 template <class Exec>
-struct Parts {
+struct MeshState {
   Forest<Exec> forest;
   Adapter<Exec> adapter = {};
-  Summer<Exec> summer = {};
-  std::optional<std::vector<double*>> exchanged = {};
+  std::optional<std::vector<Span<double>>> exchanged = {};
 
   void require_at_rest() const {
     SKERRY_REQUIRE(!exchanged, "an exchange has been started and not finished");
@@ -30,33 +28,34 @@ struct Parts {
 };
 
 struct IsNegative {
-  const std::int32_t* values;
+  Span<const std::int32_t> values;
 
   KOKKOS_INLINE_FUNCTION bool operator()(std::int64_t index) const { return values[index] < 0; }
 };
 
 /// Rank r starts at the first cell with r / ranks of the weight before it.
 template <class Exec>
-void balance_weights(const Exec& exec, Share<Exec>& share, const std::int32_t* weights) {
-  const Communicator& ranks = share.ranks;
+void balance_weights(const Exec& exec, Partition<Exec>& partition,
+                     const Span<const std::int32_t>& weights) {
+  const Communicator& ranks = partition.ranks;
   const auto before =
-      uninitialized<Vector<std::int64_t, Exec>>("skerry::mesh::weights", share.owned);
-  Mailbox<std::int64_t, Exec> own;
-  const auto all = ranks.gather_all(
-      std::vector{scan("skerry::mesh::add_weights", exec, share.owned, own,
-                       Read<std::int32_t>{weights}, Keep<std::int64_t>{before.data()})});
+      uninitialized<Vector<std::int64_t, Exec>>("skerry::mesh::weights", partition.owned);
+  DeviceScalar<std::int64_t, Exec> own;
+  const auto all =
+      ranks.gather_all(std::vector{scan("skerry::mesh::add_weights", exec, partition.owned, own,
+                                        Read<std::int32_t>{weights}, Keep<std::int64_t>{before})});
   std::int64_t total = 0;
   std::int64_t earlier = 0;
   for (int rank = 0; rank < ranks.size(); ++rank) {
     if (rank == ranks.rank()) earlier = total;
     total += all[rank][0];
   }
-  if (total == 0) return share.even_out(exec);
+  if (total == 0) return partition.balance_load(exec);
   std::vector<std::int64_t> bounds(ranks.size());
   for (int rank = 0; rank < ranks.size(); ++rank)
     bounds[rank] = share_start(total, rank, ranks.size()) - earlier;
   Vector<std::int64_t, Exec> workspace;
-  share.move(exec, route_by(exec, ranks, before.data(), share.owned, bounds, workspace));
+  partition.migrate(exec, plan_by_splitters(exec, ranks, before, bounds, workspace));
 }
 
 }  // namespace detail
@@ -75,12 +74,12 @@ HashReport NeighbourFinder<Exec>::find(const Exec& exec, const Domain& domain,
                                        const Cells<Exec>& cells, const Neighbours<Exec>& neighbours,
                                        Hash hash, bool counts_probes) {
   detail::require_valid(domain);
-  detail::Found found{};
+  detail::NeighbourArrays found{};
   for (int side = 0; side < 4; ++side) {
     SKERRY_REQUIRE(neighbours[side].size() == cells.i.size(),
                    "the neighbours of side " << side << " have " << neighbours[side].size()
                                              << " values for " << cells.i.size() << " cells");
-    found.by_side[side] = neighbours[side].data();
+    found.by_side[side] = neighbours[side];
   }
   const Region region("skerry::mesh::find_neighbours");
   detail::Timers untimed;
@@ -92,7 +91,8 @@ template <class Exec>
 Mesh<Exec>::Mesh(const Exec& exec, const Ranks& ranks, const Domain& domain, int fields,
                  const Options& options) {
   SKERRY_REQUIRE(fields >= 0, "there cannot be " << fields << " fields");
-  parts_.reset(new detail::Parts<Exec>{{exec, Communicator::of(ranks), domain, fields, options}});
+  state_.reset(
+      new detail::MeshState<Exec>{{exec, Communicator::of(ranks), domain, fields, options}});
   exec.fence();
 }
 
@@ -100,39 +100,39 @@ template <class Exec>
 Mesh<Exec>::Mesh(const Exec& exec, const Ranks& ranks, const Domain& domain,
                  const Cells<Exec>& cells, const std::vector<Column<Exec, const double>>& values,
                  const Options& options)
-    : parts_(new detail::Parts<Exec>{
+    : state_(new detail::MeshState<Exec>{
           {exec, Communicator::of(ranks), domain, cells, values, options}}) {
   exec.fence();
 }
 
 template <class Exec>
 std::int64_t Mesh<Exec>::owned() const {
-  return parts_->forest.owned();
+  return state_->forest.owned();
 }
 
 template <class Exec>
 std::int64_t Mesh<Exec>::size() const {
-  return parts_->forest.size();
+  return state_->forest.size();
 }
 
 template <class Exec>
 std::int64_t Mesh<Exec>::total() const {
-  return parts_->forest.total();
+  return state_->forest.total();
 }
 
 template <class Exec>
 std::int64_t Mesh<Exec>::first_index() const {
-  return parts_->forest.first_index();
+  return state_->forest.first_index();
 }
 
 template <class Exec>
 Topology Mesh<Exec>::topology() const {
-  return parts_->forest.topology();
+  return state_->forest.topology();
 }
 
 template <class Exec>
 typename Mesh<Exec>::Field Mesh<Exec>::field(int index) const {
-  const auto& fields = parts_->forest.share.fields;
+  const auto& fields = state_->forest.partition.fields;
   SKERRY_REQUIRE(index >= 0 && index < static_cast<int>(fields.size()),
                  "there is no field " << index << " among " << fields.size());
   return head(fields[index].now, size());
@@ -140,92 +140,91 @@ typename Mesh<Exec>::Field Mesh<Exec>::field(int index) const {
 
 template <class Exec>
 Column<Exec, Flag> Mesh<Exec>::flags() const {
-  return head(parts_->forest.flags(), owned());
+  return head(state_->forest.flags(), owned());
 }
 
 template <class Exec>
 Column<Exec, const std::int32_t> Mesh<Exec>::border() const {
-  return parts_->forest.border();
+  return state_->forest.border();
 }
 
 template <class Exec>
 void Mesh<Exec>::start_exchange(const Exec& exec, const std::vector<Field>& fields) {
-  parts_->require_at_rest();
-  std::vector<double*> columns;
+  state_->require_at_rest();
+  std::vector<Span<double>> columns;
   for (const Field& field : fields) {
-    parts_->require_length("a field", field.size(), size());
-    columns.push_back(field.data());
+    state_->require_length("a field", field.size(), size());
+    columns.push_back(field);
   }
-  parts_->forest.start_exchange(exec, parts_->exchanged.emplace(columns));
+  state_->forest.start_exchange(exec, state_->exchanged.emplace(columns));
 }
 
 template <class Exec>
 void Mesh<Exec>::finish_exchange(const Exec& exec) {
-  SKERRY_REQUIRE(parts_->exchanged, "no exchange has been started");
-  parts_->forest.finish_exchange(exec, *std::exchange(parts_->exchanged, std::nullopt));
+  SKERRY_REQUIRE(state_->exchanged, "no exchange has been started");
+  state_->forest.finish_exchange(exec, *std::exchange(state_->exchanged, std::nullopt));
 }
 
 template <class Exec>
 bool Mesh<Exec>::adapt(const Exec& exec, Remap remap) {
-  parts_->require_at_rest();
+  state_->require_at_rest();
   const Region region("skerry::mesh::adapt");
-  detail::Forest<Exec>& forest = parts_->forest;
+  detail::Forest<Exec>& forest = state_->forest;
   const bool has_changed =
-      parts_->adapter.adapt(exec, forest, [&](std::int64_t count, const auto& apply) {
-        std::vector<double*> columns;
-        for (const auto& field : forest.share.fields) columns.push_back(field.now.data());
+      state_->adapter.adapt(exec, forest, [&](std::int64_t count, const auto& apply) {
+        std::vector<Span<double>> columns;
+        for (const auto& field : forest.partition.fields) columns.push_back(field.now);
         forest.exchange(exec, columns);
-        for (auto& field : forest.share.fields)
-          apply(detail::FieldRule{forest.topology(), remap == Remap::linear, field.now.data(),
+        for (auto& field : forest.partition.fields)
+          apply(detail::FieldRule{forest.topology(), remap == Remap::linear, field.now,
                                   field.spare(exec, count)});
       });
   if (!has_changed)
-    Kokkos::parallel_for("skerry::mesh::clear_flags", range(exec, size()),
-                         detail::Fill<Flag>{forest.flags().data(), keep});
+    par_for("skerry::mesh::clear_flags", exec, size(), detail::Fill<Flag>{forest.flags(), keep});
   exec.fence();
   return has_changed;
 }
 
 template <class Exec>
 void Mesh<Exec>::rebalance(const Exec& exec, const Column<Exec, const std::int32_t>& weights) {
-  detail::Forest<Exec>& forest = parts_->forest;
+  detail::Forest<Exec>& forest = state_->forest;
   const bool is_weighted = forest.ranks().sum(weights.size()) > 0;
   forest.ranks().together([&] {
-    parts_->require_at_rest();
+    state_->require_at_rest();
     if (!is_weighted) return;
-    parts_->require_length("weights", weights.size(), owned());
-    const auto negative = detail::first_fault(exec, owned(), detail::IsNegative{weights.data()});
+    state_->require_length("weights", weights.size(), owned());
+    const auto negative = detail::first_fault(exec, owned(), detail::IsNegative{weights});
     SKERRY_REQUIRE(!negative, "the weight of cell " << first_index() + *negative << " is negative");
   });
   forest.timers.time(exec, detail::Phase::load_balance, [&] {
-    is_weighted ? detail::balance_weights(exec, forest.share, weights.data())
-                : forest.share.even_out(exec);
+    is_weighted ? detail::balance_weights(exec, forest.partition, weights)
+                : forest.partition.balance_load(exec);
   });
   forest.connect(exec, false);
-  parts_->adapter.rebalances = !is_weighted;
+  state_->adapter.rebalances = !is_weighted;
   exec.fence();
 }
 
 template <class Exec>
 double Mesh<Exec>::sum(const Exec& exec, const Column<Exec, const double>& values) const {
-  parts_->require_length("the field", values.size(), owned());
-  return parts_->summer.sum(exec, parts_->forest, values.data(), false);
+  state_->require_length("the field", values.size(), owned());
+  return state_->forest.sum(exec, values, false);
 }
 
 template <class Exec>
 double Mesh<Exec>::integral(const Exec& exec, const Column<Exec, const double>& values) const {
-  parts_->require_length("the field", values.size(), owned());
-  return parts_->summer.sum(exec, parts_->forest, values.data(), true);
+  state_->require_length("the field", values.size(), owned());
+  return state_->forest.sum(exec, values, true);
 }
 
 template <class Exec>
 HashReport Mesh<Exec>::hash_report() const {
-  return parts_->forest.report();
+  return state_->forest.report();
 }
 
 template <class Exec>
 std::vector<PhaseTime> Mesh<Exec>::timings() const {
-  return parts_->forest.timers.summary(parts_->forest.ranks());
+  return state_->forest.timers.summary(state_->forest.ranks());
 }
 
 template void validate(const SKERRY_EXEC&, const Domain&, const Cells<SKERRY_EXEC>&);

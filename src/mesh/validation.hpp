@@ -4,7 +4,7 @@
 
 #include "mesh/curve.hpp"
 #include "mesh/hashes.hpp"
-#include "mesh/share.hpp"
+#include "mesh/partition.hpp"
 
 #include <optional>
 
@@ -16,19 +16,19 @@ inline constexpr Word no_fault = ~Word{0};
 template <class Test>
 struct FindFault {
   Test is_wrong;
-  Word* first;
+  Span<Word> first;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index) const {
-    if (is_wrong(index)) lower_to(first, static_cast<Word>(index));
+    if (is_wrong(index)) lower_to(&first[0], static_cast<Word>(index));
   }
 };
 
 template <class Exec, class Test>
 std::optional<std::int64_t> first_fault(const Exec& exec, std::int64_t count,
                                         const Test& is_wrong) {
-  Mailbox<Word, Exec> first;
-  Kokkos::parallel_for("skerry::mesh::find_fault", range(exec, count),
-                       FindFault<Test>{is_wrong, first.reset(exec, no_fault)});
+  DeviceScalar<Word, Exec> first;
+  par_for("skerry::mesh::find_fault", exec, count,
+          FindFault<Test>{is_wrong, first.reset(exec, no_fault)});
   const Word found = first.read(exec);
   return found == no_fault ? std::nullopt : std::optional(static_cast<std::int64_t>(found));
 }
@@ -36,7 +36,7 @@ std::optional<std::int64_t> first_fault(const Exec& exec, std::int64_t count,
 /// Gives each cell its id, if it has one.
 struct IsOutOfRange {
   CellList cells;
-  Id* ids;
+  Span<Id> ids;
 
   KOKKOS_INLINE_FUNCTION bool operator()(std::int64_t index) const {
     const Cell c = cells.cell(static_cast<std::int32_t>(index));
@@ -47,16 +47,16 @@ struct IsOutOfRange {
 };
 
 template <class Exec>
-void identify_in_range(const Exec& exec, const CellList& cells, Share<Exec>& share) {
-  grow(exec, share.ids.now, "skerry::mesh::column", share.owned);
-  const auto index = first_fault(exec, share.owned, IsOutOfRange{cells, share.ids.now.data()});
-  const auto counts = share.ranks.gather_all(std::vector{share.owned});
-  share.ranks.together([&] {
+void identify_in_range(const Exec& exec, const CellList& cells, Partition<Exec>& partition) {
+  grow(exec, partition.ids.now, "skerry::mesh::column", partition.owned);
+  const auto index = first_fault(exec, partition.owned, IsOutOfRange{cells, partition.ids.now});
+  const auto counts = partition.ranks.gather_all(std::vector{partition.owned});
+  partition.ranks.together([&] {
     if (!index) return;
     std::int64_t number = *index;
-    for (int rank = 0; rank < share.ranks.rank(); ++rank) number += counts[rank][0];
-    const auto at = [&](const std::int32_t* column) {
-      return download(exec, Vector<const std::int32_t, Exec>(column + *index, 1))[0];
+    for (int rank = 0; rank < partition.ranks.rank(); ++rank) number += counts[rank][0];
+    const auto at = [&](const Span<const std::int32_t>& column) {
+      return download(exec, Vector<const std::int32_t, Exec>(column.data() + *index, 1))[0];
     };
     throw InputError("cell " + std::to_string(number) + " " +
                      describe(at(cells.i), at(cells.j), at(cells.level)) +
@@ -74,7 +74,7 @@ KOKKOS_FORCEINLINE_FUNCTION Key key_after(const Grid& grid, Id id) {
 
 struct IsMisplaced {
   Grid grid;
-  const Id* ids;
+  Span<const Id> ids;
   Id before;
 
   KOKKOS_INLINE_FUNCTION bool operator()(std::int64_t index) const {
@@ -84,22 +84,22 @@ struct IsMisplaced {
 
 /// For cells in order.
 template <class Exec>
-void require_tiling(const Exec& exec, const Grid& grid, const Share<Exec>& share) {
+void require_tiling(const Exec& exec, const Grid& grid, const Partition<Exec>& partition) {
   Id before = 0;
-  const auto lasts =
-      share.ranks.gather_all(std::vector{share.owned > 0 ? share.id_at(exec, share.owned - 1) : 0});
-  for (int rank = 0; rank < share.ranks.rank(); ++rank)
+  const auto lasts = partition.ranks.gather_all(
+      std::vector{partition.owned > 0 ? partition.id_at(exec, partition.owned - 1) : 0});
+  for (int rank = 0; rank < partition.ranks.rank(); ++rank)
     before = lasts[rank][0] != 0 ? lasts[rank][0] : before;
   const auto index =
-      first_fault(exec, share.owned, IsMisplaced{grid, share.ids.now.data(), before});
-  share.ranks.together([&] {
-    if (!index && share.ranks.rank() + 1 < share.ranks.size()) return;
-    const std::int64_t place = index.value_or(share.owned);
-    if (place > 0) before = share.id_at(exec, place - 1);
+      first_fault(exec, partition.owned, IsMisplaced{grid, partition.ids.now, before});
+  partition.ranks.together([&] {
+    if (!index && partition.ranks.rank() + 1 < partition.ranks.size()) return;
+    const std::int64_t place = index.value_or(partition.owned);
+    if (place > 0) before = partition.id_at(exec, place - 1);
     const Key expected = key_after(grid, before);
-    const Key found = index ? first_key(share.id_at(exec, place)) : end_of_keys;
+    const Key found = index ? first_key(partition.id_at(exec, place)) : end_of_keys;
     SKERRY_REQUIRE(found >= expected, "the cells " << grid.describe(before) << " and "
-                                                   << grid.describe(share.id_at(exec, place))
+                                                   << grid.describe(partition.id_at(exec, place))
                                                    << " overlap");
     SKERRY_REQUIRE(found == expected,
                    "there is a gap: no cell covers "
@@ -111,7 +111,7 @@ void require_tiling(const Exec& exec, const Grid& grid, const Share<Exec>& share
 /// The finer cell of a pair always sees it.
 struct IsUnbalanced {
   Curve curve;
-  Id* coarse = nullptr;
+  Span<Id> coarse = {};
 
   KOKKOS_INLINE_FUNCTION bool operator()(std::int64_t index) const {
     std::int64_t uncounted = 0;
@@ -119,7 +119,7 @@ struct IsUnbalanced {
     for (int side = 0; side < 4; ++side) {
       const std::int32_t other = curve.neighbour(own, side, uncounted);
       if (other < 0 || area_of(curve.ids[other]) / 4 <= area_of(own.id)) continue;
-      if (coarse != nullptr) *coarse = curve.ids[other];
+      if (coarse.size() != 0) coarse[0] = curve.ids[other];
       return true;
     }
     return false;
@@ -135,15 +135,14 @@ struct NameCoarse {
 
 /// The curve must have its inner ghosts.
 template <class Exec>
-void require_balance(const Exec& exec, const Curve& curve, const Share<Exec>& share) {
+void require_balance(const Exec& exec, const Curve& curve, const Partition<Exec>& partition) {
   const auto index = first_fault(exec, curve.size, IsUnbalanced{curve});
-  share.ranks.together([&] {
+  partition.ranks.together([&] {
     if (!index) return;
-    Mailbox<Id, Exec> coarse;
-    Kokkos::parallel_for("skerry::mesh::name_coarse", range(exec, 1),
-                         NameCoarse{{curve, coarse.reset(exec)}, *index});
+    DeviceScalar<Id, Exec> coarse;
+    par_for("skerry::mesh::name_coarse", exec, 1, NameCoarse{{curve, coarse.reset(exec)}, *index});
     throw InputError(
-        "the cells " + curve.grid.describe(share.id_at(exec, *index)) + " and " +
+        "the cells " + curve.grid.describe(partition.id_at(exec, *index)) + " and " +
         curve.grid.describe(coarse.read(exec)) +
         " share a face but differ by more than one level, which breaks the 2:1 balance");
   });

@@ -102,9 +102,8 @@ FarField far_field_of(const Exec& exec, const Case& setup, const Initial& initia
   far.faces = faces.data();
   for (int side = 0; side < 4; ++side) {
     for (int level = 0; level <= far.finest; ++level) {
-      Kokkos::parallel_for(
-          "skerry::mesh::fill_far_field", range(exec, (side < bottom ? far.ny : far.nx) << level),
-          FillFarField{far, initial, {setup.gravity, setup.dry_depth}, side, level});
+      par_for("skerry::mesh::fill_far_field", exec, (side < bottom ? far.ny : far.nx) << level,
+              FillFarField{far, initial, {setup.gravity, setup.dry_depth}, side, level});
     }
   }
   return far;

@@ -2,7 +2,7 @@
 
 // The second half of a MUSCL-Hancock step. Each cell gathers its fluxes in a fixed order.
 
-#include "mesh/sums.hpp"
+#include "mesh/forest.hpp"
 #include "shallow_water/predictor.hpp"
 
 namespace skerry::mesh::water {

@@ -2,8 +2,8 @@
 
 // Where cells lie.
 
+#include "mesh/functors.hpp"
 #include "mesh/keys.hpp"
-#include "mesh/workspace.hpp"
 #include "shallow_water/case.hpp"
 
 #include <skerry/mesh/topology.hpp>
@@ -19,7 +19,7 @@ KOKKOS_FORCEINLINE_FUNCTION Cell cell_of(const Topology& topology, std::int64_t 
 
 /// 2^level, without a conversion.
 KOKKOS_FORCEINLINE_FUNCTION double parts_at(int level) {
-  return detail::same_bits<double>(std::uint64_t{1023U + level} << 52);
+  return same_bits<double>(std::uint64_t{1023U + level} << 52);
 }
 
 struct Frame {

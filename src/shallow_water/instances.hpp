@@ -30,9 +30,9 @@ class DeviceModel : public Model {
     }
     do {
       forest_.timers.time(exec_, Phase::update, [&] {
-        Kokkos::parallel_for("skerry::mesh::set_initial", range(exec_, forest_.owned()),
-                             SetInitial{forest_.topology(), terrain_.initial, constants_, state(),
-                                        saved != nullptr});
+        par_for("skerry::mesh::set_initial", exec_, forest_.owned(),
+                SetInitial{forest_.topology(), terrain_.initial, constants_, state(),
+                           saved != nullptr});
       });
     } while (saved == nullptr && adapt<true>(0));
     if (!setup.keeps_maps) return;
@@ -56,7 +56,7 @@ class DeviceModel : public Model {
   }
 
   double volume() override {
-    return summer_.sum(exec_, forest_, forest_.field(depth), true) * setup_.coarse_width() *
+    return forest_.sum(exec_, forest_.field(depth), true) * setup_.coarse_width() *
            setup_.coarse_height();
   }
 
@@ -69,17 +69,17 @@ class DeviceModel : public Model {
   }
 
   std::vector<double> field(Field which) const override {
-    return download(exec_, head(forest_.share.fields[which].now, forest_.owned()));
+    return download(exec_, head(forest_.partition.fields[which].now, forest_.owned()));
   }
 
   std::vector<std::int32_t> neighbours(int side) override {
     const auto indices = uninitialized<Column<Exec>>("skerry::mesh::indices", forest_.size());
     const auto found = uninitialized<Column<Exec>>("skerry::mesh::neighbours", forest_.owned());
-    Kokkos::parallel_for("skerry::mesh::count_cells", range(exec_, forest_.owned()),
-                         detail::CountFrom<std::int32_t>{indices.data(), forest_.first_index()});
-    forest_.exchange(exec_, std::vector{indices.data()});
-    Kokkos::parallel_for("skerry::mesh::global_neighbours", range(exec_, forest_.owned()),
-                         GlobalNeighbours{forest_.topology(), indices.data(), side, found.data()});
+    par_for("skerry::mesh::count_cells", exec_, forest_.owned(),
+            detail::CountFrom<std::int32_t>{indices, forest_.first_index()});
+    forest_.exchange(exec_, std::vector{span(indices)});
+    par_for("skerry::mesh::global_neighbours", exec_, forest_.owned(),
+            GlobalNeighbours{forest_.topology(), indices.data(), side, found.data()});
     return download(exec_, found);
   }
 
@@ -89,8 +89,8 @@ class DeviceModel : public Model {
 
   std::vector<double> bed_at(const std::vector<std::array<double, 2>>& points) override {
     const auto heights = uninitialized<Vector<double, Exec>>("skerry::mesh::bed", points.size());
-    Kokkos::parallel_for("skerry::mesh::bed_at_points", range(exec_, points.size()),
-                         BedAtPoints{terrain_.bed, keys_of(points), heights.data()});
+    par_for("skerry::mesh::bed_at_points", exec_, points.size(),
+            BedAtPoints{terrain_.bed, keys_of(points), heights.data()});
     return download(exec_, heights);
   }
 
@@ -103,8 +103,8 @@ class DeviceModel : public Model {
 
   std::vector<double> raster_bed() override {
     const auto heights = uninitialized<Vector<double, Exec>>("skerry::mesh::raster_bed", pixels());
-    Kokkos::parallel_for("skerry::mesh::list_bed", range(exec_, pixels()),
-                         ListBed{terrain_.bed, setup_.raster_level, heights.data()});
+    par_for("skerry::mesh::list_bed", exec_, pixels(),
+            ListBed{terrain_.bed, setup_.raster_level, heights.data()});
     return download(exec_, heights);
   }
 
@@ -134,7 +134,7 @@ class DeviceModel : public Model {
   std::int64_t pixels() const { return setup_.raster_columns() * setup_.raster_rows(); }
   State state() const { return state_of(forest_); }
   double* spare(Field field, std::int64_t count) {
-    return forest_.share.fields[field].spare(exec_, count);
+    return forest_.partition.fields[field].spare(exec_, count).data();
   }
 
   const detail::Key* keys_of(const std::vector<std::array<double, 2>>& points) {
@@ -156,10 +156,10 @@ class DeviceModel : public Model {
   template <bool IsStart>
   void set_flags(double time) {
     if (setup_.criterion == Criterion::wave) {
-      detail::grow(exec_, marks_, "skerry::mesh::marks", forest_.size());
-      Kokkos::parallel_for("skerry::mesh::mark_waves", range(exec_, forest_.size()),
-                           MarkWaves{forest_.topology(), terrain_.initial, constants_, state(),
-                                     tolerance_, marks_.data()});
+      grow(exec_, marks_, "skerry::mesh::marks", forest_.size());
+      par_for("skerry::mesh::mark_waves", exec_, forest_.size(),
+              MarkWaves{forest_.topology(), terrain_.initial, constants_, state(), tolerance_,
+                        marks_.data()});
     }
     SetFlags<IsStart> kernel{forest_.topology(),
                              terrain_.initial,
@@ -178,14 +178,15 @@ class DeviceModel : public Model {
       kernel.edges[side] = edge_at(setup_.boundaries[side], time);
       kernel.highest_given[side] = highest_given_[side];
     }
-    Kokkos::parallel_for("skerry::mesh::set_flags", range(exec_, forest_.owned()), kernel);
+    par_for("skerry::mesh::set_flags", exec_, forest_.owned(), kernel);
   }
 
   template <bool IsStart>
   bool adapt(double time) {
     if (setup_.domain.max_level == 0) return false;
     const State old = state();
-    forest_.exchange(exec_, std::vector{old.h, old.qx, old.qy, old.b});
+    forest_.exchange(exec_, std::vector{forest_.field(depth), forest_.field(discharge_x),
+                                        forest_.field(discharge_y), forest_.field(bed)});
     forest_.timers.time(exec_, Phase::flagging, [&] { set_flags<IsStart>(time); });
     return adapter_.adapt(exec_, forest_, [&](std::int64_t count, const auto& remap) {
       remap(WaterRule{forest_.topology(),
@@ -199,9 +200,9 @@ class DeviceModel : public Model {
 
   void record_peaks(double time) {
     forest_.timers.time(exec_, Phase::output, [&] {
-      Kokkos::parallel_for("skerry::mesh::record_peaks", range(exec_, forest_.owned()),
-                           RecordPeaks{maps_->pyramids(), forest_.topology(), terrain_.initial,
-                                       constants_, state(), time, setup_.arrival_change});
+      par_for("skerry::mesh::record_peaks", exec_, forest_.owned(),
+              RecordPeaks{maps_->pyramids(), forest_.topology(), terrain_.initial, constants_,
+                          state(), time, setup_.arrival_change});
     });
   }
 
@@ -209,9 +210,9 @@ class DeviceModel : public Model {
   std::vector<Sample<Real>> sample(const detail::Key* keys, std::int64_t count,
                                    Vector<Sample<Real>, Exec>& samples) const {
     reserve(samples, "skerry::mesh::samples", count);
-    Kokkos::parallel_for("skerry::mesh::take_samples", range(exec_, count),
-                         TakeSamples<Real>{forest_.curve(), forest_.topology(), state(), keys,
-                                           terrain_.frame, setup_.raster_level, samples.data()});
+    par_for("skerry::mesh::take_samples", exec_, count,
+            TakeSamples<Real>{forest_.curve(), forest_.topology(), state(), keys, terrain_.frame,
+                              setup_.raster_level, samples.data()});
     return download(exec_, head(samples, count));
   }
 
@@ -227,7 +228,6 @@ class DeviceModel : public Model {
   detail::Forest<Exec> forest_;
   Stepper<Exec> stepper_;
   detail::Adapter<Exec> adapter_;
-  detail::Summer<Exec> summer_;
   std::optional<MapKeeper<Exec>> maps_;
   Vector<Flag, Exec> marks_;
   Vector<detail::Key, Exec> point_keys_;

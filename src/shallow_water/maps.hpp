@@ -9,7 +9,6 @@
 
 namespace skerry::mesh::water {
 
-using detail::same_bits;
 using detail::Word;
 
 /// A word that orders as its number does. 0 is below all, and stands for none.
@@ -95,8 +94,8 @@ class MapKeeper {
   /// Fences.
   Maps read(const Exec& exec) const {
     const auto both = uninitialized<Vector<double, Exec>>("skerry::mesh::maps", 2 * pixels_);
-    Kokkos::parallel_for("skerry::mesh::join_levels", range(exec, pixels_),
-                         JoinLevels{pyramids_, both.data(), both.data() + pixels_});
+    par_for("skerry::mesh::join_levels", exec, pixels_,
+            JoinLevels{pyramids_, both.data(), both.data() + pixels_});
     return {download(exec, head(both, pixels_)), download(exec, part_of(both, pixels_, pixels_))};
   }
 

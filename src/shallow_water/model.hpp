@@ -2,7 +2,7 @@
 
 // Shallow water on an adaptive mesh, as code without Kokkos sees it.
 
-#include "mesh/survey.hpp"
+#include "mesh/neighbour_query.hpp"
 #include "shallow_water/case.hpp"
 
 namespace skerry::mesh::water {

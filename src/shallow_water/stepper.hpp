@@ -11,12 +11,11 @@
 namespace skerry::mesh::water {
 
 using detail::Phase;
-using detail::same_bits;
 
 template <class Exec>
 State state_of(const detail::Forest<Exec>& forest) {
-  return {forest.field(depth), forest.field(discharge_x), forest.field(discharge_y),
-          forest.field(bed)};
+  return {forest.field(depth).data(), forest.field(discharge_x).data(),
+          forest.field(discharge_y).data(), forest.field(bed).data()};
 }
 
 struct IsAsFast {
@@ -49,7 +48,7 @@ class Stepper {
         const bool is_sound = outcome.first_fault == detail::no_fault;
         is_done = forest_.ranks().sum(is_sound ? 0 : 1) == 0;
         if (is_done) {
-          taken.inflow = detail::total_of(forest_.ranks(), outcome.inflow) * setup_.coarse_width() *
+          taken.inflow = total_of(forest_.ranks(), outcome.inflow) * setup_.coarse_width() *
                          setup_.coarse_height();
         } else if (taken.seconds /= 2; ++taken.retries > most_retries || taken.seconds < shortest) {
           fail(exec,
@@ -78,7 +77,7 @@ class Stepper {
 
   /// Also fills start_.
   double choose_step(const Exec& exec, double time, double longest, double shortest) {
-    detail::grow(exec, start_, "skerry::mesh::water", forest_.size());
+    grow(exec, start_, "skerry::mesh::water", forest_.size());
     CrossingRate rate{parameters_at(time), state_of(forest_), start_.data()};
     for (const Boundary& boundary : setup_.boundaries)
       longest = min(longest, longest_step(boundary, time, shortest));
@@ -100,9 +99,7 @@ class Stepper {
 
   double stable_step(const Exec& exec, const CrossingRate& rate, double time, double shortest) {
     double own = 0;
-    Kokkos::parallel_reduce("skerry::mesh::fastest_wave", range(exec, forest_.owned()), rate,
-                            Kokkos::Max<double>(own));
-    exec.fence();
+    par_reduce("skerry::mesh::fastest_wave", exec, forest_.owned(), rate, Kokkos::Max<double>(own));
     const auto fastest =
         same_bits<double>(forest_.ranks().max(same_bits<std::int64_t>(positive_part(own))));
     const double stable = setup_.courant / fastest;
@@ -116,33 +113,32 @@ class Stepper {
   }
 
   Outcome try_step(const Exec& exec, double time, double dt) {
-    for (auto& column : predicted_)
-      detail::grow(exec, column, "skerry::mesh::water", forest_.size());
-    detail::grow(exec, inertias_, "skerry::mesh::inertias", forest_.size());
+    for (auto& column : predicted_) grow(exec, column, "skerry::mesh::water", forest_.size());
+    grow(exec, inertias_, "skerry::mesh::inertias", forest_.size());
     const Prediction half{start_.data(), predicted_[0].data(), predicted_[1].data(),
                           predicted_[2].data(), inertias_.data()};
     const StepParameters step = parameters_at(time + dt / 2);
-    Outcome* outcome = outcome_.reset(exec);
+    Outcome* outcome = outcome_.reset(exec).data();
     using Tuning = tuning::Mesh<Exec>;
     launch<typename Tuning::PredictorBounds>(exec, "skerry::mesh::predict", Predict{step, dt, half},
-                                             {start_.data()});
-    forest_.exchange(exec, std::vector{half.inertias});
+                                             {start_});
+    forest_.exchange(exec, std::vector{span(inertias_)});
     launch<typename Tuning::CorrectorBounds>(exec, "skerry::mesh::correct",
                                              Correct{step, dt, half, state_of(forest_), outcome},
-                                             {half.centres, half.slopes_x, half.slopes_y});
+                                             {predicted_[0], predicted_[1], predicted_[2]});
     return outcome_.read(exec);
   }
 
   /// The interior goes while the ghosts of `columns` are on their way.
   template <class Bounds, class Kernel>
   void launch(const Exec& exec, const char* label, const Kernel& kernel,
-              const std::vector<Water*>& columns) {
+              const std::vector<skerry::Span<Water>>& columns) {
     forest_.start_exchange(exec, columns);
-    dynamic_for<Bounds>(label, exec, forest_.owned(), InZone<Kernel>{kernel, nullptr});
+    dynamic_for2<Bounds>(label, exec, forest_.owned(), InZone<Kernel>{kernel, nullptr});
     forest_.finish_exchange(exec, columns);
     const auto border = forest_.border();
     if (border.size() > 0)
-      dynamic_for<Bounds>(label, exec, border.size(), InZone<Kernel>{kernel, border.data()});
+      dynamic_for2<Bounds>(label, exec, border.size(), InZone<Kernel>{kernel, border.data()});
   }
 
   /// Some rank must name a cell.
@@ -151,7 +147,7 @@ class Stepper {
     forest_.ranks().together([&] {
       if (!cell) return;
       const Box box = terrain_.frame.box(
-          detail::cell_with(forest_.share.id_at(exec, *cell), setup_.domain.max_level));
+          detail::cell_with(forest_.partition.id_at(exec, *cell), setup_.domain.max_level));
       std::ostringstream text;
       text << "the run is unstable at t = " << time << " s, x = " << box.x() << ", y = " << box.y()
            << ": " << cause;
@@ -166,7 +162,7 @@ class Stepper {
   Vector<Water, Exec> start_;
   std::array<Vector<Water, Exec>, 3> predicted_;
   Vector<float, Exec> inertias_;
-  detail::Mailbox<Outcome, Exec> outcome_;
+  DeviceScalar<Outcome, Exec> outcome_;
 };
 
 }  // namespace skerry::mesh::water

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mesh/workspace.hpp"
+#include "mesh/functors.hpp"
 #include "shallow_water/initial.hpp"
 
 namespace skerry::mesh::water {
@@ -54,9 +54,8 @@ class Terrain {
   template <class Layers>
   void fill(const Exec& exec, const Layers& layers, int levels) const {
     for (int level = levels - 1; level >= 0; --level) {
-      Kokkos::parallel_for("skerry::mesh::fill_level",
-                           range(exec, frame.nx * frame.ny << 2 * level),
-                           FillLevel<Layers>{layers, level});
+      par_for("skerry::mesh::fill_level", exec, frame.nx * frame.ny << 2 * level,
+              FillLevel<Layers>{layers, level});
     }
     exec.fence();
   }
@@ -66,9 +65,8 @@ class Terrain {
     if (setup.bed.is_constant()) return made;
     if (!setup.crests.empty()) made.crests = keep(exec, setup.crests);
     allocate(made, max_level_, 1);
-    Kokkos::parallel_for("skerry::mesh::sample_bed",
-                         range(exec, frame.nx * frame.ny << 2 * max_level_),
-                         SampleBed{made, keep(exec, setup.bed)});
+    par_for("skerry::mesh::sample_bed", exec, frame.nx * frame.ny << 2 * max_level_,
+            SampleBed{made, keep(exec, setup.bed)});
     fill(exec, made, max_level_);
     held_.pop_back();
     return made;

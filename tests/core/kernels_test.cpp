@@ -4,6 +4,7 @@
 #include <skerry/core/dispatch.hpp>
 #include <skerry/core/launch.hpp>
 #include <skerry/core/math.hpp>
+#include <skerry/core/parallel.hpp>
 #include <skerry/core/random.hpp>
 #include <skerry/core/sort.hpp>
 #include <skerry/core/transfer.hpp>
@@ -16,10 +17,28 @@ namespace skerry::testing {
 namespace {
 
 struct CountVisit {
-  int* visits;
+  Span<int> visits;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index) const {
     Kokkos::atomic_add(&visits[index], 1);
+  }
+};
+
+struct AddIndex {
+  Span<std::int64_t> before;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index, std::int64_t& sum,
+                                         bool is_final) const {
+    if (is_final) before[index] = sum;
+    sum += index;
+  }
+};
+
+struct FindLargest {
+  Span<std::int64_t> values;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index, std::int64_t& largest) const {
+    largest = max(largest, values[index]);
   }
 };
 
@@ -50,6 +69,31 @@ TEMPLATE_TEST_CASE("the sort agrees with std::stable_sort", "[core]", std::uint3
     keys[i] = static_cast<TestType>(RandomSequence(1).bits(i) >> (64 - bits));
   const auto largest = static_cast<TestType>(UINT64_MAX >> (64 - bits));
   with_backend(backend, [&](const auto& exec) { require_stable_order(exec, keys, largest); });
+}
+
+TEST_CASE("scans and reductions are right on one thread and on all", "[core]") {
+  FOR_EACH_BACKEND();
+  const std::int64_t count = GENERATE(2, 5, 300001);
+  with_backend(backend, [&](const auto& exec) {
+    for (int repeat = 0; repeat < 3; ++repeat) {  // the first launch's time steers the next
+      const auto before = zeros<std::int64_t>(exec, "test::before", count);
+      par_scan<std::int64_t>("test::scan", exec, count, AddIndex{before});
+      std::int64_t largest = 0;
+      par_reduce("test::reduce", exec, count, FindLargest{before},
+                 Kokkos::Max<std::int64_t>(largest));
+      CHECK(largest == (count - 1) * (count - 2) / 2);
+      CHECK(download(exec, before)[count / 2] == count / 2 * (count / 2 - 1) / 2);
+    }
+  });
+}
+
+TEST_CASE("a launch goes to one thread only if its kernel is known to be short", "[core]") {
+  double unknown = HUGE_VAL;
+  CHECK(detail::HostLaunch(unknown, 100, 8).blocks() == 8);
+  for (const auto& [count, blocks] : {std::pair(100LL, 1), std::pair(1LL << 40, 8)}) {
+    double seconds_an_item = 1e-8;
+    CHECK(detail::HostLaunch(seconds_an_item, count, 8).blocks() == blocks);
+  }
 }
 
 TEMPLATE_TEST_CASE("inline_exp2 is good to a few roundings", "[core]", float, double) {
@@ -102,7 +146,7 @@ TEST_CASE("dynamic_for visits every index once, and none beyond", "[core]") {
   expected.resize(count + 1024);
   with_backend(backend, [&](auto exec) {
     const auto visits = zeros<int>(exec, "test::visits", count + 1024);
-    dynamic_for("skerry::test::visit", exec, count, CountVisit{visits.data()});
+    dynamic_for("skerry::test::visit", exec, count, CountVisit{visits});
     const bool is_right = download(exec, visits) == expected;
     CHECK(is_right);
   });

@@ -2,8 +2,10 @@
 #include "support/catch.hpp"
 
 #include <skerry/wsm5/wsm5.h>
-#include <skerry/core/kokkos_compat.hpp>
+#include <skerry/core/dispatch.hpp>
+#include <skerry/core/transfer.hpp>
 #include <skerry/grid/host_gridder.hpp>
+#include <skerry/mesh/mesh.hpp>
 #include <skerry/stream/stream.hpp>
 
 #include <array>
@@ -82,6 +84,20 @@ void snow_a_little(snow::detail::Runner& runner) {
   runner.finish();
 }
 
+void adapt_a_little(Backend backend) {
+  with_backend(backend, [](const auto& exec) {
+    for (const mesh::Hash hash :
+         {mesh::Hash::automatic, mesh::Hash::compact, mesh::Hash::perfect}) {
+      mesh::Mesh<std::decay_t<decltype(exec)>> grid(exec, Ranks(), {3, 2, 2}, 1, {hash});
+      const std::vector<mesh::Flag> flags(grid.owned(), mesh::refine);
+      overwrite(exec, grid.flags(), flags.data());
+      grid.adapt(exec);
+      grid.rebalance(exec);
+      grid.sum(exec, grid.field(0));
+    }
+  });
+}
+
 /// A day's work of each kind.
 class SmallEnsemble {
  public:
@@ -128,6 +144,8 @@ TEST_CASE("every kernel and View has a skerry label", "[core]") {
   step_a_little(backend, 60);
   snow_a_little(*small_basin(backend));
   SmallEnsemble(backend).step();
+  adapt_a_little(backend);
+  REQUIRE(Labels::kernels.count("skerry::mesh::remap") == 1);
   REQUIRE(Labels::kernels.count("skerry::runoff::route") == 1);
   REQUIRE(Labels::kernels.count("skerry::snow::add_to_zones") == 1);
   REQUIRE(Labels::kernels.count("skerry::grid::multiply_tiles") == 1);

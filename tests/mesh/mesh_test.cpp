@@ -26,7 +26,7 @@ struct Seen {
 
 struct Look {
   Topology topology;
-  Seen* seen;
+  Span<Seen> seen;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t c) const {
     seen[c] = {topology.i(c), topology.j(c), topology.level(c), topology.zone(c), {}};
@@ -37,7 +37,7 @@ struct Look {
 template <class Exec>
 std::vector<Seen> look(const Exec& exec, const Mesh<Exec>& grid) {
   const auto seen = uninitialized<Vector<Seen, Exec>>("test::seen", grid.size());
-  Kokkos::parallel_for("test::look", range(exec, grid.size()), Look{grid.topology(), seen.data()});
+  Kokkos::parallel_for("test::look", range(exec, grid.size()), Look{grid.topology(), seen});
   return download(exec, seen);
 }
 
@@ -148,6 +148,33 @@ TEST_CASE("random adaptation equals brute force", "[mesh]") {
                       [&](const Leaf& leaf) { return leaf.level == domain.max_level; }));
     CHECK_FALSE(grid.adapt(exec));
   });
+}
+
+TEST_CASE("an adapted mesh and its field equal Serial's, cell by cell", "[mesh]") {
+  FOR_EACH_BACKEND();
+  const auto adapted = [](const auto& exec) {
+    const Domain domain{7, 5, 4};
+    Mesh<std::decay_t<decltype(exec)>> grid(exec, ranks(), domain, 1);
+    std::vector<double> values(grid.owned());
+    for (std::size_t c = 0; c < values.size(); ++c)
+      values[c] = RandomSequence(2).uniform(grid.first_index() + c);
+    overwrite(exec, head(grid.field(0), grid.owned()), values.data());
+    for (int round = 0; round < 6; ++round) {
+      set_flags(exec, grid, random_flags(round, domain));
+      grid.adapt(exec, Remap::linear);
+    }
+    std::vector<std::int64_t> cells;
+    for (const Seen& c : look(exec, grid)) {
+      cells.insert(cells.end(), {c.i, c.j, c.level});
+      cells.insert(cells.end(), c.neighbour, c.neighbour + 4);
+    }
+    return std::pair(cells, download(exec, head(grid.field(0), grid.owned())));
+  };
+  const auto expected = with_backend(built_backends().back(), adapted);
+  const auto got = with_backend(backend, adapted);
+  CHECK(got.first == expected.first);
+  // Values near 1 take a few roundings a level, and fused multiply-adds may move them.
+  CHECK_THAT(got.second, Catch::Matchers::Approx(expected.second).epsilon(0).margin(1e-14));
 }
 
 TEST_CASE("every hash finds the neighbours of cells in any order", "[mesh]") {

@@ -13,5 +13,5 @@ foreach(suite ${_suites})
   skerry_add_test(package.${suite} sh "${PROJECT_SOURCE_DIR}/tests/cli/run_pytest.sh"
                   $<TARGET_FILE:skerry> "${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py")
   set_property(TEST package.${suite} APPEND PROPERTY ENVIRONMENT "SKERRY_CMAKE=${CMAKE_COMMAND}"
-               "SKERRY_BUILD=${PROJECT_BINARY_DIR}")
+               "SKERRY_BUILD=${PROJECT_BINARY_DIR}" ${SKERRY_MPI_TEST_ENVIRONMENT})
 endforeach()

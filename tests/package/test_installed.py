@@ -71,6 +71,22 @@ def test_the_examples_build_and_run(prefix, tmp_path):
     assert set(re.findall(r"example\.(\w+) .* Passed", said)) >= expected
 
 
+def test_a_new_module_gives_the_same_bits_on_one_rank_and_three(prefix, tmp_path):
+    source = shutil.copytree(ROOT / "examples/new_module", tmp_path / "plume")
+    assert len((source / "plume.cpp").read_text().splitlines()) < 150
+    configure(source, f"-Dskerry_ROOT={prefix}")
+    program = build(source) / "plume"
+    alone = run(program).split()
+    # 70 steps that each drift by 5 and have a variance of 12; 4 standard errors of 100,000.
+    assert float(alone[1]) == pytest.approx(650, abs=0.4)
+    assert float(alone[3]) == pytest.approx(840, abs=15)
+    if not INFO["mpi"]:
+        pytest.skip("it ran alone, but this build has no MPI")
+    shared = run(CACHE["MPIEXEC_EXECUTABLE"], "-n", "3", program).split()
+    assert shared[-9:-5] == alone[:4]
+    assert 50_000 < int(shared[-1]) < int(alone[-1])
+
+
 @pytest.mark.skipif(not HAS_FORTRAN, reason="no Fortran in this build")
 def test_a_fortran_project_in_double_needs_no_cxx(prefix, tmp_path):
     body = f"""

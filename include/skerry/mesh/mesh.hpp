@@ -24,7 +24,7 @@ struct Options {
 
 namespace detail {
 template <class Exec>
-struct Parts;
+struct MeshState;
 }
 
 /// An adaptive mesh in Morton order, with fields, shared among ranks. A rank numbers its own cells
@@ -86,7 +86,7 @@ class Mesh {
   std::vector<PhaseTime> timings() const;
 
  private:
-  std::shared_ptr<detail::Parts<Exec>> parts_;
+  std::shared_ptr<detail::MeshState<Exec>> state_;
 };
 
 }  // namespace skerry::mesh

@@ -1,9 +1,8 @@
 #pragma once
 
+#include <skerry/core/launch.hpp>
 #include <skerry/mesh/detail/morton.hpp>
 #include <skerry/mesh/setup.hpp>
-
-#include <Kokkos_Core.hpp>
 
 namespace skerry::mesh {
 
@@ -31,7 +30,7 @@ class Topology {
     return detail::gathered(place(cell) >> 1);
   }
   KOKKOS_FORCEINLINE_FUNCTION Zone zone(std::int64_t cell) const {
-    return zones_ != nullptr ? zones_[cell] : Zone::interior;
+    return zones_.size() != 0 ? zones_[cell] : Zone::interior;
   }
 
   /// As a share of a coarse cell's.
@@ -63,8 +62,9 @@ class Topology {
  private:
   friend struct detail::TopologyAccess;
 
-  Topology(const detail::Id* ids, const std::uint8_t* levels, const Zone* zones,
-           const std::int32_t* neighbours, std::int64_t stride, int max_level)
+  Topology(const Span<const detail::Id>& ids, const Span<const std::uint8_t>& levels,
+           const Span<const Zone>& zones, const Span<const std::int32_t>& neighbours,
+           std::int64_t stride, int max_level)
       : ids_(ids),
         levels_(levels),
         zones_(zones),
@@ -77,10 +77,10 @@ class Topology {
     return ids_[cell] >> (2 * (max_level_ - level(cell)) + 1);
   }
 
-  const detail::Id* ids_ = nullptr;
-  const std::uint8_t* levels_ = nullptr;
-  const Zone* zones_ = nullptr;
-  const std::int32_t* neighbours_ = nullptr;
+  Span<const detail::Id> ids_;
+  Span<const std::uint8_t> levels_;
+  Span<const Zone> zones_;
+  Span<const std::int32_t> neighbours_;
   std::int64_t stride_ = 0;
   int max_level_ = 0;
 };

@@ -9,8 +9,6 @@ struct Mesh {
   static constexpr bool gpu = is_gpu<Exec>;
   static constexpr int cells_a_bucket = 8;                ///< of the curve's directory, at least
   static constexpr int buckets_a_thread = gpu ? 1 : 512;  ///< that follow from one full search
-  static constexpr int terms_a_thread = gpu ? 32 : 4096;  ///< of an exact sum
-  static constexpr bool interleaves = gpu;                ///< those terms, so that loads coalesce
 
   // Of shallow water.
   using PredictorBounds = Kokkos::LaunchBounds<128, 5>;

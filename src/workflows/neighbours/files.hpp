@@ -3,7 +3,7 @@
 // NetCDF files of cells, which the ranks share in the file's order.
 
 #include "io/netcdf/writer.hpp"
-#include "mesh/survey.hpp"
+#include "mesh/neighbour_query.hpp"
 
 namespace skerry::workflows {
 

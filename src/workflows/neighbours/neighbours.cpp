@@ -81,12 +81,12 @@ class Job {
     ghosts_.emplace(request_.ghosts, variables, texts, domain_attributes(input_->domain()));
   }
 
-  std::unique_ptr<mesh::detail::Survey> find() const {
+  std::unique_ptr<mesh::detail::NeighbourQuery> find() const {
     return named_at(request_.input, [&] {
-      return make_survey(
+      return make_neighbour_query(
           session_.backend(), ranks_,
-          mesh::detail::SurveyRequest{input_->domain(), cells_, request_.hash,
-                                      !request_.ghosts.empty(), session_.is_timed()});
+          mesh::detail::QueryOptions{input_->domain(), cells_, request_.hash,
+                                     !request_.ghosts.empty(), session_.is_timed()});
     });
   }
 

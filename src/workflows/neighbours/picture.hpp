@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/plot/charts.hpp"
-#include "mesh/survey.hpp"
+#include "mesh/neighbour_query.hpp"
 
 namespace skerry::workflows {
 

@@ -2,10 +2,10 @@
 
 // A rank's own cells and fields, and how they come to lie in Morton order across the ranks.
 
-#include "mesh/courier.hpp"
+#include "mesh/functors.hpp"
 #include "mesh/keys.hpp"
 
-#include <skerry/core/require.hpp>
+#include <skerry/core/distributor.hpp>
 #include <skerry/core/sort.hpp>
 
 #include <algorithm>
@@ -13,7 +13,7 @@
 namespace skerry::mesh::detail {
 
 /// Each rank's first cell and first key, with one more for the end. Ranks cover all keys.
-struct Partition {
+struct RankOffsets {
   std::vector<std::int64_t> cells;
   std::vector<Key> keys;
 
@@ -28,8 +28,8 @@ struct Partition {
 
 /// Also counts the keys that are below the one before.
 struct FirstKeys {
-  const Id* ids;
-  Key* keys;
+  Span<const Id> ids;
+  Span<Key> keys;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k, std::int64_t& descents) const {
     keys[k] = first_key(ids[k]);
@@ -42,25 +42,25 @@ template <class T, class Exec>
 struct Swapped {
   Vector<T, Exec> now, next;
 
-  T* spare(const Exec& exec, std::int64_t count) {
+  Span<T> spare(const Exec& exec, std::int64_t count) {
     grow(exec, next, "skerry::mesh::column", count);
-    return next.data();
+    return head(next, count);
   }
 
   void swap() { std::swap(now, next); }
 };
 
 template <class Exec>
-class Share {
+class Partition {
  public:
-  Share(Communicator group, int field_count) : ranks(std::move(group)), fields(field_count) {}
+  Partition(Communicator group, int field_count) : ranks(std::move(group)), fields(field_count) {}
 
   Communicator ranks;
   std::int64_t owned = 0;
   Swapped<Id, Exec> ids;
   std::vector<Swapped<double, Exec>> fields;
-  Partition partition;
-  Distributor<Exec> courier;
+  RankOffsets offsets;
+  Distributor<Exec> distributor;
 
   /// Calls `change` for the ids and each field, and then makes the spares current.
   template <class Change>
@@ -74,23 +74,23 @@ class Share {
     owned = count;
   }
 
-  /// From any order and any shares, by sample sort. Collective.
+  /// From any order and any distribution, by sample sort. Collective.
   void sort(const Exec& exec, Key largest) {
     KeySorter<Exec, Key> sorter;
     sort_own(exec, sorter, largest);
     if (ranks.size() == 1) return;
     Vector<Key, Exec> bounds;
-    move(exec, route_by(exec, ranks, sorter.keys().data(), owned, splitters(exec, sorter.keys()),
-                        bounds));
+    migrate(exec,
+            plan_by_splitters(exec, ranks, sorter.keys(), splitters(exec, sorter.keys()), bounds));
     sort_own(exec, sorter, largest);
   }
 
   /// Collective.
-  void move(const Exec& exec, const CommunicationPlan& route) {
-    const std::int64_t count = route.received.back();
+  void migrate(const Exec& exec, const CommunicationPlan& plan) {
+    const std::int64_t count = plan.received.back();
     require_room(count);
     replace(count, [&](auto& column) {
-      courier.deliver(exec, ranks, route, column.now.data(), column.spare(exec, count));
+      distributor.migrate(exec, ranks, plan, column.now, column.spare(exec, count));
     });
   }
 
@@ -104,30 +104,30 @@ class Share {
     });
   }
 
-  /// To equal numbers of cells. `partition` must be up to date. Collective.
-  void even_out(const Exec& exec) {
+  /// To equal numbers of cells. `offsets` must be up to date. Collective.
+  void balance_load(const Exec& exec) {
     std::vector<std::int64_t> sent(ranks.size() + 1);
     for (int rank = 0; rank <= ranks.size(); ++rank) {
       sent[rank] = clamp<std::int64_t>(
-          share_start(partition.cells.back(), rank, ranks.size()) - partition.cells[ranks.rank()],
-          0, owned);
+          share_start(offsets.cells.back(), rank, ranks.size()) - offsets.cells[ranks.rank()], 0,
+          owned);
     }
-    move(exec, CommunicationPlan::plan(ranks, sent));
+    migrate(exec, CommunicationPlan::create(ranks, sent));
   }
 
   /// Collective.
-  void survey(const Exec& exec) {
-    partition = {{0, owned}, {0, end_of_keys}};
+  void update_offsets(const Exec& exec) {
+    offsets = {{0, owned}, {0, end_of_keys}};
     if (ranks.size() == 1) return;
     const auto all = ranks.gather_all(
         std::vector<Key>{static_cast<Key>(owned), owned > 0 ? first_key(id_at(exec, 0)) : 0});
-    partition = {{0}, std::vector<Key>(ranks.size() + 1, end_of_keys)};
+    offsets = {{0}, std::vector<Key>(ranks.size() + 1, end_of_keys)};
     for (const auto& other : all)
-      partition.cells.push_back(partition.cells.back() + static_cast<std::int64_t>(other[0]));
+      offsets.cells.push_back(offsets.cells.back() + static_cast<std::int64_t>(other[0]));
     for (int rank = ranks.size() - 1; rank >= 0; --rank) {
-      partition.keys[rank] = partition.cells[rank] == 0 ? 0
-                             : all[rank][0] > 0         ? all[rank][1]
-                                                        : partition.keys[rank + 1];
+      offsets.keys[rank] = offsets.cells[rank] == 0 ? 0
+                           : all[rank][0] > 0       ? all[rank][1]
+                                                    : offsets.keys[rank + 1];
     }
   }
 
@@ -139,13 +139,12 @@ class Share {
  private:
   void sort_own(const Exec& exec, KeySorter<Exec, Key>& sorter, Key largest) {
     std::int64_t descents = 0;
-    Kokkos::parallel_reduce("skerry::mesh::first_keys", range(exec, owned),
-                            FirstKeys{ids.now.data(), sorter.new_keys(owned).data()}, descents);
-    exec.fence();
+    par_reduce("skerry::mesh::first_keys", exec, owned, FirstKeys{ids.now, sorter.new_keys(owned)},
+               Kokkos::Sum<std::int64_t>(descents));
     if (descents == 0) return;
     sorter.sort(exec, largest);
     replace(owned, [&](auto& column) {
-      gather(exec, owned, column.now.data(), sorter.indices().data(), column.spare(exec, owned));
+      gather(exec, column.now, sorter.indices(), column.spare(exec, owned));
     });
     exec.fence();
   }
@@ -157,7 +156,7 @@ class Share {
     for (std::int64_t place = spacing / 2; place < owned; place += spacing) places.push_back(place);
     const auto own = uninitialized<Vector<Key, Exec>>("skerry::mesh::samples", places.size());
     const auto order = upload(exec, "skerry::mesh::places", places);
-    gather(exec, own.size(), keys.data(), order.data(), own.data());
+    gather(exec, keys, order, own);
     std::vector<Key> samples;
     for (const auto& other : ranks.gather_all(download(exec, own)))
       samples.insert(samples.end(), other.begin(), other.end());

@@ -1,12 +1,17 @@
 #pragma once
 
-#include "mesh/workspace.hpp"
+#include "mesh/functors.hpp"
 
 namespace skerry::mesh::detail {
 
 /// Where a search writes each cell's neighbours.
-struct Found {
-  std::int32_t* by_side[4];
+struct NeighbourArrays {
+  Span<std::int32_t> by_side[4];
+
+  static NeighbourArrays in(const Span<std::int32_t>& all, std::int64_t stride) {
+    return {{span(all, 0, stride), span(all, stride, stride), span(all, 2 * stride, stride),
+             span(all, 3 * stride, stride)}};
+  }
 };
 
 /// A table with a shorter way overloads this.
@@ -21,7 +26,7 @@ KOKKOS_FORCEINLINE_FUNCTION void look_up(const Table& table, std::int32_t index,
 template <class Table>
 struct Query {
   Table table;
-  Found found;
+  NeighbourArrays found;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
     std::int64_t uncounted = 0;
@@ -39,14 +44,12 @@ struct Query {
 /// Returns the mean probes for a neighbour if it `counts` them, which fences, and else 0.
 template <class Exec, class Table>
 double query(const char* label, const Exec& exec, std::int64_t cells, const Table& table,
-             const Found& found, bool counts) {
+             const NeighbourArrays& found, bool counts) {
   std::int64_t probes = 0;
   if (counts) {
-    Kokkos::parallel_reduce(label, range(exec, cells), Query<Table>{table, found},
-                            Kokkos::Sum<std::int64_t>(probes));
-    exec.fence();
+    par_reduce(label, exec, cells, Query<Table>{table, found}, Kokkos::Sum<std::int64_t>(probes));
   } else {
-    Kokkos::parallel_for(label, range(exec, cells), Query<Table>{table, found});
+    par_for(label, exec, cells, Query<Table>{table, found});
   }
   return static_cast<double>(probes) / static_cast<double>(4 * max<std::int64_t>(cells, 1));
 }

@@ -4,15 +4,15 @@
 // in the file as a field, and the answers come back by that.
 
 #include "mesh/forest.hpp"
-#include "mesh/survey.hpp"
+#include "mesh/neighbour_query.hpp"
 
 #include <optional>
 
 namespace skerry::mesh::detail {
 
 struct ListOrigins {
-  const double* origins;
-  std::uint32_t* keys;
+  Span<const double> origins;
+  Span<std::uint32_t> keys;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
     keys[cell] = static_cast<std::uint32_t>(origins[cell]);
@@ -21,7 +21,7 @@ struct ListOrigins {
 
 struct OriginOfNeighbour {
   Topology topology;
-  const double* origins;
+  Span<const double> origins;
   int side;
 
   KOKKOS_FORCEINLINE_FUNCTION std::int32_t operator()(std::int64_t cell) const {
@@ -33,7 +33,7 @@ struct OriginOfNeighbour {
 /// The distance in faces to the cells with origins from `first` up to `last`, if it is 1 or 2.
 struct LayerAround {
   Topology topology;
-  const double* origins;
+  Span<const double> origins;
   double first, last;
 
   KOKKOS_INLINE_FUNCTION std::int8_t operator()(std::int64_t cell) const {
@@ -55,8 +55,8 @@ struct LayerAround {
 template <class T, class Answer>
 struct AnswerInOrder {
   Answer answer;
-  const std::uint32_t* order;
-  T* answers;
+  Span<const std::uint32_t> order;
+  Span<T> answers;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const {
     answers[k] = answer(order[k]);
@@ -65,10 +65,10 @@ struct AnswerInOrder {
 
 template <class T>
 struct PutBack {
-  const T* answers;
-  const std::uint32_t* origins;
+  Span<const T> answers;
+  Span<const std::uint32_t> origins;
   std::int64_t first;
-  T* to;
+  Span<T> to;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const {
     to[origins[k] - first] = answers[k];
@@ -76,36 +76,34 @@ struct PutBack {
 };
 
 template <class Exec>
-class DeviceSurvey : public Survey {
+class DeviceNeighbourQuery : public NeighbourQuery {
  public:
-  DeviceSurvey(const Communicator& ranks, const SurveyRequest& request)
-      : count_(static_cast<std::int64_t>(request.cells.i.size())) {
-    const Cells<Exec> cells{upload(exec_, "skerry::mesh::i", request.cells.i),
-                            upload(exec_, "skerry::mesh::j", request.cells.j),
-                            upload(exec_, "skerry::mesh::level", request.cells.level)};
+  DeviceNeighbourQuery(const Communicator& ranks, const QueryOptions& options)
+      : count_(static_cast<std::int64_t>(options.cells.i.size())) {
+    const Cells<Exec> cells{upload(exec_, "skerry::mesh::i", options.cells.i),
+                            upload(exec_, "skerry::mesh::j", options.cells.j),
+                            upload(exec_, "skerry::mesh::level", options.cells.level)};
     const std::int64_t total = ranks.sum(count_);
     first_ = share_start(total, ranks.rank(), ranks.size());
     const bool is_alone = ranks.size() == 1;
     std::vector<Column<Exec, const double>> origins;
-    if (!is_alone || request.needs_ghosts) {
+    if (!is_alone || options.needs_ghosts) {
       const auto own = uninitialized<Column<Exec, double>>("skerry::mesh::origins", count_);
-      Kokkos::parallel_for("skerry::mesh::count_origins", range(exec_, count_),
-                           CountFrom<double>{own.data(), first_});
+      par_for("skerry::mesh::count_origins", exec_, count_, CountFrom<double>{own, first_});
       origins.push_back(own);
     }
     Forest<Exec>& forest =
-        forest_.emplace(exec_, ranks, request.domain, cells, origins,
-                        Options{is_alone ? Hash::automatic : request.hash, request.is_timed});
+        forest_.emplace(exec_, ranks, options.domain, cells, origins,
+                        Options{is_alone ? Hash::automatic : options.hash, options.is_timed});
     report = forest.report();
     if (!origins.empty()) plan_return();
     if (!is_alone) return;
     // The file's own order serves, and shows what the method does with it.
     direct_ = uninitialized<Vector<std::int32_t, Exec>>("skerry::mesh::neighbours", 4 * count_);
-    std::int32_t* to = direct_.data();
     Finder<Exec> finder;
-    report = finder.find(exec_, request.domain, list_of(request.domain, cells), count_,
-                         {{to, to + count_, to + 2 * count_, to + 3 * count_}}, request.hash, false,
-                         forest.timers, true);
+    report =
+        finder.find(exec_, options.domain, list_of(options.domain, cells), count_,
+                    NeighbourArrays::in(direct_, count_), options.hash, false, forest.timers, true);
   }
 
   const std::vector<std::int32_t>& neighbours(int side) override {
@@ -141,17 +139,15 @@ class DeviceSurvey : public Survey {
     const Communicator& ranks = forest.ranks();
     forest.exchange(exec_, std::vector{forest.field(0)});
     forest.timers.time(exec_, Phase::sorting, [&] {
-      Kokkos::parallel_for(
-          "skerry::mesh::list_origins", range(exec_, forest.owned()),
-          ListOrigins{forest.field(0), by_origin_.new_keys(forest.owned()).data()});
+      par_for("skerry::mesh::list_origins", exec_, forest.owned(),
+              ListOrigins{forest.field(0), by_origin_.new_keys(forest.owned())});
       by_origin_.sort(exec_, static_cast<std::uint32_t>(forest.total()));
       std::vector<std::uint32_t> bounds(ranks.size());
       for (int rank = 0; rank < ranks.size(); ++rank)
         bounds[rank] = static_cast<std::uint32_t>(share_start(forest.total(), rank, ranks.size()));
-      route_ = route_by(exec_, ranks, by_origin_.keys().data(), forest.owned(), bounds, arriving_);
+      plan_ = plan_by_splitters(exec_, ranks, by_origin_.keys(), bounds, arriving_);
       reserve(arriving_, "skerry::mesh::origins", count_);
-      forest.share.courier.deliver(exec_, ranks, route_, by_origin_.keys().data(),
-                                   arriving_.data());
+      forest.partition.distributor.migrate(exec_, ranks, plan_, by_origin_.keys(), arriving_);
     });
   }
 
@@ -160,12 +156,11 @@ class DeviceSurvey : public Survey {
     const auto sent = uninitialized<Vector<T, Exec>>("skerry::mesh::answers", forest_->owned());
     const auto arrived = uninitialized<Vector<T, Exec>>("skerry::mesh::answers", count_);
     const auto ordered = uninitialized<Vector<T, Exec>>("skerry::mesh::answers", count_);
-    Kokkos::parallel_for(
-        "skerry::mesh::answer", range(exec_, sent.size()),
-        AnswerInOrder<T, Answer>{answer, by_origin_.indices().data(), sent.data()});
-    forest_->share.courier.deliver(exec_, forest_->ranks(), route_, sent.data(), arrived.data());
-    Kokkos::parallel_for("skerry::mesh::put_back", range(exec_, count_),
-                         PutBack<T>{arrived.data(), arriving_.data(), first_, ordered.data()});
+    par_for("skerry::mesh::answer", exec_, sent.size(),
+            AnswerInOrder<T, Answer>{answer, by_origin_.indices(), sent});
+    forest_->partition.distributor.migrate(exec_, forest_->ranks(), plan_, sent, arrived);
+    par_for("skerry::mesh::put_back", exec_, count_,
+            PutBack<T>{arrived, arriving_, first_, ordered});
     return download(exec_, ordered);
   }
 
@@ -175,16 +170,17 @@ class DeviceSurvey : public Survey {
   Vector<std::int32_t, Exec> direct_;
   std::vector<std::int32_t> one_side_;  ///< kept, since fresh pages cost more than the copy
   KeySorter<Exec, std::uint32_t> by_origin_;
-  CommunicationPlan route_;
+  CommunicationPlan plan_;
   Vector<std::uint32_t, Exec> arriving_;
 };
 
 template <class Exec>
-std::unique_ptr<Survey> make_survey_on(const Communicator& ranks, const SurveyRequest& request) {
-  return std::make_unique<DeviceSurvey<Exec>>(ranks, request);
+std::unique_ptr<NeighbourQuery> make_neighbour_query_on(const Communicator& ranks,
+                                                        const QueryOptions& options) {
+  return std::make_unique<DeviceNeighbourQuery<Exec>>(ranks, options);
 }
 
-template std::unique_ptr<Survey> make_survey_on<SKERRY_EXEC>(const Communicator&,
-                                                             const SurveyRequest&);
+template std::unique_ptr<NeighbourQuery> make_neighbour_query_on<SKERRY_EXEC>(const Communicator&,
+                                                                              const QueryOptions&);
 
 }  // namespace skerry::mesh::detail

@@ -15,9 +15,9 @@ struct HostCells {
   std::vector<std::int32_t> i, j, level;
 };
 
-class Survey {
+class NeighbourQuery {
  public:
-  virtual ~Survey() = default;
+  virtual ~NeighbourQuery() = default;
 
   // Each is collective.
 
@@ -32,7 +32,7 @@ class Survey {
   HashReport report;
 };
 
-struct SurveyRequest {
+struct QueryOptions {
   Domain domain;
   const HostCells& cells;
   Hash hash;
@@ -41,10 +41,11 @@ struct SurveyRequest {
 
 /// Defined for each enabled execution space.
 template <class Exec>
-std::unique_ptr<Survey> make_survey_on(const Communicator& ranks, const SurveyRequest& request);
+std::unique_ptr<NeighbourQuery> make_neighbour_query_on(const Communicator& ranks,
+                                                        const QueryOptions& options);
 
 /// Every rank throws InputError for an invalid mesh. Collective.
-std::unique_ptr<Survey> make_survey(Backend backend, const Communicator& ranks,
-                                    const SurveyRequest& request);
+std::unique_ptr<NeighbourQuery> make_neighbour_query(Backend backend, const Communicator& ranks,
+                                                     const QueryOptions& options);
 
 }  // namespace skerry::mesh::detail

@@ -1,0 +1,17 @@
+// A build without a GPU backend.
+
+#include "core/backend/gpu.hpp"
+#include "core/gpu_memory.hpp"
+
+namespace skerry {
+
+GpuSurvey survey_gpus() { return {}; }
+Processor describe_running_gpu() { return {}; }
+std::string gpu_toolkit() { return ""; }
+MemoryKind memory_kind(const void* /*address*/) { return MemoryKind::ordinary; }
+void pin(void* /*address*/, std::size_t /*bytes*/) {}
+void unpin(void* /*address*/) {}
+void use_kokkos_gpu_on_this_thread() {}
+void wait_for_gpu() {}
+
+}  // namespace skerry
