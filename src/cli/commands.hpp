@@ -34,6 +34,17 @@ std::string full_name(const CLI::App& flags);
 /// The parsed subcommand for an output's history, without the flags that leave its content alone.
 std::string recorded_command(const CLI::App& flags);
 
+/// For a subcommand that is one job, whose outputs record the command.
+template <class Options>
+Command with_job(CLI::App* flags, const std::shared_ptr<Options>& options,
+                 Result (*run)(Session&, const Options&)) {
+  return with_session(flags, [=](Session& session) {
+    require_option(!options->output.empty(), "--output: the name is empty");
+    options->command = recorded_command(*flags);
+    run(session, *options);
+  });
+}
+
 /// Adds --precision. `precision` keeps its value unless the flag is given.
 template <class Target>
 CLI::Option* add_precision(CLI::App& command, Target& precision, const std::string& help) {

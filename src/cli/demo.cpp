@@ -1,11 +1,11 @@
+#include <skerry/workflows/cube.hpp>
+#include <skerry/workflows/microphysics.hpp>
 #include "cli/commands.hpp"
 #include "core/config.hpp"
 #include "io/output_file.hpp"
-#include "workflows/bandwidth/run.hpp"
-#include "workflows/cube/request.hpp"
+#include "workflows/bandwidth/report.hpp"
 #include "workflows/ensemble/request.hpp"
 #include "workflows/flood/request.hpp"
-#include "workflows/microphysics/request.hpp"
 #include "workflows/snow/example_deck.hpp"
 #include "workflows/snow/request.hpp"
 
@@ -19,11 +19,11 @@ using Folder = std::filesystem::path;
 
 #if SKERRY_ENABLE_STREAM
 void demo_stream(Session& session, const Folder& folder) {
-  StreamRequest request;
-  request.options.repeats = 5;
-  request.options.kernels = {stream::Kernel::copy, stream::Kernel::triad, stream::Kernel::dot};
+  BandwidthOptions request;
+  request.repeats = 5;
+  request.kernels = {"copy", "triad", "dot"};
   request.plot = folder / "stream.png";
-  const StreamReport report = run_stream(session, request);
+  const StreamReport report = measure_bandwidth(session, request);
   session.on_root([&] { io::write_file(folder / "stream.json", as_json(report)); });
   session.say(as_text(report) + "Wrote     " + (folder / "stream.json").string() + "\nWrote     " +
               request.plot);
@@ -32,7 +32,7 @@ void demo_stream(Session& session, const Folder& folder) {
 
 #if SKERRY_ENABLE_GRID
 void demo_grid(Session& session, const Folder& folder) {
-  GridRequest request;
+  CubeOptions request;
   request.inputs = {folder / "grid_input.fits"};
   request.output = folder / "grid_cube.fits";
   request.plot = folder / "grid.png";
@@ -40,13 +40,13 @@ void demo_grid(Session& session, const Folder& folder) {
   session.on_root([&] { write_demo_observation(request.inputs[0]); });
   session.end_phase("simulate");
   session.say("Simulated " + request.inputs[0]);
-  run_grid(session, request);
+  run_cube(session, request);
 }
 #endif
 
 #if SKERRY_ENABLE_WSM5
 void demo_wsm5(Session& session, const Folder& folder) {
-  Wsm5Request request;
+  MicrophysicsOptions request;
   request.input = folder / "wsm5_input.nc";
   request.output = folder / "wsm5.nc";
   request.plot = folder / "wsm5.png";
@@ -55,7 +55,7 @@ void demo_wsm5(Session& session, const Folder& folder) {
   session.on_root([&] { write_demo_weather(request.input); });
   session.end_phase("simulate");
   session.say("Simulated " + request.input);
-  run_wsm5(session, request);
+  run_microphysics(session, request);
 }
 #endif
 

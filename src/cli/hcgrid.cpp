@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
-#include "io/output_file.hpp"
-#include "workflows/cube/setup.hpp"
+#include "workflows/cube/beam.hpp"
+
+#include <skerry/workflows/cube.hpp>
 
 #include <memory>
 
@@ -10,7 +11,7 @@ namespace {
 struct Flags {
   std::string folder, id, input, target, output, sorted;
   double beam_arcsec = 300;
-  GridRequest request;
+  CubeOptions options;
 
   std::string file(const std::string& stem) const {
     return stem.empty() ? "" : folder + stem + id + ".fits";
@@ -18,27 +19,22 @@ struct Flags {
 };
 
 void run_hcgrid(Session& session, const Flags& flags, const std::string& command) {
+  require_positive("--beam_size", flags.beam_arcsec);
   const double sigma = flags.beam_arcsec / 3600 / fwhm_per_sigma;
-  GridRequest request = flags.request;
-  request.inputs = {flags.file(flags.input)};
-  request.target = flags.file(flags.target);
-  request.output = flags.file(flags.output);
-  request.kernel = "gauss1d";
-  request.kernel_parameters = {sigma};
-  request.support = 5 * sigma;
-  request.selection.equal_weights = true;
-  request.precision = Precision::float64;
-  request.no_beam_scale = true;
-  request.as_hcgrid = true;
-  request.command = command;
-  if (flags.sorted.empty()) return run_grid(session, request);
-  const std::string sorted = flags.file(flags.sorted);
-  session.ranks().together([&] {
-    io::require_distinct({request.output, request.plot, sorted},
-                         {request.inputs[0], request.target});
-  });
-  write_sorted_input(session, request.inputs[0], sorted, sigma,
-                     [&] { run_grid(session, request); });
+  CubeOptions options = flags.options;
+  options.inputs = {flags.file(flags.input)};
+  options.target = flags.file(flags.target);
+  options.output = flags.file(flags.output);
+  options.kernel = "gauss1d";
+  options.kernel_parameters = {sigma};
+  options.support = 5 * sigma;
+  options.equal_weights = true;
+  options.precision = Precision::float64;
+  options.no_beam_scale = true;
+  options.as_hcgrid = true;
+  options.command = command;
+  options.sorted_file = flags.file(flags.sorted);
+  run_cube(session, options);
 }
 
 }  // namespace
@@ -54,10 +50,9 @@ Command add_hcgrid(CLI::App& app) {
   command->add_option("--sorted_file", flags->sorted,
                       "Stem: also write the input in HEALPix order");
   command->add_option("--beam_size", flags->beam_arcsec, "The kernel's FWHM [arcsec]")
-      ->check(positive())
       ->capture_default_str();
-  command->add_option("--plot", flags->request.plot, "Draw the map")->type_name("FILE.png");
-  command->add_option("--memory-limit", flags->request.memory_limit, "For each rank, such as 2GB")
+  command->add_option("--plot", flags->options.plot, "Draw the map")->type_name("FILE.png");
+  command->add_option("--memory-limit", flags->options.memory_limit, "For each rank, such as 2GB")
       ->transform(byte_size())
       ->type_name("SIZE");
   for (const char* name :

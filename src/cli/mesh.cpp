@@ -1,6 +1,6 @@
+#include <skerry/workflows/neighbours.hpp>
 #include "cli/commands.hpp"
 #include "workflows/flood/request.hpp"
-#include "workflows/neighbours/request.hpp"
 
 #include <memory>
 
@@ -11,40 +11,19 @@ Command add_neighbours(CLI::App& mesh) {
   CLI::App* command =
       mesh.add_subcommand("neighbors", "Check a mesh, and find each cell's neighbours")
           ->alias("neighbours");
-  const auto request = std::make_shared<NeighboursRequest>();
+  const auto options = std::make_shared<NeighboursOptions>();
   command
-      ->add_option("IN.nc", request->input, "With i, j, level and the attributes nx, ny, max_level")
+      ->add_option("IN.nc", options->input, "With i, j, level and the attributes nx, ny, max_level")
       ->required();
-  command->add_option("-o,--output", request->output)->required()->type_name("OUT.nc");
-  command
-      ->add_option_function<std::string>(
-          "--hash",
-          [request](const std::string& name) {
-            request->hash = name == "perfect"   ? mesh::Hash::perfect
-                            : name == "compact" ? mesh::Hash::compact
-                                                : mesh::Hash::automatic;
-          },
-          "Default: auto")
-      ->check(CLI::IsMember({"auto", "perfect", "compact"}));
-  command->add_option("--ghosts", request->ghosts, "Write ghost_layer(rank, cell)")
+  command->add_option("-o,--output", options->output)->required()->type_name("OUT.nc");
+  command->add_option("--hash", options->hash, "auto (default), perfect or compact");
+  command->add_option("--ghosts", options->ghosts, "Write ghost_layer(rank, cell)")
       ->type_name("FILE.nc");
-  command
-      ->add_option("--ranks", request->ranks,
-                   "Take the file as shared by this many (default: those of the run)")
-      ->check(CLI::Range(1, 1000000));
-  CLI::Option* plot =
-      command->add_option("--plot", request->plot, "Draw the cells")->type_name("FILE.png");
-  command
-      ->add_option_function<std::string>(
-          "--plot-by",
-          [request](const std::string& name) { request->colours_ranks = name == "rank"; },
-          "Default: level")
-      ->check(CLI::IsMember({"level", "rank"}))
-      ->needs(plot);
-  return with_session(command, [request, command](Session& session) {
-    request->command = recorded_command(*command);
-    find_neighbours(session, *request);
-  });
+  command->add_option("--ranks", options->ranks,
+                      "Take the file as shared by this many (default: those of the run)");
+  command->add_option("--plot", options->plot, "Draw the cells")->type_name("FILE.png");
+  command->add_option("--plot-by", options->plot_by, "level (default) or rank");
+  return with_job(command, options, run_neighbours);
 }
 
 Command add_run(CLI::App& mesh) {

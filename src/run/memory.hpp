@@ -16,4 +16,11 @@ inline void require_memory(const Processor& processor, double bytes, const std::
               " is free; " + remedy);
 }
 
+/// The same on the host, for arrays that a job returns.
+inline void require_result_memory(double bytes) {
+  Processor host;
+  host.free_bytes = free_host_bytes();
+  require_memory(host, bytes, "the arrays to return", "name an output file");
+}
+
 }  // namespace skerry::workflows

@@ -1,8 +1,8 @@
+#include <skerry/workflows/cube.hpp>
 #include "io/fits/rows.hpp"
 #include "io/text_file.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
-#include "workflows/cube/request.hpp"
 
 #include <cmath>
 #include <sstream>
@@ -17,8 +17,8 @@ std::vector<std::string> reference_cases() {
   return lines;
 }
 
-workflows::GridRequest parse_case(std::istream& words) {
-  workflows::GridRequest request;
+workflows::CubeOptions parse_case(std::istream& words) {
+  workflows::CubeOptions request;
   std::string value;
   words >> value;
   request.inputs = {data_file("grid/" + value)};
@@ -72,14 +72,14 @@ TEST_CASE("the reference cases match cygrid", "[grid][files]") {
   DYNAMIC_SECTION(name) {
     CAPTURE(precision, memory_limit);
     const Folder folder;
-    workflows::GridRequest request = parse_case(words);
+    workflows::CubeOptions request = parse_case(words);
     request.output = folder.file("out.fits");
     request.precision = precision;
     request.memory_limit = memory_limit;
     workflows::SessionOptions options;
     options.backend = to_string(backend);
     workflows::Session session(options);
-    run_grid(session, request);
+    run_cube(session, request);
 
     const io::fits::File got(request.output);
     const io::fits::File expected(data_file("grid/" + name + ".expected.fits"));
@@ -100,8 +100,8 @@ TEST_CASE("the sorted input is in HCGrid's order", "[grid][files]") {
   FOR_EACH_BACKEND();
   const Folder folder;
   workflows::SessionOptions options;
-    options.backend = to_string(backend);
-    workflows::Session session(options);
+  options.backend = to_string(backend);
+  workflows::Session session(options);
   write_sorted_input(session, data_file("grid/hcgrid_input1.fits"), folder.file("sorted.fits"),
                      0.03538840835, [] {});
   const bool same = contents(folder.file("sorted.fits")) ==

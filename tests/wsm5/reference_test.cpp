@@ -1,7 +1,7 @@
+#include <skerry/workflows/microphysics.hpp>
 #include "io/netcdf/reader.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
-#include "workflows/microphysics/request.hpp"
 
 #include <cfenv>
 #include <cmath>
@@ -92,7 +92,7 @@ TEST_CASE("the WSM5 cases match WRF, and Serial", "[wsm5][files]") {
   FOR_EACH_BACKEND();
   REQUIRE(reference_cases().size() == 24);
   std::istringstream words(GENERATE(from_range(reference_cases())));
-  workflows::Wsm5Request request;
+  workflows::MicrophysicsOptions request;
   std::string name;
   std::string precision;
   words >> name >> request.dt.emplace() >> request.steps >> precision;
@@ -106,7 +106,7 @@ TEST_CASE("the WSM5 cases match WRF, and Serial", "[wsm5][files]") {
     options.backend = to_string(chosen);
     workflows::Session session(options);
     std::feclearexcept(FE_ALL_EXCEPT);
-    run_wsm5(session, request);
+    run_microphysics(session, request);
     CHECK(std::fetestexcept(FE_DIVBYZERO | FE_INVALID) == 0);  // a debugging WRF would trap them
     return request.output;
   };

@@ -1,10 +1,11 @@
+#include "workflows/bandwidth/report.hpp"
 #include "core/text.hpp"
-#include "workflows/bandwidth/run.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace skerry::workflows {
@@ -18,7 +19,7 @@ constexpr const char* disclaimer =
     "a variant of McCalpin's STREAM; these are not official STREAM benchmark results";
 
 const char* precision_name(const StreamReport& report) {
-  return report.request.options.precision == Precision::float32 ? "single" : "double";
+  return report.options.precision == Precision::float32 ? "single" : "double";
 }
 
 double fastest(const Timing& timing) {
@@ -39,7 +40,7 @@ std::optional<double> percent_of_peak(const StreamReport& report, const Timing& 
 
 /// The kernel that stands for the run: Triad, if it ran.
 stream::Kernel headline_kernel(const StreamReport& report) {
-  const auto& kernels = report.request.options.kernels;
+  const auto& kernels = report.options.kernels;
   const bool has_triad = std::count(kernels.begin(), kernels.end(), stream::Kernel::triad) > 0;
   return has_triad ? stream::Kernel::triad : kernels.front();
 }
@@ -60,7 +61,7 @@ std::string kernel_table(const StreamReport& report) {
   const Total* headline = nullptr;
   for (const Total& total : report.totals) {
     const Timing& timing = total.slowest;
-    if (timing.size != report.request.options.size) continue;
+    if (timing.size != report.options.size) continue;
     const auto percent = percent_of_peak(report, timing);
     text +=
         fmt::format("{:7}{:9}{:11.1f}{:>9}{:11.4f}{:11.4f}{:11.4f}{}\n", to_string(timing.kernel),
@@ -82,7 +83,7 @@ std::string kernel_table(const StreamReport& report) {
 }
 
 std::string sweep_table(const StreamReport& report) {
-  const stream::Options& options = report.request.options;
+  const stream::Options& options = report.options;
   std::string text = fmt::format("\nGB/s by size, better variant (* fits in cache)\n{:>12}{:>10} ",
                                  "elements", "an array");
   for (const stream::Kernel kernel : options.kernels)
@@ -149,28 +150,8 @@ Json result_row(const StreamReport& report, const Total& total) {
           {"fits_in_cache", timing.size <= report.cache_resident_size()}};
 }
 
-}  // namespace
-
-std::string as_text(const StreamReport& report) {
-  const stream::Options& options = report.request.options;
-  const int threads = report.processor.threads;
-  std::string text = fmt::format(
-      "skerry {} stream: {}.\nDevice     {}\nBackend    {}{}, {} rank(s), Kokkos {}\n"
-      "Arrays     3 x {} elements in {} precision, {} each, a rank\n"
-      "Repeats    {} (the first is dropped)\n",
-      version(), disclaimer, report.processor.name, to_string(report.backend),
-      threads > 0 ? fmt::format(", {} thread(s)", threads) : "", report.rank_places.size(),
-      this_build().kokkos_version, options.size, precision_name(report),
-      bytes_text(report.array_bytes(options.size)), options.repeats);
-  text += kernel_table(report);
-  if (report.request.sweep) text += sweep_table(report);
-  if (report.request.transfers) text += transfer_table(report);
-  if (report.request.scaling) text += scaling_table(report);
-  return text + "\nVerification passed.\n";
-}
-
-std::string as_json(const StreamReport& report) {
-  const stream::Options& options = report.request.options;
+Json json_of(const StreamReport& report) {
+  const stream::Options& options = report.options;
   Json json = {{"schema_version", 1},
                {"benchmark", disclaimer},
                {"version", version()},
@@ -192,12 +173,12 @@ std::string as_json(const StreamReport& report) {
     for (const double rate : total.rank_bytes_per_s) row["rank_gb_per_s"].push_back(rate / 1e9);
     json["results"].push_back(row);
   }
-  if (report.request.sweep) {
+  if (report.asked.sweep) {
     json["sweep"] = {{"kernel", to_string(headline_kernel(report))},
                      {"size_at_50_percent", size_reaching(report, 0.5)},
                      {"size_at_90_percent", size_reaching(report, 0.9)}};
   }
-  if (report.request.transfers) json["transfers"] = Json::array();
+  if (report.asked.transfers) json["transfers"] = Json::array();
   for (const stream::Transfer& transfer : report.transfers) {
     json["transfers"].push_back(
         {{"name", transfer.name},
@@ -212,7 +193,62 @@ std::string as_json(const StreamReport& report) {
                                {"speedup", speedup(report, row)},
                                {"efficiency", speedup(report, row) / row.ranks}});
   }
-  return json.dump(2) + "\n";
+  return json;
+}
+
+/// Turns JSON's rows into a variable for each key. null becomes NaN, and a list a second dimension.
+void add_columns(Result& result, const std::string& table, const Json& rows) {
+  for (const auto& [key, first] : rows[0].items()) {
+    std::vector<std::pair<std::string, std::int64_t>> dimensions = {{table, rows.size()}};
+    if (first.is_array())
+      dimensions.emplace_back(key == "samples_s" ? "pass" : "rank", first.size());
+    Json column;
+    for (const Json& row : rows) {
+      for (const Json& value : row[key].is_array() ? row[key] : Json::array({row[key]}))
+        column.push_back(value.is_null()      ? Json(NAN)
+                         : value.is_boolean() ? Json(value ? 1 : 0)
+                                              : value);
+    }
+    using Values = Variable::Values;
+    result.add(table == "results" ? key : fmt::format("{}_{}", table, key), dimensions,
+               first.is_string()             ? Values(column.get<std::vector<std::string>>())
+               : column[0].is_number_float() ? Values(column.get<std::vector<double>>())
+                                             : Values(column.get<std::vector<std::int64_t>>()));
+  }
+}
+
+}  // namespace
+
+std::string as_text(const StreamReport& report) {
+  const stream::Options& options = report.options;
+  const int threads = report.processor.threads;
+  std::string text = fmt::format(
+      "skerry {} stream: {}.\nDevice     {}\nBackend    {}{}, {} rank(s), Kokkos {}\n"
+      "Arrays     3 x {} elements in {} precision, {} each, a rank\n"
+      "Repeats    {} (the first is dropped)\n",
+      version(), disclaimer, report.processor.name, to_string(report.backend),
+      threads > 0 ? fmt::format(", {} thread(s)", threads) : "", report.rank_places.size(),
+      this_build().kokkos_version, options.size, precision_name(report),
+      bytes_text(report.array_bytes(options.size)), options.repeats);
+  text += kernel_table(report);
+  if (report.asked.sweep) text += sweep_table(report);
+  if (report.asked.transfers) text += transfer_table(report);
+  if (report.asked.scaling) text += scaling_table(report);
+  return text + "\nVerification passed.\n";
+}
+
+std::string as_json(const StreamReport& report) { return json_of(report).dump(2) + "\n"; }
+
+Result run_bandwidth(Session& session, const BandwidthOptions& options) {
+  const Json json = json_of(measure_bandwidth(session, options));
+  Result result;
+  for (const auto& [name, entry] : json.items()) {
+    if (entry.is_string()) result.attributes[name] = entry.get<std::string>();
+    if (entry.is_number()) result.attributes[name] = entry.get<double>();
+    if (session.is_root() && entry.is_array() && !entry.empty() && entry[0].is_object())
+      add_columns(result, name, entry);
+  }
+  return result;
 }
 
 std::string as_csv(const StreamReport& report) {

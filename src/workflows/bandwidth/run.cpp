@@ -1,4 +1,4 @@
-#include "workflows/bandwidth/run.hpp"
+#include "workflows/bandwidth/report.hpp"
 
 #include "io/plot/charts.hpp"
 
@@ -62,38 +62,55 @@ io::plot::Canvas draw_rates(const StreamReport& report) {
   return draw(chart);
 }
 
+stream::Options validated(const BandwidthOptions& asked) {
+  if (asked.size != 0) require_within("--size", asked.size, 1, 0x1p60);
+  require_within("--repeats", asked.repeats, 2, 1e6);
+  stream::Options options{asked.size, asked.precision, asked.repeats};
+  const std::string variant =
+      require_choice("--variant", asked.variant, {"range", "strided", "all"});
+  if (variant == "range") options.variants = {stream::Variant::range};
+  if (variant == "strided") options.variants = {stream::Variant::strided};
+  std::set<std::string> names;
+  for (const std::string& name : asked.kernels)
+    names.insert(require_choice("--kernels", name, {"copy", "scale", "add", "triad", "dot"}));
+  const auto is_unwanted = [&](stream::Kernel kernel) {
+    return !names.empty() && names.count(to_string(kernel)) == 0;
+  };
+  options.kernels.erase(std::remove_if(options.kernels.begin(), options.kernels.end(), is_unwanted),
+                        options.kernels.end());
+  return options;
+}
+
 }  // namespace
 
-StreamReport run_stream(Session& session, const StreamRequest& request) {
+StreamReport measure_bandwidth(Session& session, const BandwidthOptions& asked) {
+  StreamReport report;
+  stream::Options& options = report.options = validated(asked);
   const Communicator& ranks = session.ranks();
   std::optional<io::OutputFile> plot;
-  ranks.together([&] {
-    if (session.is_root() && !request.plot.empty()) plot.emplace(request.plot);
-  });
+  if (!asked.plot.empty()) session.on_root([&] { plot.emplace(asked.plot); });
 
-  StreamReport report;
-  report.request = request;
-  report.request.sweep = request.sweep || !request.plot.empty();
+  report.asked = asked;
+  report.asked.sweep = asked.sweep || !asked.plot.empty();
   report.backend = session.backend();
   const Processor& processor = report.processor = processor_share(report.backend, ranks);
-  stream::Options& options = report.request.options;
   if (options.size == 0)
     options.size = ranks.min(stream::default_size(processor, options.precision));
   report.rank_places = ranks.gather_all(
       host_name() + (processor.device < 0 ? "" : fmt::format(", GPU {}", processor.device)));
 
-  report.totals = stream::add_up(report.request.sweep
-                                     ? stream::sweep_sizes(report.backend, options, ranks)
-                                     : stream::measure_together(report.backend, options, ranks),
-                                 ranks);
+  report.totals =
+      stream::add_up(report.asked.sweep ? stream::sweep_sizes(report.backend, options, ranks)
+                                        : stream::measure_together(report.backend, options, ranks),
+                     ranks);
   session.end_phase("kernels");
-  if (request.scaling) {
+  session.stop_if_requested();
+  if (asked.scaling) {
     report.scaling = measure_scaling(session, options);
     session.end_phase("scaling");
   }
-  if (request.transfers) {
-    ranks.together([&] {
-      if (!session.is_root()) return;
+  if (asked.transfers) {
+    session.on_root([&] {
       report.transfers = stream::measure_transfers(
           report.backend, std::min(report.array_bytes(options.size), largest_transfer_bytes),
           options.repeats);

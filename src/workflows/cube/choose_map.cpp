@@ -93,26 +93,26 @@ io::sky::Frame with_fits_axes(io::sky::Frame frame) {
 
 }  // namespace
 
-io::fits::Header choose_map(const GridRequest& request, const io::sky::Observation& observation,
+io::fits::Header choose_map(const CubeOptions& options, const io::sky::Observation& observation,
                             double pixel) {
   const std::vector<double> centre =
-      request.centre.empty() ? mean_position(observation) : request.centre;
+      options.centre.empty() ? mean_position(observation) : options.centre;
   SKERRY_REQUIRE(std::isfinite(centre[0]) && std::fabs(centre[1]) <= 90,
                  "--mapcenter: (" << centre[0] << ", " << centre[1] << ") is not on the sky");
   const io::sky::Frame frame = with_fits_axes(observation.frame());
   const auto header_for = [&](std::int64_t width, std::int64_t height) {
-    const bool equatorial_origin = request.projection == "SFL";
+    const bool equatorial_origin = options.projection == "SFL";
     io::fits::Header header("the chosen map");
     header.set_integer("NAXIS1", width);
     header.set_integer("NAXIS2", height);
-    header.set_text("CTYPE1", fmt::format("{:-<5}{}", frame.longitude, request.projection));
-    header.set_text("CTYPE2", fmt::format("{:-<5}{}", frame.latitude(), request.projection));
+    header.set_text("CTYPE1", fmt::format("{:-<5}{}", frame.longitude, options.projection));
+    header.set_text("CTYPE2", fmt::format("{:-<5}{}", frame.latitude(), options.projection));
     header.set_text("CUNIT1", "deg");
     header.set_text("CUNIT2", "deg");
     header.set_number("CRVAL1", centre[0]);
     header.set_number("CRVAL2", equatorial_origin ? 0 : centre[1]);
     // With --size, gbtgridder's reference pixel, which is half a pixel from the middle.
-    const double off_middle = request.size.empty() ? 0 : 0.5;
+    const double off_middle = options.size.empty() ? 0 : 0.5;
     header.set_number("CRPIX1", static_cast<double>(width + 1) / 2 - off_middle);
     header.set_number("CRPIX2",
                       static_cast<double>(height + 1) / 2 +
@@ -123,7 +123,7 @@ io::fits::Header choose_map(const GridRequest& request, const io::sky::Observati
     if (frame.equinox > 0) header.set_number("EQUINOX", frame.equinox);
     return header;
   };
-  if (!request.size.empty()) return header_for(request.size[0], request.size[1]);
+  if (!options.size.empty()) return header_for(options.size[0], options.size[1]);
 
   const io::sky::SkyMap trial(header_for(1, 1));
   const auto [across, up] = reach(observation, trial, trial.to_pixels({{centre[0]}, {centre[1]}}));
@@ -133,7 +133,7 @@ io::fits::Header choose_map(const GridRequest& request, const io::sky::Observati
   const double height = std::ceil(2 * up - 0.5) + 1;
   SKERRY_REQUIRE(width * height <= most_pixels,
                  observation.tables()[0].place()
-                     << ": a " << request.projection << " map of all samples would have " << width
+                     << ": a " << options.projection << " map of all samples would have " << width
                      << " x " << height
                      << " pixels; select scans, or pass --size and --mapcenter, or --target");
   return header_for(static_cast<std::int64_t>(width), static_cast<std::int64_t>(height));

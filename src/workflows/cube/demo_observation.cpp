@@ -1,7 +1,7 @@
+#include <skerry/workflows/cube.hpp>
 #include "io/byte_order.hpp"
 #include "io/fits/header.hpp"
 #include "io/output_file.hpp"
-#include "workflows/cube/request.hpp"
 
 #include <skerry/core/random.hpp>
 

@@ -61,11 +61,11 @@ void follow_selection(Header& header, const io::sky::ChannelPick& pick) {
   header.set_number(step, header.number(step).value_or(1) * average);
 }
 
-Header coordinate_cards(const GridRequest& request, const GridSetup& setup) {
+Header coordinate_cards(const CubeOptions& options, const CubeSetup& setup) {
   const io::sky::Observation& observation = setup.observation;
   Header header = setup.map ? setup.map->header() : Header();
   header.remove_if([&](const std::string& key) {
-    return is_structural(key) || !(request.as_hcgrid || io::sky::is_wcs_keyword(key));
+    return is_structural(key) || !(options.as_hcgrid || io::sky::is_wcs_keyword(key));
   });
   const io::sky::Frame& frame = observation.frame();
   if (setup.map && setup.map->frame().radesys.empty() && !frame.radesys.empty()) {
@@ -82,9 +82,9 @@ Header coordinate_cards(const GridRequest& request, const GridSetup& setup) {
 
 }  // namespace
 
-OutputCards output_cards(const GridRequest& request, const GridSetup& setup,
+OutputCards output_cards(const CubeOptions& options, const CubeSetup& setup,
                          const std::string& origin) {
-  OutputCards cards{coordinate_cards(request, setup), Header()};
+  OutputCards cards{coordinate_cards(options, setup), Header()};
   const auto set_if_known = [&](const std::string& key, const std::string& text) {
     if (text.empty()) return;
     cards.coordinates.remove_if([&](const std::string& other) { return other == key; });
@@ -94,8 +94,8 @@ OutputCards output_cards(const GridRequest& request, const GridSetup& setup,
   // HCGrid's output is in its input's unit, as that spells it.
   const io::sky::BrightnessUnit& unit = setup.observation.unit();
   set_if_known("BUNIT",
-               request.as_hcgrid ? setup.observation.tables()[0].data.field.unit : unit.name);
-  if (!request.as_hcgrid) set_if_known("TEMPSCAL", unit.scale);
+               options.as_hcgrid ? setup.observation.tables()[0].data.field.unit : unit.name);
+  if (!options.as_hcgrid) set_if_known("TEMPSCAL", unit.scale);
   set_if_known("OBJECT", description.object);
   set_if_known("TELESCOP", description.telescope);
   set_if_known("INSTRUME", description.frontend);
@@ -109,7 +109,7 @@ OutputCards output_cards(const GridRequest& request, const GridSetup& setup,
     cards.description.set_number("BMIN", setup.map_beam->minor, "[deg]");
     cards.description.set_number("BPA", setup.map_beam->angle, "[deg]");
   }
-  cards.description.add_history(request.command);
+  cards.description.add_history(options.command);
   cards.description.add_history(fmt::format("kernel {} {}", to_string(setup.kernel->shape()),
                                             fmt::join(setup.kernel->parameters(), ",")));
   cards.description.add_history(fmt::format("support {} deg", setup.kernel->support()));

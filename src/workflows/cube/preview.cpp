@@ -53,7 +53,7 @@ plot::Axis sky_axis(const io::sky::SkyMap& map, int axis) {
 
 }  // namespace
 
-Preview::Preview(const GridSetup& setup) : setup_(setup) {
+Preview::Preview(const CubeSetup& setup) : setup_(setup) {
   if (setup.map) {
     shrink_ = ceil_div(std::max(setup.map->width(), setup.map->height()), most_cells);
     width_ = ceil_div(setup.map->width(), shrink_);

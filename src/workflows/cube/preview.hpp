@@ -10,7 +10,7 @@ namespace skerry::workflows {
 /// spectra of the first sight lines, or the value of each.
 class Preview {
  public:
-  explicit Preview(const GridSetup& setup);
+  explicit Preview(const CubeSetup& setup);
 
   /// `values` is [channel][target] for `block`.
   template <class Real>
@@ -22,7 +22,7 @@ class Preview {
   io::plot::Canvas draw_map(const std::string& title, const std::string& unit,
                             std::vector<double> means) const;
 
-  const GridSetup& setup_;
+  const CubeSetup& setup_;
   std::int64_t shrink_ = 1;  ///< pixels a side that make one cell
   std::int64_t width_;
   std::int64_t height_;

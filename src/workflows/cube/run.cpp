@@ -1,7 +1,7 @@
 #include "core/host_threads.hpp"
 #include "core/text.hpp"
 #include "grid/feeder.hpp"
-#include "workflows/cube/product.hpp"
+#include "workflows/cube/output.hpp"
 
 #include <skerry/core/arithmetic.hpp>
 #include <skerry/core/machine.hpp>
@@ -35,15 +35,13 @@ std::int64_t memory_limit(const Session& session, std::int64_t wanted) {
 template <class Real>
 class Job {
  public:
-  Job(Session& session, const GridRequest& request, const GridSetup& setup)
-      : session_(session), ranks_(session.ranks()), request_(request), setup_(setup) {}
+  Job(Session& session, const CubeOptions& options, const CubeSetup& setup)
+      : session_(session), ranks_(session.ranks()), options_(options), setup_(setup) {}
 
-  /// False, with nothing written, if the observation assumes no blanks but has some.
-  bool run() {
-    const std::int64_t limit = memory_limit(session_, request_.memory_limit);
-    ranks_.together([&] {
-      if (session_.is_root()) product_.emplace(request_, setup_, sizeof(Real), session_.origin());
-    });
+  /// Nothing, with nothing written, if the observation assumes no blanks but has some.
+  std::optional<Result> run() {
+    session_.on_root([&] { output_.emplace(options_, setup_, sizeof(Real), session_.origin()); });
+    const std::int64_t limit = memory_limit(session_, options_.memory_limit);
     ranks_.together([&] {
       const auto row_bytes = grid::detail::row_bytes<Real>(weighting_of(setup_.observation),
                                                            planes() * setup_.channels());
@@ -67,13 +65,12 @@ class Job {
           if (ranks_.rank() < working) grid_pass(plan_.passes[first + ranks_.rank()], progress);
         });
         session_.end_phase("grid (not hidden by reading)");
-        if (ranks_.sum(std::int64_t{is_spoilt_}) > 0) return false;
+        if (ranks_.sum(std::int64_t{has_met_blanks_}) > 0) return std::nullopt;
         for (int owner = 0; owner < working; ++owner) collect(owner, plan_.passes[first + owner]);
         feeder_.reset();
       }
     }
-    finish();
-    return true;
+    return finish();
   }
 
  private:
@@ -90,7 +87,8 @@ class Job {
     const auto fill = [&](std::int64_t first, std::int64_t count,
                           const grid::detail::Batch<Real>& to) {
       session_.end_phase("grid (not hidden by reading)");
-      if (is_spoilt_) {
+      if (session_.is_stop_requested()) throw Error("interrupted");
+      if (has_met_blanks_) {
         std::fill_n(to.lon, count, NAN);
         std::fill_n(to.lat, count, NAN);
         return grid::detail::Blanks::none;
@@ -99,7 +97,7 @@ class Job {
       io::sky::Skipped skipped = observation.read<Real>(
           first, count, pass.first_channel, pass.channels, {to.lon, to.lat, to.values, to.weights});
       const bool blanks = skipped.values + skipped.flagged > 0 && !observation.gives_sums();
-      is_spoilt_ = blanks && observation.assumes_no_blanks();
+      has_met_blanks_ = blanks && observation.assumes_no_blanks();
       if (pass.first_channel > 0) skipped.rows = skipped.unselected = 0;
       if (pass.first_target == 0) skipped_ += skipped;
       progress.advance(static_cast<double>(count));
@@ -115,20 +113,20 @@ class Job {
                                                1, pass.channels);
     const bool is_owner = ranks_.rank() == owner;
     for (const Quantity quantity : {Quantity::mean, Quantity::weight}) {
-      if (quantity == Quantity::weight && request_.as_hcgrid) break;
+      if (quantity == Quantity::weight && options_.as_hcgrid) break;
       for (std::int64_t done = 0; done < pass.channels; done += step) {
         const Pass block{pass.first_target, pass.targets, pass.first_channel + done,
                          std::min(step, pass.channels - done)};
         const std::int64_t count = block.targets * block.channels;
         ranks_.together([&] {
-          if (is_owner || product_) slab_.resize(std::max<std::size_t>(slab_.size(), count));
+          if (is_owner || output_) slab_.resize(std::max<std::size_t>(slab_.size(), count));
           if (is_owner) fetch(quantity, pass, block);
         });
-        if (is_owner && !product_) ranks_.send(0, slab_.data(), count * size);
-        if (!is_owner && product_) ranks_.receive(owner, slab_.data(), count * size);
+        if (is_owner && !output_) ranks_.send(0, slab_.data(), count * size);
+        if (!is_owner && output_) ranks_.receive(owner, slab_.data(), count * size);
         session_.end_phase("fetch results");
         ranks_.together([&] {
-          if (product_) product_->write(quantity, block, slab_.data());
+          if (output_) output_->write(quantity, block, slab_.data());
         });
         session_.end_phase("write");
       }
@@ -158,7 +156,7 @@ class Job {
     });
   }
 
-  void finish() {
+  Result finish() {
     const std::int64_t rows = ranks_.sum(skipped_.rows);
     const std::int64_t values = ranks_.sum(skipped_.values);
     const std::int64_t unselected = ranks_.sum(skipped_.unselected);
@@ -171,54 +169,104 @@ class Job {
                       "value(s) in the others",
                       rows, values));
     }
-    ranks_.together([&] {
-      if (!product_) return;
-      if (product_->is_blank())
+    Result result;
+    session_.on_root([&] {
+      if (output_->is_blank())
         session_.warn("no sample is within reach of a target: the output is all NaN");
-      product_->commit();
-      session_.say(fmt::format("Wrote     {} ({}, float{}) from {} row(s)", request_.output,
-                               fmt::join(product_->axes(), " x "), 8 * sizeof(Real),
-                               setup_.observation.rows() - rows - unselected));
-      if (!request_.plot.empty()) session_.say("Wrote     " + request_.plot);
+      result = output_->commit();
+      session_.say(fmt::format(
+          "{} ({}, float{}) from {} row(s)",
+          options_.output.empty() ? "Made      an array" : "Wrote     " + options_.output,
+          fmt::join(output_->axes(), " x "), 8 * sizeof(Real),
+          setup_.observation.rows() - rows - unselected));
+      if (!options_.plot.empty()) session_.say("Wrote     " + options_.plot);
     });
     session_.end_phase("write");
+    return result;
   }
 
   Session& session_;
   const Communicator& ranks_;
-  const GridRequest& request_;
-  const GridSetup& setup_;
+  const CubeOptions& options_;
+  const CubeSetup& setup_;
   PassPlan plan_{};
-  std::optional<Product> product_;  ///< on rank 0
+  std::optional<CubeOutput> output_;  ///< on rank 0
   std::unique_ptr<grid::detail::Feeder<Real>> feeder_;
   std::vector<Real> slab_, divisors_;
-  bool is_spoilt_ = false;
+  bool has_met_blanks_ = false;
   io::sky::Skipped skipped_;
 };
 
+/// The options with their choices in standard spelling. Throws InputError.
+CubeOptions validated(CubeOptions options) {
+  require_option(!options.inputs.empty(), "at least one input is required");
+  require_option(options.target.empty() || options.targets.empty(), "--target excludes --targets");
+  require_option(
+      (options.target.empty() && options.targets.empty()) ||
+          (options.centre.empty() && options.size.empty() && !options.pixel_arcsec &&
+           options.projection.empty()),
+      "--target or --targets excludes --mapcenter, --size, --pixelwidth and --projection");
+  require_option(options.centre.empty() || options.centre.size() == 2,
+                 "--mapcenter needs a longitude and a latitude");
+  require_option(options.size.empty() || options.size.size() == 2,
+                 "--size needs a width and a height");
+  require_option(!options.beam_fwhm || !options.diameter, "--diameter excludes --beam-fwhm");
+  require_option(options.sorted_file.empty() || (options.as_hcgrid && options.inputs.size() == 1),
+                 "--sorted_file needs one input in HCGrid's layout");
+  for (const std::int64_t pixels : options.size) require_positive("--size", pixels);
+  require_positive("--pixelwidth", options.pixel_arcsec);
+  require_positive("--beam-fwhm", options.beam_fwhm);
+  require_positive("--diameter", options.diameter);
+  require_positive("--restfreq", options.rest_mhz);
+  if (options.memory_limit != 0) require_positive("--memory-limit", options.memory_limit);
+  options.specsys = require_choice("--specsys", options.specsys,
+                                   {"TOPOCENT", "GEOCENTR", "BARYCENT", "HELIOCEN", "LSRK"});
+  options.projection =
+      require_choice("--projection", options.projection, {"SFL", "TAN", "SIN", "ZEA", "ARC"});
+  if (options.projection.empty()) options.projection = "SFL";
+  return options;
+}
+
 }  // namespace
 
-void run_grid(Session& session, const GridRequest& request) {
-  std::optional<GridSetup> setup;
+Result run_cube(Session& session, const CubeOptions& options) {
+  const CubeOptions valid = validated(options);
+  std::optional<CubeSetup> setup;
   session.ranks().together([&] {
-    std::vector<std::string> inputs = request.inputs;
-    inputs.insert(inputs.end(), {request.target, request.targets});
-    io::require_distinct({request.output, request.plot}, inputs);
-    setup.emplace(request);
+    std::vector<std::string> inputs = valid.inputs;
+    inputs.insert(inputs.end(), {valid.target, valid.targets});
+    io::require_distinct({valid.output, valid.plot, valid.sorted_file}, inputs);
+    setup.emplace(valid);
   });
   session.end_phase("open");
+  std::optional<io::OutputFile> sorted;
+  if (!valid.sorted_file.empty()) {
+    session.on_root([&] {
+      write_sorted_input(sorted.emplace(valid.sorted_file), valid.inputs[0], session.backend(),
+                         setup->kernel->parameters()[0]);
+    });
+    session.end_phase("sort the input");
+  }
   for (const std::string& warning : setup->warnings) session.warn(warning);
   for (const std::string& choice : setup->choices) session.say(choice);
   const Precision as_data =
       setup->observation.is_double() ? Precision::float64 : Precision::float32;
   const auto run = [&] {
-    return request.precision.value_or(as_data) == Precision::float64
-               ? Job<double>(session, request, *setup).run()
-               : Job<float>(session, request, *setup).run();
+    return valid.precision.value_or(as_data) == Precision::float64
+               ? Job<double>(session, valid, *setup).run()
+               : Job<float>(session, valid, *setup).run();
   };
-  if (run()) return;
-  setup->observation.give_sums();
-  run();
+  std::optional<Result> result = run();
+  if (!result) {
+    setup->observation.give_sums();
+    result = run();
+  }
+  session.on_root([&] {
+    if (!sorted) return;
+    sorted->commit();
+    session.say("Wrote     " + valid.sorted_file);
+  });
+  return std::move(result).value();
 }
 
 }  // namespace skerry::workflows

@@ -43,13 +43,13 @@ std::optional<double> known_diameter(const std::string& telescope) {
                   has_frequencies ? " or --diameter METRES" : "", instead));
 }
 
-grid::Kernel given_kernel(const GridRequest& request) {
-  SKERRY_REQUIRE(!request.kernel.empty(), "--kernel-params needs --kernel");
+grid::Kernel given_kernel(const CubeOptions& options) {
+  SKERRY_REQUIRE(!options.kernel.empty(), "--kernel-params needs --kernel");
   const KernelShape shape =
-      grid::parse_kernel_shape(request.kernel == "gauss" ? "gauss1d" : request.kernel);
-  SKERRY_REQUIRE(request.support,
+      grid::parse_kernel_shape(options.kernel == "gauss" ? "gauss1d" : options.kernel);
+  SKERRY_REQUIRE(options.support,
                  "--kernel-params needs --support, the kernel's radius in degrees");
-  return {shape, request.kernel_parameters, *request.support};
+  return {shape, options.kernel_parameters, *options.support};
 }
 
 bool follows_beam(const std::string& name) {
@@ -57,14 +57,14 @@ bool follows_beam(const std::string& name) {
          name == "nearest";
 }
 
-grid::Kernel kernel_for_beam(const GridRequest& request, double beam, double pixel) {
-  if (request.kernel == "gaussbessel" || request.kernel == "nearest") {
+grid::Kernel kernel_for_beam(const CubeOptions& options, double beam, double pixel) {
+  if (options.kernel == "gaussbessel" || options.kernel == "nearest") {
     return {KernelShape::gaussbessel,
             {beam / 3, 2.52, 1.55},
-            request.support.value_or(request.kernel == "nearest" ? pixel / 2 : beam)};
+            options.support.value_or(options.kernel == "nearest" ? pixel / 2 : beam)};
   }
   const double width = kernel_per_beam * beam;
-  return {KernelShape::gauss1d, {width / fwhm_per_sigma}, request.support.value_or(3 * width)};
+  return {KernelShape::gauss1d, {width / fwhm_per_sigma}, options.support.value_or(3 * width)};
 }
 
 /// The beam that gbtgridder would have chosen this kernel for.
@@ -85,33 +85,46 @@ void require_same_frame(const io::sky::Observation& observation, const io::sky::
                       << "; skerry does not convert between frames");
 }
 
-std::optional<io::sky::SkyMap> read_map(const GridRequest& request) {
-  if (request.target.empty()) return std::nullopt;
-  return io::sky::SkyMap(io::sky::read_target_header(request.target));
+std::optional<io::sky::SkyMap> read_map(const CubeOptions& options) {
+  if (options.target.empty()) return std::nullopt;
+  return io::sky::SkyMap(io::sky::read_target_header(options.target));
 }
 
-io::sky::SpectralRequest spectral_request(const GridRequest& request,
+io::sky::Selection selection_of(const CubeOptions& options) {
+  return {options.channels,
+          options.average,
+          options.equal_weights,
+          {options.scans, "--scans"},
+          {options.windows, "--ifnum"},
+          {options.polarisations, "--plnum"},
+          {options.feeds, "--fdnum"},
+          io::sky::StokesSet(options.stokes),
+          options.min_tsys,
+          options.max_tsys};
+}
+
+io::sky::SpectralRequest spectral_request(const CubeOptions& options,
                                           const std::optional<io::sky::SkyMap>& map) {
   io::sky::SpectralRequest spectral;
-  spectral.aligns = !request.no_align;
-  spectral.specsys = io::sky::parse_rest_frame(request.specsys);
-  if (request.rest_mhz) spectral.rest = *request.rest_mhz * 1e6;
-  if (upper_case(request.spectral_axis) == "TARGET") {
+  spectral.aligns = !options.no_align;
+  spectral.specsys = io::sky::parse_rest_frame(options.specsys);
+  if (options.rest_mhz) spectral.rest = *options.rest_mhz * 1e6;
+  if (upper_case(options.spectral_axis) == "TARGET") {
     SKERRY_REQUIRE(map, "--spectral-axis target needs --target");
     spectral.set_axis(map->header());
-  } else if (!request.spectral_axis.empty()) {
-    spectral.set_axis(request.spectral_axis);
+  } else if (!options.spectral_axis.empty()) {
+    spectral.set_axis(options.spectral_axis);
   }
   return spectral;
 }
 
 }  // namespace
 
-std::optional<std::pair<double, std::string>> find_beam(const GridRequest& request,
+std::optional<std::pair<double, std::string>> find_beam(const CubeOptions& options,
                                                         const io::sky::Observation& observation) {
-  if (request.beam_fwhm) return {{*request.beam_fwhm, "as given"}};
+  if (options.beam_fwhm) return {{*options.beam_fwhm, "as given"}};
   const io::sky::Description& description = observation.description();
-  const auto diameter = request.diameter ? request.diameter : known_diameter(description.telescope);
+  const auto diameter = options.diameter ? options.diameter : known_diameter(description.telescope);
   if (diameter && observation.spectral().axis) {
     const double middle = observation.spectral().middle_frequency();
     if (middle > 0) {
@@ -128,49 +141,49 @@ std::optional<std::pair<double, std::string>> find_beam(const GridRequest& reque
   return {{description.beam_major, "the input's BMAJ"}};
 }
 
-GridSetup::GridSetup(const GridRequest& request)
-    : map(read_map(request)),
-      observation(request.inputs, request.selection, map ? map->frame() : io::sky::Frame(),
-                  spectral_request(request, map)),
+CubeSetup::CubeSetup(const CubeOptions& options)
+    : map(read_map(options)),
+      observation(options.inputs, selection_of(options), map ? map->frame() : io::sky::Frame(),
+                  spectral_request(options, map)),
       choices(observation.choices()),
       warnings(observation.warnings()) {
   if (map) {
-    require_same_frame(observation, map->frame(), request.target);
+    require_same_frame(observation, map->frame(), options.target);
     const std::int64_t stored = observation.tables()[0].channels;
     const auto planes = map->header().integer("NAXIS3");
-    if (planes > 1 && planes != stored && request.spectral_axis.empty()) {
+    if (planes > 1 && planes != stored && options.spectral_axis.empty()) {
       warnings.push_back(fmt::format(
           "{}: NAXIS3 is {}, but the data have {} channel(s), and all are kept{}",
           map->header().place(), *planes, stored,
           observation.spectral().axis ? "; --spectral-axis target takes the target's" : ""));
     }
-  } else if (!request.targets.empty()) {
-    sight_lines = io::sky::read_sight_lines(request.targets, observation.frame());
-    require_same_frame(observation, sight_lines.frame, request.targets);
+  } else if (!options.targets.empty()) {
+    sight_lines = io::sky::read_sight_lines(options.targets, observation.frame());
+    require_same_frame(observation, sight_lines.frame, options.targets);
   }
 
-  const auto beam = find_beam(request, observation);
+  const auto beam = find_beam(options, observation);
   if (beam)
     choices.push_back(fmt::format("Beam      {:.6g} deg FWHM ({})", beam->first, beam->second));
-  if (!request.kernel_parameters.empty()) {
-    kernel = given_kernel(request);
-  } else if (!follows_beam(request.kernel)) {
+  if (!options.kernel_parameters.empty()) {
+    kernel = given_kernel(options);
+  } else if (!follows_beam(options.kernel)) {
     throw InputError(fmt::format("--kernel {} needs --kernel-params and --support",
-                                 to_string(grid::parse_kernel_shape(request.kernel))));
+                                 to_string(grid::parse_kernel_shape(options.kernel))));
   } else if (!beam) {
     ask_for_beam(observation, "a kernel", "--kernel with --kernel-params and --support");
   }
   const double beam_width = beam ? beam->first : beam_implied_by(*kernel);
-  double pixel = beam_width / (request.kernel == "nearest" ? 2 : 3);
-  if (request.pixel_arcsec) pixel = *request.pixel_arcsec / 3600;
+  double pixel = beam_width / (options.kernel == "nearest" ? 2 : 3);
+  if (options.pixel_arcsec) pixel = *options.pixel_arcsec / 3600;
   if (map) pixel = map->pixel_size();
-  if (!kernel) kernel = kernel_for_beam(request, beam_width, pixel);
+  if (!kernel) kernel = kernel_for_beam(options, beam_width, pixel);
   choices.push_back(fmt::format("Kernel    {} ({:.6g}), support {:.6g} deg",
                                 to_string(kernel->shape()), fmt::join(kernel->parameters(), ", "),
                                 kernel->support()));
 
-  if (!map && request.targets.empty()) map.emplace(choose_map(request, observation, pixel));
-  if (beam) choose_map_beam(request, beam_width);
+  if (!map && options.targets.empty()) map.emplace(choose_map(options, observation, pixel));
+  if (beam) choose_map_beam(options, beam_width);
   if (!map) {
     choices.push_back(fmt::format("Targets   {} sight line(s)", target_count()));
     return;
@@ -183,16 +196,16 @@ GridSetup::GridSetup(const GridRequest& request)
                   map->header().text("CTYPE2"), centre.lon[0], centre.lat[0]));
 }
 
-void GridSetup::choose_map_beam(const GridRequest& request, double beam) {
+void CubeSetup::choose_map_beam(const CubeOptions& options, double beam) {
   // A kernel that finds only one pointing does not dilute its flux.
-  const bool is_one_pointing = map && request.target.empty() && request.size.empty() &&
+  const bool is_one_pointing = map && options.target.empty() && options.size.empty() &&
                                target_count() == 1 && map->pixel_size() <= beam;
-  if (request.kernel == "nearest" || (is_one_pointing && observation.unit().is_per_beam())) {
+  if (options.kernel == "nearest" || (is_one_pointing && observation.unit().is_per_beam())) {
     map_beam = {beam, beam, 0};
     return;
   }
   map_beam = convolved_beam(*kernel, beam);
-  if (!map || !observation.unit().is_per_beam() || request.no_beam_scale) return;
+  if (!map || !observation.unit().is_per_beam() || options.no_beam_scale) return;
   SKERRY_REQUIRE(map_beam->peak > 0 && std::isfinite(map_beam->peak),
                  "the kernel leaves a point source no positive peak, so a map in "
                      << observation.unit().name << " cannot be scaled; pass --no-beam-scale");
@@ -201,12 +214,12 @@ void GridSetup::choose_map_beam(const GridRequest& request, double beam) {
                                 observation.unit().name, map_beam->major));
 }
 
-std::int64_t GridSetup::target_count() const {
+std::int64_t CubeSetup::target_count() const {
   return map ? map->width() * map->height()
              : static_cast<std::int64_t>(sight_lines.positions.lon.size());
 }
 
-grid::Targets GridSetup::targets(std::int64_t first, std::int64_t count) const {
+grid::Targets CubeSetup::targets(std::int64_t first, std::int64_t count) const {
   if (map) {
     io::sky::Positions centres = map->centres(first, count);
     const bool whole_rows = first % map->width() == 0 && count % map->width() == 0;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <skerry/workflows/cube.hpp>
+#include "io/output_file.hpp"
 #include "io/sky/observation.hpp"
 #include "io/sky/targets.hpp"
+#include "run/session.hpp"
 #include "workflows/cube/beam.hpp"
-#include "workflows/cube/request.hpp"
 
 #include <skerry/grid/kernel.hpp>
 #include <skerry/grid/targets.hpp>
@@ -12,10 +14,10 @@
 
 namespace skerry::workflows {
 
-/// A request with its files opened and every choice made.
-struct GridSetup {
+/// The options with their files opened and every choice made.
+struct CubeSetup {
   /// Throws InputError.
-  explicit GridSetup(const GridRequest& request);
+  explicit CubeSetup(const CubeOptions& options);
 
   std::optional<io::sky::SkyMap> map;
   io::sky::Observation observation;
@@ -34,15 +36,15 @@ struct GridSetup {
   grid::Targets targets(std::int64_t first, std::int64_t count) const;
 
  private:
-  void choose_map_beam(const GridRequest& request, double beam);
+  void choose_map_beam(const CubeOptions& options, double beam);
 };
 
 /// The telescope's beam [degrees] and how it is known, if it is.
-std::optional<std::pair<double, std::string>> find_beam(const GridRequest& request,
+std::optional<std::pair<double, std::string>> find_beam(const CubeOptions& options,
                                                         const io::sky::Observation& observation);
 
 /// The header of a map of `pixel` degree pixels that covers the samples.
-io::fits::Header choose_map(const GridRequest& request, const io::sky::Observation& observation,
+io::fits::Header choose_map(const CubeOptions& options, const io::sky::Observation& observation,
                             double pixel);
 
 /// The cards of the output's images: `coordinates` go into both, and `description` into the first.
@@ -51,7 +53,12 @@ struct OutputCards {
   io::fits::Header description;
 };
 
-OutputCards output_cards(const GridRequest& request, const GridSetup& setup,
+OutputCards output_cards(const CubeOptions& options, const CubeSetup& setup,
                          const std::string& origin);
+
+/// Copies the input's two images, with the rows in HCGrid's HEALPix order for a Gaussian of width
+/// `sigma` [degrees].
+void write_sorted_input(const io::OutputFile& output, const std::string& input, Backend backend,
+                        double sigma);
 
 }  // namespace skerry::workflows

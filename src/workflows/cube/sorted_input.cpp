@@ -1,8 +1,6 @@
 #include "core/host_threads.hpp"
 #include "grid/healpix.hpp"
-#include "io/output_file.hpp"
-#include "io/sky/observation.hpp"
-#include "workflows/cube/request.hpp"
+#include "workflows/cube/setup.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -34,8 +32,10 @@ std::int64_t copy_reordered(const io::fits::File& input, const io::fits::Hdu& hd
   return end;
 }
 
-void sort_into(const io::OutputFile& output, const std::string& input, Backend backend,
-               double sigma) {
+}  // namespace
+
+void write_sorted_input(const io::OutputFile& output, const std::string& input, Backend backend,
+                        double sigma) {
   const io::sky::Observation observation({input}, {}, {});
   const io::sky::SampleTable& table = observation.tables()[0];
   SKERRY_REQUIRE(table.layout == io::sky::Layout::hcgrid,
@@ -49,20 +49,6 @@ void sort_into(const io::OutputFile& output, const std::string& input, Backend b
   const std::int64_t next =
       copy_reordered(file, file.hdus[0], table.data.field.row_bytes, order, output, 0);
   copy_reordered(file, file.hdus[1], table.lon.row_bytes, order, output, next);
-}
-
-}  // namespace
-
-void write_sorted_input(Session& session, const std::string& input, const std::string& output,
-                        double sigma, const std::function<void()>& then) {
-  std::optional<io::OutputFile> file;
-  session.on_root([&] { sort_into(file.emplace(output), input, session.backend(), sigma); });
-  session.end_phase("sort the input");
-  then();
-  session.ranks().together([&] {
-    if (file) file->commit();
-  });
-  session.say("Wrote     " + output);
 }
 
 }  // namespace skerry::workflows

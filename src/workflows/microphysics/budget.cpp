@@ -9,14 +9,14 @@ namespace {
 
 using wsm5::detail::Array;
 
-WaterHeld mean_of(const std::vector<WaterHeld>& rows, std::int64_t columns) {
+WaterBudget mean_of(const std::vector<WaterBudget>& rows, std::int64_t columns) {
   const auto count = static_cast<double>(columns);
-  WaterHeld mean;
-  for (const WaterHeld& row : rows) {
+  WaterBudget mean;
+  for (const WaterBudget& row : rows) {
     for (std::size_t s = 0; s < row.species.size(); ++s) mean.species[s] += row.species[s] / count;
     mean.negative += row.negative / count;
-    mean.landed += row.landed / count;
-    mean.landed_frozen += row.landed_frozen / count;
+    mean.precipitation += row.precipitation / count;
+    mean.precipitation_frozen += row.precipitation_frozen / count;
   }
   return mean;
 }
@@ -24,10 +24,10 @@ WaterHeld mean_of(const std::vector<WaterHeld>& rows, std::int64_t columns) {
 }  // namespace
 
 template <class Real>
-std::vector<WaterHeld> water_by_row(const wsm5::detail::Tile<Real>& tile) {
-  std::vector<WaterHeld> rows(tile.ny);
+std::vector<WaterBudget> water_by_row(const wsm5::detail::Tile<Real>& tile) {
+  std::vector<WaterBudget> rows(tile.ny);
   for_each_block(tile.ny, 1, [&](std::int64_t j, std::int64_t /*last*/) {
-    WaterHeld held;
+    WaterBudget held;
     for (std::int64_t at = j * tile.field.j; at < (j + 1) * tile.field.j; ++at) {
       const double air = double{tile.data[Array::den][at]} * tile.data[Array::delz][at];
       for (int s = 0; s < 5; ++s) {
@@ -37,21 +37,21 @@ std::vector<WaterHeld> water_by_row(const wsm5::detail::Tile<Real>& tile) {
       }
     }
     for (std::int64_t at = j * tile.nx; at < (j + 1) * tile.nx; ++at) {
-      held.landed += tile.data[Array::rain][at];
-      held.landed_frozen += tile.data[Array::snow][at];
+      held.precipitation += tile.data[Array::rain][at];
+      held.precipitation_frozen += tile.data[Array::snow][at];
     }
     rows[j] = held;
   });
   return rows;
 }
 
-template std::vector<WaterHeld> water_by_row(const wsm5::detail::Tile<float>&);
-template std::vector<WaterHeld> water_by_row(const wsm5::detail::Tile<double>&);
+template std::vector<WaterBudget> water_by_row(const wsm5::detail::Tile<float>&);
+template std::vector<WaterBudget> water_by_row(const wsm5::detail::Tile<double>&);
 
-std::string budget_table(const std::vector<WaterHeld>& before, const std::vector<WaterHeld>& after,
-                         std::int64_t columns) {
-  const WaterHeld start = mean_of(before, columns);
-  const WaterHeld end = mean_of(after, columns);
+std::string budget_table(const std::vector<WaterBudget>& before,
+                         const std::vector<WaterBudget>& after, std::int64_t columns) {
+  const WaterBudget start = mean_of(before, columns);
+  const WaterBudget end = mean_of(after, columns);
   std::string text =
       fmt::format("{:36}{:>13}{:>13}{:>13}\n", "Water budget, mean of all columns, mm", "before",
                   "after", "change");
@@ -61,14 +61,14 @@ std::string budget_table(const std::vector<WaterHeld>& before, const std::vector
   constexpr std::array<const char*, 5> names = {"vapour", "cloud water", "cloud ice", "rain",
                                                 "snow"};
   double old_total = 0;
-  double new_total = end.landed;
+  double new_total = end.precipitation;
   for (std::size_t s = 0; s < names.size(); ++s) {
     add_line(names[s], start.species[s], end.species[s]);
     old_total += start.species[s];
     new_total += end.species[s];
   }
-  add_line("precipitation, liquid", 0, end.landed - end.landed_frozen);
-  add_line("precipitation, frozen", 0, end.landed_frozen);
+  add_line("precipitation, liquid", 0, end.precipitation - end.precipitation_frozen);
+  add_line("precipitation, frozen", 0, end.precipitation_frozen);
   add_line("total", old_total, new_total);
   text +=
       fmt::format("  {:61}{:+13.3e}\n", "of which: negative inputs set to 0", 0 - start.negative);

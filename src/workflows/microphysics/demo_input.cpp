@@ -1,4 +1,4 @@
-#include "workflows/microphysics/product.hpp"
+#include "workflows/microphysics/output.hpp"
 #include "workflows/microphysics/weather.hpp"
 
 namespace skerry::workflows {

@@ -36,8 +36,7 @@ bool has_top_in_clouds(const detail::Tile<Real>& row) {
 }  // namespace
 
 template <class Real>
-void RaisedLid<Real>::run(detail::Runner<Real>& runner, const detail::Tile<Real>& block,
-                          const detail::Request& request, bool is_cut_off) {
+void RaisedLid<Real>::run(const detail::Tile<Real>& block, bool is_cut_off, const Step& step) {
   // Each row decides for itself, so that the result does not depend on blocks or ranks.
   std::vector<char> is_raised(block.ny);
   for_each_block(block.ny, 1, [&](std::int64_t j, std::int64_t /*last*/) {
@@ -49,16 +48,15 @@ void RaisedLid<Real>::run(detail::Runner<Real>& runner, const detail::Tile<Real>
     count = std::find(start, is_raised.end(), !*start) - start;
     if (*start) {
       count = std::min(count, most_raised);
-      run_raised(runner, block.rows(first, count), request);
+      run_raised(block.rows(first, count), step);
     } else {
-      runner.run(block.rows(first, count), request, true);
+      step(block.rows(first, count));
     }
   }
 }
 
 template <class Real>
-void RaisedLid<Real>::run_raised(detail::Runner<Real>& runner, const detail::Tile<Real>& rows,
-                                 const detail::Request& request) {
+void RaisedLid<Real>::run_raised(const detail::Tile<Real>& rows, const Step& step) {
   detail::Tile<Real> tall = rows;
   tall.nz += empty_layers;
   if (const std::int64_t size = tall.packed_size(); size > capacity_) {
@@ -82,7 +80,7 @@ void RaisedLid<Real>::run_raised(detail::Runner<Real>& runner, const detail::Til
     for (std::int64_t at = size; at < tall.nx * tall.levels(array); ++at)
       raised[at] = is_water ? 0 : raised[at - tall.nx];
   });
-  runner.run(tall, request, true);
+  step(tall);
   for_each_row(detail::is_written, [](int /*array*/, Real* own, const Real* raised,
                                       std::int64_t size) { std::copy_n(raised, size, own); });
 }

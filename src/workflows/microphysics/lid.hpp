@@ -3,8 +3,9 @@
 // WSM5's fall loses what is in a column's two highest layers. WRF has no cloud there, but a file
 // that was cut off, or comes from a model with a low lid, does.
 
-#include "wsm5/runner.hpp"
+#include "wsm5/tile.hpp"
 
+#include <functional>
 #include <memory>
 
 namespace skerry::workflows {
@@ -16,13 +17,13 @@ inline constexpr std::int64_t empty_layers = 2;
 template <class Real>
 class RaisedLid {
  public:
+  using Step = std::function<void(const wsm5::detail::Tile<Real>&)>;
+
   /// `block` is packed. With `is_cut_off`, every row gets the layers.
-  void run(wsm5::detail::Runner<Real>& runner, const wsm5::detail::Tile<Real>& block,
-           const wsm5::detail::Request& request, bool is_cut_off);
+  void run(const wsm5::detail::Tile<Real>& block, bool is_cut_off, const Step& step);
 
  private:
-  void run_raised(wsm5::detail::Runner<Real>& runner, const wsm5::detail::Tile<Real>& rows,
-                  const wsm5::detail::Request& request);
+  void run_raised(const wsm5::detail::Tile<Real>& rows, const Step& step);
 
   std::unique_ptr<Real[]> buffer_;
   std::int64_t capacity_ = 0;

@@ -1,6 +1,7 @@
+#include "run/session.hpp"
 #include "workflows/microphysics/budget.hpp"
 #include "workflows/microphysics/lid.hpp"
-#include "workflows/microphysics/product.hpp"
+#include "workflows/microphysics/output.hpp"
 #include "wsm5/runner.hpp"
 
 #include <skerry/core/arithmetic.hpp>
@@ -25,15 +26,16 @@ constexpr std::int64_t most_cells_a_row =
 template <class Real>
 class Job {
  public:
-  Job(Session& session, const Wsm5Request& request, const io::wrf::Columns& input, double dt)
-      : session_(session), ranks_(session.ranks()), request_(request), input_(input), dt_(dt) {}
+  Job(Session& session, const MicrophysicsOptions& options, const io::wrf::Columns& input,
+      double dt)
+      : session_(session), ranks_(session.ranks()), options_(options), input_(input), dt_(dt) {}
 
-  void run() {
+  Result run() {
     const std::int64_t share = ceil_div(input_.ny(), ranks_.size());
     const auto rows =
         std::clamp<std::int64_t>(cells_a_block / (input_.nx() * input_.nz()), 1, share);
     ranks_.together([&] {
-      if (session_.is_root()) product_.emplace(request_, input_, dt_, session_.origin());
+      if (session_.is_root()) output_.emplace(options_, input_, dt_, session_.origin());
       runner_ = detail::make_runner<Real>(session_.backend());
       buffer_.reset(new Real[shape(rows).packed_size()]);  // make_unique would clear it first
     });
@@ -43,8 +45,8 @@ class Job {
         const auto rows_of = [&](int rank) {
           return std::clamp<std::int64_t>(input_.ny() - start - rank * rows, 0, rows);
         };
-        std::vector<WaterHeld> before;
-        std::vector<WaterHeld> after;
+        std::vector<WaterBudget> before;
+        std::vector<WaterBudget> after;
         ranks_.together([&] {
           if (rows_of(ranks_.rank()) > 0)
             advance(start + ranks_.rank() * rows, rows_of(ranks_.rank()), before, after);
@@ -58,13 +60,13 @@ class Job {
         session_.end_phase("write");
       }
     }
-    ranks_.together([&] {
-      if (product_) product_->commit();
-    });
+    Result result;
+    session_.on_root([&] { result = output_->commit(); });
     session_.end_phase("write");
     session_.say(budget_table(before_, after_, input_.nx() * input_.ny()));
-    session_.say("Wrote     " + request_.output);
-    if (!request_.plot.empty()) session_.say("Wrote     " + request_.plot);
+    if (!options_.output.empty()) session_.say("Wrote     " + options_.output);
+    if (!options_.plot.empty()) session_.say("Wrote     " + options_.plot);
+    return result;
   }
 
  private:
@@ -72,13 +74,25 @@ class Job {
   detail::Tile<Real> shape(std::int64_t rows) {
     detail::Tile<Real> tile{{}, input_.nx(), input_.nz(), rows, {}, {}};
     for (int array = 0; array < detail::array_count; ++array) {
-      if (is_output(request_, array)) tile.data[array] = &present_;
+      if (is_output(options_, array)) tile.data[array] = &present_;
     }
     return tile;
   }
 
-  void advance(std::int64_t first_row, std::int64_t rows, std::vector<WaterHeld>& before,
-               std::vector<WaterHeld>& after) {
+  /// In pieces of about a second if the caller may ask to stop, which changes no bit.
+  void take_steps(const detail::Tile<Real>& tile) {
+    const std::int64_t cell_steps = session_.backend() == Backend::cuda ? 1 << 30 : 1 << 24;
+    const std::int64_t piece = session_.options().should_stop
+                                   ? ceil_div(cell_steps, tile.nx * tile.nz * tile.ny)
+                                   : options_.steps;
+    for (std::int64_t done = 0; done < options_.steps; done += piece) {
+      if (session_.is_stop_requested()) throw Error("interrupted");
+      runner_->run(tile, {dt_, std::min(piece, options_.steps - done)}, true);
+    }
+  }
+
+  void advance(std::int64_t first_row, std::int64_t rows, std::vector<WaterBudget>& before,
+               std::vector<WaterBudget>& after) {
     const detail::Tile<Real> block = shape(rows).packed(buffer_.get());
     io::wrf::Fields<Real> fields{};
     std::copy_n(block.data, fields.size(), fields.begin());
@@ -88,82 +102,83 @@ class Job {
     session_.end_phase("read");
     before = water_by_row(block);
     session_.end_phase("budget");
-    if (request_.as_is) {
-      runner_->run(block, {dt_, request_.steps}, true);
-    } else {
-      lid_.run(*runner_, block, {dt_, request_.steps}, input_.inventory().lacks_levels);
-    }
+    const auto step = [this](const detail::Tile<Real>& tile) { take_steps(tile); };
+    options_.as_is ? step(block) : lid_.run(block, input_.inventory().lacks_levels, step);
     session_.end_phase("microphysics and copies");
     after = water_by_row(block);
     for (std::size_t row = 0; row < after.size(); ++row) {
       const auto& species = after[row].species;
       SKERRY_REQUIRE(
-          std::isfinite(std::accumulate(species.begin(), species.end(), after[row].landed)),
-          request_.input << ": the result in south_north " << first_row + row
+          std::isfinite(std::accumulate(species.begin(), species.end(), after[row].precipitation)),
+          options_.input << ": the result in south_north " << first_row + row
                          << " (from 0) is not finite; are the inputs in SI units?");
     }
     session_.end_phase("budget");
   }
 
-  void append_all(const std::vector<WaterHeld>& own, std::vector<WaterHeld>& all) const {
+  void append_all(const std::vector<WaterBudget>& own, std::vector<WaterBudget>& all) const {
     for (const auto& rows : ranks_.gather_all(own)) all.insert(all.end(), rows.begin(), rows.end());
   }
 
   void collect(int owner, std::int64_t first_row, std::int64_t rows) {
     const detail::Tile<Real> block = shape(rows).packed(buffer_.get());
     for (int array = 0; array < detail::array_count && owner != 0; ++array) {
-      if (!is_output(request_, array)) continue;
+      if (!is_output(options_, array)) continue;
       const std::int64_t bytes = rows * block.nx * block.levels(array) * std::int64_t{sizeof(Real)};
       if (ranks_.rank() == owner) ranks_.send(0, block.data[array], bytes);
-      if (product_) ranks_.receive(owner, block.data[array], bytes);
+      if (output_) ranks_.receive(owner, block.data[array], bytes);
     }
     ranks_.together([&] {
-      if (product_) product_->write(first_row, block);
+      if (output_) output_->write(first_row, block);
     });
   }
 
   Session& session_;
   const Communicator& ranks_;
-  const Wsm5Request& request_;
+  const MicrophysicsOptions& options_;
   const io::wrf::Columns& input_;
   double dt_;
-  std::optional<Wsm5Product> product_;  ///< on rank 0
+  std::optional<MicrophysicsOutput> output_;  ///< on rank 0
   std::unique_ptr<detail::Runner<Real>> runner_;
   RaisedLid<Real> lid_;
   std::unique_ptr<Real[]> buffer_;
   Real present_ = 0;
-  std::vector<WaterHeld> before_;
-  std::vector<WaterHeld> after_;
+  std::vector<WaterBudget> before_;
+  std::vector<WaterBudget> after_;
 };
 
 }  // namespace
 
-void run_wsm5(Session& session, const Wsm5Request& request) {
+Result run_microphysics(Session& session, const MicrophysicsOptions& options) {
+  require_option(!options.input.empty(), "an input is required");
+  require_positive("--dt", options.dt);
+  require_within("--steps", options.steps, 1, 1e8);
+  require_within("--time-index", options.time_index, 0, 1e9);
   std::optional<io::wrf::Columns> input;
   double dt = 0;
   session.ranks().together([&] {
-    io::require_distinct({request.output, request.plot}, {request.input});
-    input.emplace(request.input, request.time_index, request.as_is);
+    io::require_distinct({options.output, options.plot}, {options.input});
+    input.emplace(options.input, options.time_index, options.as_is);
     constexpr std::int64_t most_levels = detail::max_levels - empty_layers;
     SKERRY_REQUIRE(input->nz() <= most_levels && input->nx() <= most_cells_a_row / input->nz(),
-                   request.input << ": rows of " << input->nx() << " columns and " << input->nz()
+                   options.input << ": rows of " << input->nx() << " columns and " << input->nz()
                                  << " levels pass the limits of " << most_levels << " levels and "
                                  << most_cells_a_row << " cells a row");
-    dt = request.dt.value_or(input->time_step().value_or(0));
-    SKERRY_REQUIRE(request.dt || dt > 0,
-                   request.input << ": there is no positive attribute DT; pass --dt SECONDS");
-    detail::require_valid(detail::Request{dt, request.steps});
+    dt = options.dt.value_or(input->time_step().value_or(0));
+    SKERRY_REQUIRE(options.dt || dt > 0,
+                   options.input << ": there is no positive attribute DT; pass --dt SECONDS");
+    detail::require_valid(detail::Request{dt, options.steps});
   });
   session.end_phase("open");
   for (const std::string& warning : input->inventory().warnings) session.warn(warning);
-  const bool is_single = request.precision == Precision::float32;
+  const bool is_single = options.precision == Precision::float32;
   session.say(
       fmt::format("Domain    {} x {} columns of {} levels", input->nx(), input->ny(), input->nz()));
   for (const std::string& note : input->inventory().notes) session.say("Input     " + note);
-  session.say(fmt::format("Steps     {} of {:g} s{}, in {} precision", request.steps, dt,
-                          request.dt ? "" : " (the file's DT)", is_single ? "single" : "double"));
-  is_single ? Job<float>(session, request, *input, dt).run()
-            : Job<double>(session, request, *input, dt).run();
+  session.say(fmt::format("Steps     {} of {:g} s{}, in {} precision", options.steps, dt,
+                          options.dt ? "" : " (the file's DT)", is_single ? "single" : "double"));
+  return is_single ? Job<float>(session, options, *input, dt).run()
+                   : Job<double>(session, options, *input, dt).run();
 }
 
 }  // namespace skerry::workflows

@@ -1,1 +1,1 @@
-target_sources(skerry_workflows PRIVATE files.cpp neighbours.cpp picture.cpp report.cpp)
+target_sources(skerry_workflows PRIVATE files.cpp picture.cpp report.cpp run.cpp)

@@ -97,11 +97,4 @@ std::vector<netcdf::Definition> neighbour_variables(std::int64_t cells) {
   return all;
 }
 
-void write_cells(const Communicator& ranks, std::optional<netcdf::Writer>& file,
-                 const mesh::detail::HostCells& own) {
-  write_shares(ranks, file, "i", own.i);
-  write_shares(ranks, file, "j", own.j);
-  write_shares(ranks, file, "level", own.level);
-}
-
 }  // namespace skerry::workflows

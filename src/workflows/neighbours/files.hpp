@@ -41,9 +41,9 @@ std::vector<io::netcdf::Definition> cell_variables(std::int64_t cells);
 std::vector<io::netcdf::Definition> neighbour_variables(std::int64_t cells);
 
 /// Writes each rank's part of a variable, or of one `row` of it. Rank 0 has the file. Collective.
-template <class T>
-void write_shares(const Communicator& ranks, std::optional<io::netcdf::Writer>& file,
-                  const std::string& name, const std::vector<T>& own, std::optional<int> row = {}) {
+template <class File, class T>
+void write_shares(const Communicator& ranks, std::optional<File>& file, const std::string& name,
+                  const std::vector<T>& own, std::optional<int> row = {}) {
   std::int64_t first = 0;
   ranks.for_each_share(own, [&](int, const std::vector<T>& values) {
     const auto count = static_cast<std::int64_t>(values.size());
@@ -54,7 +54,12 @@ void write_shares(const Communicator& ranks, std::optional<io::netcdf::Writer>& 
   });
 }
 
-void write_cells(const Communicator& ranks, std::optional<io::netcdf::Writer>& file,
-                 const mesh::detail::HostCells& own);
+template <class File>
+void write_cells(const Communicator& ranks, std::optional<File>& file,
+                 const mesh::detail::HostCells& own) {
+  write_shares(ranks, file, "i", own.i);
+  write_shares(ranks, file, "j", own.j);
+  write_shares(ranks, file, "level", own.level);
+}
 
 }  // namespace skerry::workflows

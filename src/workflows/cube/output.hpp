@@ -7,11 +7,12 @@
 
 namespace skerry::workflows {
 
-/// The output file and its plot, which rank 0 fills block by block.
-class Product {
+/// The output file or the arrays to return, and the plot, which rank 0 fills block by block.
+class CubeOutput {
  public:
-  /// Throws if a file cannot be written or the disk is too small.
-  Product(const GridRequest& request, const GridSetup& setup, int pixel_bytes, std::string origin);
+  /// Throws if a file cannot be written or the disk or the memory is too small.
+  CubeOutput(const CubeOptions& options, const CubeSetup& setup, int pixel_bytes,
+             std::string origin);
 
   /// `values` is [channel][target] for `block`, of the mean or the weight.
   template <class Real>
@@ -22,21 +23,25 @@ class Product {
 
   const std::vector<std::int64_t>& axes() const { return axes_; }
 
-  void commit();
+  Result commit();
 
  private:
   struct Image {
-    io::fits::ImageWriter writer;
+    std::optional<io::fits::ImageWriter> writer;
+    Variable* array = nullptr;  ///< in its place
     double low = HUGE_VAL;
     double high = -HUGE_VAL;
   };
+
+  void make_arrays(const CubeSetup& setup, int pixel_bytes);
 
   std::int64_t targets_;
   std::string origin_;
   std::string title_;
   std::string unit_;
   std::vector<std::int64_t> axes_;
-  io::OutputFile file_;
+  std::optional<io::OutputFile> file_;
+  Result result_;
   std::vector<Image> images_;
   std::optional<io::OutputFile> plot_;
   std::optional<Preview> preview_;

@@ -4,18 +4,12 @@
 #include "stream/benchmark.hpp"
 #include "stream/transfers.hpp"
 
+#include <skerry/workflows/bandwidth.hpp>
+
 #include <string>
 #include <vector>
 
 namespace skerry::workflows {
-
-struct StreamRequest {
-  stream::Options options;
-  bool sweep = false;
-  bool transfers = false;
-  bool scaling = false;
-  std::string plot;
-};
 
 struct ScalingRow {
   int ranks;
@@ -24,7 +18,8 @@ struct ScalingRow {
 };
 
 struct StreamReport {
-  StreamRequest request;  ///< with the size filled in
+  BandwidthOptions asked;
+  stream::Options options;  ///< with the size filled in
   Backend backend = Backend::serial;
   Processor processor;
   std::vector<std::string> rank_places;  ///< each rank's host and device
@@ -34,14 +29,14 @@ struct StreamReport {
   std::vector<std::string> warnings;
 
   std::int64_t array_bytes(std::int64_t size) const {
-    return size * stream::element_bytes(request.options.precision);
+    return size * stream::element_bytes(options.precision);
   }
   /// The largest size at which all three arrays fit in the last-level cache.
   std::int64_t cache_resident_size() const { return processor.cache_bytes / (3 * array_bytes(1)); }
 };
 
 /// Measures, warns and plots. Collective.
-StreamReport run_stream(Session& session, const StreamRequest& request);
+StreamReport measure_bandwidth(Session& session, const BandwidthOptions& asked);
 
 std::string as_text(const StreamReport& report);
 std::string as_json(const StreamReport& report);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "io/netcdf/writer.hpp"
+#include <skerry/workflows/microphysics.hpp>
 #include "io/wrf/columns.hpp"
-#include "workflows/microphysics/request.hpp"
+#include "run/dataset_writer.hpp"
 #include "wsm5/tile.hpp"
 
 #include <algorithm>
@@ -11,39 +11,39 @@
 
 namespace skerry::workflows {
 
-/// Whether the request has this array written. The fields that the scheme only reads are too, so
+/// Whether the options have this array written. The fields that the scheme only reads are too, so
 /// that a run can go on from its output.
-bool is_output(const Wsm5Request& request, int array);
+bool is_output(const MicrophysicsOptions& options, int array);
 
 /// The CF description of an array, in a domain of this shape.
 io::netcdf::Definition define_array(int array, std::int64_t nx, std::int64_t nz, std::int64_t ny,
                                     io::netcdf::Type type);
 
-/// The output file and its plot, which rank 0 fills a block of rows at a time.
-class Wsm5Product {
+/// The output and its plot, which rank 0 fills a block of rows at a time.
+class MicrophysicsOutput {
  public:
-  Wsm5Product(const Wsm5Request& request, const io::wrf::Columns& input, double dt,
-              std::string origin);
+  MicrophysicsOutput(const MicrophysicsOptions& options, const io::wrf::Columns& input, double dt,
+                     std::string origin);
 
   /// `block` is packed.
   template <class Real>
   void write(std::int64_t first_row, const wsm5::detail::Tile<Real>& block) {
     for (int array = 0; array < wsm5::detail::array_count; ++array) {
-      if (is_output(request_, array))
+      if (is_output(options_, array))
         file_->write(wsm5::detail::name_of(array), first_row, block.ny, block.data[array]);
     }
     const Real* rain = block.data[wsm5::detail::rain];
     if (plot_) std::copy(rain, rain + block.nx * block.ny, rain_.begin() + first_row * block.nx);
   }
 
-  void commit();
+  Result commit();
 
  private:
-  const Wsm5Request& request_;
+  const MicrophysicsOptions& options_;
   const io::wrf::Columns& input_;
   double dt_;
   std::string origin_;
-  std::optional<io::netcdf::Writer> file_;
+  std::optional<DatasetWriter> file_;
   std::optional<io::OutputFile> plot_;
   std::vector<double> rain_;
 };

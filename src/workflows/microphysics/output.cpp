@@ -1,4 +1,4 @@
-#include "workflows/microphysics/product.hpp"
+#include "workflows/microphysics/output.hpp"
 
 #include "io/plot/charts.hpp"
 
@@ -40,9 +40,9 @@ constexpr std::array<Meaning, detail::array_count> meanings = {{
 
 }  // namespace
 
-bool is_output(const Wsm5Request& request, int array) {
-  if (array == detail::refl_10cm) return !request.without_reflectivity;
-  return array < detail::re_cloud || !request.without_radii;
+bool is_output(const MicrophysicsOptions& options, int array) {
+  if (array == detail::refl_10cm) return !options.without_reflectivity;
+  return array < detail::re_cloud || !options.without_radii;
 }
 
 io::netcdf::Definition define_array(int array, std::int64_t nx, std::int64_t nz, std::int64_t ny,
@@ -59,17 +59,17 @@ io::netcdf::Definition define_array(int array, std::int64_t nx, std::int64_t nz,
   return definition;
 }
 
-Wsm5Product::Wsm5Product(const Wsm5Request& request, const io::wrf::Columns& input, double dt,
-                         std::string origin)
-    : request_(request), input_(input), dt_(dt), origin_(std::move(origin)) {
+MicrophysicsOutput::MicrophysicsOutput(const MicrophysicsOptions& options,
+                                       const io::wrf::Columns& input, double dt, std::string origin)
+    : options_(options), input_(input), dt_(dt), origin_(std::move(origin)) {
   const std::vector<double> lat = input.coordinate("XLAT");
   const std::vector<double> lon = input.coordinate("XLONG");
   const bool is_located = !lat.empty() && !lon.empty();
-  const bool is_single = request.precision == Precision::float32;
+  const bool is_single = options.precision == Precision::float32;
   const auto type = is_single ? io::netcdf::Type::float32 : io::netcdf::Type::float64;
   std::vector<io::netcdf::Definition> variables;
   for (int array = 0; array < detail::array_count; ++array) {
-    if (!is_output(request, array)) continue;
+    if (!is_output(options, array)) continue;
     variables.push_back(define_array(array, input.nx(), input.nz(), input.ny(), type));
     if (is_located) variables.back().attributes.emplace_back("coordinates", "XLAT XLONG");
   }
@@ -85,37 +85,39 @@ Wsm5Product::Wsm5Product(const Wsm5Request& request, const io::wrf::Columns& inp
                          io::netcdf::Type::float64,
                          {{"standard_name", "longitude"}, {"units", "degrees_east"}}});
   }
-  file_.emplace(request.output, variables,
-                io::netcdf::Attributes{{"Conventions", "CF-1.8"},
-                                       {"title", "The state after WSM5 microphysics"},
-                                       {"source", origin_},
-                                       {"history", request.command},
-                                       {io::wrf::initial_time_name, input.inventory().time_stamp},
-                                       {"precision", is_single ? "single" : "double"}},
-                io::netcdf::Numbers{{"dt", dt}, {"steps", request.steps}});
+  file_.emplace(options.output, variables,
+                io::netcdf::Attributes{
+                    {"Conventions", "CF-1.8"},
+                    {"title", "The state after WSM5 microphysics"},
+                    {"source", origin_},
+                    {"history", options.command.empty() ? "run_microphysics" : options.command},
+                    {io::wrf::initial_time_name, input.inventory().time_stamp},
+                    {"precision", is_single ? "single" : "double"}},
+                io::netcdf::Numbers{{"dt", dt}, {"steps", options.steps}});
   if (is_located) {
     file_->write("XLAT", 0, input.ny(), lat.data());
     file_->write("XLONG", 0, input.ny(), lon.data());
   }
-  if (request.plot.empty()) return;
-  plot_.emplace(request.plot);
+  if (options.plot.empty()) return;
+  plot_.emplace(options.plot);
   rain_.resize(input.nx() * input.ny());
 }
 
-void Wsm5Product::commit() {
+Result MicrophysicsOutput::commit() {
   if (plot_) {
     const auto axis = [](const char* name, std::int64_t length) {
       const auto cells = static_cast<double>(length);
       return io::plot::linear_axis(name, -0.5, cells - 0.5, std::min(cells, 5.0));
     };
     draw(io::plot::Raster{
-             fmt::format("Precipitation in {:g} s", dt_ * static_cast<double>(request_.steps)),
+             fmt::format("Precipitation in {:g} s", dt_ * static_cast<double>(options_.steps)),
              input_.nx(), input_.ny(), std::move(rain_), "mm",
              axis(io::wrf::axis_names[2], input_.nx()), axis(io::wrf::axis_names[0], input_.ny())})
         .write_png(*plot_, origin_);
   }
-  file_->commit();
+  Result result = file_->commit();
   if (plot_) plot_->commit();
+  return result;
 }
 
 }  // namespace skerry::workflows
