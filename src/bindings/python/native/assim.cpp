@@ -1,4 +1,4 @@
-#include "bindings/python/native/lent.hpp"
+#include "bindings/python/native/borrowed_array.hpp"
 
 #include <skerry/assim/analyser.hpp>
 
@@ -11,13 +11,13 @@ template <class Exec>
 void letkf_on(const Exec& exec, const Array<double>& state, const Doubles& positions,
               const std::vector<assim::Observation>& observations,
               const assim::Localisation& localisation, const assim::Spreading& spreading) {
-  const auto members = lend(exec, state, Use::update);
-  const auto places = lend(exec, positions);
+  const auto members = borrow(exec, state, Intent::in_out);
+  const auto places = borrow(exec, positions);
   const assim::Positions<Exec> rows(reinterpret_cast<const assim::Position*>(places.data()),
                                     positions.shape[0]);
   assim::Analyser<Exec> analyser;
   analyser.letkf(exec, members.matrix(), rows, observations, localisation, spreading);
-  members.give_back(exec);
+  members.copy_back(exec);
 }
 
 }  // namespace

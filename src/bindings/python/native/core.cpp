@@ -1,4 +1,4 @@
-#include "bindings/python/native/lent.hpp"
+#include "bindings/python/native/borrowed_array.hpp"
 #include "bindings/python/native/objects.hpp"
 #include "core/gpu_memory.hpp"
 #include "core/start_up.hpp"
@@ -10,7 +10,7 @@
 namespace skerry::python {
 namespace {
 
-struct Held {
+struct Registry {
   std::optional<Runtime> runtime;
   int gpu = -1;
   std::map<Handle, Object> objects;
@@ -18,8 +18,8 @@ struct Held {
 };
 
 /// Never destroyed: only stop() runs on the thread that started Kokkos.
-Held& held() {
-  static auto* const all = new Held;
+Registry& registry() {
+  static auto* const all = new Registry;
   return *all;
 }
 
@@ -52,40 +52,40 @@ std::tuple<double, double, std::int64_t> extremes_on(const Exec& exec,
 }  // namespace
 
 void start(int threads, int device) {
-  if (held().runtime) return;
-  held().runtime.emplace(
+  if (registry().runtime) return;
+  registry().runtime.emplace(
       share_of_host({threads, device}, launcher().rank_on_host, launcher().ranks_on_host));
-  held().gpu = describe(built_backends().front()).device;
+  registry().gpu = describe(built_backends().front()).device;
 }
 
-void release(Handle handle) { held().objects.erase(handle); }
+void release(Handle handle) { registry().objects.erase(handle); }
 
 void stop() {
-  held().objects.clear();
-  held().runtime.reset();
+  registry().objects.clear();
+  registry().runtime.reset();
 }
 
 Handle keep(Object object) {
-  held().objects.emplace(++held().last, std::move(object));
-  return held().last;
+  registry().objects.emplace(++registry().last, std::move(object));
+  return registry().last;
 }
 
-const Object& object_of(Handle handle) { return held().objects.at(handle); }
+const Object& object_of(Handle handle) { return registry().objects.at(handle); }
 
-void admit(Backend backend, int gpu) {
+void require_reachable(Backend backend, int gpu) {
   if (gpu < 0) return;
   SKERRY_REQUIRE(backend == Backend::cuda,
                  "an array is on a GPU, but the backend is " << to_string(backend));
-  SKERRY_REQUIRE(gpu == held().gpu, "an array is on GPU " << gpu << ", but skerry runs on GPU "
-                                                          << held().gpu
-                                                          << "; see skerry.configure");
+  SKERRY_REQUIRE(gpu == registry().gpu, "an array is on GPU " << gpu << ", but skerry runs on GPU "
+                                                              << registry().gpu
+                                                              << "; see skerry.configure");
   wait_for_gpu();
 }
 
 template <class Real>
 std::tuple<double, double, std::int64_t> extremes(Backend backend,
                                                   const Array<const Real>& values) {
-  admit(backend, values.gpu);
+  require_reachable(backend, values.gpu);
   if (backend == Backend::cuda && values.gpu < 0)
     return extremes_on(Kokkos::DefaultHostExecutionSpace(), values);
   return with_backend(backend, [&](const auto& exec) { return extremes_on(exec, values); });

@@ -1,4 +1,4 @@
-#include "bindings/python/native/lent.hpp"
+#include "bindings/python/native/borrowed_array.hpp"
 #include "bindings/python/native/objects.hpp"
 #include "grid/feeder.hpp"
 
@@ -40,7 +40,7 @@ template <class Real>
 void Grid<Real>::add(Handle handle, const Doubles& lon, const Doubles& lat,
                      const Array<const Real>& values, const Array<const Real>& weights) {
   const Object& object = object_of(handle);
-  admit(object.backend, values.gpu);
+  require_reachable(object.backend, values.gpu);
   const grid::Weighting weighting = weights.size() == 0            ? grid::Weighting::none
                                     : weights.size() == lon.size() ? grid::Weighting::by_sample
                                                                    : grid::Weighting::by_channel;
@@ -53,7 +53,7 @@ void Grid<Real>::add(Handle handle, const Doubles& lon, const Doubles& lat,
 template <class Real>
 void Grid<Real>::read(Handle handle, int quantity, const Array<Real>& planes) {
   const Object& object = object_of(handle);
-  admit(object.backend, planes.gpu);
+  require_reachable(object.backend, planes.gpu);
   auto& feeder = object.as<Feeder<Real>>();
   const auto which = static_cast<grid::Quantity>(quantity);
   planes.gpu < 0 ? feeder.read(which, 0, feeder.channels(), planes.data)

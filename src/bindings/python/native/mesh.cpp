@@ -1,4 +1,4 @@
-#include "bindings/python/native/lent.hpp"
+#include "bindings/python/native/borrowed_array.hpp"
 
 #include <skerry/mesh/neighbours.hpp>
 
@@ -9,18 +9,18 @@ template <class Exec>
 void find_on(const Exec& exec, const mesh::Domain& domain,
              const std::array<Array<const std::int32_t>, 3>& columns, mesh::Hash hash,
              const Array<std::int32_t>& neighbours) {
-  const auto i = lend(exec, columns[0]);
-  const auto j = lend(exec, columns[1]);
-  const auto level = lend(exec, columns[2]);
+  const auto i = borrow(exec, columns[0]);
+  const auto j = borrow(exec, columns[1]);
+  const auto level = borrow(exec, columns[2]);
   const mesh::Cells<Exec> cells{i.vector(), j.vector(), level.vector()};
   mesh::validate(exec, domain, cells);
-  const auto found = lend(exec, neighbours, Use::fill);
+  const auto found = borrow(exec, neighbours, Intent::out);
   const std::int64_t count = neighbours.shape[1];
   mesh::Neighbours<Exec> sides;
   for (int side = 0; side < 4; ++side) sides[side] = part_of(found.vector(), side * count, count);
   mesh::NeighbourFinder<Exec> finder;
   finder.find(exec, domain, cells, sides, hash);
-  found.give_back(exec);
+  found.copy_back(exec);
 }
 
 }  // namespace

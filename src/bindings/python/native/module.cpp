@@ -15,6 +15,9 @@
 #include <nanobind/stl/vector.h>
 
 namespace skerry::python {
+
+void bind_workflows(nanobind::module_& module);
+
 namespace {
 
 namespace nb = nanobind;
@@ -86,6 +89,9 @@ void bind_all(nb::module_& module) {
   bind_for<float>(module.def_submodule("float32"));
   bind_for<double>(module.def_submodule("float64"));
   bind_stream(module);
+#ifdef SKERRY_HAS_WORKFLOWS
+  bind_workflows(module);
+#endif
 #if SKERRY_ENABLE_GRID
   bind(module, "check_kernel", check_kernel);
 #endif

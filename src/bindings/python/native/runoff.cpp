@@ -1,4 +1,4 @@
-#include "bindings/python/native/lent.hpp"
+#include "bindings/python/native/borrowed_array.hpp"
 #include "bindings/python/native/objects.hpp"
 #include "runoff/checks.hpp"
 #include "runoff/terrain.hpp"
@@ -65,14 +65,14 @@ runoff::Field<Exec> outputs_of(const Kind<Exec>& /*model*/, const Fields<Exec>& 
 template <class Exec, class Kind>
 void advance_on(const Exec& exec, Kind& model, const Doubles& first, const Doubles& second,
                 const std::vector<Array<double>>& outputs) {
-  std::vector<Lent<Exec, double>> lent;
+  std::vector<BorrowedArray<Exec, double>> borrowed;
   Fields<Exec> fields;
   for (const Array<double>& output : outputs)
-    fields.push_back(lent.emplace_back(exec, output, Use::fill).block());
-  const auto one = lend(exec, first);
-  const auto other = lend(exec, second);
+    fields.push_back(borrowed.emplace_back(exec, output, Intent::out).block());
+  const auto one = borrow(exec, first);
+  const auto other = borrow(exec, second);
   model.advance(exec, one.block(), other.block(), outputs_of(model, fields));
-  for (const auto& output : lent) output.give_back(exec);
+  for (const auto& output : borrowed) output.copy_back(exec);
 }
 
 }  // namespace
@@ -134,7 +134,7 @@ void read_runoff_state(Handle handle, const Array<double>& state) {
 
 void write_runoff_state(Handle handle, const Doubles& state) {
   with_model(handle, [&](const auto& exec, const auto& model) {
-    const auto from = lend(exec, state);
+    const auto from = borrow(exec, state);
     Kokkos::deep_copy(exec, flat(model.state()), from.vector());
     exec.fence();
   });

@@ -1,4 +1,4 @@
-#include "bindings/python/native/lent.hpp"
+#include "bindings/python/native/borrowed_array.hpp"
 #include "bindings/python/native/objects.hpp"
 #include "io/ueb/codes.hpp"
 #include "snow/checks.hpp"
@@ -38,17 +38,17 @@ double advance_on(const Exec& exec, snow::Model<Exec, Real>& model, int steps,
                   const std::map<int, typename Snow<Real>::Series>& given,
                   const std::vector<int>& outputs, std::int64_t stride,
                   const Array<Real>& samples) {
-  std::vector<Lent<Exec, const Real>> inputs;
+  std::vector<BorrowedArray<Exec, const Real>> inputs;
   snow::Forcing<Exec, Real> forcing;
   for (const auto& [input, series] : given) {
-    inputs.push_back(lend(exec, std::get<0>(series)));
+    inputs.push_back(borrow(exec, std::get<0>(series)));
     forcing.series.at(input) = {inputs.back().matrix(), std::get<1>(series), std::get<2>(series)};
   }
-  const auto kept = lend(exec, samples, Use::fill);
+  const auto kept = borrow(exec, samples, Intent::out);
   snow::Samples<Exec, Real> asked{{}, kept.block(), stride};
   for (const int output : outputs) asked.outputs.push_back(static_cast<snow::Output>(output));
   model.advance(exec, steps, forcing, asked);
-  kept.give_back(exec);
+  kept.copy_back(exec);
   return model.balance_error(exec);
 }
 

@@ -1,4 +1,4 @@
-#include "bindings/python/native/lent.hpp"
+#include "bindings/python/native/borrowed_array.hpp"
 #include "core/timers.hpp"
 #include "stream/kernels.hpp"
 
@@ -8,16 +8,16 @@ template <class Real>
 double triad(Backend backend, const Array<Real>& a, const Array<const Real>& b,
              const Array<const Real>& c, double scalar) {
   return with_backend(backend, [&](const auto& exec) {
-    const auto out = lend(exec, a, Use::fill);
-    const auto x = lend(exec, b);
-    const auto y = lend(exec, c);
+    const auto out = borrow(exec, a, Intent::out);
+    const auto x = borrow(exec, b);
+    const auto y = borrow(exec, c);
     const Stopwatch watch;
     Kokkos::parallel_for("skerry::stream::triad", range(exec, a.size()),
                          stream::Elementwise<Real, stream::Kernel::triad>{
                              out.data(), x.data(), y.data(), static_cast<Real>(scalar)});
     exec.fence();
     const double seconds = watch.seconds();
-    out.give_back(exec);
+    out.copy_back(exec);
     return seconds;
   });
 }

@@ -1,4 +1,4 @@
-#include "bindings/python/native/lent.hpp"
+#include "bindings/python/native/borrowed_array.hpp"
 #include "core/start_up.hpp"
 #include "wsm5/runner.hpp"
 
@@ -39,7 +39,7 @@ template <class Real>
 void step_wsm5(Backend backend, const std::vector<Array<Real>>& state,
                const std::vector<Array<const Real>>& air, const std::vector<Array<Real>>& outputs,
                bool rows_first, double dt, std::int64_t steps, const Numbers& constants) {
-  admit(backend, state[0].gpu);
+  require_reachable(backend, state[0].gpu);
   const auto [outer, middle, nx] = state[0].shape;
   detail::Tile<Real> tile{{}, nx, outer, middle, {1, nx * middle, nx}, {1, 0, nx}};
   if (rows_first) {

@@ -2,7 +2,7 @@
 
 The modules are ``cygrid``, ``wsm5``, ``snow``, ``runoff``, ``assim``, ``mesh`` and ``stream``.
 They take NumPy arrays, and CuPy or PyTorch arrays on the GPU. Results come back in the kind of
-array that went in.
+array that went in. ``workflows`` runs whole jobs on files.
 """
 
 import importlib
@@ -23,10 +23,11 @@ if TYPE_CHECKING:
     from . import runoff as runoff
     from . import snow as snow
     from . import stream as stream
+    from . import workflows as workflows
     from . import wsm5 as wsm5
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name not in ("assim", "cygrid", "mesh", "runoff", "snow", "stream", "wsm5"):
+        if name not in ("assim", "cygrid", "mesh", "runoff", "snow", "stream", "workflows", "wsm5"):
             raise AttributeError(f"module 'skerry' has no attribute {name!r}")
         return importlib.import_module(f"skerry.{name}")

@@ -9,21 +9,22 @@ namespace skerry::python {
 
 /// Throws InputError unless the backend can work on an array of that GPU, or of the host for -1.
 /// Waits for the array's own library, whose streams are not Kokkos's.
-void admit(Backend backend, int gpu);
+void require_reachable(Backend backend, int gpu);
 
-enum class Use { read, update, fill };
+enum class Intent { in, in_out, out };
 
 /// A caller's array where kernels on `Exec` can reach it: in place, or else as a copy.
 template <class Exec, class T>
-class Lent {
+class BorrowedArray {
  public:
   using Space = typename Exec::memory_space;
 
-  Lent(const Exec& exec, const Array<T>& array, Use use = Use::read) : array_(array) {
-    admit(backend_of<Exec>(), array.gpu);
+  BorrowedArray(const Exec& exec, const Array<T>& array, Intent intent = Intent::in)
+      : array_(array) {
+    require_reachable(backend_of<Exec>(), array.gpu);
     if (!is_gpu<Exec> || array.gpu >= 0 || array.size() == 0) return;
     copy_ = uninitialized<decltype(copy_)>("skerry::python::copy", array.size());
-    if (use != Use::fill) overwrite(exec, copy_, array.data);
+    if (intent != Intent::out) overwrite(exec, copy_, array.data);
   }
 
   T* data() const { return copy_.size() > 0 ? copy_.data() : array_.data; }
@@ -41,7 +42,7 @@ class Lent {
   }
 
   /// Leaves what the kernels wrote in the caller's array. Fences.
-  void give_back(const Exec& exec) const {
+  void copy_back(const Exec& exec) const {
     if (copy_.size() > 0)
       Kokkos::deep_copy(exec, Kokkos::View<T*, Kokkos::HostSpace>(array_.data, copy_.size()),
                         copy_);
@@ -54,16 +55,16 @@ class Lent {
 };
 
 template <class Exec, class T>
-Lent<Exec, T> lend(const Exec& exec, const Array<T>& array, Use use = Use::read) {
-  return {exec, array, use};
+BorrowedArray<Exec, T> borrow(const Exec& exec, const Array<T>& array, Intent intent = Intent::in) {
+  return {exec, array, intent};
 }
 
 /// Copies a contiguous View into a caller's array of the same size. Fences.
 template <class Exec, class View, class T>
 void copy_out(const Exec& exec, const View& view, const Array<T>& array) {
-  const auto to = lend(exec, array, Use::fill);
+  const auto to = borrow(exec, array, Intent::out);
   Kokkos::deep_copy(exec, to.vector(), flat(view));
-  to.give_back(exec);
+  to.copy_back(exec);
 }
 
 }  // namespace skerry::python

@@ -1,0 +1,225 @@
+// skerry._core.jobs. A table for each job says which keyword sets which option.
+
+#include "core/config.hpp"
+
+#include <skerry/workflows/bandwidth.hpp>
+#include <skerry/workflows/cube.hpp>
+#include <skerry/workflows/ensemble.hpp>
+#include <skerry/workflows/flood.hpp>
+#include <skerry/workflows/microphysics.hpp>
+#include <skerry/workflows/neighbours.hpp>
+#include <skerry/workflows/runoff.hpp>
+#include <skerry/workflows/snow.hpp>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+
+#include <atomic>
+
+namespace skerry::python {
+namespace {
+
+namespace nb = nanobind;
+using namespace workflows;
+
+// Text passes as a file name does, so that bytes which are not UTF-8 survive.
+
+void assign(std::string& field, nb::handle value) {
+  const nb::bytes bytes = nb::cast<nb::bytes>(value);
+  field.assign(bytes.c_str(), bytes.size());
+}
+
+nb::object to_python(const std::string& text) {
+  return nb::steal(
+      PyUnicode_DecodeFSDefaultAndSize(text.data(), static_cast<Py_ssize_t>(text.size())));
+}
+
+void assign(Precision& field, nb::handle value) {
+  field = nb::cast<int>(value) == sizeof(float) ? Precision::float32 : Precision::float64;
+}
+
+template <class T>
+void assign(T& field, nb::handle value) {
+  field = nb::cast<T>(value);
+}
+
+template <class T>
+void assign(std::optional<T>& field, nb::handle value) {
+  assign(field.emplace(), value);
+}
+
+/// One value stands for a list of one.
+template <class T>
+void assign(std::vector<T>& field, nb::handle value) {
+  if (!nb::isinstance<nb::list>(value)) return assign(field.emplace_back(), value);
+  for (const nb::handle item : value) assign(field.emplace_back(), item);
+}
+
+struct Field {
+  template <class T>
+  Field(T& field) : set([&field](nb::handle value) { assign(field, value); }) {}
+
+  std::function<void(nb::handle)> set;
+};
+using Fields = std::map<std::string, Field>;
+
+// clang-format off
+[[maybe_unused]] Fields fields_of(CubeOptions& o) {
+  return {{"inputs", o.inputs}, {"output", o.output}, {"plot", o.plot},
+          {"precision", o.precision}, {"memory_limit", o.memory_limit},
+          {"target", o.target}, {"targets", o.targets}, {"mapcenter", o.centre}, {"size", o.size},
+          {"pixelwidth", o.pixel_arcsec}, {"projection", o.projection},
+          {"kernel", o.kernel}, {"kernel_params", o.kernel_parameters}, {"support", o.support},
+          {"beam_fwhm", o.beam_fwhm}, {"diameter", o.diameter}, {"no_beam_scale", o.no_beam_scale},
+          {"spectral_axis", o.spectral_axis}, {"specsys", o.specsys}, {"restfreq", o.rest_mhz},
+          {"no_align", o.no_align}, {"channels", o.channels}, {"average", o.average},
+          {"scans", o.scans}, {"ifnum", o.windows}, {"plnum", o.polarisations}, {"fdnum", o.feeds},
+          {"stokes", o.stokes}, {"mintsys", o.min_tsys}, {"maxtsys", o.max_tsys},
+          {"equalweight", o.equal_weights}, {"command", o.command}};
+}
+[[maybe_unused]] Fields fields_of(MicrophysicsOptions& o) {
+  return {{"input", o.input}, {"output", o.output}, {"plot", o.plot}, {"dt", o.dt},
+          {"steps", o.steps}, {"time_index", o.time_index}, {"as_is", o.as_is},
+          {"precision", o.precision}, {"no_reflectivity", o.without_reflectivity},
+          {"no_radii", o.without_radii}, {"command", o.command}};
+}
+[[maybe_unused]] Fields fields_of(SnowOptions& o) {
+  return {{"control", o.control}, {"output_dir", o.output_dir}, {"plot", o.plot},
+          {"precision", o.precision}, {"physics", o.physics}, {"restart", o.restart},
+          {"allow_changes", o.allow_changes}, {"stop_at", o.stop_at},
+          {"save_restart", o.save_restart}, {"restart_every", o.restart_every},
+          {"command", o.command}};
+}
+[[maybe_unused]] Fields fields_of(EnsembleOptions& o) {
+  return {{"config", o.config}, {"output_dir", o.output_dir}, {"plot", o.plot},
+          {"restart", o.restart}, {"allow_changes", o.allow_changes},
+          {"restart_every", o.restart_every}};
+}
+[[maybe_unused]] Fields fields_of(FitOptions& o) {
+  return {{"config", o.config}, {"output", o.output}, {"from_", o.from}, {"to", o.to}};
+}
+[[maybe_unused]] Fields fields_of(RunoffOptions& o) {
+  return {{"forcing", o.forcing}, {"params", o.params}, {"output", o.output}, {"plot", o.plot},
+          {"area", o.area}, {"network", o.network}, {"d8", o.d8}, {"discharge", o.discharge},
+          {"score_from", o.score_from}, {"particles", o.particles}, {"input_noise", o.input_noise},
+          {"soil_noise", o.soil_noise}, {"error_relative", o.error_relative},
+          {"error_min", o.error_min}, {"seed", o.seed}, {"command", o.command}};
+}
+[[maybe_unused]] Fields fields_of(FloodOptions& o) {
+  return {{"config", o.config}, {"output_dir", o.folder}, {"plot", o.plot}, {"restart", o.restart},
+          {"stop_at", o.stop_at}, {"restart_every", o.minutes_between_checkpoints}};
+}
+[[maybe_unused]] Fields fields_of(NeighboursOptions& o) {
+  return {{"input", o.input}, {"output", o.output}, {"plot", o.plot}, {"plot_by", o.plot_by},
+          {"hash", o.hash}, {"ghosts", o.ghosts}, {"ranks", o.ranks}, {"command", o.command}};
+}
+[[maybe_unused]] Fields fields_of(BandwidthOptions& o) {
+  return {{"size", o.size}, {"precision", o.precision}, {"repeats", o.repeats},
+          {"kernels", o.kernels}, {"variant", o.variant}, {"sweep", o.sweep},
+          {"transfers", o.transfers}, {"plot", o.plot}};
+}
+// clang-format on
+
+nb::dict to_python(const Attributes& attributes) {
+  nb::dict all;
+  for (const auto& [name, value] : attributes) {
+    const auto* text = std::get_if<std::string>(&value);
+    all[to_python(name)] = text ? to_python(*text) : nb::cast(std::get<double>(value));
+  }
+  return all;
+}
+
+/// A NumPy array takes the values over without a copy.
+template <class T>
+nb::object take(std::vector<T>& values) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    nb::list texts;
+    for (const std::string& text : values) texts.append(to_python(text));
+    return texts;
+  } else {
+    auto* kept = new std::vector<T>(std::move(values));
+    const nb::capsule owner(kept, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
+    return nb::cast(nb::ndarray<nb::numpy, T>(kept->data(), {kept->size()}, owner));
+  }
+}
+
+template <class Options>
+void bind_job(nb::module_& jobs, const char* name, Result (*run)(Session&, const Options&)) {
+  jobs.def(name, [run](const nb::dict& keywords, const std::string& command,
+                       const std::string& backend, nb::handle on_message, nb::handle on_warning,
+                       const std::atomic<bool>& stop) {
+    Options options;
+    const Fields fields = fields_of(options);
+    if (fields.count("command") != 0) fields.at("command").set(nb::bytes(command.c_str()));
+    for (const auto [keyword, value] : keywords) {
+      const auto key = nb::cast<std::string>(keyword);
+      const Field& field = fields.at(key);
+      try {
+        if (!value.is_none()) field.set(value);
+      } catch (const nb::cast_error&) {
+        throw nb::type_error((key + " has the wrong type, or is out of its type's range").c_str());
+      }
+    }
+    const auto forward_to = [](nb::handle callback) {
+      return [callback](const std::string& line) {
+        const nb::gil_scoped_acquire lock;
+        callback(to_python(line));
+      };
+    };
+    SessionOptions settings;
+    settings.backend = backend;
+    settings.on_message = forward_to(on_message);
+    settings.on_warning = forward_to(on_warning);
+    settings.should_stop = [&stop] { return stop.load(); };
+    Result result;
+    {
+      const nb::gil_scoped_release unlock;
+      Session session(settings);
+      result = run(session, options);
+    }
+    nb::list variables;
+    for (auto& [key, variable] : result.variables) {
+      nb::list sizes;
+      for (std::size_t axis = 0; axis < variable.shape.size(); ++axis)
+        sizes.append(nb::make_tuple(to_python(variable.dimensions[axis]), variable.shape[axis]));
+      variables.append(
+          nb::make_tuple(to_python(key), sizes,
+                         std::visit([](auto& values) { return take(values); }, variable.values),
+                         to_python(variable.attributes)));
+    }
+    return nb::make_tuple(variables, to_python(result.attributes));
+  });
+}
+
+}  // namespace
+
+void bind_workflows(nb::module_& module) {
+  nb::class_<std::atomic<bool>>(module, "StopFlag")
+      .def(nb::init<bool>())
+      .def("set", [](std::atomic<bool>& flag) { flag = true; });
+  [[maybe_unused]] nb::module_ jobs = module.def_submodule("jobs");
+#if SKERRY_ENABLE_STREAM
+  bind_job(jobs, "bandwidth", run_bandwidth);
+#endif
+#if SKERRY_ENABLE_GRID
+  bind_job(jobs, "cube", run_cube);
+#endif
+#if SKERRY_ENABLE_WSM5
+  bind_job(jobs, "microphysics", run_microphysics);
+#endif
+#if SKERRY_ENABLE_SNOW
+  bind_job(jobs, "snow", run_snow);
+#endif
+#if SKERRY_HAS_ENSEMBLE
+  bind_job(jobs, "ensemble", run_ensemble);
+  bind_job(jobs, "fit", run_fit);
+  bind_job(jobs, "runoff", run_runoff);
+#endif
+#if SKERRY_ENABLE_MESH
+  bind_job(jobs, "flood", run_flood);
+  bind_job(jobs, "neighbours", run_neighbours);
+#endif
+}
+
+}  // namespace skerry::python
