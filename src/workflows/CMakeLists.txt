@@ -1,4 +1,5 @@
 add_library(skerry_workflows STATIC)
+add_library(skerry::workflows ALIAS skerry_workflows)
 skerry_configure_target(skerry_workflows)
 target_link_libraries(skerry_workflows PUBLIC skerry_io fmt::fmt nlohmann_json::nlohmann_json)
 add_subdirectory(../run run)

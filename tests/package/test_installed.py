@@ -108,6 +108,16 @@ def test_a_component_that_cannot_be_had_is_named(prefix, tmp_path, component, wo
     assert f"component {component} {words}" in " ".join(said.split())
 
 
+def test_only_the_workflows_need_the_file_libraries(prefix, tmp_path):
+    hidden = [f"-Dskerry_ROOT={prefix}", "-DSKERRY_netcdf_LIBRARY=OFF"]
+    body = "find_package(skerry REQUIRED {})\nget_target_property(type skerry::grid TYPE)"
+    for components in ("", "COMPONENTS grid"):
+        configure(project(tmp_path, "CXX", body.format(components)), *hidden)
+    project(tmp_path, "CXX", body.format("COMPONENTS workflows"))
+    said = configure(tmp_path, *hidden, succeeds=False)
+    assert "component workflows needs libnetcdf" in " ".join(said.split())
+
+
 def kokkos_of(prefix):
     found = list(prefix.glob("lib*/**/KokkosConfig.cmake"))
     return f"-DKokkos_ROOT={prefix if found else CACHE['Kokkos_DIR']}"
