@@ -7,6 +7,7 @@ set(SKERRY_SECOND_PYTHON "" CACHE FILEPATH "Another environment of the same Pyth
 function(_skerry_test_python name interpreter)
   skerry_add_test(${name} sh "${CMAKE_CURRENT_SOURCE_DIR}/run_pytest.sh" "${interpreter}"
                   "${PROJECT_BINARY_DIR}/python")
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "SKERRY=$<TARGET_FILE:skerry>")
 endfunction()
 _skerry_test_python(python "${Python_EXECUTABLE}")
 if(SKERRY_SECOND_PYTHON)

@@ -1,0 +1,212 @@
+"""Each job's arrays against the files that the command writes."""
+
+import logging
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import pytest
+from astropy import wcs
+from astropy.io import fits
+
+import skerry
+from skerry import workflows
+
+ROOT = Path(__file__).parents[2]
+GRID, MESH = ROOT / "tests/data/grid", ROOT / "tests/data/mesh"
+KERNEL = {"kernel": "gauss1d", "kernel_params": 0.05, "support": 0.15}
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def command(*words, **options):
+    for name, value in options.items():
+        values = [] if value is True else np.atleast_1d(value)
+        words += (f"--{name.rstrip('_').replace('_', '-')}", *values)
+    done = subprocess.run([os.environ["SKERRY"], *map(str, words)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def in_memory(job, *args, **options):
+    before = set(Path().rglob("*"))
+    result = job(*args, **options)
+    assert set(Path().rglob("*")) == before
+    return result
+
+
+def assert_holds(result, path, names=None, prefix=""):
+    with netCDF4.Dataset(path) as file:
+        for name in names or file.variables:
+            stored, variable = file[name], result.variables[prefix + name]
+            values = stored[:].filled(np.nan) if np.ma.is_masked(stored[:]) else stored[:]
+            np.testing.assert_array_equal(variable.data, values, name)
+            assert variable.attrs.get("units") == getattr(stored, "units", None), name
+            assert prefix or variable.dims == stored.dimensions
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "dims"),
+    [
+        ("field", {"target": GRID / "field.hdr", **KERNEL}, ("y", "x")),
+        ("cube", {"size": (31, 20), "memory_limit": 100_000, **KERNEL}, ("channel", "y", "x")),
+        ("cube", {"targets": GRID / "sightlines.csv", **KERNEL}, ("channel", "target")),
+        ("sdfits", {"precision": "double", "projection": "tan"}, ("channel", "y", "x")),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::astropy.wcs.FITSFixedWarning")
+def test_cube(name, options, dims):
+    result = in_memory(workflows.cube, GRID / f"{name}.fits", **options)
+    command("grid", GRID / f"{name}.fits", output="cube.fits", **options)
+    assert result.variables["data"].dims == dims
+    assert np.isfinite(result["data"]).any()
+    with fits.open("cube.fits") as file:
+        np.testing.assert_array_equal(result["data"], file[0].data)
+        np.testing.assert_array_equal(result["weights"], file["WEIGHTS"].data)
+        assert result["data"].itemsize == file[0].data.itemsize
+    if "x" in dims:
+        axes = wcs.WCS(fits.Header.fromstring(result.attrs["header"]))
+        corner = axes.celestial.pixel_to_world_values(2, 1)
+        np.testing.assert_allclose((result["lon"][1, 2], result["lat"][1, 2]), corner, 1e-12)
+    if name == "sdfits":
+        assert result["channel"][1] == pytest.approx(axes.spectral.pixel_to_world_values(1), 1e-12)
+
+
+def test_a_named_output_is_the_commands(caplog):
+    name = Path(os.fsdecode(b"caf\xe9.fits"))
+    with caplog.at_level(logging.INFO, "skerry"):
+        result = workflows.cube(GRID.glob("cube.fits"), output=name, size=np.full(2, 9), **KERNEL)
+    command("grid", GRID / "cube.fits", output="cube.fits", size=(9, 9), **KERNEL)
+    assert not result
+    assert f"Wrote     {name}" in caplog.text
+    np.testing.assert_array_equal(fits.getdata(name), fits.getdata("cube.fits"))
+    assert "skerry.workflows.cube(" in str(fits.getheader(name)["HISTORY"])
+
+
+@pytest.fixture(scope="module")
+def weather(tmp_path_factory):
+    """Two rows of the demo's input."""
+    folder = tmp_path_factory.mktemp("weather")
+    command("demo", "wsm5", output_dir=folder)
+    with (
+        netCDF4.Dataset(folder / "wsm5_input.nc") as whole,
+        netCDF4.Dataset(folder / "rows.nc", "w") as part,
+    ):
+        for name, dimension in whole.dimensions.items():
+            part.createDimension(name, 2 if name == "south_north" else len(dimension))
+        for name, variable in whole.variables.items():
+            part.createVariable(name, "f4", variable.dimensions)[:] = variable[60:62]
+        part.DT = whole.DT
+    return folder / "rows.nc"
+
+
+# With 1500 steps Python's run is cut in two, to look for Ctrl-C.
+@pytest.mark.parametrize("options", [{"steps": 1500}, {"precision": "double", "no_radii": True}])
+def test_microphysics(weather, options):
+    result = in_memory(workflows.microphysics, weather, **options)
+    command("wsm5", weather, output="out.nc", **options)
+    assert_holds(result, "out.nc")
+    assert result["rain"].max() > 0
+    assert ("re_ice" in result) == ("no_radii" not in options)
+    assert result.attrs["dt"] == 72
+
+
+def test_the_manuals_example_runs(weather, capsys):
+    os.symlink(weather.parent, "skerry-demo")
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/workflows.md").read_text(), re.S)[1], {})
+    assert capsys.readouterr().out.endswith(" mm\n")
+
+
+def test_neighbours():
+    result = in_memory(workflows.neighbours, MESH / "clamr_n16_l3.nc", ranks=3)
+    command("mesh", "neighbors", MESH / "clamr_n16_l3.nc", output="a.nc", ghosts="b.nc", ranks=3)
+    assert_holds(result, "a.nc")
+    assert_holds(result, "b.nc")
+
+
+@pytest.mark.filterwarnings("ignore::skerry.workflows.SkerryWarning")
+def test_bandwidth():
+    result = in_memory(workflows.bandwidth, size=999, repeats=3, kernels=["copy", "Dot"])
+    table = command("stream", size=999, repeats=3, kernels="copy,dot", csv=True).stdout
+    rows = np.genfromtxt(table.splitlines(), None, names=True, delimiter=",", encoding="ascii")
+    for name in ("kernel", "variant", "size", "bytes"):
+        assert list(result[name]) == list(rows[name])
+    assert result["samples_s"].shape == (4, 2)
+    np.testing.assert_allclose(result["best_gb_per_s"], result["bytes"] / result["min_s"] / 1e9)
+
+
+def test_a_warning_names_the_callers_line_and_nothing_is_printed(capfd):
+    with pytest.warns(workflows.SkerryWarning, match="no sample is within reach") as caught:
+        workflows.cube(GRID / "field.fits", mapcenter=(0, -80), size=(3, 3), **KERNEL)
+    assert caught[0].filename == __file__
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("job", "options", "cause"),
+    [
+        ("cube", {"inputs": []}, "one input"),
+        ("cube", {"inputs": "a", "mapcenter": [1]}, "--mapcenter needs"),
+        ("cube", {"inputs": "a", "size": [3, 0]}, "--size: 0"),
+        ("cube", {"inputs": "a", "target": "b", "pixelwidth": 1}, "excludes"),
+        ("cube", {"inputs": "a", "diameter": np.nan}, "--diameter: nan"),
+        ("cube", {"inputs": "a", "projection": "AIT"}, "not one of"),
+        ("cube", {"inputs": "a\0b"}, "null character"),
+        ("microphysics", {"input": "absent.nc"}, "absent.nc"),
+        ("microphysics", {"input": "a", "steps": 0}, "--steps: 0"),
+        ("microphysics", {"input": "a", "precision": np.float16}, "single or double"),
+        ("neighbours", {"input": "a", "hash": "md5"}, "--hash"),
+        ("neighbours", {"input": "a", "ranks": -1}, "--ranks"),
+        ("bandwidth", {"repeats": 1}, "--repeats"),
+        ("bandwidth", {"kernels": "mul"}, "mul"),
+    ],
+)
+def test_wrong_options(job, options, cause):
+    with pytest.raises(skerry.InputError, match=cause):
+        getattr(workflows, job)(**options)
+
+
+def test_a_wrong_type_names_its_keyword():
+    with pytest.raises(TypeError, match="steps"):
+        workflows.microphysics("a", steps=1.5)
+
+
+@pytest.fixture
+def ctrl_c_at(caplog):
+    """Presses Ctrl-C when a job logs a line that starts so."""
+    log, earlier = logging.getLogger("skerry"), signal.getsignal(signal.SIGINT)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    caplog.set_level(logging.INFO, "skerry")
+
+    def arm(start):
+        def press(record):
+            if record.getMessage().startswith(start):
+                os.kill(os.getpid(), signal.SIGINT)
+            return True
+
+        log.addFilter(press)
+
+    yield arm
+    log.filters.clear()
+    signal.signal(signal.SIGINT, earlier)
+
+
+def test_ctrl_c_stops_a_job_and_the_next_one_runs(weather, ctrl_c_at):
+    ctrl_c_at("Steps     100000000")
+    with pytest.raises(KeyboardInterrupt):
+        workflows.microphysics(weather, steps=10**8, output="out.nc")
+    assert not os.listdir()
+    assert "rain" in workflows.microphysics(weather)
+
+
+def test_xarray_opens_a_result():
+    pytest.importorskip("xarray")
+    dataset = workflows.cube(GRID / "sdfits.fits").to_xarray()
+    assert set(dataset["data"].coords) == {"channel", "lon", "lat"}
