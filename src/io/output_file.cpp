@@ -5,6 +5,7 @@
 #include <skerry/core/require.hpp>
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -54,6 +55,15 @@ bool is_log(const struct stat& file) {
   return false;
 }
 
+/// False, with errno set, if the data did not reach the disk. Some file systems cannot tell.
+bool sync(const Descriptor& file) { return ::fdatasync(file.number()) == 0 || errno == EINVAL; }
+
+/// Makes a new name last, as far as the folder can be read and its file system allows.
+void sync_folder_of(const std::string& path) {
+  const fs::path folder = resolved(path).parent_path();
+  ::fsync(Descriptor(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).number());
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
@@ -93,6 +103,12 @@ void OutputFile::fail() const {
 }
 
 void OutputFile::require_room(double bytes) const {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > static_cast<double>(limit.rlim_cur)) {
+    throw Error(path_ + ": cannot write it: it needs " + format_bytes(bytes) +
+                ", but the file size limit is " +
+                format_bytes(static_cast<double>(limit.rlim_cur)));
+  }
   struct statvfs disk {};
   if (::fstatvfs(file_.number(), &disk) != 0 || disk.f_blocks == 0) return;
   const double room = static_cast<double>(disk.f_bavail) * static_cast<double>(disk.f_frsize);
@@ -108,6 +124,13 @@ void OutputFile::resize(std::int64_t bytes) const {
 
 void OutputFile::write(std::int64_t offset, const void* data, std::int64_t bytes) const {
   if (!file_.write(offset, data, bytes)) fail();
+  note_written(bytes);
+}
+
+void OutputFile::note_written(std::int64_t bytes) const {
+  constexpr std::int64_t most = 16 << 20;
+  if ((unsent_ += bytes) >= most && unsent_.exchange(0) >= most)
+    ::sync_file_range(file_.number(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 void OutputFile::write(std::int64_t offset, const std::string& bytes) const {
@@ -142,15 +165,24 @@ void OutputFile::with_real_name(const std::function<void(const std::string&)>& o
 }
 
 void OutputFile::keep_partial() {
-  rename_to(partial_name(path_));
+  const std::string name = partial_name(path_);
+  // What it replaces is the first part of this output.
+  if (temporary_ != name && identity(name) && !sync(file_)) fail();
+  rename_to(name);
   is_kept_ = true;
 }
 
 void OutputFile::commit() {
-  // A network file system may report a failed write only on closing.
-  if (::close(::dup(file_.number())) != 0) fail();
+  if (!sync(file_)) fail();
   rename_to(destination_);
   has_name_ = false;
+  sync_folder_of(destination_);
+}
+
+void sync_file(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.is_open() && !sync(file)) throw Error(path + ": cannot write it: " + system_cause());
+  sync_folder_of(path);
 }
 
 void write_file(const std::string& path, const std::string& bytes) {

@@ -2,6 +2,7 @@
 
 #include "io/descriptor.hpp"
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -34,7 +35,7 @@ class OutputFile {
   /// Gives the file that name, which stays if it is never committed.
   void keep_partial();
 
-  /// Throws Error if the disk has less room.
+  /// Throws Error if the disk has less room, or `ulimit -f` allows less.
   void require_room(double bytes) const;
 
   /// Sets the size, with zeros in the gaps. Throws Error if the disk has too little room.
@@ -43,7 +44,11 @@ class OutputFile {
   void write(std::int64_t offset, const void* data, std::int64_t bytes) const;
   void write(std::int64_t offset, const std::string& bytes) const;
 
-  /// Replaces any earlier file of that name.
+  /// For what a library wrote by the alias. Large files go to the disk while the work goes on, so
+  /// that commit() has little to wait for.
+  void note_written(std::int64_t bytes) const;
+
+  /// Waits until the data are on the disk, and then replaces any earlier file of that name.
   void commit();
 
  private:
@@ -56,11 +61,15 @@ class OutputFile {
   std::string temporary_;
   bool has_name_ = false;
   bool is_kept_ = false;
+  mutable std::atomic<std::int64_t> unsent_ = 0;  ///< bytes
   Descriptor file_;
 };
 
 /// Whole or not at all.
 void write_file(const std::string& path, const std::string& bytes);
+
+/// Waits until a file and its name are on the disk, if there is one. Throws Error.
+void sync_file(const std::string& path);
 
 /// With its parents. Throws InputError.
 void make_folder(const std::string& path);
