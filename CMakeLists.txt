@@ -7,7 +7,6 @@ include(GNUInstallDirs)
 
 include(SkerryOptions)
 include(SkerryCompiler)
-include(SkerryDownloads)
 include(SkerryDependencies)
 include(SkerryKokkos)
 include(SkerryTargets)

@@ -1,8 +1,9 @@
 add_library(skerry_io STATIC
-  csv_table.cpp csv_writer.cpp esri_grid.cpp input_file.cpp output_file.cpp text_file.cpp
-  time_text.cpp time_zone.cpp units.cpp vtk.cpp)
+  csv_columns.cpp csv_table.cpp csv_writer.cpp number_lines.cpp text_series.cpp time_text.cpp
+  esri_grid.cpp input_file.cpp output_file.cpp text_file.cpp units.cpp vtk.cpp)
 skerry_configure_target(skerry_io)
-target_link_libraries(skerry_io PUBLIC skerry::core_host PRIVATE fmt::fmt PNG::PNG ZLIB::ZLIB)
+target_link_libraries(skerry_io PUBLIC skerry::core_host
+                      PRIVATE date::date-tz fmt::fmt ICU::uc PNG::PNG skerry_cairo ZLIB::ZLIB)
 add_subdirectory(hydro)
 add_subdirectory(plot)
 

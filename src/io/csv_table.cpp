@@ -1,7 +1,6 @@
 #include "io/csv_table.hpp"
 
 #include "core/text.hpp"
-#include "io/text_file.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -10,19 +9,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
 
 namespace skerry::io {
 namespace {
 
 constexpr int max_title_lines = 1000;
 
-/// Also without the no-break spaces that spreadsheets and web pages leave behind.
+/// Also without the no-break spaces that spreadsheets and web pages leave behind, and without the
+/// apostrophe by which CsvWriter keeps a spreadsheet from running it.
 std::string cleaned(std::string field) {
   for (std::size_t at = 0; (at = field.find("\u00a0", at)) != std::string::npos;) {
     field.replace(at, 2, " ");
   }
-  return std::string(trimmed(field));
+  const std::string_view text = trimmed(field);
+  return std::string(text.substr(looks_like_formula(text) && text[0] == '\'' ? 1 : 0));
 }
 
 std::string name_of(std::string_view heading) {
@@ -38,39 +38,31 @@ bool is_comment(const std::vector<std::string>& fields) {
          (fields.size() == 1 && first[0] == '#' && upper_case(first) != first);
 }
 
-/// The mark of a number such as 2,000 or 12.500, which can be read in two ways; else 0.
-char doubtful_mark(std::string_view field) {
-  field.remove_prefix(field.find_first_of("+-") == 0 ? 1 : 0);
-  const std::size_t at = field.find_first_not_of("0123456789");
-  const bool fits = at >= 1 && at <= 3 && field[0] != '0' && field.size() == at + 4 &&
-                    field.find_last_not_of("0123456789") == at;
-  return fits && (field[at] == ',' || field[at] == '.') ? field[at] : '\0';
-}
-
-std::optional<double> number_in(std::string field) {
-  std::replace(field.begin(), field.end(), ',', '.');
-  return parse_number(field);
-}
-
 }  // namespace
+
+bool looks_like_formula(std::string_view text) {
+  const std::size_t at = text.find_first_not_of('\'');
+  return at != std::string::npos && text.find_first_of("=+-@\t\r") == at;
+}
 
 CsvTable::CsvTable(const std::string& path, const std::function<bool(const CsvTable&)>& is_header,
                    const std::string& wanted)
-    : path_(path), text_(read_text(InputFile(path))) {
-  for (int line = 1; line <= max_title_lines && position_ < text_.size(); ++line) {
-    const std::size_t start = position_;
+    : lines_(path), header_(lines_) {
+  std::string start;
+  while (lines_.number() < max_title_lines && lines_.next()) {
+    if (lines_.number() == 1) start = excerpt(lines_.line());
     for (const char separator : {',', ';', '\t', '|', ' '}) {
       separator_ = separator;
-      position_ = start + (text_[start] == '#' ? 1 : 0);  // as NumPy's savetxt writes a header
-      next_line_ = line;
-      read_fields(false);
+      // NumPy's savetxt starts a header with #.
+      split_fields(lines_.line().substr(lines_.line().rfind('#', 0) == 0 ? 1 : 0), false);
       take_fields_as_names();
-      first_row_ = position_;
-      if (is_header(*this) && (separator != ' ' || numbers_follow())) return;
+      if (!is_header(*this) || (separator == ' ' && !numbers_follow())) continue;
+      header_ = lines_;
+      return;
     }
   }
   throw InputError(path + ": no header line names the columns " + wanted + "; the file starts " +
-                   excerpt(text_.substr(0, text_.find('\n'))));
+                   start);
 }
 
 CsvTable::CsvTable(const std::string& path, const std::vector<std::string>& columns)
@@ -82,22 +74,26 @@ CsvTable::CsvTable(const std::string& path, const std::vector<std::string>& colu
           },
           fmt::format("{}", fmt::join(columns, ", "))) {}
 
-bool CsvTable::read_fields(bool quotes_span_lines) {
-  line_ = next_line_;
+void CsvTable::split_fields(std::string_view line, bool quotes_span_lines) {
+  line_ = lines_.number();
   fields_.clear();
-  if (position_ >= text_.size()) return false;
   std::string field;
   bool quoted = false;
   const auto end_field = [&] {
     if (separator_ != ' ' || !field.empty()) fields_.push_back(cleaned(field));
     field.clear();
   };
-  while (position_ < text_.size()) {
-    const char c = text_[position_++];
-    next_line_ += c == '\n' ? 1 : 0;
-    if (c == '\n' && !(quoted && quotes_span_lines)) break;
-    if (quoted && c == '"' && text_[position_] == '"') {
-      field += text_[position_++];
+  for (std::size_t at = 0; at < line.size() || (quoted && quotes_span_lines);) {
+    if (at == line.size()) {
+      SKERRY_REQUIRE(lines_.next(), place() << ": a quote is never closed");
+      line = lines_.line();
+      at = 0;
+      field += '\n';
+      continue;
+    }
+    const char c = line[at++];
+    if (quoted && c == '"' && line.substr(at, 1) == "\"") {
+      field += line[at++];
     } else if (c == '"' && (quoted || trimmed(field).empty())) {
       quoted = !quoted;
     } else if (!quoted && (c == separator_ || (separator_ == ' ' && c == '\t'))) {
@@ -106,18 +102,21 @@ bool CsvTable::read_fields(bool quotes_span_lines) {
       field += c;
     }
   }
-  SKERRY_REQUIRE(!quoted || !quotes_span_lines, place() << ": a quote is never closed");
   end_field();
-  return true;
+}
+
+bool CsvTable::read_fields(bool quotes_span_lines) {
+  const bool has_line = lines_.next();
+  split_fields(has_line ? lines_.line() : "", quotes_span_lines);
+  return has_line;
 }
 
 /// Tells a header of words from a title that merely mentions the columns.
-bool CsvTable::numbers_follow() {
-  const auto here = std::make_pair(position_, next_line_);
-  while (read_fields(false) && fields_.empty()) continue;
-  std::tie(position_, next_line_) = here;
-  return fields_.size() == names_.size() &&
-         std::any_of(fields_.begin(), fields_.end(), [](const std::string& field) {
+bool CsvTable::numbers_follow() const {
+  CsvTable next = *this;
+  while (next.read_fields(false) && next.fields_.empty()) continue;
+  return next.fields_.size() == names_.size() &&
+         std::any_of(next.fields_.begin(), next.fields_.end(), [](const std::string& field) {
            return parse_number(field.substr(0, field.find(','))).has_value();
          });
 }
@@ -164,13 +163,14 @@ bool CsvTable::next_row() {
 bool CsvTable::parts_thousands(char mark) const {
   if (!decimal_marks_) {
     CsvTable all = *this;
-    all.position_ = first_row_;
+    all.lines_ = header_;
     std::string& marks = decimal_marks_.emplace();
     while (all.read_fields(false)) {
       for (const std::string& field : all.fields_) {
-        const std::size_t at = field.find_first_of(",.");
-        if (at == std::string::npos || marks.find(field[at]) != std::string::npos) continue;
-        if (doubtful_mark(field) == 0 && number_in(field)) marks += field[at];
+        const Numeral numeral(field);
+        if (numeral.mark != '\0' && numeral.length == field.size() && !numeral.may_part_thousands &&
+            marks.find(numeral.mark) == std::string::npos)
+          marks += numeral.mark;
       }
     }
   }
@@ -178,24 +178,28 @@ bool CsvTable::parts_thousands(char mark) const {
                                  : decimal_marks_->find(mark) == std::string::npos;
 }
 
+std::string CsvTable::text(std::size_t column) const {
+  if (column < fields_.size()) require_decoded(fields_[column], place());
+  return std::string(field(column));
+}
+
 double CsvTable::number(std::size_t column) const {
-  SKERRY_REQUIRE(column < fields_.size() && !fields_[column].empty(),
-                 place() << ": " << headings_[column] << " has no value");
-  const char mark = doubtful_mark(fields_[column]);
-  SKERRY_REQUIRE(mark == 0 || !parts_thousands(mark),
-                 place() << ": " << headings_[column] << " is " << excerpt(fields_[column])
+  const std::string_view text = field(column);
+  SKERRY_REQUIRE(!text.empty(), place() << ": " << headings_[column] << " has no value");
+  const Numeral numeral(text);
+  SKERRY_REQUIRE(
+      numeral.length == text.size() && std::isfinite(numeral.value.value_or(NAN)),
+      place() << ": " << headings_[column] << " is " << excerpt(text) << ", not a finite number");
+  SKERRY_REQUIRE(!numeral.may_part_thousands || !parts_thousands(numeral.mark),
+                 place() << ": " << headings_[column] << " is " << excerpt(text)
                          << ", whose mark may part thousands; write numbers without those");
-  const auto value = number_in(fields_[column]);
-  SKERRY_REQUIRE(value && std::isfinite(*value), place() << ": " << headings_[column] << " is "
-                                                         << excerpt(fields_[column])
-                                                         << ", not a finite number");
-  return *value;
+  return *numeral.value;
 }
 
 double CsvTable::number_or_nan(std::size_t column) const {
-  const std::string field = upper_case(text(column));
+  const std::string text = upper_case(field(column));
   for (const char* mark : {"", "NA", "NAN", "N/A", "#N/A", "NULL", "M"}) {
-    if (field == mark) return NAN;
+    if (text == mark) return NAN;
   }
   return number(column);
 }
@@ -204,29 +208,30 @@ DayOrder CsvTable::day_order(std::size_t column) const {
   const auto [known, is_new] = day_orders_.emplace(column, DayOrder::unknown);
   if (!is_new) return known->second;
   CsvTable all = *this;
-  all.position_ = first_row_;
+  all.lines_ = header_;
   while (known->second == DayOrder::unknown && all.read_fields(false)) {
-    const bool fits_day_first = parse_time(all.text(column), DayOrder::day_first).has_value();
-    if (fits_day_first != parse_time(all.text(column), DayOrder::month_first).has_value())
+    const bool fits_day_first = parse_time(all.field(column), DayOrder::day_first).has_value();
+    if (fits_day_first != parse_time(all.field(column), DayOrder::month_first).has_value())
       known->second = fits_day_first ? DayOrder::day_first : DayOrder::month_first;
   }
   return known->second;
 }
 
 Stamp CsvTable::stamp(std::size_t column) const {
-  const std::string field = text(column);
-  const DayOrder order = day_order(column);
-  if (const auto found = parse_stamp(field, order)) return *found;
+  const std::string_view text = field(column);
+  const bool starts_with_year = text.find_first_not_of("0123456789") >= 4;
+  const DayOrder order = starts_with_year ? DayOrder::unknown : day_order(column);
+  if (const auto found = parse_stamp(text, order)) return *found;
   const bool is_date =
-      parse_time(field, DayOrder::day_first) || parse_time(field, DayOrder::month_first);
+      parse_time(text, DayOrder::day_first) || parse_time(text, DayOrder::month_first);
   throw InputError(fmt::format(
-      "{}: {} is {}, {}", place(), headings_[column], excerpt(field),
+      "{}: {} is {}, {}", place(), headings_[column], excerpt(text),
       !is_date ? "not a date with a year of four digits, such as 2010-04-01 or 2010-04-01T06:00"
       : order == DayOrder::unknown
           ? "and no row shows whether the day or the month is first; write the year first"
           : "but another row has day and month the other way round"));
 }
 
-std::string CsvTable::place() const { return path_ + ", line " + std::to_string(line_); }
+std::string CsvTable::place() const { return lines_.path() + ", line " + std::to_string(line_); }
 
 }  // namespace skerry::io

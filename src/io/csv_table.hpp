@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/text_file.hpp"
 #include "io/time_text.hpp"
 #include "io/units.hpp"
 
@@ -12,8 +13,12 @@
 
 namespace skerry::io {
 
-/// A text table read row by row. Fields are parted by commas, semicolons, tabs, bars or spaces, and
-/// may be quoted. Lines above the header, blank rows and lines that start with "# " are skipped.
+/// Whether a spreadsheet would run the text as a formula, but for any apostrophes at its start.
+bool looks_like_formula(std::string_view text);
+
+/// A text table with a header, read row by row. Fields are parted by commas, semicolons, tabs, bars
+/// or spaces, and may be quoted. Lines above the header, blank rows and lines that start with "# "
+/// are skipped.
 class CsvTable {
  public:
   /// The header is the first line, with any of the separators, that `is_header` accepts.
@@ -60,10 +65,13 @@ class CsvTable {
   /// The same, but NaN for an empty field, NA, N/A, NaN, null or NOAA's M.
   double number_or_nan(std::size_t column) const;
 
-  /// Empty if the row ends sooner.
-  std::string text(std::size_t column) const {
-    return column < fields_.size() ? fields_[column] : "";
+  /// Empty if the row ends sooner. Valid until the next row.
+  std::string_view field(std::size_t column) const {
+    return column < fields_.size() ? std::string_view(fields_[column]) : "";
   }
+
+  /// The same for a text that is kept, such as a name. Throws InputError if it was not UTF-8.
+  std::string text(std::size_t column) const;
 
   /// The column's other dates tell the order of day and month. Throws InputError unless
   /// parse_stamp() then takes it.
@@ -75,25 +83,19 @@ class CsvTable {
   std::string place() const;
 
  private:
+  void split_fields(std::string_view line, bool quotes_span_lines);
   bool read_fields(bool quotes_span_lines);
-  bool numbers_follow();
+  bool numbers_follow() const;
   void take_fields_as_names();
   bool parts_thousands(char mark) const;
   DayOrder day_order(std::size_t column) const;
 
-  std::string path_;
-  std::string text_;
+  LineReader lines_, header_;  ///< at the present row's last line, and at the header
   char separator_ = ',';
-  std::size_t first_row_ = 0;
   mutable std::optional<std::string> decimal_marks_;  ///< that some number surely has
   mutable std::map<std::size_t, DayOrder> day_orders_;
-  std::size_t position_ = 0;
   std::int64_t line_ = 0;
-  std::int64_t next_line_ = 1;
-  std::vector<std::string> fields_;
-  std::vector<std::string> headings_;
-  std::vector<std::string> names_;
-  std::vector<std::string> units_;
+  std::vector<std::string> fields_, headings_, names_, units_;
 };
 
 }  // namespace skerry::io

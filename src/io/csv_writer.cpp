@@ -1,7 +1,6 @@
 #include "io/csv_writer.hpp"
 
-#include "io/text_file.hpp"
-#include "io/time_text.hpp"
+#include "io/csv_table.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -18,8 +17,7 @@ CsvWriter& CsvWriter::operator<<(double value) {
 }
 
 CsvWriter& CsvWriter::operator<<(const std::string& text) {
-  const std::string field =
-      text.find_first_of("=+-@\t\r") == 0 && !parse_number(text) ? "'" + text : text;
+  const std::string field = looks_like_formula(text) && !parse_number(text) ? "'" + text : text;
   // Some spreadsheets part cells at semicolons or tabs, and the rest could be a formula.
   if (field.find_first_of(",;\t\"\r\n") == std::string::npos) return add(field);
   return add(fmt::format("\"{}\"", fmt::join(split(field, '"'), "\"\"")));

@@ -17,6 +17,7 @@ class CsvWriter {
   CsvWriter& operator<<(double value);
 
   /// In quotes if it must be, and after an apostrophe if a spreadsheet would run it as a formula.
+  /// CsvTable takes that off again.
   CsvWriter& operator<<(const std::string& text);
 
   void keep_partial();

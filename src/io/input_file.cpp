@@ -1,5 +1,7 @@
 #include "io/input_file.hpp"
 
+#include "core/start_up.hpp"
+
 #include <skerry/core/require.hpp>
 
 #include <fcntl.h>
@@ -9,48 +11,59 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
-#include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace skerry::io {
 
 namespace {
 
-/// A pipe can be read only once, so its copy is kept for whoever opens it again. By device and
-/// inode.
-std::map<std::pair<dev_t, ino_t>, Descriptor> copies_of_pipes;
+/// A pipe can be read only once, so its copy is kept for whoever opens it again, by its inode.
+std::map<std::pair<dev_t, ino_t>, std::optional<InputFile>> copies_of_pipes;
 std::mutex pipes_mutex;
 
-Descriptor duplicate(const Descriptor& file) {
-  return Descriptor(::fcntl(file.number(), F_DUPFD_CLOEXEC, 0));
+/// Such as /dev/stdin, or the /dev/fd/63 of a shell's <(...).
+bool is_descriptor(const std::string& path) {
+  return path == "/dev/stdin" || path.rfind("/dev/fd/", 0) == 0 || path.rfind("/proc/", 0) == 0;
 }
 
 }  // namespace
 
-InputFile::InputFile(std::string path) : path_(std::move(path)) {
-  struct stat named {};
-  if (::stat(path_.c_str(), &named) != 0 || !S_ISFIFO(named.st_mode)) {
-    open();
-    return;
-  }
+std::string folder_of(const std::string& path) {
+  return is_descriptor(path) ? "" : std::filesystem::path(path).parent_path();
+}
+
+void forget_pipes() {
   const std::lock_guard<std::mutex> lock(pipes_mutex);
-  Descriptor& copy = copies_of_pipes[{named.st_dev, named.st_ino}];
-  if (copy.is_open()) {
-    file_ = duplicate(copy);
-    size_ = ::lseek(file_.number(), 0, SEEK_END);
-    is_unpacked_ = true;
-  } else {
+  copies_of_pipes.clear();
+}
+
+InputFile::InputFile(std::string path) : path_(std::move(path)) {
+  if (struct stat named{}; ::stat(path_.c_str(), &named) != 0 || !S_ISFIFO(named.st_mode)) {
     open();
-    copy = duplicate(file_);
+  } else {
+    SKERRY_REQUIRE(is_descriptor(path_) || !launcher().has_several_ranks,
+                   path_ << ": is a pipe, which several ranks cannot all read; save it as a file");
+    const std::lock_guard<std::mutex> lock(pipes_mutex);
+    const auto [entry, is_new] = copies_of_pipes.try_emplace({named.st_dev, named.st_ino});
+    if (is_new) {
+      open();
+      entry->second = *this;
+    }
+    SKERRY_REQUIRE(entry->second, path_ << ": the pipe has been read already, without success");
+    std::tie(file_, size_, is_unpacked_) =
+        std::tuple(entry->second->file_, entry->second->size_, true);
   }
+  SKERRY_REQUIRE(size_ > 0, path_ << ": the file is empty");
 }
 
 void InputFile::open() {
-  file_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  file_ = std::make_shared<Descriptor>(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};
-  if (!file_.is_open() || ::fstat(file_.number(), &status) != 0) {
+  if (!file_->is_open() || ::fstat(file_->number(), &status) != 0) {
     const std::string cause = system_cause();
     throw InputError(path_ + ": cannot open it: " + cause);
   }
@@ -59,7 +72,6 @@ void InputFile::open() {
       path_ << ": is a " << (S_ISDIR(status.st_mode) ? "folder" : "device") << ", not a file");
   size_ = status.st_size;
   if (S_ISFIFO(status.st_mode) || read_text(0, 2) == "\x1f\x8b") unpack();
-  SKERRY_REQUIRE(size_ > 0, path_ << ": the file is empty");
 }
 
 void InputFile::unpack() {
@@ -75,7 +87,7 @@ void InputFile::unpack() {
   if (!copy.is_open()) fail();
   ::unlink(name.c_str());
 
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(::dup(file_.number()), "rb"),
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(::dup(file_->number()), "rb"),
                                                           gzclose);
   if (!stream) fail();
   std::vector<char> buffer(1 << 20);
@@ -89,12 +101,12 @@ void InputFile::unpack() {
   SKERRY_REQUIRE(status == Z_OK, path_ << ": the gzip stream is "
                                        << (status == Z_BUF_ERROR ? "truncated" : "damaged")
                                        << " after " << size_ << " bytes of data");
-  file_ = std::move(copy);
+  *file_ = std::move(copy);
   is_unpacked_ = true;
 }
 
 std::shared_ptr<void> InputFile::map() const {
-  void* start = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file_.number(), 0);
+  void* start = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file_->number(), 0);
   if (start == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr): the system's own macro
     const std::string cause = system_cause();
     throw Error(path_ + ": cannot map it into memory: " + cause);
@@ -105,7 +117,7 @@ std::shared_ptr<void> InputFile::map() const {
 void InputFile::read(std::int64_t offset, std::int64_t bytes, void* to) const {
   for (std::int64_t done = 0; done < bytes;) {
     const auto now =
-        ::pread(file_.number(), static_cast<char*>(to) + done, bytes - done, offset + done);
+        ::pread(file_->number(), static_cast<char*>(to) + done, bytes - done, offset + done);
     SKERRY_REQUIRE(now != 0, path_ << ": truncated at byte " << offset + done);
     if (now < 0 && errno != EINTR) {
       const std::string cause = system_cause();
@@ -123,7 +135,7 @@ std::string InputFile::read_text(std::int64_t offset, std::int64_t bytes) const 
 }
 
 void InputFile::read_ahead(std::int64_t offset, std::int64_t bytes) const {
-  if (bytes > 0) ::posix_fadvise(file_.number(), offset, bytes, POSIX_FADV_WILLNEED);
+  if (bytes > 0) ::posix_fadvise(file_->number(), offset, bytes, POSIX_FADV_WILLNEED);
 }
 
 }  // namespace skerry::io

@@ -16,7 +16,7 @@ class InputFile {
   explicit InputFile(std::string path);
 
   const std::string& path() const { return path_; }
-  std::string alias() const { return file_.alias(); }
+  std::string alias() const { return file_->alias(); }
   std::int64_t size() const { return size_; }
   bool is_unpacked() const { return is_unpacked_; }
 
@@ -36,9 +36,16 @@ class InputFile {
   void unpack();
 
   std::string path_;
-  Descriptor file_;
+  std::shared_ptr<Descriptor> file_;
   std::int64_t size_ = 0;
   bool is_unpacked_ = false;
 };
+
+/// The folder in which the names within a file start: its own, or the current one if it comes
+/// through standard input or a shell's pipe.
+std::string folder_of(const std::string& path);
+
+/// Drops the copies of the pipes that have been read, so that the next job reads them anew.
+void forget_pipes();
 
 }  // namespace skerry::io

@@ -3,181 +3,189 @@
 #include "core/text.hpp"
 #include "io/text_file.hpp"
 
-#include <skerry/core/error.hpp>
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #define TOML_ENABLE_FORMATTERS 0
+#define TOML_MAX_NESTED_VALUES 32
 #include <toml++/toml.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <iomanip>
 #include <sstream>
 
 namespace skerry::io {
+
+struct Setting::File {
+  std::string path, text;
+  toml::table root;
+};
+
 namespace {
 
-/// Such as "-07:00", and empty for a local time.
-std::string zone_text(const toml::date_time& when) {
-  if (!when.offset) return "";
-  const int minutes = std::abs(when.offset->minutes);
-  return fmt::format("{}{:02}:{:02}", when.offset->minutes < 0 ? '-' : '+', minutes / 60,
-                     minutes % 60);
+const toml::node* node_of(const void* node) { return static_cast<const toml::node*>(node); }
+
+/// toml++ limits nested values but not dotted keys, and recurses once for each of their parts.
+void refuse_deep_keys(std::string_view text, const std::string& path) {
+  int dots = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    dots = c == '\n' || c == '=' || c == ',' ? 0 : dots + (c == '.' ? 1 : 0);
+    SKERRY_REQUIRE(dots < 32, path << ", line " << split(text.substr(0, at), '\n').size()
+                                   << ": a key has more than 32 parts");
+    if (c == '#') at = std::min(text.find('\n', at), text.size()) - 1;
+    if (c != '"' && c != '\'') continue;
+    const std::string quote(text.substr(at, 3) == std::string(3, c) ? 3 : 1, c);
+    for (at += quote.size(); at < text.size() && text.substr(at, quote.size()) != quote; ++at)
+      at += c == '"' && text[at] == '\\' ? 1 : 0;
+    while (quote.size() == 3 && at + 1 < text.size() && text[at + 1] == c) ++at;
+  }
+}
+
+/// A value as a message shows it. Dates and times are in ISO 8601.
+std::string describe(const toml::node& node) {
+  std::ostringstream text;
+  text << std::boolalpha << std::setprecision(15);
+  node.visit([&](const auto& item) {
+    if constexpr (toml::is_value<decltype(item)>) text << item.get();
+  });
+  if (node.is_string()) return excerpt(text.str());
+  return node.is_table() ? "a section" : node.is_array() ? "a list" : text.str();
 }
 
 }  // namespace
 
-struct SettingParser {
-  static Setting from(const toml::node& node, Setting setting) {
-    using Kind = Setting::Kind;
-    setting.line_ = node.source().begin.line;
-    if (const auto* table = node.as_table()) {
-      setting.kind_ = Kind::section;
-      for (const auto& [key, item] : *table)
-        setting.items_.push_back(from(item, setting[std::string(key.str())]));
-    } else if (const auto* array = node.as_array()) {
-      const Setting blank = setting;
-      setting.kind_ = Kind::list;
-      for (const toml::node& item : *array) setting.items_.push_back(from(item, blank));
-    } else if (node.is_string()) {
-      setting.kind_ = Kind::text;
-      setting.text_ = node.as_string()->get();
-    } else if (node.is_number()) {
-      setting.kind_ = node.is_integer() ? Kind::integer : Kind::real;
-      setting.integer_ = node.is_integer() ? node.as_integer()->get() : 0;
-      setting.number_ = node.is_integer() ? static_cast<double>(setting.integer_)
-                                          : node.as_floating_point()->get();
-      setting.text_ = fmt::format("{}", setting.number_);
-    } else if (node.is_boolean()) {
-      setting.kind_ = Kind::flag;
-      setting.text_ = node.as_boolean()->get() ? "true" : "false";
-    } else if (node.is_date() || node.is_date_time()) {
-      const toml::date_time when =
-          node.is_date() ? toml::date_time(node.as_date()->get()) : node.as_date_time()->get();
-      setting.kind_ = Kind::time;
-      setting.text_ =
-          fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", when.date.year, when.date.month,
-                      when.date.day, when.time.hour, when.time.minute, when.time.second);
-      if (node.is_date_time()) setting.text_ += zone_text(node.as_date_time()->get());
-    } else {
-      setting.kind_ = Kind::other;
-    }
-    return setting;
-  }
-};
-
 Setting Setting::read(const std::string& path) {
-  Setting file;
-  file.file_ = path;
-  file.text_ = read_text(InputFile(path));
+  const auto file = std::make_shared<File>(File{path, read_text(InputFile(path)), {}});
+  refuse_deep_keys(file->text, path);
   try {
-    file = SettingParser::from(toml::parse(file.text_), file);
+    file->root = toml::parse(file->text);
   } catch (const toml::parse_error& error) {
-    const std::vector<std::string_view> lines = split(file.text_, '\n');
+    const std::vector<std::string_view> lines = split(file->text, '\n');
     const std::size_t line = std::clamp<std::size_t>(error.source().begin.line, 1, lines.size());
     throw InputError(fmt::format("{}, line {}: {} is not TOML: {}", path, line,
                                  excerpt(lines[line - 1]), split(error.description(), '\n')[0]));
   }
-  file.line_ = 0;
-  return file;
+  Setting root;
+  root.file_ = file;
+  root.node_ = &static_cast<const toml::node&>(file->root);
+  return root;
 }
 
+Setting Setting::moved_to(const void* node) const {
+  Setting other = *this;
+  other.node_ = node;
+  if (node) other.line_ = node_of(node)->source().begin.line;
+  return other;
+}
+
+bool Setting::is_text() const { return node_ && node_of(node_)->is_string(); }
+bool Setting::is_section() const { return node_ && node_of(node_)->is_table(); }
+
 std::string Setting::place() const {
-  return file_ + (line_ > 0 ? ", line " + std::to_string(line_) : "") + ": " + name_;
+  return (file_ ? file_->path : "") + (line_ > 0 ? ", line " + std::to_string(line_) : "") + ": " +
+         name_;
 }
 
 void Setting::fail(const std::string& cause) const { throw InputError(place() + " " + cause); }
 
 void Setting::require(bool holds, const std::string& what) const {
   if (holds) return;
-  if (kind_ == Kind::absent) fail("is missing; it must be " + what);
-  fail(fmt::format("is {}, but must be {}",
-                   kind_ == Kind::section ? "a section"
-                   : kind_ == Kind::list  ? "a list"
-                   : kind_ == Kind::other ? "a time of day"
-                   : kind_ == Kind::text  ? excerpt(text_)
-                                          : text_,
-                   what));
+  if (!node_) fail("is missing; it must be " + what);
+  fail(fmt::format("is {}, but must be {}", describe(*node_of(node_)), what));
 }
 
 const Setting& Setting::with_keys(const std::vector<std::string>& keys) const {
-  require(kind_ == Kind::absent || kind_ == Kind::section, "a section");
-  for (const Setting& item : items_) {
-    if (std::find(keys.begin(), keys.end(), item.key_) != keys.end()) continue;
-    item.fail(fmt::format("is an unknown key; those known here are {}", fmt::join(keys, ", ")));
+  if (!node_) return *this;
+  require(is_section(), "a section");
+  for (const auto& [key, item] : *node_of(node_)->as_table()) {
+    if (std::find(keys.begin(), keys.end(), key.str()) != keys.end()) continue;
+    (*this)[std::string(key.str())].fail(
+        fmt::format("is an unknown key; those known here are {}", fmt::join(keys, ", ")));
   }
   return *this;
 }
 
 Setting Setting::operator[](const std::string& key) const {
-  for (const Setting& item : items_) {
-    if (item.key_ == key) return item;
-  }
-  Setting absent;
-  absent.file_ = file_;
-  absent.key_ = key;
-  const bool is_plain = std::all_of(key.begin(), key.end(), [](char c) { return c > ' '; });
-  absent.name_ = (name_.empty() ? "" : name_ + ".") + (is_plain ? key : excerpt(key));
-  absent.line_ = name_.empty() ? 0 : line_;
-  return absent;
+  Setting item = moved_to(toml::node_view(node_of(node_))[key].node());
+  const bool is_plain =
+      key.size() < 40 && std::all_of(key.begin(), key.end(), [](char c) { return c > ' '; });
+  item.name_ = (name_.empty() ? "" : name_ + ".") + (is_plain ? key : excerpt(key));
+  return item;
 }
 
 std::vector<Setting> Setting::items() const {
-  if (kind_ == Kind::section) return {*this};
-  require(kind_ == Kind::absent || kind_ == Kind::list, "a list in square brackets");
-  return items_;
+  if (!node_) return {};
+  if (is_section()) return {*this};
+  require(node_of(node_)->is_array(), "a list in square brackets");
+  std::vector<Setting> all;
+  for (const toml::node& item : *node_of(node_)->as_array()) all.push_back(moved_to(&item));
+  return all;
 }
 
 std::vector<Setting> Setting::items(std::size_t count, const std::string& form) const {
-  require(kind_ == Kind::list && items_.size() == count, "of the form " + form);
-  return items_;
+  require(node_ && node_of(node_)->is_array() && items().size() == count, "of the form " + form);
+  return items();
 }
 
 double Setting::number(Range range) const {
-  require(kind_ == Kind::integer || kind_ == Kind::real, "a number");
+  const toml::node_view node(node_of(node_));
+  require(node.is_number(), "a number");
+  const double value =
+      node.is_integer() ? static_cast<double>(node.ref<std::int64_t>()) : node.ref<double>();
   const bool has_top = range.high < Range{}.high;
-  require(
-      number_ <= range.high && (range.excludes_low ? number_ > range.low : number_ >= range.low),
-      range.low == Range{}.low || (std::isinf(number_) && number_ > 0 && !has_top)
-          ? "finite"
-          : fmt::format("{} {}{}", range.excludes_low ? "above" : "at least", range.low,
-                        has_top ? fmt::format(" and at most {}", range.high) : ""));
-  return number_;
-}
-
-std::int64_t Setting::integer(std::int64_t low, std::int64_t high) const {
-  const bool is_whole =
-      kind_ == Kind::real && number_ == std::floor(number_) && std::fabs(number_) < 0x1p53;
-  const std::int64_t value = is_whole ? static_cast<std::int64_t>(number_) : integer_;
-  require((is_whole || kind_ == Kind::integer) && value >= low && value <= high,
-          fmt::format("a whole number from {} to {}", low, high));
+  require(value <= range.high && (range.excludes_low ? value > range.low : value >= range.low),
+          range.low == Range{}.low || (std::isinf(value) && value > 0 && !has_top)
+              ? "finite"
+              : fmt::format("{} {}{}", range.excludes_low ? "above" : "at least", range.low,
+                            has_top ? fmt::format(" and at most {}", range.high) : ""));
   return value;
 }
 
+std::int64_t Setting::integer(std::int64_t low, std::int64_t high) const {
+  const toml::node_view node(node_of(node_));
+  const double real = node.value_exact<double>().value_or(NAN);
+  const std::optional<std::int64_t> value = real == std::floor(real) && std::fabs(real) < 0x1p53
+                                                ? static_cast<std::int64_t>(real)
+                                                : node.value_exact<std::int64_t>();
+  require(value && *value >= low && *value <= high,
+          fmt::format("a whole number from {} to {}", low, high));
+  return *value;
+}
+
 bool Setting::flag() const {
-  require(kind_ == Kind::flag, "true or false");
-  return text_ == "true";
+  require(node_ && node_of(node_)->is_boolean(), "true or false");
+  return node_of(node_)->ref<bool>();
 }
 
 const std::string& Setting::text() const {
-  require(name_.empty() || (kind_ == Kind::text && !text_.empty()), "a text in quotes");
-  return text_;
+  if (node_ && name_.empty()) return file_->text;
+  require(is_text() && !node_of(node_)->ref<std::string>().empty(), "a text in quotes");
+  require_decoded(node_of(node_)->ref<std::string>(), place());
+  return node_of(node_)->ref<std::string>();
 }
 
-std::string Setting::path() const { return std::filesystem::path(file_).parent_path() / text(); }
+std::string Setting::path() const {
+  const std::string& name = text();
+  return std::filesystem::path(folder_of(file_->path)) / name;
+}
 
 Stamp Setting::stamp() const {
-  const auto stamp = kind_ == Kind::time || kind_ == Kind::text ? parse_stamp(text_) : std::nullopt;
+  const toml::node_view node(node_of(node_));
+  const auto stamp =
+      parse_stamp(node.is_date() || node.is_date_time() ? describe(*node.node())
+                                                        : node.value_or(std::string()));
   require(stamp.has_value(), "a date such as 2010-04-01, or 2010-04-01T06:00:00");
   return *stamp;
 }
 
 int Setting::choice(const std::vector<std::string>& choices) const {
-  const auto found = std::find_if(choices.begin(), choices.end(), [&](const std::string& one) {
-    return upper_case(one) == upper_case(text_);
-  });
-  require(kind_ == Kind::text && found != choices.end(),
-          fmt::format("one of {}", fmt::join(choices, ", ")));
+  const std::string given = upper_case(toml::node_view(node_of(node_)).value_or(std::string()));
+  const auto found = std::find_if(choices.begin(), choices.end(),
+                                  [&](const std::string& one) { return upper_case(one) == given; });
+  require(found != choices.end(), fmt::format("one of {}", fmt::join(choices, ", ")));
   return static_cast<int>(found - choices.begin());
 }
 

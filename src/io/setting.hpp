@@ -3,6 +3,7 @@
 #include "io/time_text.hpp"
 
 #include <limits>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -28,9 +29,9 @@ class Setting {
   /// The whole file, as a section.
   static Setting read(const std::string& path);
 
-  explicit operator bool() const { return kind_ != Kind::absent; }
-  bool is_text() const { return kind_ == Kind::text; }
-  bool is_section() const { return kind_ == Kind::section; }
+  explicit operator bool() const { return node_ != nullptr; }
+  bool is_text() const;
+  bool is_section() const;
 
   /// This section, which may be absent, after checking that it has no other keys.
   const Setting& with_keys(const std::vector<std::string>& keys) const;
@@ -66,18 +67,15 @@ class Setting {
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
-  friend struct SettingParser;
-  enum class Kind { absent, section, list, text, integer, real, flag, time, other };
+  struct File;
 
+  Setting moved_to(const void* node) const;
   void require(bool holds, const std::string& what) const;
 
-  Kind kind_ = Kind::absent;
-  std::string file_, name_, key_;
+  std::shared_ptr<const File> file_;
+  const void* node_ = nullptr;  ///< a toml::node of the file, whose header is slow to compile
+  std::string name_;
   std::int64_t line_ = 0;
-  std::string text_;  ///< of any value
-  std::int64_t integer_ = 0;
-  double number_ = 0;
-  std::vector<Setting> items_;
 };
 
 }  // namespace skerry::io

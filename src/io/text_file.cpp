@@ -4,50 +4,40 @@
 
 #include <skerry/core/require.hpp>
 
-#include <iconv.h>
+#include <unicode/uchar.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <utility>
 
 namespace skerry::io {
 namespace {
 
-std::string from_utf16(std::string bytes, const std::string& path) {
-  std::string text(2 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  SKERRY_REQUIRE(unread == 0, path << ": invalid UTF-16 at byte " << bytes.size() - unread);
-  text.resize(text.size() - room);
-  return text;
-}
-
-void require_text(const std::string& bytes, const std::string& path, std::int64_t offset = 0) {
-  SKERRY_REQUIRE(bytes.find('\0') == std::string::npos,
-                 path << ": not a text file (byte " << offset + bytes.find('\0') << " is NUL)");
-}
-
-bool is_utf16(const InputFile& file) {
-  const std::string mark = file.read_text(0, 2);
-  return mark == "\xff\xfe" || mark == "\xfe\xff";
+std::string decoded(const std::string& bytes, const std::string& path) {
+  const auto size = static_cast<std::int32_t>(bytes.size());
+  std::int32_t mark = 0;
+  UErrorCode status = U_ZERO_ERROR;
+  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, &status);
+  const icu::UnicodeString characters(bytes.data() + mark, size - mark, marked ? marked : "UTF-8");
+  if (characters.isBogus()) throw Error(path + ": there is too little memory to decode it");
+  SKERRY_REQUIRE(characters.indexOf(u'\0') < 0,
+                 path << ": not a text file in UTF-8, or in UTF-16 with a byte order mark");
+  std::string text;
+  return std::move(characters.toUTF8String(text));
 }
 
 }  // namespace
 
 std::string read_text(const InputFile& file) {
-  const bool wide = is_utf16(file);
-  if (!wide) require_text(file.read_text(0, 8192), file.path());  // before a large allocation
-  std::string text = file.read_text(0, file.size());
-  if (wide) text = from_utf16(std::move(text), file.path());
-  require_text(text, file.path());
-
+  decoded(file.read_text(0, 8192), file.path());  // refuses other files before a large allocation
+  SKERRY_REQUIRE(file.size() < 1'700'000'000,     // ICU counts in 32 bits, with a quarter to spare
+                 file.path() << ": a text file can have at most 1.7 GB");
+  std::string text = decoded(file.read_text(0, file.size()), file.path());
   std::size_t kept = 0;
-  for (std::size_t i = text.rfind("\xef\xbb\xbf", 0) == 0 ? 3 : 0; i < text.size(); ++i) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\r' && text[i + 1] == '\n') continue;
     text[kept++] = text[i] == '\r' ? '\n' : text[i];
   }
@@ -55,31 +45,19 @@ std::string read_text(const InputFile& file) {
   return text;
 }
 
-LineReader::LineReader(const std::string& path) : file_(path) { rewind(); }
-
-void LineReader::rewind() {
-  const bool wide = is_utf16(file_);
-  buffer_ = wide ? read_text(file_) : "";
-  offset_ = wide ? file_.size() : file_.read_text(0, 3) == "\xef\xbb\xbf" ? 3 : 0;
-  position_ = 0;
-  number_ = 0;
+void require_decoded(std::string_view text, const std::string& place) {
+  SKERRY_REQUIRE(text.find("\ufffd") == std::string::npos,
+                 place << ": " << excerpt(text)
+                       << " is not UTF-8; save the file in that encoding (in Excel, CSV UTF-8)");
 }
 
+LineReader::LineReader(const std::string& path)
+    : path_(path), text_(std::make_shared<const std::string>(read_text(InputFile(path)))) {}
+
 bool LineReader::next() {
-  std::size_t end = buffer_.find_first_of("\r\n", position_);
-  // The byte after a line's end tells CR from CRLF.
-  while ((end == std::string::npos || end + 1 == buffer_.size()) && offset_ < file_.size()) {
-    buffer_.erase(0, std::exchange(position_, 0));
-    const std::string more = file_.read_text(offset_, (1 << 16) + buffer_.size());
-    require_text(more, path(), offset_);
-    offset_ += static_cast<std::int64_t>(more.size());
-    buffer_ += more;
-    end = buffer_.find_first_of("\r\n");
-  }
-  if (position_ >= buffer_.size()) return false;
-  end = std::min(end, buffer_.size());
-  line_ = std::string_view(buffer_).substr(position_, end - position_);
-  position_ = end + (buffer_.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+  if (position_ >= text_->size()) return false;
+  line_ = std::string_view(*text_).substr(position_, text_->find('\n', position_) - position_);
+  position_ += line_.size() + 1;
   ++number_;
   return true;
 }
@@ -107,12 +85,40 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
+Numeral::Numeral(std::string_view text) {
+  const std::size_t sign = text.rfind("\u2212", 0) == 0                 ? 3
+                           : text.substr(0, 1).find_first_of("+-") == 0 ? 1
+                                                                        : 0;
+  text = text.substr(0, text.find_first_not_of("0123456789.,+-DENAdena", sign));
+  std::string digits = upper_case(text.substr(sign));
+  std::replace(digits.begin(), digits.end(), 'D', 'E');
+  const std::size_t whole = std::min(digits.find_first_not_of("0123456789"), digits.size());
+  if (digits[whole] == '.' || (digits[whole] == ',' && std::isdigit(digits[whole + 1]) != 0))
+    mark = std::exchange(digits[whole], '.');
+  double size = 0;
+  const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), size);
+  if (stop == digits.data() || digits[0] == '-') return;
+  length = sign + (stop - digits.data());
+  if (error == std::errc()) value = sign > 0 && text[0] != '+' ? -size : size;
+  may_part_thousands = mark != '\0' && whole >= 1 && whole <= 3 && digits[0] != '0' &&
+                       length == sign + whole + 4 && digits.find('E') >= whole + 4;
+}
+
+std::string printable(std::string_view text) {
+  icu::UnicodeString characters =
+      icu::UnicodeString::fromUTF8({text.data(), static_cast<std::int32_t>(text.size())});
+  for (std::int32_t at = 0; at < characters.length(); at = characters.moveIndex32(at, 1)) {
+    const UChar32 character = characters.char32At(at);
+    if (!u_isprint(character)) characters.replace(at, U16_LENGTH(character), u'?');
+  }
+  std::string result;
+  return characters.toUTF8String(result);
+}
+
 std::string excerpt(std::string_view text) {
-  constexpr std::size_t longest = 40;
-  std::string start(text.substr(0, longest));
-  std::replace_if(
-      start.begin(), start.end(), [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
-  return "'" + start + (text.size() > longest ? "...'" : "'");
+  std::size_t end = 40;
+  while (end < std::min<std::size_t>(text.size(), 43) && U8_IS_TRAIL(text[end])) ++end;
+  return "'" + printable(text.substr(0, end)) + (text.size() > end ? "...'" : "'");
 }
 
 }  // namespace skerry::io

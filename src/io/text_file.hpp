@@ -1,5 +1,7 @@
 #pragma once
 
+// Text files, and the numbers in them.
+
 #include "io/input_file.hpp"
 
 #include <optional>
@@ -9,31 +11,34 @@
 
 namespace skerry::io {
 
-/// The file's text without its byte order mark, and with "\n" for every kind of line end. UTF-16
-/// becomes UTF-8. Throws InputError if the file is not text.
+/// The file's text in UTF-8, with "\n" for every kind of line end. The file is in UTF-8, or in what
+/// its byte order mark says. Other bytes become U+FFFD, which does no harm in a title or a comment.
+/// Throws InputError if the file is not text.
 std::string read_text(const InputFile& file);
 
-/// The lines of what read_text() gives, without holding all of a long file.
+/// Throws InputError, which starts with `place`, if read_text() has lost a character of `text`.
+void require_decoded(std::string_view text, const std::string& place);
+
+/// The lines of what read_text() gives. A copy shares the text, and reads on by itself.
 class LineReader {
  public:
   explicit LineReader(const std::string& path);
 
-  const std::string& path() const { return file_.path(); }
+  bool next();  ///< false at the end
+  void rewind() { position_ = number_ = 0; }
 
-  /// False at the end. Throws InputError if the file is not text.
-  bool next();
-  void rewind();
-
-  /// Valid until next().
   std::string_view line() const { return line_; }
   std::int64_t number() const { return number_; }  ///< from 1
+  const std::string& path() const { return path_; }
+
+  /// The file and the present line, to start a message with.
+  std::string place() const { return path_ + ", line " + std::to_string(number_); }
 
  private:
-  InputFile file_;
-  std::int64_t offset_ = 0;  ///< of the first byte not yet in the buffer
-  std::string buffer_;
-  std::size_t position_ = 0;
+  std::string path_;
+  std::shared_ptr<const std::string> text_;
   std::string_view line_;
+  std::size_t position_ = 0;
   std::int64_t number_ = 0;
 };
 
@@ -42,6 +47,19 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 /// The number that makes up all of `text`. Fortran's D exponent is allowed.
 std::optional<double> parse_number(std::string_view text);
+
+/// The number at the start of a text, with a decimal point or a decimal comma.
+struct Numeral {
+  explicit Numeral(std::string_view text);
+
+  std::size_t length = 0;           ///< 0 if there is none
+  std::optional<double> value;      ///< none if it is out of range, too
+  char mark = '\0';                 ///< the decimal separator, if it has one
+  bool may_part_thousands = false;  ///< as that of 74,000 or 12.500 may
+};
+
+/// Valid UTF-8 on one line: `text` with '?' for each control character.
+std::string printable(std::string_view text);
 
 /// The start of `text` in quotes, fit for a one-line message.
 std::string excerpt(std::string_view text);

@@ -4,121 +4,135 @@
 #include "io/text_file.hpp"
 #include "io/units.hpp"
 
+#include <skerry/core/require.hpp>
+
+#include <date/tz.h>
 #include <fmt/format.h>
+
+#include <map>
+#include <sstream>
 
 namespace skerry::io {
 namespace {
 
+using Fields = date::fields<std::chrono::nanoseconds>;
+using Hours = std::chrono::duration<double, std::ratio<3600>>;
+
+constexpr std::string_view digits = "0123456789";
+
+std::chrono::seconds since_1970(Time time) {
+  return std::chrono::seconds(86400LL * time.day + std::llround(3600 * time.hour));
+}
+
 std::string with_seconds(Time time, char separator) {
-  const Time rounded = time_at(time.day, std::round(time.hour * 3600) / 3600);
-  const long seconds = std::lround(rounded.hour * 3600);
-  const Date date = date_of(rounded.day);
-  return fmt::format("{:04}-{:02}-{:02}{}{:02}:{:02}:{:02}", date.year, date.month, date.day,
-                     separator, seconds / 3600, seconds / 60 % 60, seconds % 60);
+  return date::format(std::string("%F") + separator + "%T", date::sys_seconds(since_1970(time)));
 }
 
-/// Takes pieces off the front of a text.
-struct Scanner {
+/// Takes any of these characters off the front of `text`, and returns them.
+std::string_view skip(std::string_view& text, std::string_view any_of) {
+  const std::string_view taken = text.substr(0, text.find_first_not_of(any_of));
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
+/// Takes what fits `format` off the front of `text`.
+std::optional<Fields> take(std::string_view& text, const char* format,
+                           std::chrono::minutes* offset = nullptr) {
+  thread_local std::istringstream stream;  // making one takes longer than the parsing
+  stream.clear();
+  stream.str(std::string(text));
+  Fields fields;
+  if (!date::from_stream(stream, format, fields, static_cast<std::string*>(nullptr), offset))
+    return std::nullopt;
+  text.remove_prefix(text.size() - std::max<std::streamsize>(stream.rdbuf()->in_avail(), 0));
+  return fields;
+}
+
+/// The day's number. The parts of the date are parted by single blanks.
+std::optional<int> take_date(std::string_view& text, DayOrder order, bool allows_short_year) {
   std::string_view rest;
-
-  bool skip(std::string_view any_of) {
-    const std::size_t length = std::min(rest.find_first_not_of(any_of), rest.size());
-    rest.remove_prefix(length);
-    return length > 0;
-  }
-
-  /// -1 unless there are from `fewest` to `most` digits.
-  int number(std::size_t fewest, std::size_t most) {
-    const std::string_view start = rest;
-    skip("0123456789");
-    const std::size_t digits = start.size() - rest.size();
-    return digits < fewest || digits > most ? -1 : std::stoi(std::string(start.substr(0, digits)));
-  }
-
-  bool is_at_digit() const { return rest.find_first_of("0123456789") == 0; }
-
-  bool take(std::string_view word) {
-    const bool is_next = rest.substr(0, word.size()) == word;
-    rest.remove_prefix(is_next ? word.size() : 0);
-    return is_next;
-  }
-
-  /// In English capitals, whole or of three letters. 0 if none is next.
-  int month_name() {
-    int month = 0;
-    for (const std::string_view name :
-         {"JANUARY", "FEBRUARY", "MARCH", "APRIL", "MAY", "JUNE", "JULY", "AUGUST", "SEPTEMBER",
-          "OCTOBER", "NOVEMBER", "DECEMBER"}) {
-      ++month;
-      if (take(name) || (month == 9 && take("SEPT")) || take(name.substr(0, 3))) return month;
-    }
-    return 0;
-  }
-};
-
-/// Not valid if there is none.
-Date scan_date(Scanner& scan, DayOrder order) {
-  const auto next = [&](std::size_t fewest, std::size_t most) {
-    return scan.skip("-/., ") ? scan.number(fewest, most) : -1;
+  const auto as = [&](const char* format, int first_year) -> std::optional<int> {
+    std::string_view after = text;
+    const date::year_month_day found = take(after, format).value_or(Fields{}).ymd;
+    if (!found.ok() || found.year() < date::year(first_year)) return std::nullopt;
+    rest = after;
+    return date::sys_days(found).time_since_epoch().count();
   };
-  if (const int month = scan.month_name()) {
-    const int day = next(1, 2);
-    return {next(4, 4), month, day};
+  const std::size_t length = std::min(text.find_first_not_of(digits), text.size());
+  std::optional<int> day;
+  if (length == 0 || length == 8) {
+    day = length == 0 ? as("%b%n%d%n%Y", 1000) : as("%Y%m%d", 1);
+  } else if (length <= 2) {
+    const auto day_first = order == DayOrder::month_first ? day : as("%d%n%m%n%Y", 1000);
+    const auto month_first = order == DayOrder::day_first ? day : as("%m%n%d%n%Y", 1000);
+    if (day_first && month_first && day_first != month_first) return std::nullopt;
+    day = day_first ? day_first : month_first ? month_first : as("%d%n%b%n%Y", 1000);
   }
-  const std::size_t length = scan.rest.size();
-  const int first = scan.number(1, 8);
-  const std::size_t digits = length - scan.rest.size();
-  if (digits == 8) return {first / 10000, first / 100 % 100, first % 100};
-  if (digits == 3 || digits > 4 || !scan.skip("-/. ")) return {-1, 0, 0};
-  const int named = scan.month_name();
-  const int second = named != 0 ? named : scan.number(1, 2);
-  if (digits == 4) return {first, second, next(1, 2)};
-  const int year = next(4, 4);
-  if (named != 0 || order == DayOrder::day_first) return {year, second, first};
-  if (order == DayOrder::month_first || second > 12) return {year, first, second};
-  return {first > 12 || first == second ? year : -1, second, first};
+  if (!day && (length == 4 || allows_short_year)) day = as("%Y%n%m%n%d", 1);
+  if (!day && length == 4) day = as("%Y%n%b%n%d", 1);
+  text = rest;
+  return day;
 }
 
-/// Such as "-07:00", "+0530", "-7" or "Z". NaN for one that no place has.
-UtcOffset scan_zone(Scanner& scan, bool needs_sign = true) {
-  UtcOffset zone;
-  if (const bool is_west = scan.take("-");
-      is_west || scan.take("+") || (!needs_sign && scan.is_at_digit())) {
-    const std::size_t length = scan.rest.size();
-    const int digits = scan.number(1, 4);
-    const bool has_minutes = length - scan.rest.size() > 2;
-    const int hours = has_minutes ? digits / 100 : digits;
-    const int minutes = has_minutes ? digits % 100 : scan.take(":") ? scan.number(2, 2) : 0;
-    if (digits < 0 || hours > 14 || minutes < 0 || minutes > 59) return NAN;
-    zone = (is_west ? -1 : 1) * (hours + minutes / 60.0);
-  }
-  scan.skip(" ");
-  return scan.take("Z") || scan.take("UTC") || scan.take("GMT") ? zone.value_or(0) : zone;
+/// In hours; NaN if it is no time of day. Only UDUNITS gives hours or minutes a fraction, since
+/// people write 6.30 for 06:30.
+double take_time_of_day(std::string_view& text, bool allows_fraction) {
+  constexpr const char* formats[2][3] = {{"%H", "%H:%M", "%H:%M:%S"},
+                                         {"%I %p", "%I:%M %p", "%I:%M:%S %p"}};
+  const std::string_view clock = text.substr(0, text.find_first_not_of("0123456789:"));
+  const auto colons = std::min<std::size_t>(split(clock, ':').size() - 1, 2);
+  const bool has_half = std::min(text.find("AM"), text.find("PM")) != std::string::npos;
+  const auto fields = take(text, formats[has_half ? 1 : 0][colons]);
+  if (!fields) return NAN;
+  const auto [minutes, seconds] = std::pair(fields->tod.minutes(), fields->tod.seconds());
+  const double fraction = parse_number(skip(text, ".0123456789")).value_or(0);
+  if (minutes.count() > 59 || seconds.count() > 60 || fraction >= (colons == 2 ? HUGE_VAL : 1) ||
+      (fraction > 0 && colons < 2 && !allows_fraction))
+    return NAN;
+  return (Hours(fields->tod.hours()) + Hours(minutes) + Hours(seconds + fields->tod.subseconds()))
+             .count() +
+         (colons == 2   ? 0
+          : colons == 1 ? fraction / 60
+                        : fraction);
+}
+
+/// Of a name in capitals such as "-07:00", "+0530", "GMT-7", "Z" or "PDT".
+UtcOffset fixed_offset(std::string_view name) {
+  // North America's as the USGS writes them, and Europe's. The tz database has none of them.
+  static const std::map<std::string_view, double> abbreviations = {
+      {"Z", 0},    {"UTC", 0},  {"GMT", 0},  {"EST", -5}, {"EDT", -4},  {"CST", -6},  {"CDT", -5},
+      {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7}, {"AKST", -9}, {"AKDT", -8}, {"HST", -10},
+      {"WET", 0},  {"WEST", 1}, {"BST", 1},  {"CET", 1},  {"CEST", 2},  {"EET", 2},   {"EEST", 3}};
+  if (const auto found = abbreviations.find(name); found != abbreviations.end())
+    return found->second;
+  if (name.rfind("UTC", 0) == 0 || name.rfind("GMT", 0) == 0) name = trimmed(name.substr(3));
+  std::chrono::minutes offset{};
+  const bool has_colon = name.find_first_not_of(digits, 1) < 4 || name.size() < 4;
+  if (name.find_first_of("+-") != 0 || !take(name, has_colon ? "%Ez" : "%z", &offset) ||
+      abs(offset) >= Hours(15) || !(name.empty() || fixed_offset(trimmed(name)) == 0.0))
+    return std::nullopt;
+  return Hours(offset).count();
 }
 
 /// UDUNITS also allows a short year, a fraction of the last number, and a zone without a sign.
-std::optional<Stamp> parse_udunits_stamp(std::string_view text) {
-  Scanner scan{text};
-  const int year = scan.number(1, 4);
-  const int month = scan.take("-") ? scan.number(1, 2) : 0;
-  const Date date{year, month, scan.take("-") ? scan.number(1, 2) : 0};
-  double hour = 0;
-  if (scan.skip("T _") && scan.is_at_digit()) {
-    double unit = 1;
-    hour = scan.number(1, 2);
-    for (int part = 0; part < 2 && scan.take(":"); ++part) hour += (unit /= 60) * scan.number(1, 2);
-    if (scan.take(".")) {
-      for (; scan.is_at_digit(); scan.rest.remove_prefix(1))
-        hour += (unit /= 10) * (scan.rest[0] - '0');
-    }
+std::optional<Stamp> parse(std::string_view written, DayOrder order, bool is_udunits) {
+  std::string text = upper_case(trimmed(written).substr(0, 100));
+  if (const std::size_t at = text.find("SEPT"); at != std::string::npos && text[at + 4] != 'E')
+    text.erase(at + 3, 1);
+  const bool is_compact = text.find_first_not_of(digits) >= 8 && std::isdigit(text[0]) != 0;
+  for (std::size_t at = 0, mark = 0; mark < 2 && !is_compact; ++mark, ++at) {
+    if ((at = text.find_first_of("-/., ", at)) == std::string::npos) return std::nullopt;
+    text.replace(at, text.find_first_not_of("-/., ", at) - at, " ");
   }
-  scan.skip(" ");
-  const UtcOffset zone = scan_zone(scan, false);
-  if (!is_valid(date) || hour < 0 || hour > 24 || !scan.rest.empty() ||
-      std::isnan(zone.value_or(0))) {
-    return std::nullopt;
-  }
-  return Stamp{time_at(day_number(date), hour), zone};
+  std::string_view rest = text;
+  const std::optional<int> day = take_date(rest, order, is_udunits);
+  const bool has_time = !skip(rest, "T _,").empty() && rest.find_first_of(digits) == 0;
+  const double hour = has_time ? take_time_of_day(rest, is_udunits) : 0;
+  const bool lacks_sign = is_udunits && has_time && trimmed(rest).find_first_of(digits) == 0;
+  const std::string zone = (lacks_sign ? "+" : "") + std::string(trimmed(rest));
+  const UtcOffset offset = fixed_offset(zone);
+  if (!day || !(hour <= 24) || (!zone.empty() && !offset)) return std::nullopt;
+  return Stamp{time_at(*day, hour), offset};
 }
 
 }  // namespace
@@ -129,29 +143,7 @@ std::string format_time(Time time, char separator) {
 }
 
 std::optional<Stamp> parse_stamp(std::string_view text, DayOrder order) {
-  const std::string capitals = upper_case(trimmed(text));
-  Scanner scan{capitals};
-  const Date date = scan_date(scan, order);
-  if (date.year < 0 || !is_valid(date)) return std::nullopt;
-  double hour = 0;
-  if (scan.skip("T _,") && scan.is_at_digit()) {
-    hour = scan.number(1, 2);
-    for (const double unit : {60, 3600}) {
-      const int part = scan.skip(":") ? scan.number(1, 2) : 0;
-      if (hour < 0 || part < 0 || part > 59) return std::nullopt;
-      hour += part / unit;
-    }
-    if (scan.skip(".")) scan.skip("0");
-    scan.skip(" ");
-    if (const bool is_late = scan.take("PM"); is_late || scan.take("AM")) {
-      if (hour < 1 || hour >= 13) return std::nullopt;
-      hour = std::fmod(hour, 12) + (is_late ? 12 : 0);
-    }
-  }
-  scan.skip(" ");
-  const UtcOffset zone = scan_zone(scan);
-  if (hour > 24 || !scan.rest.empty() || std::isnan(zone.value_or(0))) return std::nullopt;
-  return Stamp{time_at(day_number(date), hour), zone};
+  return parse(text, order, false);
 }
 
 std::optional<Time> parse_time(std::string_view text, DayOrder order) {
@@ -161,6 +153,39 @@ std::optional<Time> parse_time(std::string_view text, DayOrder order) {
 
 Time on_clock(const Stamp& stamp, double utc_offset) {
   return time_at(stamp.time.day, stamp.time.hour + utc_offset - stamp.zone.value_or(utc_offset));
+}
+
+TimeZone::TimeZone(std::string_view label) : fixed_(fixed_offset(upper_case(trimmed(label)))) {
+  try {
+    if (label.find('/') != std::string::npos)
+      region_ = date::locate_zone(std::string(trimmed(label)));
+  } catch (const std::runtime_error&) {
+    region_ = nullptr;
+  }
+}
+
+TimeZone TimeZone::named(std::string_view label, const std::string& place) {
+  const TimeZone zone(label);
+  const std::string name = upper_case(trimmed(label));
+  if (zone || name.empty()) return zone;
+  const bool is_abbreviation = name.size() <= 4 && name.back() == 'T' && name != "LST";
+  const bool is_region =
+      name.find('/') != std::string::npos && name.find("YY") == std::string::npos;
+  SKERRY_REQUIRE(!is_abbreviation && !is_region,
+                 place << ": the zone " << excerpt(label) << " is unknown; write its offset or its "
+                       << "name in the tz database, such as UTC+10 or Australia/Sydney");
+  return zone;
+}
+
+UtcOffset TimeZone::offset_at(Time local) {
+  if (!region_) return fixed_;
+  const date::local_info info = region_->get_info(date::local_seconds(since_1970(local)));
+  const double hours = hours_between({}, local);
+  const bool is_second = info.result == date::local_info::ambiguous &&
+                         hours - Hours(info.first.offset).count() <= last_utc_;
+  const double offset = Hours(is_second ? info.second.offset : info.first.offset).count();
+  last_utc_ = hours - offset;
+  return offset;
 }
 
 std::string hours_since(Time origin, double utc_offset) {
@@ -174,9 +199,7 @@ std::optional<TimeUnits> parse_time_units(std::string_view text) {
   const std::size_t since = upper.find(" SINCE ");
   if (since == std::string::npos) return std::nullopt;
   const auto unit = find_conversion(upper.substr(0, since), "h");
-  const std::string_view written = trimmed(std::string_view(upper).substr(since + 7));
-  std::optional<Stamp> origin = parse_stamp(written);
-  if (!origin) origin = parse_udunits_stamp(written);
+  const auto origin = parse(upper.substr(since + 7), DayOrder::unknown, true);
   if (!unit || !origin) return std::nullopt;
   return TimeUnits{origin->time, unit->factor, origin->zone};
 }

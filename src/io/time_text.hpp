@@ -1,10 +1,16 @@
 #pragma once
 
+// Dates, times and zones as text, through Howard Hinnant's date library.
+
 #include "core/calendar.hpp"
 
 #include <optional>
 #include <string>
 #include <string_view>
+
+namespace date {
+class time_zone;
+}
 
 namespace skerry::io {
 
@@ -32,6 +38,27 @@ std::optional<Time> parse_time(std::string_view text, DayOrder order = DayOrder:
 
 /// On a clock that is `utc_offset` hours ahead of UTC. A stamp without a zone is on it already.
 Time on_clock(const Stamp& stamp, double utc_offset);
+
+class TimeZone {
+ public:
+  /// From a label such as "UTC", "GMT-7", "+01:00", "PST" or "Europe/Oslo". False for other text.
+  explicit TimeZone(std::string_view label = {});
+
+  /// The same, but throws InputError, which starts with `place`, for what looks like an unknown
+  /// zone. "local" and "dd/mm/yyyy" do not.
+  static TimeZone named(std::string_view label, const std::string& place);
+
+  explicit operator bool() const { return fixed_ || region_; }
+
+  /// Call it for a series' times in order: of the hour that repeats when summer time ends, a time
+  /// that is not after the last is the second.
+  UtcOffset offset_at(Time local);
+
+ private:
+  UtcOffset fixed_;
+  const date::time_zone* region_ = nullptr;
+  double last_utc_ = -1e300;  ///< [h since 1970]
+};
 
 /// CF's units for a time axis, such as "hours since 2009-10-01 00:00:00 -07:00".
 std::string hours_since(Time origin, double utc_offset);

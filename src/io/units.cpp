@@ -75,14 +75,16 @@ const std::vector<Named> wholes = {
      "nondimensional non-dimensional",
      {}},
     {"% percent", {1e-2L}},
-    {"c °c ºc oc ℃ degc degreec degreesc celsius degcelsius degreecelsius degreescelsius "
+    // U+FFFD is what read_text() makes of the degree sign in Windows-1252.
+    {"c °c ºc \ufffdc oc ℃ degc degreec degreesc celsius degcelsius degreecelsius degreescelsius "
      "centigrade degreescentigrade",
      {1, {0, 0, 0, 1}}},
     {"k °k degk degreek degreesk kelvin kelvins degreekelvin degreeskelvin",
      {1, {0, 0, 0, 1}, 273.15}},
-    {"f °f ºf of degf degreef degreesf fahrenheit degreefahrenheit degreesfahrenheit",
+    {"f °f ºf \ufffdf of degf degreef degreesf fahrenheit degreefahrenheit degreesfahrenheit",
      {5.0L / 9, {0, 0, 0, 1}, 32}},
-    {"° deg degree degrees degreenorth degreesnorth degreeeast degreeseast degreesn degreese "
+    {"° \ufffd deg degree degrees degreenorth degreesnorth degreeeast degreeseast degreesn "
+     "degreese "
      "degreen degreee decimaldegrees arcdegree degreestrue degreesfromnorth "
      "degreesclockwisefromnorth",
      {1, {0, 0, 0, 0, 1}}},
@@ -203,6 +205,7 @@ bool names_no_unit(std::string_view text) {
 
 Conversion conversion(std::string_view from, std::string_view to, const std::string& place) {
   if (const auto found = find_conversion(from, to)) return *found;
+  require_decoded(from, place);
   throw InputError(
       fmt::format("{} has the unit {}, which does not convert to {}", place, excerpt(from), to));
 }

@@ -17,6 +17,7 @@ CMAKE = "\n".join(
     for path in ROOT.glob(pattern)
 )
 SPACK_NAMES = {
+    "ICU": "icu4c",
     "KokkosKernels": "kokkos-kernels",
     "nanobind": "py-nanobind",
     "netcdf": "netcdf-c",
@@ -61,6 +62,7 @@ def test_every_dependency_that_cmake_looks_for_is_declared():
     )
     sought |= set(re.findall(r"enable_language\((\w+)", CMAKE))
     sought = {name for name in sought if not name.startswith("SKERRY_")}  # within the macros
+    sought.discard("Threads")  # the C library's
     declared = {re.match(r"[\w-]+", spec)[0] for spec in arguments("depends_on")}
     assert {"Kokkos", "cfitsio", "toml", "Python", "Fortran"} <= sought
     assert {SPACK_NAMES.get(name, name.lower()) for name in sought} <= declared

@@ -1,8 +1,6 @@
 #pragma once
 
-// The structure of a FITS file. CFITSIO parses single cards alone: opening a whole file, it
-// allocates and divides by what a damaged header says, and reads data on one thread through a small
-// buffer.
+// The structure of a FITS file, as CFITSIO finds it. Rows reads the values at those offsets.
 
 #include "io/fits/header.hpp"
 #include "io/input_file.hpp"

@@ -17,7 +17,7 @@ namespace skerry::io::fits {
 namespace {
 
 /// A header holds printable ASCII alone.
-std::string printable(std::string text) {
+std::string in_ascii(std::string text) {
   std::replace_if(
       text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
   return text;
@@ -42,17 +42,14 @@ std::string standard_card(std::string_view line, const std::string& place) {
   return fmt::format("{:8}= {}", key, value);
 }
 
-Header parse_lines(const InputFile& file) {
-  Header header(file.path());
-  const std::string text = read_text(file);
-  int number = 0;
-  bool ended = false;
-  for (std::string_view line : split(text, '\n')) {
-    const std::string place = file.path() + ", line " + std::to_string(++number);
-    line = trimmed(line);
+Header parse_lines(const std::string& path) {
+  Header header(path);
+  for (LineReader lines(path); lines.next();) {
+    const std::string place = lines.place();
+    const std::string_view line = trimmed(lines.line());
     const std::string word = upper_case(line.substr(0, line.find_first_of(" \t=")));
-    ended = ended || word == "END";
-    if (ended || is_commentary(word)) continue;
+    if (word == "END") break;
+    if (is_commentary(word)) continue;
     Header single(place);
     single.add_card(standard_card(line, place));
     SKERRY_REQUIRE(!header.has(word) || header.text(word) == single.text(word),
@@ -113,9 +110,11 @@ std::optional<std::int64_t> Header::integer(const std::string& key) const {
 }
 
 void Header::set(const std::string& key, const std::string& value, const std::string& comment) {
-  std::string card = value[0] == '\'' ? fmt::format("{:8}= {:20}", key, value)
-                                      : fmt::format("{:8}= {:>20}", key, value);
-  if (!comment.empty()) card += " / " + comment;
+  std::array<char, FLEN_CARD> made{};
+  int status = 0;
+  fits_make_key(key.c_str(), std::string(value).data(), comment.c_str(), made.data(), &status);
+  SKERRY_REQUIRE(status == 0, place_ << ": " << key << " cannot hold " << excerpt(value));
+  std::string card = made.data();
   card.resize(card_bytes, ' ');
   const auto found = std::find_if(cards_.begin(), cards_.end(),
                                   [&](const std::string& old) { return keyword_of(old) == key; });
@@ -128,7 +127,7 @@ void Header::set(const std::string& key, const std::string& value, const std::st
 
 void Header::set_text(const std::string& key, const std::string& text, const std::string& comment) {
   std::string escaped;
-  for (const char c : printable(text)) {
+  for (const char c : in_ascii(text)) {
     if (escaped.size() < 67) escaped.append(c == '\'' ? 2 : 1, c);
   }
   set(key, fmt::format("'{:8}'", escaped), comment);
@@ -150,7 +149,7 @@ void Header::set_true(const std::string& key) { set(key, "T", ""); }
 
 void Header::add_card(std::string card) {
   card.resize(card_bytes, ' ');
-  cards_.push_back(printable(std::move(card)));
+  cards_.push_back(in_ascii(std::move(card)));
 }
 
 void Header::add_cards(const Header& other) {
@@ -158,9 +157,12 @@ void Header::add_cards(const Header& other) {
 }
 
 void Header::add_history(const std::string& text) {
+  std::string escaped;  // as in a shell's $'...', so that a file's name can be had back
+  for (const unsigned char c : text)
+    escaped += c < ' ' || c > '~' ? fmt::format("\\x{:02x}", c) : fmt::format("{:c}", c);
   constexpr std::size_t room = card_bytes - 8;
-  for (std::size_t at = 0; at < text.size(); at += room)
-    add_card("HISTORY " + text.substr(at, room));
+  for (std::size_t at = 0; at < escaped.size(); at += room)
+    add_card("HISTORY " + escaped.substr(at, room));
 }
 
 void Header::remove_if(const std::function<bool(const std::string&)>& unwanted) {
@@ -177,21 +179,31 @@ std::string Header::bytes() const {
   return bytes;
 }
 
+Header read_cards(const InputFile& file, std::int64_t offset, const std::string& place) {
+  Header header(place);
+  for (int blanks = 0;; offset += card_bytes) {  // those before END are only room for more cards
+    const std::string card = file.read_text(offset, card_bytes);
+    if (keyword_of(card) == "END") return header;
+    SKERRY_REQUIRE(card.size() == card_bytes, place << ": the file is truncated within the header");
+    SKERRY_REQUIRE(
+        card.find('\0') >= 8 &&
+            !(keyword_of(card) == "XTENSION" && offset % block_bytes == 0 && header.has("BITPIX")),
+        place << ": the header is not valid FITS: it stops at byte " << offset << " without END");
+    if (trimmed(card).empty()) {
+      ++blanks;
+      continue;
+    }
+    for (; blanks > 0; --blanks) header.add_card("");
+    header.add_card(card);
+  }
+}
+
 Header read_header(const std::string& path) {
   const InputFile file(path);
   const std::string start = file.read_text(0, block_bytes);
   const bool packed = start.size() >= 3 * card_bytes && start[8] == '=' &&
                       start.find_first_of("\r\n") >= start.size() - 2;
-  if (!packed) return parse_lines(file);
-  Header header(path);
-  for (std::int64_t offset = 0;; offset += card_bytes) {
-    const std::string card = file.read_text(offset, card_bytes);
-    if (keyword_of(card) == "END") return header;
-    SKERRY_REQUIRE(
-        card.size() == card_bytes && card.find('\0') == std::string::npos,
-        path << ": truncated or damaged: the header stops at byte " << offset << " without END");
-    header.add_card(card);
-  }
+  return packed ? read_cards(file, 0, path) : parse_lines(path);
 }
 
 }  // namespace skerry::io::fits

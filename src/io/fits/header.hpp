@@ -1,5 +1,7 @@
 #pragma once
 
+#include "io/input_file.hpp"
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -56,6 +58,9 @@ class Header {
   std::string place_;
   std::vector<std::string> cards_;
 };
+
+/// The cards from `offset` up to END. Throws InputError, which starts with `place`.
+Header read_cards(const InputFile& file, std::int64_t offset, const std::string& place);
 
 /// Reads one card a line, or the primary header of a FITS file. Throws InputError.
 Header read_header(const std::string& path);

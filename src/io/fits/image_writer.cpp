@@ -2,6 +2,11 @@
 
 #include "io/byte_order.hpp"
 
+#include <skerry/core/error.hpp>
+
+#include <fitsio.h>
+
+#include <array>
 #include <memory>
 
 namespace skerry::io::fits {
@@ -9,24 +14,30 @@ namespace skerry::io::fits {
 ImageWriter::ImageWriter(const OutputFile& file, std::int64_t offset, int pixel_bytes,
                          const std::vector<std::int64_t>& axes, const Header& cards)
     : file_(file), offset_(offset) {
-  offset == 0 ? header_.set_true("SIMPLE") : header_.set_text("XTENSION", "IMAGE");
-  header_.set_integer("BITPIX", std::int64_t{-8} * pixel_bytes);
-  header_.set_integer("NAXIS", static_cast<std::int64_t>(axes.size()));
-  std::int64_t bytes = pixel_bytes;
-  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    header_.set_integer("NAXIS" + std::to_string(axis + 1), axes[axis]);
-    bytes *= axes[axis];
+  fitsfile* model = nullptr;
+  int status = 0;
+  std::vector<LONGLONG> lengths(axes.begin(), axes.end());
+  fits_create_file(&model, "mem://", &status);
+  if (offset > 0) fits_create_img(model, BYTE_IMG, 0, nullptr, &status);
+  fits_create_imgll(model, -8 * pixel_bytes, static_cast<int>(axes.size()), lengths.data(),
+                    &status);
+  int count = 0;
+  if (status == 0) fits_get_hdrspace(model, &count, nullptr, &status);
+  for (int number = 1; number <= count; ++number) {
+    std::array<char, FLEN_CARD> card{};
+    fits_read_record(model, number, card.data(), &status);
+    header_.add_card(card.data());
   }
-  if (offset == 0) {
-    header_.set_true("EXTEND");
-  } else {
-    header_.set_integer("PCOUNT", 0);
-    header_.set_integer("GCOUNT", 1);
-  }
+  fits_modify_key_lng(model, "NAXIS1", 0, nullptr,
+                      &status);  // or closing would allocate the pixels
+  if (model) fits_close_file(model, &status);
+  if (status != 0) throw Error(file.path() + ": CFITSIO's error " + std::to_string(status));
   header_.add_cards(cards);
   header_.set_number("DATAMIN", 0);
   header_.set_number("DATAMAX", 0);
   data_offset_ = offset + static_cast<std::int64_t>(header_.bytes().size());
+  std::int64_t bytes = pixel_bytes;
+  for (const std::int64_t length : axes) bytes *= length;
   end_ = data_offset_ + padded_to_blocks(bytes);
 }
 

@@ -9,7 +9,8 @@
 
 namespace skerry::io::fits {
 
-/// A floating-point image HDU whose pixels arrive in any order and from any thread.
+/// A floating-point image HDU whose pixels arrive in any order and from any thread. CFITSIO makes
+/// the header. Its own writes would take one thread, and fill with zeros what is yet to come.
 class ImageWriter {
  public:
   /// At `offset` in the file: the primary HDU at 0, else an extension. `axes` are NAXIS1, NAXIS2,

@@ -1,27 +1,78 @@
 #include "io/hydro/readings.hpp"
 
-#include "io/hydro/columns.hpp"
-#include "io/hydro/number_lines.hpp"
-#include "io/hydro/time_columns.hpp"
+#include "io/csv_columns.hpp"
+#include "io/text_series.hpp"
 
 #include <skerry/core/require.hpp>
+
+#include <algorithm>
 
 namespace skerry::io::hydro {
 namespace {
 
 constexpr double cubic_foot = 0.028316846592;  // [m^3]
 
-SnowReadings read_original_snow(const std::string& path, UtcOffset clock) {
-  NumberLines file(path);
-  const std::vector<double> first = file.next(2, "the no-data value and the count of stations");
-  SKERRY_REQUIRE(first[1] >= 1 && first[1] < 1e6 && first[1] == std::floor(first[1]),
-                 file.place() << ": there cannot be " << first[1] << " stations");
-  const auto stations = static_cast<std::size_t>(first[1]);
-  const std::vector<double> points = file.next(2 * stations, "y and x of each station");
-  SKERRY_REQUIRE(!points.empty(), file.place() << ": the file ends before the stations' y and x");
-  SnowReadings result{file.series(stations, "m", first[0], clock, "each station's SWE"), {}};
-  for (std::size_t k = 0; k < stations; ++k)
-    result.points.push_back({points[2 * k], points[2 * k + 1]});
+/// Whether the first line, on which the file stands, starts with `count` numbers and is not a title
+/// such as "09081600 Crystal River". With words after them, a row of a series must soon follow.
+bool starts_with_numbers(NumberLines file, std::size_t count) {
+  if (file.count_numbers() != count) return false;
+  if (file.line().find_first_not_of("0123456789+-.eE \t") == std::string::npos) return true;
+  for (int line = 0; line < 4 && file.next_line(); ++line) {
+    if (file.has_row()) return true;
+  }
+  return false;
+}
+
+/// The rest of the file: a heading, then rows with `count` values. Those are in `unit`, unless the
+/// heading names another in brackets, and are returned in it, row by row.
+std::vector<Reading> read_series(NumberLines& file, const std::string& name, std::size_t count,
+                                 const std::string& unit, double missing, UtcOffset clock) {
+  file.require_line("the heading");
+  const TextSeries series(file, name, count, true);
+  std::vector<Conversion> units;
+  TimeZone zone = series.heading.zone();
+  for (const Heading& heading : {series.title, series.heading}) {
+    for (const std::string& label : heading.brackets()) {
+      if (find_conversion(label, "h")) continue;  // the hour's own
+      if (is_unit(label) || (label.find('/') != std::string::npos && !TimeZone(label))) {
+        units.push_back(conversion(label, unit, series.heading_place + ": the heading"));
+      } else if (!zone) {
+        zone = TimeZone::named(label, series.heading_place);
+      }
+    }
+  }
+  SKERRY_REQUIRE(units.size() <= 1 || units.size() == count,
+                 series.heading_place << ": the heading has " << units.size() << " units for "
+                                      << count << " column(s) of values");
+  if (!series.errors.empty()) throw InputError(series.errors.begin()->second);
+  const bool holds_dates = std::all_of(series.rows.begin(), series.rows.end(), [](const auto& row) {
+    return time_at(0, row.hours).hour == 0;
+  });
+  std::vector<Reading> readings;
+  for (const TextSeries::Row& row : series.rows) {
+    SKERRY_REQUIRE(row.width == series.value_column + count,
+                   file.path() << ", line " << row.line << ": the row has " << row.width
+                               << " numbers, but needs " << series.value_column
+                               << " for the time and " << count << " for " << name);
+    Time time = time_at(0, row.hours);
+    if (clock && !holds_dates) time = on_clock({time, zone.offset_at(time)}, *clock);
+    for (std::size_t k = 0; k < count; ++k) {
+      const Conversion convert = units.empty() ? Conversion{} : units[k % units.size()];
+      const double value = series.number(row, series.value_column + k);
+      readings.push_back({time, value == missing ? NAN : convert(value), row.line});
+    }
+  }
+  return readings;
+}
+
+SnowReadings read_original_snow(NumberLines& file, UtcOffset clock) {
+  const double missing = file.number("the no-data value");
+  const auto stations = static_cast<std::size_t>(file.integer("the count of stations", 1, 1000000));
+  file.require_line("the stations' y and x");
+  file.require_numbers(2 * stations, "y and x of each station");
+  SnowReadings result;
+  while (file.has_number()) result.points.push_back({file.number("y"), file.number("x")});
+  result.readings = read_series(file, "SWE", stations, "m", missing, clock);
   for (std::size_t k = 0; k < result.readings.size(); ++k) {
     result.readings[k].value *= 1000;
     result.readings[k].station = std::to_string(k % stations + 1);
@@ -29,17 +80,18 @@ SnowReadings read_original_snow(const std::string& path, UtcOffset clock) {
   return result;
 }
 
-std::vector<Reading> read_camels_discharge(const std::string& path) {
-  NumberLines file(path);
+std::vector<Reading> read_camels_discharge(NumberLines& file) {
   std::vector<Reading> readings;
-  std::optional<double> gauge;
-  for (std::vector<double> row;
-       !(row = file.next(5, "gauge, year, month, day and cubic feet a second")).empty();) {
-    SKERRY_REQUIRE(row[0] == gauge.value_or(row[0]),
-                   file.place() << ": another gauge starts here, but the file must be of one");
-    gauge = row[0];
-    readings.push_back({file.time(row[1], row[2], row[3], 0),
-                        row[4] == -999 ? NAN : cubic_foot * row[4], file.line()});
+  std::optional<double> first_gauge;
+  for (file.hold_line(); file.next_line();) {
+    file.require_numbers(5, "gauge, year, month, day and cubic feet a second");
+    const double gauge = file.number("the gauge");
+    if (gauge != first_gauge.value_or(gauge))
+      file.fail("another gauge starts here, but the file must be of one");
+    first_gauge = gauge;
+    const Time time = file.time("the date", false);
+    const double flow = file.number("the discharge");
+    readings.push_back({time, flow == -999 ? NAN : cubic_foot * flow, file.line_number()});
   }
   return readings;
 }
@@ -64,13 +116,13 @@ std::vector<Reading> read_discharge_table(const std::string& path, UtcOffset clo
   const double scale = column.unit == "m3/s" ? 1 : 1000 * area_km2;
   const auto site =
       table.find_any({"site_no", "site", "station", "station_id", "gauge", "gauge_id"});
-  const TimeColumns times(table);
+  TimeColumns times(table);
   std::vector<Reading> readings;
   while (table.next_row()) {
     const double value = table.number_or_nan(column.index);
     const Conversion convert = row_conversion(table, column.unit).value_or(column.convert);
     readings.push_back({times.on(clock), is_fill_value(value) ? NAN : scale * convert(value),
-                        table.line(), site ? table.text(*site) : ""});
+                        table.line(), std::string(site ? table.field(*site) : "")});
     SKERRY_REQUIRE(readings.back().station == readings[0].station,
                    table.place() << ": the gauge " << excerpt(readings.back().station)
                                  << " follows " << excerpt(readings[0].station)
@@ -82,7 +134,8 @@ std::vector<Reading> read_discharge_table(const std::string& path, UtcOffset clo
 }  // namespace
 
 SnowReadings read_snow_readings(const std::string& path, const std::string& unit, UtcOffset clock) {
-  if (leading_numbers(path) == 2) return read_original_snow(path, clock);
+  if (NumberLines file(path); file.next_line() && starts_with_numbers(file, 2))
+    return read_original_snow(file, clock);
   const std::string wanted = unit.empty() ? "1" : unit;
   const Quantity values{{"value"}, {wanted}, false};
   CsvTable table(
@@ -98,7 +151,7 @@ SnowReadings read_snow_readings(const std::string& path, const std::string& unit
     refuse_misspelt(table, k, {"sigma"});
   const bool has_own_unit =
       sigma && (table.name(sigma->index) != "SIGMA" || !table.unit(sigma->index).empty());
-  const TimeColumns times(table);
+  TimeColumns times(table);
   SnowReadings result;
   while (table.next_row()) {
     const double factor = row_conversion(table, wanted).value_or(value.convert).factor;
@@ -111,12 +164,11 @@ SnowReadings read_snow_readings(const std::string& path, const std::string& unit
 }
 
 std::vector<Reading> read_discharge(const std::string& path, UtcOffset clock, double area_km2) {
-  const int numbers = leading_numbers(path);
-  if (numbers == 5) return read_camels_discharge(path);
-  if (numbers != 1) return read_discharge_table(path, clock, area_km2);
   NumberLines file(path);
-  const double missing = file.next(1, "the no-data value")[0];
-  return file.series(1, "m3/s", missing, clock, "discharge");
+  if (file.next_line() && file.count_numbers() == 5) return read_camels_discharge(file);
+  if (!starts_with_numbers(file, 1)) return read_discharge_table(path, clock, area_km2);
+  const double missing = file.number("the no-data value");
+  return read_series(file, "Q", 1, "m3/s", missing, clock);
 }
 
 }  // namespace skerry::io::hydro

@@ -1,8 +1,7 @@
 #include "io/hydro/station_report.hpp"
 
 #include "core/text.hpp"
-#include "io/hydro/columns.hpp"
-#include "io/hydro/time_columns.hpp"
+#include "io/csv_columns.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -130,7 +129,7 @@ StationReport read_station_report(const std::string& path, double longitude) {
                  table.place() << ": the column precipitation, Precipitation Increment or "
                                   "Precipitation Accumulation is needed, with a unit in brackets");
 
-  const TimeColumns times(table);
+  TimeColumns times(table);
   std::map<int, std::int64_t> lines;
   std::map<int, StationDay> days;
   while (table.next_row()) {
@@ -141,7 +140,7 @@ StationReport read_station_report(const std::string& path, double longitude) {
                                          << "; a report must be daily");
     for (const Source& source : sources) {
       StationDay& day = days[number + (source.is_end_of_day ? 1 : 0)];
-      const bool is_trace = table.text(source.column.index) == "T" && source.column.unit != "degC";
+      const bool is_trace = table.field(source.column.index) == "T" && source.column.unit != "degC";
       const double value = is_trace ? 0 : table.number_or_nan(source.column.index);
       const bool is_gap = value <= -99 || value == 9999 || value == 999.9;  // such as -99.9
       day.*source.member = is_gap ? NAN : source.column.convert(value);

@@ -1,7 +1,6 @@
 #include "io/hydro/step_totals.hpp"
 
-#include "io/hydro/columns.hpp"
-#include "io/hydro/time_columns.hpp"
+#include "io/csv_columns.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -24,7 +23,7 @@ StepTotals read_step_totals(const std::string& path, const std::vector<std::stri
                            [&](const std::string& name) { return depth(name).is_in(t); });
       },
       fmt::format("time, {}_mm", fmt::join(names, "_mm, ")));
-  const TimeColumns times(table);
+  TimeColumns times(table);
   std::vector<Column> columns;
   columns.reserve(names.size());
   for (const std::string& name : names) columns.push_back(depth(name).find(table).value());

@@ -2,16 +2,17 @@
 
 #include "core/host_threads.hpp"
 #include "core/text.hpp"
-#include "io/netcdf/packing.hpp"
 #include "io/text_file.hpp"
 
 #include <skerry/core/require.hpp>
 
+#include <fmt/format.h>
 #include <netcdf.h>
 #include <netcdf_mem.h>
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <iomanip>
 
 namespace skerry::io::netcdf {
@@ -19,10 +20,36 @@ namespace {
 
 using Name = std::array<char, NC_MAX_NAME + 1>;
 
+/// What a variable holds where it was never written. Bytes have no such value.
+double default_fill(nc_type type) {
+  switch (type) {
+    case NC_SHORT: return NC_FILL_SHORT;
+    case NC_USHORT: return NC_FILL_USHORT;
+    case NC_INT: return NC_FILL_INT;
+    case NC_UINT: return NC_FILL_UINT;
+    case NC_INT64: return static_cast<double>(NC_FILL_INT64);
+    case NC_UINT64: return static_cast<double>(NC_FILL_UINT64);
+    default: return type == NC_FLOAT || type == NC_DOUBLE ? NC_FILL_DOUBLE : NAN;
+  }
+}
+
 }  // namespace
 
+std::string shape_of(const Variable& variable) {
+  std::string shape;
+  for (const Dimension& dimension : variable.dimensions)
+    shape += fmt::format("{}{} = {}", shape.empty() ? "" : ", ", dimension.name, dimension.length);
+  return "(" + shape + ")";
+}
+
 Reader::Reader(const std::string& path) : file_(path) {
-  if (file_.read_text(0, 3) == "CDF") require_whole();
+  if (file_.read_text(0, 3) == "CDF") {
+    const std::optional<double> least = least_classic_size(file_.alias());
+    SKERRY_REQUIRE(least, path << ": the file is truncated or damaged, within its header");
+    SKERRY_REQUIRE(*least <= static_cast<double>(file_.size()),
+                   path << ": the file is truncated: it has " << file_.size()
+                        << " bytes, but needs " << std::fixed << std::setprecision(0) << *least);
+  }
   // HDF5 cannot open a file that has no name.
   if (file_.is_unpacked() && file_.read_text(1, 3) == "HDF") image_ = file_.map();
   const int status = image_ ? nc_open_mem("unpacked", NC_NOWRITE, file_.size(), image_.get(), &id_)
@@ -36,15 +63,6 @@ Reader::~Reader() { nc_close(id_); }
 
 void Reader::check(int status, const std::string& what) const {
   SKERRY_REQUIRE(status == NC_NOERR, path() << ": " << what << ": " << nc_strerror(status));
-}
-
-void Reader::require_whole() {
-  layout_ = ClassicLayout::of(file_.alias());
-  SKERRY_REQUIRE(layout_, path() << ": the file is truncated or damaged, within its header");
-  const double least = layout_->least_size();
-  SKERRY_REQUIRE(least <= static_cast<double>(file_.size()),
-                 path() << ": the file is truncated: it has " << file_.size()
-                        << " bytes, but needs " << std::fixed << std::setprecision(0) << least);
 }
 
 std::optional<Variable> Reader::find(const std::string& name) const {
@@ -171,41 +189,45 @@ std::string Reader::read_characters(const Variable& variable, std::int64_t row) 
 }
 
 void Reader::scan(const Variable& variable, const Box& box, const Take& take) const {
-  constexpr std::int64_t piece = 4096;        // stays in the cache
-  constexpr std::int64_t shortest_run = 256;  // that is worth a system call
   const std::string failure = "cannot read " + variable.name;
   nc_type type = NC_NAT;
   check(nc_inq_vartype(id_, variable.id, &type), failure);
   SKERRY_REQUIRE(type != NC_CHAR && type < NC_STRING,
                  path() << ": " << variable.name << " does not hold numbers");
-  const bool is_direct = layout_ && layout_->holds(variable.id, box) &&
-                         layout_->run_length(variable.id, box) >= shortest_run;
-  const Packing packing({type, is_direct, upper_case(text(variable.id, "_Unsigned")) == "TRUE",
-                         attribute(variable.id, "_FillValue"),
-                         attributes(variable.id, "missing_value"),
-                         attribute(variable.id, "scale_factor").value_or(1),
-                         attribute(variable.id, "add_offset").value_or(0), variable.conversion});
-  const std::int64_t width = packing.value_bytes();
-  std::unique_ptr<char[]> whole;
-  if (!is_direct) {
-    whole.reset(new char[box.size() * width]);  // make_unique would clear it first
-    check(nc_get_vara(id_, variable.id, box.start.data(), box.count.data(), whole.get()), failure);
-  }
-  for_each_block(box.size(), 16 * piece, [&](std::int64_t from, std::int64_t until) {
-    std::array<char, piece * sizeof(double)> stored;
-    std::array<double, piece> values;
-    for (std::int64_t first = from; first < until; first += piece) {
-      const std::int64_t count = std::min(piece, until - first);
-      if (is_direct) {
-        layout_->for_each_run(variable.id, box, first, first + count,
-                              [&](std::int64_t byte, std::int64_t at, std::int64_t length) {
-                                file_.read(byte, length * width, &stored[(at - first) * width]);
-                              });
+  // The classic formats have only signed types.
+  const bool is_unsigned =
+      upper_case(text(variable.id, "_Unsigned")) == "TRUE" && type != NC_FLOAT && type != NC_DOUBLE;
+  const double wrap = is_unsigned ? std::ldexp(1, 8 * nctypelen(type)) : 0;
+  std::vector<double> gaps = attributes(variable.id, "missing_value");
+  gaps.push_back(attribute(variable.id, "_FillValue").value_or(default_fill(type)));
+  for (double& gap : gaps)
+    gap = type == NC_FLOAT ? static_cast<float>(gap) : gap + (gap < 0 ? wrap : 0);
+  const double scale = attribute(variable.id, "scale_factor").value_or(1);
+  const double offset = attribute(variable.id, "add_offset").value_or(0);
+
+  const auto read_as = [&](auto zero, const auto& get) {
+    constexpr std::int64_t piece = 4096;  // stays in the cache
+    const std::unique_ptr<decltype(zero)[]> stored(new decltype(zero)[box.size()]);  // not cleared
+    check(get(id_, variable.id, box.start.data(), box.count.data(), stored.get()), failure);
+    for_each_block(box.size(), 16 * piece, [&](std::int64_t from, std::int64_t until) {
+      std::array<double, piece> values;
+      for (std::int64_t first = from; first < until; first += piece) {
+        const auto end =
+            std::copy_n(&stored[first], std::min(piece, until - first), values.begin());
+        const auto apply = [&](auto change) {
+          std::transform(values.begin(), end, values.begin(), change);
+        };
+        if (is_unsigned) apply([wrap](double value) { return value < 0 ? value + wrap : value; });
+        for (const double gap : gaps)
+          apply([gap](double value) { return value == gap ? NAN : value; });
+        if (scale != 1 || offset != 0) apply([=](double value) { return value * scale + offset; });
+        if (variable.conversion.changes_values()) apply(variable.conversion);
+        take(first, end - values.begin(), values.data());
       }
-      packing.unpack(is_direct ? stored.data() : &whole[first * width], count, values.data());
-      take(first, count, values.data());
-    }
-  });
+    });
+  };
+  // Floats are widened on all threads, which is faster than the library's one.
+  type == NC_FLOAT ? read_as(0.0F, nc_get_vara_float) : read_as(0.0, nc_get_vara_double);
 }
 
 }  // namespace skerry::io::netcdf

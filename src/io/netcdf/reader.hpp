@@ -1,10 +1,10 @@
 #pragma once
 
 #include "io/input_file.hpp"
-#include "io/netcdf/classic_layout.hpp"
 #include "io/units.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +23,23 @@ struct Variable {
   std::string units;
   Conversion conversion = {};  ///< applied by every read
 };
+
+/// Such as "(y = 4, x = 5)".
+std::string shape_of(const Variable& variable);
+
+/// A hyperslab: a start and a count along each dimension of a variable.
+struct Box {
+  std::vector<std::size_t> start, count;
+
+  std::int64_t size() const {
+    std::int64_t values = 1;
+    for (const std::size_t length : count) values *= static_cast<std::int64_t>(length);
+    return values;
+  }
+};
+
+/// The fewest bytes that a file in a classic format can have. None if its header is damaged.
+std::optional<double> least_classic_size(const std::string& path);
 
 /// A NetCDF file of any format. The library allows one thread at a time.
 class Reader {
@@ -79,12 +96,10 @@ class Reader {
   std::optional<double> attribute(int variable, const std::string& name) const;
   std::vector<double> attributes(int variable, const std::string& name) const;
   void check(int status, const std::string& what) const;
-  void require_whole();
 
   InputFile file_;
   std::shared_ptr<void> image_;
   int id_ = -1;
-  std::optional<ClassicLayout> layout_;
 };
 
 }  // namespace skerry::io::netcdf

@@ -5,6 +5,8 @@
 
 #include <skerry/core/require.hpp>
 
+#include <date/julian.h>
+
 #include <algorithm>
 
 namespace skerry::io::netcdf {
@@ -28,10 +30,11 @@ std::optional<Variable> find_times(const Reader& file, const std::string& dimens
   return std::nullopt;
 }
 
-/// The day's number, if `date` is on the Julian calendar.
-int julian_day_number(Date date) {
-  const int year = date.year - (date.month <= 2 ? 1 : 0);  // that starts in March
-  return day_number(date) + year / 100 - year / 400 - 2;
+/// The number of the Julian calendar's day that has the same date as this Gregorian one.
+int as_julian(int day) {
+  const Date written = date_of(day);
+  const date::sys_days meant = julian::year(written.year) / written.month / written.day;
+  return meant.time_since_epoch().count();
 }
 
 /// Hours since 1970 of the time that is `hours` after `origin`, where every year has 365 days.
@@ -72,8 +75,7 @@ std::optional<TimeAxis> read_time_axis(const Reader& file, const std::string& di
   SKERRY_REQUIRE(is_mixed || lacks_leap_days || has_gregorian_dates,
                  place << " has the calendar " << excerpt(written)
                        << ", whose dates are not the run's; convert it to standard or noleap");
-  if (is_mixed && origin.day < day_number({1582, 10, 15}))
-    origin.day = julian_day_number(date_of(origin.day));
+  if (is_mixed && origin.day < day_number({1582, 10, 15})) origin.day = as_julian(origin.day);
 
   const auto decode = [&](const Variable& of) {
     std::vector<double> times = file.read(of);

@@ -1,8 +1,5 @@
 #include "io/netcdf/writer.hpp"
 
-#include "core/host_threads.hpp"
-#include "io/byte_order.hpp"
-
 #include <skerry/core/error.hpp>
 
 #include <netcdf.h>
@@ -16,11 +13,6 @@ namespace {
 
 nc_type native(Type type) {
   return std::array{NC_FLOAT, NC_DOUBLE, NC_INT, NC_BYTE, NC_STRING}[static_cast<int>(type)];
-}
-
-template <std::size_t Bytes>
-void to_big_endian(const char* from, std::int64_t count, char* to) {
-  for (std::int64_t k = 0; k < count; ++k) copy_big_endian<Bytes>(to + k * Bytes, from + k * Bytes);
 }
 
 }  // namespace
@@ -42,11 +34,6 @@ Writer::Writer(const std::string& path, const std::vector<Definition>& variables
                               &number));
     }
     check(nc_enddef(id_));
-    if (!netcdf4) {
-      check(nc_sync(id_));
-      layout_ = ClassicLayout::of(file_.alias());
-      if (layout_ && layout_->has_records()) layout_.reset();  // the library counts those
-    }
     int id = 0;
     for (const std::string& name : copied.coordinates) {
       const Variable variable = copied.source->require(name);
@@ -186,24 +173,7 @@ void Writer::write_in_row(const std::string& name, std::int64_t row, std::int64_
 }
 
 void Writer::write_box(int variable, const Box& box, const void* values) const {
-  if (!layout_)
-    return check(nc_put_vara(id_, variable, box.start.data(), box.count.data(), values));
-  if (!layout_->holds(variable, box)) check(NC_EEDGE);
-  nc_type type = NC_NAT;
-  check(nc_inq_vartype(id_, variable, &type));
-  const std::int64_t width = type == NC_DOUBLE ? 8 : type == NC_BYTE ? 1 : 4;
-  const auto swap = width == 8   ? to_big_endian<8>
-                    : width == 4 ? to_big_endian<4>
-                                 : to_big_endian<1>;
-  constexpr std::int64_t block_bytes = 1 << 18;
-  for_each_block(box.size(), block_bytes / width, [&](std::int64_t from, std::int64_t until) {
-    thread_local std::vector<char> stored(block_bytes);
-    layout_->for_each_run(
-        variable, box, from, until, [&](std::int64_t byte, std::int64_t first, std::int64_t count) {
-          swap(static_cast<const char*>(values) + first * width, count, stored.data());
-          file_.write(byte, stored.data(), count * width);
-        });
-  });
+  check(nc_put_vara(id_, variable, box.start.data(), box.count.data(), values));
 }
 
 void Writer::keep_partial() {

@@ -83,7 +83,6 @@ class Writer {
 
   OutputFile file_;
   int id_ = -1;
-  std::optional<ClassicLayout> layout_;  ///< with it, no values pass through the library
 };
 
 }  // namespace skerry::io::netcdf

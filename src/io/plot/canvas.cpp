@@ -1,10 +1,10 @@
 #include "io/plot/canvas.hpp"
 
-#include "io/plot/glyphs.hpp"
 #include "io/text_file.hpp"
 
 #include <skerry/core/error.hpp>
 
+#include <cairo.h>
 #include <png.h>
 #include <zlib.h>
 
@@ -14,8 +14,23 @@
 namespace skerry::io::plot {
 namespace {
 
-constexpr double glyph_unit = 1.7;  // pixels
-constexpr double advance = 5.8 * glyph_unit;
+constexpr double font_size = 15;  // pixels
+
+void set_colour(cairo_t* cairo, Colour colour, double opacity = 1) {
+  cairo_set_source_rgba(cairo, colour.red / 255.0, colour.green / 255.0, colour.blue / 255.0,
+                        opacity);
+}
+
+/// Of 32 bits each, with red, green and blue in the lower 24. Rows need no padding.
+std::uint32_t* pixels_of(cairo_t* cairo) {
+  cairo_surface_flush(cairo_get_target(cairo));
+  return reinterpret_cast<std::uint32_t*>(cairo_image_surface_get_data(cairo_get_target(cairo)));
+}
+
+void check(cairo_t* cairo) {
+  if (const cairo_status_t status = cairo_status(cairo); status != CAIRO_STATUS_SUCCESS)
+    throw Error(std::string("cannot draw the plot: ") + cairo_status_to_string(status));
+}
 
 std::string big_endian(std::uint64_t word) {
   return {static_cast<char>(word >> 24), static_cast<char>(word >> 16),
@@ -31,73 +46,76 @@ std::string comment_chunk(const std::string& note) {
 
 }  // namespace
 
-Canvas::Canvas(int width, int height)
-    : width_(width), height_(height), pixels_(std::size_t{1} * width * height, {255, 255, 255}) {}
-
-void Canvas::fill(int left, int top, int width, int height, Colour colour) {
-  for (int y = std::max(top, 0); y < std::min(top + height, height_); ++y) {
-    for (int x = std::max(left, 0); x < std::min(left + width, width_); ++x) {
-      pixels_[y * width_ + x] = colour;
-    }
-  }
+Canvas::Canvas(int width, int height) : width_(width), height_(height) {
+  cairo_surface_t* surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
+  cairo_t* cairo = cairo_create(surface);
+  cairo_.reset(cairo, cairo_destroy);
+  cairo_surface_destroy(surface);  // the context holds it
+  set_colour(cairo, {255, 255, 255});
+  cairo_paint(cairo);
+  cairo_set_line_cap(cairo, CAIRO_LINE_CAP_ROUND);
+  cairo_select_font_face(cairo, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
+  cairo_set_font_size(cairo, font_size);
+  cairo_set_antialias(cairo, CAIRO_ANTIALIAS_GRAY);
+  check(cairo);
 }
 
-void Canvas::line(Point from, Point to, Colour colour, double thickness) {
-  const double dx = to.x - from.x;
-  const double dy = to.y - from.y;
-  if (!std::isfinite(dx + dy)) return;
-  const double reach = thickness / 2 + 0.5;
-  const auto span = [&](double a, double b, int size) {
-    const auto within = [&](double x) { return static_cast<int>(std::clamp(x, 0.0, 1.0 * size)); };
-    return std::make_pair(within(std::min(a, b) - reach), within(std::max(a, b) + reach + 1));
-  };
-  const auto [left, right] = span(from.x, to.x, width_);
-  const auto [top, bottom] = span(from.y, to.y, height_);
-  for (int y = top; y < bottom; ++y) {
-    for (int x = left; x < right; ++x) {
-      const Point offset{x + 0.5 - from.x, y + 0.5 - from.y};
-      const double along =
-          std::clamp((offset.x * dx + offset.y * dy) / (dx * dx + dy * dy + 1e-12), 0.0, 1.0);
-      const double cover =
-          std::clamp(reach - std::hypot(offset.x - along * dx, offset.y - along * dy), 0.0, 1.0);
-      const auto blend = [&](std::uint8_t old, std::uint8_t added) {
-        return static_cast<std::uint8_t>(std::lround(old + (added - old) * cover));
-      };
-      Colour& pixel = pixels_[y * width_ + x];
-      pixel = {blend(pixel.red, colour.red), blend(pixel.green, colour.green),
-               blend(pixel.blue, colour.blue)};
+void Canvas::paint(int left, int top, int width, int height,
+                   const std::function<Colour(int, int)>& colour_at) {
+  std::uint32_t* pixels = pixels_of(cairo_.get());
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) {
+      const Colour colour = colour_at(x, y);
+      pixels[(top + y) * width_ + left + x] = colour.red << 16 | colour.green << 8 | colour.blue;
     }
+  }
+  cairo_surface_mark_dirty(cairo_get_target(cairo_.get()));
+}
+
+void Canvas::fill(const std::vector<Point>& corners, Colour colour, double opacity) {
+  for (const Point& corner : corners) cairo_line_to(cairo_.get(), corner.x, corner.y);
+  set_colour(cairo_.get(), colour, opacity);
+  cairo_fill(cairo_.get());
+}
+
+void Canvas::line(const std::vector<Point>& points, Colour colour, double thickness) {
+  set_colour(cairo_.get(), colour);
+  cairo_set_line_width(cairo_.get(), thickness);
+  Point last{NAN, NAN};
+  // One piece at a time: the time for a whole path grows with the square of its crossings.
+  for (const Point& point : points) {
+    const Point from = std::isfinite(last.x + last.y) ? last : point;
+    last = point;
+    if (!std::isfinite(point.x + point.y)) continue;
+    cairo_move_to(cairo_.get(), from.x, from.y);
+    cairo_line_to(cairo_.get(), point.x, point.y);
+    cairo_stroke(cairo_.get());
   }
 }
 
 double Canvas::text_width(const std::string& text) {
-  return advance * static_cast<double>(text.size());
+  cairo_text_extents_t extents{};
+  cairo_text_extents(Canvas(1, 1).cairo_.get(), printable(text).c_str(), &extents);
+  return extents.x_advance;
 }
 
 void Canvas::text(Point at, const std::string& text, Align align, bool upward) {
-  double pen = -text_width(text) * static_cast<int>(align) / 2;
-  for (const char c : text) {
-    for (const std::string_view stroke : split(glyph(c), ' ')) {
-      const auto corner = [&](std::size_t i) {
-        const double along = pen + (stroke[i] - '0' + 0.9) * glyph_unit;
-        const double up = (stroke[i + 1] - '0' - 5.5) * glyph_unit;
-        return upward ? Point{at.x - up, at.y - along} : Point{at.x + along, at.y - up};
-      };
-      for (std::size_t i = 0; i + 3 < stroke.size(); i += 2) line(corner(i), corner(i + 2), ink);
-      if (stroke.size() == 2) line(corner(0), corner(0), ink, 2.2);
-    }
-    pen += advance;
-  }
+  cairo_t* cairo = cairo_.get();
+  cairo_translate(cairo, at.x, at.y);
+  if (upward) cairo_rotate(cairo, -M_PI / 2);
+  cairo_move_to(cairo, -text_width(text) * static_cast<int>(align) / 2, 0.37 * font_size);
+  set_colour(cairo, ink);
+  cairo_show_text(cairo, printable(text).c_str());
+  cairo_new_path(cairo);
+  cairo_identity_matrix(cairo);
 }
 
 Canvas Canvas::joined(const Canvas& other, int left, int top) const {
   Canvas both(std::max(width_, left + other.width_), std::max(height_, top + other.height_));
-  for (const auto& [part, corner] :
-       {std::pair{this, 0}, std::pair{&other, top * both.width_ + left}}) {
-    for (int y = 0; y < part->height_; ++y) {
-      std::copy_n(&part->pixels_[y * part->width_], part->width_,
-                  &both.pixels_[y * both.width_ + corner]);
-    }
+  for (const auto& [part, x, y] : {std::tuple{this, 0, 0}, std::tuple{&other, left, top}}) {
+    check(part->cairo_.get());
+    cairo_set_source_surface(both.cairo_.get(), cairo_get_target(part->cairo_.get()), x, y);
+    cairo_paint(both.cairo_.get());
   }
   return both;
 }
@@ -106,15 +124,22 @@ Canvas Canvas::beside(const Canvas& right) const { return joined(right, width_, 
 Canvas Canvas::above(const Canvas& lower) const { return joined(lower, 0, height_); }
 
 void Canvas::write_png(const OutputFile& file, const std::string& note) const {
+  check(cairo_.get());
+  const std::uint32_t* pixels = pixels_of(cairo_.get());
+  std::vector<Colour> colours(std::size_t{1} * width_ * height_);
+  std::transform(pixels, pixels + colours.size(), colours.begin(), [](std::uint32_t pixel) {
+    return Colour{static_cast<std::uint8_t>(pixel >> 16), static_cast<std::uint8_t>(pixel >> 8),
+                  static_cast<std::uint8_t>(pixel)};
+  });
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   image.width = width_;
   image.height = height_;
   image.format = PNG_FORMAT_RGB;
-  image.flags = PNG_IMAGE_FLAG_FAST;                  // a run may write hundreds of frames
-  png_alloc_size_t size = 4 * pixels_.size() + 4096;  // above what 3 bytes a pixel can grow to
+  image.flags = PNG_IMAGE_FLAG_FAST;  // a quarter of the time of Cairo's own encoder
+  png_alloc_size_t size = 4 * colours.size() + 4096;  // above what 3 bytes a pixel can grow to
   std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels_.data(), 0, nullptr) == 0) {
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, colours.data(), 0, nullptr) == 0) {
     throw Error(std::string("cannot encode the plot: ") + image.message);
   }
   bytes.resize(size);

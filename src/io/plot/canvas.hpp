@@ -3,8 +3,12 @@
 #include "io/output_file.hpp"
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
+
+struct _cairo;  // NOLINT(bugprone-reserved-identifier): cairo_t
 
 namespace skerry::io::plot {
 
@@ -21,17 +25,23 @@ struct Point {
 
 enum class Align { left, centre, right };
 
-/// A white RGB picture. Whatever falls outside it is not drawn.
+/// A white RGB picture, drawn by Cairo. Whatever falls outside it is not drawn. A copy shares the
+/// picture.
 class Canvas {
  public:
   Canvas(int width, int height);
 
-  void fill(int left, int top, int width, int height, Colour colour);
+  /// Puts `colour_at(x, y)` into each pixel of a rectangle that lies within the picture.
+  void paint(int left, int top, int width, int height,
+             const std::function<Colour(int, int)>& colour_at);
 
-  /// Smoothed, with round ends. A line of no length is a dot.
-  void line(Point from, Point to, Colour colour, double thickness = 1.2);
+  /// Fills a polygon.
+  void fill(const std::vector<Point>& corners, Colour colour, double opacity = 1);
 
-  /// `at` is at half the height of a capital. Characters outside ASCII are drawn as '?'.
+  /// Through the points, with round ends and a gap at one that is not finite. A lone one is a dot.
+  void line(const std::vector<Point>& points, Colour colour, double thickness = 1.2);
+
+  /// In UTF-8. `at` is at half the height of a capital.
   void text(Point at, const std::string& text, Align align, bool upward = false);
   static double text_width(const std::string& text);
 
@@ -47,9 +57,8 @@ class Canvas {
  private:
   Canvas joined(const Canvas& other, int left, int top) const;
 
-  int width_;
-  int height_;
-  std::vector<Colour> pixels_;
+  int width_, height_;
+  std::shared_ptr<_cairo> cairo_;
 };
 
 }  // namespace skerry::io::plot

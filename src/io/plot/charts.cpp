@@ -21,10 +21,7 @@ struct Box {
 };
 
 void outline(Canvas& canvas, const Box& box) {
-  canvas.line(box.at(0, 0), box.at(1, 0), ink);
-  canvas.line(box.at(1, 0), box.at(1, 1), ink);
-  canvas.line(box.at(1, 1), box.at(0, 1), ink);
-  canvas.line(box.at(0, 1), box.at(0, 0), ink);
+  canvas.line({box.at(0, 0), box.at(1, 0), box.at(1, 1), box.at(0, 1), box.at(0, 0)}, ink);
 }
 
 /// `side` is -1 for the left of the box and 1 for the right.
@@ -33,7 +30,7 @@ void draw_vertical_axis(Canvas& canvas, const Box& box, const Axis& axis, int si
   double widest = 0;
   for (const Tick& tick : axis.ticks) {
     const Point at = box.at(edge, tick.at);
-    canvas.line(at, {at.x + 6 * side, at.y}, ink);
+    canvas.line({at, {at.x + 6 * side, at.y}}, ink);
     canvas.text({at.x + 9 * side, at.y}, tick.label, side < 0 ? Align::right : Align::left);
     widest = std::max(widest, Canvas::text_width(tick.label));
   }
@@ -46,7 +43,7 @@ void draw_axes(Canvas& canvas, const Box& box, const std::string& title, const A
   outline(canvas, box);
   for (const Tick& tick : x.ticks) {
     const Point at = box.at(tick.at, 0);
-    canvas.line(at, {at.x, at.y + 6}, ink);
+    canvas.line({at, {at.x, at.y + 6}}, ink);
     canvas.text({at.x, at.y + 19}, tick.label, Align::centre);
   }
   const Point middle = box.at(0.5, 0);
@@ -147,26 +144,20 @@ Axis date_axis(const std::string& title, const Span& span) {
   return axis;
 }
 
-/// Between the points of `series`, column by column.
+/// A polygon for each stretch of `series` that has a band.
 template <class Place>
 void draw_band(Canvas& canvas, const Series& series, Colour colour, const Place& place) {
-  const auto pale = [](std::uint8_t value) { return static_cast<std::uint8_t>(191 + value / 4); };
-  for (std::size_t k = 1; k < series.band.size(); ++k) {
-    const auto edge = [&](std::size_t at, double y) {
-      return place(Point{series.points[at].x, y});
-    };
-    const std::array<Point, 2> low = {edge(k - 1, series.band[k - 1].first),
-                                      edge(k, series.band[k].first)};
-    const std::array<Point, 2> high = {edge(k - 1, series.band[k - 1].second),
-                                       edge(k, series.band[k].second)};
-    if (!std::isfinite(low[0].y + low[1].y + high[0].y + high[1].y)) continue;
-    for (auto x = static_cast<int>(low[0].x); x <= low[1].x; ++x) {
-      const double share = std::clamp((x - low[0].x) / (low[1].x - low[0].x), 0.0, 1.0);
-      const double top = high[0].y + share * (high[1].y - high[0].y);
-      const double bottom = low[0].y + share * (low[1].y - low[0].y);
-      canvas.fill(x, static_cast<int>(top), 1, static_cast<int>(bottom - top + 1),
-                  {pale(colour.red), pale(colour.green), pale(colour.blue)});
+  std::vector<Point> lower;
+  std::vector<Point> upper;
+  for (std::size_t k = 0; k <= series.band.size(); ++k) {
+    if (k < series.band.size() && std::isfinite(series.band[k].first + series.band[k].second)) {
+      lower.push_back(place({series.points[k].x, series.band[k].first}));
+      upper.push_back(place({series.points[k].x, series.band[k].second}));
+      continue;
     }
+    lower.insert(lower.end(), upper.rbegin(), upper.rend());
+    canvas.fill(lower, colour, 0.25);
+    lower = upper = {};
   }
 }
 
@@ -211,20 +202,16 @@ Canvas draw(const Raster& raster) {
   Canvas canvas(box.left + box.width + 170, box.top + box.height + bottom_margin);
   const Span span = raster.span ? Span{raster.span->first, raster.span->second}.padded(0)
                                 : colour_span(raster.values);
-  for (int y = 0; y < box.height; ++y) {
+  canvas.paint(box.left, box.top, box.width, box.height, [&](int x, int y) {
     const std::int64_t row = (box.height - 1 - y) * raster.height / box.height;
-    for (int x = 0; x < box.width; ++x) {
-      const double value = raster.values[row * raster.width + x * raster.width / box.width];
-      canvas.fill(box.left + x, box.top + y, 1, 1,
-                  std::isnan(value) ? Colour{200, 200, 200} : colour_of(span.fraction(value)));
-    }
-  }
+    const double value = raster.values[row * raster.width + x * raster.width / box.width];
+    return std::isnan(value) ? Colour{200, 200, 200} : colour_of(span.fraction(value));
+  });
   draw_axes(canvas, box, raster.title, raster.x, raster.y);
 
   const Box bar{box.left + box.width + 20, box.top, 20, box.height};
-  for (int y = 0; y < bar.height; ++y) {
-    canvas.fill(bar.left, bar.top + y, bar.width, 1, colour_of(1 - (y + 0.5) / bar.height));
-  }
+  canvas.paint(bar.left, bar.top, bar.width, bar.height,
+               [&](int /*x*/, int y) { return colour_of(1 - (y + 0.5) / bar.height); });
   outline(canvas, bar);
   draw_vertical_axis(canvas, bar, linear_axis(raster.value_title, span.low, span.high), 1);
   return canvas;
@@ -260,11 +247,10 @@ Canvas draw(const Chart& chart) {
   x = x.padded(0.02);
   y = y.padded(0.06);
   const Box box{left_margin, top_margin, 760, chart.height};
-  Canvas canvas(box.left + box.width + static_cast<int>(legend_width) + 70,
+  Canvas canvas(box.left + box.width + static_cast<int>(std::min(legend_width, 2000.0)) + 70,
                 box.top + box.height + bottom_margin);
   if (const double shade = std::min(x.fraction(scaled(chart.shaded_below_x)), 1.0); shade > 0) {
-    canvas.fill(box.left, box.top, static_cast<int>(shade * box.width), box.height,
-                {236, 236, 236});
+    canvas.fill({box.at(0, 0), box.at(shade, 0), box.at(shade, 1), box.at(0, 1)}, {236, 236, 236});
     canvas.text(box.at(0.01, 0.97), chart.shade_title, Align::left);
   }
   const auto place = [&](Point point) {
@@ -275,16 +261,15 @@ Canvas draw(const Chart& chart) {
   for (std::size_t i = 0; i < chart.series.size(); ++i) {
     const Series& series = chart.series[i];
     const Colour colour = series.is_dotted ? ink : palette[i % palette.size()];
-    Point previous{NAN, NAN};
-    for (const Point& point : series.points) {
-      const Point at = place(point);
-      if (!series.is_dotted) canvas.line(previous, at, colour, 1.5);
-      canvas.line(at, at, colour, series.points.size() < 100 ? 5 : series.is_dotted ? 2.5 : 1.5);
-      previous = at;
+    std::vector<Point> points(series.points.size());
+    std::transform(series.points.begin(), series.points.end(), points.begin(), place);
+    if (!series.is_dotted) canvas.line(points, colour, 1.5);
+    if (series.is_dotted || points.size() < 100) {
+      for (const Point& point : points) canvas.line({point}, colour, points.size() < 100 ? 5 : 2.5);
     }
     const Point key{box.left + box.width + 14.0, box.top + 10 + 22.0 * static_cast<double>(i)};
     if (!series.name.empty())
-      canvas.line(key, {key.x + (series.is_dotted ? 0 : 24), key.y}, colour,
+      canvas.line({key, {key.x + (series.is_dotted ? 0 : 24), key.y}}, colour,
                   series.is_dotted ? 5 : 3);
     canvas.text({key.x + 32, key.y}, series.name, Align::left);
   }

@@ -2,7 +2,7 @@
 
 #include "core/text.hpp"
 #include "io/time_text.hpp"
-#include "io/ueb/entries.hpp"
+#include "io/ueb/deck_file.hpp"
 #include "io/units.hpp"
 
 #include <skerry/core/require.hpp>
@@ -10,17 +10,65 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 namespace skerry::io::ueb {
 namespace {
 
 constexpr std::int64_t largest_count = 2'000'000'000;
 
+/// In any letter case; -1 if it is none of them.
+template <std::size_t Count>
+int index_of(const std::string& code, const std::array<const char*, Count>& codes) {
+  const std::string upper = upper_case(code);
+  const auto found = std::find_if(codes.begin(), codes.end(), [&](const char* known) {
+    return upper_case(known) == (upper == "WSIC" ? "WSIS" : upper);  // UEB's decks have both
+  });
+  return found == codes.end() ? -1 : static_cast<int>(found - codes.begin());
+}
+
+/// Each entry of a parameter, site or input control file starts with a line `code: description`.
+/// Calls read(index, code) for each of `codes`, on the line after the one that starts its entry. An
+/// entry is known by its code, in any order. One of an unknown code takes its position, as all do
+/// in UEB, or is skipped if no code is lacking.
+template <std::size_t Count, class Read>
+void for_each_entry(DeckFile& file, const std::array<const char*, Count>& codes, const Read& read) {
+  std::array<bool, Count> is_named{};
+  while (file.next_line()) {
+    if (const int index = index_of(file.code(), codes); index >= 0) is_named[index] = true;
+  }
+  const auto first_lacking = [](const std::array<bool, Count>& flags) {
+    return static_cast<std::size_t>(std::find(flags.begin(), flags.end(), false) - flags.begin());
+  };
+  const auto name = [&](std::size_t index) {
+    return fmt::format("entry {} of {}, {}", index + 1, Count, codes.at(index));
+  };
+  file.rewind();
+  std::array<bool, Count> is_read{};
+  for (std::size_t position = 0; first_lacking(is_read) < Count;) {
+    file.require_line(name(first_lacking(is_read)));
+    const int written = index_of(file.code(), codes);
+    if (written < 0 && first_lacking(is_named) == Count) continue;
+    const std::size_t index = written < 0 ? position : written;
+    if (written < 0 && (index >= Count || is_named[index])) {
+      file.fail(
+          fmt::format("{} starts with none of UEB's codes, and is not in the place of {}, which "
+                      "is lacking",
+                      excerpt(file.line()), name(first_lacking(is_named))));
+    }
+    if (is_read[index]) {
+      file.fail(fmt::format("the code {} comes a second time, before {}", codes[index],
+                            name(first_lacking(is_read))));
+    }
+    file.require_line("the value of " + name(index));
+    read(static_cast<int>(index), codes[index]);
+    is_read[index] = true;
+    ++position;
+  }
+}
+
 class DeckReader {
  public:
-  explicit DeckReader(const std::string& control_file)
-      : folder_(std::filesystem::path(control_file).parent_path()) {
+  explicit DeckReader(const std::string& control_file) : folder_(folder_of(control_file)) {
     deck_.files = {control_file};
     read_control(DeckFile(control_file));
     read_parameters(DeckFile(deck_.files[1]));
@@ -34,15 +82,8 @@ class DeckReader {
  private:
   static Time read_time(DeckFile& file, const std::string& what) {
     file.require_line(what);
-    const Date date{static_cast<int>(file.integer("the year of " + what, 1, 9999)),
-                    static_cast<int>(file.integer("the month of " + what, 1, 12)),
-                    static_cast<int>(file.integer("the day of " + what, 1, 31))};
-    const double hour = file.number("the hour of " + what);
-    if (!is_valid(date) || !(hour >= 0 && hour <= 24)) {
-      file.fail(fmt::format("{}, {}-{:02}-{:02} at hour {:g}, is not a time", what, date.year,
-                            date.month, date.day, hour));
-    }
-    return time_at(day_number(date), std::round(hour * 3600) / 3600);
+    const Time time = file.time(what);
+    return time_at(time.day, std::round(time.hour * 3600) / 3600);
   }
 
   void read_clock(DeckFile& file) {

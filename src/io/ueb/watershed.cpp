@@ -39,14 +39,6 @@ void mark_outside(std::vector<double>& numbers) {
 
 }  // namespace
 
-std::string shape_of(const netcdf::Variable& variable) {
-  std::string shape;
-  for (const netcdf::Dimension& dimension : variable.dimensions) {
-    shape += fmt::format("{}{} = {}", shape.empty() ? "" : ", ", dimension.name, dimension.length);
-  }
-  return "(" + shape + ")";
-}
-
 Watershed::Watershed(const WatershedFile& names)
     : file_(std::make_unique<netcdf::Reader>(names.path)),
       y_(coordinate(*file_, names.y)),

@@ -13,9 +13,6 @@ namespace skerry::io::ueb {
 /// Cells by their index row * columns + column, in rising order.
 using Cells = std::vector<std::int64_t>;
 
-/// Such as "(y = 4, x = 5)".
-std::string shape_of(const netcdf::Variable& variable);
-
 /// A deck's grid and its zones.
 class Watershed {
  public:

@@ -6,7 +6,6 @@
 #include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <atomic>
@@ -48,13 +47,6 @@ std::vector<int> roles_of(const netcdf::Variable& variable, bool is_wrf_file) {
   return is_field ? roles : std::vector<int>();
 }
 
-std::string shape_of(const netcdf::Variable& variable) {
-  std::vector<std::string> parts;
-  for (const auto& dimension : variable.dimensions)
-    parts.push_back(fmt::format("{} = {}", dimension.name, dimension.length));
-  return fmt::format("{}({})", variable.name, fmt::join(parts, ", "));
-}
-
 }  // namespace
 
 FieldFile::FieldFile(const std::string& path)
@@ -70,7 +62,7 @@ void FieldFile::add(const netcdf::Variable& variable, bool is_staggered) {
   // A field without a time axis holds for all times, unless it is the first and so there are none.
   Source source{variable, roles_of(variable, is_wrf_file_), 0, sources_.empty() ? 1 : all_times};
   SKERRY_REQUIRE(!source.roles.empty(),
-                 path() << ": " << shape_of(variable)
+                 path() << ": " << variable.name << shape_of(variable)
                         << " must have the dimensions south_north, bottom_top and west_east");
   for (std::size_t d = 0; d < source.roles.size(); ++d) {
     const int role = source.roles[d];
@@ -81,12 +73,15 @@ void FieldFile::add(const netcdf::Variable& variable, bool is_staggered) {
     }
     if (lengths_[role] < 0) lengths_[role] = length;
     const std::int64_t wanted = lengths_[role] + (role == level_role && is_staggered ? 1 : 0);
-    SKERRY_REQUIRE(length == wanted, path() << ": " << shape_of(variable) << " must have " << wanted
-                                            << " along " << axis_names[role]);
+    SKERRY_REQUIRE(length == wanted, path() << ": " << variable.name << shape_of(variable)
+                                            << " must have " << wanted << " along "
+                                            << axis_names[role]);
     if (role == level_role) source.levels = length;
   }
-  SKERRY_REQUIRE(nx() > 0 && ny() > 0, path() << ": " << shape_of(variable) << " has no columns");
-  SKERRY_REQUIRE(nz() >= 2, path() << ": " << shape_of(variable) << " must have at least 2 levels");
+  SKERRY_REQUIRE(nx() > 0 && ny() > 0,
+                 path() << ": " << variable.name << shape_of(variable) << " has no columns");
+  SKERRY_REQUIRE(nz() >= 2, path() << ": " << variable.name << shape_of(variable)
+                                   << " must have at least 2 levels");
   times_ = sources_.empty() ? source.times : std::min(times_, source.times);
   sources_.emplace(variable.name, source);
 }

@@ -1,7 +1,7 @@
 #include "workflows/ensemble/stations.hpp"
 
 #include "core/text.hpp"
-#include "io/hydro/columns.hpp"
+#include "io/csv_columns.hpp"
 #include "io/text_file.hpp"
 #include "workflows/ensemble/heights.hpp"
 
@@ -16,7 +16,7 @@
 namespace skerry::workflows {
 namespace {
 
-using io::hydro::Quantity;
+using io::Quantity;
 
 constexpr double lapse_rate = -6.5e-3;  // [K/m], of the standard atmosphere
 
@@ -116,7 +116,7 @@ class StationTable {
         known_.begin(), known_.end(), std::back_inserter(absent),
         [&](const std::string& name) { return numbers_.count(name) == 0 && name != "name"; });
     for (std::size_t k = 0; k < others.size(); ++k) {
-      if (!others[k].empty()) io::hydro::refuse_misspelt(table_, k, absent);
+      if (!others[k].empty()) io::refuse_misspelt(table_, k, absent);
     }
     others.erase(std::remove(others.begin(), others.end(), ""), others.end());
     if (others.empty()) return {};
@@ -137,7 +137,7 @@ class StationTable {
                 std::optional<double> otherwise = {}) const {
     if (!has(name) && otherwise) return *otherwise;
     SKERRY_REQUIRE(has(name), table_.place() << ": " << name << " has no value");
-    const io::hydro::Column& column = numbers_.at(name);
+    const io::Column& column = numbers_.at(name);
     const double value = column.convert(table_.number(column.index));
     SKERRY_REQUIRE(value >= low && value <= high, table_.place() << ": " << name << " is " << value
                                                                  << ", but must be from " << low
@@ -223,7 +223,7 @@ class StationTable {
   const std::optional<Basin>& basin_;
   io::CsvTable table_;
   std::vector<std::string> known_ = {"id", "name", "file", "assimilate"};
-  std::map<std::string, io::hydro::Column> numbers_;
+  std::map<std::string, io::Column> numbers_;
   std::optional<CellHeights> heights_;
 };
 

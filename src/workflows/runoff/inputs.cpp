@@ -1,8 +1,7 @@
 #include "workflows/runoff/inputs.hpp"
 
 #include "core/text.hpp"
-#include "io/hydro/columns.hpp"
-#include "io/hydro/time_columns.hpp"
+#include "io/csv_columns.hpp"
 #include "io/text_file.hpp"
 #include "io/time_text.hpp"
 #include "runoff/checks.hpp"
@@ -46,7 +45,7 @@ class SoilFile {
                                                              << ": name is " << io::excerpt(name)
                                                              << ", which is an unknown parameter");
       const double value = named_at(name, [&] {
-        const auto convert = io::hydro::row_conversion(table, unit_of(upper_case(name)));
+        const auto convert = io::row_conversion(table, unit_of(upper_case(name)));
         return convert.value_or(io::Conversion{})(table.number(table.column("value")));
       });
       const auto [earlier, is_new] = rows_.emplace(upper_case(name), Row{value, table.line()});
@@ -101,18 +100,18 @@ void read_soil(const std::string& path, ensemble::CatchmentSetup& setup) {
 
 Demand::Demand(const std::string& path, io::UtcOffset clock) : path_(path) {
   constexpr double most_a_day = 25;  // [mm]
-  const io::hydro::Quantity demand{{"pet"}, {"mm", "mm/day"}};
+  const io::Quantity demand{{"pet"}, {"mm", "mm/day"}};
   io::CsvTable table(
       path,
       [&](const io::CsvTable& t) {
-        return demand.is_in(t) && (io::hydro::TimeColumns::are_in(t) || t.find_column("month"));
+        return demand.is_in(t) && (io::TimeColumns::are_in(t) || t.find_column("month"));
       },
       "time and pet_mm, or month and pet_mm");
-  if (io::hydro::TimeColumns::are_in(table)) {
+  if (io::TimeColumns::are_in(table)) {
     series_ = io::hydro::read_step_totals(path, {"pet"}, clock);
     return;
   }
-  const io::hydro::Column column = demand.find(table).value();
+  const io::Column column = demand.find(table).value();
   by_month_.fill(NAN);
   while (table.next_row()) {
     const double month = table.number(table.column("month"));

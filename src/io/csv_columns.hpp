@@ -1,10 +1,10 @@
 #pragma once
 
-// Finding a table's columns by the names in use, with their units.
+// Finding a table's columns by the names in use, with their units and zones.
 
 #include "io/csv_table.hpp"
 
-namespace skerry::io::hydro {
+namespace skerry::io {
 
 struct Column {
   std::size_t index;
@@ -33,4 +33,33 @@ std::optional<Conversion> row_conversion(const CsvTable& table, const std::strin
 void refuse_misspelt(const CsvTable& table, std::size_t column,
                      const std::vector<std::string>& known);
 
-}  // namespace skerry::io::hydro
+/// The time of a table's rows. It is in one column, or in several: a date or year, month and day,
+/// then a time of day or hour and minute. Its zone may stand in the heading or in a column.
+class TimeColumns {
+ public:
+  static bool are_in(const CsvTable& table);
+
+  /// Before the table's first row is read. Throws InputError for a row without a valid time.
+  explicit TimeColumns(const CsvTable& table);
+
+  /// Of the present row. A time that names its zone is moved to the `clock`, which takes that zone
+  /// if it has none. A table of nothing but midnights holds dates, and those stay.
+  Time on(UtcOffset& clock);
+
+  /// Of the present row, as it is written.
+  Stamp stamp();
+
+ private:
+  using Index = std::optional<std::size_t>;
+
+  Stamp stamp_in(const CsvTable& table) const;
+  Stamp date_in(const CsvTable& table) const;
+
+  const CsvTable& table_;
+  Index date_, time_, year_, month_, day_, day_of_year_, hour_, minute_, zone_;
+  TimeZone heading_zone_;
+  std::map<std::string, TimeZone> row_zones_;
+  bool holds_dates_ = true;
+};
+
+}  // namespace skerry::io

@@ -1,13 +1,13 @@
-#include "io/ueb/heading.hpp"
+#include "io/text_series.hpp"
 
 #include "core/text.hpp"
-#include "io/text_file.hpp"
-#include "io/time_zone.hpp"
 #include "io/units.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
 
-namespace skerry::io::ueb {
+namespace skerry::io {
 namespace {
 
 /// The place of the bracket that closes the one at `open`, or the end.
@@ -20,11 +20,12 @@ std::size_t closing_bracket(std::string_view text, std::size_t open) {
   return text.size();
 }
 
-/// A title's "(-1)" or "(West)" is no zone, so only a name in capitals counts, or "utc".
-UtcOffset zone_named(std::string_view label) {
+/// A title's "(-1)" or "(West)" is no zone, so only "utc", a region or a name in capitals counts.
+TimeZone zone_named(std::string_view label) {
   const std::string name = upper_case(trimmed(label));
   const bool is_name = name.find_first_of("+-") != 0 && name == trimmed(label);
-  return is_name || name.rfind("UTC", 0) == 0 ? parse_zone(name) : std::nullopt;
+  const bool is_region = name.find('/') != std::string::npos && !is_unit(label);
+  return TimeZone(is_name || is_region || name.rfind("UTC", 0) == 0 ? label : "");
 }
 
 /// Where a bracket may hold its unit: the whole, a part as in "mm, gauge 3", or what follows a
@@ -72,7 +73,8 @@ Heading::Heading(std::string_view line) : line_(line.substr(0, line.find("//")))
 bool Heading::names_part_of_time(std::size_t column) const {
   if (column + 1 >= columns()) return false;
   const std::string& name = words_[column].name;
-  if (column == 4) return name.rfind("MI", 0) == 0 || name == "MN" || name == "MM" || name == "M";
+  if (column == 4)
+    return name.rfind("MIN", 0) == 0 || name == "MI" || name == "MN" || name == "MM" || name == "M";
   return name.rfind("SE", 0) == 0 || name == "SS" || name == "S";
 }
 
@@ -113,7 +115,7 @@ std::string Heading::unit(std::size_t column, bool is_last,
   return wrong == given.end() ? "" : *wrong;
 }
 
-UtcOffset Heading::zone() const {
+TimeZone Heading::zone() const {
   std::vector<std::string> labels;
   for (const Word& word : words_) {
     for (const std::string& bracket : word.brackets) add_readings(bracket, labels);
@@ -122,9 +124,96 @@ UtcOffset Heading::zone() const {
   if (const std::size_t at = line_.rfind(" in UTC"); at != std::string::npos)
     labels.push_back(line_.substr(at + 4));
   for (const std::string& label : labels) {
-    if (const UtcOffset zone = zone_named(label)) return zone;
+    if (const TimeZone zone = zone_named(label)) return zone;
   }
-  return std::nullopt;
+  return TimeZone();
 }
 
-}  // namespace skerry::io::ueb
+std::vector<std::string> Heading::brackets() const {
+  std::vector<std::string> all;
+  for (const Word& word : words_) all.insert(all.end(), word.brackets.begin(), word.brackets.end());
+  return all;
+}
+
+TextSeries::TextSeries(NumberLines& file, const std::string& name, std::size_t values,
+                       bool end_there, double until) {
+  read_heading(file);
+  read_rows(file, until);
+  const auto is_part_of_time = [](double x) { return x >= 0 && x < 60 && x == std::floor(x); };
+  // Without a name, minutes show by a further column, and by staying the same or telling apart the
+  // rows of one hour.
+  for (const double hours : {1.0 / 60, 1.0 / 3600}) {
+    const std::size_t column = value_column;
+    const bool is_named = heading.names_part_of_time(column);
+    if (!is_named && (!is_filled(column + values) || heading.find(name) == column)) return;
+    bool varies = false;
+    std::size_t others = 0;
+    std::size_t repeats = 0;
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+      const double value = number(rows[k], column);
+      if (std::isnan(value)) continue;
+      others += is_part_of_time(value) ? 0 : 1;
+      varies = varies || value != number(rows[0], column);
+      repeats += k > 0 && rows[k].hours == rows[k - 1].hours ? 1 : 0;
+    }
+    if (100 * others > rows.size()) return;
+    const bool is_like_time = end_there || !varies || 10 * repeats >= rows.size();
+    const bool has_other_name = heading.columns() > column + values;
+    SKERRY_REQUIRE(is_named || is_like_time != has_other_name,
+                   file.path() << ": column " << column + 1
+                               << " could be the value or a part of the time; name the columns in "
+                                  "the heading, as in 'Year Month Day Hour Minute "
+                               << name << "'");
+    if (!is_named && !is_like_time) return;
+    for (Row& row : rows) {
+      if (is_part_of_time(number(row, column))) row.hours += hours * number(row, column);
+    }
+    ++value_column;
+  }
+}
+
+bool TextSeries::is_filled(std::size_t column) const {
+  const auto reaches = [&](const Row& row) { return row.width > column; };
+  return 2 * std::count_if(rows.begin(), rows.end(), reaches) > rows.end() - rows.begin();
+}
+
+/// Leaves the file before the first row.
+void TextSeries::read_heading(NumberLines& file) {
+  const std::int64_t title_line = file.line_number();
+  heading_place = file.place();
+  for (file.hold_line(); file.next_line();) {
+    const bool is_title = file.line_number() == title_line;
+    if (is_title ? file.has_row() : file.has_number()) break;  // a title may start with a number
+    if (Heading line(file.line()); is_title || line.columns() > 0) {
+      title = std::exchange(heading, std::move(line));
+      heading_place = file.place();
+    }
+  }
+  file.hold_line();
+}
+
+void TextSeries::read_rows(NumberLines& file, double until) {
+  while (file.next_line()) {
+    if (!file.has_number()) continue;
+    Time time{};
+    try {
+      time = file.time("the row's start");
+    } catch (const InputError&) {
+      if (rows.empty() || rows.back().hours < until) throw;
+      continue;
+    }
+    has_hour_0 = has_hour_0 || time.hour == 0;
+    has_hour_24 = has_hour_24 || time.hour == 24;
+    const std::size_t first = numbers_.size();
+    try {
+      while (numbers_.size() == first || file.has_number())
+        numbers_.push_back(file.number("the value after the time"));
+    } catch (const InputError& error) {
+      errors[file.line_number()] = error.what();
+    }
+    rows.push_back({file.line_number(), 24.0 * time.day + time.hour, first,
+                    time_columns + numbers_.size() - first});
+  }
+}
+
+}  // namespace skerry::io

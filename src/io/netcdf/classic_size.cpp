@@ -1,4 +1,7 @@
-#include "io/netcdf/classic_layout.hpp"
+// The size that a file in a classic format must have, by the format's grammar. The library trusts
+// the counts in a header, and reads what a truncated file lacks as zeros.
+
+#include "io/netcdf/reader.hpp"
 
 #include <algorithm>
 #include <array>
@@ -87,7 +90,8 @@ class Cursor {
 
 }  // namespace
 
-std::optional<ClassicLayout> ClassicLayout::of(const std::string& path) {
+// Sizes are doubles, since a damaged header may overflow any integer.
+std::optional<double> least_classic_size(const std::string& path) {
   constexpr std::int64_t most_dimensions = 1024;  // of a variable, in the library
   Cursor header(path);
   const double records = header.count();
@@ -98,80 +102,37 @@ std::optional<ClassicLayout> ClassicLayout::of(const std::string& path) {
   }
   header.skip_attributes();
 
-  ClassicLayout layout;
+  double first_byte = HUGE_VAL;  // of any values
+  double end = 0;                // of the values, if there were no records
+  double record_end = 0;         // of the first record
+  double record_bytes = 0;
   for (std::int64_t left = header.list_length(); left > 0 && header.is_sound(); --left) {
     header.skip_name();
-    Place& place = layout.places_.emplace_back();
     const std::int64_t rank = header.length();
     header.require(rank <= most_dimensions);
-    double values = 1;
+    bool has_records = false;
+    double bytes = 1;
     for (std::int64_t d = 0; d < rank && header.is_sound(); ++d) {
       const double id = header.count();
       if (id >= static_cast<double>(lengths.size())) return std::nullopt;
       const double length = lengths[static_cast<std::size_t>(id)];
       header.require(length > 0 || d == 0);
-      if (length == 0) place.has_records = true;
-      place.lengths.push_back(length > 0 ? length : records);
-      values *= std::max(length, 1.0);
+      has_records = has_records || length == 0;
+      bytes *= std::max(length, 1.0);
     }
     header.skip_attributes();
-    place.value_bytes = header.value_bytes();
-    place.bytes = values * place.value_bytes;
-    header.require(place.bytes < 0x1p53);
+    bytes *= header.value_bytes();
+    header.require(bytes < 0x1p53);
     header.count();  // the same size, but cut off at 4 GB
-    place.begin = header.offset();
-    if (!place.has_records) continue;
+    const double begin = header.offset();
+    first_byte = std::min(first_byte, begin);
+    double& last = has_records ? record_end : end;
+    last = std::max(last, begin + bytes);
     // The records of a lone variable are not padded.
-    layout.record_bytes_ =
-        layout.has_records() ? padded(layout.record_bytes_) + padded(place.bytes) : place.bytes;
+    if (has_records) record_bytes = record_bytes > 0 ? padded(record_bytes) + padded(bytes) : bytes;
   }
-  layout.least_size_ = header.position();
-  for (const Place& place : layout.places_) {
-    header.require(place.begin >= header.position());
-    const double copies = place.has_records ? records : 1;
-    if (copies == 0) continue;
-    layout.least_size_ = std::max(layout.least_size_,
-                                  place.begin + (copies - 1) * layout.record_bytes_ + place.bytes);
-  }
-  return header.is_sound() ? std::optional(layout) : std::nullopt;
-}
-
-std::int64_t ClassicLayout::run_length(int variable, const Box& box) const {
-  const Place& place = places_.at(variable);
-  std::int64_t run = 1;
-  for (std::size_t d = box.count.size(); d-- > (place.has_records ? 1 : 0);) {
-    run *= static_cast<std::int64_t>(box.count[d]);
-    if (static_cast<double>(box.count[d]) < place.lengths[d]) break;
-  }
-  return run;
-}
-
-bool ClassicLayout::holds(int variable, const Box& box) const {
-  const Place& place = places_.at(variable);
-  for (std::size_t d = 0; d < place.lengths.size(); ++d) {
-    if (static_cast<double>(box.start.at(d) + box.count.at(d)) > place.lengths[d]) return false;
-  }
-  return true;
-}
-
-void ClassicLayout::for_each_run(int variable, const Box& box, std::int64_t first,
-                                 std::int64_t last, const Visit& visit) const {
-  const Place& place = places_.at(variable);
-  const std::int64_t run = run_length(variable, box);
-  while (first < last) {
-    double byte = place.begin;
-    double stride = place.value_bytes;
-    auto rest = static_cast<std::size_t>(first);
-    for (std::size_t d = box.count.size(); d-- > 0;) {
-      if (d == 0 && place.has_records) stride = record_bytes_;
-      byte += stride * static_cast<double>(box.start[d] + rest % box.count[d]);
-      rest /= box.count[d];
-      stride *= place.lengths[d];
-    }
-    const std::int64_t count = std::min(run - first % run, last - first);
-    visit(static_cast<std::int64_t>(byte), first, count);
-    first += count;
-  }
+  if (!header.is_sound() || first_byte < header.position()) return std::nullopt;
+  return std::max(end, records > 0 ? record_end + (records - 1) * record_bytes : 0);
 }
 
 }  // namespace skerry::io::netcdf
