@@ -46,9 +46,9 @@ class BatchRunner : public Runner {
       return samples * basin_.cells() * static_cast<std::int64_t>(outputs.size());
     };
     inputs_.reserve(steps);
-    samples_ = {"skerry::snow::samples", field(sampled_), field(wanted_.fields)};
-    sums_ = {"skerry::snow::sums", sum_count(samples), sum_count(samples)};
-    rows_ = {"skerry::snow::rows", row_values(steps), row_values(steps)};
+    samples_.reserve("skerry::snow::samples", field(sampled_), field(wanted_.fields));
+    sums_.reserve("skerry::snow::sums", sum_count(samples), sum_count(samples));
+    rows_.reserve("skerry::snow::rows", row_values(steps), row_values(steps));
   }
 
   void set_input(int turn, Input input, int record, const double* values) override {
@@ -61,13 +61,13 @@ class BatchRunner : public Runner {
     const std::int64_t samples = samples_in(steps.first, count, wanted_.stride);
     batches_[turn % 2] = {count, samples};
     inputs_.send(exec_, turn, steps);
-    steps.sample(sampled_, wanted_.stride, samples_.device(turn), samples);
-    steps.rows = probes() > 0 ? rows_.device(turn) : nullptr;
+    steps.sample(sampled_, wanted_.stride, samples_.device(turn).data(), samples);
+    steps.rows = probes() > 0 ? rows_.device(turn).data() : nullptr;
     steps.probe = probe_.data();
     basin_.advance(exec_, steps);
     for (std::size_t k = 0; k < wanted_.sums.size() && samples > 0; ++k) {
       zone_sums_.sum(exec_, steps.samples + slot_of(wanted_.sums[k]) * steps.slot_stride, samples,
-                     sums_.device(turn) + k * samples * wanted_.zones);
+                     sums_.device(turn).data() + k * samples * wanted_.zones);
     }
     samples_.fetch(exec_, turn, wanted_.fields.size() * steps.slot_stride);
     sums_.fetch(exec_, turn, sum_count(samples));
@@ -78,15 +78,18 @@ class BatchRunner : public Runner {
 
   std::vector<float> field(int turn, int index) const override {
     const std::int64_t size = batches_[turn % 2].samples * basin_.cells();
-    return {samples_.host(turn) + index * size, samples_.host(turn) + (index + 1) * size};
+    return {samples_.host(turn).data() + index * size,
+            samples_.host(turn).data() + (index + 1) * size};
   }
 
   std::vector<ExactSum> sums(int turn) const override {
-    return {sums_.host(turn), sums_.host(turn) + sum_count(batches_[turn % 2].samples)};
+    return {sums_.host(turn).data(),
+            sums_.host(turn).data() + sum_count(batches_[turn % 2].samples)};
   }
 
   std::vector<double> rows(int turn) const override {
-    return {rows_.host(turn), rows_.host(turn) + row_values(batches_[turn % 2].steps)};
+    return {rows_.host(turn).data(),
+            rows_.host(turn).data() + row_values(batches_[turn % 2].steps)};
   }
 
   std::vector<double> state(int column) const override { return basin_.state(exec_, column); }
@@ -116,8 +119,8 @@ class BatchRunner : public Runner {
   Wanted wanted_;
   std::vector<Output> sampled_;  ///< the fields, then what is only summed and so stays on a GPU
   Vector<std::int32_t, Exec> probe_;
-  Staged<Real, Exec> samples_, rows_;
-  Staged<ExactSum, Exec> sums_;
+  StagingBuffer<Real, Exec> samples_, rows_;
+  StagingBuffer<ExactSum, Exec> sums_;
   std::array<Batch, 2> batches_ = {};
 };
 

@@ -28,13 +28,13 @@ class StagedInputs {
     for (int input = 0; input < input_count; ++input) {
       if (!shapes_[input]) continue;
       const std::int64_t size = shapes_[input]->most_records(steps) * sets_ * width(input);
-      buffers_[input] = {"skerry::snow::forcing", size, size};
+      buffers_[input].reserve("skerry::snow::forcing", size, size);
     }
   }
 
   void set(int turn, Input input, int record, const double* values, int set = 0) {
     const std::int64_t count = width(static_cast<int>(input));
-    Real* to = buffers_[static_cast<int>(input)].host(turn) + (record * sets_ + set) * count;
+    Real* to = buffers_[static_cast<int>(input)].host(turn).data() + (record * sets_ + set) * count;
     const auto copy = [&](std::int64_t first, std::int64_t last) {
       std::copy(values + first, values + last, to + first);
     };
@@ -49,10 +49,12 @@ class StagedInputs {
       const int done = shape.steps_done(steps.first);
       buffers_[input].send(
           exec, turn, ceil_div(done + steps.count, shape.steps_per_record) * sets_ * width(input));
-      steps.inputs[input] = {
-          buffers_[input].device(turn), sets_ * width(input),
-          shape.by_cell ? 1 : 0,        sets_ > 1 ? static_cast<int>(width(input)) : 0,
-          shape.steps_per_record,       done};
+      steps.inputs[input] = {buffers_[input].device(turn).data(),
+                             sets_ * width(input),
+                             shape.by_cell ? 1 : 0,
+                             sets_ > 1 ? static_cast<int>(width(input)) : 0,
+                             shape.steps_per_record,
+                             done};
     }
   }
 
@@ -62,7 +64,7 @@ class StagedInputs {
   InputShapes shapes_;
   std::int64_t cells_;
   int sets_;
-  std::array<Staged<Real, Exec>, input_count> buffers_;
+  std::array<StagingBuffer<Real, Exec>, input_count> buffers_;
 };
 
 }  // namespace skerry::snow::detail

@@ -46,38 +46,60 @@ auto flat(const View& view) {
                                                                                view.size());
 }
 
-/// A buffer for kernels, and two that the host fills or empties in turns while they run. On a CPU
-/// the kernels use those two themselves.
-template <class T, class Exec>
-class Staged {
+/// Double buffering: two pinned buffers that the host fills or empties in turns, while kernels work
+/// on a device buffer. A second device buffer lets a copy overlap the kernels. On a CPU the kernels
+/// use the host's buffers themselves, if those hold all that they need.
+template <class T, class Exec, int DeviceBuffers = 1>
+class StagingBuffer {
  public:
-  Staged() = default;
-
-  Staged(const std::string& label, std::int64_t size, std::int64_t size_on_host) {
-    if (is_gpu<Exec> || size > size_on_host) device_ = uninitialized<Vector<T, Exec>>(label, size);
-    for (auto& host : host_) host = uninitialized<Host>(label, size_on_host);
+  /// Makes room for `size` elements, of which the first `size_on_host` pass through the host, in
+  /// each of `turns` turns. A buffer that grows loses its contents, so none may be in use.
+  void reserve(const char* label, std::int64_t size, std::int64_t size_on_host,
+               std::int64_t turns = 2) {
+    is_shared_ = !is_gpu<Exec> && size <= size_on_host;
+    for (int turn = 0; turn < min<std::int64_t>(turns, 2); ++turn) {
+      skerry::reserve(host_[turn], label, size_on_host);
+      if (!is_shared_) skerry::reserve(device_[turn % DeviceBuffers], label, size);
+    }
   }
 
-  T* host(int turn) const { return host_[turn % 2].data(); }
-  T* device(int turn) const { return is_shared() ? host(turn) : device_.data(); }
-
-  // Neither fences.
-
-  void send(const Exec& exec, int turn, std::int64_t count) const {
-    if (!is_shared()) Kokkos::deep_copy(exec, head(device_, count), head(host_[turn % 2], count));
+  Span<T> host(std::int64_t turn) const { return span(host_[turn % 2]); }
+  Span<T> device(std::int64_t turn) const {
+    return is_shared_ ? host(turn) : span(device_[turn % DeviceBuffers]);
   }
 
-  void fetch(const Exec& exec, int turn, std::int64_t count) const {
-    if (!is_shared()) Kokkos::deep_copy(exec, head(host_[turn % 2], count), head(device_, count));
+  /// Copies the first `count` elements to the device. Does not fence.
+  void send(const Exec& exec, std::int64_t turn, std::int64_t count) const {
+    if (is_shared_) return;
+    Kokkos::deep_copy(exec, head(device_[turn % DeviceBuffers], count),
+                      head(host_[turn % 2], count));
+  }
+
+  /// Copies the first `count` elements to the host. Does not fence.
+  void fetch(const Exec& exec, std::int64_t turn, std::int64_t count) const {
+    if (is_shared_) return;
+    Kokkos::deep_copy(exec, head(host_[turn % 2], count),
+                      head(device_[turn % DeviceBuffers], count));
   }
 
  private:
-  using Host = Kokkos::View<T*, HostVisibleSpace<Exec>>;
-
-  bool is_shared() const { return device_.size() == 0; }
-
-  Vector<T, Exec> device_;
-  std::array<Host, 2> host_;
+  bool is_shared_ = !is_gpu<Exec>;
+  std::array<Vector<T, Exec>, DeviceBuffers> device_;
+  std::array<Kokkos::View<T*, HostVisibleSpace<Exec>>, 2> host_;
 };
+
+/// Takes `turns` batches through a StagingBuffer. The host fills a turn's buffer, enqueues its work
+/// once `fence` has waited for the turn before, and finishes that one while the device goes on.
+/// `fill`, `enqueue` and `finish` take the turn, from 0.
+template <class Fill, class Fence, class Enqueue, class Finish>
+void pipeline(std::int64_t turns, const Fill& fill, const Fence& fence, const Enqueue& enqueue,
+              const Finish& finish) {
+  for (std::int64_t turn = 0; turn <= turns; ++turn) {
+    if (turn < turns) fill(turn);
+    if (turn > 0) fence();
+    if (turn < turns) enqueue(turn);
+    if (turn > 0) finish(turn - 1);
+  }
+}
 
 }  // namespace skerry
