@@ -11,8 +11,9 @@ namespace skerry::grid::detail {
 /// Returns the number of rows without a finite position. Throws InputError for a latitude outside
 /// [-90, 90]. Fences.
 template <class Exec>
-static std::int64_t check_positions(const Exec& exec, const double* lon, const double* lat,
-                                    std::int64_t count) {
+static std::int64_t check_positions(const Exec& exec, const Span<const double>& lon,
+                                    const Span<const double>& lat) {
+  const auto count = static_cast<std::int64_t>(lon.size());
   std::int64_t missing = 0;
   std::int64_t first_bad = 0;
   Kokkos::parallel_reduce(
@@ -37,17 +38,17 @@ template <class Exec, class Real>
 struct Binner {
   int tile_size;
   std::int64_t tile_count = 0;
-  Metric metric{};
+  ChordMetric metric{};
   CellLookup lookup{};
   Vector<double, Exec> target_lon, target_lat;
   Vector<std::int32_t, Exec> tile_targets;
   Vector<Band, Exec> bands;
-  Vector<Stretch, Exec> stretches;
-  Vector<KeySpan, Exec> key_spans;
-  Vector<std::int64_t, Exec> first_span;
+  Vector<CellRange, Exec> cell_ranges;
+  Vector<KeyRange, Exec> key_ranges;
+  Vector<std::int64_t, Exec> first_range;
 
   KeySorter<Exec, std::uint32_t> sorter;
-  Vector<SampleSpan, Exec> spans;
+  Vector<SampleRange, Exec> ranges;
   Vector<double, Exec> points;
 
   /// Fences.
@@ -60,35 +61,36 @@ struct Binner {
     target_lat = upload(exec, "skerry::grid::target_lat", targets.lat);
     tile_targets = upload(exec, "skerry::grid::tile_targets", tiles);
     bands = upload(exec, "skerry::grid::bands", plan.bands);
-    stretches = upload(exec, "skerry::grid::stretches", plan.stretches);
-    key_spans = upload(exec, "skerry::grid::key_spans", plan.spans);
-    first_span = upload(exec, "skerry::grid::first_span", plan.first_span);
-    spans = uninitialized<decltype(spans)>("skerry::grid::spans", plan.spans.size());
-    lookup = plan.lookup(bands.data(), stretches.data());
+    cell_ranges = upload(exec, "skerry::grid::cell_ranges", plan.cell_ranges);
+    key_ranges = upload(exec, "skerry::grid::key_ranges", plan.ranges);
+    first_range = upload(exec, "skerry::grid::first_range", plan.first_range);
+    ranges = uninitialized<decltype(ranges)>("skerry::grid::ranges", plan.ranges.size());
+    lookup = {span(bands), span(cell_ranges), plan.bands_per_degree, plan.key_count};
   }
 
   /// For at least one tile and one row. The result holds until the next call. Does not fence.
-  Binned bin(const Exec& exec, const Rows<Real>& rows) {
+  SortedSamples bin(const Exec& exec, const SampleBatch<Real>& rows) {
     const Region region("skerry::grid::bin");
     assign_keys(exec, rows);
     sorter.sort(exec, lookup.out_of_reach);
-    find_spans(exec, static_cast<int>(rows.count));
+    find_ranges(exec, static_cast<int>(rows.count));
     reserve(points, "skerry::grid::points", 3 * rows.count);
     gather_points(exec, rows.lon, rows.lat, rows.count);
-    return {target_lon.data(),
-            target_lat.data(),
-            tile_targets.data(),
-            first_span.data(),
-            spans.data(),
-            points.data(),
-            points.data() + rows.count,
-            points.data() + 2 * rows.count,
-            sorter.indices().data(),
+    const auto axis = [&](int which) { return span(points, which * rows.count, rows.count); };
+    return {span(target_lon),
+            span(target_lat),
+            span(tile_targets),
+            span(first_range),
+            span(ranges),
+            axis(0),
+            axis(1),
+            axis(2),
+            span(sorter.indices()),
             metric};
   }
 
-  void assign_keys(const Exec& exec, const Rows<Real>& rows) {
-    std::uint32_t* keys = sorter.new_keys(rows.count).data();
+  void assign_keys(const Exec& exec, const SampleBatch<Real>& rows) {
+    const auto keys = span(sorter.new_keys(rows.count));
     const CellLookup cells = lookup;
     Kokkos::parallel_for(
         "skerry::grid::keys", range(exec, rows.count), KOKKOS_LAMBDA(std::int64_t row) {
@@ -99,27 +101,27 @@ struct Binner {
         });
   }
 
-  void find_spans(const Exec& exec, int count) {
-    const std::uint32_t* keys = sorter.keys().data();
-    const KeySpan* wanted = key_spans.data();
-    SampleSpan* found = spans.data();
+  void find_ranges(const Exec& exec, int count) {
+    const auto keys = span(sorter.keys());
+    const auto wanted = span(key_ranges);
+    const auto found = span(ranges);
     Kokkos::parallel_for(
-        "skerry::grid::find_spans", range(exec, spans.size()), KOKKOS_LAMBDA(std::int64_t i) {
-          const KeySpan span = wanted[i];
-          if (span.last <= keys[0] || span.first > keys[count - 1]) {
+        "skerry::grid::find_ranges", range(exec, ranges.size()), KOKKOS_LAMBDA(std::int64_t i) {
+          const KeyRange own = wanted[i];
+          if (own.last <= keys[0] || own.first > keys[count - 1]) {
             found[i] = {0, 0};
             return;
           }
-          const int first = partition_point(0, count, [&](int k) { return keys[k] < span.first; });
-          int step = 1;  // most spans are short, so gallop to their end
-          while (step < count - first && keys[first + step] < span.last) step *= 2;
+          const int first = partition_point(0, count, [&](int k) { return keys[k] < own.first; });
+          int step = 1;  // most ranges are short, so gallop to their end
+          while (step < count - first && keys[first + step] < own.last) step *= 2;
           const int last = partition_point(first, min(first + step, count),
-                                           [&](int k) { return keys[k] < span.last; });
+                                           [&](int k) { return keys[k] < own.last; });
           found[i] = {last - first, first};
         });
-    const std::int64_t* first = first_span.data();
+    const auto first = span(first_range);
     Kokkos::parallel_for(
-        "skerry::grid::join_spans", range(exec, tile_count), KOKKOS_LAMBDA(std::int64_t tile) {
+        "skerry::grid::join_ranges", range(exec, tile_count), KOKKOS_LAMBDA(std::int64_t tile) {
           std::int32_t before = 0;
           for (std::int64_t i = first[tile]; i < first[tile + 1]; ++i) {
             found[i] = {before + found[i].end, found[i].shift - before};
@@ -128,17 +130,18 @@ struct Binner {
         });
   }
 
-  void gather_points(const Exec& exec, const double* lon, const double* lat, std::int64_t count) {
-    const std::uint32_t* keys = sorter.keys().data();
-    const std::uint32_t* rows = sorter.indices().data();
+  void gather_points(const Exec& exec, const Span<const double>& lon, const Span<const double>& lat,
+                     std::int64_t count) {
+    const auto keys = span(sorter.keys());
+    const auto rows = span(sorter.indices());
     const std::uint32_t out_of_reach = lookup.out_of_reach;
-    double* xyz = points.data();
+    const auto xyz = span(points);
     Kokkos::parallel_for(
         "skerry::grid::gather_points", range(exec, count), KOKKOS_LAMBDA(std::int64_t i) {
           if (keys[i] == out_of_reach) return;
           const std::uint32_t soon = rows[min(i + 16, count - 1)];
-          prefetch(lon + soon);
-          prefetch(lat + soon);
+          prefetch(&lon[soon]);
+          prefetch(&lat[soon]);
           const Point point = unit_vector(lon[rows[i]], lat[rows[i]]);
           xyz[i] = point.x;
           xyz[count + i] = point.y;

@@ -36,9 +36,9 @@ Box bounding_box(const Targets& targets, const std::int32_t* tile, int tile_size
 }
 
 /// Finds the cells within reach of a box.
-class Reach {
+class ConeSearch {
  public:
-  explicit Reach(double support)
+  explicit ConeSearch(double support)
       : reach_(std::min(support * (1 + 1e-5) + 1e-11, 180.0)),  // the margin covers rounding
         reach_haversine_(haversine(reach_)),
         band_height_(std::max(support / 3, 1e-9)) {}
@@ -48,7 +48,7 @@ class Reach {
   /// Calls visit(band, first cell, last cell) for one or two ranges in each band, in key order.
   template <class Visit>
   void for_each_range(const Box& box, const Visit& visit) const {
-    const CellLookup numbering{nullptr, nullptr, 0, bands_per_degree(), 0};
+    const CellLookup numbering{{}, {}, bands_per_degree(), 0};
     const double box_cos = sincos_degrees(std::max(-box.south, box.north)).cos;
     const std::int64_t last = numbering.band_number(std::min(box.north + reach_, 90.0));
     for (auto number = numbering.band_number(std::max(box.south - reach_, -90.0)); number <= last;
@@ -114,13 +114,13 @@ void number_cells(std::map<std::int64_t, Coverage>& coverage, CellPlan& plan) {
   std::int64_t keys = 0;
   for (auto& [number, covered] : coverage) {
     Band band = covered.band;
-    band.first_stretch = static_cast<std::uint32_t>(plan.stretches.size());
+    band.first_range = static_cast<std::uint32_t>(plan.cell_ranges.size());
     for (const auto& [first, last] : covered.merged()) {
-      plan.stretches.push_back(
+      plan.cell_ranges.push_back(
           {first, static_cast<std::uint32_t>(last - first + 1), static_cast<std::uint32_t>(keys)});
       keys += last - first + 1;
     }
-    band.last_stretch = static_cast<std::uint32_t>(plan.stretches.size());
+    band.last_range = static_cast<std::uint32_t>(plan.cell_ranges.size());
     plan.bands.push_back(band);
   }
   SKERRY_REQUIRE(keys <= UINT32_MAX, "the targets reach " << keys << " search cells, more than the "
@@ -134,46 +134,48 @@ void number_cells(std::map<std::int64_t, Coverage>& coverage, CellPlan& plan) {
 CellPlan plan_cells(const Targets& targets, const std::vector<std::int32_t>& tiles, int width,
                     int height, double support) {
   const int tile_size = width * height;
-  const Reach reach(support);
+  const ConeSearch search(support);
   const auto tile_count = static_cast<std::int64_t>(tiles.size()) / tile_size;
   CellPlan plan;
-  plan.bands_per_degree = reach.bands_per_degree();
+  plan.bands_per_degree = search.bands_per_degree();
 
-  // Until the cells are numbered, a span's keys count from the start of its tile's range, and
-  // `places` remembers where that range is.
-  struct Place {
+  // Until the cells are numbered, a range's keys count from its first cell, which `origins`
+  // remembers.
+  struct Origin {
     std::int64_t band;
     std::int64_t first_cell;
   };
-  std::deque<Place> places;
+  std::deque<Origin> origins;
   std::map<std::int64_t, Coverage> coverage;
   for (std::int64_t tile = 0; tile < tile_count; ++tile) {
-    plan.first_span.push_back(static_cast<std::int64_t>(places.size()));
+    plan.first_range.push_back(static_cast<std::int64_t>(origins.size()));
     const Box box = bounding_box(targets, &tiles[tile * tile_size], tile_size);
-    reach.for_each_range(box, [&](const Band& band, std::int64_t first, std::int64_t last) {
+    search.for_each_range(box, [&](const Band& band, std::int64_t first, std::int64_t last) {
       Coverage& covered = coverage[band.number];
       covered.band = band;
       Coverage::append(covered.ranges, {first, last});
-      places.push_back({band.number, first});
-      plan.spans.push_back({0, static_cast<std::uint32_t>(last - first + 1)});
+      origins.push_back({band.number, first});
+      plan.ranges.push_back({0, static_cast<std::uint32_t>(last - first + 1)});
     });
   }
-  plan.first_span.push_back(static_cast<std::int64_t>(places.size()));
+  plan.first_range.push_back(static_cast<std::int64_t>(origins.size()));
   number_cells(coverage, plan);
 
-  const CellLookup lookup = plan.lookup(plan.bands.data(), plan.stretches.data());
-  auto span = plan.spans.begin();
-  for (const Place& place : places) {
-    span->first = lookup.key(*lookup.find_band(place.band), place.first_cell);
-    span->last += span->first;
-    ++span;
+  const CellLookup lookup{span_at(plan.bands.data(), plan.bands.size()),
+                          span_at(plan.cell_ranges.data(), plan.cell_ranges.size()),
+                          plan.bands_per_degree, plan.key_count};
+  auto keys = plan.ranges.begin();
+  for (const Origin& origin : origins) {
+    keys->first = lookup.key(plan.bands[lookup.find_band(origin.band)], origin.first_cell);
+    keys->last += keys->first;
+    ++keys;
   }
   // Alternate rows of tiles go through their bands backwards. Two tiles then read the spectra that
   // they share at about the same time, and the second finds them in the cache.
   for (std::int64_t tile = 0; tile < tile_count && targets.row_length > 0; ++tile) {
     if (tiles[tile * tile_size] / targets.row_length / height % 2 == 0) continue;
-    std::reverse(plan.spans.begin() + plan.first_span[tile],
-                 plan.spans.begin() + plan.first_span[tile + 1]);
+    std::reverse(plan.ranges.begin() + plan.first_range[tile],
+                 plan.ranges.begin() + plan.first_range[tile + 1]);
   }
   return plan;
 }

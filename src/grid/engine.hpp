@@ -1,10 +1,9 @@
 #pragma once
 
 #include "grid/binner.hpp"
-#include "grid/cube_path.hpp"
-#include "grid/feeder.hpp"
-#include "grid/map_path.hpp"
-#include "grid/readout.hpp"
+#include "grid/convolve_cube.hpp"
+#include "grid/convolve_map.hpp"
+#include "grid/streaming_gridder.hpp"
 
 #include <optional>
 
@@ -13,15 +12,16 @@ namespace skerry::grid::detail {
 /// Counts the runs that this batch adds to each target, at most `run` candidates each, and returns
 /// the largest total. Fences.
 template <class Exec>
-static std::int64_t count_runs(const Exec& exec, const Binned& binned, std::int64_t tile_count,
-                               int tile_size, std::int64_t run, std::int64_t* runs) {
+static std::int64_t count_runs(const Exec& exec, const SortedSamples& sorted,
+                               std::int64_t tile_count, int tile_size, std::int64_t run,
+                               const Span<std::int64_t>& runs) {
   std::int64_t most = 0;
   Kokkos::parallel_reduce(
       "skerry::grid::count_runs", range(exec, tile_count * tile_size),
       KOKKOS_LAMBDA(std::int64_t i, std::int64_t & largest) {
-        const std::int32_t target = binned.tile_targets[i];
+        const std::int32_t target = sorted.tile_targets[i];
         if (target == no_target) return;
-        runs[target] += ceil_div(binned.candidates(i / tile_size), run);
+        runs[target] += ceil_div(sorted.candidates(i / tile_size), run);
         largest = max(largest, runs[target]);
       },
       Kokkos::Max<std::int64_t>(most));
@@ -56,34 +56,34 @@ class Engine {
   }
 
   /// Latitudes must have been checked. Knowing about blanks saves a fence at the end.
-  void add(const Exec& exec, const Rows<Real>& rows, Blanks blanks) {
+  void add(const Exec& exec, const SampleBatch<Real>& rows, Blanks blanks) {
     const Region region("skerry::grid::add");
     if (binner_->tile_count == 0) return;
     constexpr std::int64_t batch = tuning::Grid<Exec>::batch;
     for (std::int64_t first = 0; first < rows.count; first += batch) {
-      const Rows<Real> part = rows.part(first, min(batch, rows.count - first));
-      const Binned binned = binner_->bin(exec, part);
-      const std::int64_t runs = count_runs(exec, binned, binner_->tile_count, binner_->tile_size,
-                                           is_cube() ? Cube::run : batch, runs_.data());
+      const SampleBatch<Real> part = rows.part(first, min(batch, rows.count - first));
+      const SortedSamples sorted = binner_->bin(exec, part);
+      const std::int64_t runs = count_runs(exec, sorted, binner_->tile_count, binner_->tile_size,
+                                           is_cube() ? Cube::run : batch, span(runs_));
       if (sizeof(Real) == 4 && runs > max_plain_runs) {
-        sums_.keep_remainders(exec);
-        weights().keep_remainders(exec);
+        sums_.enable_compensation(exec);
+        weights().enable_compensation(exec);
       }
       if (is_cube()) {
-        add_spectra(exec, binned, part, blanks);
+        add_spectra(exec, sorted, part, blanks);
       } else {
-        add_values(exec, binned, part);
+        add_values(exec, sorted, part);
       }
     }
   }
 
-  void read(const Exec& exec, Quantity quantity, Real* planes, std::int64_t plane_stride,
-            std::int64_t first_channel, std::int64_t channels) {
+  void read(const Exec& exec, Quantity quantity, const Span<Real>& planes,
+            std::int64_t plane_stride, std::int64_t first_channel, std::int64_t channels) {
     SKERRY_REQUIRE(first_channel >= 0 && first_channel + channels <= channels_,
                    "cannot read " << channels << " channel(s) from channel " << first_channel
                                   << " on; the gridder has " << channels_);
-    Readout<Exec, Real>{table(sums_), table(weights()), quantity,      planes,
-                        plane_stride, target_count(),   first_channel, channels}
+    ReadPlanes<Exec, Real>{table(sums_), table(weights()), quantity,      planes,
+                           plane_stride, target_count(),   first_channel, channels}
         .launch(exec);
   }
 
@@ -96,49 +96,50 @@ class Engine {
 
  private:
   using Cube = tuning::GridCube<Exec, Real>;
-  using Storage = SumStorage<Exec, Real>;
+  using Storage = AccumulatorStorage<Exec, Real>;
 
   bool is_cube() const { return channels_ > max_map_channels; }
   Storage& weights() { return weights_by_channel_ ? channel_weights_ : plane_; }
-  SumTable<Real> table(const Storage& storage) const { return storage.table(runs_.data()); }
+  Accumulator<Real> table(const Storage& storage) const { return storage.table(span(runs_)); }
 
   /// The weights are one plane for all channels until the data tell channels apart.
   void keep_weights_by_channel(const Exec& exec, const Storage& plane) {
     if (weights_by_channel_ || channels_ == 1) return;
     if (channel_weights_.columns == 0) channel_weights_ = {exec, target_count(), channels_};
-    channel_weights_.spread(exec, plane);
+    channel_weights_.broadcast(exec, plane);
     weights_by_channel_ = true;
   }
 
-  void add_values(const Exec& exec, const Binned& binned, const Rows<Real>& rows) {
+  void add_values(const Exec& exec, const SortedSamples& sorted, const SampleBatch<Real>& rows) {
     keep_weights_by_channel(exec, plane_);
     std::visit(
         [&](const auto& profile) {
-          map_path_.add(exec, binned, binner_->tile_count, profile, rows, table(sums_),
-                        table(weights()));
+          map_convolver_.add(exec, sorted, binner_->tile_count, profile, rows, table(sums_),
+                             table(weights()));
         },
         profile_);
   }
 
-  void add_spectra(const Exec& exec, const Binned& binned, const Rows<Real>& rows, Blanks blanks) {
+  void add_spectra(const Exec& exec, const SortedSamples& sorted, const SampleBatch<Real>& rows,
+                   Blanks blanks) {
     const auto multiply = [&](Product product, const Storage& result, const Storage& plane) {
-      const RunProduct<Exec, Real> work{rows, table(result), product, found_blank_.data()};
+      const RunProduct<Exec, Real> work{rows, table(result), product, span(found_blank_)};
       std::visit(
           [&](const auto& profile) {
-            multiply_tiles(exec, binned, binner_->tile_count, profile, work, table(plane));
+            convolve_cube(exec, sorted, binner_->tile_count, profile, work, table(plane));
           },
           profile_);
     };
     if (rows.weights_by_channel || blanks == Blanks::some) keep_weights_by_channel(exec, plane_);
     if (weights_by_channel_) {
-      multiply(rows.weights_by_channel ? Product::sums : Product::hopeful_sums, sums_, {});
+      multiply(rows.weights_by_channel ? Product::sums : Product::unmasked_sums, sums_, {});
     } else if (blanks == Blanks::none) {
-      return multiply(Product::hopeful_sums, sums_, plane_);
+      return multiply(Product::unmasked_sums, sums_, plane_);
     } else {
       if (plane_before_.columns == 0) plane_before_ = {exec, target_count(), 1};
-      plane_before_.spread(exec, plane_);
+      plane_before_.broadcast(exec, plane_);
       Kokkos::deep_copy(exec, found_blank_, 0);
-      multiply(Product::hopeful_sums, sums_, plane_);
+      multiply(Product::unmasked_sums, sums_, plane_);
       int found = 0;
       Kokkos::deep_copy(exec, found, found_blank_);
       exec.fence();
@@ -152,7 +153,7 @@ class Engine {
   std::int64_t channels_;
   std::optional<Binner<Exec, Real>> binner_;
   AnyProfile<Real> profile_;
-  MapPath<Exec, Real> map_path_;
+  MapConvolver<Exec, Real> map_convolver_;
 
   Storage sums_;
   Storage plane_;

@@ -3,8 +3,8 @@
 #include "grid/sphere.hpp"
 
 #include <skerry/core/dispatch.hpp>
-#include <skerry/core/require.hpp>
 #include <skerry/core/sort.hpp>
+#include <skerry/core/transfer.hpp>
 
 #include <cmath>
 
@@ -45,12 +45,7 @@ std::vector<std::uint32_t> order_on(const Exec& exec, const std::vector<double>&
             is_finite(lon(i)) && is_finite(lat(i)) ? ring_index(lon(i), lat(i), nside) : nowhere;
       });
   sorter.sort(exec, nowhere);
-  std::vector<std::uint32_t> order(lon.size());
-  Kokkos::deep_copy(exec,
-                    Kokkos::View<std::uint32_t*, Kokkos::HostSpace>(order.data(), order.size()),
-                    sorter.indices());
-  exec.fence();
-  return order;
+  return download(exec, sorter.indices());
 }
 
 }  // namespace
@@ -64,8 +59,6 @@ std::int64_t hcgrid_nside(double sigma) {
 
 std::vector<std::uint32_t> healpix_order(Backend backend, const std::vector<double>& lon,
                                          const std::vector<double>& lat, std::int64_t nside) {
-  SKERRY_REQUIRE(lon.size() <= UINT32_MAX,
-                 "cannot sort " << lon.size() << " rows, only " << UINT32_MAX);
   return with_backend(backend, [&](const auto& exec) { return order_on(exec, lon, lat, nside); });
 }
 

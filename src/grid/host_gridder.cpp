@@ -1,8 +1,7 @@
 #include <skerry/grid/host_gridder.hpp>
 
-#include "grid/feeder.hpp"
+#include "grid/streaming_gridder.hpp"
 
-#include <skerry/core/dispatch.hpp>
 #include <skerry/core/require.hpp>
 
 #include <cmath>
@@ -30,30 +29,20 @@ void require_valid(const Targets& targets, std::int64_t channels) {
   }
 }
 
-template <class Real>
-std::unique_ptr<Feeder<Real>> make_feeder(Backend backend, Targets targets, const Kernel& kernel,
-                                          std::int64_t channels) {
-  return with_backend(backend, [&](const auto& exec) {
-    return make_feeder_on<std::decay_t<decltype(exec)>, Real>(std::move(targets), kernel, channels);
-  });
-}
-
-template std::unique_ptr<Feeder<float>> make_feeder(Backend, Targets, const Kernel&, std::int64_t);
-template std::unique_ptr<Feeder<double>> make_feeder(Backend, Targets, const Kernel&, std::int64_t);
-
 }  // namespace detail
 
 template <class Real>
 HostGridder<Real>::HostGridder(Backend backend, Targets targets, const Kernel& kernel,
                                std::int64_t channels)
-    : feeder_(detail::make_feeder<Real>(backend, std::move(targets), kernel, channels)) {}
+    : gridder_(make_for<detail::StreamingGridder<Real>>(backend, std::move(targets), kernel,
+                                                        channels)) {}
 
 template <class Real>
 HostGridder<Real>::HostGridder(HostGridder&&) noexcept = default;
 
 template <class Real>
 HostGridder<Real>& HostGridder<Real>::operator=(HostGridder&& other) noexcept {
-  feeder_ = std::move(other.feeder_);  // first, while its share of the runtime is still held
+  gridder_ = std::move(other.gridder_);  // first, while its share of the runtime is still held
   runtime_ = std::move(other.runtime_);
   return *this;
 }
@@ -63,7 +52,7 @@ HostGridder<Real>::~HostGridder() = default;
 
 template <class Real>
 void HostGridder<Real>::set_kernel(const Kernel& kernel) {
-  feeder_->set_kernel(kernel);
+  gridder_->set_kernel(kernel);
 }
 
 template <class Real>
@@ -74,17 +63,17 @@ std::int64_t HostGridder<Real>::add(const HostSamples<Real>& samples) {
                  "lon, lat and values must all be given");
   SKERRY_REQUIRE((samples.weights == nullptr) == (samples.weighting == Weighting::none),
                  "weights and a weighting must be given together");
-  return feeder_->add(samples);
+  return gridder_->add(samples);
 }
 
 template <class Real>
 void HostGridder<Real>::read(Quantity quantity, Real* planes) {
-  feeder_->read(quantity, 0, feeder_->channels(), planes);
+  gridder_->read(quantity, 0, gridder_->channels(), planes);
 }
 
 template <class Real>
 void HostGridder<Real>::clear() {
-  feeder_->clear();
+  gridder_->clear();
 }
 
 template class HostGridder<float>;

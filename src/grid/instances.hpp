@@ -4,7 +4,7 @@
 
 #include <skerry/grid/gridder.hpp>
 
-#include "grid/engine_feeder.hpp"
+#include "grid/pipelined_gridder.hpp"
 
 namespace skerry::grid {
 
@@ -45,15 +45,15 @@ std::int64_t Gridder<Exec, Real>::add(const Exec& exec, const Samples<Exec, Real
           (weights.extent(0) == count && (weights.extent(1) == 1 || weights.extent(1) == channels)),
       "the weights are " << weights.extent(0) << " x " << weights.extent(1) << ", expected "
                          << count << " x 1 or " << count << " x " << channels);
-  const detail::Rows<Real> rows{lon.data(),
-                                lat.data(),
-                                values.data(),
-                                weighted ? weights.data() : nullptr,
-                                static_cast<std::int64_t>(values.stride(0)),
-                                static_cast<std::int64_t>(weights.stride(0)),
-                                weighted && weights.extent(1) > 1,
-                                static_cast<std::int64_t>(count)};
-  const std::int64_t missing = detail::check_positions(exec, rows.lon, rows.lat, rows.count);
+  const detail::SampleBatch<Real> rows{span(lon),
+                                       span(lat),
+                                       span_at(values.data(), values.span()),
+                                       span_at(weights.data(), weighted ? weights.span() : 0),
+                                       static_cast<std::int64_t>(values.stride(0)),
+                                       weighted ? static_cast<std::int64_t>(weights.stride(0)) : 0,
+                                       weighted && weights.extent(1) > 1,
+                                       static_cast<std::int64_t>(count)};
+  const std::int64_t missing = detail::check_positions(exec, rows.lon, rows.lat);
   engine_->add(exec, rows, detail::Blanks::unknown);
   return missing;
 }
@@ -64,7 +64,8 @@ void Gridder<Exec, Real>::read(const Exec& exec, Quantity quantity,
   SKERRY_REQUIRE(static_cast<std::int64_t>(planes.extent(1)) == engine_->target_count(),
                  "the planes have " << planes.extent(1) << " targets, the gridder "
                                     << engine_->target_count());
-  engine_->read(exec, quantity, planes.data(), planes.stride(0), first_channel, planes.extent(0));
+  engine_->read(exec, quantity, span_at(planes.data(), planes.span()), planes.stride(0),
+                first_channel, planes.extent(0));
 }
 
 template <class Exec, class Real>
@@ -73,17 +74,7 @@ void Gridder<Exec, Real>::clear(const Exec& exec) {
 }
 
 template class Gridder<SKERRY_EXEC, SKERRY_REAL>;
+template std::unique_ptr<detail::StreamingGridder<SKERRY_REAL>>
+detail::StreamingGridder<SKERRY_REAL>::make_on<SKERRY_EXEC>(Targets, const Kernel&, std::int64_t);
 
-namespace detail {
-
-template <class Exec, class Real>
-std::unique_ptr<Feeder<Real>> make_feeder_on(Targets targets, const Kernel& kernel,
-                                             std::int64_t channels) {
-  return std::make_unique<EngineFeeder<Exec, Real>>(std::move(targets), kernel, channels);
-}
-
-template std::unique_ptr<Feeder<SKERRY_REAL>> make_feeder_on<SKERRY_EXEC, SKERRY_REAL>(
-    Targets, const Kernel&, std::int64_t);
-
-}  // namespace detail
 }  // namespace skerry::grid

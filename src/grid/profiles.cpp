@@ -68,7 +68,7 @@ std::optional<TaperedSeries<Real>> fit_series(const DirectProfile& direct,
 
 }  // namespace
 
-Metric make_metric(const Kernel& kernel) {
+ChordMetric make_metric(const Kernel& kernel) {
   const double angle = kernel.shape() == KernelShape::gauss2d ? kernel.parameters()[2] : 0;
   return {0.5 / std::sin(kernel.support() * degree / 2), {std::sin(angle), std::cos(angle)}};
 }

@@ -13,7 +13,7 @@
 namespace skerry::grid::detail {
 
 /// How a tile's targets and samples become offsets.
-struct Metric {
+struct ChordMetric {
   double scale;    ///< 1 over the support's chord
   SinCos bearing;  ///< of an elliptical kernel's first axis
 };
@@ -124,7 +124,7 @@ template <class Real>
 using AnyProfile =
     std::variant<RoundGaussian<Real>, EllipticalGaussian<Real>, TaperedSeries<Real>, DirectProfile>;
 
-Metric make_metric(const Kernel& kernel);
+ChordMetric make_metric(const Kernel& kernel);
 
 /// The fastest profile that gives `kernel` to the precision of Real.
 template <class Real>

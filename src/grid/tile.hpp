@@ -1,52 +1,51 @@
 #pragma once
 
-// What a team needs to work on one tile: its targets, and a way through its candidate samples.
+// What a team needs to work on one tile: its targets and its candidate samples.
 
 #include "grid/profiles.hpp"
 #include "grid/tiling.hpp"
+
+#include <skerry/core/launch.hpp>
 
 #include <cstdint>
 
 namespace skerry::grid::detail {
 
-/// Part of a tile's candidates, which are numbered from 0 through all its spans.
-struct SampleSpan {
-  std::int32_t end;    ///< one past the last candidate of this span
-  std::int32_t shift;  ///< from a candidate's number to its place among the sorted samples
+/// Part of a tile's candidates, which are numbered from 0 through all its ranges.
+struct SampleRange {
+  std::int32_t end;    ///< one past the last candidate of this range
+  std::int32_t shift;  ///< from a candidate's number to its index among the sorted samples
 };
 
-/// One batch of samples, sorted by cell, and the tiles' ways into it.
-struct Binned {
-  const double* target_lon;
-  const double* target_lat;
-  const std::int32_t* tile_targets;
-  const std::int64_t* first_span;
-  const SampleSpan* spans;
-  const double* x;  ///< the samples' unit vectors
-  const double* y;
-  const double* z;
-  const std::uint32_t* rows;  ///< the samples' places in the batch
-  Metric metric;
+/// One batch of samples, sorted by cell, and each tile's ranges of them.
+struct SortedSamples {
+  Span<const double> target_lon, target_lat;
+  Span<const std::int32_t> tile_targets;
+  Span<const std::int64_t> first_range;
+  Span<const SampleRange> ranges;
+  Span<const double> x, y, z;      ///< the samples' unit vectors
+  Span<const std::uint32_t> rows;  ///< the samples' rows in the batch
+  ChordMetric metric;
 
   KOKKOS_FORCEINLINE_FUNCTION int candidates(std::int64_t tile) const {
-    return spans[first_span[tile + 1] - 1].end;
+    return ranges[first_range[tile + 1] - 1].end;
   }
 };
 
-/// Turns ascending candidate numbers into places among the sorted samples.
-class Cursor {
+/// Turns ascending candidate numbers into indices among the sorted samples.
+class CandidateIterator {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION Cursor(const Binned& binned, std::int64_t tile)
-      : next_(binned.spans + binned.first_span[tile]) {}
+  KOKKOS_FORCEINLINE_FUNCTION CandidateIterator(const SortedSamples& sorted, std::int64_t tile)
+      : next_(sorted.first_range[tile]) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION int place(int candidate) {
-    while (candidate >= span_.end) span_ = *next_++;
-    return candidate + span_.shift;
+  KOKKOS_FORCEINLINE_FUNCTION int index(const SortedSamples& sorted, int candidate) {
+    while (candidate >= range_.end) range_ = sorted.ranges[next_++];
+    return candidate + range_.shift;
   }
 
  private:
-  const SampleSpan* next_;
-  SampleSpan span_{0, 0};
+  std::int64_t next_;
+  SampleRange range_{0, 0};
 };
 
 /// A tile's targets, in scratch. Positions are offsets from its first target, taken in double and
@@ -56,7 +55,7 @@ struct alignas(32) TileFrame {
   using Real = typename Profile::Real;
   static constexpr int axes = Profile::oriented ? Size : 1;
 
-  struct Place {
+  struct Position {
     Real x, y, z;
   };
 
@@ -67,22 +66,23 @@ struct alignas(32) TileFrame {
 
   /// Ends with a barrier.
   template <class Member>
-  KOKKOS_INLINE_FUNCTION void load(const Member& team, const Binned& binned, std::int64_t tile) {
-    const std::int32_t* members = binned.tile_targets + tile * Size;
-    const Point first = unit_vector(binned.target_lon[members[0]], binned.target_lat[members[0]]);
+  KOKKOS_INLINE_FUNCTION void load(const Member& team, const SortedSamples& sorted,
+                                   std::int64_t tile) {
+    const auto members = span(sorted.tile_targets, tile * Size, Size);
+    const Point first = unit_vector(sorted.target_lon[members[0]], sorted.target_lat[members[0]]);
     if (team.team_rank() == 0) origin = first;
     for (int t = team.team_rank(); t < Size; t += team.team_size()) {
       target[t] = members[t];
-      // Spare places repeat the first target; their sums are never stored.
+      // Spare slots repeat the first target; their sums are never stored.
       const std::int32_t member = members[t] == no_target ? members[0] : members[t];
-      const double lon = binned.target_lon[member];
-      const double lat = binned.target_lat[member];
-      const Place place = offset(unit_vector(lon, lat), first, binned.metric.scale);
-      x[t] = place.x;
-      y[t] = place.y;
-      z[t] = place.z;
+      const double lon = sorted.target_lon[member];
+      const double lat = sorted.target_lat[member];
+      const Position position = offset(unit_vector(lon, lat), first, sorted.metric.scale);
+      x[t] = position.x;
+      y[t] = position.y;
+      z[t] = position.z;
       if (Profile::oriented) {
-        const SinCos bearing = binned.metric.bearing;
+        const SinCos bearing = sorted.metric.bearing;
         store(along, t % axes, tangent(lon, lat, bearing));
         store(across, t % axes, tangent(lon, lat, {bearing.cos, -bearing.sin}));
       }
@@ -90,13 +90,14 @@ struct alignas(32) TileFrame {
     team.team_barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Place locate(const Binned& binned, int sample) const {
-    return offset({binned.x[sample], binned.y[sample], binned.z[sample]}, origin,
-                  binned.metric.scale);
+  KOKKOS_FORCEINLINE_FUNCTION Position locate(const SortedSamples& sorted, int sample) const {
+    return offset({sorted.x[sample], sorted.y[sample], sorted.z[sample]}, origin,
+                  sorted.metric.scale);
   }
 
   /// K for target `t`; 0 outside the support.
-  KOKKOS_FORCEINLINE_FUNCTION Real weigh(const Profile& profile, int t, const Place& sample) const {
+  KOKKOS_FORCEINLINE_FUNCTION Real evaluate(const Profile& profile, int t,
+                                            const Position& sample) const {
     const Real dx = sample.x - x[t];
     const Real dy = sample.y - y[t];
     const Real dz = sample.z - z[t];
@@ -109,8 +110,8 @@ struct alignas(32) TileFrame {
     return apart.q < 1 ? value : Real(0);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static Place offset(const Point& to, const Point& from,
-                                                  double scale) {
+  KOKKOS_FORCEINLINE_FUNCTION static Position offset(const Point& to, const Point& from,
+                                                     double scale) {
     return {static_cast<Real>((to.x - from.x) * scale), static_cast<Real>((to.y - from.y) * scale),
             static_cast<Real>((to.z - from.z) * scale)};
   }
@@ -124,21 +125,24 @@ struct alignas(32) TileFrame {
 
 /// A batch of the caller's samples.
 template <class Real>
-struct Rows {
-  const double* lon;
-  const double* lat;
-  const Real* values;
-  const Real* weights;  ///< null if all are 1
+struct SampleBatch {
+  Span<const double> lon;
+  Span<const double> lat;
+  Span<const Real> values;
+  Span<const Real> weights;  ///< empty, with stride 0, if all are 1
   std::int64_t value_stride;
   std::int64_t weight_stride;
   bool weights_by_channel;
   std::int64_t count;
 
-  Rows part(std::int64_t first, std::int64_t size) const {
-    return {lon + first,
-            lat + first,
-            values + first * value_stride,
-            weights ? weights + first * weight_stride : nullptr,
+  SampleBatch part(std::int64_t first, std::int64_t size) const {
+    const auto rows_of = [&](const auto& array, std::int64_t stride) {
+      return span(array, first * stride, array.size() - (count - size) * stride);
+    };
+    return {rows_of(lon, 1),
+            rows_of(lat, 1),
+            rows_of(values, value_stride),
+            rows_of(weights, weight_stride),
             value_stride,
             weight_stride,
             weights_by_channel,
@@ -147,7 +151,7 @@ struct Rows {
 
   /// The weight that all channels of a row share.
   KOKKOS_FORCEINLINE_FUNCTION Real row_weight(std::int64_t row) const {
-    return weights && !weights_by_channel ? weights[row * weight_stride] : Real(1);
+    return weights.size() > 0 && !weights_by_channel ? weights[row * weight_stride] : Real(1);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Real channel_weight(std::int64_t row, std::int64_t channel) const {

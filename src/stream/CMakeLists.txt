@@ -1,2 +1,2 @@
-skerry_add_module(stream arrays.cpp benchmark.cpp flops.cpp stream.cpp transfers.cpp)
+skerry_add_module(stream benchmark.cpp timings.cpp)
 target_link_libraries(skerry_stream PUBLIC skerry::core)

@@ -2,35 +2,17 @@
 
 #include "core/text.hpp"
 #include "core/timers.hpp"
-#include "stream/arrays.hpp"
 
 #include <skerry/core/require.hpp>
+#include <skerry/core/runtime.hpp>
 
 #include <algorithm>
-#include <exception>
 
 namespace skerry::stream {
 namespace {
 
 constexpr int cache_multiple = 4;  // McCalpin's run rules
 constexpr int min_clock_ticks = 20;
-
-// Some subsets of the kernels grow or decay, and an FMA may drift from the replay by one rounding
-// a pass. Checking and refilling this often keeps a run of any length within 100 epsilon.
-constexpr int passes_between_checks = 32;
-
-void require_valid(const Options& options, const Processor& processor) {
-  SKERRY_REQUIRE(options.size > 0, "the size must be positive, got " << options.size);
-  SKERRY_REQUIRE(options.repeats >= 2, "repeats must be at least 2, got " << options.repeats);
-  SKERRY_REQUIRE(!options.kernels.empty() && !options.variants.empty(),
-                 "at least one kernel and one variant are needed");
-  const double needed = 3.0 * static_cast<double>(options.size) * element_bytes(options.precision);
-  const auto free = static_cast<double>(processor.free_bytes);
-  SKERRY_REQUIRE(needed <= free, "three arrays of " << options.size << " elements need "
-                                                    << format_bytes(needed) << ", but "
-                                                    << format_bytes(free) << " are free on "
-                                                    << processor.name);
-}
 
 double clock_tick_seconds() {
   double tick = 1;
@@ -45,6 +27,57 @@ double clock_tick_seconds() {
 
 }  // namespace
 
+const char* to_string(Kernel kernel) {
+  switch (kernel) {
+    case Kernel::copy: return "copy";
+    case Kernel::scale: return "scale";
+    case Kernel::add: return "add";
+    case Kernel::triad: return "triad";
+    default: return "dot";
+  }
+}
+
+const char* to_string(Variant variant) { return variant == Variant::range ? "range" : "strided"; }
+
+double Timing::best_bytes_per_s() const {
+  if (seconds.empty()) return 0;
+  return static_cast<double>(bytes) / *std::min_element(seconds.begin(), seconds.end());
+}
+
+std::vector<Timing> measure(Backend backend, const Options& options) {
+  const Runtime runtime;
+  Options sized = options;
+  if (sized.size == 0) sized.size = default_size(describe(backend), options.precision);
+  return measure_together(backend, sized, Communicator());
+}
+
+Roofline measure_roofline(Backend backend) {
+  const Runtime runtime;
+  Options options;
+  options.kernels = {Kernel::triad};
+  options.repeats = 6;
+  Roofline roofline;
+  for (const Timing& timing : measure(backend, options)) {
+    roofline.triad_bytes_per_s = std::max(roofline.triad_bytes_per_s, timing.best_bytes_per_s());
+  }
+  roofline.float32_flops = measure_flops(backend, Precision::float32);
+  roofline.float64_flops = measure_flops(backend, Precision::float64);
+  return roofline;
+}
+
+void require_valid(const Options& options, const Processor& processor) {
+  SKERRY_REQUIRE(options.size > 0, "the size must be positive, got " << options.size);
+  SKERRY_REQUIRE(options.repeats >= 2, "repeats must be at least 2, got " << options.repeats);
+  SKERRY_REQUIRE(!options.kernels.empty() && !options.variants.empty(),
+                 "at least one kernel and one variant are needed");
+  const double needed = 3.0 * static_cast<double>(options.size) * element_bytes(options.precision);
+  const auto free = static_cast<double>(processor.free_bytes);
+  SKERRY_REQUIRE(needed <= free, "three arrays of " << options.size << " elements need "
+                                                    << format_bytes(needed) << ", but "
+                                                    << format_bytes(free) << " are free on "
+                                                    << processor.name);
+}
+
 std::int64_t default_size(const Processor& processor, Precision precision) {
   const std::int64_t bytes = element_bytes(precision);
   std::int64_t size = std::int64_t{1} << 28;
@@ -54,42 +87,6 @@ std::int64_t default_size(const Processor& processor, Precision precision) {
   }
   while (size > 1024 && 3 * size * bytes > processor.free_bytes / 2) size /= 2;
   return size;
-}
-
-std::vector<Timing> measure_together(Backend backend, const Options& options,
-                                     const Communicator& ranks, int launches) {
-  const Processor processor = processor_share(backend, ranks);
-  std::unique_ptr<Arrays> arrays;
-  ranks.together([&] {
-    require_valid(options, processor);
-    arrays = make_arrays(backend, options.precision, options.size);
-  });
-
-  std::vector<Timing> timings;
-  for (const Variant variant : options.variants) {
-    const std::size_t first = timings.size();
-    for (const Kernel kernel : options.kernels) {
-      ranks.together([&] { arrays->check_kernel(kernel, variant); });
-      const int words = kernel == Kernel::add || kernel == Kernel::triad ? 3 : 2;
-      timings.push_back({kernel,
-                         variant,
-                         options.size,
-                         options.size * words * element_bytes(options.precision),
-                         {}});
-    }
-    for (int pass = 0; pass < options.repeats; ++pass) {
-      if (pass % passes_between_checks == 0) arrays->fill();
-      for (std::size_t i = first; i < timings.size(); ++i) {
-        ranks.barrier();
-        const double seconds = arrays->time(timings[i].kernel, variant, launches);
-        if (pass > 0) timings[i].seconds.push_back(seconds);
-      }
-      if ((pass + 1) % passes_between_checks == 0 || pass + 1 == options.repeats) {
-        ranks.together([&] { arrays->check_replay(variant); });
-      }
-    }
-  }
-  return timings;
 }
 
 std::vector<Timing> sweep_sizes(Backend backend, const Options& options,

@@ -1,6 +1,6 @@
 #pragma once
 
-// The run rules and the timing loop, for one rank or many.
+// The run rules and the measurements, for one rank or many.
 
 #include <skerry/core/communicator.hpp>
 #include <skerry/core/machine.hpp>
@@ -16,6 +16,9 @@ inline int element_bytes(Precision precision) { return precision == Precision::f
 /// The size for Options::size = 0: a power of two, up to 2^28, that takes at most half of the
 /// free memory. A CPU gets no more than its cache calls for, since each pass there is slow.
 std::int64_t default_size(const Processor& processor, Precision precision);
+
+/// Throws InputError for bad options, or arrays that do not fit.
+void require_valid(const Options& options, const Processor& processor);
 
 /// measure() on every rank, with a barrier before each timing. A timing covers `launches`
 /// launches. `options.size` must be set. Collective.
@@ -45,5 +48,19 @@ std::vector<Total> add_up(const std::vector<Timing>& own, const Communicator& ra
 /// Broken run rules and other reasons to doubt the rates at the largest size.
 std::vector<std::string> diagnose(const Processor& processor, const Options& options,
                                   const std::vector<Total>& totals);
+
+/// Floating-point operations a second in a loop of independent multiply-adds.
+double measure_flops(Backend backend, Precision precision);
+
+struct Transfer {
+  std::string name;        ///< such as "host to device, pinned"
+  std::int64_t bytes = 0;  ///< counted once, but twice (read and written) within the device
+  double best_seconds = 0;
+  double latency_seconds = 0;  ///< median time to copy 8 bytes
+};
+
+/// Copies of `bytes` bytes in each direction. None on a host backend.
+/// Throws Error if a copy does not deliver its data.
+std::vector<Transfer> measure_transfers(Backend backend, std::int64_t bytes, int repeats);
 
 }  // namespace skerry::stream

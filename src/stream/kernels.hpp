@@ -1,20 +1,29 @@
 #pragma once
 
 #include "core/tuning/stream.hpp"
-#include "stream/arrays.hpp"
 
 #include <skerry/core/lanes.hpp>
+#include <skerry/stream/stream.hpp>
 
 namespace skerry::stream {
+
+/// q = sqrt(2) - 1. A pass multiplies a by q (2 + q), which is then 1.
+inline constexpr double scalar = 0.41421356237309505;
+
+/// The whole packets of an array that is aligned for them, as Kokkos's allocations are.
+template <class Group, class Real>
+Span<Group> packets(const Span<Real>& array) {
+  return span_at(reinterpret_cast<Group*>(array.data()),
+                 array.size() * sizeof(Real) / sizeof(Group));
+}
 
 /// out[i] = formula(x[i], y[i]) for one of the first four kernels.
 template <class Real, Kernel Which>
 struct Elementwise {
   static constexpr bool reads_y = Which == Kernel::add || Which == Kernel::triad;
 
-  Real* out;
-  const Real* x;
-  const Real* y;
+  Span<Real> out;
+  Span<const Real> x, y;
   Real q = Real(scalar);
 
   KOKKOS_FORCEINLINE_FUNCTION Real formula(Real first, Real second) const {
@@ -37,6 +46,9 @@ struct Strided {
   Elementwise<Real, Which> element;
   std::int64_t size;
   std::int64_t width = size / (depth * Shape::packet);
+  Span<Group> out_packets = packets<Group>(element.out);
+  Span<const Group> x_packets = packets<const Group>(element.x);
+  Span<const Group> y_packets = packets<const Group>(element.y);
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t i) const {
     if (i == width) {
@@ -47,8 +59,8 @@ struct Strided {
     Group y[depth] = {};
     SKERRY_UNROLL
     for (int k = 0; k < depth; ++k) {
-      x[k] = reinterpret_cast<const Group*>(element.x)[i + k * width];
-      if (element.reads_y) y[k] = reinterpret_cast<const Group*>(element.y)[i + k * width];
+      x[k] = x_packets[i + k * width];
+      if (element.reads_y) y[k] = y_packets[i + k * width];
     }
     SKERRY_UNROLL
     for (int k = 0; k < depth; ++k) {
@@ -57,7 +69,7 @@ struct Strided {
       for (int l = 0; l < Shape::packet; ++l) {
         result.lane[l] = element.formula(x[k].lane[l], y[k].lane[l]);
       }
-      reinterpret_cast<Group*>(element.out)[i + k * width] = result;
+      out_packets[i + k * width] = result;
     }
   }
 };
@@ -69,10 +81,11 @@ struct StridedDot {
   static constexpr int depth = Shape::dot_packets_per_thread;
   static constexpr int step = depth * Shape::dot_threads;  ///< packets that a team loads at once
 
-  const Real* a;
-  const Real* b;
-  double* partial;
+  Span<const Real> a, b;
+  Span<double> partial;
   std::int64_t size;
+  Span<const Group> a_packets = packets<const Group>(a);
+  Span<const Group> b_packets = packets<const Group>(b);
 
   using Sums = Lanes<double, Shape::packet>;
 
@@ -86,8 +99,7 @@ struct StridedDot {
       SKERRY_UNROLL
       for (int k = 0; k < depth; ++k) {
         const std::int64_t i = s * step + k * Shape::dot_threads + thread;
-        sums.add_product(1, Sums::widen(reinterpret_cast<const Group*>(a)[i]) *
-                                Sums::widen(reinterpret_cast<const Group*>(b)[i]));
+        sums.add_product(1, Sums::widen(a_packets[i]) * Sums::widen(b_packets[i]));
       }
     }
     double lanes[Shape::packet];
@@ -119,9 +131,9 @@ struct StridedDot {
 /// One team adds up the partial sums.
 template <class Exec, class Shape>
 struct DotTotal {
-  const double* partial;
+  Span<const double> partial;
   int count;
-  double* result;
+  Span<double> result;  ///< one element
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team<Exec>& team) const {
     double total = 0;
@@ -134,7 +146,7 @@ struct DotTotal {
           }
         },
         total);
-    if (team.team_rank() == 0) *result = total;
+    if (team.team_rank() == 0) result[0] = total;
   }
 };
 
@@ -147,7 +159,7 @@ struct Kernels {
   Vector<Real, Exec> b = uninitialized<Vector<Real, Exec>>("skerry::stream::b", size);
   Vector<Real, Exec> c = uninitialized<Vector<Real, Exec>>("skerry::stream::c", size);
   Vector<double, Exec> partial{"skerry::stream::partial", Shape::dot_teams};
-  // The device writes this straight to the host, which saves Dot a copy.
+  // The device writes Dot's sum straight to the host, which saves a copy.
   Kokkos::View<double, HostVisibleSpace<Exec>> result{"skerry::stream::result"};
 
   /// Returns Dot's sum, for which it fences, or 0.
@@ -165,15 +177,15 @@ struct Kernels {
   template <Kernel Which, class View>
   void elementwise(Variant variant, const View& out, const View& x, const View& y) const {
     const std::string label = std::string("skerry::stream::") + to_string(Which);
-    const Elementwise<Real, Which> element{out.data(), x.data(), y.data()};
+    const Elementwise<Real, Which> element{span(out), span(x), span(y)};
     if (variant == Variant::range) return Kokkos::parallel_for(label, range(exec, size), element);
     const Strided<Real, Which, Shape> strided{element, size};
     Kokkos::parallel_for(label + "_strided", range(exec, strided.width + 1), strided);
   }
 
   double range_dot() const {
-    const Real* x = a.data();
-    const Real* y = b.data();
+    const Span<const Real> x = span(a);
+    const Span<const Real> y = span(b);
     double total = 0;
     Kokkos::parallel_reduce(
         "skerry::stream::dot", range(exec, size),
@@ -188,9 +200,9 @@ struct Kernels {
     const auto teams = static_cast<int>(
         min<std::int64_t>(Shape::dot_teams, 1 + size / (Dot::step * Shape::packet * 2)));
     Kokkos::parallel_for("skerry::stream::dot_strided", light_weight(Policy(exec, teams, threads)),
-                         Dot{a.data(), b.data(), partial.data(), size});
+                         Dot{span(a), span(b), span(partial), size});
     Kokkos::parallel_for("skerry::stream::dot_total", light_weight(Policy(exec, 1, threads)),
-                         DotTotal<Exec, Shape>{partial.data(), teams, result.data()});
+                         DotTotal<Exec, Shape>{span(partial), teams, span(result)});
     exec.fence();
     return result();
   }

@@ -34,10 +34,10 @@ struct Uniform {
   KOKKOS_INLINE_FUNCTION Values<Real> operator()(std::int64_t /*i*/) const { return values; }
 };
 
-/// Values that scatter with the index, after `kernel`. They are multiples of 1/256 below 2, so
+/// Values hashed from the index, after `kernel`. They are multiples of 1/256 below 2, so
 /// that Dot is exact in any order and one missing element shows.
 template <class Real>
-struct Scattered {
+struct Hashed {
   Kernel kernel = Kernel::dot;
 
   KOKKOS_INLINE_FUNCTION Values<Real> operator()(std::int64_t i) const {
@@ -47,28 +47,32 @@ struct Scattered {
   }
 };
 
+/// The three arrays, with the means to time and verify kernels on them. The checks throw Error.
 template <class Exec, class Real, class Shape = tuning::Stream<Exec, Real>>
-class VerifiedArrays : public Arrays {
+class VerifiedArrays {
  public:
   VerifiedArrays(const Exec& exec, std::int64_t size) : kernels_{exec, size} {}
 
   const Kernels<Exec, Real, Shape>& kernels() const { return kernels_; }
 
-  void check_kernel(Kernel kernel, Variant variant) override {
-    assign(Scattered<Real>{});
+  /// Runs the kernel once on values that depend on the index, and checks every element.
+  void check_kernel(Kernel kernel, Variant variant) {
+    assign(Hashed<Real>{});
     const double dot = kernels_.launch(kernel, variant);
     const std::string name = std::string(to_string(kernel)) + " (" + to_string(variant) + ")";
-    compare(name, Scattered<Real>{kernel}, 2);  // an FMA may differ by one rounding
-    if (kernel == Kernel::dot) compare_sum(name, dot, scattered_dot(), 0);
+    compare(name, Hashed<Real>{kernel}, 2);  // an FMA may differ by one rounding
+    if (kernel == Kernel::dot) compare_sum(name, dot, hashed_dot(), 0);
   }
 
-  void fill() override {
+  /// Sets each array to one value, which time() then follows in a scalar replay.
+  void fill() {
     replay_ = {1, 2, Real(0.5)};
     dot_ = expected_dot_ = 0;
     assign(Uniform<Real>{replay_});
   }
 
-  double time(Kernel kernel, Variant variant, int launches) override {
+  /// Seconds for one of `launches` launches, between fences.
+  double time(Kernel kernel, Variant variant, int launches) {
     double dot = 0;
     kernels_.exec.fence();
     const Stopwatch watch;
@@ -83,7 +87,8 @@ class VerifiedArrays : public Arrays {
     return seconds / launches;
   }
 
-  void check_replay(Variant variant) override {
+  /// Compares every element, and the last Dot, with the replay.
+  void check_replay(Variant variant) {
     const std::string name = std::string(" (") + to_string(variant) + ")";
     compare("the timed kernels" + name, Uniform<Real>{replay_}, 100);
     // Each factor may be 100 epsilon off, and a plain sum of N equal terms N epsilon.
@@ -97,9 +102,9 @@ class VerifiedArrays : public Arrays {
   /// Uses the plain kernels' policy, so that first touch places the pages where they are used.
   template <class Pattern>
   void assign(const Pattern& pattern) const {
-    Real* a = kernels_.a.data();
-    Real* b = kernels_.b.data();
-    Real* c = kernels_.c.data();
+    const auto a = span(kernels_.a);
+    const auto b = span(kernels_.b);
+    const auto c = span(kernels_.c);
     Kokkos::parallel_for(
         "skerry::stream::fill", range(kernels_.exec, kernels_.size), KOKKOS_LAMBDA(std::int64_t i) {
           const Values<Real> values = pattern(i);
@@ -111,9 +116,9 @@ class VerifiedArrays : public Arrays {
 
   template <class Pattern>
   void compare(const std::string& name, const Pattern& pattern, Real epsilons) const {
-    const Real* a = kernels_.a.data();
-    const Real* b = kernels_.b.data();
-    const Real* c = kernels_.c.data();
+    const auto a = span(kernels_.a);
+    const auto b = span(kernels_.b);
+    const auto c = span(kernels_.c);
     const Real tolerance = epsilons * std::numeric_limits<Real>::epsilon();
     std::int64_t first = 0;  // 3 times the index, plus 0 for a, 1 for b or 2 for c
     Kokkos::parallel_reduce(
@@ -137,12 +142,12 @@ class VerifiedArrays : public Arrays {
          array == 0 ? want.a : (array == 1 ? want.b : want.c));
   }
 
-  double scattered_dot() const {
+  double hashed_dot() const {
     double total = 0;
     Kokkos::parallel_reduce(
         "skerry::stream::expected_dot", range(kernels_.exec, kernels_.size),
         KOKKOS_LAMBDA(std::int64_t i, double& sum) {
-          const Values<double> values = Scattered<double>{}(i);
+          const Values<double> values = Hashed<double>{}(i);
           sum += values.a * values.b;
         },
         total);

@@ -45,43 +45,41 @@ template <class Exec, class Real>
 std::int64_t scratch_size(const Tile<Real>& tile) {
   using Shape = typename ShapeFor<Exec>::type;
   if (tile.nx == 0 || tile.ny == 0) return 0;
-  Step<Real, Shape> step{};
-  step.tile = tile.rows(0, rows_within(tile, Shape::cells_at_a_time));
+  const Step<Real, Shape> step{
+      TileViews<Real>(tile.rows(0, rows_within(tile, Shape::cells_at_a_time)))};
   return step.scratch_size();
 }
 
 /// For a valid tile and request. Does not fence.
 template <class Exec, class Real>
-void advance(const Exec& exec, const Tile<Real>& tile, const Request& request, Real* scratch) {
+void advance(const Exec& exec, const Tile<Real>& tile, const Request& request,
+             const Span<Real>& scratch) {
   using Shape = typename ShapeFor<Exec>::type;
   if (tile.nx == 0 || tile.ny == 0) return;
   constexpr Real longest_minor_step = 120;
   const auto dt = static_cast<Real>(request.dt);
   const auto minor_steps = std::max(std::lround(dt / longest_minor_step), 1L);
-  Step<Real, Shape> step{tile,
+  Step<Real, Shape> step{TileViews<Real>(tile),
                          Coefficients<Real>::of(request.constants, request.at_init),
-                         dt / static_cast<Real>(minor_steps),
-                         true,
-                         true,
-                         scratch};
+                         dt / static_cast<Real>(minor_steps), scratch};
   constexpr int fall_blocks = Shape::template fall_blocks_per_sm<Real>;
   constexpr int convert_blocks = Shape::template convert_blocks_per_sm<Real>;
 
   const std::int64_t rows = rows_within(tile, Shape::cells_at_a_time);
   for (std::int64_t first = 0; first < tile.ny; first += rows) {
-    step.tile = tile.rows(first, std::min(rows, tile.ny - first));
+    step.tile = TileViews<Real>(tile.rows(first, std::min(rows, tile.ny - first)));
     for (std::int64_t i = 0; i < request.steps * minor_steps; ++i) {
       step.is_first = i % minor_steps == 0;
       step.is_last = (i + 1) % minor_steps == 0;
-      launch<fall_blocks>("skerry::wsm5::fall", exec, Fall<Real, Shape>{step});
-      launch<convert_blocks>("skerry::wsm5::convert", exec, Convert<Real, Shape>{step});
+      launch<fall_blocks>("skerry::wsm5::sedimentation", exec, Sedimentation<Real, Shape>{step});
+      launch<convert_blocks>("skerry::wsm5::processes", exec, Processes<Real, Shape>{step});
     }
     if (tile.data[re_cloud] || tile.data[re_ice] || tile.data[re_snow]) {
-      launch<1>("skerry::wsm5::radii", exec, Radii<Real, Shape>{step});
+      launch<1>("skerry::wsm5::radii", exec, EffectiveRadii<Real, Shape>{step});
     }
     if (tile.data[refl_10cm]) {
       const Radar radar{request.at_init.denr, request.at_init.dens, MeltingBins::get()};
-      launch<1>("skerry::wsm5::reflectivity", exec, Reflect<Real, Shape>{step, radar});
+      launch<1>("skerry::wsm5::reflectivity", exec, Reflectivity<Real, Shape>{step, radar});
     }
   }
 }

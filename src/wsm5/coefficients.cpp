@@ -12,7 +12,7 @@ struct Gammas {
 };
 
 struct Particles {
-  double intercept, a, b, least_scale, still_factor, ventilated_factor;
+  double intercept, a, b, min_rslope, unventilated_factor, ventilated_factor;
   Gammas in_single, in_double;
 };
 
@@ -37,11 +37,11 @@ template <class Real>
 Species<Real> species_of(const Particles& kind, double density) {
   const Gammas& gamma = sizeof(Real) == 4 ? kind.in_single : kind.in_double;
   return {Real(kind.b),
-          Real(std::log2(kind.least_scale)),
+          Real(std::log2(kind.min_rslope)),
           Real(1 / (M_PI * density * kind.intercept)),
           Real(kind.a * gamma.speed / 6),
           Real(M_PI / 4 * kind.intercept * kind.a * gamma.collection),
-          Real(kind.still_factor * kind.intercept),
+          Real(kind.unventilated_factor * kind.intercept),
           Real(kind.ventilated_factor * kind.intercept * std::sqrt(kind.a) * gamma.ventilation)};
 }
 

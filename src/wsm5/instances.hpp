@@ -4,8 +4,7 @@
 
 #include <skerry/wsm5/scheme.hpp>
 
-#include "wsm5/gpu_runner.hpp"
-#include "wsm5/host_runner.hpp"
+#include "wsm5/backends.hpp"
 
 namespace skerry::wsm5 {
 namespace detail {
@@ -32,13 +31,14 @@ void include(Tile<Real>& tile, int array, const View& view) {
   tile.data[array] = const_cast<Real*>(view.data());  // the kernels write only what is_written
 }
 
-template <class Exec, class Real>
-std::unique_ptr<Runner<Real>> make_runner_on() {
+template <class Real>
+template <class Exec>
+std::unique_ptr<Runner<Real>> Runner<Real>::make_on() {
   return std::make_unique<
       std::conditional_t<is_gpu<Exec>, GpuRunner<Exec, Real>, HostRunner<Exec, Real>>>();
 }
 
-template std::unique_ptr<Runner<SKERRY_REAL>> make_runner_on<SKERRY_EXEC, SKERRY_REAL>();
+template std::unique_ptr<Runner<SKERRY_REAL>> Runner<SKERRY_REAL>::make_on<SKERRY_EXEC>();
 
 }  // namespace detail
 
@@ -75,7 +75,7 @@ void Scheme<Exec, Real>::step(const Exec& exec, const State<Exec, Real>& state,
 
   const Region region("skerry::wsm5::step");
   reserve(scratch_, "skerry::wsm5::scratch", detail::scratch_size<Exec>(tile));
-  detail::advance(exec, tile, request, scratch_.data());
+  detail::advance(exec, tile, request, span(scratch_));
 }
 
 template class Scheme<SKERRY_EXEC, SKERRY_REAL>;

@@ -4,23 +4,43 @@
 
 #include "core/tuning/wsm5.hpp"
 #include "wsm5/diagnostics.hpp"
-#include "wsm5/fall.hpp"
 #include "wsm5/layers.hpp"
+#include "wsm5/sedimentation.hpp"
 #include "wsm5/tile.hpp"
 
 #include <skerry/core/lanes.hpp>
 
 namespace skerry::wsm5::detail {
 
+/// A Tile as kernels hold it. Each array runs from its first cell to its last; an absent one is
+/// empty.
+template <class Real>
+struct TileViews {
+  Span<Real> data[array_count];
+  std::int64_t nx, nz, ny;
+  Strides field, plane;
+
+  explicit TileViews(const Tile<Real>& tile)
+      : nx(tile.nx), nz(tile.nz), ny(tile.ny), field(tile.field), plane(tile.plane) {
+    for (int array = 0; array < array_count; ++array) data[array] = span_of(tile, array);
+  }
+
+  static Span<Real> span_of(const Tile<Real>& tile, int array) {
+    return span_at(tile.data[array], tile.data[array] ? tile.last_offset(array) + 1 : 0);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool has(int array) const { return data[array].data() != nullptr; }
+};
+
 /// What the kernels of one minor step share. The tile has fewer than 2^31 cells.
 template <class Real, class Shape>
 struct Step {
-  Tile<Real> tile;
-  Coefficients<Real> c;
-  Real dt;
-  bool is_first;  ///< of the call's minor steps
-  bool is_last;
-  Real* scratch;
+  TileViews<Real> tile;
+  Coefficients<Real> c = {};
+  Real dt = 0;
+  Span<Real> scratch = {};
+  bool is_first = true;  ///< of the call's minor steps
+  bool is_last = true;
 
   static constexpr int falling_species = 3;
 
@@ -45,10 +65,12 @@ struct Step {
     return i * tile.field.i + k * tile.field.k + j * tile.field.j;
   }
 
-  // The scratch holds four planes (what each species lands, and the call's frozen total), two
-  // fields (the Heats), and two columns for each work item of Fall.
+  // The scratch holds four planes (each species' fallout, and the call's frozen total), two
+  // fields (the ThermalProperties), and two columns for each work item of Sedimentation.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t columns() const { return tile.nx * tile.ny; }
-  KOKKOS_FORCEINLINE_FUNCTION Real* plane(int which) const { return scratch + which * columns(); }
+  KOKKOS_FORCEINLINE_FUNCTION Real& plane(int which, std::int64_t column) const {
+    return scratch[which * columns() + column];
+  }
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t fall_offset() const {
     return (4 + 2 * tile.nz) * columns();
   }
@@ -59,13 +81,13 @@ struct Step {
 };
 
 template <class Real, class Shape>
-struct Fall : Step<Real, Shape> {
-  enum Falling { snowflakes, raindrops, crystals };  // the slowest to compute goes first
+struct Sedimentation : Step<Real, Shape> {
+  enum Hydrometeor { snowflakes, raindrops, crystals };  // the slowest to compute goes first
 
   std::int64_t items() const { return this->falling_species * this->row_items(); }
 
   SKERRY_SHARED_FUNCTION void operator()(std::int64_t item) const {
-    const Tile<Real>& tile = this->tile;
+    const TileViews<Real>& tile = this->tile;
     const Coefficients<Real>& c = this->c;
     const auto [first, last, line] = this->segment(static_cast<std::uint32_t>(item));
     const auto species = static_cast<int>(line / static_cast<std::uint32_t>(tile.ny));
@@ -73,37 +95,41 @@ struct Fall : Step<Real, Shape> {
     const int levels = static_cast<int>(tile.nz);
     const std::int64_t step =
         Shape::interleaved_scratch ? this->falling_species * this->row_items() : 1;
-    Real* own = this->scratch + this->fall_offset() +
-                item * (Shape::interleaved_scratch ? 1 : 2 * levels + 1);
-    Real* amount = species == snowflakes ? tile.data[qs]
-                                         : (species == raindrops ? tile.data[qr] : tile.data[qi]);
+    const std::int64_t own =
+        this->fall_offset() + item * (Shape::interleaved_scratch ? 1 : 2 * levels + 1);
+    const Span<Real> amount =
+        species == snowflakes ? span(tile.data[qs])
+                              : (species == raindrops ? span(tile.data[qr]) : span(tile.data[qi]));
     const std::int64_t up = tile.field.k;
+    const std::int64_t length = (levels - 1) * up + 1;
 
     for (int i = first; i < last; ++i) {
       const std::int64_t ground = this->at(i, 0, j);
-      const FallingColumn<Real> column{levels,
-                                       this->dt,
-                                       {amount + ground, up},
-                                       {tile.data[den] + ground, up},
-                                       {tile.data[delz] + ground, up},
-                                       {own + levels * step, step},
-                                       {own, step}};
+      const FallingColumn<Real> column{
+          levels,
+          this->dt,
+          {span(amount, ground, length), up},
+          {span(tile.data[den], ground, length), up},
+          {span(tile.data[delz], ground, length), up},
+          {span(this->scratch, own + levels * step, levels * step + 1), step},
+          {span(this->scratch, own, (levels - 1) * step + 1), step}};
       const auto speed = [&](int k, Real ratio) {
         const Real density = column.density[k];
         if (species == crystals) return Crystals<Real>::of(c, ratio, density).fall_speed();
         if (species == raindrops)
-          return fall_speed(c.rain, rain_scale(c, ratio, density), thinness(c, density));
+          return fall_speed(c.rain, rain_rslope(c, ratio, density), density_correction(c, density));
         const Real t = tile.data[th][ground + k * up] * tile.data[pii][ground + k * up];
-        return fall_speed(c.snow, snow_scale(c, ratio, density, t), thinness(c, density));
+        return fall_speed(c.snow, snow_rslope(c, ratio, density, t),
+                          density_correction(c, density));
       };
-      this->plane(species)[j * tile.nx + i] = column.fall(speed, species != crystals);
+      this->plane(species, j * tile.nx + i) = column.fall(speed, species != crystals);
     }
   }
 };
 
-/// Everything that happens within a layer, and the totals at the ground.
+/// The processes within a layer, and the precipitation at the ground.
 template <class Real, class Shape>
-struct Convert : Step<Real, Shape> {
+struct Processes : Step<Real, Shape> {
   static constexpr int lanes = Shape::template lanes<Real>;
 
   std::int64_t items() const { return this->row_items() * this->tile.nz; }
@@ -112,18 +138,18 @@ struct Convert : Step<Real, Shape> {
     const auto [first, last, line] = this->segment(static_cast<std::uint32_t>(item));
     const std::uint32_t j = line / static_cast<std::uint32_t>(this->tile.nz);
     const std::int64_t k = line - j * this->tile.nz;
-    const FloatingPointTrapGuard quiet;
+    const FloatingPointTrapGuard guard;
     const Coefficients<Real> c = this->c;  // a copy, which no store can change
     for (int i = first; k == 0 && i < last; ++i) add_precipitation(i, j);
     for (int i = first; i < last; i += lanes) {
-      advance(c, this->at(i, k, j), this->plane(4) + line * this->tile.nx + i,
+      advance(c, this->at(i, k, j), 4 * this->columns() + line * this->tile.nx + i,
               lanes == 1 ? 1 : min(+lanes, last - i));
     }
   }
 
-  /// `count` neighbours in a row. Spare lanes repeat the last of them.
+  /// Advances `count` neighbours in a row. Spare lanes repeat the last of them.
   KOKKOS_FORCEINLINE_FUNCTION void advance(const Coefficients<Real>& c, std::int64_t start,
-                                           Real* held, int count) const {
+                                           std::int64_t saved, int count) const {
     const auto& data = this->tile.data;
     const std::int64_t stride = this->tile.field.i;
     Layers<Real, lanes> before;
@@ -141,10 +167,10 @@ struct Convert : Step<Real, Shape> {
     } else {
       for (int l = 0; l < lanes; ++l) load(l, start + min(l, count - 1) * stride);
     }
-    set_heats(c, held, count, before);
-    if (lanes > 1 && before.are_settled(c)) return;
+    set_thermal_properties(c, saved, count, before);
+    if (lanes > 1 && before.are_all_inactive(c)) return;
 
-    const Contents<Real, lanes> after = before.advanced(c, this->dt);
+    const Prognostics<Real, lanes> after = before.advanced(c, this->dt);
     for (int l = 0; l < count; ++l) {
       const std::int64_t at = start + l * stride;
       if (after.t[l] != before.t[l]) data[th][at] = after.t[l] / exner[l];
@@ -156,47 +182,50 @@ struct Convert : Step<Real, Shape> {
     }
   }
 
-  /// The first minor step leaves them in `held` for the others.
-  KOKKOS_FORCEINLINE_FUNCTION void set_heats(const Coefficients<Real>& c, Real* held, int count,
-                                             Layers<Real, lanes>& layers) const {
+  /// The first minor step leaves the ThermalProperties in the scratch, from `saved` on, for the
+  /// others.
+  KOKKOS_FORCEINLINE_FUNCTION void set_thermal_properties(const Coefficients<Real>& c,
+                                                          std::int64_t saved, int count,
+                                                          Layers<Real, lanes>& layers) const {
     const std::int64_t cells = this->columns() * this->tile.nz;
     SKERRY_VECTORISE
-    for (int l = 0; l < lanes; ++l) layers.derive_heats(l, c);
+    for (int l = 0; l < lanes; ++l) layers.derive_thermal_properties(l, c);
     if (this->is_first && this->is_last) return;
     for (int l = 0; l < count; ++l) {
       if (this->is_first) {
-        held[l] = layers.capacity[l];
-        held[cells + l] = layers.evaporation[l];
+        this->scratch[saved + l] = layers.heat_capacity[l];
+        this->scratch[saved + cells + l] = layers.latent_heat[l];
       } else {
-        layers.capacity[l] = held[l];
-        layers.evaporation[l] = held[cells + l];
+        layers.heat_capacity[l] = this->scratch[saved + l];
+        layers.latent_heat[l] = this->scratch[saved + cells + l];
       }
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_precipitation(int i, std::int64_t j) const {
-    using Falling = typename Fall<Real, Shape>::Falling;
+    using Hydrometeor = typename Sedimentation<Real, Shape>::Hydrometeor;
     const auto& data = this->tile.data;
     const std::int64_t column = j * this->tile.nx + i;
     const std::int64_t at = i * this->tile.plane.i + j * this->tile.plane.j;
     const Real to_mm = 1000 / this->c.denr;
-    const Real frozen =
-        (this->plane(Falling::snowflakes)[column] + this->plane(Falling::crystals)[column]) * to_mm;
-    const Real all = frozen + this->plane(Falling::raindrops)[column] * to_mm;
-    Real& frozen_so_far = this->plane(3)[column];
+    const Real frozen = (this->plane(Hydrometeor::snowflakes, column) +
+                         this->plane(Hydrometeor::crystals, column)) *
+                        to_mm;
+    const Real all = frozen + this->plane(Hydrometeor::raindrops, column) * to_mm;
+    Real& frozen_so_far = this->plane(3, column);
     const Real call_frozen = frozen + (this->is_first ? 0 : frozen_so_far);
     const Real call_all = all + (this->is_first ? 0 : data[rainncv][at]);
     frozen_so_far = call_frozen;
     data[rain][at] += all;
     data[rainncv][at] = call_all;
     data[sr][at] = call_frozen / (call_all + Real(1e-12));
-    if (data[snow]) data[snow][at] += frozen;
-    if (data[snowncv]) data[snowncv][at] = call_frozen;
+    if (this->tile.has(snow)) data[snow][at] += frozen;
+    if (this->tile.has(snowncv)) data[snowncv][at] = call_frozen;
   }
 };
 
 template <class Real, class Shape>
-struct Radii : Step<Real, Shape> {
+struct EffectiveRadii : Step<Real, Shape> {
   std::int64_t items() const { return this->row_items() * this->tile.nz; }
 
   SKERRY_SHARED_FUNCTION void operator()(std::int64_t item) const {
@@ -209,33 +238,33 @@ struct Radii : Step<Real, Shape> {
       const Real cloud = cloud_radius(this->c, data[qc][at], density);
       const Real ice = ice_radius(this->c, data[qi][at], density);
       const Real flakes = snow_radius(this->c, data[qs][at], density, data[th][at] * data[pii][at]);
-      if (data[re_cloud]) data[re_cloud][at] = cloud;
-      if (data[re_ice]) data[re_ice][at] = ice;
-      if (data[re_snow]) data[re_snow][at] = flakes;
+      if (this->tile.has(re_cloud)) data[re_cloud][at] = cloud;
+      if (this->tile.has(re_ice)) data[re_ice][at] = ice;
+      if (this->tile.has(re_snow)) data[re_snow][at] = flakes;
     }
   }
 };
 
 template <class Real, class Shape>
-struct Reflect : Step<Real, Shape> {
+struct Reflectivity : Step<Real, Shape> {
   Radar radar;
 
   std::int64_t items() const { return this->row_items(); }
 
   SKERRY_SHARED_FUNCTION void operator()(std::int64_t item) const {
     const auto [first, last, j] = this->segment(static_cast<std::uint32_t>(item));
-    for (int i = first; i < last; ++i) look_down(i, j);
+    for (int i = first; i < last; ++i) scan_column(i, j);
   }
 
   /// Snow counts as melting everywhere below the first warm, rainy layer that has snow above it.
-  KOKKOS_FORCEINLINE_FUNCTION void look_down(int i, std::int64_t j) const {
+  KOKKOS_FORCEINLINE_FUNCTION void scan_column(int i, std::int64_t j) const {
     const auto& data = this->tile.data;
     double snow_above = 0;
     double unmelted = 0;
     for (std::int64_t k = this->tile.nz - 1; k >= 0; --k) {
       const std::int64_t at = this->at(i, k, j);
-      const bool has_rain = data[qr][at] > Real(least_precipitation);
-      const bool has_snow = data[qs][at] > Real(least_precipitation);
+      const bool has_rain = data[qr][at] > Real(min_precipitation);
+      const bool has_snow = data[qs][at] > Real(min_precipitation);
       if (!has_rain && !has_snow) {
         data[refl_10cm][at] = -35;
         snow_above = 0;
@@ -245,16 +274,17 @@ struct Reflect : Step<Real, Shape> {
       const double density = Radar::air_density(t, data[p][at], data[q][at]);
       if (unmelted == 0 && has_rain && t > Real(273.15)) unmelted = snow_above;
       const double mass = snow_above = has_snow ? density * data[qs][at] : 0;
-      double echo = has_rain ? radar.rain_echo(density * data[qr][at]) : +Radar::silence;
+      double total =
+          has_rain ? radar.rain_reflectivity(density * data[qr][at]) : +Radar::min_reflectivity;
       if (!has_snow) {
-        echo += Radar::silence;
+        total += Radar::min_reflectivity;
       } else if (unmelted > 0) {
-        echo +=
-            radar.wet_snow_echo(radar.snow_of(mass, t), clamp(1 - mass / unmelted, 0.005, 0.99));
+        total += radar.wet_snow_reflectivity(radar.snow_of(mass, t),
+                                             clamp(1 - mass / unmelted, 0.005, 0.99));
       } else {
-        echo += radar.dry_snow_echo(radar.snow_of(mass, t));
+        total += radar.dry_snow_reflectivity(radar.snow_of(mass, t));
       }
-      data[refl_10cm][at] = static_cast<Real>(Radar::in_dbz(echo));
+      data[refl_10cm][at] = static_cast<Real>(Radar::in_dbz(total));
     }
   }
 };

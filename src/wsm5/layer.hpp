@@ -7,17 +7,18 @@
 namespace skerry::wsm5::detail {
 
 template <class Real>
-struct Water {
+struct MixingRatios {
   Real vapour, cloud, ice, rain, snow;
 };
 
-/// WRF fixes these at the start of a call, for all its minor steps.
+/// WRF fixes the heat capacity and latent heat at the start of a call, for all its minor steps.
 template <class Real>
-struct Heats {
-  Real capacity;     ///< of moist air
-  Real evaporation;  ///< latent
+struct ThermalProperties {
+  Real heat_capacity;  ///< of moist air [J/kg/K]
+  Real latent_heat;    ///< of evaporation [J/kg]
 
-  KOKKOS_FORCEINLINE_FUNCTION static Heats of(const Coefficients<Real>& c, Real t, Real vapour) {
+  KOKKOS_FORCEINLINE_FUNCTION static ThermalProperties of(const Coefficients<Real>& c, Real t,
+                                                          Real vapour) {
     const Real moisture = max(vapour, c.qmin);
     return {c.cpd * (1 - moisture) + c.cpv * moisture, c.xlv0 - c.latent_heat_slope * (t - c.t0c)};
   }
@@ -35,8 +36,8 @@ struct Rates {
 
 /// Nothing happens in clear air below saturation.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION bool is_idle(const Coefficients<Real>& c, Real condensate, Real vapour,
-                                         Real over_ice) {
+KOKKOS_FORCEINLINE_FUNCTION bool is_inactive(const Coefficients<Real>& c, Real condensate,
+                                             Real vapour, Real over_ice) {
   return max(vapour, c.qmin) <= over_ice && condensate == 0;
 }
 
@@ -46,15 +47,16 @@ struct Layer {
   Real dt;
   Real density;
   Real pressure;
-  Heats<Real> heats;
+  ThermalProperties<Real> thermal;
   Real t;
-  Water<Real> water;  ///< no condensate is negative
+  MixingRatios<Real> water;  ///< no condensate is negative
 
   KOKKOS_FORCEINLINE_FUNCTION void advance() {
-    // The rates use these, although melting and freezing change the temperature first.
+    // The rates use these saturation values, although melting and freezing change the temperature
+    // first.
     const Saturation<Real> saturation(c, t, pressure);
     const Real over_ice = saturation.over_ice();
-    if (is_idle(c, water.cloud + water.ice + water.rain + water.snow, water.vapour, over_ice))
+    if (is_inactive(c, water.cloud + water.ice + water.rain + water.snow, water.vapour, over_ice))
       return;
     const Real over_water = saturation.is_cold() ? saturation.over_water() : over_ice;
 
@@ -68,7 +70,7 @@ struct Layer {
   KOKKOS_FORCEINLINE_FUNCTION void transfer(Real& from, Real& to, Real amount, Real heat) {
     from -= amount;
     to += amount;
-    t += amount * heat / heats.capacity;
+    t += amount * heat / thermal.heat_capacity;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void melt_or_freeze() {
@@ -78,11 +80,11 @@ struct Layer {
     const Real supercooling = c.t0c - t;
     if (supercooling < 0) transfer(water.ice, water.cloud, water.ice, -c.xlf0);
     if (!(supercooling > 0)) return;
-    const Real fusion = c.xls - heats.evaporation;
+    const Real fusion = c.xls - thermal.latent_heat;
     transfer(water.cloud, water.ice, cloud_freezing(c, water.cloud, supercooling, density, dt),
              fusion);
     transfer(water.rain, water.snow,
-             rain_freezing(c, water.rain, rain_scale(c, rain_before, density), supercooling,
+             rain_freezing(c, water.rain, rain_rslope(c, rain_before, density), supercooling,
                            density, dt),
              fusion);
   }
@@ -94,10 +96,10 @@ struct Layer {
     // Sums, because GCC does not vectorise a stored result of || and &&.
     const Real ventilated = water.rain + (is_cold ? water.snow : 0);
     const Real exchanging = ventilated + (is_cold ? water.ice : 0);
-    const Real thin = thinness(c, density);
+    const Real correction = density_correction(c, density);
     const auto air =
         exchanging > 0 ? Transport<Real>::of(t, density, pressure) : Transport<Real>{1, 1, 1};
-    const Real ventilation = ventilated > 0 ? air.ventilation(thin) : 0;
+    const Real ventilation = ventilated > 0 ? air.ventilation(correction) : 0;
     const auto humidity = [&](Real saturation) { return max(water.vapour / saturation, c.qmin); };
     const auto excess = [&](Real saturation) {
       return (max(water.vapour, c.qmin) - saturation) / dt;
@@ -106,36 +108,42 @@ struct Layer {
     Rates<Real> r;
     r.cloud_to_rain = autoconversion(c, water.cloud, dt);
     if (water.rain > 0) {
-      const auto drops = rain_scale(c, water.rain, density);
-      r.cloud_to_rain += accretion(c, c.rain, water.rain, drops, Real(1), water.cloud, thin, dt);
-      const Real diffusion = (humidity(over_water) - 1) * exchange(c.rain, drops, ventilation) /
-                             air.resistance(c, t, density, heats.evaporation, over_water);
+      const auto drops = rain_rslope(c, water.rain, density);
+      r.cloud_to_rain +=
+          accretion(c, c.rain, water.rain, drops, Real(1), water.cloud, correction, dt);
+      const Real diffusion = (humidity(over_water) - 1) *
+                             ventilation_integral(c.rain, drops, ventilation) /
+                             air.resistance(c, t, density, thermal.latent_heat, over_water);
       r.vapour_to_rain = rain_growth(water.rain, diffusion, excess(over_water), dt);
     }
-    const auto flakes = snow_scale(c, water.snow, density, t);
-    const Real number = has_snow ? Exponentials<Real>::exp2(log_snow_number(supercooling)) : 1;
-    r.riming = accretion(c, c.snow, water.snow, flakes, number, water.cloud, thin, dt);
+    const auto flakes = snow_rslope(c, water.snow, density, t);
+    const Real intercept_factor =
+        has_snow ? Exponentials<Real>::exp2(log_intercept_factor(supercooling)) : 1;
+    r.riming =
+        accretion(c, c.snow, water.snow, flakes, intercept_factor, water.cloud, correction, dt);
     if (!is_cold) return r;
 
     // Ice, snow and new crystals share the vapour in that order, until it is used up.
-    const Real over = humidity(over_ice) - 1;
-    const Real drive = over / air.resistance(c, t, density, c.xls, over_ice);
+    const Real supersaturation = humidity(over_ice) - 1;
+    const Real growth_factor = supersaturation / air.resistance(c, t, density, c.xls, over_ice);
     const Real available = excess(over_ice);
     Real taken = r.vapour_to_rain;
     if (water.ice > 0) {
       const auto crystals = Crystals<Real>::of(c, water.ice, density);
-      r.ice_to_snow =
-          aggregation(water.ice, density, dt) +
-          ice_collection(c, water.snow, flakes, number, water.ice, crystals, supercooling, thin);
-      r.vapour_to_ice = deposition(water.ice, 4 * crystals.diameter * crystals.number * drive,
-                                   over < 0, available, taken, dt);
+      r.ice_to_snow = aggregation(water.ice, density, dt) +
+                      ice_collection(c, water.snow, flakes, intercept_factor, water.ice, crystals,
+                                     supercooling, correction);
+      r.vapour_to_ice =
+          deposition(water.ice, 4 * crystals.diameter * crystals.number * growth_factor,
+                     supersaturation < 0, available, taken, dt);
       taken += r.vapour_to_ice;
       if (math::fabs(taken) >= math::fabs(available)) return r;
     }
     if (has_snow) {
-      r.vapour_to_snow =
-          deposition(water.snow, number * exchange(c.snow, flakes, ventilation) * drive, over < 0,
-                     available, taken, dt);
+      r.vapour_to_snow = deposition(
+          water.snow,
+          intercept_factor * ventilation_integral(c.snow, flakes, ventilation) * growth_factor,
+          supersaturation < 0, available, taken, dt);
       taken += r.vapour_to_snow;
       if (math::fabs(taken) >= math::fabs(available)) return r;
     }
@@ -167,23 +175,23 @@ struct Layer {
   KOKKOS_FORCEINLINE_FUNCTION void apply(const Rates<Real>& r) {
     const Real frozen_rime = t > c.t0c ? 0 : r.riming;
     const Real deposited = r.vapour_to_ice + r.vapour_to_snow;
-    water.cloud = positive(water.cloud - (r.cloud_to_rain + r.riming) * dt);
-    water.ice = positive(water.ice - (r.ice_to_snow - r.vapour_to_ice) * dt);
-    water.rain =
-        positive(water.rain + (r.cloud_to_rain + r.vapour_to_rain + (r.riming - frozen_rime)) * dt);
-    water.snow = positive(water.snow + (r.vapour_to_snow + r.ice_to_snow + frozen_rime) * dt);
+    water.cloud = positive_part(water.cloud - (r.cloud_to_rain + r.riming) * dt);
+    water.ice = positive_part(water.ice - (r.ice_to_snow - r.vapour_to_ice) * dt);
+    water.rain = positive_part(
+        water.rain + (r.cloud_to_rain + r.vapour_to_rain + (r.riming - frozen_rime)) * dt);
+    water.snow = positive_part(water.snow + (r.vapour_to_snow + r.ice_to_snow + frozen_rime) * dt);
     water.vapour -= (r.vapour_to_rain + deposited) * dt;
-    t += (c.xls * deposited + heats.evaporation * r.vapour_to_rain +
-          (c.xls - heats.evaporation) * frozen_rime) *
-         dt / heats.capacity;
+    t += (c.xls * deposited + thermal.latent_heat * r.vapour_to_rain +
+          (c.xls - thermal.latent_heat) * frozen_rime) *
+         dt / thermal.heat_capacity;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void condense() {
     const Real saturation = Saturation<Real>(c, t, pressure).over_water();
     transfer(water.vapour, water.cloud,
-             condensation(c, water.vapour, water.cloud, saturation, t, heats.evaporation,
-                          heats.capacity),
-             heats.evaporation);
+             condensation(c, water.vapour, water.cloud, saturation, t, thermal.latent_heat,
+                          thermal.heat_capacity),
+             thermal.latent_heat);
   }
 };
 

@@ -15,9 +15,9 @@ KOKKOS_FORCEINLINE_FUNCTION Real snow_melt(const Coefficients<Real>& c, Real sno
                                            Real density, Real pressure, Real dt) {
   if (!(snow > 0)) return 0;
   const auto air = Transport<Real>::of(t, density, pressure);
-  const Real surface =
-      exchange(c.snow, snow_scale(c, snow, density, t), air.ventilation(thinness(c, density)));
-  return min(dt * Real(M_PI / 2) * air.conductivity * (t - c.t0c) * surface / (density * c.xlf0),
+  const Real integral = ventilation_integral(c.snow, snow_rslope(c, snow, density, t),
+                                             air.ventilation(density_correction(c, density)));
+  return min(dt * Real(M_PI / 2) * air.conductivity * (t - c.t0c) * integral / (density * c.xlf0),
              snow);
 }
 
@@ -40,10 +40,10 @@ KOKKOS_FORCEINLINE_FUNCTION Real cloud_freezing(const Coefficients<Real>& c, Rea
 /// The amount of rain that freezes to snow [Psfrz].
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real rain_freezing(const Coefficients<Real>& c, Real rain,
-                                               Scale<Real> scale, Real supercooling, Real density,
-                                               Real dt) {
+                                               InverseSlope<Real> rslope, Real supercooling,
+                                               Real density, Real dt) {
   if (!(rain > 0)) return 0;
-  const Real moment = Real(20 * M_PI * M_PI * rain_intercept) * scale.to(4) * scale.to(3);
+  const Real moment = Real(20 * M_PI * M_PI * rain_intercept) * rslope.pow(4) * rslope.pow(3);
   return min(dt * freezing_frequency(supercooling) * moment * (c.denr / density), rain);
 }
 
@@ -54,14 +54,15 @@ KOKKOS_FORCEINLINE_FUNCTION Real autoconversion(const Coefficients<Real>& c, Rea
   return min(c.autoconversion_rate * power(cloud, 7.0 / 3), cloud / dt);
 }
 
-/// Rain [Pracw] or snow [Psacw] sweeping up cloud water. `number` is snow's factor, or 1.
+/// Rain [Pracw] or snow [Psacw] sweeping up cloud water. `intercept_factor` is 1 for rain.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real accretion(const Coefficients<Real>& c,
                                            const Species<Real>& species, Real amount,
-                                           Scale<Real> scale, Real number, Real cloud,
-                                           Real thinness, Real dt) {
-  if (!(amount > Real(least_precipitation) && cloud > c.qmin)) return 0;
-  return min(species.collection * number * scale.to(3 + species.exponent) * thinness * cloud,
+                                           InverseSlope<Real> rslope, Real intercept_factor,
+                                           Real cloud, Real density_correction, Real dt) {
+  if (!(amount > Real(min_precipitation) && cloud > c.qmin)) return 0;
+  return min(species.collection * intercept_factor * rslope.pow(3 + species.exponent) *
+                 density_correction * cloud,
              cloud / dt);
 }
 
@@ -72,9 +73,9 @@ KOKKOS_FORCEINLINE_FUNCTION Real rain_growth(Real rain, Real unlimited, Real exc
   return unlimited < 0 ? max(max(unlimited, -rain / dt), excess / 2) : min(unlimited, excess / 2);
 }
 
-/// The same for cloud ice [Pidep] or snow [Psdep], after other processes have `taken` their share.
-/// That limit can reverse the sign. `is_dry` stands for the sign of `unlimited`, which underflows
-/// for a trace of ice.
+/// Vapour depositing on cloud ice [Pidep] or snow [Psdep], like rain_growth but after other
+/// processes have `taken` their share. That limit can reverse the sign. `is_dry` stands for the
+/// sign of `unlimited`, which underflows for a trace of ice.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real deposition(Real amount, Real unlimited, bool is_dry, Real excess,
                                             Real taken, Real dt) {
@@ -89,29 +90,29 @@ KOKKOS_FORCEINLINE_FUNCTION Real nucleation(Real ice, Real supercooling, Real de
   if (!(excess > 0)) return 0;
   constexpr double at_melting_point = 4.92e-11 * 9772.372209558112;  // 1000^1.33 nuclei [kg/m^3]
   const Real mass = Real(at_melting_point) * Exponentials<Real>::exp(Real(0.133) * supercooling);
-  return min(min(positive(mass / density - ice) / dt, excess), excess - taken);
+  return min(min(positive_part(mass / density - ice) / dt, excess), excess - taken);
 }
 
 /// Crystals above the largest size turning to snow [Psaut].
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real aggregation(Real ice, Real density, Real dt) {
   constexpr double most_ice = 8.125e-5;  // 2.08e22 largest_crystal^8 [kg/m^3]
-  return positive(ice - Real(most_ice) / density) / dt;
+  return positive_part(ice - Real(most_ice) / density) / dt;
 }
 
 /// Snow collecting crystals [Psaci].
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real ice_collection(const Coefficients<Real>& c, Real snow,
-                                                Scale<Real> scale, Real number, Real ice,
-                                                const Crystals<Real>& crystals, Real supercooling,
-                                                Real thinness) {
-  if (!(snow > Real(least_precipitation) && ice > c.qmin)) return 0;
-  const Real l = scale.to(1);
+                                                InverseSlope<Real> rslope, Real intercept_factor,
+                                                Real ice, const Crystals<Real>& crystals,
+                                                Real supercooling, Real density_correction) {
+  if (!(snow > Real(min_precipitation) && ice > c.qmin)) return 0;
+  const Real l = rslope.pow(1);
   const Real d = crystals.capped_diameter();
   const Real closing_speed =
-      math::fabs(fall_speed(c.snow, scale, thinness) - crystals.fall_speed());
+      math::fabs(fall_speed(c.snow, rslope, density_correction) - crystals.fall_speed());
   return Real(M_PI / 4 * snow_intercept) * ice *
-         Exponentials<Real>::exp(Real(-0.07) * supercooling) * number * closing_speed *
+         Exponentials<Real>::exp(Real(-0.07) * supercooling) * intercept_factor * closing_speed *
          (l * (2 * l * l + 2 * d * l + d * d));
 }
 
@@ -124,7 +125,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real condensation(const Coefficients<Real>& c, Real 
   const Real step = (max(vapour, c.qmin) - saturation) /
                     (1 + latent_heat * latent_heat * saturation / (c.rv * heat_capacity * t * t));
   if (cloud > 0 && step < 0) return max(step, -cloud);
-  return min(positive(step), positive(vapour));
+  return min(positive_part(step), positive_part(vapour));
 }
 
 }  // namespace skerry::wsm5::detail

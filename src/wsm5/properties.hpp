@@ -4,16 +4,32 @@
 // Powers of one quantity share its logarithm.
 
 #include "wsm5/coefficients.hpp"
-#include "wsm5/exponentials.hpp"
+
+#include <skerry/core/math.hpp>
 
 #include <cmath>
 
 namespace skerry::wsm5::detail {
 
+/// The scheme's thirty exponentials and logarithms. In double a GPU calls one copy of each, because
+/// inline copies overflow its instruction cache.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real positive(Real x) {
-  return x < 0 ? Real(0) : x;
-}
+struct Exponentials {
+  KOKKOS_FORCEINLINE_FUNCTION static Real exp2(Real x) { return inline_exp2(x); }
+  KOKKOS_FORCEINLINE_FUNCTION static Real log2(Real x) { return inline_log2(x); }
+  KOKKOS_FORCEINLINE_FUNCTION static Real exp(Real x) { return inline_exp(x); }
+  KOKKOS_FORCEINLINE_FUNCTION static Real log(Real x) { return inline_log(x); }
+};
+
+#if SKERRY_ON_DEVICE
+template <>
+struct Exponentials<double> {
+  __noinline__ KOKKOS_FUNCTION static double exp2(double x) { return inline_exp2(x); }
+  __noinline__ KOKKOS_FUNCTION static double log2(double x) { return inline_log2(x); }
+  KOKKOS_FORCEINLINE_FUNCTION static double exp(double x) { return exp2(x * M_LOG2E); }
+  KOKKOS_FORCEINLINE_FUNCTION static double log(double x) { return log2(x) * M_LN2; }
+};
+#endif
 
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real clamp(Real x, double low, double high) {
@@ -39,7 +55,7 @@ class Saturation {
   KOKKOS_FORCEINLINE_FUNCTION bool is_cold() const { return is_cold_; }
   KOKKOS_FORCEINLINE_FUNCTION Real over_water() const { return along(c_.over_water); }
 
-  /// Over water from the triple point up. It is never above over_water().
+  /// Equal to over_water() from the triple point up, and never above it.
   KOKKOS_FORCEINLINE_FUNCTION Real over_ice() const {
     return along(
         {is_cold_ ? c_.over_ice.a : c_.over_water.a, is_cold_ ? c_.over_ice.b : c_.over_water.b});
@@ -59,13 +75,13 @@ class Saturation {
   Real log_tau_;
 };
 
-/// How much faster particles fall in thin air.
+/// The density correction of fall speeds, sqrt(den0 / density) (WRF's denfac).
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real thinness(const Coefficients<Real>& c, Real density) {
+KOKKOS_FORCEINLINE_FUNCTION Real density_correction(const Coefficients<Real>& c, Real density) {
   return math::sqrt(c.den0 / density);
 }
 
-/// How air carries heat and vapour.
+/// The molecular transport coefficients of air.
 template <class Real>
 struct Transport {
   Real viscosity;     ///< kinematic
@@ -77,11 +93,12 @@ struct Transport {
     return {dynamic / density, Real(8.794e-5) * power(t, 1.81) / pressure, 1414 * dynamic};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real ventilation(Real thinness) const {
-    return power(viscosity / diffusivity, 0.3333333) * math::sqrt(thinness / viscosity);
+  /// The air's part of the ventilation factor, Sc^(1/3) sqrt(density correction / viscosity).
+  KOKKOS_FORCEINLINE_FUNCTION Real ventilation(Real density_correction) const {
+    return power(viscosity / diffusivity, 0.3333333) * math::sqrt(density_correction / viscosity);
   }
 
-  /// To a particle's growth from vapour.
+  /// The thermal and diffusive resistance to a particle's growth from vapour (A + B).
   KOKKOS_FORCEINLINE_FUNCTION Real resistance(const Coefficients<Real>& c, Real t, Real density,
                                               Real latent_heat, Real saturation) const {
     return density * latent_heat * latent_heat / (conductivity * c.rv * t * t) +
@@ -89,59 +106,61 @@ struct Transport {
   }
 };
 
-/// log2 of the factor by which cold raises the number of snowflakes.
+/// log2 of the factor by which cold raises snow's intercept parameter (WRF's n0sfac).
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real log_snow_number(Real supercooling) {
+KOKKOS_FORCEINLINE_FUNCTION Real log_intercept_factor(Real supercooling) {
   constexpr double log_most = 15.609640474436812;  // log2(5e4)
   return clamp(Real(0.12 * M_LOG2E) * supercooling, 0, log_most);
 }
 
-/// The scale l of a size distribution.
+/// l = 1 / lambda, the inverse of a size distribution's slope parameter (WRF's rslope).
 template <class Real>
-struct Scale {
+struct InverseSlope {
   Real log;  ///< log2(l)
 
-  KOKKOS_FORCEINLINE_FUNCTION static Scale of(const Species<Real>& species, Real mixing_ratio,
-                                              Real density, Real log_number) {
-    if (!(mixing_ratio > Real(least_precipitation))) return {species.log_least_scale};
+  KOKKOS_FORCEINLINE_FUNCTION static InverseSlope of(const Species<Real>& species,
+                                                     Real mixing_ratio, Real density,
+                                                     Real log_intercept) {
+    if (!(mixing_ratio > Real(min_precipitation))) return {species.log_min_rslope};
     return {
-        (Exponentials<Real>::log2(density * mixing_ratio * species.volume_factor) - log_number) /
+        (Exponentials<Real>::log2(density * mixing_ratio * species.volume_factor) - log_intercept) /
         4};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real to(Real exponent) const {
+  KOKKOS_FORCEINLINE_FUNCTION Real pow(Real exponent) const {
     return Exponentials<Real>::exp2(exponent * log);
   }
 };
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Scale<Real> rain_scale(const Coefficients<Real>& c, Real rain,
-                                                   Real density) {
-  return Scale<Real>::of(c.rain, rain, density, 0);
+KOKKOS_FORCEINLINE_FUNCTION InverseSlope<Real> rain_rslope(const Coefficients<Real>& c, Real rain,
+                                                           Real density) {
+  return InverseSlope<Real>::of(c.rain, rain, density, 0);
 }
 
-/// As in WRF, this counts the cold from 273.15 K whatever t0c is.
+/// As in WRF, the supercooling here counts from 273.15 K whatever t0c is.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Scale<Real> snow_scale(const Coefficients<Real>& c, Real snow,
-                                                   Real density, Real t) {
-  return Scale<Real>::of(c.snow, snow, density, log_snow_number(Real(273.15) - t));
+KOKKOS_FORCEINLINE_FUNCTION InverseSlope<Real> snow_rslope(const Coefficients<Real>& c, Real snow,
+                                                           Real density, Real t) {
+  return InverseSlope<Real>::of(c.snow, snow, density, log_intercept_factor(Real(273.15) - t));
 }
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real fall_speed(const Species<Real>& species, Scale<Real> scale,
-                                            Real thinness) {
-  return species.speed * scale.to(species.exponent) * thinness;
+KOKKOS_FORCEINLINE_FUNCTION Real fall_speed(const Species<Real>& species, InverseSlope<Real> rslope,
+                                            Real density_correction) {
+  return species.speed * rslope.pow(species.exponent) * density_correction;
 }
 
-/// What the particles in a cubic metre offer to the exchange of heat and vapour.
+/// The integral of capacitance times ventilation factor over the size distribution, to which the
+/// exchange of heat and vapour is proportional.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real exchange(const Species<Real>& species, Scale<Real> scale,
-                                          Real ventilation) {
-  return species.still_exchange * scale.to(2) +
-         species.ventilated_exchange * ventilation * scale.to((5 + species.exponent) / 2);
+KOKKOS_FORCEINLINE_FUNCTION Real ventilation_integral(const Species<Real>& species,
+                                                      InverseSlope<Real> rslope, Real ventilation) {
+  return species.unventilated * rslope.pow(2) +
+         species.ventilated * ventilation * rslope.pow((5 + species.exponent) / 2);
 }
 
-/// Cloud ice, whose number follows from its mass (their equation 5).
+/// Cloud ice, whose number follows from its mass (Hong, Dudhia & Chen 2004, equation 5).
 template <class Real>
 struct Crystals {
   Real number;  ///< in a cubic metre

@@ -2,11 +2,8 @@
 
 // The scheme as code without Kokkos sees it: the command, and the C and Fortran interfaces.
 
+#include "core/facade.hpp"
 #include "wsm5/tile.hpp"
-
-#include <skerry/core/backend.hpp>
-
-#include <memory>
 
 namespace skerry::wsm5::detail {
 
@@ -14,6 +11,10 @@ namespace skerry::wsm5::detail {
 template <class Real>
 class Runner {
  public:
+  /// For make_for.
+  template <class Exec>
+  static std::unique_ptr<Runner> make_on();
+
   virtual ~Runner() = default;
 
   /// For a valid tile and request. Each array may lie in any memory that the backend can copy from.
@@ -21,12 +22,5 @@ class Runner {
   /// backend; without, it keeps to the calling thread and the GPU.
   virtual void run(const Tile<Real>& tile, const Request& request, bool owns_host_threads) = 0;
 };
-
-/// Defined for each enabled execution space.
-template <class Exec, class Real>
-std::unique_ptr<Runner<Real>> make_runner_on();
-
-template <class Real>
-std::unique_ptr<Runner<Real>> make_runner(Backend backend);
 
 }  // namespace skerry::wsm5::detail

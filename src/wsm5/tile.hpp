@@ -1,6 +1,6 @@
 #pragma once
 
-// A block of columns as plain pointers, which is how every interface reaches the kernels.
+// A block of columns, as every interface describes it. This header does not include Kokkos.
 
 #include <skerry/wsm5/constants.hpp>
 
@@ -44,6 +44,12 @@ struct Tile {
   constexpr const Strides& strides(int array) const { return is_plane(array) ? plane : field; }
   constexpr std::int64_t levels(int array) const { return is_plane(array) ? 1 : nz; }
 
+  /// From an array's first cell to its last, in a tile that is not empty.
+  std::int64_t last_offset(int array) const {
+    const Strides& step = strides(array);
+    return (nx - 1) * step.i + (nz - 1) * step.k + (ny - 1) * step.j;
+  }
+
   Tile rows(std::int64_t first, std::int64_t count) const {
     Tile part = *this;
     part.ny = count;
@@ -74,7 +80,7 @@ struct Tile {
   std::int64_t padded(int array) const { return (nx * levels(array) * ny + 31) / 32 * 32; }
 };
 
-/// What to do to a tile.
+/// The time steps to take on a tile.
 struct Request {
   double dt;
   std::int64_t steps = 1;  ///< calls of the scheme; the diagnostics follow the last
@@ -82,7 +88,7 @@ struct Request {
   Constants at_init = {};  ///< WRF's wsm5init: the size distributions and derived constants
 };
 
-// These throw InputError.
+// These checks throw InputError.
 void require_valid(const Constants& constants);
 void require_valid(const Request& request);
 

@@ -54,6 +54,10 @@ void require_stable_order(const Exec& exec, const std::vector<Key>& keys, Key la
   std::stable_sort(expected.begin(), expected.end(),
                    [&](auto a, auto b) { return keys[a] < keys[b]; });
   REQUIRE(std::equal(expected.begin(), expected.end(), order.data()));
+
+  const auto unsorted = upload(exec, "test::keys", keys);
+  REQUIRE((download(exec, argsort(exec, unsorted)) == expected));
+  REQUIRE((download(exec, unsorted) == keys));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "grid/scene.hpp"
+#include "grid/problem.hpp"
 #include "support/catch.hpp"
 
 #include <skerry/core/error.hpp>
@@ -22,7 +22,7 @@ constexpr std::array<KernelShape, 4> shapes = {KernelShape::gauss1d, KernelShape
                                                KernelShape::tapered_sinc, KernelShape::gaussbessel};
 
 template <class Real>
-Scene<Real> field(std::int64_t channels, Weighting weighting, int samples = 700) {
+Problem<Real> field(std::int64_t channels, Weighting weighting, int samples = 700) {
   return {kernel_of(KernelShape::gauss1d, 0.2), scatter(0, 40, 0.7, 37, 1),
           scatter(0, 40, 0.4, samples, 2), channels, weighting};
 }
@@ -33,7 +33,7 @@ TEST_CASE("the kernels have cygrid's values", "[grid]") {
   FOR_EACH_BACKEND();
   const auto weight = [&](KernelShape shape, std::vector<double> parameters, double lon,
                           double lat) {
-    return Scene<double>({shape, std::move(parameters), 0.5}, {{10}, {20}}, {{lon}, {lat}})
+    return Problem<double>({shape, std::move(parameters), 0.5}, {{10}, {20}}, {{lon}, {lat}})
         .run(backend)
         .weight[0];
   };
@@ -56,10 +56,10 @@ TEMPLATE_TEST_CASE("every pair counts, anywhere and at any scale", "[grid]", flo
   const int channels = GENERATE(1, 9);
   CAPTURE(to_string(shape), support, lat, channels);
   const double radius = std::min(3 * support, 180.0);
-  Scene<TestType> scene(kernel_of(shape, support), scatter(-720, lat, radius, 41, 3),
-                        scatter(360, lat, radius, 300, 4), channels);
-  scene.targets.lat[0] = lat;
-  CHECK(scene.error(scene.run(backend)) <= 1);
+  Problem<TestType> problem(kernel_of(shape, support), scatter(-720, lat, radius, 41, 3),
+                            scatter(360, lat, radius, 300, 4), channels);
+  problem.targets.lat[0] = lat;
+  CHECK(problem.error(problem.run(backend)) <= 1);
 }
 
 TEMPLATE_TEST_CASE("a lone sample is right in the kernel's faint wings", "[grid]", float, double) {
@@ -69,8 +69,8 @@ TEMPLATE_TEST_CASE("a lone sample is right in the kernel's faint wings", "[grid]
   CAPTURE(to_string(shape), widths);
   const Kernel kernel(shape, kernel_of(shape, 0.3).parameters(),
                       0.1 * widths / (shape == KernelShape::gauss2d ? 2 : 1));
-  const Scene<TestType> scene(kernel, scatter(310, -20, 0.11 * widths, 900, 5), {{310}, {-20}});
-  CHECK(scene.error(scene.run(backend)) <= 1);
+  const Problem<TestType> problem(kernel, scatter(310, -20, 0.11 * widths, 900, 5), {{310}, {-20}});
+  CHECK(problem.error(problem.run(backend)) <= 1);
 }
 
 TEMPLATE_TEST_CASE("any channel count and weighting, with and without blanks", "[grid]", float,
@@ -80,88 +80,89 @@ TEMPLATE_TEST_CASE("any channel count and weighting, with and without blanks", "
   const auto weighting = GENERATE(Weighting::none, Weighting::by_sample, Weighting::by_channel);
   const bool blanks = GENERATE(false, true);
   CAPTURE(channels, weighting, blanks);
-  auto scene = field<TestType>(channels, weighting, channels > 200 ? 60 : 2500);
+  auto problem = field<TestType>(channels, weighting, channels > 200 ? 60 : 2500);
   // Only in the second call, so that the weights part by channel on the way.
-  for (std::size_t i = scene.values.size() * 3 / 4; blanks && i < scene.values.size(); i += 11) {
-    scene.values[i] = i % 2 == 0 ? NAN : -INFINITY;
+  for (std::size_t i = problem.values.size() * 3 / 4; blanks && i < problem.values.size();
+       i += 11) {
+    problem.values[i] = i % 2 == 0 ? NAN : -INFINITY;
   }
-  if (blanks && !scene.weights.empty()) scene.weights.back() = NAN;
-  CHECK(scene.error(scene.run(backend, 2)) <= 1);
+  if (blanks && !problem.weights.empty()) problem.weights.back() = NAN;
+  CHECK(problem.error(problem.run(backend, 2)) <= 1);
 }
 
 TEST_CASE("float sums keep their digits under a million samples a target", "[grid]") {
   FOR_EACH_BACKEND();
   const int channels = GENERATE(1, 9);
   const int calls = GENERATE(1, 300);
-  Scene<float> scene(kernel_of(KernelShape::gauss1d, 1), scatter(5, 5, 0.1, 2, 6),
-                     scatter(5, 5, 0.1, 1'100'000, 7), channels);
-  std::fill(scene.values.begin(), scene.values.end(), 100.1F);
-  CHECK(scene.error(scene.run(backend, calls)) <= 1);
+  Problem<float> problem(kernel_of(KernelShape::gauss1d, 1), scatter(5, 5, 0.1, 2, 6),
+                         scatter(5, 5, 0.1, 1'100'000, 7), channels);
+  std::fill(problem.values.begin(), problem.values.end(), 100.1F);
+  CHECK(problem.error(problem.run(backend, calls)) <= 1);
 }
 
-TEMPLATE_TEST_CASE("runs repeat bit for bit, and agree with Serial", "[grid]", float, double) {
+TEMPLATE_TEST_CASE("runs repeat bit for bit, and backends agree target by target", "[grid]", float,
+                   double) {
   FOR_EACH_BACKEND();
-  const auto built = built_backends();
-  if (built.back() != Backend::serial) {
-    WARN("skipped: this build has no Serial backend");
-    return;
-  }
-  auto scene = field<TestType>(GENERATE(1, 40), Weighting::none, 50000);
-  const auto result = scene.run(backend);
-  CHECK(result.has_same_bits(scene.run(backend)));
-  const auto serial = scene.run(Backend::serial);
-  if (backend != Backend::cuda) CHECK(result.has_same_bits(serial));
+  auto problem = field<TestType>(GENERATE(1, 40), Weighting::none, 50000);
+  const auto result = problem.run(backend);
+  CHECK(result.has_same_bits(problem.run(backend)));
+  const auto reference = problem.run(built_backends().back());  // always a CPU's
+  if (backend != Backend::cuda) CHECK(result.has_same_bits(reference));
   const double tolerance = sizeof(TestType) == 4 ? 2e-5 : 1e-11;  // each is within half of this
-  for (std::size_t i = 0; i < serial.mean.size(); ++i) {
-    REQUIRE(std::isnan(result.mean[i]) == std::isnan(serial.mean[i]));
-    if (serial.weight[i] < 1) continue;  // one sample on the rim may count on one side alone
-    REQUIRE_THAT(result.mean[i], Catch::Matchers::WithinAbs(serial.mean[i], tolerance));
+  for (std::size_t i = 0; i < reference.mean.size(); ++i) {
+    REQUIRE(std::isnan(result.mean[i]) == std::isnan(reference.mean[i]));
+    // A sample on the rim, where K is 3.4e-4, may count on one side alone.
+    REQUIRE_THAT(
+        result.weight[i],
+        Catch::Matchers::WithinAbs(reference.weight[i], 1e-3 + tolerance * reference.weight[i]));
+    if (reference.weight[i] < 1) continue;
+    REQUIRE_THAT(result.mean[i], Catch::Matchers::WithinAbs(reference.mean[i], tolerance));
   }
 }
 
 TEST_CASE("the kernel may change between calls, and clear starts afresh", "[grid]") {
   FOR_EACH_BACKEND();
-  auto scene = field<double>(GENERATE(1, 12), Weighting::by_sample);
-  const auto narrow = scene.run(backend);
-  grid::HostGridder<double> gridder(backend, scene.targets, scene.kernel, scene.channels);
-  gridder.add(scene.samples(0, scene.count()));
-  scene.kernel = kernel_of(KernelShape::gauss2d, 0.6);
-  gridder.set_kernel(scene.kernel);
-  gridder.add(scene.samples(0, scene.count()));
-  const auto wide = scene.run(backend);
-  const auto both = scene.read(gridder);
+  auto problem = field<double>(GENERATE(1, 12), Weighting::by_sample);
+  const auto narrow = problem.run(backend);
+  grid::HostGridder<double> gridder(backend, problem.targets, problem.kernel, problem.channels);
+  gridder.add(problem.samples(0, problem.count()));
+  problem.kernel = kernel_of(KernelShape::gauss2d, 0.6);
+  gridder.set_kernel(problem.kernel);
+  gridder.add(problem.samples(0, problem.count()));
+  const auto wide = problem.run(backend);
+  const auto both = problem.read(gridder);
   for (std::size_t i = 0; i < both.weight.size(); ++i) {
     REQUIRE_THAT(both.weight[i],
                  Catch::Matchers::WithinAbs(narrow.weight[i] + wide.weight[i], 1e-11));
   }
   gridder.clear();
-  gridder.add(scene.samples(0, scene.count()));
-  CHECK(scene.read(gridder).has_same_bits(wide));
+  gridder.add(problem.samples(0, problem.count()));
+  CHECK(problem.read(gridder).has_same_bits(wide));
 }
 
 TEST_CASE("missing positions are counted, and a bad latitude changes nothing", "[grid]") {
   FOR_EACH_BACKEND();
-  auto scene = field<float>(1, Weighting::none);
-  scene.places.lon[3] = NAN;
-  scene.places.lat[5] = INFINITY;
-  scene.targets.lon[2] = NAN;
-  grid::HostGridder<float> gridder(backend, scene.targets, scene.kernel);
-  CHECK(gridder.add(scene.samples(0, 0)) == 0);
-  CHECK(gridder.add(scene.samples(0, scene.count())) == 2);
-  const auto before = scene.read(gridder);
-  CHECK(scene.error(before) <= 1);
-  scene.places.lat[650] = 90.5;
-  CHECK_THROWS_WITH(gridder.add(scene.samples(0, scene.count())), says("sample 650"));
-  CHECK(scene.read(gridder).has_same_bits(before));
+  auto problem = field<float>(1, Weighting::none);
+  problem.places.lon[3] = NAN;
+  problem.places.lat[5] = INFINITY;
+  problem.targets.lon[2] = NAN;
+  grid::HostGridder<float> gridder(backend, problem.targets, problem.kernel);
+  CHECK(gridder.add(problem.samples(0, 0)) == 0);
+  CHECK(gridder.add(problem.samples(0, problem.count())) == 2);
+  const auto before = problem.read(gridder);
+  CHECK(problem.error(before) <= 1);
+  problem.places.lat[650] = 90.5;
+  CHECK_THROWS_WITH(gridder.add(problem.samples(0, problem.count())), says("sample 650"));
+  CHECK(problem.read(gridder).has_same_bits(before));
 }
 
 TEST_CASE("targets that are all off the sky give NaN", "[grid]") {
   FOR_EACH_BACKEND();
-  auto scene = field<float>(GENERATE(1, 20), Weighting::none);
-  scene.targets = {};
-  CHECK(scene.run(backend).mean.empty());
-  scene.targets = {{NAN}, {NAN}, 1};
-  const auto result = scene.run(backend);
+  auto problem = field<float>(GENERATE(1, 20), Weighting::none);
+  problem.targets = {};
+  CHECK(problem.run(backend).mean.empty());
+  problem.targets = {{NAN}, {NAN}, 1};
+  const auto result = problem.run(backend);
   CHECK(std::isnan(result.mean.back()));
   CHECK(result.weight.back() == 0);
 }

@@ -1,5 +1,5 @@
 #include "workflows/cube/passes.hpp"
-#include "grid/feeder.hpp"
+#include "grid/streaming_gridder.hpp"
 #include "support/catch.hpp"
 
 namespace skerry::testing {

@@ -1,4 +1,4 @@
-#include "grid/scene.hpp"
+#include "grid/problem.hpp"
 #include "support/catch.hpp"
 
 #include <skerry/core/dispatch.hpp>
@@ -9,31 +9,31 @@ namespace skerry::testing {
 namespace {
 
 template <class Exec>
-void check_view_interface(const Exec& exec, const Scene<float>& scene) {
+void check_view_interface(const Exec& exec, const Problem<float>& problem) {
   using Spectra = grid::Spectra<Exec, float>;
-  const auto values = upload(exec, "test::values", scene.values);
-  const auto weights = upload(exec, "test::weights", scene.weights);
-  grid::Samples<Exec, float> samples{upload(exec, "test::lon", scene.places.lon),
-                                     upload(exec, "test::lat", scene.places.lat),
-                                     Spectra(values.data(), scene.count(), scene.channels),
-                                     Spectra(weights.data(), scene.count(), scene.weights_per_row)};
-  grid::Gridder<Exec, float> gridder(exec, scene.targets, scene.kernel, scene.channels);
+  const auto values = upload(exec, "test::values", problem.values);
+  const auto weights = upload(exec, "test::weights", problem.weights);
+  grid::Samples<Exec, float> samples{
+      upload(exec, "test::lon", problem.places.lon), upload(exec, "test::lat", problem.places.lat),
+      Spectra(values.data(), problem.count(), problem.channels),
+      Spectra(weights.data(), problem.count(), problem.weights_per_row)};
+  grid::Gridder<Exec, float> gridder(exec, problem.targets, problem.kernel, problem.channels);
   CHECK(gridder.add(exec, samples) == 0);
 
   const auto read = [&](grid::Quantity quantity, std::int64_t first, std::int64_t count) {
-    const grid::Planes<Exec, float> planes("test::planes", count, scene.targets.lon.size());
+    const grid::Planes<Exec, float> planes("test::planes", count, problem.targets.lon.size());
     gridder.read(exec, quantity, planes, first);
     exec.fence();
     const auto host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), planes);
     return std::vector<float>(host.data(), host.data() + host.size());
   };
-  const Result<float> result{read(grid::Quantity::mean, 0, scene.channels),
-                             read(grid::Quantity::weight, 0, scene.channels)};
-  CHECK(scene.error(result) <= 1);
-  const auto last_sums = read(grid::Quantity::sum, scene.channels - 1, 1);
+  const Result<float> result{read(grid::Quantity::mean, 0, problem.channels),
+                             read(grid::Quantity::weight, 0, problem.channels)};
+  CHECK(problem.error(result) <= 1);
+  const auto last_sums = read(grid::Quantity::sum, problem.channels - 1, 1);
   CHECK(last_sums.back() / result.weight.back() == result.mean.back());
 
-  CHECK_THROWS_WITH(read(grid::Quantity::mean, 1, scene.channels), says("from channel 1"));
+  CHECK_THROWS_WITH(read(grid::Quantity::mean, 1, problem.channels), says("from channel 1"));
   samples.lat = head(samples.lat, 5);
   CHECK_THROWS_WITH(gridder.add(exec, samples), says("5 latitudes"));
 }
@@ -45,11 +45,12 @@ TEST_CASE("Views in, Views out, on an instance of the caller's", "[grid]") {
   const int channels = GENERATE(1, 70);
   const auto weighting =
       GENERATE(grid::Weighting::none, grid::Weighting::by_sample, grid::Weighting::by_channel);
-  const Scene<float> scene({grid::KernelShape::gauss1d, {0.1}, 0.3}, scatter(80, -5, 0.5, 130, 1),
-                           scatter(80, -5, 0.6, 900, 2), channels, weighting);
+  const Problem<float> problem({grid::KernelShape::gauss1d, {0.1}, 0.3},
+                               scatter(80, -5, 0.5, 130, 1), scatter(80, -5, 0.6, 900, 2), channels,
+                               weighting);
   with_backend(backend, [&](const auto& exec) {
     const SideInstance<std::decay_t<decltype(exec)>> side;
-    check_view_interface(side.get(), scene);
+    check_view_interface(side.get(), problem);
   });
 }
 

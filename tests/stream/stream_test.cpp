@@ -1,5 +1,4 @@
 #include "stream/benchmark.hpp"
-#include "stream/transfers.hpp"
 #include "support/catch.hpp"
 
 #include <skerry/core/error.hpp>

@@ -2,6 +2,7 @@
 #include "support/catch.hpp"
 
 #include <skerry/core/dispatch.hpp>
+#include <skerry/core/transfer.hpp>
 
 namespace skerry::testing {
 namespace {
@@ -22,7 +23,35 @@ void require_fault_is_found(const Exec& exec, float wrong) {
                     says("c[1234] is") && says("expected 1"));
 }
 
+/// The three arrays after one kernel.
+template <class Exec>
+std::vector<std::vector<float>> arrays_after(const Exec& exec, std::int64_t size,
+                                             stream::Kernel kernel, stream::Variant variant) {
+  const stream::VerifiedArrays<Exec, float, OwnShape<Exec>> arrays(exec, size);
+  const auto& kernels = arrays.kernels();
+  arrays.assign(stream::Hashed<float>{});
+  kernels.launch(kernel, variant);
+  return {download(exec, kernels.a), download(exec, kernels.b), download(exec, kernels.c)};
+}
+
 }  // namespace
+
+TEST_CASE("backends and variants agree element by element", "[stream]") {
+  FOR_EACH_BACKEND();
+  using stream::Kernel;
+  const int size = GENERATE(1, 1031);
+  const auto kernel = GENERATE(Kernel::copy, Kernel::scale, Kernel::add, Kernel::triad);
+  const auto run = [&](Backend chosen, stream::Variant variant) {
+    return with_backend(
+        chosen, [&](const auto& exec) { return arrays_after(exec, size, kernel, variant); });
+  };
+  const auto got = run(backend, GENERATE(stream::Variant::range, stream::Variant::strided));
+  const auto expected = run(built_backends().back(), stream::Variant::range);
+  for (int array = 0; array < 3; ++array) {
+    for (int i = 0; i < size; ++i)  // a fused multiply-add saves one rounding
+      REQUIRE_THAT(got[array][i], Catch::Matchers::WithinULP(expected[array][i], 1));
+  }
+}
 
 TEST_CASE("verification names the first wrong element, NaN too", "[stream]") {
   FOR_EACH_BACKEND();

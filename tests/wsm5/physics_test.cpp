@@ -1,7 +1,7 @@
 #include "support/catch.hpp"
 #include "wsm5/diagnostics.hpp"
-#include "wsm5/fall.hpp"
 #include "wsm5/layer.hpp"
+#include "wsm5/sedimentation.hpp"
 
 #include <skerry/core/random.hpp>
 
@@ -23,14 +23,16 @@ struct Column {
 
   template <class Speed>
   double fall(double dt, const Speed& speed) {
-    std::vector<double> scratch(2 * amount.size() + 1);
+    std::vector<double> heights(amount.size() + 1);
+    std::vector<double> values(amount.size());
+    const auto all = [](std::vector<double>& array) { return span_at(array.data(), array.size()); };
     const FallingColumn<double> column{static_cast<int>(amount.size()),
                                        dt,
-                                       {amount.data(), 1},
-                                       {density.data(), 1},
-                                       {thickness.data(), 1},
-                                       {&scratch[amount.size()], 1},
-                                       {scratch.data(), 1}};
+                                       {all(amount), 1},
+                                       {all(density), 1},
+                                       {all(thickness), 1},
+                                       {all(heights), 1},
+                                       {all(values), 1}};
     return column.fall(speed, true);
   }
 
@@ -48,8 +50,8 @@ TEST_CASE("the derived constants are WRF's", "[physics]") {
   CHECK_THAT(c.snow.speed, near(20.05178523089473));
   CHECK_THAT(c.rain.collection, near(2.481338850235283e10));
   CHECK_THAT(c.snow.collection, near(5.544208573073352e7));
-  CHECK_THAT(c.rain.ventilated_exchange, near(8.2585186700362e8));
-  CHECK_THAT(c.snow.ventilated_exchange, near(1.868187191303502e7));
+  CHECK_THAT(c.rain.ventilated, near(8.2585186700362e8));
+  CHECK_THAT(c.snow.ventilated, near(1.868187191303502e7));
 }
 
 TEST_CASE("saturation rises with temperature, and is lower over ice", "[physics]") {
@@ -68,13 +70,13 @@ TEST_CASE("processes start at their thresholds and take no more than there is", 
   CHECK(autoconversion(c, c.autoconversion_threshold, 60.0) == 0);
   CHECK_THAT(autoconversion(c, 1e-3, 60.0), near(6.773895402122533e-7));
   CHECK(autoconversion(c, 1e-2, 1e4) == 1e-6);
-  CHECK(accretion(c, c.rain, 1e-9, rain_scale(c, 1e-9, 1.0), 1.0, 1e-3, 1.0, 60.0) == 0);
-  CHECK(accretion(c, c.rain, 1e-2, rain_scale(c, 1e-2, 1.0), 1.0, 1e-3, 1.0, 100.0) == 1e-5);
+  CHECK(accretion(c, c.rain, 1e-9, rain_rslope(c, 1e-9, 1.0), 1.0, 1e-3, 1.0, 60.0) == 0);
+  CHECK(accretion(c, c.rain, 1e-2, rain_rslope(c, 1e-2, 1.0), 1.0, 1e-3, 1.0, 100.0) == 1e-5);
   CHECK(aggregation(8.1e-5, 1.0, 60.0) == 0);
   CHECK_THAT(aggregation(1e-4, 1.0, 1.0), near(1.875e-5));
   CHECK(cloud_freezing(c, 1e-3, 40.5, 1.0, 60.0) == 1e-3);
   CHECK(cloud_freezing(c, 1e-3, 10.0, 1.0, 60.0) < 1e-9);
-  CHECK(rain_freezing(c, 1e-3, rain_scale(c, 1e-3, 1.0), 35.0, 1.0, 60.0) == 1e-3);
+  CHECK(rain_freezing(c, 1e-3, rain_rslope(c, 1e-3, 1.0), 35.0, 1.0, 60.0) == 1e-3);
   CHECK(snow_melt(c, 1e-4, 290.0, 1.0, 9e4, 120.0) == 1e-4);
   CHECK(snow_melt(c, 1e-3, 273.2, 1.0, 9e4, 10.0) < snow_melt(c, 1e-3, 273.3, 1.0, 9e4, 10.0));
   CHECK(rain_growth(6e-4, -1.0, -1.0, 60.0) == -6e-4 / 60);
@@ -92,16 +94,16 @@ TEST_CASE("a layer keeps its water, and no species goes negative", "[physics]") 
   const auto amount = [&] {
     return random.uniform(draw++) < 0.3 ? 0 : std::pow(10, -2.3 - 9 * random.uniform(draw++));
   };
-  const auto total = [](const Water<double>& w) {
+  const auto total = [](const MixingRatios<double>& w) {
     return w.vapour + w.cloud + w.ice + w.rain + w.snow;
   };
   for (int trial = 0; trial < 20000; ++trial) {
     const double t = 210 + 95 * random.uniform(draw++);
     const double vapour = Saturation<double>(c, t, 7e4).over_water() * 1.2 * random.uniform(draw++);
-    const Water<double> before{vapour, amount(), amount(), amount(), amount()};
-    Layer<double> layer{c, 90, 0.9, 7e4, Heats<double>::of(c, t, vapour), t, before};
+    const MixingRatios<double> before{vapour, amount(), amount(), amount(), amount()};
+    Layer<double> layer{c, 90, 0.9, 7e4, ThermalProperties<double>::of(c, t, vapour), t, before};
     layer.advance();
-    const Water<double>& after = layer.water;
+    const MixingRatios<double>& after = layer.water;
     CAPTURE(trial);
     REQUIRE(std::min({after.cloud, after.ice, after.rain, after.snow}) >= 0);
     // Cleaning up takes qmin from two species. A later budget can scale down a rate that an earlier
@@ -141,7 +143,7 @@ TEST_CASE("radii stay in their ranges, and melting brightens snow", "[physics]")
   CHECK(snow_radius(c, 2e-2, 1.0, 275.0) == 999e-6);
   const Radar radar{1000, 100, MeltingBins::get()};
   const auto flakes = radar.snow_of(1e-3, 274);
-  CHECK(radar.wet_snow_echo(flakes, 0.5) > 3 * radar.dry_snow_echo(flakes));
+  CHECK(radar.wet_snow_reflectivity(flakes, 0.5) > 3 * radar.dry_snow_reflectivity(flakes));
 }
 
 }  // namespace skerry::testing

@@ -88,7 +88,7 @@ std::vector<std::string> reference_cases() {
 
 }  // namespace
 
-TEST_CASE("the WSM5 cases match WRF, and Serial", "[wsm5][files]") {
+TEST_CASE("the WSM5 cases match WRF and the other backends, cell by cell", "[wsm5][files]") {
   FOR_EACH_BACKEND();
   REQUIRE(reference_cases().size() == 24);
   std::istringstream words(GENERATE(from_range(reference_cases())));
@@ -121,8 +121,9 @@ TEST_CASE("the WSM5 cases match WRF, and Serial", "[wsm5][files]") {
     }
   };
   check_against(expected, 1);
-  if (backend == Backend::serial || built_backends().back() != Backend::serial) return;
-  check_against(io::netcdf::Reader(run_on(Backend::serial)), backend == Backend::cuda ? 1 : 0);
+  const Backend reference = built_backends().back();  // always a CPU's
+  if (backend != reference)
+    check_against(io::netcdf::Reader(run_on(reference)), backend == Backend::cuda ? 1 : 0);
 }
 
 }  // namespace skerry::testing

@@ -5,9 +5,12 @@
 
 #include <skerry/core/detail/sort_tuning.hpp>
 #include <skerry/core/launch.hpp>
+#include <skerry/core/require.hpp>
 
 #include <array>
 #include <cstdint>
+#include <limits>
+#include <type_traits>
 #include <utility>
 
 namespace skerry {
@@ -48,11 +51,11 @@ struct RadixPass {
   struct Count {};
   struct Scatter {};
 
-  const Key* keys;
-  const std::uint32_t* indices;  ///< null in the first pass, when they are 0, 1, 2, ...
-  Key* sorted_keys;
-  std::uint32_t* sorted_indices;
-  std::uint32_t* offsets;  ///< [digit][block]: counts, then their exclusive scan
+  Span<const Key> keys;
+  Span<const std::uint32_t> indices;  ///< not read in the first pass, when they are 0, 1, 2, ...
+  Span<Key> sorted_keys;
+  Span<std::uint32_t> sorted_indices;
+  Span<std::uint32_t> offsets;  ///< [digit][block]: counts, then their exclusive scan
   std::int64_t count;
   int low_bit;
 
@@ -103,7 +106,7 @@ struct RadixPass {
       const Key key = scratch.keys[i];
       const std::uint32_t to = scratch.shift_to_output[digit_of(key)] + place;
       sorted_keys[to] = key;
-      sorted_indices[to] = indices ? indices[first + i] : static_cast<std::uint32_t>(first + i);
+      sorted_indices[to] = low_bit > 0 ? indices[first + i] : static_cast<std::uint32_t>(first + i);
     }
   }
 
@@ -139,25 +142,42 @@ struct RadixPass {
   }
 };
 
-template <class Exec>
-static void scan_in_place(const Exec& exec, std::uint32_t* values, std::int64_t count) {
-  Kokkos::parallel_scan(
-      "skerry::sort::scan", range(exec, count),
-      KOKKOS_LAMBDA(std::int64_t i, std::uint32_t & sum, bool final) {
-        const std::uint32_t value = values[i];
-        if (final) values[i] = sum;
-        sum += value;
-      });
-}
+struct ExclusiveScan {
+  using value_type = std::uint32_t;
+  Span<std::uint32_t> values;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t i, std::uint32_t& sum, bool final) const {
+    const std::uint32_t value = values[i];
+    if (final) values[i] = sum;
+    sum += value;
+  }
+};
 
 }  // namespace detail
 
-/// Sorts fewer than 2^32 unsigned keys, and tells where each came from. Keeps its workspace.
+/// A stable sort of fewer than 2^32 unsigned keys, with the permutation that sorts them. The result
+/// is the same on every backend. The sorter is its own workspace, of two keys and two indices an
+/// element, and allocates only for more keys than before. Calls that share a sorter must be
+/// ordered: use one instance of `Exec`, or fence between them.
 template <class Exec, class Key>
 class KeySorter {
+  static_assert(std::is_unsigned_v<Key>, "skerry::KeySorter: the keys must be unsigned integers");
+
  public:
-  /// Room for `count` keys, for the caller to fill before sort().
+  static constexpr Key any_key = std::numeric_limits<Key>::max();
+
+  /// Sorts a copy of `keys`, a contiguous View in the memory of `exec` that is not this sorter's
+  /// own. No key may exceed `largest`; a smaller bound saves passes. Does not fence. Throws
+  /// InputError for 2^32 keys or more.
+  void sort(const Exec& exec, const Span<const Key>& keys, Key largest = any_key) {
+    new_keys(keys.size());
+    sort_from(exec, keys, largest);
+  }
+
+  /// Room for `count` keys, for a kernel to fill before sort(exec, largest). That spares the caller
+  /// an array. Earlier results are lost. Throws InputError for 2^32 keys or more.
   Vector<Key, Exec> new_keys(std::int64_t count) {
+    SKERRY_REQUIRE(count <= UINT32_MAX, "cannot sort " << count << " keys, only " << UINT32_MAX);
     count_ = count;
     for (int side = 0; side < 2; ++side) {
       reserve(keys_[side], "skerry::sort::keys", count);
@@ -166,8 +186,17 @@ class KeySorter {
     return keys();
   }
 
-  /// Orders the keys, none of which exceeds `largest`. Ties keep their order. Does not fence.
-  void sort(const Exec& exec, Key largest) {
+  /// Sorts the keys of new_keys(), none of which may exceed `largest`. Does not fence.
+  void sort(const Exec& exec, Key largest) { sort_from(exec, span(keys_[0], 0, count_), largest); }
+
+  /// After sort(), the keys in ascending order. Valid until the next sort() or new_keys().
+  Vector<Key, Exec> keys() const { return head(keys_[0], count_); }
+
+  /// After sort(), the index that each of keys() had before. Valid for as long as keys().
+  Vector<std::uint32_t, Exec> indices() const { return head(indices_[0], count_); }
+
+ private:
+  void sort_from(const Exec& exec, const Span<const Key>& unsorted, Key largest) {
     using Pass = detail::RadixPass<Exec, Key>;
     if (count_ == 0) return;
     const Region region("skerry::sort");
@@ -175,15 +204,19 @@ class KeySorter {
     reserve(offsets_, "skerry::sort::offsets", blocks * Pass::digits);
     int low_bit = 0;
     do {
-      const Pass pass{keys_[0].data(), low_bit == 0 ? nullptr : indices_[0].data(),
-                      keys_[1].data(), indices_[1].data(),
-                      offsets_.data(), count_,
+      const Pass pass{low_bit == 0 ? unsorted : Span<const Key>(span(keys_[0], 0, count_)),
+                      span(indices_[0], 0, count_),
+                      span(keys_[1], 0, count_),
+                      span(indices_[1], 0, count_),
+                      span(offsets_, 0, blocks * Pass::digits),
+                      count_,
                       low_bit};
       Kokkos::parallel_for("skerry::sort::count",
                            teams_with_scratch<typename Pass::Counters, typename Pass::Count>(
                                exec, blocks, Pass::threads),
                            pass);
-      detail::scan_in_place(exec, offsets_.data(), blocks * Pass::digits);
+      Kokkos::parallel_scan("skerry::sort::scan", range(exec, pass.offsets.size()),
+                            detail::ExclusiveScan{pass.offsets});
       Kokkos::parallel_for("skerry::sort::scatter",
                            teams_with_scratch<typename Pass::Scratch, typename Pass::Scatter>(
                                exec, blocks, Pass::threads),
@@ -195,16 +228,25 @@ class KeySorter {
     } while (largest != 0);
   }
 
-  Vector<Key, Exec> keys() const { return head(keys_[0], count_); }
-
-  /// After sort(): the place that each key had before.
-  Vector<std::uint32_t, Exec> indices() const { return head(indices_[0], count_); }
-
- private:
   std::int64_t count_ = 0;
   std::array<Vector<Key, Exec>, 2> keys_;
   std::array<Vector<std::uint32_t, Exec>, 2> indices_;
   Vector<std::uint32_t, Exec> offsets_;
 };
+
+/// The indices that sort `keys`, a contiguous View of unsigned integers, with ties in their order.
+/// No key may exceed `largest`. Fences. To sort repeatedly without allocating, keep a KeySorter.
+/// Throws InputError for 2^32 keys or more.
+template <class Exec, class View, class Key = typename View::non_const_value_type>
+Vector<std::uint32_t, Exec> argsort(
+    const Exec& exec, const View& keys,
+    typename View::non_const_value_type largest = KeySorter<Exec, Key>::any_key) {
+  static_assert(Kokkos::SpaceAccessibility<Exec, typename View::memory_space>::accessible,
+                "skerry::argsort: the keys must be accessible from the execution space");
+  KeySorter<Exec, Key> sorter;
+  sorter.sort(exec, span(keys), largest);
+  exec.fence();
+  return sorter.indices();
+}
 
 }  // namespace skerry

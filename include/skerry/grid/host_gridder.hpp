@@ -32,7 +32,7 @@ struct HostSamples {
 
 namespace detail {
 template <class Real>
-class Feeder;
+class StreamingGridder;
 }
 
 /// Gridder (gridder.hpp) on a backend chosen at run time. Samples reach a GPU in batches, so they
@@ -62,7 +62,7 @@ class HostGridder {
 
  private:
   Runtime runtime_;
-  std::unique_ptr<detail::Feeder<Real>> feeder_;
+  std::unique_ptr<detail::StreamingGridder<Real>> gridder_;
 };
 
 }  // namespace skerry::grid

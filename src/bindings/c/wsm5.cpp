@@ -75,7 +75,7 @@ class Service {
     require_valid(request);
     require_valid(tile);
     auto& idle = std::get<Runners<Real>>(idle_);
-    if (idle.empty()) idle.push_back(make_runner<Real>(chosen));
+    if (idle.empty()) idle.push_back(make_for<Runner<Real>>(chosen));
     auto runner = std::move(idle.back());
     idle.pop_back();
     const bool owns_host_threads = runtime_ && std::this_thread::get_id() == starter_ &&

@@ -2,7 +2,6 @@
 
 #include "run/session.hpp"
 #include "stream/benchmark.hpp"
-#include "stream/transfers.hpp"
 
 #include <skerry/workflows/bandwidth.hpp>
 

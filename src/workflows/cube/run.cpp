@@ -1,6 +1,6 @@
 #include "core/host_threads.hpp"
 #include "core/text.hpp"
-#include "grid/feeder.hpp"
+#include "grid/streaming_gridder.hpp"
 #include "workflows/cube/output.hpp"
 
 #include <skerry/core/arithmetic.hpp>
@@ -67,7 +67,7 @@ class Job {
         session_.end_phase("grid (not hidden by reading)");
         if (ranks_.sum(std::int64_t{has_met_blanks_}) > 0) return std::nullopt;
         for (int owner = 0; owner < working; ++owner) collect(owner, plan_.passes[first + owner]);
-        feeder_.reset();
+        gridder_.reset();
       }
     }
     return finish();
@@ -80,9 +80,9 @@ class Job {
 
   void grid_pass(const Pass& pass, Progress& progress) {
     const io::sky::Observation& observation = setup_.observation;
-    feeder_ = grid::detail::make_feeder<Real>(session_.backend(),
-                                              setup_.targets(pass.first_target, pass.targets),
-                                              *setup_.kernel, planes() * pass.channels);
+    gridder_ = make_for<grid::detail::StreamingGridder<Real>>(
+        session_.backend(), setup_.targets(pass.first_target, pass.targets), *setup_.kernel,
+        planes() * pass.channels);
     session_.end_phase("plan");
     const auto fill = [&](std::int64_t first, std::int64_t count,
                           const grid::detail::Batch<Real>& to) {
@@ -104,7 +104,7 @@ class Job {
       session_.end_phase("read");
       return blanks ? grid::detail::Blanks::some : grid::detail::Blanks::none;
     };
-    feeder_->stream({observation.rows(), plan_.batch_rows, weighting_of(observation), fill});
+    gridder_->stream({observation.rows(), plan_.batch_rows, weighting_of(observation), fill});
   }
 
   void collect(int owner, const Pass& pass) {
@@ -139,13 +139,13 @@ class Job {
     const std::int64_t count = block.targets * block.channels;
     const bool has_sums = setup_.observation.gives_sums();
     if (has_sums && quantity == Quantity::weight) {
-      return feeder_->read(Quantity::sum, pass.channels + first, block.channels, slab_.data());
+      return gridder_->read(Quantity::sum, pass.channels + first, block.channels, slab_.data());
     }
-    feeder_->read(has_sums ? Quantity::sum : quantity, first, block.channels, slab_.data());
+    gridder_->read(has_sums ? Quantity::sum : quantity, first, block.channels, slab_.data());
     if (quantity == Quantity::weight || (!has_sums && setup_.scale == 1)) return;
     if (has_sums) {
       divisors_.resize(slab_.size());
-      feeder_->read(Quantity::sum, pass.channels + first, block.channels, divisors_.data());
+      gridder_->read(Quantity::sum, pass.channels + first, block.channels, divisors_.data());
     }
     const auto scale = static_cast<Real>(setup_.scale);
     for_each_block(count, 1 << 17, [&](std::int64_t begin, std::int64_t end) {
@@ -191,7 +191,7 @@ class Job {
   const CubeSetup& setup_;
   PassPlan plan_{};
   std::optional<CubeOutput> output_;  ///< on rank 0
-  std::unique_ptr<grid::detail::Feeder<Real>> feeder_;
+  std::unique_ptr<grid::detail::StreamingGridder<Real>> gridder_;
   std::vector<Real> slab_, divisors_;
   bool has_met_blanks_ = false;
   io::sky::Skipped skipped_;

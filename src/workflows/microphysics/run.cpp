@@ -36,7 +36,7 @@ class Job {
         std::clamp<std::int64_t>(cells_a_block / (input_.nx() * input_.nz()), 1, share);
     ranks_.together([&] {
       if (session_.is_root()) output_.emplace(options_, input_, dt_, session_.origin());
-      runner_ = detail::make_runner<Real>(session_.backend());
+      runner_ = make_for<detail::Runner<Real>>(session_.backend());
       buffer_.reset(new Real[shape(rows).packed_size()]);  // make_unique would clear it first
     });
     {

@@ -1,11 +1,11 @@
 #include "bindings/python/native/borrowed_array.hpp"
 #include "bindings/python/native/objects.hpp"
-#include "grid/feeder.hpp"
+#include "grid/streaming_gridder.hpp"
 
 namespace skerry::python {
 namespace {
 
-using grid::detail::Feeder;
+using grid::detail::StreamingGridder;
 
 grid::Kernel kernel_of(const std::string& name, const std::vector<double>& parameters,
                        double support) {
@@ -25,15 +25,16 @@ Handle Grid<Real>::make(Backend backend, const Doubles& lon, const Doubles& lat,
                         const std::vector<double>& parameters, double support) {
   grid::Targets targets{
       {lon.data, lon.data + lon.size()}, {lat.data, lat.data + lat.size()}, row_length};
-  return keep({backend, std::shared_ptr<Feeder<Real>>(grid::detail::make_feeder<Real>(
-                            backend, std::move(targets), kernel_of(kernel, parameters, support),
-                            channels))});
+  return keep(
+      {backend,
+       std::shared_ptr<StreamingGridder<Real>>(make_for<grid::detail::StreamingGridder<Real>>(
+           backend, std::move(targets), kernel_of(kernel, parameters, support), channels))});
 }
 
 template <class Real>
 void Grid<Real>::set_kernel(Handle handle, const std::string& kernel,
                             const std::vector<double>& parameters, double support) {
-  object_of(handle).as<Feeder<Real>>().set_kernel(kernel_of(kernel, parameters, support));
+  object_of(handle).as<StreamingGridder<Real>>().set_kernel(kernel_of(kernel, parameters, support));
 }
 
 template <class Real>
@@ -46,23 +47,23 @@ void Grid<Real>::add(Handle handle, const Doubles& lon, const Doubles& lat,
                                                                    : grid::Weighting::by_channel;
   const grid::HostSamples<Real> samples{lon.size(),  lon.data,     lat.data,
                                         values.data, weights.data, weighting};
-  auto& feeder = object.as<Feeder<Real>>();
-  values.gpu < 0 ? feeder.add(samples) : feeder.add_resident(samples);
+  auto& gridder = object.as<StreamingGridder<Real>>();
+  values.gpu < 0 ? gridder.add(samples) : gridder.add_resident(samples);
 }
 
 template <class Real>
 void Grid<Real>::read(Handle handle, int quantity, const Array<Real>& planes) {
   const Object& object = object_of(handle);
   require_reachable(object.backend, planes.gpu);
-  auto& feeder = object.as<Feeder<Real>>();
+  auto& gridder = object.as<StreamingGridder<Real>>();
   const auto which = static_cast<grid::Quantity>(quantity);
-  planes.gpu < 0 ? feeder.read(which, 0, feeder.channels(), planes.data)
-                 : feeder.read_resident(which, 0, feeder.channels(), planes.data);
+  planes.gpu < 0 ? gridder.read(which, 0, gridder.channels(), planes.data)
+                 : gridder.read_resident(which, 0, gridder.channels(), planes.data);
 }
 
 template <class Real>
 void Grid<Real>::clear(Handle handle) {
-  object_of(handle).as<Feeder<Real>>().clear();
+  object_of(handle).as<StreamingGridder<Real>>().clear();
 }
 
 template struct Grid<float>;

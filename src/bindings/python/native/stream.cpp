@@ -14,7 +14,7 @@ double triad(Backend backend, const Array<Real>& a, const Array<const Real>& b,
     const Stopwatch watch;
     Kokkos::parallel_for("skerry::stream::triad", range(exec, a.size()),
                          stream::Elementwise<Real, stream::Kernel::triad>{
-                             out.data(), x.data(), y.data(), static_cast<Real>(scalar)});
+                             out.vector(), x.vector(), y.vector(), static_cast<Real>(scalar)});
     exec.fence();
     const double seconds = watch.seconds();
     out.copy_back(exec);

@@ -29,7 +29,7 @@ detail::Runner<Real>& runner_for(Backend backend) {
   static auto* const runners = new std::map<Backend, std::unique_ptr<detail::Runner<Real>>>;
   if (runners->empty()) before_kokkos_stops([] { runners->clear(); });
   auto& runner = (*runners)[backend];
-  if (!runner) runner = detail::make_runner<Real>(backend);
+  if (!runner) runner = make_for<detail::Runner<Real>>(backend);
   return *runner;
 }
 

@@ -1,20 +1,22 @@
 #pragma once
 
 // One species falling through one column: the forward semi-Lagrangian remap of Juang & Hong (2010).
-// Layers move with their interfaces, and are then mapped back to the grid. Levels count from 0 at
-// the ground. Only those up to the first empty one above the species take part.
+// Layers move with their interfaces to arrival cells, which are mapped back to the grid. Levels
+// count from 0 at the ground. Only those up to the first empty one above the species take part.
 
 #include "wsm5/properties.hpp"
+
+#include <skerry/core/launch.hpp>
 
 namespace skerry::wsm5::detail {
 
 /// A column of an array.
 template <class Real>
 struct Levels {
-  Real* first;
+  Span<Real> values;  ///< from the lowest level to the highest
   std::int64_t stride;
 
-  KOKKOS_FORCEINLINE_FUNCTION Real& operator[](int k) const { return first[k * stride]; }
+  KOKKOS_FORCEINLINE_FUNCTION Real& operator[](int k) const { return values[k * stride]; }
 };
 
 template <class Real>
@@ -53,27 +55,28 @@ struct FallingColumn {
     }
     height[count] = z;
     if (refine) {
-      move(count, bottom, [&](int k, Real old_speed, Real /*base*/, Real /*depth*/, Real stretch) {
-        value[k] = (old_speed + speed_or_zero(k, amount[k] * stretch)) / 2;
-      });
+      advect(count, bottom,
+             [&](int k, Real old_speed, Real /*base*/, Real /*depth*/, Real stretch) {
+               value[k] = (old_speed + speed_or_zero(k, amount[k] * stretch)) / 2;
+             });
     }
-    Real landed = 0;
+    Real fallout = 0;
     const Real highest = z - value[count - 1] * dt;
-    move(count, 0, [&](int k, Real /*speed*/, Real base, Real depth, Real stretch) {
-      const Real mass = density[k] * positive(amount[k]) * stretch;
-      landed += mass * min(positive(-base), depth);  // as in WRF, without the layer's slope
+    advect(count, 0, [&](int k, Real /*speed*/, Real base, Real depth, Real stretch) {
+      const Real mass = density[k] * positive_part(amount[k]) * stretch;
+      fallout += mass * min(positive_part(-base), depth);  // as in WRF, without the layer's slope
       height[k] = base;
       value[k] = mass;
     });
     height[count] = highest;
     remap(count, top);
-    return landed;
+    return fallout;
   }
 
   /// From the top down to `last`, calls visit(k, speed, base, depth, old depth / depth) for each
-  /// moved layer. It has read value[k] and height[k] by then.
+  /// arrival cell, after reading value[k] and height[k].
   template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void move(int count, int last, const Visit& visit) const {
+  KOKKOS_FORCEINLINE_FUNCTION void advect(int count, int last, const Visit& visit) const {
     Real above = 0;
     Real own = value[count - 1];
     Real below = value[count - 2];
@@ -99,37 +102,38 @@ struct FallingColumn {
     }
   }
 
-  /// A moved layer, whose density runs from mean - tilt at its base to mean + tilt at its top.
-  struct Moved {
+  /// An arrival cell, whose piecewise-linear density runs from mean - slope at its base to
+  /// mean + slope at its top.
+  struct ArrivalCell {
     int k;
-    Real base, depth, mean, tilt;
+    Real base, depth, mean, slope;
 
     KOKKOS_FORCEINLINE_FUNCTION Real fraction(Real z) const { return (z - base) / depth; }
     /// The mass below `x`, from 0 to 1, over the depth.
     KOKKOS_FORCEINLINE_FUNCTION Real integral(Real x) const {
-      return (tilt * x + (mean - tilt)) * x;
+      return (slope * x + (mean - slope)) * x;
     }
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION Moved moved(int k, int count) const {
+  KOKKOS_FORCEINLINE_FUNCTION ArrivalCell arrival_cell(int k, int count) const {
     const Real base = height[k];
     const Real roof = height[k + 1];
-    Moved layer{k, base, roof - base, value[k], 0};
+    ArrivalCell layer{k, base, roof - base, value[k], 0};
     if (k == 0 || k + 1 == count || layer.mean == 0) return layer;
     const Real up = (value[k + 1] - layer.mean) / (height[k + 2] - base);
     const Real down = (layer.mean - value[k - 1]) / (roof - height[k - 1]);
-    const Real tilt = layer.depth * (up + down) / 2;
-    if (up * down > 0 && math::fabs(tilt) <= layer.mean) layer.tilt = tilt;
+    const Real slope = layer.depth * (up + down) / 2;
+    if (up * down > 0 && math::fabs(slope) <= layer.mean) layer.slope = slope;
     return layer;
   }
 
-  /// Sets amount[0] to amount[top] to the means of the moved layers.
+  /// Sets amount[0] to amount[top] to the means of the arrival cells.
   KOKKOS_FORCEINLINE_FUNCTION void remap(int count, int top) const {
     // As in WRF, a grid layer that reaches above the base of the column's highest layer is emptied.
     const Real ceiling = count == levels ? height[count - 1] : height[count];
     int next = 0;
     while (next + 1 < count && height[next + 1] < 0) ++next;
-    Moved low = moved(next, count);
+    ArrivalCell low = arrival_cell(next, count);
     Real from = low.fraction(0);
     Real z = 0;
     for (int k = 0; k <= top; ++k) {
@@ -149,14 +153,14 @@ struct FallingColumn {
       Real mean = 0;
       if (next == low.k) {
         const Real to = low.fraction(z);
-        mean = low.tilt * (from + to) + (low.mean - low.tilt);
+        mean = low.slope * (from + to) + (low.mean - low.slope);
         from = to;
       } else {
-        low = moved(next, count);
+        low = arrival_cell(next, count);
         from = low.fraction(z);
         mean = (mass + low.depth * low.integral(from)) / (depth + low.depth * from);
       }
-      amount[k] = positive(mean / density[k]);
+      amount[k] = positive_part(mean / density[k]);
     }
   }
 };

@@ -1,20 +1,18 @@
 #pragma once
 
-// Gridding one channel, which is limited by arithmetic. A thread takes a sample and weighs it for
+// Gridding one channel, which is limited by arithmetic. A thread takes a sample and evaluates K for
 // all targets of a tile, with the sums in registers. A tile's candidates are cut into parts for
 // several teams, so that a few crowded tiles still fill the device, and the parts are then added
 // in a fixed order.
 
 #include "core/tuning/grid.hpp"
-#include "grid/sums.hpp"
+#include "grid/accumulators.hpp"
 #include "grid/tile.hpp"
-
-#include <skerry/core/sort.hpp>
 
 namespace skerry::grid::detail {
 
 template <class Exec, class Real, class Profile>
-struct WeighParts {
+struct ConvolveMap {
   using Shape = tuning::GridMap<Exec, Real>;
   static constexpr int size = Shape::tile_width * Shape::tile_height;
   static constexpr int threads = Shape::threads;
@@ -26,13 +24,13 @@ struct WeighParts {
     Real by_thread[threads][2 * size + 1];  // the odd length avoids bank conflicts
   };
 
-  Binned binned;
+  SortedSamples sorted;
   Profile profile;
-  const Term<Real>* terms;
-  const std::uint32_t* first_part;  ///< for each tile of this launch, and one more
+  Span<const Term<Real>> terms;
+  Span<const std::uint32_t> first_part;  ///< for each tile of this launch, and one more
   std::int64_t first_tile;
   int tile_count;
-  double* totals;  ///< [part][sums, then weights]
+  Span<double> totals;  ///< [part][sums, then weights]
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team<Exec>& team) const {
     auto& scratch = team_scratch<Scratch>(team);
@@ -41,18 +39,18 @@ struct WeighParts {
     const int local =
         partition_point(0, tile_count, [&](int k) { return first_part[k + 1] <= item; });
     const std::int64_t tile = first_tile + local;
-    const std::int64_t candidates = binned.candidates(tile);
+    const std::int64_t candidates = sorted.candidates(tile);
     const std::int64_t part = item - first_part[local];
     const std::int64_t parts = first_part[local + 1] - first_part[local];
     const auto last = static_cast<int>(candidates * (part + 1) / parts);
 
     for (int k = thread; k < 2 * size; k += threads) scratch.total[k] = 0;
-    scratch.frame.load(team, binned, tile);
-    Cursor cursor(binned, tile);
+    scratch.frame.load(team, sorted, tile);
+    CandidateIterator iterator(sorted, tile);
     constexpr int step = Shape::run * threads;
     for (auto first = static_cast<int>(candidates * part / parts); first < last; first += step) {
-      weigh_run(scratch.frame, cursor, first + thread, min(first + step, last),
-                scratch.by_thread[thread]);
+      sum_run(scratch.frame, iterator, first + thread, min(first + step, last),
+              scratch.by_thread[thread]);
       team.team_barrier();
       for (int k = thread; k < 2 * size; k += threads) {
         double total = scratch.total[k];
@@ -66,18 +64,19 @@ struct WeighParts {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void weigh_run(const Frame& frame, Cursor& cursor, int first,
-                                             int last, Real* result) const {
+  KOKKOS_FORCEINLINE_FUNCTION void sum_run(const Frame& frame, CandidateIterator& iterator,
+                                           int first, int last,
+                                           Real (&result)[2 * size + 1]) const {
     const Profile kernel = profile;
     Real sum[size] = {};
     Real weight[size] = {};
     for (int candidate = first; candidate < last; candidate += threads) {
-      const int sample = cursor.place(candidate);
-      const auto place = frame.locate(binned, sample);
+      const int sample = iterator.index(sorted, candidate);
+      const auto position = frame.locate(sorted, sample);
       const Term<Real> term = terms[sample];
       SKERRY_VECTORISE
       for (int t = 0; t < size; ++t) {
-        const auto k = static_cast<Real>(frame.weigh(kernel, t, place));
+        const auto k = static_cast<Real>(frame.evaluate(kernel, t, position));
         sum[t] += k * term.sum;
         weight[t] += k * term.weight;
       }
@@ -92,10 +91,10 @@ struct WeighParts {
 
 /// Members are public because nvcc allows no device lambda in a private one.
 template <class Exec, class Real>
-struct MapPath {
+struct MapConvolver {
   using Shape = tuning::GridMap<Exec, Real>;
   static constexpr int size = Shape::tile_width * Shape::tile_height;
-  // Together these bound `totals` at 134 MB.
+  // Together these two bound `totals` at 134 MB.
   static constexpr int max_parts = 64;
   static constexpr std::int64_t tiles_per_launch = 8192;
 
@@ -105,52 +104,54 @@ struct MapPath {
 
   /// Adds every channel of `rows`. Fences on the way but not at the end.
   template <class Profile>
-  void add(const Exec& exec, const Binned& binned, std::int64_t tile_count, const Profile& profile,
-           const Rows<Real>& rows, const SumTable<Real>& sums, const SumTable<Real>& weights) {
-    using Weigh = WeighParts<Exec, Real, Profile>;
+  void add(const Exec& exec, const SortedSamples& sorted, std::int64_t tile_count,
+           const Profile& profile, const SampleBatch<Real>& rows, const Accumulator<Real>& sums,
+           const Accumulator<Real>& weights) {
+    using Convolve = ConvolveMap<Exec, Real, Profile>;
     reserve(terms, "skerry::grid::terms", rows.count);
     reserve(first_part, "skerry::grid::first_part", tiles_per_launch + 1);
     for (std::int64_t channel = 0; channel < sums.columns; ++channel) {
-      gather_terms(exec, binned, rows, channel);
+      gather_terms(exec, sorted, rows, channel);
       for (std::int64_t first_tile = 0; first_tile < tile_count; first_tile += tiles_per_launch) {
         const auto tiles = static_cast<int>(min(tiles_per_launch, tile_count - first_tile));
-        const std::int64_t parts = cut_into_parts(exec, binned, first_tile, tiles);
+        const std::int64_t parts = cut_into_parts(exec, sorted, first_tile, tiles);
         if (parts == 0) continue;
         reserve(totals, "skerry::grid::totals", parts * 2 * size);
         Kokkos::parallel_for(
-            "skerry::grid::weigh_parts",
-            teams_with_scratch<typename Weigh::Scratch, Kokkos::Schedule<Kokkos::Dynamic>,
+            "skerry::grid::convolve_map",
+            teams_with_scratch<typename Convolve::Scratch, Kokkos::Schedule<Kokkos::Dynamic>,
                                Kokkos::LaunchBounds<Shape::threads, Shape::teams_per_sm>>(
                 exec, parts, Shape::threads),
-            Weigh{binned, profile, terms.data(), first_part.data(), first_tile, tiles,
-                  totals.data()});
-        add_parts(exec, binned.tile_targets + first_tile * size, tiles, channel, sums, weights);
+            Convolve{sorted, profile, span(terms, 0, rows.count), span(first_part, 0, tiles + 1),
+                     first_tile, tiles, span(totals, 0, parts * 2 * size)});
+        add_parts(exec, tail(sorted.tile_targets, first_tile * size), tiles, channel, sums,
+                  weights);
       }
     }
   }
 
-  void gather_terms(const Exec& exec, const Binned& binned, const Rows<Real>& rows,
+  void gather_terms(const Exec& exec, const SortedSamples& sorted, const SampleBatch<Real>& rows,
                     std::int64_t channel) const {
-    Term<Real>* sorted = terms.data();
-    const std::uint32_t* row_of = binned.rows;
+    const auto gathered = span(terms);
+    const auto row_of = sorted.rows;
     Kokkos::parallel_for(
         "skerry::grid::gather_terms", range(exec, rows.count), KOKKOS_LAMBDA(std::int64_t i) {
           const std::int64_t row = row_of[i];
-          sorted[i] = Term<Real>::of(rows.values[row * rows.value_stride + channel],
-                                     rows.row_weight(row) * rows.channel_weight(row, channel));
+          gathered[i] = Term<Real>::of(rows.values[row * rows.value_stride + channel],
+                                       rows.row_weight(row) * rows.channel_weight(row, channel));
         });
   }
 
   /// Fills `first_part` and returns the number of parts. Fences.
-  std::int64_t cut_into_parts(const Exec& exec, const Binned& binned, std::int64_t first_tile,
-                              int tiles) const {
-    std::uint32_t* first = first_part.data();
+  std::int64_t cut_into_parts(const Exec& exec, const SortedSamples& sorted,
+                              std::int64_t first_tile, int tiles) const {
+    const auto first = span(first_part);
     Kokkos::parallel_scan(
         "skerry::grid::cut_into_parts", range(exec, tiles + 1),
         KOKKOS_LAMBDA(std::int64_t k, std::uint32_t & before, bool final) {
           if (final) first[k] = before;
           if (k == tiles) return;
-          const std::int64_t wanted = ceil_div(binned.candidates(first_tile + k), Shape::part);
+          const std::int64_t wanted = ceil_div(sorted.candidates(first_tile + k), Shape::part);
           before += static_cast<std::uint32_t>(min<std::int64_t>(wanted, max_parts));
         });
     // Not the scan's own total, which Kokkos 3.4 fetches without waiting for the instance.
@@ -160,10 +161,11 @@ struct MapPath {
     return parts;
   }
 
-  void add_parts(const Exec& exec, const std::int32_t* targets, int tiles, std::int64_t channel,
-                 const SumTable<Real>& sums, const SumTable<Real>& weights) const {
-    const std::uint32_t* first = first_part.data();
-    const double* by_part = totals.data();
+  void add_parts(const Exec& exec, const Span<const std::int32_t>& targets, int tiles,
+                 std::int64_t channel, const Accumulator<Real>& sums,
+                 const Accumulator<Real>& weights) const {
+    const auto first = span(first_part);
+    const auto by_part = span(totals);
     Kokkos::parallel_for(
         "skerry::grid::add_parts", range(exec, std::int64_t{tiles} * size),
         KOKKOS_LAMBDA(std::int64_t i) {

@@ -2,6 +2,8 @@
 
 // The engine as code without Kokkos sees it: HostGridder, and the command, which streams files.
 
+#include "core/facade.hpp"
+
 #include <skerry/grid/host_gridder.hpp>
 
 #include <cstdint>
@@ -54,9 +56,14 @@ std::int64_t row_bytes(Weighting weighting, std::int64_t channels) {
 }
 
 template <class Real>
-class Feeder {
+class StreamingGridder {
  public:
-  virtual ~Feeder() = default;
+  /// For make_for.
+  template <class Exec>
+  static std::unique_ptr<StreamingGridder> make_on(Targets targets, const Kernel& kernel,
+                                                   std::int64_t channels);
+
+  virtual ~StreamingGridder() = default;
 
   virtual std::int64_t channels() const = 0;
   virtual void set_kernel(const Kernel& kernel) = 0;
@@ -71,19 +78,10 @@ class Feeder {
   virtual void read(Quantity quantity, std::int64_t first_channel, std::int64_t count,
                     Real* planes) = 0;
 
-  // The same for arrays that are in the backend's own memory.
+  // add() and read() for arrays that are in the backend's own memory.
   virtual std::int64_t add_resident(const HostSamples<Real>& samples) = 0;
   virtual void read_resident(Quantity quantity, std::int64_t first_channel, std::int64_t count,
                              Real* planes) = 0;
 };
-
-/// Defined for each enabled execution space.
-template <class Exec, class Real>
-std::unique_ptr<Feeder<Real>> make_feeder_on(Targets targets, const Kernel& kernel,
-                                             std::int64_t channels);
-
-template <class Real>
-std::unique_ptr<Feeder<Real>> make_feeder(Backend backend, Targets targets, const Kernel& kernel,
-                                          std::int64_t channels);
 
 }  // namespace skerry::grid::detail

@@ -42,7 +42,7 @@ struct Result {
 
 /// Random values and weights at given places, with targets and a kernel.
 template <class Real>
-struct Scene {
+struct Problem {
   grid::Kernel kernel;
   grid::Targets targets;
   grid::Targets places;
@@ -52,8 +52,8 @@ struct Scene {
   std::vector<Real> values;
   std::vector<Real> weights;
 
-  Scene(grid::Kernel kernel, grid::Targets targets, grid::Targets places, std::int64_t channels = 1,
-        grid::Weighting weighting = grid::Weighting::none)
+  Problem(grid::Kernel kernel, grid::Targets targets, grid::Targets places,
+          std::int64_t channels = 1, grid::Weighting weighting = grid::Weighting::none)
       : kernel(std::move(kernel)),
         targets(std::move(targets)),
         places(std::move(places)),

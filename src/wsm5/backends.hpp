@@ -1,25 +1,52 @@
 #pragma once
 
+// The Runner for a CPU, and that for a GPU.
+
 #include "core/gpu_memory.hpp"
 #include "core/host_threads.hpp"
 #include "wsm5/advance.hpp"
 #include "wsm5/runner.hpp"
 
-#include <array>
+#include <skerry/core/require.hpp>
+#include <skerry/core/transfer.hpp>
+
 #include <cstring>
 #include <mutex>
 
 namespace skerry::wsm5::detail {
 
+/// Works in place on a CPU, and needs no running Kokkos unless it owns the host's threads.
+template <class Exec, class Real>
+class HostRunner : public Runner<Real> {
+ public:
+  void run(const Tile<Real>& tile, const Request& request, bool owns_host_threads) override {
+    SKERRY_REQUIRE(memory_kind(tile.data[th]) != MemoryKind::device,
+                   "the arrays are on the GPU, but the backend is the CPU's");
+    if (const std::int64_t size = scratch_size<CallingThread>(tile); size > capacity_) {
+      scratch_.reset(new Real[size]);  // make_unique would touch all of it, on this thread
+      capacity_ = size;
+    }
+    const auto scratch = span_at(scratch_.get(), capacity_);
+    if (!owns_host_threads) return advance(CallingThread(), tile, request, scratch);
+    const Exec exec;
+    advance(exec, tile, request, scratch);
+    exec.fence();
+  }
+
+ private:
+  std::unique_ptr<Real[]> scratch_;
+  std::int64_t capacity_ = 0;
+};
+
 /// Copies between the GPU's packed tile and arrays that it can reach, each with its own strides.
 /// Most of the state does not change in a step, and only what did goes back over the bus.
 template <class Real>
-struct Exchange {
+struct PackSlab {
   static constexpr int state_arrays = qs + 1;
 
-  Tile<Real> packed;
-  Real* before;                ///< the state as it came in, [array][cell]
-  Real* outside[array_count];  ///< null for those not to copy
+  TileViews<Real> packed;
+  Span<Real> before;                ///< the state as it came in, [array][cell]
+  Span<Real> outside[array_count];  ///< empty for those not to copy
   Strides strides[array_count];
   bool inward;
 
@@ -29,11 +56,13 @@ struct Exchange {
     const std::uint32_t j = line / static_cast<std::uint32_t>(packed.nz);
     const std::int64_t i = cell - std::int64_t{line} * nx;
     const std::int64_t k = line - j * packed.nz;
-    const auto is_copied = [&](int array) { return outside[array] && !(is_plane(array) && k > 0); };
-    const auto far = [&](int array) -> Real& {
+    const auto is_copied = [&](int array) {
+      return outside[array].data() && !(is_plane(array) && k > 0);
+    };
+    const auto external = [&](int array) -> Real& {
       return outside[array][i * strides[array].i + k * strides[array].k + j * strides[array].j];
     };
-    const auto near = [&](int array) -> Real& {
+    const auto internal = [&](int array) -> Real& {
       return packed.data[array][is_plane(array) ? j * packed.nx + i : cell];
     };
     const auto old = [&](int array) -> Real& {
@@ -43,16 +72,16 @@ struct Exchange {
     Real value[array_count];  // all loads go first, to keep the bus full
     SKERRY_UNROLL
     for (int array = 0; array < array_count; ++array) {
-      if (is_copied(array)) value[array] = inward ? far(array) : near(array);
+      if (is_copied(array)) value[array] = inward ? external(array) : internal(array);
     }
     SKERRY_UNROLL
     for (int array = 0; array < array_count; ++array) {
       if (!is_copied(array)) continue;
       if (inward) {
-        near(array) = value[array];
+        internal(array) = value[array];
         if (array < state_arrays) old(array) = value[array];
       } else if (array >= state_arrays || value[array] != old(array)) {
-        far(array) = value[array];
+        external(array) = value[array];
       }
     }
   }
@@ -78,19 +107,17 @@ class GpuRunner : public Runner<Real> {
     if (!all_on_gpu) return run_in_slabs(tile, request, any_staged, owns_host_threads);
     const std::lock_guard<std::mutex> lock(gpu_mutex());
     reserve(scratch_, "skerry::wsm5::scratch", scratch_size<Exec>(tile));
-    advance(Exec(), tile, request, scratch_.data());
+    advance(Exec(), tile, request, span(scratch_));
     Exec().fence();
   }
 
  private:
   using Shape = tuning::Wsm5<true>;
 
-  /// The more distant of its two ends.
+  /// Of an array's two ends, the one that is farther from the GPU.
   static MemoryKind kind_of(const Tile<Real>& tile, int array) {
-    const Strides& step = tile.strides(array);
-    const Real* last =
-        tile.data[array] + (tile.nx - 1) * step.i + (tile.nz - 1) * step.k + (tile.ny - 1) * step.j;
-    return std::min(memory_kind(tile.data[array]), memory_kind(last));
+    const Real* first = tile.data[array];
+    return std::min(memory_kind(first), memory_kind(first + tile.last_offset(array)));
   }
 
   void run_in_slabs(const Tile<Real>& tile, const Request& request, bool any_staged,
@@ -100,43 +127,48 @@ class GpuRunner : public Runner<Real> {
     const auto slab = [&](std::int64_t n) {
       return tile.rows(n * rows, std::min(rows, tile.ny - n * rows));
     };
-    const auto buffer = [&](std::int64_t n) { return slab(n).packed(host_[n % 2].data()); };
+    const auto buffer = [&](std::int64_t n) { return slab(n).packed(staging_.host(n).data()); };
     {
       const std::lock_guard<std::mutex> lock(gpu_mutex());
       reserve(scratch_, "skerry::wsm5::scratch", scratch_size<Exec>(slab(0)));
-      reserve(device_, "skerry::wsm5::slab", slab(0).packed_size());
-      reserve(before_, "skerry::wsm5::before", Exchange<Real>::state_arrays * slab(0).padded(th));
-      for (int slot = 0; slot < std::min<std::int64_t>(slabs, 2) && any_staged; ++slot) {
-        reserve(host_[slot], "skerry::wsm5::host_slab", slab(0).packed_size());
-      }
+      const std::int64_t size = slab(0).packed_size();
+      staging_.reserve("skerry::wsm5::slab", size, any_staged ? size : 0, slabs);
+      reserve(before_, "skerry::wsm5::before", PackSlab<Real>::state_arrays * slab(0).padded(th));
     }
-    for (std::int64_t n = 0; n <= slabs; ++n) {
-      if (n < slabs && any_staged) copy_on_host(slab(n), buffer(n), true, in_parallel);
-      {
-        const std::lock_guard<std::mutex> lock(gpu_mutex());
-        const Exec exec;
-        if (n > 0) exec.fence();
-        if (n < slabs) enqueue(exec, slab(n), any_staged ? buffer(n) : slab(n), request);
-      }
-      if (n > 0 && any_staged) copy_on_host(slab(n - 1), buffer(n - 1), false, in_parallel);
-    }
+    pipeline(
+        slabs,
+        [&](std::int64_t n) {
+          if (any_staged) copy_on_host(slab(n), buffer(n), true, in_parallel);
+        },
+        [] {
+          const std::lock_guard<std::mutex> lock(gpu_mutex());
+          Exec().fence();
+        },
+        [&](std::int64_t n) {
+          const std::lock_guard<std::mutex> lock(gpu_mutex());
+          enqueue(Exec(), slab(n), any_staged ? buffer(n) : slab(n), request);
+        },
+        [&](std::int64_t n) {
+          if (any_staged) copy_on_host(slab(n), buffer(n), false, in_parallel);
+        });
   }
 
   void enqueue(const Exec& exec, const Tile<Real>& slab, const Tile<Real>& buffer,
                const Request& request) {
-    const Tile<Real> packed = slab.packed(device_.data());
-    const auto exchange = [&](const char* label, bool inward) {
-      Exchange<Real> kernel{packed, before_.data(), {}, {}, inward};
+    const Tile<Real> packed = slab.packed(staging_.device(0).data());
+    const auto copy = [&](const char* label, bool inward) {
+      PackSlab<Real> kernel{TileViews<Real>(packed), span(before_), {}, {}, inward};
       for (int array = 0; array < array_count; ++array) {
         const Tile<Real>& source = staged_[array] ? buffer : slab;
-        if (inward ? is_read(array) : is_written(array)) kernel.outside[array] = source.data[array];
+        if (inward ? is_read(array) : is_written(array))
+          kernel.outside[array] = TileViews<Real>::span_of(source, array);
         kernel.strides[array] = source.strides(array);
       }
       Kokkos::parallel_for(label, range(exec, slab.nx * slab.nz * slab.ny), kernel);
     };
-    exchange("skerry::wsm5::fetch", true);
-    advance(exec, packed, request, scratch_.data());
-    exchange("skerry::wsm5::deliver", false);
+    copy("skerry::wsm5::pack", true);
+    advance(exec, packed, request, span(scratch_));
+    copy("skerry::wsm5::unpack", false);
   }
 
   /// The callers' arrays have i contiguous.
@@ -162,9 +194,8 @@ class GpuRunner : public Runner<Real> {
 
   bool staged_[array_count] = {};
   Vector<Real, Exec> scratch_;
-  Vector<Real, Exec> device_;
   Vector<Real, Exec> before_;
-  std::array<Kokkos::View<Real*, HostVisibleSpace<Exec>>, 2> host_;
+  StagingBuffer<Real, Exec> staging_;  ///< kernels, not copies, move data between its buffers
 };
 
 }  // namespace skerry::wsm5::detail

@@ -1,11 +1,12 @@
 #pragma once
 
-// Gridding spectra, which is limited by memory. K does not depend on the channel, so a team weighs
-// a run of a tile's candidates once, drops those that reach no target, and multiplies that small
-// matrix with the spectra. They are read in place, with channels along the threads.
+// Gridding spectra, which is limited by memory. K does not depend on the channel, so a team
+// evaluates it once for a run of a tile's candidates, drops those that reach no target, and
+// multiplies that small matrix with the spectra. They are read in place, with channels along the
+// threads.
 
 #include "core/tuning/grid.hpp"
-#include "grid/sums.hpp"
+#include "grid/accumulators.hpp"
 #include "grid/tile.hpp"
 
 #include <skerry/core/lanes.hpp>
@@ -13,7 +14,7 @@
 namespace skerry::grid::detail {
 
 enum class Product {
-  hopeful_sums,  ///< does not look for blanks unless a result shows one
+  unmasked_sums,  ///< does not look for blanks unless a result shows one
   sums,
   weights,
 };
@@ -49,43 +50,47 @@ struct RunProduct {
   static constexpr int lanes = Shape::lanes;
   static constexpr int depth = Shape::rows_in_flight;
 
-  Rows<Real> rows;
-  SumTable<Real> result;
+  SampleBatch<Real> rows;
+  Accumulator<Real> result;
   Product product;
-  int* found_blank;
+  Span<int> found_blank;  ///< one element
 
   using Values = Lanes<Real, width>;
 
   /// Adds the run to channels first, first + lanes, ... of the tile's targets.
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Run& run, const std::int32_t* targets,
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Run& run, const std::int32_t (&targets)[size],
                                               std::int64_t first) const {
     const std::int64_t left = result.columns - first;
-    const Real* values = rows.values + first;
+    const auto values = tail(rows.values, first);
     Values sum[size];
-    if (product == Product::hopeful_sums && left > (width - 1) * lanes) {
+    if (product == Product::unmasked_sums && left > (width - 1) * lanes) {
       multiply(run, sum,
-               [&](std::int64_t row) { return load(values + row * rows.value_stride, width); });
-      // A blank spoils its channel for every target, even at weight 0, so one target tells.
+               [&](std::int64_t row) { return load(values, row * rows.value_stride, width); });
+      // A blank turns to NaN in its channel for every target, even at weight 0, so one target
+      // tells.
       if (sum[0].all_finite()) return store(sum, targets, first, width);
     }
     const auto used = static_cast<int>(min<std::int64_t>(width, ceil_div(left, lanes)));
-    Values spoilt = Values::all(0);
+    Values nan_probe = Values::all(0);
     multiply(run, sum, [&](std::int64_t row) {
-      const Values value = load(values + row * rows.value_stride, used);
+      const Values value = load(values, row * rows.value_stride, used);
       const Values weight = rows.weights_by_channel
-                                ? load(rows.weights + row * rows.weight_stride + first, used)
+                                ? load(rows.weights, row * rows.weight_stride + first, used)
                                 : Values::all(1);
-      spoilt.add_product(0, value);
+      nan_probe.add_product(0, value);
       return (product == Product::weights ? weight : weight * value).where_finite(value, weight);
     });
-    if (product == Product::hopeful_sums && !spoilt.all_finite()) {
-      Kokkos::atomic_exchange(found_blank, 1);
+    if (product == Product::unmasked_sums && !nan_probe.all_finite()) {
+      Kokkos::atomic_exchange(&found_blank[0], 1);
     }
     store(sum, targets, first, used);
   }
 
-  /// The first `used` of this thread's channels. The others are 0.
-  KOKKOS_FORCEINLINE_FUNCTION static Values load(const Real* from, int used) {
+  /// The first `used` of this thread's channels, which start at `at`. The others are 0.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Values load(const Span<T>& array, std::int64_t at, int used) {
+    static_cast<void>(array[at + std::int64_t{used - 1} * lanes]);  // a bounds check of the last
+    const Real* from = &array[at];
     if (used == width) {
       prefetch(from + Shape::prefetch_distance);
       return Values::template load<lanes>(from);
@@ -120,32 +125,33 @@ struct RunProduct {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(const Values (&sum)[size], const std::int32_t* targets,
-                                         std::int64_t first, int used) const {
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Values (&sum)[size],
+                                         const std::int32_t (&targets)[size], std::int64_t first,
+                                         int used) const {
     SKERRY_UNROLL
     for (int t = 0; t < size; ++t) {
       if (targets[t] == no_target) continue;
       const std::int64_t at = targets[t] * result.columns + first;
       Real terms[width];
       sum[t].store(terms);
-      if (result.keeps_remainder(targets[t])) {
+      if (result.is_compensated(targets[t])) {
         SKERRY_VECTORISE
         for (int v = 0; v < width; ++v) {
-          if (v < used) result.add_with_remainder(at + v * lanes, terms[v]);
+          if (v < used) result.add_compensated(at + v * lanes, terms[v]);
         }
         continue;
       }
       // All loads come first: the compiler cannot move one past a store that might alias it.
-      Values total = load(result.rounded + at, used);
+      Values total = load(result.sum, at, used);
       total.add_product(1, sum[t]);
       total.store(terms);
       if (used == width) {
         SKERRY_VECTORISE
-        for (int v = 0; v < width; ++v) result.rounded[at + v * lanes] = terms[v];
+        for (int v = 0; v < width; ++v) result.sum[at + v * lanes] = terms[v];
       } else {
         SKERRY_UNROLL
         for (int v = 0; v < width; ++v) {
-          if (v < used) result.rounded[at + v * lanes] = terms[v];
+          if (v < used) result.sum[at + v * lanes] = terms[v];
         }
       }
     }
@@ -153,7 +159,7 @@ struct RunProduct {
 };
 
 template <class Exec, class Real, class Profile>
-struct MultiplyTiles {
+struct ConvolveCube {
   using Shape = tuning::GridCube<Exec, Real>;
   using Run = CubeRun<Exec, Real>;
   static constexpr int size = Run::size;
@@ -164,32 +170,32 @@ struct MultiplyTiles {
     Run run;
   };
 
-  Binned binned;
+  SortedSamples sorted;
   Profile profile;
   RunProduct<Exec, Real> product;
-  SumTable<Real> weight_plane;  ///< null if the weights are kept by channel
-  int blocks;                   ///< teams a tile, each for a block of channels
+  Accumulator<Real> weight_plane;  ///< empty if the weights are kept by channel
+  int blocks;                      ///< teams a tile, each for a block of channels
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team<Exec>& team) const {
     const std::int64_t tile = team.league_rank() / blocks;
     const int block = team.league_rank() % blocks;
-    const int candidates = binned.candidates(tile);
+    const int candidates = sorted.candidates(tile);
     if (candidates == 0) return;
     auto& scratch = team_scratch<Scratch>(team);
     const int thread = team.team_rank();
     if (thread == 0) scratch.run.weight[Shape::run] = {};
-    scratch.frame.load(team, binned, tile);
+    scratch.frame.load(team, sorted, tile);
 
     const std::int64_t block_first = std::int64_t{block} * Shape::channels_per_team;
     const auto block_last = min(block_first + Shape::channels_per_team, product.result.columns);
     const int own =
         thread / Shape::lanes * Shape::lanes * Shape::channels_per_thread + thread % Shape::lanes;
     const int step = team.team_size() * Shape::channels_per_thread;
-    Cursor cursor(binned, tile);
+    CandidateIterator iterator(sorted, tile);
     for (int first = 0; first < candidates; first += Shape::run) {
-      stage(team, scratch, cursor, first, min(int{Shape::run}, candidates - first));
+      stage(team, scratch, iterator, first, min(int{Shape::run}, candidates - first));
       if (scratch.run.count > 0) {
-        if (block == 0 && weight_plane.rounded) add_weights(team, scratch);
+        if (block == 0 && weight_plane.sum.size() > 0) add_weights(team, scratch);
         for (std::int64_t channel = block_first + own; channel < block_last; channel += step) {
           product(scratch.run, scratch.frame.target, channel);
         }
@@ -198,23 +204,23 @@ struct MultiplyTiles {
     }
   }
 
-  /// Weighs `count` candidates and lists, in order, those that reach a target.
-  KOKKOS_INLINE_FUNCTION void stage(const Team<Exec>& team, Scratch& scratch, Cursor& cursor,
-                                    int first, int count) const {
+  /// Evaluates K for `count` candidates and lists, in order, those that reach a target.
+  KOKKOS_INLINE_FUNCTION void stage(const Team<Exec>& team, Scratch& scratch,
+                                    CandidateIterator& iterator, int first, int count) const {
     Run& run = scratch.run;
     const int share = (count + team.team_size() - 1) / team.team_size();
     const int own_first = team.team_rank() * share;
     const int own_last = min(own_first + share, count);
     int kept = 0;
     for (int slot = own_first; slot < own_last; ++slot) {
-      const int sample = cursor.place(first + slot);
-      const std::uint32_t row = binned.rows[sample];
+      const int sample = iterator.index(sorted, first + slot);
+      const std::uint32_t row = sorted.rows[sample];
       const Real row_weight = product.rows.row_weight(row);
-      const auto place = scratch.frame.locate(binned, sample);
+      const auto position = scratch.frame.locate(sorted, sample);
       typename Run::Weights weight;
       SKERRY_VECTORISE
       for (int t = 0; t < size; ++t) {
-        weight.of[t] = static_cast<Real>(scratch.frame.weigh(profile, t, place)) * row_weight;
+        weight.of[t] = static_cast<Real>(scratch.frame.evaluate(profile, t, position)) * row_weight;
       }
       bool reaches = false;
       SKERRY_UNROLL
@@ -249,11 +255,11 @@ struct MultiplyTiles {
 
 /// Does not fence.
 template <class Exec, class Real, class Profile>
-void multiply_tiles(const Exec& exec, const Binned& binned, std::int64_t tile_count,
-                    const Profile& profile, const RunProduct<Exec, Real>& product,
-                    const SumTable<Real>& weight_plane) {
+void convolve_cube(const Exec& exec, const SortedSamples& sorted, std::int64_t tile_count,
+                   const Profile& profile, const RunProduct<Exec, Real>& product,
+                   const Accumulator<Real>& weight_plane) {
   using Shape = tuning::GridCube<Exec, Real>;
-  using Multiply = MultiplyTiles<Exec, Real, Profile>;
+  using Convolve = ConvolveCube<Exec, Real, Profile>;
   const std::int64_t channels = product.result.columns;
   const auto blocks = static_cast<int>(ceil_div(channels, Shape::channels_per_team));
   int threads = Shape::lanes;  // a power of two, as team_scan needs
@@ -261,11 +267,11 @@ void multiply_tiles(const Exec& exec, const Binned& binned, std::int64_t tile_co
     threads *= 2;
   }
   Kokkos::parallel_for(
-      "skerry::grid::multiply_tiles",
-      teams_with_scratch<typename Multiply::Scratch, Kokkos::Schedule<Kokkos::Dynamic>,
+      "skerry::grid::convolve_cube",
+      teams_with_scratch<typename Convolve::Scratch, Kokkos::Schedule<Kokkos::Dynamic>,
                          Kokkos::LaunchBounds<Shape::max_threads, Shape::teams_per_sm>>(
           exec, tile_count * blocks, threads),
-      Multiply{binned, profile, product, weight_plane, blocks});
+      Convolve{sorted, profile, product, weight_plane, blocks});
 }
 
 }  // namespace skerry::grid::detail
