@@ -34,7 +34,8 @@ ensemble::Perturbation perturbation_of(int members) {
 class Experiment {
  public:
   Experiment(Backend backend, Size size)
-      : size_(size), ensemble_(make_snow_ensemble(backend, perturbation_of(size.members))) {
+      : size_(size),
+        ensemble_(make_for<ensemble::SnowEnsemble>(backend, perturbation_of(size.members))) {
     std::vector<std::int64_t> all(size.side * size.side);
     std::iota(all.begin(), all.end(), 0);
     for (int k = 0; k < stations; ++k)
@@ -45,20 +46,20 @@ class Experiment {
   }
 
   void run() {
-    for (int first = 0; first < 24 * size_.days; first += ensemble::most_steps) {
+    for (int first = 0; first < 24 * size_.days; first += ensemble::max_steps) {
       Stopwatch watch;
-      ensemble_->draw(first, ensemble::most_steps, first == 0);
+      ensemble_->draw(first, ensemble::max_steps, first == 0);
       for_both(noise, watch,
                [](ensemble::Snowpacks& packs, std::int64_t) { packs.sample_noise(); });
       for_both(snow, watch, [&](ensemble::Snowpacks& packs, std::int64_t) {
-        for (int step = 0; step < ensemble::most_steps; ++step) {
+        for (int step = 0; step < ensemble::max_steps; ++step) {
           basin_weather(first + step, [&](snow::Input input, double value) {
             packs.set_input(input, step, 0, &value);
           });
         }
-        packs.advance(ensemble::most_steps);
+        packs.advance(ensemble::max_steps);
       });
-      if ((first + ensemble::most_steps) % 24 != 0) continue;
+      if ((first + ensemble::max_steps) % 24 != 0) continue;
       const ensemble::Analysis analysis = observe();
       for_both(analyses, watch, [&](ensemble::Snowpacks& packs, std::int64_t cells) {
         packs.analyse_swe({0, cells}, analysis);
@@ -146,7 +147,7 @@ void measure(Backend backend, Size size, std::vector<Measurement>& results) {
   // Each step's noise and temperatures, and the rest of the state once a launch.
   results.push_back({name + " snow",
                      {snow},
-                     items * steps * (16 + 32 + 240.0 / ensemble::most_steps),
+                     items * steps * (16 + 32 + 240.0 / ensemble::max_steps),
                      {},
                      Memory{bytes, 0},
                      items * steps});

@@ -31,7 +31,7 @@ Result run_basin(Backend backend, Precision precision, std::int64_t side, std::i
                   basin_inputs(),
                   {24, {snow::Output::SWE}, {snow::Output::SWE, snow::Output::SWIT}, 4, {}, {0}}};
   for (std::int64_t cell = 0; cell < side * side; cell += spacing) {
-    run.wanted.zone.push_back(
+    run.outputs.zone.push_back(
         static_cast<std::int32_t>(2 * (2 * (cell / side) / side) + 2 * (cell % side) / side));
   }
   Stopwatch watch;
@@ -84,7 +84,7 @@ Measurement measure(const Settings& settings, Precision precision) {
   // Each cell's constants and state once, and the daily maps.
   measurement.least_bytes =
       static_cast<double>(side * side) *
-      (detail::bytes_a_cell(24, precision) - detail::batch_bytes_a_cell + 10 * sizeof(float));
+      (detail::bytes_per_cell(24, precision) - detail::batch_bytes_per_cell + 10 * sizeof(float));
 
   const std::int64_t spacing = 256 * settings.scale + 1;
   const std::vector<float> expected =

@@ -16,7 +16,7 @@ target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::en
                       skerry::mesh skerry::stream skerry::wsm5)
 
 add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.cpp
-  assim/properties_test.cpp assim/reference_test.cpp
+  assim/properties_test.cpp assim/reference_test.cpp ensemble/backends_test.cpp
   grid/gridder_test.cpp grid/passes_test.cpp grid/reference_test.cpp
   core/arithmetic_test.cpp core/system_test.cpp io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp
   io/accumulation_test.cpp io/gridded_test.cpp io/netcdf_test.cpp io/text_test.cpp
@@ -48,7 +48,7 @@ foreach(header ${headers})
 endforeach()
 
 # A backend that is not built, or has no GPU, shows as skipped.
-foreach(module core stream grid wsm5 snow assim runoff mesh)
+foreach(module core stream grid wsm5 snow assim runoff ensemble mesh)
   foreach(backend serial openmp cuda)
     skerry_add_test(${module}.${backend} skerry-tests --backend ${backend} [${module}])
   endforeach()

@@ -2,9 +2,7 @@
 
 // Analyser's members. CMake compiles this file once for each SKERRY_EXEC.
 
-#include "assim/global.hpp"
-#include "assim/local.hpp"
-#include "assim/workers.hpp"
+#include "assim/filters.hpp"
 
 #include <skerry/assim/analyser.hpp>
 #include <skerry/core/require.hpp>
@@ -21,15 +19,15 @@ int members_of(const View& ensemble) {
 }
 
 template <class Exec>
-Records send(const Exec& exec, const LocalTable& table, const Ensemble<Exec>& rows,
-             const Positions<Exec>& positions, const Localisation& localisation,
-             Vector<double, Exec>& to) {
+LocalObservations send(const Exec& exec, const LocalTable& table, const Ensemble<Exec>& rows,
+                       const Positions<Exec>& positions, const Localisation& localisation,
+                       Vector<double, Exec>& to) {
   SKERRY_REQUIRE(
       is_global(localisation) || positions.extent(0) == rows.extent(0),
       "there are " << positions.extent(0) << " positions for " << rows.extent(0) << " rows");
   refill(exec, to, "skerry::assim::table", table.values);
-  return {to.data(), table.count, members_of(rows), localisation,
-          is_global(localisation) ? nullptr : positions.data()};
+  return {head(to, table.values.size()), table.count, members_of(rows), localisation,
+          is_global(localisation) ? Positions<Exec>() : positions};
 }
 
 template <class Exec>
@@ -37,21 +35,12 @@ void apply(const Exec& exec, const Transform& transform, const Ensemble<Exec>& s
            const Spreading& spreading, Vector<double, Exec>& table, Vector<double, Exec>& work) {
   if (transform.rank == 0) return;
   refill(exec, table, "skerry::assim::table", transform.values);
-  const ApplyTransform body{table.data(), transform.rank, members_of(state), spreading,
-                            state.data()};
+  const auto half = static_cast<std::int64_t>(transform.values.size() / 2);
+  const ApplyTransform body{
+      span(table, 0, half), span(table, half, half), transform.rank, members_of(state), spreading,
+      span(state)};
   for_each_row("skerry::assim::transform", exec, state.extent(0), body.work_values(), work, body);
 }
-
-struct Resample {
-  const double* weights;
-  int members;
-  double offset;
-  int* parents;
-
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t row) const {
-    resample_systematically(weights + row * members, members, offset, parents + row * members);
-  }
-};
 
 }  // namespace detail
 
@@ -69,7 +58,7 @@ void Analyser<Exec>::letkf(const Exec& exec, const Ensemble<Exec>& state,
   const detail::LocalTable table =
       detail::kalman_table(observations, members, localisation, spreading);
   const detail::Letkf body{detail::send(exec, table, state, positions, localisation, table_),
-                           table.most_nearby, table.nodes, spreading, state.data()};
+                           table.max_nearby, table.nodes, spreading, span(state)};
   detail::for_each_row("skerry::assim::letkf", exec, state.extent(0), body.work_values(), work_,
                        body);
 }
@@ -95,7 +84,7 @@ void Analyser<Exec>::weigh(const Exec& exec, const Ensemble<Exec>& weights,
   Kokkos::parallel_for(
       "skerry::assim::weigh", range(exec, weights.extent(0)),
       detail::Weigh{detail::send(exec, table, weights, positions, localisation, table_),
-                    weights.data()});
+                    span(weights)});
 }
 
 template <class Exec>
@@ -107,7 +96,7 @@ void Analyser<Exec>::resample(const Exec& exec, const Ensemble<Exec>& weights, d
   SKERRY_REQUIRE(parents.extent(0) == weights.extent(0) && detail::members_of(parents) == members,
                  "the parents must have the extents of the weights");
   Kokkos::parallel_for("skerry::assim::resample", range(exec, weights.extent(0)),
-                       detail::Resample{weights.data(), members, offset, parents.data()});
+                       detail::Resample{span(weights), members, offset, span(parents)});
 }
 
 template class Analyser<SKERRY_EXEC>;

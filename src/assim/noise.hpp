@@ -3,7 +3,7 @@
 // Correlated noise as a sum of plane waves whose wavenumbers sample the spectrum of the exponential
 // correlation. Its cost is linear in places, and its state is the waves' coefficients alone.
 
-#include "assim/noise_law.hpp"
+#include "assim/statistics.hpp"
 #include "core/tuning/assim.hpp"
 
 #include <skerry/assim/observation.hpp>
@@ -12,7 +12,7 @@
 
 namespace skerry::assim::detail {
 
-/// By the Box-Muller transform.
+/// Two standard normal numbers, by the Box-Muller transform.
 KOKKOS_FORCEINLINE_FUNCTION RandomPair normal_pair(std::uint64_t seed, Counter counter) {
   const RandomPair uniform = uniform_pair(seed, counter);
   const double radius = math::sqrt(-2 * inline_log(uniform.first));
@@ -23,26 +23,38 @@ KOKKOS_FORCEINLINE_FUNCTION RandomPair normal_pair(std::uint64_t seed, Counter c
 /// A matrix (line, term) cut into panels of `Width` lines, each stored term by term.
 template <class Real, int Width>
 struct Panels {
-  Real* data;
+  Span<Real> values;
   int terms;
 
   static std::int64_t padded(std::int64_t lines) { return ceil_div(lines, Width) * Width; }
 
   KOKKOS_FORCEINLINE_FUNCTION Real& operator()(std::uint64_t line, int term) const {
-    return data[(line / Width * terms + term) * Width + line % Width];
+    return values[(line / Width * terms + term) * Width + line % Width];
+  }
+
+  /// The rest of the panel from `line` on. Its terms are `Width` apart.
+  KOKKOS_FORCEINLINE_FUNCTION Span<Real> from(std::uint64_t line) const {
+    return span(values, line / Width * terms * Width + line % Width, terms * Width - line % Width);
   }
 };
 
+/// The `Size` values from `first` on, which must be aligned.
+template <int Size, class Real>
+KOKKOS_FORCEINLINE_FUNCTION Packet<Real, Size>& packet_at(const Span<Real>& values,
+                                                          std::int64_t first) {
+  return *reinterpret_cast<Packet<Real, Size>*>(span(values, first, Size).data());
+}
+
 template <class Shape, class Real>
 struct EvolveWaves {
-  static constexpr int width = Shape::members_a_thread;
+  static constexpr int width = Shape::members_per_thread;
 
   std::uint64_t seed;
   int members, fields;
   double memory;
-  std::uint32_t streams[most_fields];
-  double mixing[most_fields][most_fields];
-  double* state;                             ///< [field][term][member]
+  std::uint32_t streams[max_fields];
+  double mixing[max_fields][max_fields];
+  Span<double> state;                        ///< [field][term][member]
   Panels<Real, Shape::panel_columns> drawn;  ///< a line is (step, field, member)
   std::int64_t first;
   int count;
@@ -57,7 +69,7 @@ struct EvolveWaves {
   }
 
   SKERRY_SHARED_FUNCTION void advance(int wave, int member, int step) const {
-    double normals[most_fields][2][width];
+    double normals[max_fields][2][width];
     const double kept = step == 0 && starts_afresh ? 0 : memory;
     const double renewed = math::sqrt(1 - kept * kept);
     const int used = min(+width, members - member);
@@ -73,7 +85,8 @@ struct EvolveWaves {
             mixed[l] += mixing[field][other] * normals[other][part][l];
         }
         const int term = 2 * wave + part;
-        double* own = state + (std::int64_t{field} * drawn.terms + term) * members + member;
+        const auto own =
+            span(state, (std::int64_t{field} * drawn.terms + term) * members + member, used);
         const std::int64_t line = (std::int64_t{step} * fields + field) * members + member;
         for (int l = 0; l < used; ++l) {
           own[l] = kept * own[l] + renewed * mixed[l];
@@ -101,49 +114,49 @@ class Waves {
   using Shape = tuning::Noise<Exec, Real>;
   using Drawn = Panels<Real, Shape::panel_columns>;
 
-  Waves(const Exec& exec, const NoiseLaw& law, int most_steps)
-      : law_(law),
-        most_columns_(Drawn::padded(std::int64_t{most_steps} * law.fields() * law.members)),
+  Waves(const Exec& exec, const NoiseModel& model, int max_steps)
+      : model_(model),
+        max_columns_(Drawn::padded(std::int64_t{max_steps} * model.fields() * model.members)),
         state_(zeros<double>(exec, "skerry::assim::waves",
-                             std::int64_t{terms()} * law.fields() * law.members)),
-        drawn_(zeros<Real>(exec, "skerry::assim::drawn_waves", most_columns_ * terms())) {}
+                             std::int64_t{terms()} * model.fields() * model.members)),
+        drawn_(zeros<Real>(exec, "skerry::assim::drawn_waves", max_columns_ * terms())) {}
 
-  const NoiseLaw& law() const { return law_; }
-  int terms() const { return 2 * law_.waves; }
-  std::int64_t most_columns() const { return most_columns_; }
+  const NoiseModel& noise_model() const { return model_; }
+  int terms() const { return 2 * model_.waves; }
+  std::int64_t max_columns() const { return max_columns_; }
   std::int64_t columns() const { return columns_; }
-  Drawn drawn() const { return {drawn_.data(), terms()}; }
+  Drawn drawn() const { return {drawn_, terms()}; }
   const Vector<double, Exec>& state() const { return state_; }
 
-  /// Of the steps from `first` on. The first owes nothing to the past if it `starts_afresh`.
+  /// Draws the steps from `first` on. The first is independent of the past if it `starts_afresh`.
   void draw(const Exec& exec, std::int64_t first, int count, bool starts_afresh) {
-    const int fields = law_.fields();
-    columns_ = std::int64_t{count} * fields * law_.members;
+    const int fields = model_.fields();
+    columns_ = std::int64_t{count} * fields * model_.members;
     if (columns_ == 0) return;
-    EvolveWaves<Shape, Real> evolve{law_.seed, law_.members, fields,        law_.memory,
-                                    {},        {},           state_.data(), drawn(),
-                                    first,     count,        starts_afresh};
+    EvolveWaves<Shape, Real> evolve{model_.seed,  model_.members, fields,  model_.memory, {},
+                                    {},           state_,         drawn(), first,         count,
+                                    starts_afresh};
     for (int i = 0; i < fields; ++i) {
-      evolve.streams[i] = law_.streams[i];
+      evolve.streams[i] = model_.streams[i];
       evolve.mixing[i][i] = 1;
-      for (int j = 0; j <= i && !law_.mixing.empty(); ++j)
-        evolve.mixing[i][j] = law_.mixing[i * fields + j];
+      for (int j = 0; j <= i && !model_.mixing.empty(); ++j)
+        evolve.mixing[i][j] = model_.mixing[i * fields + j];
     }
-    Kokkos::parallel_for("skerry::assim::evolve_waves",
-                         range(exec, law_.waves * ceil_div(law_.members, Shape::members_a_thread)),
-                         evolve);
+    Kokkos::parallel_for(
+        "skerry::assim::evolve_waves",
+        range(exec, model_.waves * ceil_div(model_.members, Shape::members_per_thread)), evolve);
   }
 
  private:
-  NoiseLaw law_;
-  std::int64_t most_columns_, columns_ = 0;
+  NoiseModel model_;
+  std::int64_t max_columns_, columns_ = 0;
   Vector<double, Exec> state_;
   Vector<Real, Exec> drawn_;
 };
 
 template <class Shape, class Real>
 struct FillBasis {
-  const Position* positions;
+  Span<const Position> positions;
   std::int64_t places;
   double length;
   Panels<Real, Shape::panel_places> basis;
@@ -172,7 +185,7 @@ struct SumWaves {
   Panels<Real, Shape::panel_places> basis;
   Panels<Real, Shape::panel_columns> drawn;
   std::int64_t places, panels_across, stride;
-  Real* values;
+  Span<Real> values;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
     const std::int64_t panel = thread / tiles;
@@ -182,18 +195,17 @@ struct SumWaves {
     const std::int64_t column =
         panel % panels_across * Shape::panel_columns + tile % tiles_across * wide;
     if (place >= places) return;
-    const Real* down = &basis(place, 0);
-    const Real* across = &drawn(column, 0);
+    const Span<Real> down = basis.from(place);
+    const Span<Real> across = drawn.from(column);
     Lanes<Real, wide> sums[high];
     SKERRY_UNROLL
     for (int i = 0; i < high; ++i) sums[i] = Lanes<Real, wide>::all(0);
     for (int term = 0; term < basis.terms; term += 2) {
       SKERRY_UNROLL
       for (int part = 0; part < 2; ++part) {
-        const auto factors = *reinterpret_cast<const Packet<Real, high>*>(
-            down + (term + part) * Shape::panel_places);
-        const auto lanes = Lanes<Real, wide>::widen(*reinterpret_cast<const Packet<Real, wide>*>(
-            across + (term + part) * Shape::panel_columns));
+        const auto factors = packet_at<high>(down, (term + part) * Shape::panel_places);
+        const auto lanes =
+            Lanes<Real, wide>::widen(packet_at<wide>(across, (term + part) * Shape::panel_columns));
         SKERRY_UNROLL
         for (int i = 0; i < high; ++i) sums[i].add_product(factors.lane[i], lanes);
       }
@@ -202,8 +214,7 @@ struct SumWaves {
     for (int i = 0; i < high; ++i) {
       Packet<Real, wide> packet;
       sums[i].store(packet.lane);
-      if (place + i < places)
-        *reinterpret_cast<Packet<Real, wide>*>(values + (place + i) * stride + column) = packet;
+      if (place + i < places) packet_at<wide>(values, (place + i) * stride + column) = packet;
     }
   }
 };
@@ -217,33 +228,29 @@ class NoiseField {
 
   NoiseField(const Exec& exec, const Waves<Exec, Real>& waves,
              const Vector<Position, Exec>& positions)
-      : places_(waves.law().fields() > 0 ? positions.size() : 0),
-        stride_(waves.most_columns()),
+      : places_(waves.noise_model().fields() > 0 ? positions.size() : 0),
+        stride_(waves.max_columns()),
         basis_(zeros<Real>(exec, "skerry::assim::basis", Basis::padded(places_) * waves.terms())),
         values_(zeros<Real>(exec, "skerry::assim::noise", places_ * stride_)) {
     Kokkos::parallel_for(
-        "skerry::assim::fill_basis", range(exec, places_ * waves.law().waves),
+        "skerry::assim::fill_basis", range(exec, places_ * waves.noise_model().waves),
         FillBasis<Shape, Real>{
-            positions.data(), places_, waves.law().length, {basis_.data(), waves.terms()}});
+            positions, places_, waves.noise_model().length, {basis_, waves.terms()}});
   }
 
-  /// [place][step][field][member], with places stride() apart.
+  /// The noise as [place][step][field][member], with places stride() apart.
   const Vector<Real, Exec>& values() const { return values_; }
   std::int64_t stride() const { return stride_; }
 
-  /// Of the steps that were drawn last.
+  /// Sums the waves of the steps that were drawn last.
   void evaluate(const Exec& exec, const Waves<Exec, Real>& waves) {
     using Sum = SumWaves<Shape, Real>;
     const std::int64_t across = ceil_div(waves.columns(), Shape::panel_columns);
     const Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, typename Shape::Bounds> policy(
         exec, 0, ceil_div(places_, Shape::panel_places) * across * Sum::tiles);
+    const Basis basis{basis_, waves.terms()};
     Kokkos::parallel_for("skerry::assim::sum_waves", light_weight(policy),
-                         Sum{{basis_.data(), waves.terms()},
-                             waves.drawn(),
-                             places_,
-                             across,
-                             stride_,
-                             values_.data()});
+                         Sum{basis, waves.drawn(), places_, across, stride_, values_});
   }
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// How well an ensemble foretold its observations.
+// How well an ensemble predicted its observations.
 
 #include <cstdint>
 #include <vector>
@@ -18,7 +18,7 @@ class Distribution {
   double variance() const { return variance_; }  ///< with the divisor members - 1
   double largest() const { return sorted_.back().value; }
 
-  /// Linear between members; with equal weights, NumPy's default.
+  /// The quantile, linear between members; with equal weights, NumPy's default.
   double quantile(double share) const;
 
   /// The continuous ranked probability score (Hersbach 2000).
@@ -36,7 +36,7 @@ class Distribution {
   double mean_ = 0, variance_ = 0;
 };
 
-/// Of the ensemble's mean, but for spread and CRPS. What is undefined is NaN.
+/// Scores of the ensemble's mean, apart from spread and CRPS. What is undefined is NaN.
 class Score {
  public:
   void add(const Distribution& ensemble, double observed);

@@ -1,7 +1,5 @@
 #include "assim/tables.hpp"
 
-#include "assim/members.hpp"
-
 #include <skerry/core/require.hpp>
 
 #include <Eigen/Cholesky>
@@ -74,7 +72,7 @@ LocalTable local_table(const std::vector<Observation>& observations, int members
     record[2] = o.position.elevation;
     record[3] = fill(o, record + LocalTable::heading);
     while (o.position.x - x(order[leftmost]) > 2.001 * localisation.radius) ++leftmost;
-    table.most_nearby = std::max(table.most_nearby, k - leftmost + 1);
+    table.max_nearby = std::max(table.max_nearby, k - leftmost + 1);
   }
   return table;
 }
@@ -121,9 +119,10 @@ Standardised standardise(const std::vector<Observation>& observations, const Ind
   return all;
 }
 
-/// Of L^T and R^T.
+/// The Transform of L^T and R^T.
 Transform transform_from(const Matrix& left, const Matrix& right) {
-  Transform transform{{left.data(), left.data() + left.size()}, static_cast<int>(left.cols())};
+  const Matrix l = left.transpose();  // Eigen stores by column
+  Transform transform{{l.data(), l.data() + l.size()}, static_cast<int>(left.cols())};
   transform.values.insert(transform.values.end(), right.data(), right.data() + right.size());
   return transform;
 }
@@ -167,13 +166,13 @@ Transform etkf_transform(const std::vector<Observation>& observations, int membe
   const Matrix vectors = solver.eigenvectors().transpose();
   const Matrix left =
       is_by_observation ? times_transpose(transposed, vectors) : solver.eigenvectors();
-  const Eigen::VectorXd pull = left.transpose() * (transposed * innovations);
+  const Eigen::VectorXd projected = left.transpose() * (transposed * innovations);
   Matrix right(members, left.cols());
   for (Eigen::Index k = 0; k < left.cols(); ++k) {
     const double g = positive_part(solver.eigenvalues()[k]);
     const double root = std::sqrt(1 + g);
     const double shrinking = -(is_by_observation ? 1 : g) / (root * (1 + root));
-    const double shift = is_by_observation ? vectors.row(k).dot(innovations) : pull[k];
+    const double shift = is_by_observation ? vectors.row(k).dot(innovations) : projected[k];
     right.col(k) =
         std::sqrt(spreading.inflation) * shrinking * left.col(k).array() + scale * shift / (1 + g);
   }
@@ -190,7 +189,7 @@ Transform enkf_transform(const std::vector<Observation>& observations, int membe
   if (used.empty()) return {};
   const auto [transposed, innovations] = standardise(observations, used, members, scale);
   const Matrix s = transposed.transpose();
-  Matrix misfits(members, s.rows());  // of each member from its own disturbed observation
+  Matrix misfits(members, s.rows());  // of each member from its own perturbed observation
   for (Eigen::Index k = 0; k < s.rows(); ++k) {
     const double* noise = &normals[used[k] * members];
     const double centre = mean_of(noise, members);

@@ -1,7 +1,6 @@
 #include "assim/tempering.hpp"
 
-#include "assim/members.hpp"
-#include "assim/taper.hpp"
+#include "assim/tables.hpp"
 
 #include <Eigen/Cholesky>
 
@@ -12,10 +11,10 @@ using Matrix = Eigen::MatrixXd;
 using Vector = Eigen::VectorXd;
 
 /// A Kalman update is tried on this many members at most, since it costs their cube.
-constexpr Eigen::Index most_members = 128;
+constexpr Eigen::Index max_members = 128;
 
 /// The effective size below which particles no longer show a spread.
-constexpr double fewest_particles = 4;
+constexpr double min_effective_size = 4;
 
 struct Prior {
   Position position;
@@ -75,7 +74,7 @@ double kalman_score(const Prior& prior, const Matrix& evidence) {
 double particle_score(const Prior& prior, Vector weights) {
   const auto members = static_cast<int>(weights.size());
   weights_from_logarithms(weights.data(), members);
-  if (effective_size(weights.data(), members) < min(fewest_particles, 0.75 * members))
+  if (effective_size(weights.data(), members) < min(min_effective_size, 0.75 * members))
     return HUGE_VAL;
   const Vector mean = prior.anomalies * weights;
   return log_score(prior, prior.innovations - mean,
@@ -96,7 +95,7 @@ std::vector<double> tempering_variances(const std::vector<Series>& all,
   std::vector<Prior> priors;
   for (const Series& series : all) {
     const auto members = static_cast<Eigen::Index>(series[0].predicted.size());
-    priors.emplace_back(series, update == Update::kalman ? min(members, most_members) : members);
+    priors.emplace_back(series, update == Update::kalman ? min(members, max_members) : members);
   }
   const std::vector<double> shares = trial_shares();
   std::vector<double> variances, best(all.size(), HUGE_VAL);

@@ -18,9 +18,9 @@ class Tridiagonal {
  public:
   static constexpr int arrays = 3;  ///< of `order` values, which it takes from `work`
 
-  KOKKOS_FORCEINLINE_FUNCTION Tridiagonal(Array lower, int order, Array& work)
+  KOKKOS_FORCEINLINE_FUNCTION Tridiagonal(const Array& lower, int order, Array& work)
       : a_(lower),
-        beside_(work.take(order)),
+        off_diagonal_(work.take(order)),
         first_(work.take(order)),
         second_(work.take(order)),
         order_(order) {
@@ -28,37 +28,37 @@ class Tridiagonal {
   }
 
   /// x becomes Q^T x.
-  KOKKOS_FORCEINLINE_FUNCTION void rotate(Array x) const {
+  KOKKOS_FORCEINLINE_FUNCTION void rotate(const Array& x) const {
     for (int row = order_ - 1; row > 0; --row) reflect(row, x);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void rotate_back(Array x) const {
+  KOKKOS_FORCEINLINE_FUNCTION void rotate_back(const Array& x) const {
     for (int row = 1; row < order_; ++row) reflect(row, x);
   }
 
   /// x becomes T x.
-  KOKKOS_FORCEINLINE_FUNCTION void multiply(Array x) const {
+  KOKKOS_FORCEINLINE_FUNCTION void multiply(const Array& x) const {
     double from_above = 0;
     for (int k = 0; k < order_; ++k) {
       const double own = x[k];
       x[k] = from_above + a_[packed(k, k)] * own;
       if (k + 1 == order_) return;
-      x[k] += beside_[k + 1] * x[k + 1];
-      from_above = beside_[k + 1] * own;
+      x[k] += off_diagonal_[k + 1] * x[k + 1];
+      from_above = off_diagonal_[k + 1] * own;
     }
   }
 
-  /// Adds weight (T + shift)^-1 side to `sum`.
-  KOKKOS_FORCEINLINE_FUNCTION void add_solution(double shift, double weight, Array side,
-                                                Array sum) const {
+  /// Adds weight (T + shift)^-1 rhs to `sum`.
+  KOKKOS_FORCEINLINE_FUNCTION void add_solution(double shift, double weight, const Array& rhs,
+                                                const Array& sum) const {
     double ratio = 0;
     double value = 0;
     for (int k = 0; k < order_; ++k) {
-      const double beside = k > 0 ? beside_[k] : 0;
+      const double off_diagonal = k > 0 ? off_diagonal_[k] : 0;
       // No pivot is below the shift, but for rounding in a nearly singular matrix.
-      const double inverse = 1 / max(a_[packed(k, k)] + shift - ratio * beside, shift);
-      value = (side[k] - beside * value) * inverse;
-      ratio = k + 1 < order_ ? beside_[k + 1] * inverse : 0;
+      const double inverse = 1 / max(a_[packed(k, k)] + shift - ratio * off_diagonal, shift);
+      value = (rhs[k] - off_diagonal * value) * inverse;
+      ratio = k + 1 < order_ ? off_diagonal_[k + 1] * inverse : 0;
       first_[k] = ratio;
       second_[k] = value;
     }
@@ -72,16 +72,16 @@ class Tridiagonal {
  private:
   /// Leaves left of the row's diagonal the v of a reflection I - v v^T.
   KOKKOS_FORCEINLINE_FUNCTION void reduce(int row) {
-    const Array v{&a_[packed(row)]};
+    const Array v = a_.part(packed(row), row);
     double squares = 0;
     for (int k = 0; k < row; ++k) squares += squared(v[k]);
     const double length = v[row - 1] < 0 ? -math::sqrt(squares) : math::sqrt(squares);
     const double scale = squares > 1e-280 ? 1 / math::sqrt(squares + length * v[row - 1]) : 0;
-    beside_[row] = -length;
+    off_diagonal_[row] = -length;
     v[row - 1] += length;
     for (int k = 0; k < row; ++k) v[k] *= scale;
 
-    const Array p = first_;
+    const Array& p = first_;
     for (int i = 0; i < row; ++i) {
       double sum = a_[packed(i, i)] * v[i];
       const double own = v[i];
@@ -102,13 +102,13 @@ class Tridiagonal {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void reflect(int row, Array x) const {
+  KOKKOS_FORCEINLINE_FUNCTION void reflect(int row, const Array& x) const {
     double overlap = 0;
     for (int k = 0; k < row; ++k) overlap += a_[packed(row, k)] * x[k];
     for (int k = 0; k < row; ++k) x[k] -= overlap * a_[packed(row, k)];
   }
 
-  Array a_, beside_, first_, second_;
+  Array a_, off_diagonal_, first_, second_;
   int order_;
 };
 

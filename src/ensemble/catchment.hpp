@@ -27,40 +27,71 @@ struct CatchmentSetup {
   double soil_length_km = 100;
   bool keeps_history = false;
 
-  /// [m^3/s] from 1 mm in a step.
+  /// The discharge from 1 mm in a step [m^3/s].
   double discharge_per_mm() const { return area_km2 / (3.6 * step_hours); }
 };
 
-/// Of some steps, each as [step][cell][particle], and as runoff::Fluxes says.
+/// The runoff::Fluxes of some steps, each as [step][cell][particle].
 struct SoilHistory {
   std::vector<double> fast, slow, evaporation, deep_loss, created, stores;
 };
 
 class Catchment {
  public:
+  /// For make_for(). Throws InputError for an impossible value.
+  template <class Exec>
+  static std::unique_ptr<Catchment> make_on(const CatchmentSetup& setup);
   virtual ~Catchment() = default;
 
-  /// `water` is [step][cell][member] and `demand` [step][member] [mm]. Particle j reads member j
-  /// modulo their number. Returns the mean discharge as [step][particle] [m^3/s].
-  virtual std::vector<double> advance(std::int64_t steps, Values water,
+  /// Takes some steps. `water` is [step][cell][member] and `demand` [step][member] [mm]. Particle j
+  /// reads member j modulo their number. Returns the mean discharge as [step][particle] [m^3/s].
+  virtual std::vector<double> advance(std::int64_t steps, BorrowedArray water,
                                       const std::vector<double>& demand) = 0;
 
-  /// Of the last advance(), if it is kept.
+  /// The fluxes of the last advance(), if the setup keeps them.
   virtual SoilHistory history() const = 0;
 
   virtual void resample(const std::vector<int>& parents) = 0;
 
   /// Multiplies the stores by lognormal noise, within their capacities. `step` keys the noise.
-  virtual void disturb(std::int64_t step) = 0;
+  virtual void perturb(std::int64_t step) = 0;
 
   virtual std::vector<Table> state() = 0;
 };
 
-/// Defined for each enabled execution space.
-template <class Exec>
-std::unique_ptr<Catchment> make_catchment_on(const CatchmentSetup& setup);
+/// The standard deviation of an observation's error.
+struct ErrorModel {
+  double least = 0;
+  double relative = 0;
 
-/// Throws InputError for an impossible value.
-std::unique_ptr<Catchment> make_catchment(Backend backend, const CatchmentSetup& setup);
+  double sigma(double value) const { return max(least, relative * value); }
+};
+
+/// A particle filter on a catchment's discharge.
+class ParticleFilter {
+ public:
+  /// Resamples when the effective size falls below `resample_below` of the particles.
+  ParticleFilter(Backend backend, const CatchmentSetup& setup, double resample_below);
+
+  Catchment& catchment() const { return *catchment_; }
+  const std::vector<double>& weights() const { return weights_; }
+  double effective_size() const;
+
+  /// Weighs the particles by their `discharge`, and resamples if need be. `step` keys the random
+  /// numbers.
+  void assimilate(const std::vector<double>& discharge, double observed, double sigma,
+                  std::int64_t step);
+
+  /// The particles that would follow from resampling now.
+  std::vector<int> parents(std::int64_t step) const;
+
+  std::vector<Table> state();
+
+ private:
+  std::unique_ptr<Catchment> catchment_;
+  std::uint64_t seed_;
+  double resample_below_;
+  std::vector<double> weights_;
+};
 
 }  // namespace skerry::ensemble

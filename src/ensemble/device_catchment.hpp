@@ -2,33 +2,31 @@
 
 #include "assim/noise.hpp"
 #include "ensemble/catchment.hpp"
-#include "ensemble/device_table.hpp"
-#include "ensemble/streams.hpp"
+#include "ensemble/device_members.hpp"
 #include "runoff/checks.hpp"
 
 #include <skerry/core/columns.hpp>
-#include <skerry/core/random.hpp>
 #include <skerry/runoff/models.hpp>
 
 namespace skerry::ensemble {
 
-struct DisturbStores {
+struct PerturbStores {
   Columns<double> stores;
   int particles;
-  const float* normals;  ///< [cell][store][particle]
+  Span<const float> normals;  ///< [cell][store][particle]
   std::int64_t cell_stride;
   double scale;
   runoff::Stores capacity;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
-    const float* own = normals + item / particles * cell_stride + item % particles;
-    const auto disturbed = [&](int store, double most) {
-      return min(most,
-                 stores(item, store) * lognormal_factor(scale, double{own[store * particles]}));
+    const std::int64_t first = item / particles * cell_stride + item % particles;
+    const auto perturbed = [&](int store, double most) {
+      return min(most, stores(item, store) *
+                           lognormal_factor(scale, double{normals[first + store * particles]}));
     };
-    runoff::Stores next{disturbed(0, capacity.uztwc), disturbed(1, capacity.uzfwc),
-                        disturbed(2, capacity.lztwc), disturbed(3, capacity.lzfsc),
-                        disturbed(4, capacity.lzfpc), disturbed(5, capacity.adimc)};
+    runoff::Stores next{perturbed(0, capacity.uztwc), perturbed(1, capacity.uzfwc),
+                        perturbed(2, capacity.lztwc), perturbed(3, capacity.lzfsc),
+                        perturbed(4, capacity.lzfpc), perturbed(5, capacity.adimc)};
     next.adimc = clamp(next.adimc, next.uztwc, next.uztwc + capacity.lztwc);
     stores.store(item, next);
   }
@@ -53,16 +51,16 @@ class DeviceCatchment : public Catchment {
       unit_.emplace(exec_, setup.unit.value_or(at_once), 1, particles_, setup.step_hours);
     }
     if (setup.soil_noise == 0) return;
-    assim::detail::NoiseLaw law{
+    assim::detail::NoiseModel model{
         setup.seed, particles_, cells_ > 1 ? 256 : 1, setup.soil_length_km, 0, {}, {}};
     for (int store = 0; store < runoff::store_count; ++store)
-      law.streams.push_back(static_cast<std::uint32_t>(Stream::first_store) + store);
-    waves_.emplace(exec_, law, 1);
+      model.streams.push_back(static_cast<std::uint32_t>(Stream::first_store) + store);
+    waves_.emplace(exec_, model, 1);
     noise_.emplace(exec_, *waves_, upload(exec_, "skerry::ensemble::positions", setup.positions));
     exec_.fence();
   }
 
-  std::vector<double> advance(std::int64_t steps, Values water,
+  std::vector<double> advance(std::int64_t steps, BorrowedArray water,
                               const std::vector<double>& demand) override {
     refill(exec_, demand_, "skerry::ensemble::demand", demand);
     if (water.is_on_host) {
@@ -97,22 +95,19 @@ class DeviceCatchment : public Catchment {
   void resample(const std::vector<int>& parents) override {
     refill(exec_, parents_, "skerry::ensemble::parents", parents);
     for (const auto& state : {soil_.state(), in_transit()}) {
-      take_after(exec_, flat(state), parents_.data(), state.extent(0), particles_, scratch_);
+      gather_members(exec_, flat(state), parents_, state.extent(0), particles_, scratch_);
     }
   }
 
-  void disturb(std::int64_t step) override {
+  void perturb(std::int64_t step) override {
     if (!noise_) return;
     waves_->draw(exec_, step, 1, true);
     noise_->evaluate(exec_, *waves_);
     const std::int64_t items = cells_ * particles_;
-    Kokkos::parallel_for("skerry::ensemble::disturb_stores", range(exec_, items),
-                         DisturbStores{{soil_.state().data(), items},
-                                       particles_,
-                                       noise_->values().data(),
-                                       noise_->stride(),
-                                       noise_scale_,
-                                       capacity_});
+    Kokkos::parallel_for(
+        "skerry::ensemble::perturb_stores", range(exec_, items),
+        PerturbStores{Columns<double>(span(soil_.state()), items), particles_, noise_->values(),
+                      noise_->stride(), noise_scale_, capacity_});
   }
 
   std::vector<Table> state() override {

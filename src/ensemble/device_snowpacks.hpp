@@ -1,17 +1,16 @@
 #pragma once
 
 #include "assim/noise.hpp"
-#include "ensemble/device_table.hpp"
+#include "ensemble/device_members.hpp"
 #include "ensemble/snow_kernels.hpp"
 #include "snow/basin.hpp"
-#include "snow/staged_inputs.hpp"
-#include "snow/zone_sums.hpp"
 
 #include <skerry/assim/analyser.hpp>
 
 namespace skerry::ensemble {
 
-/// The noise is single: it is random, and summing its waves is most of what an ensemble adds.
+/// The noise is in single precision: it is random, and summing its waves is most of what an
+/// ensemble adds.
 template <class Exec>
 using WeatherWaves = assim::detail::Waves<Exec, float>;
 
@@ -24,63 +23,54 @@ class DeviceSnowpacks : public Snowpacks {
         analyser_(analyser),
         cells_(static_cast<std::int64_t>(set.positions.size())),
         members_(perturbation.members),
-        fields_(waves.law().fields()),
-        is_held_(perturbation.is_held),
+        fields_(waves.noise_model().fields()),
+        is_time_invariant_(perturbation.is_time_invariant),
         basin_(exec_, set.parameters, set.clock, cells_, members_, set.site),
-        inputs_(set.inputs, cells_, set.weathers),
+        inputs_(set.inputs, cells_, set.forcing_sets),
         positions_(upload(exec_, "skerry::ensemble::positions", set.positions)),
         noise_(exec_, waves, positions_),
-        ledger_(zeros<double>(exec_, "skerry::ensemble::ledger", ledger_columns * items())),
+        budget_(zeros<double>(exec_, "skerry::ensemble::budget", budget_columns * items())),
         scratch_(uninitialized<Doubles>("skerry::ensemble::scratch", items())),
         summaries_(uninitialized<Vector<Summary, Exec>>("skerry::ensemble::summaries", cells_)) {
-    inputs_.reserve(most_steps);
+    inputs_.reserve(max_steps);
     perturbations_.choose(perturbation.spreads);
-    perturbations_.normals = fields_ > 0 ? noise_.values().data() : nullptr;
+    if (fields_ > 0) perturbations_.normals = noise_.values();
     perturbations_.cell_stride = noise_.stride();
-    perturbations_.step_stride = is_held_ ? 0 : step_width();
+    perturbations_.step_stride = is_time_invariant_ ? 0 : step_width();
     perturbations_.field_stride = members_;
-    if (!is_held_) return;
+    if (!is_time_invariant_) return;
     held_ = zeros<double>(exec_, "skerry::ensemble::held_noise", cells_ * step_width());
   }
-  DeviceSnowpacks(const DeviceSnowpacks&) = delete;
-  DeviceSnowpacks& operator=(const DeviceSnowpacks&) = delete;
   ~DeviceSnowpacks() override { exec_.fence(); }  // a launch may still be using the buffers
 
   void set_steps_done(std::int64_t steps) override { basin_.set_steps_done(steps); }
 
-  void set_input(snow::Input input, int record, int weather, const double* values) override {
-    inputs_.set(turn_, input, record, values, weather);
+  void set_input(snow::Input input, int record, int forcing_set, const double* values) override {
+    inputs_.set(turn_, input, record, values, forcing_set);
   }
 
   void sample_noise() override {
     noise_.evaluate(exec_, waves_);
-    hold_noise();
+    copy_held_noise(pack);
   }
 
   std::vector<float> noise(int steps) const override {
-    const std::int64_t width = steps * step_width();
-    reserve(packed_noise_, "skerry::ensemble::packed_noise", cells_ * width);
-    copy_rows(exec_, cells_, width, noise_.values().data(), noise_.stride(), packed_noise_.data(),
-              width);
-    return download(exec_, head(packed_noise_, cells_ * width));
+    const auto packed = packed_noise(steps);
+    copy_noise(pack, 0, steps * step_width(), packed);
+    return download(exec_, packed);
   }
 
   void set_noise(int steps, const float* values) override {
-    const std::int64_t width = steps * step_width();
-    reserve(packed_noise_, "skerry::ensemble::packed_noise", cells_ * width);
-    overwrite(exec_, head(packed_noise_, cells_ * width), values);
-    copy_rows(exec_, cells_, width, packed_noise_.data(), width, noise_.values().data(),
-              noise_.stride());
-    hold_noise();
+    const auto packed = packed_noise(steps);
+    overwrite(exec_, packed, values);
+    copy_noise(unpack, 0, steps * step_width(), packed);
+    copy_held_noise(pack);
   }
 
   void advance(int count) override {
     exec_.fence();  // the host's other buffer, which is filled next, must have been sent
-    for (int field = 0; field < fields_ && is_held_; ++field) {
-      copy_rows(exec_, cells_, members_, held(field).data(), members_,
-                noise_.values().data() + field * members_, noise_.stride());
-    }
-    snow::detail::Steps<double> steps = basin_.next(count);
+    copy_held_noise(unpack);
+    snow::detail::StepParameters<double> steps = basin_.next(count);
     steps.perturbations = perturbations_;
     inputs_.send(exec_, turn_, steps);
     basin_.advance(exec_, steps);
@@ -89,7 +79,7 @@ class DeviceSnowpacks : public Snowpacks {
 
   void analyse_swe(CellRange cells, const Analysis& analysis) override {
     const Doubles swe = head(scratch_, cells.count * members_);
-    Kokkos::deep_copy(exec_, swe, items_of(basin_.pack_column(snow::detail::swe_column), cells));
+    Kokkos::deep_copy(exec_, swe, items_of(model_swe(), cells));
     filter(swe, cells, analysis);
     set_swe(cells, swe);
   }
@@ -98,17 +88,12 @@ class DeviceSnowpacks : public Snowpacks {
     const Doubles swe = head(scratch_, cells.count * members_);
     refill(exec_, sources_, "skerry::ensemble::sources", insertion.sources);
     refill(exec_, source_swe_, "skerry::ensemble::source_swe", insertion.swe);
-    Kokkos::parallel_for("skerry::ensemble::share_snow", range(exec_, cells.count),
-                         ShareSnow{{basin_.next(0), nullptr},
-                                   positions_.data(),
-                                   cells.first,
-                                   sources_.data(),
-                                   source_swe_.data(),
-                                   static_cast<std::int64_t>(insertion.sources.size()),
-                                   insertion.length_km,
-                                   insertion.warmth_scale,
-                                   insertion.localisation,
-                                   swe.data()});
+    Kokkos::parallel_for(
+        "skerry::ensemble::interpolate_snow", range(exec_, cells.count),
+        InterpolateSnow{member_state(), positions_, cells.first,
+                        head(sources_, insertion.sources.size()),
+                        head(source_swe_, insertion.swe.size()), insertion.length_km,
+                        insertion.temperature_scale, insertion.localisation, swe});
     set_swe(cells, swe);
   }
 
@@ -118,61 +103,60 @@ class DeviceSnowpacks : public Snowpacks {
       filter(items_of(held(field), cells), cells, analysis);
   }
 
-  void remember() override {
+  void save_state() override {
     const std::vector<Doubles> all = columns();
-    reserve(remembered_, "skerry::ensemble::remembered", all.size() * items());
+    reserve(saved_, "skerry::ensemble::saved", all.size() * items());
     for (std::size_t k = 0; k < all.size(); ++k)
-      Kokkos::deep_copy(exec_, column(remembered_, k), all[k]);
-    remembered_steps_ = basin_.steps_done();
+      Kokkos::deep_copy(exec_, column(saved_, k), all[k]);
+    saved_steps_ = basin_.steps_done();
   }
 
-  void rewind() override {
+  void restore_state() override {
     const std::vector<Doubles> all = columns();
     for (std::size_t k = 0; k < all.size(); ++k)
-      Kokkos::deep_copy(exec_, all[k], column(remembered_, k));
-    basin_.set_steps_done(remembered_steps_);
+      Kokkos::deep_copy(exec_, all[k], column(saved_, k));
+    basin_.set_steps_done(saved_steps_);
   }
 
   snow::detail::Health health() const override { return basin_.health(exec_); }
 
-  std::vector<double> swe() const override { return download(exec_, water(false)); }
+  std::vector<double> swe() const override { return download(exec_, read(Quantity::swe)); }
 
   std::vector<Summary> summarise() override {
     Kokkos::parallel_for("skerry::ensemble::summarise", range(exec_, cells_),
-                         Summarise{books(), summaries_.data()});
+                         Summarise{member_state(), summaries_});
     return download(exec_, summaries_);
   }
 
-  std::vector<double> warmth() const override {
-    Kokkos::parallel_for("skerry::ensemble::read_warmth", range(exec_, cells_),
-                         ReadWarmth{basin_.next(0), scratch_.data()});
-    return download(exec_, head(scratch_, cells_));
+  std::vector<double> ground_temperatures() const override {
+    return download(exec_, read(Quantity::ground_temperature));
   }
 
-  Values take_outflow(bool on_host) override {
-    const Doubles outflow = water(true);
+  BorrowedArray take_outflow(bool on_host) override {
+    const Doubles outflow = read(Quantity::outflow);
     if (on_host) host_outflow_ = download(exec_, outflow);
     exec_.fence();
     return {on_host ? host_outflow_.data() : outflow.data(), items(), on_host};
   }
 
   std::vector<ExactSum> take_outflow_sums(CellRange cells) override {
-    return sums(water(true), cells);
+    return sums(read(Quantity::outflow), cells);
   }
-  std::vector<ExactSum> swe_sums(CellRange cells) override { return sums(water(false), cells); }
+  std::vector<ExactSum> swe_sums(CellRange cells) override {
+    return sums(read(Quantity::swe), cells);
+  }
 
   std::vector<Table> state() override {
     std::vector<Table> tables;
     const std::vector<Doubles> all = columns();
     for (int k = 0; k < model_columns(); ++k) {
-      const snow::detail::StateColumn state = snow::detail::state_column(k, steps_per_day());
-      tables.push_back(table_of(exec_, state.name, state.units, all[k], members_));
-      tables.back().slot = state.slot;
+      const auto [name, units, slot] = snow::detail::state_column(k, steps_per_day());
+      tables.emplace_back(table_of(exec_, name, units, all[k], members_)).slot = slot;
     }
-    for (int k = 0; k < ledger_columns; ++k)
-      tables.push_back(table_of(exec_, ledger_names[k], "m", column(ledger_, k), members_));
-    for (int field = 0; field < fields_ && is_held_; ++field) {
-      const std::string name = snow::detail::perturbed_names[waves_.law().streams[field]];
+    for (int k = 0; k < budget_columns; ++k)
+      tables.push_back(table_of(exec_, budget_names[k], "m", column(budget_, k), members_));
+    for (int field = 0; field < fields_ && is_time_invariant_; ++field) {
+      const std::string name = snow::detail::perturbed_names[waves_.noise_model().streams[field]];
       tables.push_back(table_of(exec_, "held_" + name, "1", held(field), members_));
     }
     return tables;
@@ -180,12 +164,14 @@ class DeviceSnowpacks : public Snowpacks {
 
  private:
   using Doubles = Vector<double, Exec>;
+  enum Direction { pack, unpack };
 
   std::int64_t items() const { return cells_ * members_; }
   std::int64_t step_width() const { return std::int64_t{fields_} * members_; }
   int steps_per_day() const { return basin_.next(0).timeline.steps_per_day; }
   int model_columns() const { return snow::detail::state_columns(steps_per_day()); }
-  Books books() const { return {basin_.next(0), {ledger_.data(), items()}}; }
+  Doubles model_swe() const { return basin_.pack_column(snow::detail::swe_column); }
+  MemberState member_state() const { return {basin_.next(0), model_swe(), {budget_, items()}}; }
   Doubles column(const Doubles& table, std::int64_t k) const {
     return part_of(table, k * items(), items());
   }
@@ -200,26 +186,39 @@ class DeviceSnowpacks : public Snowpacks {
     std::vector<Doubles> all;
     for (int k = 0; k < model_columns(); ++k)
       basin_.with_column(k, [&](const Doubles& view) { all.push_back(view); });
-    for (int k = 0; k < ledger_columns; ++k) all.push_back(column(ledger_, k));
+    for (int k = 0; k < budget_columns; ++k) all.push_back(column(budget_, k));
     return all;
   }
 
-  void hold_noise() {
-    for (int field = 0; field < fields_ && is_held_; ++field) {
-      copy_rows(exec_, cells_, members_, noise_.values().data() + field * members_, noise_.stride(),
-                held(field).data(), members_);
-    }
+  Vector<float, Exec> packed_noise(int steps) const {
+    reserve(packed_noise_, "skerry::ensemble::packed_noise", cells_ * steps * step_width());
+    return head(packed_noise_, cells_ * steps * step_width());
+  }
+
+  template <class View>
+  void copy_noise(Direction direction, std::int64_t first, std::int64_t width,
+                  const View& packed) const {
+    Kokkos::parallel_for(
+        "skerry::ensemble::copy_noise", range(exec_, cells_ * width),
+        CopyNoise<typename View::value_type>{noise_.values(), noise_.stride(), first, width, packed,
+                                             direction == pack});
+  }
+
+  void copy_held_noise(Direction direction) {
+    for (int field = 0; field < fields_ && is_time_invariant_; ++field)
+      copy_noise(direction, std::int64_t{field} * members_, members_, held(field));
   }
 
   void set_swe(CellRange cells, const Doubles& swe) {
     Kokkos::parallel_for("skerry::ensemble::insert_swe", range(exec_, swe.size()),
-                         InsertSwe{books(), cells.first * members_, swe.data()});
+                         InsertSwe{member_state(), cells.first * members_, swe});
   }
 
-  Doubles water(bool takes_outflow) const {
-    Kokkos::parallel_for("skerry::ensemble::read_water", range(exec_, items()),
-                         ReadWater{books(), takes_outflow, scratch_.data()});
-    return scratch_;
+  Doubles read(Quantity quantity) const {
+    Doubles values = head(scratch_, quantity == Quantity::ground_temperature ? cells_ : items());
+    Kokkos::parallel_for("skerry::ensemble::read_quantity", range(exec_, values.size()),
+                         ReadQuantity{member_state(), quantity, values});
+    return values;
   }
 
   std::vector<ExactSum> sums(const Doubles& values, CellRange cells) {
@@ -230,7 +229,7 @@ class DeviceSnowpacks : public Snowpacks {
       member_sums_.emplace(exec_, member, members_);
       sums_ = uninitialized<Vector<ExactSum, Exec>>("skerry::ensemble::sums", members_);
     }
-    member_sums_->sum(exec_, items_of(values, cells).data(), 1, sums_.data());
+    member_sums_->sum(exec_, items_of(values, cells), 1, sums_);
     return download(exec_, sums_);
   }
 
@@ -255,8 +254,9 @@ class DeviceSnowpacks : public Snowpacks {
     std::vector<Doubles> all = columns();
     for (int field = 0; field < fields_; ++field) all.push_back(held(field));
     for (const Doubles& values : all)
-      take_after(exec_, items_of(values, cells), parents_.data(), 1, members_, scratch_);
-    remember();
+      gather_members(exec_, items_of(values, cells), head(parents_, cells.count * members_), 1,
+                     members_, scratch_);
+    save_state();
   }
 
   Exec exec_;
@@ -264,20 +264,20 @@ class DeviceSnowpacks : public Snowpacks {
   assim::Analyser<Exec>& analyser_;
   std::int64_t cells_;
   int members_, fields_;
-  bool is_held_;
+  bool is_time_invariant_;
   snow::detail::Basin<Exec, double> basin_;
   snow::detail::StagedInputs<Exec, double> inputs_;
   int turn_ = 0;
   Vector<assim::Position, Exec> positions_;
   assim::detail::NoiseField<Exec, float> noise_;
   snow::detail::Perturbations<double> perturbations_;
-  Doubles ledger_, scratch_;
+  Doubles budget_, scratch_;
   Vector<Summary, Exec> summaries_;
 
   // Allocated by the first call that needs them.
   Doubles held_;  ///< [field][cell][member]
-  Doubles remembered_;
-  std::int64_t remembered_steps_ = 0;
+  Doubles saved_;
+  std::int64_t saved_steps_ = 0;
   Vector<int, Exec> parents_;
   Vector<Insertion::Source, Exec> sources_;
   Doubles source_swe_;
@@ -285,6 +285,39 @@ class DeviceSnowpacks : public Snowpacks {
   std::optional<snow::detail::ZoneSums<Exec, double>> member_sums_;
   Vector<ExactSum, Exec> sums_;
   std::vector<double> host_outflow_;
+};
+
+template <class Exec>
+class DeviceSnowEnsemble : public SnowEnsemble {
+ public:
+  explicit DeviceSnowEnsemble(const Perturbation& perturbation)
+      : perturbation_(perturbation),
+        waves_(exec_, perturbation.noise_model(), perturbation.is_time_invariant ? 1 : max_steps) {}
+
+  std::unique_ptr<Snowpacks> add(const CellSet& cells) override {
+    return std::make_unique<DeviceSnowpacks<Exec>>(perturbation_, waves_, analyser_, cells);
+  }
+
+  void draw(std::int64_t first, int count, bool starts_afresh) override {
+    waves_.draw(exec_, first, count, starts_afresh);
+  }
+
+  std::vector<Table> state() override {
+    std::vector<Table> tables;
+    const std::int64_t size = std::int64_t{waves_.terms()} * perturbation_.members;
+    for (const std::uint32_t stream : waves_.noise_model().streams) {
+      tables.push_back(table_of(exec_, snow::detail::perturbed_names[stream], "1",
+                                part_of(waves_.state(), tables.size() * size, size),
+                                perturbation_.members));
+    }
+    return tables;
+  }
+
+ private:
+  Exec exec_;
+  Perturbation perturbation_;
+  WeatherWaves<Exec> waves_;
+  assim::Analyser<Exec> analyser_;
 };
 
 }  // namespace skerry::ensemble

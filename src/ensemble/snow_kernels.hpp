@@ -2,112 +2,99 @@
 
 // What an ensemble does to the snow model's state between its steps.
 
-#include "assim/members.hpp"
-#include "assim/taper.hpp"
+#include "assim/tables.hpp"
 #include "ensemble/snowpacks.hpp"
-#include "snow/insertion.hpp"
 #include "snow/steps.hpp"
 
 namespace skerry::ensemble {
 
 inline constexpr double millimetres = 1000;  ///< in a metre
 
-/// What each member carries beside the snow model's own state [m].
-enum Ledger {
-  all_increments,
-  recent_increments,
-  summarised_outflow,
-  taken_outflow,
-  ledger_columns
-};
+/// The state of all members, as kernels see it. An item is cell * members + member.
+struct MemberState {
+  snow::detail::StepParameters<double> model;
+  Span<const double> swe;  ///< by item [m]
+  Columns<double> budget;
 
-inline constexpr std::array<const char*, ledger_columns> ledger_names = {
-    "increments", "recent_increments", "summarised_outflow", "taken_outflow"};
+  KOKKOS_FORCEINLINE_FUNCTION double glacier_ice(std::int64_t cell) const {
+    return model.sites.load<snow::detail::SiteTerms<double>>(cell).glacier_ice;
+  }
 
-struct Books {
-  snow::detail::Steps<double> steps;
-  Columns<double> ledger;
+  KOKKOS_FORCEINLINE_FUNCTION snow::detail::Pack<double> pack(std::int64_t item) const {
+    return model.packs.load<snow::detail::Pack<double>>(item);
+  }
 
-  KOKKOS_FORCEINLINE_FUNCTION double outflow_since(Ledger mark, std::int64_t item) const {
-    const double total = steps.totals(item, snow::detail::outflow_total);
-    const double since = positive_part(total - ledger(item, mark));
-    ledger(item, mark) = total;
+  /// The outflow since the last call with this `mark` [m].
+  KOKKOS_FORCEINLINE_FUNCTION double outflow_since(Budget mark, std::int64_t item) const {
+    const double total = model.totals(item, snow::detail::outflow_total);
+    const double since = positive_part(total - budget(item, mark));
+    budget(item, mark) = total;
     return since;
+  }
+
+  /// The members' mean of how far the ground is above freezing [K].
+  KOKKOS_FORCEINLINE_FUNCTION double ground_temperature(std::int64_t cell) const {
+    const double ice = glacier_ice(cell);
+    double sum = 0;
+    for (std::int64_t item = cell * model.members; item < (cell + 1) * model.members; ++item) {
+      sum += positive_part(snow::detail::bulk_temperature(pack(item).energy, swe[item] + ice,
+                                                          model.coefficients.soil_heat_capacity));
+    }
+    return sum / model.members;
   }
 };
 
 struct InsertSwe {
-  Books books;
+  MemberState state;
   std::int64_t first_item;
-  const double* analysed;
+  Span<const double> analysed;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t k) const {
-    using namespace snow::detail;
-    const Steps<double>& steps = books.steps;
+    const auto& model = state.model;
     const std::int64_t item = first_item + k;
-    const double increment = positive_part(analysed[k]) - steps.packs(item, swe_column);
+    const double increment = positive_part(analysed[k]) - state.swe[item];
     if (increment == 0) return;
-    const double ice = steps.sites.load<Place<double>>(item / steps.members).glacier_ice;
-    steps.packs.store(item, with_swe(steps.packs.load<Pack<double>>(item), analysed[k], ice,
-                                     steps.coefficients.soil_heat_capacity));
-    books.ledger(item, all_increments) += increment;
-    books.ledger(item, recent_increments) += increment;
-    steps.totals(item, initial_water_total) += increment;  // so that the model's balance closes
+    model.packs.store(
+        item, with_swe(state.pack(item), analysed[k], state.glacier_ice(item / model.members),
+                       model.coefficients.soil_heat_capacity));
+    state.budget(item, all_increments) += increment;
+    state.budget(item, recent_increments) += increment;
+    model.totals(item, snow::detail::initial_water_total) += increment;  // so the balance closes
   }
-};
-
-struct ReadWarmth {
-  snow::detail::Steps<double> steps;
-  double* warmth;
-
-  KOKKOS_FORCEINLINE_FUNCTION double of(std::int64_t cell) const {
-    using namespace snow::detail;
-    const double ice = steps.sites.load<Place<double>>(cell).glacier_ice;
-    double sum = 0;
-    for (std::int64_t item = cell * steps.members; item < (cell + 1) * steps.members; ++item) {
-      const auto pack = steps.packs.load<Pack<double>>(item);
-      sum += positive_part(
-          bulk_temperature(pack.energy, pack.swe + ice, steps.coefficients.soil_heat_capacity));
-    }
-    return sum / steps.members;
-  }
-
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const { warmth[cell] = of(cell); }
 };
 
 /// Interpolates an Insertion. A lone source gives a cell its share of the snow. Several are weighed
 /// by the odds of their shares, so that a cell at a source follows that one alone.
-struct ShareSnow {
-  ReadWarmth warmth;
-  const assim::Position* positions;
+struct InterpolateSnow {
+  MemberState state;
+  Span<const assim::Position> positions;
   std::int64_t first_cell;
-  const Insertion::Source* sources;
-  const double* source_swe;
-  std::int64_t count;
-  double length, warmth_scale;
+  Span<const Insertion::Source> sources;
+  Span<const double> source_swe;
+  double length, temperature_scale;
   assim::Localisation localisation;
-  double* analysed;
+  Span<double> analysed;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t k) const {
-    const int members = warmth.steps.members;
+    const int members = state.model.members;
     const std::int64_t cell = first_cell + k;
     const assim::Position here = positions[cell];
-    const double own_warmth = warmth.of(cell);
-    double* swe = analysed + k * members;
+    const double temperature = state.ground_temperature(cell);
+    const auto swe = span(analysed, k * members, members);
     for (int j = 0; j < members; ++j) swe[j] = 0;
     double all_odds = 1;  // those of no snow
-    for (std::int64_t source = 0; source < count; ++source) {
+    for (std::int64_t source = 0; source < static_cast<std::int64_t>(sources.size()); ++source) {
       const assim::Position there = sources[source].position;
       const double distance = math::sqrt(squared(here.x - there.x) + squared(here.y - there.y));
-      const double excess = positive_part(own_warmth - sources[source].warmth);
+      const double excess = positive_part(temperature - sources[source].ground_temperature);
       const double share = assim::detail::taper(here, there, localisation) *
-                           math::exp(-distance / length - squared(excess / warmth_scale));
+                           math::exp(-distance / length - squared(excess / temperature_scale));
       if (share < 0.01) continue;  // a dusting would still change the albedo
       const double odds = share / max(1 - share, 1e-9);
       all_odds += odds;
       for (int j = 0; j < members; ++j) swe[j] += odds * source_swe[source * members + j];
     }
-    const double* present = &warmth.steps.packs(cell * members, snow::detail::swe_column);
+    const auto present = span(state.swe, cell * members, members);
     for (int j = 0; j < members; ++j) {
       const double shared = swe[j] / all_odds;
       swe[j] = shared < 0.01 ? present[j] : max(present[j], shared / millimetres);
@@ -116,59 +103,59 @@ struct ShareSnow {
 };
 
 struct Summarise {
-  Books books;
-  Summary* summaries;
+  MemberState state;
+  Span<Summary> summaries;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
-    const int members = books.steps.members;
-    const double* swe = &books.steps.packs(cell * members, snow::detail::swe_column);
+    const int members = state.model.members;
+    const auto swe = span(state.swe, cell * members, members);
     const double mean = assim::detail::mean_of(swe, members);
     double increment = 0;
     double outflow = 0;
     for (std::int64_t item = cell * members; item < (cell + 1) * members; ++item) {
-      increment += books.ledger(item, recent_increments);
-      books.ledger(item, recent_increments) = 0;
-      outflow += books.outflow_since(summarised_outflow, item);
+      increment += state.budget(item, recent_increments);
+      state.budget(item, recent_increments) = 0;
+      outflow += state.outflow_since(summarised_outflow, item);
     }
-    summaries[cell] = {static_cast<float>(millimetres * mean),
-                       static_cast<float>(millimetres * math::sqrt(assim::detail::variance_of(
-                                                            swe, members, mean))),
-                       static_cast<float>(millimetres * increment / members),
-                       static_cast<float>(millimetres * outflow / members)};
+    const double deviation = math::sqrt(assim::detail::variance_of(swe, members, mean));
+    summaries[cell] = {float(millimetres * mean), float(millimetres * deviation),
+                       float(millimetres * increment / members),
+                       float(millimetres * outflow / members)};
   }
 };
 
-/// SWE, or else the outflow since it was last taken [mm].
-struct ReadWater {
-  Books books;
-  bool takes_outflow;
-  double* water;
+/// Water is by item [mm], and the outflow is that since it was last taken. Temperature is by cell.
+enum class Quantity { swe, outflow, ground_temperature };
 
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
-    water[item] = millimetres * (takes_outflow ? books.outflow_since(taken_outflow, item)
-                                               : books.steps.packs(item, snow::detail::swe_column));
-  }
-};
-
-/// Copies the first `width` values of each row, and converts them.
-template <class From, class To>
-struct CopyRows {
-  const From* from;
-  std::int64_t from_stride;
-  To* to;
-  std::int64_t to_stride, width;
+struct ReadQuantity {
+  MemberState state;
+  Quantity quantity;
+  Span<double> values;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t k) const {
-    to[k / width * to_stride + k % width] =
-        static_cast<To>(from[k / width * from_stride + k % width]);
+    values[k] = quantity == Quantity::swe ? millimetres * state.swe[k]
+                : quantity == Quantity::outflow
+                    ? millimetres * state.outflow_since(taken_outflow, k)
+                    : state.ground_temperature(k);
   }
 };
 
-template <class Exec, class From, class To>
-void copy_rows(const Exec& exec, std::int64_t rows, std::int64_t width, const From* from,
-               std::int64_t from_stride, To* to, std::int64_t to_stride) {
-  Kokkos::parallel_for("skerry::ensemble::copy_rows", range(exec, rows * width),
-                       CopyRows<From, To>{from, from_stride, to, to_stride, width});
-}
+/// Copies the noise of `width` columns from `first` on to or from rows without gaps.
+template <class T>
+struct CopyNoise {
+  Span<float> noise;
+  std::int64_t stride, first, width;
+  Span<T> packed;
+  bool packs;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t k) const {
+    float& value = noise[k / width * stride + first + k % width];
+    if (packs) {
+      packed[k] = value;
+    } else {
+      value = static_cast<float>(packed[k]);
+    }
+  }
+};
 
 }  // namespace skerry::ensemble

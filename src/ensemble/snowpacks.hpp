@@ -3,17 +3,14 @@
 // Ensembles of the snow model, as code without Kokkos sees them. Values by cell and member are
 // stored as [cell][member].
 
-#include "assim/noise_law.hpp"
-#include "ensemble/table.hpp"
-#include "snow/perturbed.hpp"
+#include "assim/statistics.hpp"
+#include "ensemble/members.hpp"
 #include "snow/runner.hpp"
-
-#include <skerry/assim/observation.hpp>
 
 namespace skerry::ensemble {
 
 /// The most steps between two calls. It bounds the memory that the noise takes.
-inline constexpr int most_steps = 12;
+inline constexpr int max_steps = 12;
 
 struct Perturbation {
   std::uint64_t seed = 0;
@@ -22,13 +19,13 @@ struct Perturbation {
   double length_km = 100;
   double memory = 0;  ///< the correlation from one step to the next
   int waves = 256;
-  /// Between the variables, each of which has 1 with itself.
+  /// Correlations between the variables, each of which has 1 with itself.
   std::array<snow::detail::Spreads, snow::detail::perturbed_count> correlations = {};
-  bool is_held = false;  ///< the noise stays the same from step to step, and can be analysed
+  bool is_time_invariant = false;  ///< the noise is held from step to step, so it can be analysed
 
-  /// Its fields are the variables that have a spread. Throws InputError if their correlations
-  /// contradict each other.
-  assim::detail::NoiseLaw law() const;
+  /// The noise's fields are the variables that have a spread. Throws InputError if their
+  /// correlations contradict each other.
+  assim::detail::NoiseModel noise_model() const;
 };
 
 struct CellSet {
@@ -37,7 +34,7 @@ struct CellSet {
   std::vector<assim::Position> positions;  ///< x and y in km
   std::function<snow::Site(std::int64_t)> site;
   snow::detail::InputShapes inputs;
-  int weathers = 1;  ///< or one for each member
+  int forcing_sets = 1;  ///< or one for each member
 };
 
 struct CellRange {
@@ -59,27 +56,40 @@ struct Analysis {
 struct Insertion {
   struct Source {
     assim::Position position;
-    double warmth;  ///< as Snowpacks::warmth(); infinite at a station that adds no snow
+    double ground_temperature;  ///< [C], as Snowpacks gives it; infinite if it adds no snow
   };
 
   std::vector<Source> sources;
-  std::vector<double> swe;  ///< [source][member] [mm]
-  double length_km;         ///< over which a source's share falls to 1/e
-  double warmth_scale;      ///< the same for a cell that is warmer [K]
+  std::vector<double> swe;   ///< [source][member] [mm]
+  double length_km;          ///< over which a source's share falls to 1/e
+  double temperature_scale;  ///< the same for a cell that is warmer [K]
   assim::Localisation localisation;
 };
 
-/// Of one cell's members [mm]. The last two are means, and count from the summary before.
+/// Statistics of one cell's members [mm]. The last two are means, and count from the summary
+/// before.
 struct Summary {
   float swe_mean, swe_sd, increment, outflow;
 };
 
-/// Values in the memory of the backend that made them, or on the host.
-struct Values {
+/// Values that someone else owns, in the memory of their backend or on the host.
+struct BorrowedArray {
   const double* data;
   std::int64_t count;
   bool is_on_host;
 };
+
+/// The water budget that each member carries beside the snow model's own state [m].
+enum Budget {
+  all_increments,
+  recent_increments,
+  summarised_outflow,
+  taken_outflow,
+  budget_columns
+};
+
+inline constexpr std::array<const char*, budget_columns> budget_names = {
+    "increments", "recent_increments", "summarised_outflow", "taken_outflow"};
 
 /// The members of some cells.
 class Snowpacks {
@@ -88,8 +98,9 @@ class Snowpacks {
 
   virtual void set_steps_done(std::int64_t steps) = 0;
 
-  /// For the next advance(). `record` counts from the one that its first step reads.
-  virtual void set_input(snow::Input input, int record, int weather, const double* values) = 0;
+  /// Copies a record for the next advance(). `record` counts from the one that its first step
+  /// reads.
+  virtual void set_input(snow::Input input, int record, int forcing_set, const double* values) = 0;
 
   /// Works out the noise of the steps that were drawn last. It replaces any noise that is held.
   virtual void sample_noise() = 0;
@@ -98,7 +109,7 @@ class Snowpacks {
   virtual std::vector<float> noise(int steps) const = 0;
   virtual void set_noise(int steps, const float* values) = 0;
 
-  /// Returns at once on a GPU.
+  /// Takes some steps, and returns at once on a GPU.
   virtual void advance(int steps) = 0;
 
   /// Updates SWE by a Kalman filter, and keeps the energy consistent with it.
@@ -110,9 +121,9 @@ class Snowpacks {
   /// Updates the held noise. Particles take their state along.
   virtual void analyse_noise(CellRange cells, const Analysis& analysis) = 0;
 
-  /// rewind() returns to this step and this state, but leaves the noise.
-  virtual void remember() = 0;
-  virtual void rewind() = 0;
+  /// restore_state() returns to the step and the state of save_state(), but leaves the noise.
+  virtual void save_state() = 0;
+  virtual void restore_state() = 0;
 
   // These fence.
 
@@ -121,28 +132,31 @@ class Snowpacks {
   virtual std::vector<Summary> summarise() = 0;
 
   /// By cell, the members' mean of how far the ground is above freezing [K].
-  virtual std::vector<double> warmth() const = 0;
+  virtual std::vector<double> ground_temperatures() const = 0;
 
   /// The water that has left the packs since the last call [mm]. Valid until the next.
-  virtual Values take_outflow(bool on_host) = 0;
+  virtual BorrowedArray take_outflow(bool on_host) = 0;
 
   /// The sums, by member, of that water or of SWE over some cells, which must always be the same.
   virtual std::vector<ExactSum> take_outflow_sums(CellRange cells) = 0;
   virtual std::vector<ExactSum> swe_sums(CellRange cells) = 0;
 
-  /// A row is a cell. Those of the held noise come last.
+  /// The state, with a row for each cell. The tables of the held noise come last.
   virtual std::vector<Table> state() = 0;
 };
 
 /// The noise that sets of cells share. It must outlive them.
 class SnowEnsemble {
  public:
+  /// For make_for().
+  template <class Exec>
+  static std::unique_ptr<SnowEnsemble> make_on(const Perturbation& perturbation);
   virtual ~SnowEnsemble() = default;
 
-  /// Throws InputError for an impossible value.
+  /// The members of these cells. Throws InputError for an impossible value.
   virtual std::unique_ptr<Snowpacks> add(const CellSet& cells) = 0;
 
-  /// The first of the steps owes nothing to the past if it `starts_afresh`.
+  /// Draws some steps' noise. The first is independent of the past if it `starts_afresh`.
   virtual void draw(std::int64_t first, int count, bool starts_afresh) = 0;
 
   /// The coefficients of each field's waves.
@@ -151,11 +165,5 @@ class SnowEnsemble {
 
 /// About the most that these cells with all their members take of the backend's memory.
 double bytes_of(const Perturbation& perturbation, const CellSet& cells);
-
-/// Defined for each enabled execution space.
-template <class Exec>
-std::unique_ptr<SnowEnsemble> make_snow_ensemble_on(const Perturbation& perturbation);
-
-std::unique_ptr<SnowEnsemble> make_snow_ensemble(Backend backend, const Perturbation& perturbation);
 
 }  // namespace skerry::ensemble

@@ -84,7 +84,8 @@ inline Stores capacities(const SoilParameters& p) {
 /// The water in the soil, as a depth over the whole area [mm].
 double storage(const Stores& stores, const SoilParameters& parameters);
 
-/// They sum to 1. The first is the share that arrives within the same step.
+/// A unit hydrograph's ordinates, which sum to 1. The first is the share that arrives within the
+/// same step.
 std::vector<double> unit_ordinates(const Gamma& gamma, double step_hours);
 
 }  // namespace skerry::runoff::detail

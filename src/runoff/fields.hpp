@@ -12,35 +12,24 @@ struct Shape {
   int members;
 };
 
-struct Input {
-  const double* data;
-  std::int64_t cells;
-  int members;
+/// A Field in whichever memory the kernel runs on.
+template <class T>
+using FieldSpan =
+    Kokkos::View<T***, Kokkos::LayoutRight, Kokkos::AnonymousSpace, Kokkos::MemoryUnmanaged>;
+using Input = FieldSpan<const double>;  ///< may have one cell, and fewer members
+using Output = FieldSpan<double>;       ///< empty if it is not wanted
 
-  KOKKOS_FORCEINLINE_FUNCTION double operator()(std::int64_t step, std::int64_t cell,
-                                                int member) const {
-    return data[(step * cells + (cells == 1 ? 0 : cell)) * members + member % members];
-  }
-};
+KOKKOS_FORCEINLINE_FUNCTION double read(const Input& field, std::int64_t step, std::int64_t cell,
+                                        int member) {
+  return field(step, field.extent(1) == 1 ? 0 : cell, member % field.extent_int(2));
+}
 
-struct Output {
-  double* data;  ///< null if it is not wanted
-  std::int64_t rows;
-  int members;
+KOKKOS_FORCEINLINE_FUNCTION void write(const Output& field, std::int64_t step, std::int64_t cell,
+                                       int member, double value) {
+  if (field.data() != nullptr) field(step, cell, member) = value;
+}
 
-  KOKKOS_FORCEINLINE_FUNCTION double& operator()(std::int64_t step, std::int64_t row,
-                                                 int member) const {
-    return data[(step * rows + row) * members + member];
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void set(std::int64_t step, std::int64_t row, int member,
-                                       double value) const {
-    if (data != nullptr) (*this)(step, row, member) = value;
-  }
-};
-
-template <class View>
-Shape shape_of(const View& view) {
+inline Shape shape_of(const Input& view) {
   return {static_cast<std::int64_t>(view.extent(0)), static_cast<std::int64_t>(view.extent(1)),
           view.extent_int(2)};
 }
@@ -49,23 +38,21 @@ inline std::ostream& operator<<(std::ostream& text, const Shape& shape) {
   return text << "(" << shape.steps << ", " << shape.cells << ", " << shape.members << ")";
 }
 
-template <class View>
-Input input_of(const char* name, const View& view, const Shape& wanted) {
+inline Input input_of(const char* name, const Input& view, const Shape& wanted) {
   const Shape own = shape_of(view);
   SKERRY_REQUIRE(own.steps == wanted.steps && (own.cells == 1 || own.cells == wanted.cells) &&
                      own.members > 0 && wanted.members % own.members == 0 &&
                      view.span_is_contiguous(),
                  name << " has the extents " << own << ", which do not serve " << wanted);
-  return {view.data(), own.cells, own.members};
+  return view;
 }
 
-template <class View>
-Output output_of(const char* name, const View& view, const Shape& wanted) {
+inline Output output_of(const char* name, const Output& view, const Shape& wanted) {
   const Shape own = shape_of(view);
   SKERRY_REQUIRE(view.size() == 0 || (own.steps >= wanted.steps && own.cells == wanted.cells &&
                                       own.members == wanted.members && view.span_is_contiguous()),
                  name << " has the extents " << own << ", but needs " << wanted);
-  return {view.size() == 0 ? nullptr : view.data(), own.cells, own.members};
+  return view.size() == 0 ? Output() : view;
 }
 
 inline void require_run(std::int64_t cells, int members, double step_hours) {

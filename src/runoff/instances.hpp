@@ -15,12 +15,13 @@ namespace detail {
 
 struct AdvanceSoil {
   Shape shape;
-  const SoilParameters* parameters;
+  Span<const SoilParameters> parameters;
   bool is_uniform;
   double days;
   Columns<double> state;
   Input water, demand;
-  Output fast, slow, evaporation, deep_loss, created, stores;
+  Output fast, slow, evaporation, deep_loss, created;
+  Columns<double> stores;  ///< `store_count` columns for each step; empty if not wanted
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
     auto own = state.load<Stores>(item);
@@ -32,20 +33,21 @@ struct AdvanceSoil {
   SKERRY_SHARED_FUNCTION void advance(Stores& own, std::int64_t item, std::int64_t step) const {
     const std::int64_t cell = item / shape.members;
     const auto member = static_cast<int>(item % shape.members);
-    const Yield yield = soil_step(own, parameters[is_uniform ? 0 : cell], water(step, cell, member),
-                                  demand(step, cell, member), days);
-    fast.set(step, cell, member, yield.fast);
-    slow.set(step, cell, member, yield.slow);
-    evaporation.set(step, cell, member, yield.evaporation);
-    deep_loss.set(step, cell, member, yield.deep_loss);
-    created.set(step, cell, member, yield.created);
-    if (stores.data != nullptr) Columns<double>{&stores(step, 0, 0), state.stride}.store(item, own);
+    const SoilFluxes fluxes =
+        soil_step(own, parameters[is_uniform ? 0 : cell], read(water, step, cell, member),
+                  read(demand, step, cell, member), days);
+    write(fast, step, cell, member, fluxes.fast);
+    write(slow, step, cell, member, fluxes.slow);
+    write(evaporation, step, cell, member, fluxes.evaporation);
+    write(deep_loss, step, cell, member, fluxes.deep_loss);
+    write(created, step, cell, member, fluxes.created);
+    if (!stores.empty()) stores.store(item, own, step * store_count);
   }
 };
 
 struct Convolve {
   Shape shape;
-  const double* ordinates;
+  Span<const double> ordinates;
   int length;
   Columns<double> pending;  ///< its last column stays 0
   Input fast, slow;
@@ -55,8 +57,8 @@ struct Convolve {
     const std::int64_t cell = item / shape.members;
     const auto member = static_cast<int>(item % shape.members);
     for (std::int64_t step = 0; step < shape.steps; ++step) {
-      const double runoff = fast(step, cell, member) + slow(step, cell, member);
-      flow.set(step, cell, member, pending(item, 0) + ordinates[0] * runoff);
+      const double runoff = read(fast, step, cell, member) + read(slow, step, cell, member);
+      write(flow, step, cell, member, pending(item, 0) + ordinates[0] * runoff);
       for (int k = 1; k < length; ++k)
         pending(item, k - 1) = pending(item, k) + ordinates[k] * runoff;
     }
@@ -84,14 +86,14 @@ Soil<Exec>::Soil(const Exec& exec, const std::vector<SoilParameters>& parameters
         "there are " << count << " sets of parameters or stores for " << cells << " cells");
   }
   std::vector<double> stores(store_count * cells * members);
+  const Columns<double> columns{span_at(stores.data(), stores.size()), cells * members};
   for (std::int64_t cell = 0; cell < cells; ++cell) {
     const SoilParameters& soil = parameters[parameters.size() == 1 ? 0 : cell];
     const Stores& own = initial[initial.size() == 1 ? 0 : cell];
     auto fault = detail::fault_of(soil);
     if (!fault) fault = detail::fault_of(own, soil);
     SKERRY_REQUIRE(!fault, "cell " << cell << ": " << fault->cause);
-    for (int j = 0; j < members; ++j)
-      Columns<double>{stores.data(), cells * members}.store(cell * members + j, own);
+    for (int j = 0; j < members; ++j) columns.store(cell * members + j, own);
   }
   parameters_ = upload(exec, "skerry::runoff::parameters", parameters);
   stores_ = uninitialized<State<Exec>>("skerry::runoff::stores", store_count * cells, members);
@@ -105,23 +107,20 @@ void Soil<Exec>::advance(const Exec& exec, const Field<Exec, const double>& wate
                             static_cast<std::int64_t>(stores_.extent(0)) / store_count,
                             stores_.extent_int(1)};
   const std::int64_t items = shape.cells * shape.members;
+  const Columns<double> state{span(stores_), items};
+  const auto output = [&](const char* name, const Field<Exec>& field, int rows_per_cell = 1) {
+    return detail::output_of(name, field,
+                             {shape.steps, rows_per_cell * shape.cells, shape.members});
+  };
   Kokkos::parallel_for(
       "skerry::runoff::soil", range(exec, items),
       detail::AdvanceSoil{
-          shape,
-          parameters_.data(),
-          parameters_.size() == 1,
-          days_,
-          {stores_.data(), items},
-          input_of("water", water, shape),
-          input_of("demand", demand, shape),
-          output_of("fast", fluxes.fast, shape),
-          output_of("slow", fluxes.slow, shape),
-          output_of("evaporation", fluxes.evaporation, shape),
-          output_of("deep_loss", fluxes.deep_loss, shape),
-          output_of("created", fluxes.created, shape),
-          detail::output_of("stores", fluxes.stores,
-                            {shape.steps, store_count * shape.cells, shape.members})});
+          shape, parameters_, parameters_.size() == 1, days_, state,
+          input_of("water", water, shape), input_of("demand", demand, shape),
+          output("fast", fluxes.fast), output("slow", fluxes.slow),
+          output("evaporation", fluxes.evaporation), output("deep_loss", fluxes.deep_loss),
+          output("created", fluxes.created),
+          Columns<double>(span(output("stores", fluxes.stores, store_count)), items)});
 }
 
 template <class Exec>
@@ -141,14 +140,12 @@ void UnitHydrograph<Exec>::advance(const Exec& exec, const Field<Exec, const dou
                             static_cast<std::int64_t>(pending_.extent(0) / ordinates_.size()),
                             pending_.extent_int(1)};
   const std::int64_t items = shape.cells * shape.members;
-  Kokkos::parallel_for("skerry::runoff::unit_hydrograph", range(exec, items),
-                       detail::Convolve{shape,
-                                        ordinates_.data(),
-                                        ordinates_.extent_int(0),
-                                        {pending_.data(), items},
-                                        input_of("fast", fast, shape),
-                                        input_of("slow", slow, shape),
-                                        output_of("flow", flow, shape)});
+  const Columns<double> pending{span(pending_), items};
+  Kokkos::parallel_for(
+      "skerry::runoff::unit_hydrograph", range(exec, items),
+      detail::Convolve{shape, ordinates_, ordinates_.extent_int(0), pending,
+                       input_of("fast", fast, shape), input_of("slow", slow, shape),
+                       output_of("flow", flow, shape)});
 }
 
 template <class Exec>
@@ -159,27 +156,19 @@ Routing<Exec>::Routing(const Exec& exec, const Network& network,
   detail::require_run(cells, members, step_hours);
   const auto substeps =
       static_cast<int>(std::ceil(3600 * step_hours / network.substep * (1 - 1e-12)));
+  const double seconds = 3600 * step_hours / substeps;
+  const double cubic_metres = channels.cell_area / 1000 / substeps;
   volumes_ =
       detail::empty_state(exec, "skerry::runoff::volumes", (1 + network.reaches) * cells, members);
-  const auto leaving = zeros<double>(exec, "skerry::runoff::leaving", 2 * cells * members);
+  const auto outflows = zeros<double>(exec, "skerry::runoff::outflows", 2 * cells * members);
   const auto by_level = upload(exec, "skerry::runoff::channels", channels.by_level);
   sweep_ = std::make_shared<detail::Sweep<Exec>>(
       detail::Sweep<Exec>{by_level,
                           channels.level_start,
-                          leaving,
+                          outflows,
                           static_cast<std::int64_t>(gauges.size()),
-                          {by_level.data(),
-                           cells,
-                           members,
-                           network.reaches,
-                           substeps,
-                           3600 * step_hours / substeps,
-                           channels.cell_area / 1000 / substeps,
-                           {},
-                           {},
-                           {},
-                           volumes_.data(),
-                           leaving.data()}});
+                          {by_level, cells, members, network.reaches, substeps, seconds,
+                           cubic_metres, span(volumes_), outflows}});
 }
 
 template <class Exec>

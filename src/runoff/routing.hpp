@@ -4,7 +4,7 @@
 // next. So a call needs levels + substeps launches, not their product.
 
 #include "core/tuning/runoff.hpp"
-#include "runoff/channels.hpp"
+#include "runoff/drainage_tree.hpp"
 #include "runoff/fields.hpp"
 
 #include <skerry/core/lanes.hpp>
@@ -20,7 +20,7 @@ struct Reservoirs {
   double volume[Count];              ///< [m^3]
   double water[Count];               ///< that comes, and then that leaves [m^3]
 
-  KOKKOS_FORCEINLINE_FUNCTION void set_law(int lane, const Outflow& law, double seconds) {
+  KOKKOS_FORCEINLINE_FUNCTION void set_law(int lane, const OutflowLaw& law, double seconds) {
     rate[lane] = seconds * law.rate;
     power[lane] = law.power;
   }
@@ -30,23 +30,24 @@ struct Reservoirs {
   KOKKOS_FORCEINLINE_FUNCTION void drain() {
     double all[Count];
     double slope[Count];
-    std::int64_t is_open[Count];  // as wide as the rest, so that the loops vectorise
+    std::int64_t is_active[Count];  // as wide as the rest, so that the loops vectorise
     SKERRY_VECTORISE
     for (int l = 0; l < Count; ++l) {
       volume[l] = all[l] = volume[l] + water[l];
-      is_open[l] = all[l] > 1e-200 ? 1 : 0;
+      is_active[l] = all[l] > 1e-200 ? 1 : 0;
     }
     SKERRY_KEEP_LOOP
-    for (int iteration = 0; iteration < 100 && any(is_open); ++iteration) {
+    for (int iteration = 0; iteration < 100 && any(is_active); ++iteration) {
       SKERRY_VECTORISE
       for (int l = 0; l < Count; ++l) slope[l] = rate[l] * inline_pow(volume[l], power[l] - 1);
-      if (iteration == 0) start_lower_where_steep(is_open, slope);
+      if (iteration == 0) start_lower_where_steep(is_active, slope);
       SKERRY_VECTORISE
       for (int l = 0; l < Count; ++l) {
         const double z = volume[l];
         const double change = (z + slope[l] * z - all[l]) / (1 + power[l] * slope[l]);
-        volume[l] = is_open[l] != 0 ? z - change : z;
-        is_open[l] &= change > 1e-7 * (z - change) ? 1 : 0;  // the next change would be its square
+        volume[l] = is_active[l] != 0 ? z - change : z;
+        is_active[l] &=
+            change > 1e-7 * (z - change) ? 1 : 0;  // the next change would be its square
       }
     }
     SKERRY_VECTORISE
@@ -64,11 +65,11 @@ struct Reservoirs {
   }
 
   /// Where more leaves than stays, the volume from which all would leave is nearer the root.
-  KOKKOS_FORCEINLINE_FUNCTION void start_lower_where_steep(const std::int64_t (&is_open)[Count],
+  KOKKOS_FORCEINLINE_FUNCTION void start_lower_where_steep(const std::int64_t (&is_active)[Count],
                                                            double (&slope)[Count]) {
     std::int64_t is_steep[Count];
     SKERRY_VECTORISE
-    for (int l = 0; l < Count; ++l) is_steep[l] = is_open[l] & (slope[l] > 1 ? 1 : 0);
+    for (int l = 0; l < Count; ++l) is_steep[l] = is_active[l] & (slope[l] > 1 ? 1 : 0);
     if (!any(is_steep)) return;
     SKERRY_VECTORISE
     for (int l = 0; l < Count; ++l) {
@@ -82,35 +83,35 @@ struct Reservoirs {
 /// An item is one member of one channel. A thread takes `Count` items through a substep.
 template <int Count>
 struct Route {
-  const Channel* channels;
+  Span<const Channel> channels;
   std::int64_t cells;
   int members, reaches, substeps;
   double seconds;       ///< of a substep
   double cubic_metres;  ///< in a substep, from 1 mm in a step
-  Input fast, slow;
-  Output discharge;
-  double* volumes;
-  double* leaving;  ///< [parity of the launch][channel][member]
+  Span<double> volumes;
+  Span<double> outflows;  ///< [parity of the launch][channel][member]
+  Input fast = {}, slow = {};
+  Output discharge = {};
   std::int64_t launch = 0, first_channel = 0, items = 0;
 
   struct Item {
     const Channel* channel;
     int member;
     std::int64_t substep, step;
-    double* volumes;  ///< the hillslope's, then each reach's, `cells * members` apart
+    std::int64_t volume;  ///< the index of the hillslope's; each reach's is `cells * members` on
   };
 
   std::int64_t threads() const { return ceil_div(items, Count); }
 
   SKERRY_SHARED_FUNCTION void operator()(std::int64_t thread) const {
-    const FloatingPointTrapGuard quiet;
+    const FloatingPointTrapGuard guard;
     Item own[Count];
     Reservoirs<Count> stores;
     for (int l = 0; l < Count; ++l) {
       // Spare lanes repeat the last item, and so write the same values again.
       const Item item = own[l] = item_at(min(thread * Count + l, items - 1));
       stores.set_law(l, item.channel->hillslope, seconds);
-      stores.water[l] = cubic_metres * fast(item.step, item.channel->cell, item.member);
+      stores.water[l] = cubic_metres * read(fast, item.step, item.channel->cell, item.member);
     }
     drain(stores, own, 0);
     double lateral[Count];  // into each reach
@@ -118,11 +119,12 @@ struct Route {
       const Item& item = own[l];
       const Channel& channel = *item.channel;
       lateral[l] =
-          (stores.water[l] + cubic_metres * slow(item.step, channel.cell, item.member)) / reaches;
+          (stores.water[l] + cubic_metres * read(slow, item.step, channel.cell, item.member)) /
+          reaches;
       stores.set_law(l, channel.reach, seconds);
       stores.water[l] = 0;
       for (int k = 0; k < channel.tributaries; ++k)
-        stores.water[l] += left(launch + 1, channel.first_tributary + k, item.member);
+        stores.water[l] += outflow(launch + 1, channel.first_tributary + k, item.member);
     }
     SKERRY_KEEP_LOOP
     for (int reach = 1; reach <= reaches; ++reach) {
@@ -135,42 +137,45 @@ struct Route {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Item item_at(std::int64_t index) const {
-    const Channel* channel = channels + first_channel + index / members;
+    const Channel* channel = &channels[first_channel + index / members];
     const auto member = static_cast<int>(index % members);
     const std::int64_t substep = launch - channel->level;
-    return {channel, member, substep, substep / substeps,
-            volumes + channel->cell * members + member};
+    return {channel, member, substep, substep / substeps, channel->cell * members + member};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void drain(Reservoirs<Count>& stores, const Item (&own)[Count],
                                          int which) const {
-    for (int l = 0; l < Count; ++l) stores.volume[l] = own[l].volumes[which * cells * members];
+    for (int l = 0; l < Count; ++l)
+      stores.volume[l] = volumes[own[l].volume + which * cells * members];
     stores.drain();
-    for (int l = 0; l < Count; ++l) own[l].volumes[which * cells * members] = stores.volume[l];
+    for (int l = 0; l < Count; ++l)
+      volumes[own[l].volume + which * cells * members] = stores.volume[l];
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void deliver(const Item& item, double water) const {
-    left(launch, item.channel - channels, item.member) = water;
-    if (item.channel->gauge < 0 || discharge.data == nullptr) return;
+    outflow(launch, item.channel - channels.data(), item.member) = water;
+    if (item.channel->gauge < 0 || discharge.data() == nullptr) return;
     double& mean = discharge(item.step, item.channel->gauge, item.member);
     mean = (item.substep % substeps == 0 ? 0 : mean) + water / (seconds * substeps);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION double& left(std::int64_t when, std::int64_t channel,
-                                           int member) const {
-    return leaving[(when % 2 * cells + channel) * members + member];
+  KOKKOS_FORCEINLINE_FUNCTION double& outflow(std::int64_t when, std::int64_t channel,
+                                              int member) const {
+    return outflows[(when % 2 * cells + channel) * members + member];
   }
 };
 
 template <class Exec>
 struct Sweep {
+  using Kernel = Route<tuning::Runoff<Exec>::items_per_thread>;
+
   Vector<Channel, Exec> channels;
   std::vector<std::int64_t> level_start;
-  Vector<double, Exec> leaving;
+  Vector<double, Exec> outflows;
   std::int64_t gauges;
-  Route<tuning::Runoff<Exec>::items_a_thread> route;
+  Kernel route;
 
-  void run(const Exec& exec, decltype(route) next, std::int64_t steps) const {
+  void run(const Exec& exec, Kernel next, std::int64_t steps) const {
     const auto levels = static_cast<std::int64_t>(level_start.size()) - 1;
     const std::int64_t substeps = steps * next.substeps;
     for (; next.launch < levels + substeps - 1; ++next.launch) {

@@ -56,7 +56,7 @@ KOKKOS_FORCEINLINE_FUNCTION Evaporation evaporate(Stores& s, const SoilParameter
   return {from_tension + from_free + from_lower, from_adimp, positive_part(rest - from_lower)};
 }
 
-/// The shares of the free stores that drain in one part of a step.
+/// The shares of the free stores that drain in one increment of a step.
 struct Recession {
   double upper, supplemental, primary;
 };
@@ -65,7 +65,7 @@ KOKKOS_FORCEINLINE_FUNCTION double baseflow(double& store, double share) {
   return take(store, store - share * store <= 0.0001 ? store : share * store);
 }
 
-/// Takes it out of upper free water.
+/// Takes the percolation out of upper free water.
 KOKKOS_FORCEINLINE_FUNCTION double percolate(Stores& s, const SoilParameters& p,
                                              const Recession& k) {
   const double capacity = p.lztwm + p.lzfsm + p.lzfpm;
@@ -91,14 +91,14 @@ KOKKOS_FORCEINLINE_FUNCTION void share_percolation(Stores& s, const SoilParamete
   s.lztwc += overflow(s.lzfpc, p.lzfpm);
 }
 
-/// Each over the area that it comes from.
+/// Runoff, each kind over the area that it comes from.
 struct Flows {
   double direct = 0;  ///< from the area adimp
   double surface = 0, interflow = 0, baseflow = 0;
 };
 
-KOKKOS_FORCEINLINE_FUNCTION void take_part(Stores& s, const SoilParameters& p, const Recession& k,
-                                           double water, Flows& flows) {
+KOKKOS_FORCEINLINE_FUNCTION void take_increment(Stores& s, const SoilParameters& p,
+                                                const Recession& k, double water, Flows& flows) {
   const double saturated = squared(positive_part((s.adimc - s.uztwc) / p.lztwm));
   double direct = saturated * water;
   flows.baseflow += baseflow(s.lzfpc, k.primary) + baseflow(s.lzfsc, k.supplemental);
@@ -117,40 +117,40 @@ KOKKOS_FORCEINLINE_FUNCTION void take_part(Stores& s, const SoilParameters& p, c
   flows.direct += direct + overflow(s.adimc, p.uztwm + p.lztwm);
 }
 
-KOKKOS_FORCEINLINE_FUNCTION Flows wet(Stores& s, const SoilParameters& p, double water,
-                                      double days) {
-  constexpr double most_parts = 1e6;  // so that absurd input cannot stall a kernel
+KOKKOS_FORCEINLINE_FUNCTION Flows infiltrate(Stores& s, const SoilParameters& p, double water,
+                                             double days) {
+  constexpr double max_increments = 1e6;  // so that absurd input cannot stall a kernel
   s.uztwc += water;
   const double excess = overflow(s.uztwc, p.uztwm);
   s.adimc += water - excess;
-  const auto parts = static_cast<int>(min(most_parts, 1 + 0.2 * (s.uzfwc + excess)));
-  const auto drained = [&](double daily) { return 1 - math::pow(1 - daily, days / parts); };
+  const auto increments = static_cast<int>(min(max_increments, 1 + 0.2 * (s.uzfwc + excess)));
+  const auto drained = [&](double daily) { return 1 - math::pow(1 - daily, days / increments); };
   const Recession recession{drained(p.uzk), drained(p.lzsk), drained(p.lzpk)};
   Flows flows;
-  for (int part = 0; part < parts; ++part) take_part(s, p, recession, excess / parts, flows);
+  for (int k = 0; k < increments; ++k) take_increment(s, p, recession, excess / increments, flows);
   return flows;
 }
 
-/// Over the whole area.
-struct Yield {
+/// A step's fluxes over the whole area.
+struct SoilFluxes {
   double fast, slow, evaporation, deep_loss, created;
 };
 
-KOKKOS_FORCEINLINE_FUNCTION Yield soil_step(Stores& s, const SoilParameters& p, double water,
-                                            double demand, double days) {
+KOKKOS_FORCEINLINE_FUNCTION SoilFluxes soil_step(Stores& s, const SoilParameters& p, double water,
+                                                 double demand, double days) {
   const Evaporation evaporation = evaporate(s, p, demand);
-  const Flows flows = wet(s, p, water, days);
+  const Flows flows = infiltrate(s, p, water, days);
   const double pervious = positive_part(1 - p.pctim - p.adimp);
   const double to_channel = flows.baseflow / (1 + p.side);
-  Yield yield{p.pctim * water + p.adimp * flows.direct + pervious * flows.surface,
-              pervious * (flows.interflow + to_channel),
-              pervious * evaporation.pervious + p.adimp * evaporation.adimp,
-              pervious * to_channel * p.side, p.adimp * positive_part(s.uztwc - s.adimc)};
+  SoilFluxes fluxes{p.pctim * water + p.adimp * flows.direct + pervious * flows.surface,
+                    pervious * (flows.interflow + to_channel),
+                    pervious * evaporation.pervious + p.adimp * evaporation.adimp,
+                    pervious * to_channel * p.side, p.adimp * positive_part(s.uztwc - s.adimc)};
   const double riparian = p.riva * evaporation.unmet;
-  const double from_slow = take(yield.slow, riparian);
-  yield.evaporation += from_slow + take(yield.fast, riparian - from_slow);
+  const double from_slow = take(fluxes.slow, riparian);
+  fluxes.evaporation += from_slow + take(fluxes.fast, riparian - from_slow);
   s.adimc = max(s.adimc, s.uztwc);
-  return yield;
+  return fluxes;
 }
 
 }  // namespace skerry::runoff::detail

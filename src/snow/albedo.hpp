@@ -8,13 +8,15 @@
 
 namespace skerry::snow::detail {
 
-/// Of deep snow: the mean of a visible and a near-infrared band. It rises under a low sun.
+/// The albedo of deep snow: the mean of a visible and a near-infrared band. It rises under a low
+/// sun.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real snow_albedo(Real age, Real illumination,
                                              const Coefficients<Real>& c) {
-  const Real worn = age / (1 + age);
-  const Real diffuse =
-      ((1 - Real(0.2) * worn) * c.visible_albedo + (1 - Real(0.5) * worn) * c.infrared_albedo) / 2;
+  const Real age_factor = age / (1 + age);
+  const Real diffuse = ((1 - Real(0.2) * age_factor) * c.visible_albedo +
+                        (1 - Real(0.5) * age_factor) * c.infrared_albedo) /
+                       2;
   const Real low_sun = illumination < Real(0.5) ? (3 / (1 + 4 * illumination) - 1) / 2 : 0;
   return diffuse + Real(0.4) * low_sun * (1 - diffuse);
 }

@@ -1,34 +1,33 @@
 #pragma once
 
-// The memory of a set of cells: their constants, and the state of each of their members.
+// The memory of a set of cells: their constants, the state of each of their members, and their
+// forcing.
 
 #include "core/host_threads.hpp"
 #include "snow/checks.hpp"
 #include "snow/steps.hpp"
-#include "snow/thermodynamics.hpp"
 
 #include <skerry/core/transfer.hpp>
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 
 namespace skerry::snow::detail {
 
 /// Copies a cell's initial values to its members, whose state is otherwise 0.
 template <class Real>
-struct StartMembers {
+struct InitialiseMembers {
   struct Initial {
     Real energy, swe, surface_age, canopy_swe, surface_temperature;
   };
 
-  Steps<Real> steps;
-  Columns<Real> initial;
+  StepParameters<Real> steps;
+  Span<const Initial> initial;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
     const std::int64_t cell = item / steps.members;
-    const auto from = initial.template load<Initial>(cell);
-    const Real ice = steps.sites.template load<Place<Real>>(cell).glacier_ice;
+    const Initial from = initial[cell];
+    const Real ice = steps.sites.template load<SiteTerms<Real>>(cell).glacier_ice;
     const Real bulk =
         bulk_temperature(from.energy, from.swe + ice, steps.coefficients.soil_heat_capacity);
     steps.packs.store(item,
@@ -62,17 +61,13 @@ class Basin {
         zeros<Real>(exec, "skerry::snow::packs", stride * (pack_columns + 2 * clock.steps_per_day));
     totals_ = zeros<double>(exec, "skerry::snow::totals", stride * total_columns);
     health_ = upload(exec, "skerry::snow::health", std::vector<Health>(1));
-    steps_ = {coefficients<Real>(parameters, clock.steps_per_day),
-              Timeline::of(clock),
-              0,
-              0,
-              items,
-              members,
-              nullptr,
-              {},
-              {packs_.data(), stride},
-              {totals_.data(), stride},
-              health_.data()};
+    steps_.coefficients = coefficients<Real>(parameters, clock.steps_per_day);
+    steps_.timeline = Timeline::of(clock);
+    steps_.items = items;
+    steps_.members = members;
+    steps_.packs = {packs_, items, stride};
+    steps_.totals = {totals_, items, stride};
+    steps_.health = health_;
     describe_cells(exec, clock, site);
   }
 
@@ -82,25 +77,20 @@ class Basin {
   void set_steps_done(std::int64_t steps) { steps_.first = steps; }
 
   /// The next `count` steps, still without inputs and outputs.
-  Steps<Real> next(int count) const {
-    Steps<Real> steps = steps_;
+  StepParameters<Real> next(int count) const {
+    StepParameters<Real> steps = steps_;
     steps.count = count;
     return steps;
   }
 
   /// Takes steps that came from next(). Does not fence.
-  void advance(const Exec& exec, const Steps<Real>& steps) {
+  void advance(const Exec& exec, const StepParameters<Real>& steps) {
     launch(exec, steps);
     steps_.first += steps.count;
   }
 
   /// Fences.
-  Health health(const Exec& exec) const {
-    Health result;
-    Kokkos::deep_copy(exec, Kokkos::View<Health*, Kokkos::HostSpace>(&result, 1), health_);
-    exec.fence();
-    return result;
-  }
+  Health health(const Exec& exec) const { return download(exec, health_)[0]; }
 
   Vector<Real, Exec> pack_column(int column) const { return column_of(packs_, column); }
 
@@ -112,7 +102,7 @@ class Basin {
                    : function(column_of(totals_, column - reals));
   }
 
-  /// One of those on the host. Fences.
+  /// A copy of one of the state_columns(). Fences.
   std::vector<double> state(const Exec& exec, int column) const {
     std::vector<double> values;
     with_column(column, [&](const auto& view) {
@@ -132,20 +122,21 @@ class Basin {
  private:
   template <class View>
   View column_of(const View& table, int column) const {
-    const std::int64_t first = column * steps_.packs.stride;
-    return Kokkos::subview(table, Kokkos::make_pair(first, first + steps_.items));
+    return part_of(table, column * Columns<Real>::stride_for(steps_.items), steps_.items);
   }
 
   void describe_cells(const Exec& exec, const Clock& clock,
                       const std::function<Site(std::int64_t)>& site_of) {
-    using Initial = typename StartMembers<Real>::Initial;
     const std::int64_t stride = Columns<Real>::stride_for(cells_);
     sites_ = uninitialized<Vector<Real, Exec>>("skerry::snow::sites", stride * site_columns);
-    const auto initial = uninitialized<Vector<Real, Exec>>(
-        "skerry::snow::initial", stride * Columns<Real>::template columns_in<Initial>);
-    const auto host_sites = host_copy_of(sites_);
-    const auto host_initial = host_copy_of(initial);
-    const Columns<Real> sites{host_sites.data(), stride};
+    Kokkos::View<Real*, Kokkos::HostSpace> host_sites;
+    if constexpr (is_gpu<Exec>) {
+      host_sites = uninitialized<decltype(host_sites)>(sites_.label(), sites_.size());
+    } else {
+      host_sites = sites_;
+    }
+    const Columns<Real> sites{host_sites, cells_, stride};
+    std::vector<typename InitialiseMembers<Real>::Initial> initial(cells_);
     std::vector<char> forest(cells_);
     for_each_block(cells_, 1024, [&](std::int64_t first, std::int64_t last) {
       for (std::int64_t cell = first; cell < last; ++cell) {
@@ -153,15 +144,14 @@ class Basin {
         const auto fault = site_fault(entries_of(site), parameters_);
         SKERRY_REQUIRE(!fault, "cell " << cell << ": " << fault->cause);
         forest[cell] = is_forest(site) ? 1 : 0;
-        sites.store(cell, place_of<Real>(site, parameters_, clock.utc_offset));
-        sites.from(exposure_column).store(cell, exposure_of<Real>(site));
+        sites.store(cell, site_terms<Real>(site, parameters_, clock.utc_offset));
+        sites.store(cell, exposure_of<Real>(site), exposure_column);
         for (int month = 0; month < 12; ++month) {
           sites(cell, month_column + month) = Real(range_coefficient(site.monthly_range[month]));
         }
-        Columns<Real>{host_initial.data(), stride}.store(
-            cell, Initial{Real(site.initial_energy), Real(site.initial_swe),
-                          Real(site.initial_surface_age), Real(site.initial_canopy_swe),
-                          Real(site.initial_surface_temperature)});
+        initial[cell] = {Real(site.initial_energy), Real(site.initial_swe),
+                         Real(site.initial_surface_age), Real(site.initial_canopy_swe),
+                         Real(site.initial_surface_temperature)};
       }
     });
     std::vector<std::int32_t> order(cells_);
@@ -170,21 +160,12 @@ class Basin {
                           [&](std::int32_t cell) { return forest[cell] != 0; });
     order_ = upload(exec, "skerry::snow::order", order);
     Kokkos::deep_copy(exec, sites_, host_sites);
-    Kokkos::deep_copy(exec, initial, host_initial);
-    steps_.order = order_.data();
-    steps_.sites = {sites_.data(), stride};
-    Kokkos::parallel_for("skerry::snow::start_members", range(exec, steps_.items),
-                         StartMembers<Real>{steps_, {initial.data(), stride}});
+    const auto initial_values = upload(exec, "skerry::snow::initial", initial);
+    steps_.order = order_;
+    steps_.sites = {sites_, cells_, stride};
+    Kokkos::parallel_for("skerry::snow::initialise_members", range(exec, steps_.items),
+                         InitialiseMembers<Real>{steps_, initial_values});
     exec.fence();
-  }
-
-  /// Uninitialised, or the View itself on a CPU.
-  static auto host_copy_of(const Vector<Real, Exec>& view) {
-    if constexpr (is_gpu<Exec>) {
-      return uninitialized<Kokkos::View<Real*, Kokkos::HostSpace>>(view.label(), view.size());
-    } else {
-      return view;
-    }
   }
 
   Parameters parameters_;
@@ -193,7 +174,66 @@ class Basin {
   Vector<Real, Exec> sites_, packs_;
   Vector<double, Exec> totals_;
   Vector<Health, Exec> health_;
-  Steps<Real> steps_ = {};
+  StepParameters<Real> steps_ = {};
+};
+
+/// The forcing of a batch of steps, on its way from the host to the kernel.
+template <class Exec, class Real>
+class StagedInputs {
+ public:
+  /// There is one set of forcing for all members, or one for each.
+  StagedInputs(const InputShapes& shapes, std::int64_t cells, int sets = 1)
+      : shapes_(shapes), cells_(cells), sets_(sets) {}
+
+  /// The number of values that a cell needs for a batch.
+  std::int64_t values_per_cell(std::int64_t steps) const {
+    std::int64_t values = 0;
+    for (const auto& shape : shapes_)
+      values += shape && shape->by_cell ? shape->max_records(steps) : 0;
+    return values;
+  }
+
+  void reserve(int steps) {
+    for (int input = 0; input < input_count; ++input) {
+      if (!shapes_[input]) continue;
+      const std::int64_t size = shapes_[input]->max_records(steps) * sets_ * width(input);
+      buffers_[input].reserve("skerry::snow::forcing", size, size);
+    }
+  }
+
+  void set(int turn, Input input, int record, const double* values, int set = 0) {
+    const std::int64_t count = width(static_cast<int>(input));
+    const Span<Real> buffer = buffers_[static_cast<int>(input)].host(turn);
+    Real* to = span(buffer, (record * sets_ + set) * count, count).data();
+    const auto copy = [&](std::int64_t first, std::int64_t last) {
+      std::copy(values + first, values + last, to + first);
+    };
+    count > 1 << 15 ? for_each_block(count, 1 << 14, copy) : copy(0, count);
+  }
+
+  /// Copies what `steps` will read, and points them to it. Does not fence.
+  void send(const Exec& exec, int turn, StepParameters<Real>& steps) const {
+    for (int input = 0; input < input_count; ++input) {
+      if (!shapes_[input]) continue;
+      const InputShape& shape = *shapes_[input];
+      const int done = shape.steps_done(steps.first);
+      const auto& buffer = buffers_[input];
+      const std::int64_t record = sets_ * width(input);
+      buffer.send(exec, turn, ceil_div(done + steps.count, shape.steps_per_record) * record);
+      const int cell_stride = shape.by_cell ? 1 : 0;
+      const int member_stride = sets_ > 1 ? static_cast<int>(width(input)) : 0;
+      steps.inputs[input] = {buffer.device(turn),    record, cell_stride, member_stride,
+                             shape.steps_per_record, done};
+    }
+  }
+
+ private:
+  std::int64_t width(int input) const { return shapes_[input]->by_cell ? cells_ : 1; }
+
+  InputShapes shapes_;
+  std::int64_t cells_;
+  int sets_;
+  std::array<StagingBuffer<Real, Exec>, input_count> buffers_;
 };
 
 }  // namespace skerry::snow::detail

@@ -10,7 +10,7 @@ namespace skerry::snow::detail {
 
 /// Temperatures before this step [C]. The means cover up to a day.
 template <class Real>
-struct Past {
+struct PastTemperatures {
   Real last_surface, mean_surface, mean_bulk;
 };
 
@@ -22,7 +22,7 @@ struct Layers {
 };
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Layers<Real> layers_of(const Wave<Real>& wave, Real snow_depth,
+KOKKOS_FORCEINLINE_FUNCTION Layers<Real> layers_of(const ThermalWave<Real>& wave, Real snow_depth,
                                                    const Coefficients<Real>& c) {
   const Real snow = min(snow_depth, wave.reach_in_snow);
   const Real soil = (wave.reach_in_snow - snow) * wave.soil_per_snow;
@@ -35,9 +35,10 @@ struct Conduction {
   Real slope, offset;
 };
 
-/// The modified force-restore form.
+/// Conduction in the modified force-restore form.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Conduction<Real> force_restore(Real snow_depth, const Past<Real>& past,
+KOKKOS_FORCEINLINE_FUNCTION Conduction<Real> force_restore(Real snow_depth,
+                                                           const PastTemperatures<Real>& past,
                                                            const Coefficients<Real>& c) {
   const Real daily = layers_of(c.daily, snow_depth, c).conductance;
   const Real slow = snow_depth >= c.slow.reach_in_soil
@@ -48,7 +49,7 @@ KOKKOS_FORCEINLINE_FUNCTION Conduction<Real> force_restore(Real snow_depth, cons
               daily * (c.restoring * past.last_surface + past.mean_surface)};
 }
 
-/// Through a refrozen crust of this depth [m], to wet snow at 0 C.
+/// Conduction through a refrozen crust of this depth [m], to wet snow at 0 C.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Conduction<Real> through_crust(Real snow_depth, Real front,
                                                            const Coefficients<Real>& c) {

@@ -6,7 +6,7 @@ namespace skerry::snow::detail {
 namespace {
 
 template <class Real>
-Wave<Real> wave_of(double frequency, const Parameters& p) {
+ThermalWave<Real> wave_of(double frequency, const Parameters& p) {
   const double snow =
       std::sqrt(2 * p.snow_conductivity / (p.snow_density * ice_heat_capacity * frequency));
   const double soil =

@@ -28,7 +28,7 @@ inline constexpr double sublimation_energy = water_density * heat_of_sublimation
 
 /// A periodic change of the surface's temperature, and the depths over which it fades.
 template <class Real>
-struct Wave {
+struct ThermalWave {
   Real reach_in_snow;  ///< [m]
   Real reach_in_soil;
   Real soil_per_snow;  ///< the ratio of those
@@ -56,13 +56,13 @@ struct Coefficients {
   Real snow_conductivity, snow_resistivity, soil_resistivity;
   Real damping_depths;
   Real restoring;  ///< damping_depths / (daily_frequency dt)
-  Wave<Real> daily, slow;
+  ThermalWave<Real> daily, slow;
   Real deep_conductance;  ///< for the slow wave in deep snow [kJ/m^2/K/h]
   Real freezing;          ///< 2 snow_conductivity dt / the heat in a cubic metre's liquid; or 0
   Real liquid_capacity, hydraulic_conductivity, per_pore_space;
 };
 
-/// For valid parameters.
+/// The parameters must be valid.
 template <class Real>
 Coefficients<Real> coefficients(const Parameters& parameters, int steps_per_day);
 

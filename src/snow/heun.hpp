@@ -34,9 +34,9 @@ KOKKOS_FORCEINLINE_FUNCTION Rates<Real> mean_of(const Rates<Real>& a, const Rate
 /// A thin melting pack drains too fast for the correctors. It is made to keep its share of liquid
 /// instead, or to melt whole. `supply` is the water that reaches it [m/h].
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION void rescue_thin_pack(const Stores<Real>& start, Real supply,
-                                                  const Coefficients<Real>& c,
-                                                  Integrated<Real>& step) {
+KOKKOS_FORCEINLINE_FUNCTION void limit_thin_pack(const Stores<Real>& start, Real supply,
+                                                 const Coefficients<Real>& c,
+                                                 Integrated<Real>& step) {
   const Real gained = c.dt * step.mean.heat_gained();
   if (!(start.energy > 0 && start.swe > 0 && gained > 0)) return;
   const Real inflow = supply - step.mean.sublimation;
@@ -65,10 +65,10 @@ KOKKOS_FORCEINLINE_FUNCTION Integrated<Real> integrate(const Conditions<Forest, 
                                                        const Stores<Real>& start, Real& front,
                                                        int& failures,
                                                        const Recorder<Real>& record) {
-  constexpr int most_correctors = 5;
+  constexpr int max_correctors = 5;
   // An emptied canopy keeps half its load in each step, and a load above 0 decides how the next
   // rain is handled. This floor stops it from underflowing.
-  constexpr Real least_load = sizeof(Real) == 4 ? Real(1e-30) : Real(1e-280);
+  constexpr Real min_load = sizeof(Real) == 4 ? Real(1e-30) : Real(1e-280);
   const Coefficients<Real>& c = conditions.c;
 
   // The predictor is a corrector whose first rates are 0, so that the rates are compiled once.
@@ -98,15 +98,15 @@ KOKKOS_FORCEINLINE_FUNCTION Integrated<Real> integrate(const Conditions<Forest, 
     trial = next;
     if (pass == 0) {
       first = last;
-    } else if (is_close || pass == most_correctors) {
+    } else if (is_close || pass == max_correctors) {
       break;
     } else if (!c.conserve_mass) {
       canopy_base = next.canopy;  // UEB adds the canopy's change again in each corrector
     }
   }
   Integrated<Real> step{trial, mean_of(first, last)};
-  if (step.end.canopy > 0) step.end.canopy = max(step.end.canopy, least_load);
-  if (pass == most_correctors) rescue_thin_pack(start, conditions.supply(step.mean), c, step);
+  if (step.end.canopy > 0) step.end.canopy = max(step.end.canopy, min_load);
+  if (pass == max_correctors) limit_thin_pack(start, conditions.supply(step.mean), c, step);
   return step;
 }
 

@@ -4,7 +4,7 @@
 
 #include <skerry/snow/model.hpp>
 
-#include "snow/batch_runner.hpp"
+#include "snow/device_runner.hpp"
 #include "snow/kernel.hpp"
 
 namespace skerry::snow {
@@ -12,7 +12,7 @@ namespace detail {
 
 /// Throws InputError unless the series covers the steps and the cells.
 template <class Real, class Series>
-Field<Real> field_of(const Series& series, Input input, int steps, std::int64_t cells) {
+InputField<Real> field_of(const Series& series, Input input, int steps, std::int64_t cells) {
   const auto records = static_cast<std::int64_t>(series.values.extent(0));
   const auto width = static_cast<std::int64_t>(series.values.extent(1));
   SKERRY_REQUIRE(series.steps_done >= 0 && series.steps_done < series.steps_per_record,
@@ -23,21 +23,18 @@ Field<Real> field_of(const Series& series, Input input, int steps, std::int64_t 
   SKERRY_REQUIRE((records == 1 || records >= needed) && (width == 1 || width == cells),
                  name_of(input) << " has the extents (" << records << ", " << width
                                 << "), but needs (" << needed << " or 1, " << cells << " or 1)");
-  return {series.values.data(),
-          records == 1 ? 0 : static_cast<std::int64_t>(series.values.stride(0)),
-          width == 1 ? 0 : 1,
-          0,
-          series.steps_per_record,
-          series.steps_done};
+  const auto values = span_at(series.values.data(), series.values.span());
+  const std::int64_t stride = records == 1 ? 0 : series.values.stride(0);
+  return {values, stride, width == 1 ? 0 : 1, 0, series.steps_per_record, series.steps_done};
 }
 
 template <class Exec, class Real>
-std::unique_ptr<Runner> make_runner_on(const Run& run) {
-  return std::make_unique<BatchRunner<Exec, Real>>(run);
+std::unique_ptr<Runner> Runner::make_on(const Run& run, Real /*precision*/) {
+  return std::make_unique<DeviceRunner<Exec, Real>>(run);
 }
 
-template std::unique_ptr<Runner> make_runner_on<SKERRY_EXEC, SKERRY_REAL>(const Run&);
-template void launch(const SKERRY_EXEC&, const Steps<SKERRY_REAL>&);
+template std::unique_ptr<Runner> Runner::make_on<SKERRY_EXEC>(const Run&, SKERRY_REAL);
+template void launch(const SKERRY_EXEC&, const StepParameters<SKERRY_REAL>&);
 
 }  // namespace detail
 
@@ -54,7 +51,7 @@ void Model<Exec, Real>::advance(const Exec& exec, int steps, const Forcing<Exec,
   SKERRY_REQUIRE(samples.stride >= 1,
                  "the stride is " << samples.stride << ", but must be at least 1");
   const std::int64_t cells = basin_->cells();
-  detail::Steps<Real> next = basin_->next(steps);
+  detail::StepParameters<Real> next = basin_->next(steps);
   const auto is_given = [&](Input input) {
     return forcing.series[static_cast<int>(input)].values.size() > 0;
   };
@@ -78,7 +75,7 @@ void Model<Exec, Real>::advance(const Exec& exec, int steps, const Forcing<Exec,
                      << extent(0) << ", " << extent(1) << ", " << extent(2) << "), but need ("
                      << samples.outputs.size() << ", " << taken << " or more, " << cells
                      << ") without gaps");
-  next.sample(samples.outputs, samples.stride, samples.values.data(), extent(1));
+  next.sample(samples.outputs, samples.stride, span(samples.values), extent(1));
 
   const Region region("skerry::snow::advance");
   basin_->advance(exec, next);

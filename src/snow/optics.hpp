@@ -12,18 +12,19 @@ struct Optics {
   Real reflectance;
 };
 
-/// Of an infinitely deep canopy whose leaves scatter this share.
+/// The reflectance of an infinitely deep canopy whose leaves scatter this share.
 inline double deep_reflectance(double scattering) {
   const double k = std::sqrt(1 - scattering);
   return (1 - k) / (1 + k);
 }
 
-/// `passed` is what would reach the same depth in an infinitely deep canopy.
+/// The optics of a canopy of finite depth. `passed` is what would reach the same depth in an
+/// infinitely deep canopy.
 template <class Real>
 SKERRY_ANYWHERE Optics<Real> finite_canopy(Real passed, Real deep_reflectance) {
-  const Real echoes = 1 / (1 - squared(deep_reflectance * passed));
-  return {passed * (1 - squared(deep_reflectance)) * echoes,
-          deep_reflectance * (1 - squared(passed)) * echoes};
+  const Real reflections = 1 / (1 - squared(deep_reflectance * passed));
+  return {passed * (1 - squared(deep_reflectance)) * reflections,
+          deep_reflectance * (1 - squared(passed)) * reflections};
 }
 
 /// E1 for s > 0, by Abramowitz & Stegun 5.1.53 and 5.1.56.
@@ -38,7 +39,7 @@ inline double exponential_integral(double s) {
          (3.9584969228 + s * (21.0996530827 + s * (25.6329561486 + s * (9.5733223454 + s))));
 }
 
-/// `leaf_depth` is the leaf area times its orientation factor.
+/// The optics for diffuse light. `leaf_depth` is the leaf area times its orientation factor.
 inline Optics<double> diffuse_optics(double leaf_depth, double scattering) {
   const double s = std::sqrt(1 - scattering) * leaf_depth;
   const double passed = s > 0 ? (1 - s) * std::exp(-s) + s * s * exponential_integral(s) : 1;

@@ -29,7 +29,8 @@ KOKKOS_FORCEINLINE_FUNCTION Precipitation<Real> partition(Real gauged, Real temp
   return {gauged, rain, snow, Real(water_density) * heat};
 }
 
-/// [m]. Branches hold less of denser snow (Hedstrom & Pomeroy 1998).
+/// The most snow that a canopy holds [m]. Branches hold less of denser snow (Hedstrom & Pomeroy
+/// 1998).
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real canopy_capacity(Real branch_load, Real temperature) {
   const Real density = Real(67.92) + Real(51.25) * math::exp(temperature * Real(1 / 2.59));
@@ -43,7 +44,7 @@ struct Interception {
   Real rate;  ///< [m/h]
 };
 
-/// As in UEB, the rate is limited to the room left as if a step were an hour long.
+/// As in UEB, the interception rate is limited to the room left as if a step were an hour long.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Interception<Real> intercept(Real load, Real capacity, Real cover,
                                                          Real gauged) {

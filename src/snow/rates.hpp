@@ -3,7 +3,7 @@
 // How fast energy, snow and the canopy's load change at a trial state.
 
 #include "snow/precipitation.hpp"
-#include "snow/skins.hpp"
+#include "snow/surface_temperatures.hpp"
 
 namespace skerry::snow::detail {
 
@@ -53,11 +53,11 @@ KOKKOS_FORCEINLINE_FUNCTION Real drainage(Real energy, Real swe, Real rain,
 template <bool Forest, class Real>
 struct Conditions {
   const Coefficients<Real>& c;
-  const Place<Real>& place;
+  const SiteTerms<Real>& site;
   Exchange<Forest, Real> exchange;
   Absorbed<Real> sunlight;
   Precipitation<Real> precipitation;
-  Past<Real> past;
+  PastTemperatures<Real> past;
   Real ground_heat;
   Real canopy_capacity;
   bool may_refreeze;  ///< nothing falls, and the remembered front is within the daily wave's reach
@@ -67,38 +67,40 @@ struct Conditions {
   KOKKOS_FORCEINLINE_FUNCTION Rates<Real> rates(const Stores<Real>& at, Real& front, int& failures,
                                                 const Recorder<Real>& record) const {
     const Interception<Real> caught =
-        Forest ? intercept(at.canopy, canopy_capacity, place.canopy_cover, precipitation.gauged)
+        Forest ? intercept(at.canopy, canopy_capacity, site.canopy_cover, precipitation.gauged)
                : Interception<Real>{};
     const Real caught_heat =
         caught.rate > 0 ? precipitation.heat * (caught.rate / precipitation.gauged) : 0;
     const Real passed_heat = precipitation.heat - caught_heat;
-    SkinBalance<Forest, Real> balance{exchange,
-                                      caught.snowy_share,
-                                      at.swe <= 0 ? min(passed_heat, Real(0)) : passed_heat,
-                                      at.canopy > 0 ? caught_heat : 0,
-                                      {0, 0},
-                                      at.swe > 0,
-                                      at.canopy > 0};
+    EnergyBalance<Forest, Real> balance{exchange,
+                                        caught.snowy_share,
+                                        at.swe <= 0 ? min(passed_heat, Real(0)) : passed_heat,
+                                        at.canopy > 0 ? caught_heat : 0,
+                                        {0, 0},
+                                        at.swe > 0,
+                                        at.canopy > 0};
     front = may_refreeze && at.energy > 0 && at.swe > 0 ? refreeze(front, balance) : 0;
     const Real depth = at.swe * c.depth_per_swe;
     balance.conduction = front > 0 && front <= c.daily.reach_in_snow
                              ? through_crust(depth, front, c)
                              : force_restore(depth, past, c);
-    const Skins<Real> skins = balance.solve(failures);
+    const SurfaceTemperatures<Real> temperatures = balance.solve(failures);
 
-    // Unlike the search, the fluxes that change the state take both skins to be ice.
-    const Skin<Real> s = exchange.surface(skins.surface, saturation_over_ice(skins.surface));
-    const Skin<Real> k = exchange.canopy(skins.canopy, saturation_over_ice(skins.canopy));
+    // Unlike the search, the fluxes that change the state take both surfaces to be ice.
+    const SurfaceState<Real> s =
+        exchange.surface(temperatures.surface, saturation_over_ice(temperatures.surface));
+    const SurfaceState<Real> k =
+        exchange.canopy(temperatures.canopy, saturation_over_ice(temperatures.canopy));
     const BothFluxes<Real> fluxes = exchange.fluxes(s, k, caught.snowy_share);
 
     Rates<Real> r;
     r.interception = caught.rate;
     r.unloading = c.unloading_rate * (at.canopy + caught.rate * c.dt / 2);
-    r.canopy_melt = skins.canopy_melting * Real(1 / melting_energy);
+    r.canopy_melt = temperatures.canopy_melting * Real(1 / melting_energy);
     r.canopy_sublimation = fluxes.canopy.latent * Real(-1 / sublimation_energy);
     r.sublimation = fluxes.surface.latent * Real(-1 / sublimation_energy);
     const Real drained = drainage(at.energy, at.swe, precipitation.rain, c);
-    const Real runoff_heat = place.surface_runoff_share * skins.surface_melting;
+    const Real runoff_heat = site.surface_runoff_share * temperatures.surface_melting;
     const Real warmth =
         drained > 0 ? bulk_temperature(at.energy, at.swe, c.soil_heat_capacity) : Real(0);
     r.outflow = drained + runoff_heat * Real(1 / melting_energy);
@@ -108,11 +110,11 @@ struct Conditions {
     r.other_heat = fluxes.surface.radiation + passed_heat + ground_heat + fluxes.surface.sensible;
     r.swe = swe_rate(r);
     r.canopy = -r.from_canopy() - r.canopy_sublimation;
-    r.surface_temperature = skins.surface;
-    r.canopy_temperature = skins.canopy;
+    r.surface_temperature = temperatures.surface;
+    r.canopy_temperature = temperatures.canopy;
     r.sensible = fluxes.surface.sensible;
     r.radiation = fluxes.surface.radiation;
-    r.surface_melting = skins.surface_melting;
+    r.surface_melting = temperatures.surface_melting;
 
     if (record.is_on()) {
       const bool is_split = c.radiation != Radiation::net;
@@ -121,13 +123,13 @@ struct Conditions {
       record(Output::Rkinsc, Forest ? exchange.series_conductance() : s.conductance);
       record(Output::Rkinc, Forest ? s.conductance : 0);
       record(Output::ieff, caught.efficiency);
-      record(Output::Tac, Forest    ? exchange.canopy_air(s, k)
+      record(Output::Tac, Forest    ? exchange.canopy_air_temperature(s, k)
                           : is_calm ? exchange.air_temperature()
                                     : 0);
       record(Output::QHc, fluxes.canopy.sensible);
       record(Output::QEc, fluxes.canopy.latent);
       record(Output::Qpc, balance.canopy_heat);
-      record(Output::Qmc, skins.canopy_melting);
+      record(Output::Qmc, temperatures.canopy_melting);
     }
     return r;
   }
@@ -160,13 +162,14 @@ struct Conditions {
     r.outflow_heat = Real(melting_energy) * r.outflow;
   }
 
-  /// `balance` has no conduction yet.
+  /// The refreezing front a step later. `balance` has no conduction yet.
   KOKKOS_FORCEINLINE_FUNCTION Real refreeze(Real front,
-                                            const SkinBalance<Forest, Real>& balance) const {
-    const Skin<Real> k = balance.canopy(balance.snow_on_canopy ? 0 : exchange.air_temperature());
-    const Real at_zero = balance.surplus(balance.surface(0), k).surface;
+                                            const EnergyBalance<Forest, Real>& balance) const {
+    const SurfaceState<Real> k =
+        balance.canopy(balance.snow_on_canopy ? 0 : exchange.air_temperature());
+    const Real at_zero = balance.residual(balance.surface(0), k).surface;
     if (at_zero > 0) return 0;
-    const Real just_below = balance.surplus(balance.surface(Real(-0.01)), k).surface;
+    const Real just_below = balance.residual(balance.surface(Real(-0.01)), k).surface;
     return advanced_front(front, at_zero, 100 * (just_below - at_zero), c);
   }
 };

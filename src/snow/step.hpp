@@ -10,7 +10,7 @@ namespace skerry::snow::detail {
 
 /// What the histories and the totals take from a step.
 template <class Real>
-struct Outcome {
+struct StepResult {
   Real surface_temperature, bulk_temperature;
   // [m/h]
   Real precipitation, sublimation, canopy_sublimation, outflow;
@@ -35,16 +35,16 @@ KOKKOS_FORCEINLINE_FUNCTION Real melt_out(Integrated<Real>& step, const Coeffici
 }
 
 template <class Real>
-struct Origins {
+struct OutflowSources {
   Real glacier, rain, snow;
 };
 
 /// Shares out the outflow. Rain on snow counts as snowmelt.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Origins<Real> origins_of(const Rates<Real>& mean,
-                                                     const Precipitation<Real>& falling,
-                                                     Real glacier_loss, Real snow_loss,
-                                                     bool snow_remains) {
+KOKKOS_FORCEINLINE_FUNCTION OutflowSources<Real> outflow_sources(const Rates<Real>& mean,
+                                                                 const Precipitation<Real>& falling,
+                                                                 Real glacier_loss, Real snow_loss,
+                                                                 bool snow_remains) {
   const Real rain = snow_remains ? 0 : falling.rain;
   const Real snow =
       falling.snow + (falling.rain - rain) + snow_loss + positive_part(-mean.sublimation);
@@ -98,30 +98,30 @@ KOKKOS_FORCEINLINE_FUNCTION void record_end(const Pack<Real>& pack, const Rates<
 
 /// `failures` counts the searches for a temperature that found none.
 template <bool Forest, class Real>
-KOKKOS_FORCEINLINE_FUNCTION Outcome<Real> take_step(Pack<Real>& pack, const Weather<Real>& w,
-                                                    const Past<Real>& past,
-                                                    const Place<Real>& place,
-                                                    const Coefficients<Real>& c, int& failures,
-                                                    const Recorder<Real>& record) {
+KOKKOS_FORCEINLINE_FUNCTION StepResult<Real> take_step(Pack<Real>& pack, const Weather<Real>& w,
+                                                       const PastTemperatures<Real>& past,
+                                                       const SiteTerms<Real>& site,
+                                                       const Coefficients<Real>& c, int& failures,
+                                                       const Recorder<Real>& record) {
   Real albedo = w.albedo;
   if (!c.albedo_is_input) {
-    const Real bare = substrate_share(pack.swe * c.depth_per_swe, place.albedo_depth);
-    albedo = bare * place.substrate_albedo +
+    const Real bare = substrate_share(pack.swe * c.depth_per_swe, site.albedo_depth);
+    albedo = bare * site.substrate_albedo +
              (1 - bare) * snow_albedo(pack.surface_age, w.illumination, c);
   }
   if (pack.energy <= 0) pack.front = pack.remembered_front = 0;
   const Precipitation<Real> falling =
-      partition(w.precipitation, w.temperature, place.drift_factor, c);
-  const Absorbed<Real> sunlight = absorb<Forest>(w, albedo, place, c);
+      partition(w.precipitation, w.temperature, site.drift_factor, c);
+  const Absorbed<Real> sunlight = absorb<Forest>(w, albedo, site, c);
   const Conditions<Forest, Real> conditions{
       c,
-      place,
-      {w, sunlight, place, c},
+      site,
+      {w, sunlight, site, c},
       sunlight,
       falling,
       past,
       w.ground_heat,
-      Forest ? canopy_capacity(place.branch_load, w.temperature) : 0,
+      Forest ? canopy_capacity(site.branch_load, w.temperature) : 0,
       falling.rain <= 0 && falling.snow <= 0 && pack.remembered_front <= c.daily.reach_in_snow,
       !(w.wind > 0)};
   if (record.is_on()) {
@@ -131,23 +131,23 @@ KOKKOS_FORCEINLINE_FUNCTION Outcome<Real> take_step(Pack<Real>& pack, const Weat
     record(Output::Ps, falling.snow);
     record(Output::Alb, albedo);
     record(Output::Taub, is_split ? sunlight.direct_transmittance : 0);
-    record(Output::Taud, is_split ? place.diffuse_transmittance : 0);
+    record(Output::Taud, is_split ? site.diffuse_transmittance : 0);
     record(Output::Qsns, sunlight.by_surface);
     record(Output::Qsnc, sunlight.by_canopy);
-    record(Output::Vz, place.wind_below * w.wind);
+    record(Output::Vz, site.wind_below * w.wind);
     record(Output::Inmax, conditions.canopy_capacity);
   }
 
-  const Stores<Real> start{pack.energy, pack.swe + place.glacier_ice, pack.canopy_swe};
+  const Stores<Real> start{pack.energy, pack.swe + site.glacier_ice, pack.canopy_swe};
   Integrated<Real> step = integrate(conditions, start, pack.front, failures, record);
   const Real temperature = melt_out(step, c);
   const Rates<Real>& mean = step.mean;
 
-  const Real swe = positive_part(step.end.swe - place.glacier_ice);
-  const Real glacier_loss = positive_part(place.glacier_ice - step.end.swe) * c.per_dt;
-  Origins<Real> origins{};
+  const Real swe = positive_part(step.end.swe - site.glacier_ice);
+  const Real glacier_loss = positive_part(site.glacier_ice - step.end.swe) * c.per_dt;
+  OutflowSources<Real> sources{};
   if (glacier_loss > 0 || record.is_on()) {
-    origins = origins_of(mean, falling, glacier_loss, (pack.swe - swe) * c.per_dt, swe > 0);
+    sources = outflow_sources(mean, falling, glacier_loss, (pack.swe - swe) * c.per_dt, swe > 0);
   }
   if (pack.front > 0) {
     pack.remembered_front = pack.front;
@@ -163,9 +163,9 @@ KOKKOS_FORCEINLINE_FUNCTION Outcome<Real> take_step(Pack<Real>& pack, const Weat
   if (record.is_on()) {
     record_end(pack, mean, record);
     record(Output::Tave, temperature);
-    record(Output::SWIGM, origins.glacier);
-    record(Output::SWISM, origins.snow);
-    record(Output::SWIR, origins.rain);
+    record(Output::SWIGM, sources.glacier);
+    record(Output::SWISM, sources.snow);
+    record(Output::SWIR, sources.rain);
   }
   return {mean.surface_temperature,
           temperature,
@@ -173,13 +173,14 @@ KOKKOS_FORCEINLINE_FUNCTION Outcome<Real> take_step(Pack<Real>& pack, const Weat
           mean.sublimation,
           mean.canopy_sublimation,
           mean.outflow,
-          origins.glacier,
+          sources.glacier,
           glacier_loss};
 }
 
 /// Adds a step of `dt` hours to the totals of water.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION void book(const Outcome<Real>& step, double dt, Totals& totals) {
+KOKKOS_FORCEINLINE_FUNCTION void add_to_totals(const StepResult<Real>& step, double dt,
+                                               Totals& totals) {
   totals.precipitation += dt * step.precipitation;
   totals.sublimation += dt * step.sublimation;
   totals.canopy_sublimation += dt * step.canopy_sublimation;

@@ -2,7 +2,7 @@
 
 // The sun on a slope, and the share of it that the atmosphere lets through.
 
-#include "snow/place.hpp"
+#include "snow/site.hpp"
 
 #include <skerry/core/launch.hpp>
 
@@ -79,7 +79,7 @@ struct Sky {
   Real cloud;   ///< the share of the sky
 };
 
-/// From the day's range of temperature [K], after Bristow & Campbell (1984).
+/// The sky from the day's range of temperature [K], after Bristow & Campbell (1984).
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Sky<Real> sky_of(Real range, Real range_coefficient,
                                              const Coefficients<Real>& c) {
@@ -101,7 +101,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real measured_on_slope(Real measured, Real level_ind
   return min(measured / level_index, Real(0.9 * solar_constant)) * slope_index;
 }
 
-/// After Satterlund (1979), from the air's vapour pressure [Pa] and temperature [C].
+/// Satterlund's (1979) emissivity, from the air's vapour pressure [Pa] and temperature [C].
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real clear_sky_emissivity(Real vapour, Real temperature) {
   const Real power = (temperature + Real(kelvin)) * Real(1.0 / 2016);

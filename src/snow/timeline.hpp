@@ -16,7 +16,7 @@ struct Timeline {
             clock.steps_per_day};
   }
 
-  /// [h]
+  /// The length of a step [h].
   SKERRY_ANYWHERE double dt() const { return 24.0 / steps_per_day; }
 
   /// When a step starts. No error builds up, however long the run.

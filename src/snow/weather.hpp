@@ -1,10 +1,13 @@
 #pragma once
 
-// From a step's inputs to the weather above a cell.
+// From a step's inputs to the weather above a cell, and an ensemble member's departure from it.
 
-#include "snow/recorder.hpp"
+#include "snow/forcing.hpp"
+#include "snow/outputs.hpp"
 #include "snow/sun.hpp"
 #include "snow/thermodynamics.hpp"
+
+#include <skerry/core/random.hpp>
 
 namespace skerry::snow::detail {
 
@@ -19,31 +22,32 @@ struct Weather {
 
 /// The sky of the last step, which mostly holds for a day.
 template <class Real>
-struct LastSky {
+struct SkyCache {
   Real range = -1;
   Real coefficient = 0;
   Sky<Real> sky = {};
 };
 
 template <class Real>
-struct Moment {
+struct SolarTime {
   const SolarDay<Real>& day;
   Real solar_hour;
   Real range_coefficient;
 };
 
 /// The steps that one record of an input holds for, and how many of them are past.
-struct RecordSpan {
+struct RecordSteps {
   int steps, done;
 };
 
 /// The mean illumination of level ground through a record. UEB takes that of the step.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real level_illumination(const Moment<Real>& now, RecordSpan span,
+KOKKOS_FORCEINLINE_FUNCTION Real level_illumination(const SolarTime<Real>& now,
+                                                    RecordSteps interval,
                                                     const Coefficients<Real>& c) {
-  if (!c.conserve_mass) span = {1, 0};
-  const Real hours = Real(span.steps) * c.dt;
-  const Real start = hours < 24 ? now.solar_hour - Real(span.done) * c.dt : now.solar_hour;
+  if (!c.conserve_mass) interval = {1, 0};
+  const Real hours = Real(interval.steps) * c.dt;
+  const Real start = hours < 24 ? now.solar_hour - Real(interval.done) * c.dt : now.solar_hour;
   return illumination(now.day.level, start < 0 ? start + 24 : start, min(hours, Real(24)),
                       c.conserve_mass);
 }
@@ -57,8 +61,8 @@ KOKKOS_FORCEINLINE_FUNCTION Real net_radiation_cycle(Real mean, Real cloud, Real
   return steady + (mean - steady) * relative_sun;
 }
 
-/// Between the day's extremes, lowest at 03:00 solar time. UEB takes the temperature at the step's
-/// start even if the step is the whole day.
+/// The air temperature between the day's extremes, lowest at 03:00 solar time. UEB takes the
+/// temperature at the step's start even if the step is the whole day.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real daily_cycle(Real lowest, Real range, Real solar_hour,
                                              const Coefficients<Real>& c) {
@@ -66,14 +70,12 @@ KOKKOS_FORCEINLINE_FUNCTION Real daily_cycle(Real lowest, Real range, Real solar
   return lowest + range / 2 * (1 + math::sin(Real(M_PI / 12) * (solar_hour - 9)));
 }
 
-/// `input(Input)` gives a value, or 0 if `input.has(Input)` is false. `input.span(Input)` is the
-/// RecordSpan of that value.
+/// `input(Input)` gives a value, or 0 if `input.has(Input)` is false. `input.record_steps(Input)`
+/// is the RecordSteps of that value.
 template <class Real, class Inputs>
-KOKKOS_FORCEINLINE_FUNCTION Weather<Real> weather_of(const Inputs& input, const Moment<Real>& now,
-                                                     const Place<Real>& place,
-                                                     const Coefficients<Real>& c,
-                                                     LastSky<Real>& last,
-                                                     const Recorder<Real>& record) {
+KOKKOS_FORCEINLINE_FUNCTION Weather<Real> weather_of(
+    const Inputs& input, const SolarTime<Real>& now, const SiteTerms<Real>& site,
+    const Coefficients<Real>& c, SkyCache<Real>& last, const Recorder<Real>& record) {
   Weather<Real> w{};
   const Real lowest = input(Input::lowest_temperature);
   Real range = input(Input::highest_temperature) - lowest;
@@ -91,7 +93,7 @@ KOKKOS_FORCEINLINE_FUNCTION Weather<Real> weather_of(const Inputs& input, const 
   w.ground_heat = input(Input::ground_heat);
   w.albedo = input(Input::albedo);
   w.illumination = illumination(now.day.slope, now.solar_hour, c.dt, c.conserve_mass);
-  const Real index = w.illumination / place.cos_slope;
+  const Real index = w.illumination / site.cos_slope;
 
   Sky<Real> sky{};
   Real clear_emissivity = 0;
@@ -100,9 +102,9 @@ KOKKOS_FORCEINLINE_FUNCTION Weather<Real> weather_of(const Inputs& input, const 
     last = {range, now.range_coefficient, sky_of(range, now.range_coefficient, c)};
   }
   if (c.radiation == Radiation::net) {
-    const RecordSpan span = input.span(Input::net_radiation);
-    if (c.conserve_mass && Real(span.steps) * c.dt > Real(23.9)) {
-      const Real day = level_illumination(now, span, c);
+    const RecordSteps interval = input.record_steps(Input::net_radiation);
+    if (c.conserve_mass && Real(interval.steps) * c.dt > Real(23.9)) {
+      const Real day = level_illumination(now, interval, c);
       const Real step = level_illumination(now, {1, 0}, c);
       if (day > 0)
         w.net_radiation = net_radiation_cycle(w.net_radiation, last.sky.cloud, step / day);
@@ -112,7 +114,7 @@ KOKKOS_FORCEINLINE_FUNCTION Weather<Real> weather_of(const Inputs& input, const 
     w.direct_share = sky.transmission > 0 ? sky.direct / sky.transmission : 0;
     w.shortwave = sky.transmission * Real(solar_constant) * index;
     if (c.radiation != Radiation::estimated && input(Input::shortwave) >= 0) {
-      const Real level = level_illumination(now, input.span(Input::shortwave), c);
+      const Real level = level_illumination(now, input.record_steps(Input::shortwave), c);
       const Real at_night = c.conserve_mass ? 0 : input(Input::shortwave);
       w.shortwave = level > 0 ? measured_on_slope(input(Input::shortwave), level, index) : at_night;
     }
@@ -137,5 +139,51 @@ KOKKOS_FORCEINLINE_FUNCTION Weather<Real> weather_of(const Inputs& input, const 
   }
   return w;
 }
+
+/// Standard normal numbers for each step of a launch, and how much each variable makes of them.
+template <class Real>
+struct Perturbations {
+  Span<const float> normals = {};  ///< members are adjacent; empty for none
+  std::int64_t cell_stride = 0, step_stride = 0, field_stride = 0;
+  int field[perturbed_count] = {};  ///< -1 for a variable that is left alone
+  Real scale[perturbed_count] = {};
+
+  void choose(const Spreads& spreads) {
+    constexpr double per_watt = 3.6;  // [kJ/h]
+    int fields = 0;
+    for (int k = 0; k < perturbed_count; ++k) {
+      const auto variable = static_cast<Perturbed>(k);
+      field[k] = spreads[k] > 0 ? fields++ : -1;
+      scale[k] = Real(variable == Perturbed::temperature ? spreads[k]
+                      : variable == Perturbed::longwave  ? per_watt * spreads[k]
+                                                         : lognormal_scale(spreads[k]));
+    }
+  }
+
+  /// Perturbs `w`, whose radiation and humidity have been derived from the unperturbed inputs.
+  KOKKOS_FORCEINLINE_FUNCTION void apply(Weather<Real>& w, int cell, int step, int member) const {
+    const std::int64_t own = cell * cell_stride + step * step_stride + member;
+    w.temperature += shift(own, Perturbed::temperature);
+    w.longwave = positive_part(w.longwave + shift(own, Perturbed::longwave));
+    multiply(w.precipitation, own, Perturbed::precipitation);
+    multiply(w.shortwave, own, Perturbed::shortwave);
+    multiply(w.wind, own, Perturbed::wind);
+    multiply(w.humidity, own, Perturbed::humidity);
+    w.humidity = min(w.humidity, Real(1));
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION Real shift(std::int64_t own, Perturbed variable) const {
+    const int k = static_cast<int>(variable);
+    return field[k] < 0 ? 0 : scale[k] * normals[own + field[k] * field_stride];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void multiply(Real& value, std::int64_t own,
+                                            Perturbed variable) const {
+    const int k = static_cast<int>(variable);
+    if (field[k] < 0 || !(value > 0)) return;
+    value *= lognormal_factor(scale[k], Real(normals[own + field[k] * field_stride]));
+  }
+};
 
 }  // namespace skerry::snow::detail

@@ -26,7 +26,7 @@ std::vector<double> changed(Backend backend, const Problem& problem, const Chang
 struct Draw {
   std::uint64_t seed;
   Counter counter;
-  double* to;
+  Span<double> to;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t kind) const {
     const RandomPair pair =
@@ -66,7 +66,7 @@ Resampled weigh_and_resample(Backend backend, const Problem& p, double offset) {
 }
 
 template <class Real>
-std::vector<double> noise(Backend backend, const assim::detail::NoiseLaw& law,
+std::vector<double> noise(Backend backend, const assim::detail::NoiseModel& law,
                           const std::vector<assim::Position>& places, int steps, int batch) {
   return with_backend(backend, [&](const auto& exec) {
     using Exec = std::decay_t<decltype(exec)>;
@@ -91,15 +91,15 @@ std::vector<double> noise(Backend backend, const assim::detail::NoiseLaw& law,
   });
 }
 
-template std::vector<double> noise<float>(Backend, const assim::detail::NoiseLaw&,
+template std::vector<double> noise<float>(Backend, const assim::detail::NoiseModel&,
                                           const std::vector<assim::Position>&, int, int);
-template std::vector<double> noise<double>(Backend, const assim::detail::NoiseLaw&,
+template std::vector<double> noise<double>(Backend, const assim::detail::NoiseModel&,
                                            const std::vector<assim::Position>&, int, int);
 
 std::vector<double> random_numbers(Backend backend, std::uint64_t seed, Counter counter) {
   return with_backend(backend, [&](const auto& exec) {
     const auto numbers = zeros<double>(exec, "test::numbers", 4);
-    Kokkos::parallel_for("test::draw", range(exec, 2), Draw{seed, counter, numbers.data()});
+    Kokkos::parallel_for("test::draw", range(exec, 2), Draw{seed, counter, numbers});
     return download(exec, numbers);
   });
 }

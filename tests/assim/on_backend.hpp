@@ -2,7 +2,7 @@
 
 // The module's calls on host vectors, so that the tests themselves need no Kokkos.
 
-#include "assim/noise_law.hpp"
+#include "assim/statistics.hpp"
 
 #include <skerry/assim/observation.hpp>
 #include <skerry/core/backend.hpp>
@@ -32,7 +32,7 @@ Resampled weigh_and_resample(Backend backend, const Problem& problem, double off
 
 /// [step][place][field][member], drawn `batch` steps at a time.
 template <class Real>
-std::vector<double> noise(Backend backend, const assim::detail::NoiseLaw& law,
+std::vector<double> noise(Backend backend, const assim::detail::NoiseModel& law,
                           const std::vector<assim::Position>& places, int steps, int batch);
 
 /// The uniform pair, then the normal one.

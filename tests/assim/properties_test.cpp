@@ -1,8 +1,7 @@
 #include "assim/on_backend.hpp"
 #include "assim/scores.hpp"
 #include "assim/tables.hpp"
-#include "assim/taper.hpp"
-#include "support/catch.hpp"
+#include "support/backends.hpp"
 #include "support/table.hpp"
 
 #include <skerry/core/random.hpp>
@@ -88,6 +87,44 @@ TEST_CASE("the LETKF equals its equations at any size", "[assim]") {
   }
 }
 
+TEST_CASE("each filter agrees with Serial in every row and member", "[assim]") {
+  FOR_EACH_BACKEND();
+  const Backend serial = reference_backend();
+  // Fused multiply-adds change a few roundings, in systems whose condition is at most 1e4.
+  constexpr double tolerance = 1e-10;
+  for (const auto& [rows, observations, members] :
+       std::vector<std::array<int, 3>>{{0, 3, 5}, {1, 1, 2}, {131, 9, 33}, {67, 41, 7}}) {
+    CAPTURE(rows, observations, members);
+    Problem problem = random_problem(rows, observations, members);
+    check_each(letkf(backend, problem), letkf(serial, problem), tolerance);
+
+    Problem particles = problem;
+    particles.state.assign(problem.state.size(), 1.0 / members);
+    for (assim::Observation& observation : particles.observations) observation.sigma = 40;
+    const Resampled got = weigh_and_resample(backend, particles, 0.37);
+    const Resampled expected = weigh_and_resample(serial, particles, 0.37);
+    check_each(got.weights, expected.weights, tolerance);
+    CHECK(got.parents == expected.parents);
+
+    problem.localisation = {};
+    check_each(letkf(backend, problem), letkf(serial, problem), tolerance);
+    std::vector<double> normals;
+    for (int k = 0; k < observations * members; ++k) normals.push_back(RandomSequence(5).normal(k));
+    check_each(enkf(backend, problem, normals), enkf(serial, problem, normals), tolerance);
+  }
+}
+
+TEST_CASE("the noise agrees with Serial at every place, step and member", "[assim]") {
+  FOR_EACH_BACKEND();
+  const assim::detail::NoiseModel model{3, 11, 64, 30, 0.9, {0, 3}, {1, 0, 0.6, 0.8}};
+  const auto places = random_problem(GENERATE(0, 1, 131), 0, 2).positions;
+  // A wave's phase reaches 1e3, and a sum of 128 floats may round as often.
+  check_each(noise<double>(backend, model, places, 5, 3),
+             noise<double>(reference_backend(), model, places, 5, 3), 1e-11);
+  check_each(noise<float>(backend, model, places, 5, 3),
+             noise<float>(reference_backend(), model, places, 5, 3), 1e-5);
+}
+
 TEST_CASE("nearly exact observations keep the LETKF accurate", "[assim]") {
   FOR_EACH_BACKEND();
   const Problem problem = random_problem(20, GENERATE(6, 40), 16, 1e-3);
@@ -161,7 +198,7 @@ TEST_CASE("the noise has the correlations asked for, in space, in time and betwe
 
 TEST_CASE("the noise at a place does not depend on other places or on batches", "[assim]") {
   FOR_EACH_BACKEND();
-  const assim::detail::NoiseLaw law{3, 11, 32, 30, 0.9, {0, 3}, {}};
+  const assim::detail::NoiseModel law{3, 11, 32, 30, 0.9, {0, 3}, {}};
   const std::vector<assim::Position> places = random_problem(131, 0, 2).positions;
   const std::vector<double> all = noise<float>(backend, law, places, 7, 7);
   CHECK(noise<float>(backend, law, places, 7, 3) == all);

@@ -1,9 +1,9 @@
 // Against tables from a separate NumPy program, which have 15 digits.
 
-#include "assim/members.hpp"
 #include "assim/on_backend.hpp"
 #include "assim/scores.hpp"
-#include "assim/taper.hpp"
+#include "assim/statistics.hpp"
+#include "assim/tables.hpp"
 #include "support/catch.hpp"
 #include "support/table.hpp"
 
@@ -103,7 +103,7 @@ TEST_CASE("the random numbers are Philox's", "[assim]") {
 TEST_CASE("the noise equals the reference field", "[assim]") {
   FOR_EACH_BACKEND();
   const std::vector<Row> rows = table("tables/field");
-  assim::detail::NoiseLaw law{42, 1, 256, 30, std::exp(-1.0 / 24), {0}, {}};
+  assim::detail::NoiseModel law{42, 1, 256, 30, std::exp(-1.0 / 24), {0}, {}};
   std::vector<assim::Position> places;
   int steps = 0;
   for (const Row& row : rows) {

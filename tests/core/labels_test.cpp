@@ -102,14 +102,14 @@ void adapt_a_little(Backend backend) {
 class SmallEnsemble {
  public:
   explicit SmallEnsemble(Backend backend)
-      : noise_(ensemble::make_snow_ensemble(backend, {1, 2, {1, 0.3}})) {
+      : noise_(make_for<ensemble::SnowEnsemble>(backend, {1, 2, {1, 0.3}})) {
     packs_ = noise_->add({{}, {}, {{}}, [](std::int64_t) { return snow::Site{}; }, {}});
     ensemble::CatchmentSetup setup;
     setup.soil = {1, 1, 1, 1, 1};
     setup.particles = 4;
     setup.soil_noise = 0.1;
     setup.network = {1, 1, -1000, 1000, {{0}}};
-    river_ = ensemble::make_catchment(backend, setup);
+    river_ = make_for<ensemble::Catchment>(backend, setup);
   }
 
   void step() {
@@ -120,7 +120,7 @@ class SmallEnsemble {
     packs_->summarise();
     river_->advance(1, packs_->take_outflow(false), {0});
     river_->resample({0, 0, 1, 1});
-    river_->disturb(1);
+    river_->perturb(1);
   }
 
  private:

@@ -1,9 +1,10 @@
 #include "runoff/checks.hpp"
 #include "runoff/sacramento.hpp"
-#include "support/catch.hpp"
+#include "support/backends.hpp"
 #include "support/table.hpp"
 
 #include <skerry/core/dispatch.hpp>
+#include <skerry/core/random.hpp>
 #include <skerry/core/transfer.hpp>
 #include <skerry/runoff/models.hpp>
 
@@ -64,7 +65,64 @@ double imbalance(Stores stores, const SoilParameters& p, double water, double de
          (runoff::detail::storage(stores, p) - before);
 }
 
+/// Every flux and state of a row of cells that drain east, through storms and dry spells.
+std::map<std::string, std::vector<double>> run_river(Backend backend, int cells, int members) {
+  return with_backend(backend, [&](const auto& exec) {
+    using Exec = std::decay_t<decltype(exec)>;
+    constexpr int steps = 12;
+    const auto field = [&](int rows) { return Field<Exec>("test::field", steps, rows, members); };
+    const auto random = [&](std::uint64_t seed, double low, double high) {
+      Field<Exec> result = field(cells);
+      std::vector<double> values;
+      for (std::int64_t k = 0; k < steps * cells * members; ++k)
+        values.push_back(positive_part(low + (high - low) * RandomSequence(seed).uniform(k)));
+      overwrite(exec, flat(result), values.data());
+      return result;
+    };
+    std::vector<SoilParameters> parameters(cells, loam);
+    // No full store is a multiple of 5 mm, where the number of a step's increments changes.
+    for (int cell = 0; cell < cells; ++cell) parameters[cell].uzfwm = 11.3 + cell;
+    Soil<Exec> soil(exec, parameters, {{45, 4, 90, 10, 60, 110}}, cells, members, 6);
+    UnitHydrograph<Exec> unit(exec, {2.5, 0.4}, cells, members, 6);
+    std::vector<std::int64_t> gauges(cells);
+    std::iota(gauges.begin(), gauges.end(), 0);
+    Routing<Exec> routing(exec, network_of(1, std::vector<int>(cells, 1)), gauges, members, 6);
+
+    const Fluxes<Exec> fluxes{field(cells), field(cells), field(cells),
+                              field(cells), field(cells), field(store_count * cells)};
+    const Field<Exec> water = random(1, -30, 40), demand = random(2, 0, 2);
+    const Field<Exec> flow = field(cells), discharge = field(cells);
+    soil.advance(exec, water, demand, fluxes);
+    unit.advance(exec, fluxes.fast, fluxes.slow, flow);
+    routing.advance(exec, fluxes.fast, fluxes.slow, discharge);
+    const auto values = [&](const auto& view) { return download(exec, flat(view)); };
+    return std::map<std::string, std::vector<double>>{{"fast", values(fluxes.fast)},
+                                                      {"slow", values(fluxes.slow)},
+                                                      {"evaporation", values(fluxes.evaporation)},
+                                                      {"deep_loss", values(fluxes.deep_loss)},
+                                                      {"created", values(fluxes.created)},
+                                                      {"stores", values(fluxes.stores)},
+                                                      {"flow", values(flow)},
+                                                      {"discharge", values(discharge)},
+                                                      {"soil", values(soil.state())},
+                                                      {"pending", values(unit.state())},
+                                                      {"volumes", values(routing.state())}};
+  });
+}
+
 }  // namespace
+
+TEST_CASE("soil and channels agree with Serial in every cell, member and step", "[runoff]") {
+  FOR_EACH_BACKEND();
+  const int cells = GENERATE(0, 1, 13);
+  const auto got = run_river(backend, cells, 5);
+  for (const auto& [name, expected] : run_river(reference_backend(), cells, 5)) {
+    INFO(name << " of " << cells << " cells");
+    // Fused multiply-adds and another pow() differ by roundings, which draining stores damp.
+    // 1 - pow(1 - lzpk, t) loses four digits, and `created` is a difference of stores near 100 mm.
+    check_each(got.at(name), expected, 1e-9, 1e-12);
+  }
+}
 
 TEST_CASE("routing equals the reference, and conserves water", "[runoff]") {
   FOR_EACH_BACKEND();

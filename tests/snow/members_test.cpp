@@ -1,7 +1,6 @@
 // What an ensemble does to a member's weather and pack.
 
-#include "snow/insertion.hpp"
-#include "snow/perturbation.hpp"
+#include "snow/weather.hpp"
 #include "support/catch.hpp"
 #include "support/table.hpp"
 
@@ -32,7 +31,7 @@ TEST_CASE("perturbed weather stays possible, and each variable has its own noise
   perturbations.field_stride = 1;
   const auto with = [&](std::array<float, perturbed_count> normals) {
     Weather<double> w{0.001, -3, 2, 80000, 0.8, 0.5, 900, 0.5, 800, 0, 0, 0};
-    perturbations.normals = normals.data();
+    perturbations.normals = span_at(normals.data(), normals.size());
     perturbations.apply(w, 0, 0, 0);
     return std::vector{w.temperature, w.precipitation, w.shortwave, w.longwave, w.wind, w.humidity};
   };

@@ -1,4 +1,4 @@
-#include "support/catch.hpp"
+#include "support/backends.hpp"
 #include "workflows/snow/terrain.hpp"
 
 #include <skerry/core/dispatch.hpp>
@@ -15,6 +15,7 @@ using snow::Output;
 /// A month of spring on thin packs and glaciers, with storms, rain and calms.
 struct Spring {
   std::int64_t cells = 301;
+  int days = 30;
   int steps_per_day = 24;
   int steps_a_call = 10000;
   std::int64_t stride = 1;
@@ -23,7 +24,7 @@ struct Spring {
   double deepest = 0.3;
   double pressure = 76000;
 
-  int steps() const { return 30 * steps_per_day; }
+  int steps() const { return days * steps_per_day; }
 
   snow::Site site(std::int64_t cell) const {
     snow::Site site =
@@ -105,8 +106,8 @@ std::vector<Output> all_outputs() {
   return all;
 }
 
-/// The model has switches, which a rounding error can flip in single steps, so runs are compared
-/// by their mean difference over their mean size.
+/// The model has switches, which the rounding of floats flips in single steps, so the two
+/// precisions are compared by their mean difference over their mean size.
 double mean_error(const std::vector<double>& got, const std::vector<double>& expected) {
   REQUIRE(got.size() == expected.size());
   double difference = 0;
@@ -120,25 +121,36 @@ double mean_error(const std::vector<double>& got, const std::vector<double>& exp
 
 }  // namespace
 
-TEST_CASE("snow agrees with the last backend in every output", "[snow]") {
+TEST_CASE("snow agrees with Serial in every output of every cell and step", "[snow]") {
   FOR_EACH_BACKEND();
   Spring spring;
   spring.cells = GENERATE(0, 1, 131);
+  spring.days = 3;       // with a storm and a calm
   spring.deepest = 0.8;  // a pack that melts out magnifies rounding errors
+  spring.parameters.conserve_mass = GENERATE(true, false);
   spring.outputs = all_outputs();
-  const auto expected = spring.run<double>(built_backends().back());
-  const auto single = spring.run<float>(backend);
-  for (const Output output :
-       {Output::Qsi, Output::Qli, Output::SWE, Output::cumMr, Output::cumes, Output::Alb}) {
-    const int k = static_cast<int>(output);
-    CAPTURE(k);
-    CHECK(mean_error(single.values[k], expected.values[k]) < 1e-3);
+  const auto expected = spring.run<double>(reference_backend()).values;
+  const auto got = spring.run<double>(backend).values;
+  for (int output = 0; output < snow::output_count; ++output) {
+    CAPTURE(spring.cells, spring.parameters.conserve_mass, output);
+    // Fused multiply-adds and another libm differ by a few roundings. The solvers' finite
+    // differences over 0.005 K magnify those 1e5 times. errMB is itself a rounding error.
+    check_each(got[output], expected[output], 1e-7, 1e-12);
   }
-  if (backend == built_backends().back()) return;
-  const auto got = spring.run<double>(backend);
-  for (int k = 0; k < snow::output_count; ++k) {
+}
+
+TEST_CASE("snow in single precision follows double for a month", "[snow]") {
+  FOR_EACH_BACKEND();
+  Spring spring;
+  spring.cells = 131;
+  spring.deepest = 0.8;
+  spring.outputs = {Output::Qsi,   Output::Qli,   Output::SWE,
+                    Output::cumMr, Output::cumes, Output::Alb};
+  const auto expected = spring.run<double>(reference_backend()).values;
+  const auto single = spring.run<float>(backend).values;
+  for (std::size_t k = 0; k < expected.size(); ++k) {
     CAPTURE(k);
-    CHECK(mean_error(got.values[k], expected.values[k]) < 1e-5);
+    CHECK(mean_error(single[k], expected[k]) < 1e-3);
   }
 }
 

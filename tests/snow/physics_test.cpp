@@ -124,7 +124,7 @@ TEST_CASE("the front deepens only while the surface loses heat", "[physics]") {
 }
 
 TEST_CASE("the search for a root falls back on bisection, where only UEB's can fail", "[physics]") {
-  const Search<double> search{0.005, 50, 0.005, GENERATE(false, true)};
+  const RootSearch<double> search{0.005, 50, 0.005, GENERATE(false, true)};
   int failures = 0;
   CHECK_THAT(find_root([](double t) { return -3 - t; }, 0.0, 0.0, search, failures),
              near(-3, 1e-9));
@@ -134,10 +134,10 @@ TEST_CASE("the search for a root falls back on bisection, where only UEB's can f
   // As with the vapour pressures, the sign changes back far below the root.
   const auto turning = [](double t) { return t < -40 && t > -100 ? 1.0 : -1.0; };
   CHECK_THAT(find_root(turning, -5.0, -5.0, search, failures),
-             near(search.is_uebs ? 0 : -40, 0.008));
+             near(search.is_original_ueb ? 0 : -40, 0.008));
   CHECK(find_root([](double) { return 1.0; }, -5.0, -5.0, search, failures) ==
-        (search.is_uebs ? 0 : -5));
-  CHECK(failures == (search.is_uebs ? 2 : 0));
+        (search.is_original_ueb ? 0 : -5));
+  CHECK(failures == (search.is_original_ueb ? 2 : 0));
 }
 
 TEST_CASE("canopy and ground share a given net radiation", "[physics]") {
@@ -147,7 +147,7 @@ TEST_CASE("canopy and ground share a given net radiation", "[physics]") {
   Weather<double> weather = cold_night(2);
   weather.net_radiation = 500;
   const Exchange<true, double> exchange(weather, {0, 0, 0},
-                                        place_of<double>(forest(), parameters, 0), c);
+                                        site_terms<double>(forest(), parameters, 0), c);
   const auto fluxes = exchange.fluxes(exchange.surface(-3, 400), exchange.canopy(-1, 500), 0.5);
   CHECK_THAT(fluxes.surface.radiation + fluxes.canopy.radiation, near(500, 1e-12));
   CHECK(fluxes.surface.radiation < fluxes.canopy.radiation);
@@ -156,29 +156,29 @@ TEST_CASE("canopy and ground share a given net radiation", "[physics]") {
 TEST_CASE("the wind below a canopy is slower than above it, however low it is", "[physics]") {
   snow::Site site = forest();
   site.canopy_height = GENERATE(0.01, 0.5, 2, 2.5, 15);
-  const auto place = place_of<double>(site, {}, 0);
+  const auto place = site_terms<double>(site, {}, 0);
   CHECK(place.wind_below < 0.5);
   CHECK(place.below_conductance > 0);
 }
 
-TEST_CASE("the skins' temperatures balance their heat", "[physics]") {
+TEST_CASE("the surface temperatures balance their heat", "[physics]") {
   const double wind = GENERATE(0.0, 0.5, 6.0);
-  const auto place = place_of<double>(forest(), {}, 0);
+  const auto place = site_terms<double>(forest(), {}, 0);
   const Exchange<true, double> exchange(cold_night(wind), {0, 0, 0}, place, usual);
-  const SkinBalance<true, double> balance{
+  const EnergyBalance<true, double> balance{
       exchange, 0.5, 0, 0, force_restore(1.0, {-6, -6, -2}, usual), true, true};
   int failures = 0;
-  const Skins<double> skins = balance.solve(failures);
-  const auto surplus =
-      balance.surplus(balance.surface(skins.surface), balance.canopy(skins.canopy));
-  CHECK(skins.canopy < -8);  // it radiates to a clear sky
-  CHECK_THAT(surplus.surface, near(0, 0.01));
-  CHECK_THAT(surplus.canopy, near(0, 0.01));
+  const SurfaceTemperatures<double> temperatures = balance.solve(failures);
+  const auto residual =
+      balance.residual(balance.surface(temperatures.surface), balance.canopy(temperatures.canopy));
+  CHECK(temperatures.canopy < -8);  // it radiates to a clear sky
+  CHECK_THAT(residual.surface, near(0, 0.01));
+  CHECK_THAT(residual.canopy, near(0, 0.01));
 }
 
 TEST_CASE("a load that halves for ever stays above 0 in single precision", "[physics]") {
   const auto c = coefficients<float>({}, 24);
-  const auto place = place_of<float>(forest(), {}, 0);
+  const auto place = site_terms<float>(forest(), {}, 0);
   const Weather<float> dry{0, -3, 4, 75000, 0.2F, 0, 0, 0, 1000, 0, 0, 0};
   Pack<float> pack{-1000, 0.5F, 0, 1e-5F, 0, 0};
   const Slots slots{};

@@ -8,7 +8,7 @@ namespace skerry::tuning {
 template <class Exec, class Real>
 struct Noise {
   static constexpr bool gpu = is_gpu<Exec>;
-  static constexpr int members_a_thread = gpu ? 1 : 8;  ///< that draw their numbers side by side
+  static constexpr int members_per_thread = gpu ? 1 : 8;  ///< that draw their numbers rhs by rhs
 
   // What a thread holds in registers.
   static constexpr int tile_places = gpu ? 8 : 4;
@@ -25,9 +25,9 @@ template <class Exec>
 struct Analysis {
   static constexpr bool gpu = is_gpu<Exec>;
   static constexpr int interleaved = gpu ? 32 : 1;  ///< workers' arrays, so that loads coalesce
-  static constexpr std::int64_t most_work_bytes = std::int64_t{1} << (gpu ? 29 : 28);
+  static constexpr std::int64_t max_work_bytes = std::int64_t{1} << (gpu ? 29 : 28);
 
-  static std::int64_t most_workers(const Exec& exec) {
+  static std::int64_t max_workers(const Exec& exec) {
     return gpu ? exec.concurrency() / 4 : exec.concurrency();
   }
 };

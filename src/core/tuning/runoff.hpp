@@ -6,8 +6,9 @@ namespace skerry::tuning {
 
 template <class Exec>
 struct Runoff {
-  /// Of the routing. On a CPU that is several vectors, whose long chains of products overlap.
-  static constexpr int items_a_thread = is_gpu<Exec> ? 1 : 16;
+  /// The routing's items. On a CPU they fill several vectors, whose long chains of products
+  /// overlap.
+  static constexpr int items_per_thread = is_gpu<Exec> ? 1 : 16;
 };
 
 }  // namespace skerry::tuning

@@ -8,20 +8,21 @@ template <class Exec, class Real>
 struct Snow {
   static constexpr bool gpu = is_gpu<Exec>;
   using Schedule = Kokkos::Schedule<std::conditional_t<gpu, Kokkos::Static, Kokkos::Dynamic>>;
-  static constexpr int most_threads = 512;             ///< more would leave each too few registers
-  static constexpr int cells_a_run = gpu ? 64 : 1024;  ///< that one thread adds to a zone's sum
+  static constexpr int max_threads = 512;  ///< more would leave each too few registers
+  static constexpr int cells_per_segment =
+      gpu ? 64 : 1024;  ///< that one thread adds to a zone's sum
   /// Cell-steps between two looks at the clock and at signals: under a second's work.
-  static constexpr std::int64_t work_a_batch = gpu ? 1 << 26 : 1 << 21;
+  static constexpr std::int64_t work_per_batch = gpu ? 1 << 26 : 1 << 21;
 
-  /// Of a team. Few items are spread over all multiprocessors, of up to 2048 threads each.
+  /// The size of a team. Few items are spread over all multiprocessors, of up to 2048 threads each.
   static int threads(const Exec& exec, std::int64_t items) {
     if (!gpu) return 1;
     const std::int64_t warps = ceil_div(items, 32 * ceil_div(exec.concurrency(), 2048));
-    return static_cast<int>(clamp<std::int64_t>(32 * warps, 32, most_threads));
+    return static_cast<int>(clamp<std::int64_t>(32 * warps, 32, max_threads));
   }
 
   /// Items that a thread takes at a time.
-  static int turns(const Exec& exec, std::int64_t items) {
+  static int items_per_thread(const Exec& exec, std::int64_t items) {
     return gpu ? 1 : static_cast<int>(clamp<std::int64_t>(items / exec.concurrency() / 8, 1, 64));
   }
 };

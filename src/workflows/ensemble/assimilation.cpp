@@ -1,8 +1,8 @@
 #include "workflows/ensemble/assimilation.hpp"
 
-#include "assim/members.hpp"
+#include "assim/statistics.hpp"
 #include "assim/tempering.hpp"
-#include "ensemble/streams.hpp"
+#include "ensemble/members.hpp"
 #include "io/time_text.hpp"
 #include "workflows/ensemble/insertion.hpp"
 
@@ -126,7 +126,7 @@ bool Assimilation::smooth(std::int64_t first, std::int64_t last, const Pass& pas
       has_any = has_any || sighting.is_assimilated;
   }
   if (!has_any) return true;
-  for (const Population::Group& group : population_.groups()) group.packs->remember();
+  for (const Population::Group& group : population_.groups()) group.packs->save_state();
   for (int iteration = 0; iteration < iterations(); ++iteration) {
     std::vector<Analysis> analyses(scene_.runs(), blank(last));
     std::vector<std::vector<std::size_t>> series(scene_.runs());
@@ -140,7 +140,7 @@ bool Assimilation::smooth(std::int64_t first, std::int64_t last, const Pass& pas
         }
       }
     });
-    for (const Population::Group& group : population_.groups()) group.packs->rewind();
+    for (const Population::Group& group : population_.groups()) group.packs->restore_state();
     if (!is_done) return false;
     for (int run = main_run; run < scene_.runs(); ++run) {
       temper(series[run], iteration, analyses[run]);

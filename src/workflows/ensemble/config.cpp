@@ -162,14 +162,14 @@ void EnsembleConfig::read_spreads(const Setting& perturb) {
         parts[2].number({-1, 1});
   }
   try {
-    perturbation.law();
+    perturbation.noise_model();
   } catch (const InputError& error) {
     perturb["correlate"].fail(std::string("is impossible: ") + error.what());
   }
   save_noise = perturb["save"].path_or_empty();
   replay_noise = perturb["replay"].path_or_empty();
   for (const char* key : {"save", "replay"}) {
-    if (perturb[key] && perturbation.law().fields() == 0)
+    if (perturb[key] && perturbation.noise_model().fields() == 0)
       perturb[key].fail("is set, but no variable is perturbed");
   }
 }
@@ -190,7 +190,7 @@ void EnsembleConfig::read_assimilate(const Setting& section) {
   assimilate.leaves_one_out = section["leave_one_out"].flag_or(false);
   assimilate.reject_sigma = section["reject_sigma"].number_or(HUGE_VAL, up_to_infinity);
   assimilate.iterations = section["iterations"].integer_or(assimilate.iterations, 1, 100);
-  perturbation.is_held = assimilate.is_smoother();
+  perturbation.is_time_invariant = assimilate.is_smoother();
   if (perturbation.members < 2 && assimilates_snow()) {
     file["run"]["members"].fail("is 1, but assimilation needs at least 2");
   }

@@ -2,7 +2,7 @@
 
 // The configuration of `snow ensemble`. docs/ensemble-files.md describes its keys.
 
-#include "ensemble/streamflow.hpp"
+#include "ensemble/catchment.hpp"
 #include "io/setting.hpp"
 
 namespace skerry::workflows {

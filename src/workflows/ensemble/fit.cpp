@@ -157,7 +157,7 @@ class Fit {
     std::vector<double> seen(best_.size());
     for (std::int64_t step = 0; observations_.next_after(step) <= scene_.period.last;) {
       const auto count = static_cast<int>(
-          min<std::int64_t>(ensemble::most_steps, observations_.next_after(step) - step));
+          min<std::int64_t>(ensemble::max_steps, observations_.next_after(step) - step));
       population.advance(step, count);
       step += count;
       if (observations_.at(step).empty() ||

@@ -153,7 +153,7 @@ void Forecast::run(Population& snow, River* river) {
   const std::int64_t stride = own ? river_case_->steps : scene_.output_steps;
   for (std::int64_t step = first_; step < last_;) {
     const auto count =
-        static_cast<int>(min<std::int64_t>(ensemble::most_steps, stride - step % stride));
+        static_cast<int>(min<std::int64_t>(ensemble::max_steps, stride - step % stride));
     population_->advance(step, count);
     step += count;
     if (own && step % stride == 0) own->advance(*population_, step);

@@ -1,7 +1,7 @@
 #include "workflows/ensemble/insertion.hpp"
 
-#include "assim/members.hpp"
-#include "ensemble/streams.hpp"
+#include "assim/statistics.hpp"
+#include "ensemble/members.hpp"
 
 namespace skerry::workflows {
 namespace {

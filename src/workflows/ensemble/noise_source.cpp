@@ -22,7 +22,7 @@ std::int64_t next_water_year(const Scene& scene, std::int64_t step) {
 
 NoiseSource::NoiseSource(const Session& session, const Scene& scene, Population& population)
     : ranks_(session.ranks()), scene_(scene), population_(population) {
-  for (const std::uint32_t stream : scene.config.perturbation.law().streams)
+  for (const std::uint32_t stream : scene.config.perturbation.noise_model().streams)
     fields_.emplace_back(snow::detail::perturbed_names[stream]);
   if (!scene.config.replay_noise.empty()) open_replay();
   if (scene.config.save_noise.empty() || !session.is_root()) return;
@@ -68,7 +68,8 @@ void NoiseSource::open_replay() {
                     << " places and " << scene_.members() << " members");
   }
   for (std::int64_t step = scene_.period.first; step < scene_.period.last; ++step) {
-    if (!scene_.config.perturbation.is_held || starts_water_year(scene_, step)) record_of(step);
+    if (!scene_.config.perturbation.is_time_invariant || starts_water_year(scene_, step))
+      record_of(step);
   }
 }
 

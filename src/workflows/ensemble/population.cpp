@@ -70,7 +70,7 @@ void Population::add_stations(bool with_reports) {
 
 void Population::add(Group group, ensemble::CellSet set) {
   set.inputs = group.weathers[0]->shapes;
-  set.weathers = weather_sets();
+  set.forcing_sets = weather_sets();
   for (std::size_t k = 1; k < group.weathers.size(); ++k) {
     SKERRY_REQUIRE(group.weathers[k]->shapes == set.inputs,
                    plan_.climates[k].deck->deck().files[0]
@@ -94,7 +94,7 @@ void Population::start(Backend backend) {
         processor, bytes,
         fmt::format("{} cells a rank with {} members", cells, plan_.perturbation.members),
         "use more ranks or fewer members");
-    ensemble_ = ensemble::make_snow_ensemble(backend, plan_.perturbation);
+    ensemble_ = make_for<ensemble::SnowEnsemble>(backend, plan_.perturbation);
     for (std::size_t k = 0; k < groups_.size(); ++k) {
       groups_[k].packs = ensemble_->add(sets_[k]);
       groups_[k].packs->set_steps_done(plan_.climates[0].period.first);
@@ -158,7 +158,7 @@ StationSwe Population::station_swe() const {
 }
 
 std::vector<double> Population::station_warmth() const {
-  return by_station(&ensemble::Snowpacks::warmth, 1);
+  return by_station(&ensemble::Snowpacks::ground_temperatures, 1);
 }
 
 double Population::check_health() const {

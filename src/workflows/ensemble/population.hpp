@@ -57,7 +57,7 @@ class Population {
   ensemble::Snowpacks* grid() const { return plan_.has_grid ? groups_[0].packs.get() : nullptr; }
   ensemble::CellRange own_cells() const { return own_; }  ///< among the simulated ones
 
-  /// At most ensemble::most_steps. Returns before a GPU is done.
+  /// At most ensemble::max_steps. Returns before a GPU is done.
   void advance(std::int64_t first, int count);
 
   /// Calls `work` with the cells of a run in each group. The grid belongs to the main run.
@@ -65,7 +65,8 @@ class Population {
                const std::function<void(ensemble::Snowpacks&, ensemble::CellRange)>& work) const;
 
   StationSwe station_swe() const;
-  std::vector<double> station_warmth() const;  ///< [run][station], as Snowpacks::warmth()
+  std::vector<double> station_warmth()
+      const;  ///< [run][station], as Snowpacks::ground_temperatures()
 
   // The calls below are collective.
 

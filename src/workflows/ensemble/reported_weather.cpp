@@ -1,5 +1,5 @@
 #include "io/hydro/gap_filling.hpp"
-#include "snow/humidity.hpp"
+#include "snow/forcing.hpp"
 #include "workflows/ensemble/weather.hpp"
 
 #include <map>

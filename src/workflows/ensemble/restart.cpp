@@ -160,7 +160,7 @@ void EnsembleRestart::load_waves(const Scene& scene, Population& population) con
   // A fresh draw is conditioned on each stored field in turn, which keeps their correlations.
   population.noise().draw(scene.period.first - 1, 1, true);
   const std::vector<Table> tables = population.noise().state();
-  const std::vector<std::uint32_t> streams = scene.config.perturbation.law().streams;
+  const std::vector<std::uint32_t> streams = scene.config.perturbation.noise_model().streams;
   auto covariances = scene.config.perturbation.correlations;
   for (const std::uint32_t stream : streams) covariances[stream][stream] = 1;
   std::vector<std::vector<double>> fields;

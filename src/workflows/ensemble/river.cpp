@@ -74,7 +74,7 @@ River::River(Backend backend, const Communicator& ranks, const Scene& scene,
 
 void River::advance(const Population& snow, std::int64_t step) {
   std::vector<double> on_host;
-  ensemble::Values water{};
+  ensemble::BorrowedArray water{};
   if (!case_.setup.network) {
     on_host = snow.take_mean_outflow();
   } else {

@@ -35,7 +35,7 @@ class River {
   std::vector<double> take_discharge();
 
   GaugePairing& pairing() { return pairing_; }
-  ensemble::Streamflow& filter() { return *filter_; }
+  ensemble::ParticleFilter& filter() { return *filter_; }
   std::vector<ensemble::Table> state();
 
  private:
@@ -44,7 +44,7 @@ class River {
   const RiverCase& case_;
   std::vector<snow::detail::Timeline> timelines_;  ///< by climate
   std::vector<OudinDemand> estimates_;             ///< the same, if no demand is given
-  std::optional<ensemble::Streamflow> filter_;
+  std::optional<ensemble::ParticleFilter> filter_;
   std::vector<double> sums_;
   GaugePairing pairing_;
 };

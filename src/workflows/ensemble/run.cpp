@@ -145,7 +145,7 @@ class Job {
   std::int64_t advance(std::int64_t first, std::int64_t last) {
     const std::int64_t stride = river_case_ ? river_case_->steps : scene_->output_steps;
     const std::int64_t next =
-        std::min({last, first + ensemble::most_steps, first - first % stride + stride,
+        std::min({last, first + ensemble::max_steps, first - first % stride + stride,
                   observations_->next_after(first)});
     const auto count = static_cast<int>(next - first);
     if (!is_smoother()) noise_->supply(first, count, first == 0);
@@ -209,7 +209,7 @@ class Job {
   }
 
   void gauge() {
-    ensemble::Streamflow& filter = river_->filter();
+    ensemble::ParticleFilter& filter = river_->filter();
     const RunoffConfig& config = *scene_->config.runoff;
     const std::vector<double> discharge = river_->take_discharge();
     const std::int64_t interval = step_ / scene_->output_steps - 1;

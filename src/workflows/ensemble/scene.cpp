@@ -22,7 +22,7 @@ Scene::Scene(EnsembleConfig configuration, const std::optional<Continuation>& co
   if (deck && std::isfinite(config.assimilate.localisation.vertical)) set_elevations();
   parameters.conserve_mass = config.conserves_mass;
   config.perturbation.memory = config.time_hours > 0 ? std::exp(-hours(1) / config.time_hours) : 0;
-  if (config.assimilates_snow() && config.perturbation.law().fields() == 0)
+  if (config.assimilates_snow() && config.perturbation.noise_model().fields() == 0)
     warnings.push_back(config.file["perturb"].place() +
                        " gives no variable a spread, so the members are alike and learn nothing");
   for (std::size_t k = 0; k < stations.size() && config.assimilate.leaves_one_out; ++k) {

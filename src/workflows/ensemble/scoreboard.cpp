@@ -1,6 +1,6 @@
 #include "workflows/ensemble/scoreboard.hpp"
 
-#include "ensemble/streams.hpp"
+#include "ensemble/members.hpp"
 
 #include <fmt/format.h>
 

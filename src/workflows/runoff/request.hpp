@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ensemble/streamflow.hpp"
+#include "ensemble/catchment.hpp"
 #include "run/session.hpp"
 
 namespace skerry::workflows {

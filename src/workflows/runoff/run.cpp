@@ -1,6 +1,6 @@
-#include "assim/noise_law.hpp"
 #include "assim/scores.hpp"
-#include "ensemble/streams.hpp"
+#include "assim/statistics.hpp"
+#include "ensemble/members.hpp"
 #include "io/csv_writer.hpp"
 #include "io/plot/charts.hpp"
 #include "io/text_file.hpp"
@@ -83,7 +83,7 @@ class Job {
   }
 
   void take_steps() {
-    ensemble::Streamflow river(session_.backend(), setup_, 0.5);
+    ensemble::ParticleFilter river(session_.backend(), setup_, 0.5);
     GaugePairing pairing(gauge_, setup_.particles);
     Progress progress(session_, "Stepping", static_cast<double>(forcing_.steps()));
     const std::int64_t batch = is_filtered() ? 1 : 4096;
@@ -128,7 +128,7 @@ class Job {
 
   /// `row` counts within the batch. The values are means over the particles.
   void write_row(std::int64_t step, std::int64_t row, const ensemble::SoilHistory& history,
-                 const Distribution& flow, const ensemble::Streamflow& river) {
+                 const Distribution& flow, const ensemble::ParticleFilter& river) {
     const int particles = setup_.particles;
     const auto mean = [&](const std::vector<double>& values, std::int64_t at) {
       double sum = 0;

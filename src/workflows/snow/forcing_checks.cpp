@@ -2,7 +2,6 @@
 
 #include "core/host_threads.hpp"
 #include "snow/checks.hpp"
-#include "snow/night_sunshine.hpp"
 
 #include <skerry/core/require.hpp>
 

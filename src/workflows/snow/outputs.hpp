@@ -17,7 +17,7 @@ class DeckOutputs {
               const Span& span, const WrittenOutputs& earlier);
 
   /// Of this rank's cells.
-  const snow::detail::Wanted& wanted() const { return wanted_; }
+  const snow::detail::OutputSelection& wanted() const { return wanted_; }
 
   /// On all ranks together.
   std::int64_t probe_count() const { return static_cast<std::int64_t>(probes_.size()); }
@@ -49,7 +49,7 @@ class DeckOutputs {
   const SnowCase& case_;
   const io::ueb::Deck& deck_;
   Span span_;
-  snow::detail::Wanted wanted_;
+  snow::detail::OutputSelection wanted_;
   std::vector<std::int64_t> probes_;  ///< places among all the simulated cells, rising
 
   std::vector<std::unique_ptr<io::ueb::PointFile>> points_;

@@ -106,8 +106,8 @@ class Job {
         ceil_div(static_cast<std::int64_t>(case_->simulated().size()), ranks_.size());
     const Processor processor = processor_share(session_.backend(), ranks_);
     ranks_.together([&] {
-      const double bytes =
-          static_cast<double>(most_cells) * detail::bytes_a_cell(clock_.steps_per_day, precision_);
+      const double bytes = static_cast<double>(most_cells) *
+                           detail::bytes_per_cell(clock_.steps_per_day, precision_);
       require_memory(processor, bytes, fmt::format("{} cells a rank", most_cells),
                      "use more ranks");
     });

@@ -2,7 +2,6 @@
 #include "bindings/python/native/objects.hpp"
 #include "io/ueb/codes.hpp"
 #include "snow/checks.hpp"
-#include "snow/night_sunshine.hpp"
 
 #include <skerry/core/require.hpp>
 #include <skerry/snow/model.hpp>

@@ -1,4 +1,4 @@
-#include "snow/place.hpp"
+#include "snow/site.hpp"
 
 #include "snow/optics.hpp"
 
@@ -14,7 +14,7 @@ double ground_resistance(double height, const Parameters& p) {
 
 /// The wind is logarithmic above the trees and decays exponentially among them.
 template <class Real>
-void set_forest_turbulence(const Site& site, const Parameters& p, Place<Real>& place) {
+void set_forest_turbulence(const Site& site, const Parameters& p, SiteTerms<Real>& terms) {
   const double leaf_area = site.canopy_cover * site.leaf_area_index;
   const double top = site.canopy_height;
   const double z = p.measurement_height;
@@ -41,11 +41,11 @@ void set_forest_turbulence(const Site& site, const Parameters& p, Place<Real>& p
       ground_resistance(low, p) / wind_below;
 
   constexpr double leaf_width = 0.04;  // [m]
-  place.buoyancy = 2 * gravity * low;
-  place.wind_below = wind_below;
-  place.above_conductance = seconds_per_hour / above;
-  place.below_conductance = seconds_per_hour / below;
-  place.leaf_conductance = seconds_per_hour * leaf_area * (0.02 / decay) *
+  terms.buoyancy = 2 * gravity * low;
+  terms.wind_below = wind_below;
+  terms.above_conductance = seconds_per_hour / above;
+  terms.below_conductance = seconds_per_hour / below;
+  terms.leaf_conductance = seconds_per_hour * leaf_area * (0.02 / decay) *
                            std::sqrt(wind_at_sink / leaf_width) * -std::expm1(-decay / 2);
 }
 
@@ -74,41 +74,41 @@ Exposure<Real> exposure_of(const Site& site) {
 }
 
 template <class Real>
-Place<Real> place_of(const Site& site, const Parameters& parameters, double utc_offset) {
-  Place<Real> place{};
-  place.hours_ahead = site.longitude / 15 - utc_offset;
-  place.cos_slope = std::cos(site.slope * degree);
-  place.drift_factor = site.drift_factor;
-  place.albedo_depth = site.albedo_depth;
-  place.substrate_albedo = site.substrate_albedo;
-  place.glacier_ice = site.is_glacier ? glacier_layer : 0;
-  place.surface_runoff_share = site.surface_runoff_share;
+SiteTerms<Real> site_terms(const Site& site, const Parameters& parameters, double utc_offset) {
+  SiteTerms<Real> terms{};
+  terms.hours_ahead = site.longitude / 15 - utc_offset;
+  terms.cos_slope = std::cos(site.slope * degree);
+  terms.drift_factor = site.drift_factor;
+  terms.albedo_depth = site.albedo_depth;
+  terms.substrate_albedo = site.substrate_albedo;
+  terms.glacier_ice = site.is_glacier ? glacier_layer : 0;
+  terms.surface_runoff_share = site.surface_runoff_share;
   if (!is_forest(site)) {
-    place.diffuse_transmittance = place.longwave_transmittance = place.wind_below = 1;
-    place.buoyancy = 2 * gravity * parameters.measurement_height;
-    place.below_conductance =
+    terms.diffuse_transmittance = terms.longwave_transmittance = terms.wind_below = 1;
+    terms.buoyancy = 2 * gravity * parameters.measurement_height;
+    terms.below_conductance =
         seconds_per_hour / ground_resistance(parameters.measurement_height, parameters);
-    return place;
+    return terms;
   }
   const double leaf_area = site.canopy_cover * site.leaf_area_index;
   const double leaf_depth = parameters.leaf_orientation * leaf_area;
   const Optics<double> diffuse = diffuse_optics(leaf_depth, parameters.shortwave_scattering);
-  place.canopy_cover = max(site.canopy_cover, 1e-30);  // stays positive as a float
-  place.branch_load = site.branch_load * leaf_area / water_density;
-  place.optical_depth = std::sqrt(1 - parameters.shortwave_scattering) * leaf_depth;
-  place.diffuse_transmittance = diffuse.transmittance;
-  place.diffuse_reflectance = diffuse.reflectance;
-  place.longwave_transmittance =
+  terms.canopy_cover = max(site.canopy_cover, 1e-30);  // stays positive as a float
+  terms.branch_load = site.branch_load * leaf_area / water_density;
+  terms.optical_depth = std::sqrt(1 - parameters.shortwave_scattering) * leaf_depth;
+  terms.diffuse_transmittance = diffuse.transmittance;
+  terms.diffuse_reflectance = diffuse.reflectance;
+  terms.longwave_transmittance =
       diffuse_optics(leaf_depth, parameters.longwave_scattering).transmittance;
-  set_forest_turbulence(site, parameters, place);
-  return place;
+  set_forest_turbulence(site, parameters, terms);
+  return terms;
 }
 
 double range_coefficient(double monthly_range) { return 0.036 * std::exp(-0.154 * monthly_range); }
 
 template Exposure<float> exposure_of(const Site&);
 template Exposure<double> exposure_of(const Site&);
-template Place<float> place_of(const Site&, const Parameters&, double);
-template Place<double> place_of(const Site&, const Parameters&, double);
+template SiteTerms<float> site_terms(const Site&, const Parameters&, double);
+template SiteTerms<double> site_terms(const Site&, const Parameters&, double);
 
 }  // namespace skerry::snow::detail

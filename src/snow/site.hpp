@@ -16,7 +16,7 @@ struct Exposure {
 };
 
 template <class Real>
-struct Place {
+struct SiteTerms {
   Real hours_ahead;  ///< local solar time less the forcing's clock
   Real cos_slope;
   Real drift_factor;
@@ -39,7 +39,7 @@ struct Place {
 
 inline bool is_forest(const Site& site) { return site.canopy_cover * site.leaf_area_index > 0; }
 
-/// Of the wind's profile above a forest [m], after Mahat, Tarboton & Molotch (2013).
+/// The heights of the wind's profile above a forest [m], after Mahat, Tarboton & Molotch (2013).
 struct CanopyHeights {
   double displacement;
   double roughness;
@@ -50,11 +50,17 @@ CanopyHeights canopy_heights(const Site& site);
 template <class Real>
 Exposure<Real> exposure_of(const Site& site);
 
-/// For a valid site.
+/// The site must be valid.
 template <class Real>
-Place<Real> place_of(const Site& site, const Parameters& parameters, double utc_offset);
+SiteTerms<Real> site_terms(const Site& site, const Parameters& parameters, double utc_offset);
 
 /// Bristow & Campbell's (1984) coefficient B, from a month's mean daily range of temperature.
 double range_coefficient(double monthly_range);
+
+/// The columns of a cell's constants: its SiteTerms, its Exposure, and a range coefficient by
+/// month.
+inline constexpr int exposure_column = sizeof(SiteTerms<float>) / sizeof(float);
+inline constexpr int month_column = exposure_column + sizeof(Exposure<float>) / sizeof(float);
+inline constexpr int site_columns = month_column + 12;
 
 }  // namespace skerry::snow::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ensemble/table.hpp"
+#include "ensemble/members.hpp"
 
 #include <skerry/core/transfer.hpp>
 
@@ -15,27 +15,28 @@ Table table_of(const Exec& exec, std::string name, std::string units,
 }
 
 struct GatherMembers {
-  const double* from;
-  const int* parents;  ///< [group][member]
-  std::int64_t rows_a_group;
+  Span<const double> from;
+  Span<const int> parents;  ///< [group][member]
+  std::int64_t rows_per_group;
   int members;
-  double* to;
+  Span<double> to;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
     const std::int64_t row = item / members;
-    to[item] = from[row * members + parents[row / rows_a_group * members + item % members]];
+    to[item] = from[row * members + parents[row / rows_per_group * members + item % members]];
   }
 };
 
-/// Each member of `values` takes after its parent. Consecutive rows share those. Does not fence.
+/// Replaces each member of `values` by its parent. A group of rows shares parents. Does not fence.
 template <class Exec>
-void take_after(const Exec& exec, const Vector<double, Exec>& values, const int* parents,
-                std::int64_t rows_a_group, int members, Vector<double, Exec>& scratch) {
+void gather_members(const Exec& exec, const Vector<double, Exec>& values,
+                    const Span<const int>& parents, std::int64_t rows_per_group, int members,
+                    Vector<double, Exec>& scratch) {
   reserve(scratch, "skerry::ensemble::scratch", values.size());
   Kokkos::deep_copy(exec, head(scratch, values.size()), values);
   Kokkos::parallel_for(
       "skerry::ensemble::gather_members", range(exec, values.size()),
-      GatherMembers{scratch.data(), parents, rows_a_group, members, values.data()});
+      GatherMembers{head(scratch, values.size()), parents, rows_per_group, members, values});
 }
 
 }  // namespace skerry::ensemble

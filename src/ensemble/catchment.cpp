@@ -1,37 +1,34 @@
-#include "ensemble/streamflow.hpp"
-
-#include "assim/members.hpp"
-#include "ensemble/streams.hpp"
+#include "ensemble/catchment.hpp"
 
 #include <algorithm>
 
 namespace skerry::ensemble {
 
-Streamflow::Streamflow(Backend backend, const CatchmentSetup& setup, double resample_below)
-    : catchment_(make_catchment(backend, setup)),
+ParticleFilter::ParticleFilter(Backend backend, const CatchmentSetup& setup, double resample_below)
+    : catchment_(make_for<Catchment>(backend, setup)),
       seed_(setup.seed),
       resample_below_(resample_below),
       weights_(setup.particles, 1.0 / setup.particles) {
-  catchment_->disturb(0);  // so that particles with the same water differ
+  catchment_->perturb(0);  // so that particles with the same water differ
 }
 
-double Streamflow::effective_size() const {
+double ParticleFilter::effective_size() const {
   return assim::detail::effective_size(weights_.data(), static_cast<int>(weights_.size()));
 }
 
-void Streamflow::assimilate(const std::vector<double>& discharge, double observed, double sigma,
-                            std::int64_t step) {
+void ParticleFilter::assimilate(const std::vector<double>& discharge, double observed, double sigma,
+                                std::int64_t step) {
   const auto particles = static_cast<int>(weights_.size());
   for (int j = 0; j < particles; ++j)
     weights_[j] = std::log(weights_[j]) - squared((observed - discharge[j]) / sigma) / 2;
   assim::detail::weights_from_logarithms(weights_.data(), particles);
   if (effective_size() >= resample_below_ * particles) return;
   catchment_->resample(parents(step));
-  catchment_->disturb(step);
+  catchment_->perturb(step);
   weights_.assign(particles, 1.0 / particles);
 }
 
-std::vector<int> Streamflow::parents(std::int64_t step) const {
+std::vector<int> ParticleFilter::parents(std::int64_t step) const {
   std::vector<int> parents(weights_.size());
   assim::detail::resample_systematically(
       weights_.data(), static_cast<int>(weights_.size()),
@@ -39,7 +36,7 @@ std::vector<int> Streamflow::parents(std::int64_t step) const {
   return parents;
 }
 
-std::vector<Table> Streamflow::state() {
+std::vector<Table> ParticleFilter::state() {
   std::vector<Table> tables = catchment_->state();
   tables.push_back(
       {"weights", "1", 1, [this] { return weights_; },

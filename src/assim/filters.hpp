@@ -1,0 +1,289 @@
+#pragma once
+
+// The filters' kernels. One thread analyses a row.
+
+#include "assim/tables.hpp"
+#include "assim/tridiagonal.hpp"
+#include "core/tuning/assim.hpp"
+
+namespace skerry::assim::detail {
+
+/// One worker's array, whose values alternate with those of `Width` - 1 other workers.
+template <int Width>
+struct Workspace {
+  Span<double> values;
+
+  KOKKOS_FORCEINLINE_FUNCTION double& operator[](std::int64_t k) const { return values[k * Width]; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Workspace part(std::int64_t first, std::int64_t count) const {
+    return {span(values, first * Width, count * Width)};
+  }
+
+  /// Splits off the first `count` values.
+  KOKKOS_FORCEINLINE_FUNCTION Workspace take(std::int64_t count) {
+    Workspace first = part(0, count);
+    *this = part(count, values.size() / Width - count);
+    return first;
+  }
+};
+
+template <class Body, int Width>
+struct AnalyseRows {
+  Body body;
+  Span<double> work;
+  std::int64_t values, workers, rows;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t worker) const {
+    const Workspace<Width> own{
+        span(work, worker / Width * Width * values + worker % Width, Width * values)};
+    SKERRY_KEEP_LOOP
+    for (std::int64_t row = worker; row < rows; row += workers) body(row, own);
+  }
+};
+
+/// Calls body(row, work), where `work` has room for `values`. Rows share a bounded number of
+/// workers, so the workspace does not grow with the model. Does not fence.
+template <class Exec, class Body>
+void for_each_row(const char* label, const Exec& exec, std::int64_t rows, std::int64_t values,
+                  Vector<double, Exec>& workspace, const Body& body) {
+  using Shape = tuning::Analysis<Exec>;
+  const std::int64_t padded = ceil_div(values, 16) * 16;  // no two workers share a cache line
+  const std::int64_t workers =
+      clamp<std::int64_t>(Shape::max_work_bytes / 8 / padded, 1,
+                          clamp<std::int64_t>(rows, 1, Shape::max_workers(exec)));
+  reserve(workspace, "skerry::assim::work",  // and one line more, where the last Spans end
+          (ceil_div(workers, Shape::interleaved) * padded + 1) * Shape::interleaved);
+  Kokkos::parallel_for(
+      label, range(exec, workers),
+      AnalyseRows<Body, Shape::interleaved>{body, workspace, padded, workers, rows});
+}
+
+/// The analysis of a row by a Transform that serves all rows.
+struct ApplyTransform {
+  Span<const double> left, right;
+  int rank, members;
+  Spreading spreading;
+  Span<double> state;
+
+  std::int64_t work_values() const { return rank + members; }
+
+  template <class Array>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t row, Array work) const {
+    const Span<double> values = span(state, row * members, members);
+    const double mean = mean_of(values, members);
+    const Array increments = work.take(members);
+    for (int j = 0; j < members; ++j) increments[j] = values[j] - mean;
+    multiply(increments, left, members, rank, work);
+    multiply(work, right, rank, members, increments);
+    update_members(values, members, mean, increments, spreading);
+  }
+
+  /// y = x a, for a matrix stored by row.
+  template <class Array>
+  KOKKOS_FORCEINLINE_FUNCTION static void multiply(const Array& x, const Span<const double>& a,
+                                                   int rows, int columns, const Array& y) {
+    for (int j = 0; j < columns; ++j) y[j] = 0;
+    for (std::int64_t i = 0; i < rows; ++i) {
+      const double factor = x[i];
+      SKERRY_VECTORISE
+      for (int j = 0; j < columns; ++j) y[j] += factor * a[i * columns + j];
+    }
+  }
+};
+
+/// A LocalTable in a kernel's memory.
+struct LocalObservations {
+  Span<const double> values;
+  int count, members;
+  Localisation localisation;
+  Span<const Position> positions;  ///< of the rows; empty if nothing is localised
+
+  KOKKOS_FORCEINLINE_FUNCTION Span<const double> heading(std::int64_t k) const {
+    return span(values, k * (LocalTable::heading + members), LocalTable::heading);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Span<const double> by_member(std::int64_t k) const {
+    return span(values, k * (LocalTable::heading + members) + LocalTable::heading, members);
+  }
+
+  /// Calls visit(record, weight) for the records of positive weight.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void near(std::int64_t row, const Visit& visit) const {
+    const Position here = positions.data() != nullptr ? positions[row] : Position{};
+    const double radius = localisation.radius;
+    for (int k =
+             partition_point(0, count, [&](int at) { return heading(at)[0] < here.x - radius; });
+         k < count && heading(k)[0] <= here.x + radius; ++k) {
+      const auto at = heading(k);
+      const double weight = taper(here, {at[0], at[1], at[2]}, localisation);
+      if (weight > 0) visit(k, weight);
+    }
+  }
+};
+
+/// The LETKF of a row. With its inflated anomalies X, its tapered S and d, and f(g) = ((1 +
+/// g)^(-1/2) - 1) / g, the anomalies change by X S^T f(S S^T) S and the mean by X S^T (1 + S
+/// S^T)^-1 d / sqrt(N - 1). The matrix is S^T S instead where that is the smaller.
+struct Letkf {
+  LocalObservations records;
+  int max_nearby, nodes;
+  Spreading spreading;
+  Span<double> state;
+
+  std::int64_t work_values() const {
+    const std::int64_t order = min(max_nearby, records.members);
+    return 2 * max_nearby + records.members + order * (order + 1) / 2 +
+           (4 + Tridiagonal<double*>::arrays) * order;
+  }
+
+  template <class Array>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t row, Array work) const {
+    const int members = records.members;
+    const Span<double> values = span(state, row * members, members);
+    const double mean = mean_of(values, members);
+    if (variance_of(values, members, mean) == 0) return;
+    Nearby<Array> nearby{records, work.take(max_nearby), work.take(max_nearby), 0};
+    records.near(row, [&](int record, double weight) {
+      nearby.record[nearby.count] = record;
+      nearby.root[nearby.count++] = math::sqrt(weight);
+    });
+    if (nearby.count == 0) return;
+
+    const Array increments = work.take(members);  // holds X until the end
+    for (int j = 0; j < members; ++j)
+      increments[j] = math::sqrt(spreading.inflation) * (values[j] - mean);
+    const bool is_by_observation = nearby.count <= members;
+    const int order = min(nearby.count, members);
+    const System<Array> system{work.take(packed(order)), work.take(order), work.take(order), order,
+                               !is_by_observation};
+    is_by_observation ? by_observation(nearby, increments, system)
+                      : by_member(nearby, increments, system);
+
+    const Array shrinking = work.take(order);
+    const Array gain = work.take(order);
+    solve(system, shrinking, gain, work);
+    double shift = 0;
+    for (int k = 0; k < order; ++k) shift += gain[k] * system.innovation[k];
+    shift /= math::sqrt(members - 1.0);
+    for (int j = 0; j < members; ++j)
+      increments[j] = shift + (is_by_observation ? 0 : shrinking[j]);
+    for (int k = 0; is_by_observation && k < order; ++k) {
+      const double factor = nearby.root[k] * shrinking[k];
+      const auto s = nearby.s(k);
+      for (int j = 0; j < members; ++j) increments[j] += factor * s[j];
+    }
+    update_members(values, members, mean, increments, spreading);
+  }
+
+ private:
+  template <class Array>
+  struct Nearby {
+    const LocalObservations& records;
+    Array record, root;  ///< of its weight
+    int count;
+
+    KOKKOS_FORCEINLINE_FUNCTION Span<const double> s(int k) const {
+      return records.by_member(static_cast<int>(record[k]));
+    }
+    KOKKOS_FORCEINLINE_FUNCTION double d(int k) const {
+      return root[k] * records.heading(static_cast<int>(record[k]))[3];
+    }
+  };
+
+  /// The mean moves by innovation^T (1 + matrix)^-1 rhs.
+  template <class Array>
+  struct System {
+    Array matrix, rhs, innovation;
+    int order;
+    bool is_by_member;
+  };
+
+  template <class Array>
+  KOKKOS_FORCEINLINE_FUNCTION void by_observation(const Nearby<Array>& nearby, const Array& x,
+                                                  const System<Array>& system) const {
+    for (int i = 0; i < nearby.count; ++i) {
+      const auto s = nearby.s(i);
+      system.rhs[i] = nearby.root[i] * dot(s, x);
+      system.innovation[i] = nearby.d(i);
+      for (int k = 0; k <= i; ++k)
+        system.matrix[packed(i, k)] = nearby.root[i] * nearby.root[k] * dot(s, nearby.s(k));
+    }
+  }
+
+  template <class Array>
+  KOKKOS_FORCEINLINE_FUNCTION void by_member(const Nearby<Array>& nearby, const Array& x,
+                                             const System<Array>& system) const {
+    for (std::int64_t k = 0; k < packed(system.order); ++k) system.matrix[k] = 0;
+    for (int i = 0; i < system.order; ++i) {
+      system.rhs[i] = x[i];
+      system.innovation[i] = 0;
+    }
+    for (int k = 0; k < nearby.count; ++k) {
+      const auto s = nearby.s(k);
+      const double root = nearby.root[k];
+      for (int i = 0; i < system.order; ++i) {
+        system.innovation[i] += root * s[i] * nearby.d(k);
+        const double factor = root * root * s[i];
+        for (int j = 0; j <= i; ++j) system.matrix[packed(i, j)] += factor * s[j];
+      }
+    }
+  }
+
+  /// Gives f(matrix) rhs, times the matrix if that is by member, and (1 + matrix)^-1 rhs.
+  template <class Array>
+  KOKKOS_FORCEINLINE_FUNCTION void solve(const System<Array>& system, const Array& shrinking,
+                                         const Array& gain, Array& work) const {
+    const Tridiagonal<Array> matrix(system.matrix, system.order, work);
+    matrix.rotate(system.rhs);
+    for (int k = 0; k < system.order; ++k) shrinking[k] = gain[k] = 0;
+    matrix.add_solution(1, 1, system.rhs, gain);
+    if (system.is_by_member) matrix.multiply(system.rhs);
+    const std::int64_t first =
+        std::int64_t{records.count} * (LocalTable::heading + records.members);
+    const auto node = span(records.values, first, 2 * nodes);
+    for (int k = 0; k < nodes; ++k)
+      matrix.add_solution(node[2 * k], node[2 * k + 1], system.rhs, shrinking);
+    matrix.rotate_back(shrinking);
+    matrix.rotate_back(gain);
+  }
+
+  template <class Other>
+  KOKKOS_FORCEINLINE_FUNCTION double dot(const Span<const double>& a, const Other& b) const {
+    double sum = 0;
+    for (int j = 0; j < records.members; ++j) sum += a[j] * b[j];
+    return sum;
+  }
+};
+
+/// Multiplies a row's particle weights by the tapered likelihoods.
+struct Weigh {
+  LocalObservations records;
+  Span<double> weights;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t row) const {
+    const Span<double> own = span(weights, row * records.members, records.members);
+    bool is_reached = false;
+    records.near(row, [&](int record, double weight) {
+      const auto logarithms = records.by_member(record);
+      for (int j = 0; j < records.members; ++j) {
+        own[j] = (is_reached ? own[j] : math::log(own[j])) + weight * logarithms[j];
+      }
+      is_reached = true;
+    });
+    if (is_reached) weights_from_logarithms(own, records.members);
+  }
+};
+
+struct Resample {
+  Span<const double> weights;
+  int members;
+  double offset;
+  Span<int> parents;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t row) const {
+    resample_systematically(span(weights, row * members, members), members, offset,
+                            span(parents, row * members, members));
+  }
+};
+
+}  // namespace skerry::assim::detail

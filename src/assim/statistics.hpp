@@ -1,0 +1,95 @@
+#pragma once
+
+// The statistics of one row's members, and of the noise that perturbs them. An `Array` is a Span in
+// a kernel, and may be a pointer on the host.
+
+#include <skerry/assim/observation.hpp>
+#include <skerry/core/random.hpp>
+
+namespace skerry::assim::detail {
+
+/// The mean, which is exact if all are equal.
+template <class Array>
+SKERRY_ANYWHERE double mean_of(const Array& values, int members) {
+  double sum = 0;
+  for (int j = 1; j < members; ++j) sum += values[j] - values[0];
+  return values[0] + sum / members;
+}
+
+/// The variance with the divisor members - 1, and 0 for one member.
+template <class Array>
+SKERRY_ANYWHERE double variance_of(const Array& values, int members, double mean) {
+  double sum = 0;
+  for (int j = 0; j < members; ++j) sum += squared(values[j] - mean);
+  return sum / max(members - 1, 1);
+}
+
+/// Inflates the anomalies of `values` about `mean`, adds `increments`, and relaxes the spread.
+template <class Array, class Increments>
+SKERRY_ANYWHERE void update_members(const Array& values, int members, double mean,
+                                    const Increments& increments, const Spreading& spreading) {
+  const bool relaxes = spreading.relaxation > 0;
+  const double before = relaxes ? variance_of(values, members, mean) : 0;
+  const double growth = std::sqrt(spreading.inflation) - 1;
+  for (int j = 0; j < members; ++j) values[j] += growth * (values[j] - mean) + increments[j];
+  if (!relaxes) return;
+  const double centre = mean_of(values, members);
+  const double after = variance_of(values, members, centre);
+  if (!(after > 0)) return;
+  const double widening = spreading.relaxation * (std::sqrt(before / after) - 1);
+  for (int j = 0; j < members; ++j) values[j] += widening * (values[j] - centre);
+}
+
+/// Turns logarithms of weights into weights that sum to 1, however small they all are.
+template <class Array>
+SKERRY_ANYWHERE void weights_from_logarithms(const Array& values, int members) {
+  double largest = values[0];
+  for (int j = 1; j < members; ++j) largest = max(largest, values[j]);
+  double sum = 0;
+  for (int j = 0; j < members; ++j) {
+    values[j] = values[j] == largest ? 1 : std::exp(values[j] - largest);
+    sum += values[j];
+  }
+  for (int j = 0; j < members; ++j) values[j] /= sum;
+}
+
+template <class Array>
+SKERRY_ANYWHERE double effective_size(const Array& weights, int members) {
+  double sum = 0;
+  for (int j = 0; j < members; ++j) sum += squared(weights[j]);
+  return 1 / sum;
+}
+
+template <class Array, class Indices>
+SKERRY_ANYWHERE void resample_systematically(const Array& weights, int members, double offset,
+                                             const Indices& parents) {
+  int last = members - 1;  // with any weight, in case rounding leaves their sum short
+  while (last > 0 && !(weights[last] > 0)) --last;
+  int parent = 0;
+  double cumulative = weights[0];
+  for (int j = 0; j < members; ++j) {
+    while (parent < last && !(cumulative > (j + offset) / members)) cumulative += weights[++parent];
+    parents[j] = parent;
+  }
+}
+
+inline constexpr int max_fields = 6;
+
+/// Standard normal fields with the correlation exp(-distance / length) in space, `memory` from one
+/// step to the next, and any among each other.
+struct NoiseModel {
+  std::uint64_t seed = 0;
+  int members = 1;
+  int waves = 256;
+  double length = 1;
+  double memory = 0;
+  std::vector<std::uint32_t> streams;  ///< one for each field
+  std::vector<double> mixing;  ///< the Cholesky factor of their correlations; empty for none
+
+  int fields() const { return static_cast<int>(streams.size()); }
+};
+
+/// The first normal number of the counter's pair, for the host.
+double standard_normal(std::uint64_t seed, Counter counter);
+
+}  // namespace skerry::assim::detail
