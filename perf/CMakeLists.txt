@@ -2,7 +2,7 @@ add_library(skerry_perf_kernels STATIC dam_break_case.cpp ensemble_case.cpp grid
             mesh_cases.cpp river_case.cpp snow_case.cpp wsm5_case.cpp)
 skerry_configure_kokkos_target(skerry_perf_kernels)
 target_link_libraries(skerry_perf_kernels PRIVATE skerry::ensemble skerry::grid skerry::mesh skerry::wsm5
-                      skerry::wsm5_c $<LINK_ONLY:skerry_workflows>)
+                      skerry::shallow_water skerry::wsm5_c $<LINK_ONLY:skerry_workflows>)
 
 add_executable(skerry-perf baseline.cpp grid_problem.cpp main.cpp stream_case.cpp)
 skerry_configure_target(skerry-perf)

@@ -2,15 +2,15 @@
 
 #include "cases.hpp"
 #include "core/timers.hpp"
-#include "shallow_water/model.hpp"
 #include "view_memory.hpp"
 
 #include <skerry/core/error.hpp>
+#include <skerry/shallow_water/model.hpp>
 
 namespace skerry::perf {
 namespace {
 
-namespace water = mesh::water;
+namespace water = shallow_water;
 
 water::Case dam_break(std::int64_t n, int levels) {
   const double half = static_cast<double>(n) / 2;
@@ -19,7 +19,8 @@ water::Case dam_break(std::int64_t n, int levels) {
   setup.domain = {n, n, levels};
   setup.extent = {-half, half, -half, half};
   setup.gravity = 9.80;
-  setup.level.values = {10};
+  setup.level = 10;
+  setup.keeps_maps = false;
   setup.patches = {{{-radius, radius, -radius, radius}, true, 80, 0, 0}};
   setup.criterion = water::Criterion::relative_depth;
   setup.tolerance = 0.1;
@@ -43,15 +44,14 @@ Measurement measure(const Settings& settings, int side, int levels, int steps,
                           {}};
   std::int64_t most_cells = 0;
   const auto run = [&] {
-    const auto model = make_model(settings.backend, Communicator::of(settings.ranks), setup);
+    const auto model = make_model(settings.backend, setup, {Communicator::of(settings.ranks)});
     const double volume = model->volume();
-    double time = 0;
     double updates = 0;
     const Stopwatch watch;
     for (int step = 0; step < steps; ++step) {
       updates += static_cast<double>(model->total_cells());
       most_cells = std::max(most_cells, model->total_cells());
-      time += model->step(time, HUGE_VAL, 0).seconds;
+      model->step();
     }
     const double change = model->volume() / volume - 1;  // which also waits for the device
     measurement.seconds.push_back(watch.seconds());
@@ -59,10 +59,9 @@ Measurement measure(const Settings& settings, int side, int levels, int steps,
     measurement.least_bytes = 170 * updates;
     // Between the two waves, on either axis, the water has begun to move.
     const auto probes =
-        model->at({{setup.patches[0].box.east, 0.01}, {0.01, setup.patches[0].box.east}});
-    const bool is_seen = probes[0].level >= 0 && probes[1].level >= 0;
+        model->cells_at({{setup.patches[0].box.east, 0.01}, {0.01, setup.patches[0].box.east}});
     if (!(std::fabs(change) < 1e-13) ||
-        (is_seen && !(std::fabs(probes[0].qx / probes[1].qy - 1) < 1e-9 && probes[0].qx > 100))) {
+        (!(std::fabs(probes[0].qx / probes[1].qy - 1) < 1e-9 && probes[0].qx > 100))) {
       throw Error("dam-break: the volume or the symmetry is lost");
     }
   };

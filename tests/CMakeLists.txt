@@ -21,7 +21,7 @@ add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.c
   core/arithmetic_test.cpp core/system_test.cpp io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp
   io/accumulation_test.cpp io/gridded_test.cpp io/netcdf_test.cpp io/text_test.cpp
   io/units_test.cpp
-  stream/stream_test.cpp wsm5/reference_test.cpp)
+  shallow_water/model_test.cpp stream/stream_test.cpp wsm5/reference_test.cpp)
 skerry_configure_target(skerry-tests)
 target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_eigen skerry_workflows
                       skerry_netcdf skerry::wsm5_c)
@@ -48,7 +48,7 @@ foreach(header ${headers})
 endforeach()
 
 # A backend that is not built, or has no GPU, shows as skipped.
-foreach(module core stream grid wsm5 snow assim runoff ensemble mesh)
+foreach(module core stream grid wsm5 snow assim runoff ensemble mesh shallow_water)
   foreach(backend serial openmp cuda)
     skerry_add_test(${module}.${backend} skerry-tests --backend ${backend} [${module}])
   endforeach()
@@ -56,6 +56,7 @@ endforeach()
 foreach(ranks 1 2 3 4)
   skerry_add_mpi_test(mesh.ranks_${ranks} ${ranks} $<TARGET_FILE:skerry-tests> [mesh])
 endforeach()
+skerry_add_mpi_test(shallow_water.ranks_3 3 $<TARGET_FILE:skerry-tests> "a step of shallow*")
 # Alone in a fresh process, as in a user's program, with no earlier test to hide an unset state.
 skerry_add_test(grid.double_first skerry-tests "the kernels have*")
 skerry_add_test(io skerry-tests [io])

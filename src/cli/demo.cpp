@@ -5,7 +5,6 @@
 #include "io/output_file.hpp"
 #include "workflows/bandwidth/report.hpp"
 #include "workflows/ensemble/request.hpp"
-#include "workflows/flood/request.hpp"
 #include "workflows/snow/example_deck.hpp"
 #include "workflows/snow/request.hpp"
 
@@ -83,13 +82,13 @@ void demo_ensemble(Session& session, const Folder& folder) {
 
 #if SKERRY_ENABLE_MESH
 void demo_mesh(Session& session, const Folder& folder) {
-  WaterRequest request;
-  request.config = folder / "tsunami" / example_tsunami_name;
+  FloodOptions request;
+  request.config = folder / "tsunami" / "case.toml";
   request.folder = folder / "tsunami" / "out";
   request.plot = folder / "mesh.png";
   session.on_root([&] { write_example_tsunami(folder / "tsunami"); });
   session.say("Simulated " + request.config);
-  run_water(session, request);
+  run_flood(session, request);
 }
 #endif
 

@@ -1,6 +1,7 @@
 #include <skerry/workflows/neighbours.hpp>
 #include "cli/commands.hpp"
-#include "workflows/flood/request.hpp"
+
+#include <skerry/workflows/flood.hpp>
 
 #include <memory>
 
@@ -28,7 +29,7 @@ Command add_neighbours(CLI::App& mesh) {
 
 Command add_run(CLI::App& mesh) {
   CLI::App* command = mesh.add_subcommand("run", "Run a flood or a tsunami");
-  const auto request = std::make_shared<WaterRequest>();
+  const auto request = std::make_shared<FloodOptions>();
   command->add_option("CASE.toml", request->config, "skerry demo mesh writes one to start from")
       ->required();
   command->add_option("--output-dir", request->folder)->required()->type_name("DIR");
@@ -41,7 +42,7 @@ Command add_run(CLI::App& mesh) {
       ->check(positive())
       ->type_name("SECONDS");
   add_restart_every(*command, request->minutes_between_checkpoints);
-  return with_session(command, [request](Session& session) { run_water(session, *request); });
+  return with_session(command, [request](Session& session) { run_flood(session, *request); });
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 add_library(skerry_io STATIC
   csv_columns.cpp csv_table.cpp csv_writer.cpp number_lines.cpp text_series.cpp time_text.cpp
-  esri_grid.cpp input_file.cpp output_file.cpp text_file.cpp units.cpp vtk.cpp)
+  input_file.cpp output_file.cpp text_file.cpp units.cpp vtk.cpp)
 skerry_configure_target(skerry_io)
 target_link_libraries(skerry_io PUBLIC skerry::core_host
                       PRIVATE date::date-tz fmt::fmt ICU::uc PNG::PNG skerry_cairo ZLIB::ZLIB)
@@ -26,7 +26,7 @@ if(TARGET skerry_gdal)
   # A header, because Kokkos's compiler launcher strips the quotes from a definition.
   file(CONFIGURE OUTPUT gdal_library.hpp
        CONTENT "#define SKERRY_GDAL_LIBRARY \"${folder}/${CMAKE_MATCH_1}\"\n")
-  target_sources(skerry_io PRIVATE crs.cpp gdal.cpp)
+  target_sources(skerry_io PRIVATE crs.cpp gdal.cpp raster.cpp)
   target_include_directories(skerry_io SYSTEM PRIVATE "${SKERRY_gdal_INCLUDE_DIR}")
   target_link_libraries(skerry_io PRIVATE ${CMAKE_DL_LIBS})
 endif()

@@ -8,9 +8,8 @@
 #include <skerry/core/communicator.hpp>
 #include <skerry/core/require.hpp>
 
-#include <gdal.h>
-#include <gdal_frmts.h>
 #include <ogr_srs_api.h>
+#include <sys/mman.h>
 
 #include <filesystem>
 #include <regex>
@@ -25,19 +24,6 @@ std::string exported(OGRSpatialReferenceH system, const char* format) {
   std::string copy = text != nullptr ? text : "";
   SKERRY_GDAL(VSIFree)(text);
   return copy;
-}
-
-/// For a grid mapping that has CF's parameters alone. Empty if GDAL makes nothing of them.
-std::string wkt_by_driver(const std::string& path, const std::string& variable) {
-  if (!std::filesystem::is_regular_file(path)) return "";  // a pipe cannot be read again
-  SKERRY_GDAL(GDALRegister_netCDF)();
-  const std::array<const char*, 2> drivers = {"netCDF", nullptr};
-  const std::string name =
-      "NETCDF:\"" + std::filesystem::canonical(path).string() + "\":" + variable;
-  const std::unique_ptr<void, decltype(&GDALClose)> data(
-      SKERRY_GDAL(GDALOpenEx)(name.c_str(), GDAL_OF_RASTER, drivers.data(), nullptr, nullptr),
-      SKERRY_GDAL(GDALClose));
-  return data ? SKERRY_GDAL(GDALGetProjectionRef)(data.get()) : "";
 }
 
 }  // namespace
@@ -90,7 +76,10 @@ std::optional<Crs> Crs::of(const netcdf::Reader& file, const netcdf::Variable& v
     for (const char* attribute : {"crs_wkt", "spatial_ref", "esri_pe_string"}) {
       if (text.empty()) text = file.text(*mapping, attribute);
     }
-    if (text.empty()) text = wkt_by_driver(file.path(), variable.name);
+    if (text.empty()) {  // it has CF's parameters alone
+      const GdalDataset data(InputFile(file.path()), GdalDriver::netcdf, variable.name);
+      if (data.get() != nullptr) text = SKERRY_GDAL(GDALGetProjectionRef)(data.get());
+    }
   }
   if (trimmed(text).empty()) return std::nullopt;
   return named_at(file.path() + ", grid mapping of " + variable.name, [&] { return parse(text); });
@@ -103,9 +92,34 @@ std::string Crs::name() const {
 
 std::string Crs::wkt() const { return exported(system_.get(), nullptr); }
 
+// GDAL 3.6 translates a system to CF's parameters only while it writes a file.
+netcdf::Definition Crs::grid_mapping(const std::string& variable) const {
+  if (!as_netcdf_) {
+    const Descriptor scratch(::memfd_create("skerry", MFD_CLOEXEC));
+    const std::array<const char*, 2> options = {"WRITE_GDAL_TAGS=NO", nullptr};
+    GDALDatasetH data =
+        SKERRY_GDAL(GDALCreate)(gdal_driver(GdalDriver::netcdf), scratch.alias().c_str(), 1, 1, 1,
+                                GDT_Byte, options.data());
+    if (data == nullptr) throw Error("GDAL cannot describe " + name() + " for NetCDF");
+    SKERRY_GDAL(GDALSetSpatialRef)(data, system_.get());
+    SKERRY_GDAL(GDALClose)(data);
+    as_netcdf_ = std::make_shared<netcdf::Reader>(scratch.alias());
+  }
+  netcdf::Definition mapping{
+      variable, {}, netcdf::Type::int32, {{"long_name", name()}, {"crs_wkt", wkt()}}};
+  if (const auto own =
+          as_netcdf_->find(as_netcdf_->text(as_netcdf_->require("Band1"), "grid_mapping"))) {
+    mapping.attributes.clear();
+    mapping.attributes_of = {as_netcdf_.get(), own->id};
+  }
+  return mapping;
+}
+
 bool Crs::is_in_degrees() const { return SKERRY_GDAL(OSRIsGeographic)(system_.get()) != 0; }
 
-double Crs::metres_a_unit() const { return SKERRY_GDAL(OSRGetLinearUnits)(system_.get(), nullptr); }
+double Crs::metres_per_unit() const {
+  return SKERRY_GDAL(OSRGetLinearUnits)(system_.get(), nullptr);
+}
 
 std::string Crs::unit_name() const {
   char* name = nullptr;
@@ -113,7 +127,7 @@ std::string Crs::unit_name() const {
   return name;
 }
 
-std::optional<double> Crs::metres_a_vertical_unit() const {
+std::optional<double> Crs::metres_per_vertical_unit() const {
   if (SKERRY_GDAL(OSRIsVertical)(system_.get()) == 0) return z_unit_;
   return SKERRY_GDAL(OSRGetTargetLinearUnits)(system_.get(), "VERT_CS", nullptr);
 }
@@ -126,7 +140,7 @@ std::optional<std::array<double, 2>> Crs::ground_metres_at(double x, double y) c
   const std::unique_ptr<void, decltype(&OCTDestroyCoordinateTransformation)> inverse(
       SKERRY_GDAL(OCTNewCoordinateTransformation)(system_.get(), globe.system_.get()),
       SKERRY_GDAL(OCTDestroyCoordinateTransformation));
-  const double step = 100 / metres_a_unit();
+  const double step = 100 / metres_per_unit();
   std::array<double, 3> lon = {x, x + step, x};
   std::array<double, 3> lat = {y, y, y + step};
   if (!inverse || SKERRY_GDAL(OCTTransform)(inverse.get(), 3, lon.data(), lat.data(), nullptr) == 0)

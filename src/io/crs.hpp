@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/netcdf/reader.hpp"
+#include "io/netcdf/writer.hpp"
 
 #include <array>
 #include <memory>
@@ -26,12 +26,16 @@ class Crs {
   std::string wkt() const;
   bool is_in_degrees() const;
 
+  /// A variable that holds it as a CF grid mapping: WKT and, if CF has its projection, parameters.
+  /// The system must outlive the Writer's constructor.
+  netcdf::Definition grid_mapping(const std::string& variable) const;
+
   /// Of x and y, if they are lengths.
-  double metres_a_unit() const;
+  double metres_per_unit() const;
   std::string unit_name() const;
 
   /// Of heights, if it says.
-  std::optional<double> metres_a_vertical_unit() const;
+  std::optional<double> metres_per_vertical_unit() const;
 
   /// The true length on the ground of one unit along x and along y, where the projection is
   /// defined.
@@ -48,6 +52,7 @@ class Crs {
   bool names_datum() const;
 
   std::shared_ptr<void> system_;
+  mutable std::shared_ptr<const netcdf::Reader> as_netcdf_;
   std::optional<double> z_unit_;  ///< of ArcInfo, which GDAL passes over
 };
 

@@ -5,8 +5,12 @@
 #include <skerry/core/error.hpp>
 
 #include <cpl_error.h>
+#include <cpl_vsi.h>
 #include <dlfcn.h>
+#include <gdal_frmts.h>
 
+#include <array>
+#include <regex>
 #include <string>
 
 namespace skerry::io {
@@ -30,6 +34,47 @@ void* load() {
 void* gdal_symbol(const char* name) {
   static void* const library = load();
   return checked(dlsym(library, name));
+}
+
+GDALDriverH gdal_driver(GdalDriver driver) {
+  constexpr std::array<const char*, 3> names = {"GTiff", "AAIGrid", "netCDF"};
+  const std::string name = names[static_cast<int>(driver)];
+  reinterpret_cast<decltype(&GDALRegister_GTiff)>(gdal_symbol(("GDALRegister_" + name).c_str()))();
+  return SKERRY_GDAL(GDALGetDriverByName)(name.c_str());
+}
+
+GdalDataset::GdalDataset(std::string path, std::string_view bytes, GdalDriver driver)
+    : path_(std::move(path)) {
+  open(bytes, driver, "");
+}
+
+GdalDataset::GdalDataset(const InputFile& file, GdalDriver driver, const std::string& variable)
+    : path_(file.path()), mapping_(file.map()) {
+  open(std::string_view(static_cast<const char*>(mapping_.get()), file.size()), driver, variable);
+}
+
+void GdalDataset::open(std::string_view bytes, GdalDriver driver, const std::string& variable) {
+  name_ = "/vsimem/skerry" + std::to_string(reinterpret_cast<std::uintptr_t>(this));
+  auto* data = reinterpret_cast<GByte*>(const_cast<char*>(bytes.data()));  // it is only read
+  SKERRY_GDAL(VSIFCloseL)(SKERRY_GDAL(VSIFileFromMemBuffer)(name_.c_str(), data, bytes.size(), 0));
+  const std::array<const char*, 2> allowed = {
+      SKERRY_GDAL(GDALGetDriverShortName)(gdal_driver(driver)), nullptr};
+  const std::array<const char*, 2> options = {
+      driver == GdalDriver::esri_ascii ? "DATATYPE=Float64" : nullptr, nullptr};
+  const std::string whole = variable.empty() ? name_ : "NETCDF:\"" + name_ + "\":" + variable;
+  SKERRY_GDAL(CPLErrorReset)();
+  handle_ = SKERRY_GDAL(GDALOpenEx)(whole.c_str(), GDAL_OF_RASTER, allowed.data(), options.data(),
+                                    nullptr);
+}
+
+GdalDataset::~GdalDataset() {
+  if (handle_ != nullptr) SKERRY_GDAL(GDALClose)(handle_);
+  SKERRY_GDAL(VSIUnlink)(name_.c_str());
+}
+
+std::string GdalDataset::cause() const {
+  return std::regex_replace(SKERRY_GDAL(CPLGetLastErrorMsg)(),
+                            std::regex(R"((/vsimem/)?skerry\d+[,:]? ?|\n)"), "");
 }
 
 }  // namespace skerry::io

@@ -2,15 +2,14 @@
 
 // The second half of a MUSCL-Hancock step. Each cell gathers its fluxes in a fixed order.
 
-#include "mesh/forest.hpp"
 #include "shallow_water/predictor.hpp"
 
-namespace skerry::mesh::water {
+namespace skerry::shallow_water {
 
 /// What a step tells the host.
-struct Outcome {
-  ExactSum inflow = {};                         ///< as a depth over one coarse cell
-  detail::Word first_fault = ~detail::Word{0};  ///< a cell whose depth is negative or not finite
+struct StepStatus {
+  ExactSum inflow = {};         ///< as a depth over one coarse cell
+  Word first_fault = ~Word{0};  ///< a cell whose depth is negative or not finite
 };
 
 /// Overwrites the state. It reads none of it, so a step can be taken again.
@@ -18,10 +17,10 @@ struct Correct {
   StepParameters step;
   double dt;
   Prediction half;
-  State state;
-  Outcome* outcome;
+  Fields state;
+  Span<StepStatus> status;  ///< one
 
-  /// Nothing crosses between two cells that are dry, or alike and at ease.
+  /// Nothing crosses between two cells that are dry, or in one steady uniform state.
   KOKKOS_FORCEINLINE_FUNCTION bool is_idle(std::int64_t cell, int level) const {
     if (half.inertias[cell] != Prediction::idle) return false;
     bool are_all = true;
@@ -29,7 +28,7 @@ struct Correct {
     for (int side = 0; side < 4; ++side) {
       const std::int32_t first = step.topology.neighbour(cell, side);
       if (first < 0) {
-        are_all = are_all && step.edges[side].kind == Edge::wall;
+        are_all = are_all && step.boundaries[side].kind == BoundaryKind::wall;
         continue;
       }
       const std::int32_t second =
@@ -48,13 +47,13 @@ struct Correct {
     const bool is_own_idle = half.inertias[cell] == Prediction::idle;
     const std::int32_t first = step.topology.neighbour(cell, side);
     const auto between = [&](const FaceState& other, double crest) {
-      return IsHigh ? flux_between(own, other, crest, true, step.constants.gravity)
-                    : flux_between(other, own, crest, false, step.constants.gravity);
+      return IsHigh ? hll_flux(own, other, crest, true, step.constants.gravity)
+                    : hll_flux(other, own, crest, false, step.constants.gravity);
     };
     if (first < 0) {
       own.water.h = positive_part(own.water.h);
-      const Flux flux = between({step.outside_of(cell, side, own.water), own.inertia}, -HUGE_VAL);
-      if (step.edges[side].kind == Edge::wall) return {0, flux.normal, 0};
+      const Flux flux = between({step.ghost_state(cell, side, own.water), own.inertia}, -HUGE_VAL);
+      if (step.boundaries[side].kind == BoundaryKind::wall) return {0, flux.normal, 0};
       entering += IsHigh ? -flux.mass : flux.mass;
       return flux;
     }
@@ -96,26 +95,28 @@ struct Correct {
     const int level = step.topology.level(cell);
     if (is_idle(cell, level)) return;
     double entering = 0;
-    const Flux x = flux_divergence<0>(cell, level, dt * parts_at(level) * step.per_dx, entering);
-    const Flux y = flux_divergence<1>(cell, level, dt * parts_at(level) * step.per_dy, entering);
+    const Flux x =
+        flux_divergence<0>(cell, level, dt * power_of_two(level) * step.per_dx, entering);
+    const Flux y =
+        flux_divergence<1>(cell, level, dt * power_of_two(level) * step.per_dy, entering);
     if (entering != 0 && is_finite(entering)) {
       ExactSum part;
-      part.add(entering * parts_at(-2 * level));
-      add_atomically(&outcome->inflow, part);
+      part.add(entering * power_of_two(-2 * level));
+      add_atomically(&status[0].inflow, part);
     }
-    const Water own = half.start[cell];
+    const Primitive own = half.start[cell];
     const double h = own.h + (x.mass + y.mass);
-    const double push_x = x.normal + y.tangential;
-    const double push_y = y.normal + x.tangential;
-    if (h < -1e-14 * own.h - 1e-18 || !is_finite(h + push_x + push_y))
-      lower_to(&outcome->first_fault, cell);
+    const double impulse_x = x.normal + y.tangential;
+    const double impulse_y = y.normal + x.tangential;
+    if (h < -1e-14 * own.h - 1e-18 || !is_finite(h + impulse_x + impulse_y))
+      lower_to(&status[0].first_fault, cell);
     Conserved after{h, own.h * own.u, own.h * own.v};
     if (step.constants.is_dry(h)) {
       after = {positive_part(h), 0, 0};  // what is left to clip is rounding
     } else if (step.has_friction()) {
-      after = with_friction(after, push_x, push_y, step.drag(cell, h), dt);
+      after = with_friction(after, impulse_x, impulse_y, step.drag(cell, h), dt);
     } else {
-      after = {h, after.qx + push_x, after.qy + push_y};
+      after = {h, after.qx + impulse_x, after.qy + impulse_y};
     }
     state.h[cell] = after.h;
     state.qx[cell] = after.qx;
@@ -127,12 +128,12 @@ struct Correct {
 template <class Kernel>
 struct InZone {
   Kernel kernel;
-  const std::int32_t* border;
+  Span<const std::int32_t> border;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
-    const std::int64_t cell = border != nullptr ? border[index] : index;
-    if (border != nullptr || kernel.step.topology.zone(cell) == Zone::interior) kernel(cell);
+    const std::int64_t cell = border.size() > 0 ? border[index] : index;
+    if (border.size() > 0 || kernel.step.topology.zone(cell) == Zone::interior) kernel(cell);
   }
 };
 
-}  // namespace skerry::mesh::water
+}  // namespace skerry::shallow_water

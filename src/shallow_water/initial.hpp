@@ -5,12 +5,12 @@
 #include "shallow_water/pyramid.hpp"
 #include "shallow_water/scheme.hpp"
 
-namespace skerry::mesh::water {
+namespace skerry::shallow_water {
 
 enum class Cover { none, part, whole };
 
 KOKKOS_INLINE_FUNCTION Cover cover_of(const Patch& patch, const Box& cell) {
-  const double of_box = patch.box.share_of(cell);
+  const double of_box = patch.box.fraction_of(cell);
   if (of_box == 0) return Cover::none;
   if (!patch.is_round) return of_box == 1 ? Cover::whole : Cover::part;
   const double radius = (patch.box.east - patch.box.west) / 2;
@@ -24,9 +24,9 @@ KOKKOS_INLINE_FUNCTION Cover cover_of(const Patch& patch, const Box& cell) {
              : Cover::none;
 }
 
-/// The share of the cell's area that the patch covers.
-KOKKOS_INLINE_FUNCTION double share_within(const Patch& patch, const Box& cell) {
-  if (!patch.is_round) return patch.box.share_of(cell);
+/// The fraction of the cell's area that the patch covers.
+KOKKOS_INLINE_FUNCTION double covered_fraction(const Patch& patch, const Box& cell) {
+  if (!patch.is_round) return patch.box.fraction_of(cell);
   const Cover cover = cover_of(patch, cell);
   if (cover != Cover::part) return cover == Cover::whole ? 1 : 0;
   // The samples lie within the circle's box, so that a circle far smaller than the cell is found.
@@ -46,18 +46,17 @@ KOKKOS_INLINE_FUNCTION double share_within(const Patch& patch, const Box& cell) 
               ? 1
               : 0;
   }
-  return patch.box.share_of(cell) * within / squared(double{samples});
+  return patch.box.fraction_of(cell) * within / squared(double{samples});
 }
 
-struct Span {
+struct Interval {
   double lowest, highest;
 };
 
 struct Initial {
   Bed bed;
   Pyramid level, u, v;
-  const Patch* patches;
-  int patch_count;
+  Span<const Patch> patches;
 
   KOKKOS_INLINE_FUNCTION Conserved at(const Cell& c) const {
     // Files mark dry land with levels far below it, and a mean with those is no level.
@@ -65,9 +64,9 @@ struct Initial {
     const double ground = bed.mean(c);
     const double h = positive_part((has_marks ? level.at_centre(c) : level.mean(c)) - ground);
     Conserved water{h, h * u.mean(c), h * v.mean(c)};
-    for (int k = 0; k < patch_count; ++k) {
+    for (int k = 0; k < patches.extent_int(0); ++k) {
       const Patch& patch = patches[k];
-      const double share = share_within(patch, bed.frame.box(c));
+      const double share = covered_fraction(patch, bed.geometry.box(c));
       const double own = share * positive_part(patch.level - ground);
       water = {(1 - share) * water.h + own, (1 - share) * water.qx + own * patch.u,
                (1 - share) * water.qy + own * patch.v};
@@ -75,17 +74,17 @@ struct Initial {
     return water;
   }
 
-  KOKKOS_INLINE_FUNCTION Water water(const Cell& c, const Constants& constants) const {
+  KOKKOS_INLINE_FUNCTION Primitive water(const Cell& c, const Constants& constants) const {
     const Conserved w = at(c);
-    return constants.water(w.h, w.qx, w.qy, bed.mean(c));
+    return constants.primitive(w.h, w.qx, w.qy, bed.mean(c));
   }
 
   /// Of the levels anywhere in the cell.
-  KOKKOS_INLINE_FUNCTION Span levels_in(const Cell& c) const {
-    Span span{level.lowest(c), level.summit(c)};
-    for (int k = 0; k < patch_count; ++k) {
+  KOKKOS_INLINE_FUNCTION Interval levels_in(const Cell& c) const {
+    Interval span{level.lowest(c), level.barrier_height(c)};
+    for (int k = 0; k < patches.extent_int(0); ++k) {
       const double own = patches[k].level;
-      const Cover cover = cover_of(patches[k], bed.frame.box(c));
+      const Cover cover = cover_of(patches[k], bed.geometry.box(c));
       if (cover == Cover::whole) span = {own, own};
       if (cover == Cover::part) span = {min(span.lowest, own), max(span.highest, own)};
     }
@@ -93,4 +92,4 @@ struct Initial {
   }
 };
 
-}  // namespace skerry::mesh::water
+}  // namespace skerry::shallow_water

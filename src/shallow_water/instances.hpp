@@ -2,6 +2,7 @@
 
 // CMake compiles this file once for each SKERRY_EXEC.
 
+#include "core/host_threads.hpp"
 #include "shallow_water/maps.hpp"
 #include "shallow_water/readout.hpp"
 #include "shallow_water/refinement.hpp"
@@ -9,238 +10,268 @@
 #include "shallow_water/stepper.hpp"
 #include "shallow_water/tolerance.hpp"
 
-namespace skerry::mesh::water {
+namespace skerry::shallow_water {
+
+/// Of two ranks' samples of one place, that of the rank that owns it.
+struct TheOwned {
+  template <class Real>
+  Sample<Real> operator()(const Sample<Real>& a, const Sample<Real>& b) const {
+    return b.level >= 0 ? b : a;
+  }
+};
 
 template <class Exec>
-class DeviceModel : public Model {
+class DeviceModel final : public Model {
  public:
-  DeviceModel(const Communicator& ranks, const Case& setup, const Saved* saved, bool is_timed)
-      : setup_(setup),
-        constants_{setup.gravity, setup.dry_depth},
-        terrain_(exec_, setup),
-        far_field_(far_field_of(exec_, setup, terrain_.initial, far_faces_)),
-        tolerance_(tolerance_of(exec_, setup, terrain_.initial, far_field_)),
-        limits_(upload(exec_, "skerry::mesh::limits", setup.limits)),
-        forest_(forest_of(ranks, saved, {Hash::automatic, is_timed})),
-        stepper_(setup, terrain_, far_field_, forest_) {
+  DeviceModel(Case setup, const std::vector<double>& crests, const Options& options)
+      : Model(std::move(setup)),
+        constants_{setup_.gravity, setup_.dry_depth},
+        terrain_(exec_, setup_, crests),
+        far_field_(far_field_of(exec_, setup_, terrain_.initial, far_faces_)),
+        tolerance_(tolerance_of(exec_, setup_, terrain_.initial, far_field_)),
+        regions_(upload(exec_, "skerry::shallow_water::regions", setup_.regions)),
+        forest_(forest_of(options)),
+        stepper_(setup_, terrain_, far_field_, forest_) {
     for (int side = 0; side < 4; ++side) {
-      const Boundary& boundary = setup.boundaries[side];
+      const Boundary& boundary = setup_.boundaries[side];
       highest_given_[side] =
           boundary.times.empty() ? -HUGE_VAL : highest_level(boundary, boundary.times[0], HUGE_VAL);
     }
+    const Checkpoint* restart = options.restart;
     do {
       forest_.timers.time(exec_, Phase::update, [&] {
-        par_for("skerry::mesh::set_initial", exec_, forest_.owned(),
-                SetInitial{forest_.topology(), terrain_.initial, constants_, state(),
-                           saved != nullptr});
+        Kokkos::parallel_for("skerry::shallow_water::set_initial", range(exec_, forest_.owned()),
+                             SetInitial{forest_.topology(), terrain_.initial, constants_, fields(),
+                                        restart != nullptr});
       });
-    } while (saved == nullptr && adapt<true>(0));
-    if (!setup.keeps_maps) return;
-    maps_.emplace(exec_, terrain_.bed, setup.raster_level);
-    saved != nullptr ? maps_->load(exec_, saved->maps) : record_peaks(0);
+    } while (restart == nullptr && adapt<true>(0));
+    totals_ = restart != nullptr ? restart->totals : Totals{0, 0, 0, 0, volume(), 0};
+    if (!setup_.keeps_maps) return;
+    maps_.emplace(exec_, terrain_.bed, setup_.pixel_level());
+    restart != nullptr ? maps_->load(exec_, restart->maps) : record_peaks(0);
   }
-  DeviceModel(const DeviceModel&) = delete;
-  DeviceModel& operator=(const DeviceModel&) = delete;
   ~DeviceModel() override { exec_.fence(); }
 
   std::int64_t total_cells() const override { return forest_.total(); }
-  HashReport hash_report() const override { return forest_.report(); }
+  mesh::HashReport hash_report() const override { return forest_.report(); }
   double tolerance() const override { return tolerance_; }
-
-  Step step(double time, double longest, double shortest) override {
-    const Region region("skerry::mesh::step");
-    const Step taken = stepper_.advance(exec_, time, longest, shortest);
-    if (maps_) record_peaks(time + taken.seconds);
-    adapt<false>(time + taken.seconds);
-    return taken;
-  }
 
   double volume() override {
     return forest_.sum(exec_, forest_.field(depth), true) * setup_.coarse_width() *
            setup_.coarse_height();
   }
 
-  detail::HostCells cells() override {
-    const Cells<Exec> all = forest_.cells(exec_);
-    const auto own = [&](const auto& column) {
-      return download(exec_, head(column, forest_.owned()));
-    };
-    return {own(all.i), own(all.j), own(all.level)};
-  }
-
-  std::vector<double> field(Field which) const override {
-    return download(exec_, head(forest_.partition.fields[which].now, forest_.owned()));
+  State state() const override {
+    const mesh::Cells<Exec> cells = forest_.cells(exec_);
+    const auto own = [&](const auto& all) { return download(exec_, head(all, forest_.owned())); };
+    const auto field = [&](Field which) { return own(forest_.partition.fields[which].now); };
+    return {own(cells.i),       own(cells.j),       own(cells.level), field(depth),
+            field(discharge_x), field(discharge_y), field(bed)};
   }
 
   std::vector<std::int32_t> neighbours(int side) override {
-    const auto indices = uninitialized<Column<Exec>>("skerry::mesh::indices", forest_.size());
-    const auto found = uninitialized<Column<Exec>>("skerry::mesh::neighbours", forest_.owned());
-    par_for("skerry::mesh::count_cells", exec_, forest_.owned(),
-            detail::CountFrom<std::int32_t>{indices, forest_.first_index()});
+    SKERRY_REQUIRE(side >= left && side <= top, "the side is " << side << ", not a mesh::Side");
+    using Indices = Vector<std::int32_t, Exec>;
+    const auto indices = uninitialized<Indices>("skerry::shallow_water::indices", forest_.size());
+    const auto found = uninitialized<Indices>("skerry::shallow_water::neighbours", forest_.owned());
+    Kokkos::parallel_for("skerry::shallow_water::count_cells", range(exec_, forest_.owned()),
+                         mesh::detail::CountFrom<std::int32_t>{indices, forest_.first_index()});
     forest_.exchange(exec_, std::vector{span(indices)});
-    par_for("skerry::mesh::global_neighbours", exec_, forest_.owned(),
-            GlobalNeighbours{forest_.topology(), indices.data(), side, found.data()});
+    Kokkos::parallel_for("skerry::shallow_water::global_neighbours", range(exec_, forest_.owned()),
+                         GlobalNeighbours{forest_.topology(), indices, side, found});
     return download(exec_, found);
   }
 
-  std::vector<Sample<double>> at(const std::vector<std::array<double, 2>>& points) override {
-    return sample(keys_of(points), points.size(), point_samples_);
+  std::vector<Sample<double>> cells_at(const std::vector<Point>& points) override {
+    std::vector<Sample<double>> samples = sample(keys_of(points), points.size(), point_samples_);
+    for (const auto& other : forest_.ranks().gather_all(samples)) join(samples, other, TheOwned());
+    return samples;
   }
 
-  std::vector<double> bed_at(const std::vector<std::array<double, 2>>& points) override {
-    const auto heights = uninitialized<Vector<double, Exec>>("skerry::mesh::bed", points.size());
-    par_for("skerry::mesh::bed_at_points", exec_, points.size(),
-            BedAtPoints{terrain_.bed, keys_of(points), heights.data()});
+  std::vector<double> bed_at(const std::vector<Point>& points) const override {
+    const auto heights =
+        uninitialized<Vector<double, Exec>>("skerry::shallow_water::bed", points.size());
+    Kokkos::parallel_for("skerry::shallow_water::bed_at_points", range(exec_, points.size()),
+                         BedAtPoints{terrain_.bed, keys_of(points), heights});
     return download(exec_, heights);
   }
 
   std::vector<Sample<float>> raster() override {
     Vector<Sample<float>, Exec> samples;
-    return sample(nullptr, pixels(), samples);
+    return on_root(sample({}, pixels(), samples), TheOwned());
   }
 
-  Maps maps() override { return maps_ ? maps_->read(exec_) : Maps{}; }
+  Maps maps() override {
+    if (!maps_) return {};
+    Maps own = maps_->read(exec_);
+    return {on_root(std::move(own.max_depth), [](double a, double b) { return max(a, b); }),
+            on_root(std::move(own.arrival_time), [](double a, double b) { return min(a, b); })};
+  }
 
-  std::vector<double> raster_bed() override {
-    const auto heights = uninitialized<Vector<double, Exec>>("skerry::mesh::raster_bed", pixels());
-    par_for("skerry::mesh::list_bed", exec_, pixels(),
-            ListBed{terrain_.bed, setup_.raster_level, heights.data()});
+  std::vector<double> raster_bed() const override {
+    const auto heights =
+        uninitialized<Vector<double, Exec>>("skerry::shallow_water::raster_bed", pixels());
+    Kokkos::parallel_for("skerry::shallow_water::list_bed", range(exec_, pixels()),
+                         ListBed{terrain_.bed, setup_.pixel_level(), heights});
     return download(exec_, heights);
   }
 
   void time_output(const std::function<void()>& work) override {
     forest_.timers.time(exec_, Phase::output, work);
   }
-  std::vector<PhaseTime> timings() const override {
+  std::vector<mesh::PhaseTime> timings() override {
     return forest_.timers.summary(forest_.ranks());
   }
 
  private:
-  detail::Forest<Exec> forest_of(const Communicator& ranks, const Saved* saved,
-                                 const Options& options) const {
-    if (saved == nullptr) return {exec_, ranks, setup_.domain, field_count, options};
+  double take_step(double longest) override {
+    const Region region("skerry::shallow_water::step");
+    const double seconds = stepper_.advance(exec_, longest, totals_);
+    if (maps_) record_peaks(time() + seconds);
+    adapt<false>(time() + seconds);
+    return seconds;
+  }
+
+  Forest<Exec> forest_of(const Options& options) const {
+    const Communicator& ranks = options.ranks;
+    const mesh::Options hashing{mesh::Hash::automatic, options.is_timed};
+    if (options.restart == nullptr) return {exec_, ranks, setup_.domain, field_count, hashing};
+    const State& saved = options.restart->state;
     const auto sent = [&](const auto& column) {
-      return upload(exec_, "skerry::mesh::saved", column);
+      return upload(exec_, "skerry::shallow_water::restart", column);
     };
-    const auto h = sent(saved->fields[depth]);
+    const auto h = sent(saved.h);
     return {exec_,
             ranks,
             setup_.domain,
-            {sent(saved->cells.i), sent(saved->cells.j), sent(saved->cells.level)},
-            {h, sent(saved->fields[discharge_x]), sent(saved->fields[discharge_y]), h},
-            options};
+            {sent(saved.i), sent(saved.j), sent(saved.level)},
+            {h, sent(saved.qx), sent(saved.qy), h},
+            hashing};
   }
 
-  std::int64_t pixels() const { return setup_.raster_columns() * setup_.raster_rows(); }
-  State state() const { return state_of(forest_); }
-  double* spare(Field field, std::int64_t count) {
-    return forest_.partition.fields[field].spare(exec_, count).data();
+  std::int64_t pixels() const { return setup_.pixels().columns * setup_.pixels().rows; }
+  Fields fields() const { return fields_of(forest_); }
+
+  template <class T, class Choose>
+  static void join(std::vector<T>& all, const std::vector<T>& other, const Choose& choose) {
+    for_each_block(all.size(), 1 << 15, [&](std::int64_t first, std::int64_t last) {
+      for (std::int64_t k = first; k < last; ++k) all[k] = choose(all[k], other[k]);
+    });
   }
 
-  const detail::Key* keys_of(const std::vector<std::array<double, 2>>& points) {
+  /// Joins the ranks' values on rank 0, one rank at a time. Empty on the others.
+  template <class T, class Choose>
+  std::vector<T> on_root(std::vector<T> values, const Choose& choose) const {
+    forest_.ranks().for_each_share(values, [&](int from, const std::vector<T>& other) {
+      if (from != 0) join(values, other, choose);
+    });
+    if (forest_.ranks().rank() != 0) values.clear();
+    return values;
+  }
+
+  Span<const Key> keys_of(const std::vector<Point>& points) const {
     const int finest = setup_.domain.max_level;
-    const Frame& frame = terrain_.frame;
+    const Geometry& geometry = terrain_.geometry;
     const auto position = [&](double coarse, std::int64_t cells) {
-      return detail::spread(clamp<std::int64_t>(
+      return mesh::detail::spread(clamp<std::int64_t>(
           static_cast<std::int64_t>(std::ldexp(coarse, finest)), 0, (cells << finest) - 1));
     };
-    std::vector<detail::Key> keys(points.size());
-    for (std::size_t k = 0; k < keys.size(); ++k) {
-      keys[k] = position((points[k][0] - frame.west) / frame.dx, frame.nx) |
-                position((points[k][1] - frame.south) / frame.dy, frame.ny) << 1;
+    std::vector<Key> keys;
+    keys.reserve(points.size());
+    for (const Point& p : points) {
+      SKERRY_REQUIRE(setup_.extent.contains(p[0], p[1]),
+                     "the point x = " << p[0] << ", y = " << p[1] << " lies outside the domain");
+      keys.push_back(position((p[0] - geometry.west) / geometry.dx, geometry.nx) |
+                     position((p[1] - geometry.south) / geometry.dy, geometry.ny) << 1);
     }
-    refill(exec_, point_keys_, "skerry::mesh::points", keys);
-    return point_keys_.data();
+    refill(exec_, point_keys_, "skerry::shallow_water::points", keys);
+    return head(point_keys_, keys.size());
   }
 
   template <bool IsStart>
-  void set_flags(double time) {
+  void flag_cells(double now) {
     if (setup_.criterion == Criterion::wave) {
-      grow(exec_, marks_, "skerry::mesh::marks", forest_.size());
-      par_for("skerry::mesh::mark_waves", exec_, forest_.size(),
-              MarkWaves{forest_.topology(), terrain_.initial, constants_, state(), tolerance_,
-                        marks_.data()});
+      grow(exec_, marks_, "skerry::shallow_water::marks", forest_.size());
+      Kokkos::parallel_for("skerry::shallow_water::mark_waves", range(exec_, forest_.size()),
+                           MarkWaves{forest_.topology(), terrain_.initial, constants_, fields(),
+                                     tolerance_, marks_});
     }
-    SetFlags<IsStart> kernel{forest_.topology(),
-                             terrain_.initial,
-                             constants_,
-                             state(),
-                             setup_.criterion,
-                             tolerance_,
-                             marks_.data(),
-                             limits_.data(),
-                             static_cast<int>(limits_.size()),
-                             time,
-                             {},
-                             {},
-                             forest_.flags().data()};
+    FlagCells<IsStart> kernel{forest_.topology(),
+                              terrain_.initial,
+                              constants_,
+                              fields(),
+                              setup_.criterion,
+                              tolerance_,
+                              marks_,
+                              regions_,
+                              now,
+                              {},
+                              {},
+                              forest_.flags()};
     for (int side = 0; side < 4; ++side) {
-      kernel.edges[side] = edge_at(setup_.boundaries[side], time);
+      kernel.boundaries[side] = boundary_at(setup_.boundaries[side], now);
       kernel.highest_given[side] = highest_given_[side];
     }
-    par_for("skerry::mesh::set_flags", exec_, forest_.owned(), kernel);
+    Kokkos::parallel_for("skerry::shallow_water::flag_cells", range(exec_, forest_.owned()),
+                         kernel);
   }
 
   template <bool IsStart>
-  bool adapt(double time) {
+  bool adapt(double now) {
     if (setup_.domain.max_level == 0) return false;
-    const State old = state();
-    forest_.exchange(exec_, std::vector{forest_.field(depth), forest_.field(discharge_x),
-                                        forest_.field(discharge_y), forest_.field(bed)});
-    forest_.timers.time(exec_, Phase::flagging, [&] { set_flags<IsStart>(time); });
+    const Fields old = fields();
+    forest_.exchange(exec_, std::vector{old.h, old.qx, old.qy, old.b});
+    forest_.timers.time(exec_, Phase::flagging, [&] { flag_cells<IsStart>(now); });
     return adapter_.adapt(exec_, forest_, [&](std::int64_t count, const auto& remap) {
-      remap(WaterRule{forest_.topology(),
-                      terrain_.bed,
-                      constants_,
-                      old,
-                      {spare(depth, count), spare(discharge_x, count), spare(discharge_y, count),
-                       spare(bed, count)}});
+      const auto spare = [&](Field k) { return forest_.partition.fields[k].spare(exec_, count); };
+      const Fields next{spare(depth), spare(discharge_x), spare(discharge_y), spare(bed)};
+      remap(ConservativeRemap{forest_.topology(), terrain_.bed, constants_, old, next});
     });
   }
 
-  void record_peaks(double time) {
+  void record_peaks(double now) {
     forest_.timers.time(exec_, Phase::output, [&] {
-      par_for("skerry::mesh::record_peaks", exec_, forest_.owned(),
-              RecordPeaks{maps_->pyramids(), forest_.topology(), terrain_.initial, constants_,
-                          state(), time, setup_.arrival_change});
+      Kokkos::parallel_for("skerry::shallow_water::record_peaks", range(exec_, forest_.owned()),
+                           RecordPeaks{maps_->pyramids(), forest_.topology(), terrain_.initial,
+                                       constants_, fields(), now, setup_.arrival_change});
     });
   }
 
+  /// Of this rank's cells; the others have the level -1.
   template <class Real>
-  std::vector<Sample<Real>> sample(const detail::Key* keys, std::int64_t count,
+  std::vector<Sample<Real>> sample(const Span<const Key>& keys, std::int64_t count,
                                    Vector<Sample<Real>, Exec>& samples) const {
-    reserve(samples, "skerry::mesh::samples", count);
-    par_for("skerry::mesh::take_samples", exec_, count,
-            TakeSamples<Real>{forest_.curve(), forest_.topology(), state(), keys, terrain_.frame,
-                              setup_.raster_level, samples.data()});
+    reserve(samples, "skerry::shallow_water::samples", count);
+    Kokkos::parallel_for("skerry::shallow_water::take_samples", range(exec_, count),
+                         TakeSamples<Real>{forest_.curve(), forest_.topology(), fields(), keys,
+                                           terrain_.geometry, setup_.pixel_level(), samples});
     return download(exec_, head(samples, count));
   }
 
   Exec exec_;
-  const Case& setup_;
   Constants constants_;
   Terrain<Exec> terrain_;
-  Vector<Water, Exec> far_faces_;
+  Vector<Primitive, Exec> far_faces_;
   FarField far_field_;
   std::array<double, 4> highest_given_ = {};
   double tolerance_;
-  Vector<LevelLimit, Exec> limits_;
-  detail::Forest<Exec> forest_;
+  Vector<RefinementRegion, Exec> regions_;
+  mutable Forest<Exec> forest_;  ///< for the workspace of cells()
   Stepper<Exec> stepper_;
-  detail::Adapter<Exec> adapter_;
-  std::optional<MapKeeper<Exec>> maps_;
+  mesh::detail::Adapter<Exec> adapter_;
+  std::optional<MapRecorder<Exec>> maps_;
   Vector<Flag, Exec> marks_;
-  Vector<detail::Key, Exec> point_keys_;
+  mutable Vector<Key, Exec> point_keys_;
   Vector<Sample<double>, Exec> point_samples_;
 };
 
 template <class Exec>
-std::unique_ptr<Model> make_model_on(const Communicator& ranks, const Case& setup,
-                                     const Saved* saved, bool is_timed) {
-  return std::make_unique<DeviceModel<Exec>>(ranks, setup, saved, is_timed);
+std::unique_ptr<Model> make_model_on(Case setup, const std::vector<double>& crests,
+                                     const Options& options) {
+  return std::make_unique<DeviceModel<Exec>>(std::move(setup), crests, options);
 }
 
-template std::unique_ptr<Model> make_model_on<SKERRY_EXEC>(const Communicator&, const Case&,
-                                                           const Saved*, bool);
+template std::unique_ptr<Model> make_model_on<SKERRY_EXEC>(Case, const std::vector<double>&,
+                                                           const Options&);
 
-}  // namespace skerry::mesh::water
+}  // namespace skerry::shallow_water

@@ -5,7 +5,7 @@
 
 #include "shallow_water/scheme.hpp"
 
-namespace skerry::mesh::water {
+namespace skerry::shallow_water {
 
 /// The one nearer to 0 if they have the same sign, else 0. For numbers or vectors of them.
 template <class T>
@@ -24,8 +24,8 @@ KOKKOS_FORCEINLINE_FUNCTION Values limited_slope(const Values& low, const Values
 /// The same of fourth order, from the next differences too. Its bounds widen where three curvatures
 /// are within a factor of two, so the crest of a smooth wave is not clipped (after Suresh and Huynh
 /// 1997). Widening for any three of one sign would let a bore grow ripples.
-KOKKOS_FORCEINLINE_FUNCTION Values smooth_slope(const Values& far_low, const Values& low,
-                                                const Values& high, const Values& far_high) {
+KOKKOS_FORCEINLINE_FUNCTION Values fourth_order_slope(const Values& far_low, const Values& low,
+                                                      const Values& high, const Values& far_high) {
   return Values::map(
       [](auto far_a, auto a, auto c, auto far_c) {
         const decltype(a) zero{};
@@ -41,10 +41,10 @@ KOKKOS_FORCEINLINE_FUNCTION Values smooth_slope(const Values& far_low, const Val
 
 /// In a cell at the domain's edge, from its one difference. The bed keeps its slope, and the
 /// surface follows that as far as it does toward the neighbour: not in a lake, wholly in a river.
-KOKKOS_FORCEINLINE_FUNCTION Water edge_slope(const Values& difference) {
+KOKKOS_FORCEINLINE_FUNCTION Primitive edge_slope(const Values& difference) {
   const double of_bed = difference[1] - difference[0];
   const double of_surface = minmod(difference[1], of_bed);
   return {(of_surface - of_bed) / 2, of_surface / 2, 0, 0};
 }
 
-}  // namespace skerry::mesh::water
+}  // namespace skerry::shallow_water

@@ -3,13 +3,10 @@
 // The deepest water and the wave's arrival on a fixed raster, which no merging blurs. A cell
 // writes one entry of a pyramid, at its own level or else the raster's, and a map joins the levels.
 
-#include "shallow_water/model.hpp"
 #include "shallow_water/scheme.hpp"
 #include "shallow_water/terrain.hpp"
 
-namespace skerry::mesh::water {
-
-using detail::Word;
+namespace skerry::shallow_water {
 
 /// A word that orders as its number does. 0 is below all, and stands for none.
 KOKKOS_FORCEINLINE_FUNCTION Word ordered(double value) {
@@ -21,23 +18,23 @@ KOKKOS_FORCEINLINE_FUNCTION double unordered(Word word) {
   return word == 0 ? -HUGE_VAL : same_bits<double>(word >> 63 != 0 ? word << 1 >> 1 : ~word);
 }
 
-struct Pyramids {
+struct MapPyramids {
   Bed bed;
-  int level;       ///< of the raster
-  Word* peaks;     ///< of the surface, but on the raster's level of the depth
-  Word* arrivals;  ///< times, negated so that the earliest is the greatest
+  int level;            ///< of the raster
+  Span<Word> peaks;     ///< of the surface, but on the raster's level of the depth
+  Span<Word> arrivals;  ///< times, negated so that the earliest is the greatest
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t entry(const Cell& c, int at) const {
-    return bed.frame.in_pyramid({c.i >> (c.level - at), c.j >> (c.level - at), at});
+    return bed.geometry.in_pyramid({c.i >> (c.level - at), c.j >> (c.level - at), at});
   }
 };
 
 struct RecordPeaks {
-  Pyramids pyramids;
+  MapPyramids pyramids;
   Topology topology;
   Initial initial;
   Constants constants;
-  State state;
+  Fields state;
   double time, arrival_change;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
@@ -63,57 +60,59 @@ struct RecordPeaks {
 };
 
 struct JoinLevels {
-  Pyramids pyramids;
-  double *deepest, *arrival;
+  MapPyramids pyramids;
+  Span<double> max_depth, arrival;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t pixel) const {
-    const Cell c = pyramids.bed.frame.in_grid(pixel, pyramids.level);
-    deepest[pixel] = 0;
+    const Cell c = pyramids.bed.geometry.in_grid(pixel, pyramids.level);
+    max_depth[pixel] = 0;
     arrival[pixel] = HUGE_VAL;
     for (int level = 0; level <= c.level; ++level) {
       const std::int64_t at = pyramids.entry(c, level);
-      deepest[pixel] = max(deepest[pixel], unordered(pyramids.peaks[at]) -
-                                               (level < c.level ? pyramids.bed.mean(c) : 0));
+      max_depth[pixel] = max(max_depth[pixel], unordered(pyramids.peaks[at]) -
+                                                   (level < c.level ? pyramids.bed.mean(c) : 0));
       arrival[pixel] = min(arrival[pixel], -unordered(pyramids.arrivals[at]));
     }
   }
 };
 
 template <class Exec>
-class MapKeeper {
+class MapRecorder {
  public:
-  MapKeeper(const Exec& exec, const Bed& bed, int level)
-      : first_pixel_(bed.frame.cells_before(level)),
-        pixels_(bed.frame.cells_before(level + 1) - first_pixel_),
-        peaks_(zeros<Word>(exec, "skerry::mesh::peaks", first_pixel_ + pixels_)),
-        arrivals_(zeros<Word>(exec, "skerry::mesh::arrivals", first_pixel_ + pixels_)),
-        pyramids_{bed, level, peaks_.data(), arrivals_.data()} {}
+  MapRecorder(const Exec& exec, const Bed& bed, int level)
+      : first_pixel_(bed.geometry.cells_before(level)),
+        pixels_(bed.geometry.cells_before(level + 1) - first_pixel_),
+        peaks_(zeros<Word>(exec, "skerry::shallow_water::peaks", first_pixel_ + pixels_)),
+        arrivals_(zeros<Word>(exec, "skerry::shallow_water::arrivals", first_pixel_ + pixels_)),
+        pyramids_{bed, level, peaks_, arrivals_} {}
 
-  const Pyramids& pyramids() const { return pyramids_; }
+  const MapPyramids& pyramids() const { return pyramids_; }
 
   /// Fences.
   Maps read(const Exec& exec) const {
-    const auto both = uninitialized<Vector<double, Exec>>("skerry::mesh::maps", 2 * pixels_);
-    par_for("skerry::mesh::join_levels", exec, pixels_,
-            JoinLevels{pyramids_, both.data(), both.data() + pixels_});
+    const auto both =
+        uninitialized<Vector<double, Exec>>("skerry::shallow_water::maps", 2 * pixels_);
+    Kokkos::parallel_for(
+        "skerry::shallow_water::join_levels", range(exec, pixels_),
+        JoinLevels{pyramids_, span(both, 0, pixels_), span(both, pixels_, pixels_)});
     return {download(exec, head(both, pixels_)), download(exec, part_of(both, pixels_, pixels_))};
   }
 
   /// Fences.
   void load(const Exec& exec, const Maps& maps) {
-    if (maps.deepest.empty()) return;
+    if (maps.max_depth.empty()) return;
     std::vector<Word> words(pixels_);
-    for (std::int64_t k = 0; k < pixels_; ++k) words[k] = ordered(maps.deepest[k]);
+    for (std::int64_t k = 0; k < pixels_; ++k) words[k] = ordered(maps.max_depth[k]);
     overwrite(exec, part_of(peaks_, first_pixel_, pixels_), words.data());
     for (std::int64_t k = 0; k < pixels_; ++k)
-      words[k] = std::isinf(maps.arrival[k]) ? 0 : ordered(-maps.arrival[k]);
+      words[k] = std::isinf(maps.arrival_time[k]) ? 0 : ordered(-maps.arrival_time[k]);
     overwrite(exec, part_of(arrivals_, first_pixel_, pixels_), words.data());
   }
 
  private:
   std::int64_t first_pixel_, pixels_;
   Vector<Word, Exec> peaks_, arrivals_;
-  Pyramids pyramids_;
+  MapPyramids pyramids_;
 };
 
-}  // namespace skerry::mesh::water
+}  // namespace skerry::shallow_water

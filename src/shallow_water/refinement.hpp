@@ -6,16 +6,16 @@
 #include "mesh/adaptation.hpp"
 #include "shallow_water/boundaries.hpp"
 
-namespace skerry::mesh::water {
+namespace skerry::shallow_water {
 
 /// What each cell's distance from its first level asks of it and of those around it.
 struct MarkWaves {
   Topology topology;
   Initial initial;
   Constants constants;
-  State state;
+  Fields state;
   double tolerance;
-  Flag* marks;
+  Span<Flag> marks;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
     const double h = state.h[cell];
@@ -27,49 +27,48 @@ struct MarkWaves {
 
 /// At the start nothing merges, and a cell also splits for water that its mean does not show.
 template <bool IsStart>
-struct SetFlags {
+struct FlagCells {
   Topology topology;
   Initial initial;
   Constants constants;
-  State state;
+  Fields state;
   Criterion criterion;
   double tolerance;
-  const Flag* marks;  ///< or null
-  const LevelLimit* limits;
-  int limit_count;
+  Span<const Flag> marks;  ///< or empty
+  Span<const RefinementRegion> regions;
   double time;
-  EdgeNow edges[4];
+  BoundaryState boundaries[4];
   double highest_given[4];  ///< level of each side at any time
-  Flag* flags;
+  Span<Flag> flags;
 
-  struct Wishes {
+  struct Requests {
     Flag flow;   ///< for accuracy
     Flag shore;  ///< so that no partly wet cell is remapped
   };
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
     const Bed& bed = initial.bed;
-    const bool needs_place = IsStart || bed.means != nullptr || limit_count > 0;
+    const bool needs_place = IsStart || bed.varies() || regions.size() > 0;
     const Cell c = needs_place ? cell_of(topology, cell) : Cell{0, 0, topology.level(cell)};
-    Wishes wishes = constants.is_dry(state.h[cell]) ? of_dry(cell, c) : of_wet(cell, c);
+    Requests requests = constants.is_dry(state.h[cell]) ? of_dry(cell, c) : of_wet(cell, c);
     if constexpr (IsStart) {
-      const Span levels = initial.levels_in(c);
+      const Interval levels = initial.levels_in(c);
       if (levels.highest > bed.lowest(c)) {
         const double unit = criterion == Criterion::relative_depth ? state.h[cell] : 1;
-        if (levels.lowest <= bed.highest(c)) wishes.shore = refine;
-        if (levels.highest - levels.lowest > unit * tolerance) wishes.flow = refine;
+        if (levels.lowest <= bed.highest(c)) requests.shore = refine;
+        if (levels.highest - levels.lowest > unit * tolerance) requests.flow = refine;
       }
     }
-    const Flag flag = within_limits(c, wishes);
+    const Flag flag = within_regions(c, requests);
     flags[cell] = IsStart && flag == coarsen ? keep : flag;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Wishes of_dry(std::int64_t cell, const Cell& c) const {
-    Wishes wishes{coarsen, coarsen};
+  KOKKOS_FORCEINLINE_FUNCTION Requests of_dry(std::int64_t cell, const Cell& c) const {
+    Requests requests{coarsen, coarsen};
     const auto meets = [&](double level) {
       const bool floods = level > initial.bed.lowest(c);
-      wishes = {max(wishes.flow, floods ? refine : keep),
-                max(wishes.shore, floods && level < initial.bed.highest(c) ? refine : keep)};
+      requests = {max(requests.flow, floods ? refine : keep),
+                  max(requests.shore, floods && level < initial.bed.highest(c) ? refine : keep)};
     };
     topology.for_each_neighbour(cell, [&](std::int32_t other, int) {
       if (!constants.is_dry(state.h[other])) meets(state.h[other] + state.b[other]);
@@ -77,14 +76,14 @@ struct SetFlags {
     // While all is dry a step can be long, so a side's cells are split before its level rises.
     SKERRY_UNROLL
     for (int side = 0; side < 4; ++side) {
-      if (edges[side].has_level() && topology.neighbour(cell, side) == outside &&
+      if (boundaries[side].has_level() && topology.neighbour(cell, side) == outside &&
           highest_given[side] > initial.bed.lowest(c.level > 0 ? c.parent() : c))
         meets(highest_given[side]);
     }
-    return wishes;
+    return requests;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Wishes of_wet(std::int64_t cell, const Cell& c) const {
+  KOKKOS_FORCEINLINE_FUNCTION Requests of_wet(std::int64_t cell, const Cell& c) const {
     const double h = state.h[cell];
     const double eta = h + state.b[cell];
     if (eta < initial.bed.highest(c)) return {refine, refine};
@@ -95,7 +94,8 @@ struct SetFlags {
       const std::int32_t first = topology.neighbour(cell, side);
       if (first < 0) {
         // A given level stands at the face, which is half as far as a neighbour.
-        if (edges[side].has_level()) jump = max(jump, 2 * math::fabs(edges[side].level - eta));
+        if (boundaries[side].has_level())
+          jump = max(jump, 2 * math::fabs(boundaries[side].level - eta));
         continue;
       }
       const std::int32_t second =
@@ -110,7 +110,7 @@ struct SetFlags {
     const Flag flow = jump > (is_relative ? h : 1) * tolerance          ? refine
                       : jump < (is_relative ? h / 2 : 0.25) * tolerance ? coarsen
                                                                         : keep;
-    return {marks != nullptr ? max(flow, mark_near(cell)) : flow,
+    return {marks.size() > 0 ? max(flow, mark_near(cell)) : flow,
             c.level > 0 && eta > initial.bed.highest(c.parent()) ? coarsen : keep};
   }
 
@@ -126,36 +126,36 @@ struct SetFlags {
     return mark;
   }
 
-  /// A least level holds for any cell that overlaps its box, and wins. A most level goes by
-  /// centres. It holds the shore back only if no limit will start or end there, since that would
+  /// A min_level holds for any cell that overlaps its box, and wins. A max_level goes by
+  /// centres. It holds the shore back only if no region will start or end there, since that would
   /// remap partly wet cells.
-  KOKKOS_FORCEINLINE_FUNCTION Flag within_limits(const Cell& c, Wishes wishes) const {
-    const Frame& frame = initial.bed.frame;
+  KOKKOS_FORCEINLINE_FUNCTION Flag within_regions(const Cell& c, Requests requests) const {
+    const Geometry& geometry = initial.bed.geometry;
     Flag lowest = coarsen;
     bool is_always_capped = false;
     bool is_split_later = false;
-    for (int k = 0; k < limit_count; ++k) {
-      const LevelLimit& limit = limits[k];
-      const Box own = frame.box(c);
+    for (int k = 0; k < regions.extent_int(0); ++k) {
+      const RefinementRegion& region = regions[k];
+      const Box own = geometry.box(c);
       // The balance of levels carries a split up to one cell beyond the box.
       const Box around{2 * own.west - own.east, 2 * own.east - own.west, 2 * own.south - own.north,
                        2 * own.north - own.south};
-      if (limit.is_timed() && c.level < limit.least && limit.box.share_of(around) > 0)
+      if (region.is_timed() && c.level < region.min_level && region.box.fraction_of(around) > 0)
         is_split_later = true;
-      if (time < limit.from || time > limit.until) continue;
-      if (c.level >= limit.most && limit.box.holds(own.x(), own.y())) {
-        wishes.flow = min(wishes.flow, c.level > limit.most ? coarsen : keep);
-        is_always_capped = is_always_capped || !limit.is_timed();
+      if (time < region.from || time > region.until) continue;
+      if (c.level >= region.max_level && region.box.contains(own.x(), own.y())) {
+        requests.flow = min(requests.flow, c.level > region.max_level ? coarsen : keep);
+        is_always_capped = is_always_capped || !region.is_timed();
       }
       constexpr double touch = 1e-9;  // an overlap that may be rounding
-      if (c.level < limit.least && limit.box.share_of(own) > touch) lowest = refine;
-      if (c.level <= limit.least && c.level > 0 &&
-          limit.box.share_of(frame.box(c.parent())) > touch)
+      if (c.level < region.min_level && region.box.fraction_of(own) > touch) lowest = refine;
+      if (c.level <= region.min_level && c.level > 0 &&
+          region.box.fraction_of(geometry.box(c.parent())) > touch)
         lowest = max(lowest, keep);
     }
-    if (is_always_capped && !is_split_later) wishes.shore = min(wishes.shore, keep);
-    return max(max(wishes.flow, wishes.shore), lowest);
+    if (is_always_capped && !is_split_later) requests.shore = min(requests.shore, keep);
+    return max(max(requests.flow, requests.shore), lowest);
   }
 };
 
-}  // namespace skerry::mesh::water
+}  // namespace skerry::shallow_water

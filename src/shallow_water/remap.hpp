@@ -6,10 +6,10 @@
 #include "shallow_water/limiter.hpp"
 #include "shallow_water/terrain.hpp"
 
-namespace skerry::mesh::water {
+namespace skerry::shallow_water {
 
 /// The depths under one flat surface, over four beds, whose mean is `h`.
-KOKKOS_INLINE_FUNCTION void pour(double h, const double (&beds)[4], double (&depths)[4]) {
+KOKKOS_INLINE_FUNCTION void level_depths(double h, const double (&beds)[4], double (&depths)[4]) {
   bool is_under[4] = {true, true, true, true};
   const double lowest = min(min(beds[0], beds[3]), min(beds[1], beds[2]));
   for (bool is_settled = false; !is_settled;) {
@@ -24,32 +24,36 @@ KOKKOS_INLINE_FUNCTION void pour(double h, const double (&beds)[4], double (&dep
   }
 }
 
-struct WaterRule {
+struct ConservativeRemap {
   Topology topology;
   Bed bed;
   Constants constants;
-  State old, next;
+  Fields old, next;
 
   KOKKOS_FORCEINLINE_FUNCTION void stay(std::int64_t from, std::int64_t to) const {
     next.set(to, {old.h[from], old.qx[from], old.qy[from]}, old.b[from]);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void merge(const detail::Siblings& from, std::int64_t to) const {
-    set(to, {mean_of(old.h, from), mean_of(old.qx, from), mean_of(old.qy, from)},
+  KOKKOS_FORCEINLINE_FUNCTION void merge(const mesh::detail::Siblings& from,
+                                         std::int64_t to) const {
+    set(to,
+        {mesh::detail::mean_of(old.h, from), mesh::detail::mean_of(old.qx, from),
+         mesh::detail::mean_of(old.qy, from)},
         bed.mean(cell_of(topology, from.cell[0]).parent()));
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Water water_in(std::int64_t cell) const {
-    return constants.water(old.h[cell], old.qx[cell], old.qy[cell], old.b[cell]);
+  KOKKOS_FORCEINLINE_FUNCTION Primitive water_in(std::int64_t cell) const {
+    return constants.primitive(old.h[cell], old.qx[cell], old.qy[cell], old.b[cell]);
   }
 
   /// Toward a side, over one width of the cell; 0 at a shore or the domain's edge.
-  KOKKOS_INLINE_FUNCTION Values change_toward(std::int64_t cell, const Water& own, int side) const {
+  KOKKOS_INLINE_FUNCTION Values difference_toward(std::int64_t cell, const Primitive& own,
+                                                  int side) const {
     const std::int32_t first = topology.neighbour(cell, side);
     if (first < 0) return Values::all(0);
     const int finer = topology.level(first) - topology.level(cell);
-    const Water one = water_in(first);
-    const Water two = finer > 0 ? water_in(topology.beside(first, side)) : one;
+    const Primitive one = water_in(first);
+    const Primitive two = finer > 0 ? water_in(topology.beside(first, side)) : one;
     const double widths = finer > 0 ? 0.75 : finer < 0 ? 1.5 : 1;
     const double factor = constants.is_dry(min(one.h, two.h)) ? 0 : 1 / widths;
     return Values::map([=](auto a, auto b, auto here) { return ((a + b) / 2 - here) * factor; },
@@ -57,18 +61,19 @@ struct WaterRule {
   }
 
   /// From a cell's middle to that of its higher children, along the axis of the side `low`.
-  KOKKOS_INLINE_FUNCTION Values tilt(std::int64_t cell, const Water& own, int low) const {
+  KOKKOS_INLINE_FUNCTION Values child_offset(std::int64_t cell, const Primitive& own,
+                                             int low) const {
     return Values::map([](auto a, auto c) { return minmod(-a, c) / 4; },
-                       change_toward(cell, own, low), change_toward(cell, own, low + 1));
+                       difference_toward(cell, own, low), difference_toward(cell, own, low + 1));
   }
 
   /// The children of a submerged cell keep the slopes of its surface and velocity.
   KOKKOS_INLINE_FUNCTION void split(std::int64_t from, std::int64_t to) const {
     const Cell parent = cell_of(topology, from);
-    const Water water = water_in(from);
+    const Primitive water = water_in(from);
     const bool is_submerged = !constants.is_dry(water.h) && water.eta > bed.highest(parent);
-    const Values x = is_submerged ? tilt(from, water, left) : Values::all(0);
-    const Values y = is_submerged ? tilt(from, water, bottom) : Values::all(0);
+    const Values x = is_submerged ? child_offset(from, water, left) : Values::all(0);
+    const Values y = is_submerged ? child_offset(from, water, bottom) : Values::all(0);
     const auto offset = [&](int k, int lane) {
       return (k % 2 == 0 ? -x[lane] : x[lane]) + (k < 2 ? -y[lane] : y[lane]);
     };
@@ -80,7 +85,7 @@ struct WaterRule {
       beds[k] = bed.mean(parent.child(k % 2, k / 2));
       below_surface[k] = beds[k] - offset(k, 1);
     }
-    pour(water.h, below_surface, depths);
+    level_depths(water.h, below_surface, depths);
     // One depth for all four keeps the momentum, and the least cannot speed up a shallow child.
     const double least = min(min(depths[0], depths[3]), min(depths[1], depths[2]));
     SKERRY_UNROLL
@@ -102,7 +107,7 @@ struct SetInitial {
   Topology topology;
   Initial initial;
   Constants constants;
-  State state;
+  Fields state;
   bool keeps_water;  ///< and sets the bed alone
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
@@ -114,4 +119,4 @@ struct SetInitial {
   }
 };
 
-}  // namespace skerry::mesh::water
+}  // namespace skerry::shallow_water

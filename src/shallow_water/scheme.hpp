@@ -3,14 +3,15 @@
 // The flux through a face, and friction: the hydrostatic reconstruction of Audusse et al. (2004)
 // with the HLL flux, along one axis. Nothing here knows of the mesh.
 
-#include "shallow_water/case.hpp"
+#include <skerry/shallow_water/case.hpp>
 
 #include <skerry/core/lanes.hpp>
 
-namespace skerry::mesh::water {
+namespace skerry::shallow_water {
 
-/// Depth, surface and velocity. Along an axis, u is the normal part and v the tangential one.
-struct alignas(32) Water {
+/// The primitive variables: depth, surface and velocity. Along an axis, u is the normal part and v
+/// the tangential one.
+struct alignas(32) Primitive {
   double h, eta, u, v;
 };
 
@@ -23,26 +24,27 @@ struct Constants {
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_dry(double h) const { return h <= dry_depth; }
 
-  KOKKOS_FORCEINLINE_FUNCTION Water water(double h, double qx, double qy, double bed) const {
+  KOKKOS_FORCEINLINE_FUNCTION Primitive primitive(double h, double qx, double qy,
+                                                  double bed) const {
     const double per_depth = is_dry(h) ? 0 : 1 / h;
-    return {h, h + bed, settled(qx * per_depth), settled(qy * per_depth)};
+    return {h, h + bed, flush_to_zero(qx * per_depth), flush_to_zero(qy * per_depth)};
   }
 
   /// Ahead of a wave the scheme spreads ever smaller speeds, down to subnormal numbers, on which a
   /// CPU is slow. Those cut here, in m/s, are lost in the rounding of any wave's speed.
-  KOKKOS_FORCEINLINE_FUNCTION static double settled(double speed) {
+  KOKKOS_FORCEINLINE_FUNCTION static double flush_to_zero(double speed) {
     return math::fabs(speed) < 1e-20 ? 0 : speed;
   }
 };
 
-/// The four values of Water, which reconstruction treats alike.
+/// The four primitive variables, which reconstruction treats alike.
 using Values = Lanes<double, 4>;
 
-KOKKOS_FORCEINLINE_FUNCTION Values values_of(const Water& water) {
+KOKKOS_FORCEINLINE_FUNCTION Values values_of(const Primitive& water) {
   return Values::widen(reinterpret_cast<const Packet<double, 4>&>(water));
 }
 
-KOKKOS_FORCEINLINE_FUNCTION Water water_of(const Values& values) {
+KOKKOS_FORCEINLINE_FUNCTION Primitive primitive_of(const Values& values) {
   return {values[0], values[1], values[2], values[3]};
 }
 
@@ -51,7 +53,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool are_equal(const Values& a, const Values& b) {
 }
 
 template <int Axis>
-KOKKOS_FORCEINLINE_FUNCTION Water along(const Values& values) {
+KOKKOS_FORCEINLINE_FUNCTION Primitive along(const Values& values) {
   return {values[0], values[1], values[2 + Axis], values[3 - Axis]};
 }
 
@@ -62,16 +64,16 @@ struct Flux {
 
 /// The water of one cell at a face.
 struct FaceState {
-  Water water;
+  Primitive water;
   double inertia;  ///< 1 if waves cross the cell undamped, and near 0 if friction rules it
 };
 
 /// The normal part is less the pressure of the side that `is_low` names, so in still water it is 0.
 /// `crest` is the height of a ridge on the face, or minus infinity.
-KOKKOS_FORCEINLINE_FUNCTION Flux flux_between(const FaceState& low_side, const FaceState& high_side,
-                                              double crest, bool is_low, double gravity) {
-  const Water& low = low_side.water;
-  const Water& high = high_side.water;
+KOKKOS_FORCEINLINE_FUNCTION Flux hll_flux(const FaceState& low_side, const FaceState& high_side,
+                                          double crest, bool is_low, double gravity) {
+  const Primitive& low = low_side.water;
+  const Primitive& high = high_side.water;
   const double ground = max(low.eta - low.h, high.eta - high.h);
   const double sill = max(ground, crest);
   // Capped, so that rounding in the bed cannot draw water from a side that has none.
@@ -106,19 +108,20 @@ KOKKOS_FORCEINLINE_FUNCTION Flux flux_between(const FaceState& low_side, const F
 }
 
 /// Manning's friction slows water by this times the square of its speed [1/m].
-KOKKOS_FORCEINLINE_FUNCTION double drag_of(double h, double manning, double gravity) {
+KOKKOS_FORCEINLINE_FUNCTION double manning_drag(double h, double manning, double gravity) {
   return gravity * squared(manning) / (h * std::cbrt(h));
 }
 
-/// The water after `seconds` of friction, in which all other forces add `push` to the discharge;
+/// The water after `seconds` of friction, in which all other forces add `impulse` to the discharge;
 /// `before` already has the new depth. It follows the solution of dq/dt = F - k |q| q, so it is
-/// exact without a push, and ends at Manning's discharge however long the step is.
-KOKKOS_FORCEINLINE_FUNCTION Conserved with_friction(const Conserved& before, double push_x,
-                                                    double push_y, double drag, double seconds) {
+/// exact without an impulse, and ends at Manning's discharge however long the step is.
+KOKKOS_FORCEINLINE_FUNCTION Conserved with_friction(const Conserved& before, double impulse_x,
+                                                    double impulse_y, double drag, double seconds) {
   const double k = seconds * drag / before.h;
-  const double acting = 1 / math::sqrt(1 + k * math::sqrt(squared(push_x) + squared(push_y)));
+  const double acting = 1 / math::sqrt(1 + k * math::sqrt(squared(impulse_x) + squared(impulse_y)));
   const double left = 1 / (1 + k * acting * math::sqrt(squared(before.qx) + squared(before.qy)));
-  return {before.h, left * (before.qx + acting * push_x), left * (before.qy + acting * push_y)};
+  return {before.h, left * (before.qx + acting * impulse_x),
+          left * (before.qy + acting * impulse_y)};
 }
 
-}  // namespace skerry::mesh::water
+}  // namespace skerry::shallow_water

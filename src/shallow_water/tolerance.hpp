@@ -4,7 +4,7 @@
 
 #include "shallow_water/boundaries.hpp"
 
-namespace skerry::mesh::water {
+namespace skerry::shallow_water {
 
 /// Along each row and column of one level, the greatest relief within an unbroken stretch of
 /// water. So two still lakes at different heights have none.
@@ -15,13 +15,14 @@ struct FindRelief {
   bool of_velocity;  ///< as the height of a wave that has it, and not of the surface
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t line, double& relief) const {
-    const std::int64_t columns = initial.bed.frame.nx << level;
-    const std::int64_t rows = initial.bed.frame.ny << level;
+    const std::int64_t columns = initial.bed.geometry.nx << level;
+    const std::int64_t rows = initial.bed.geometry.ny << level;
     const bool is_row = line < rows;
     const auto across = static_cast<std::uint32_t>(is_row ? line : line - rows);
-    Span span{HUGE_VAL, -HUGE_VAL};
+    Interval span{HUGE_VAL, -HUGE_VAL};
     for (std::uint32_t k = 0; k < (is_row ? columns : rows); ++k) {
-      const Water w = initial.water({is_row ? k : across, is_row ? across : k, level}, constants);
+      const Primitive w =
+          initial.water({is_row ? k : across, is_row ? across : k, level}, constants);
       if (constants.is_dry(w.h)) {
         span = {HUGE_VAL, -HUGE_VAL};
         continue;
@@ -36,7 +37,7 @@ struct FindRelief {
 
 /// The greatest distance of a level from the water that lies along a side at the start.
 struct FindStepAtSide {
-  const Water* faces;
+  Span<const Primitive> faces;
   double level;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t face, double& step) const {
@@ -60,16 +61,14 @@ double tolerance_of(const Exec& exec, const Case& setup, const Initial& initial,
   };
   const auto greatest = [&](std::int64_t count, const auto& search) {
     double found = 0;
-    Kokkos::parallel_reduce("skerry::mesh::wave_height", range(exec, count), search,
+    Kokkos::parallel_reduce("skerry::shallow_water::wave_height", range(exec, count), search,
                             Kokkos::Max<double>(found));
     exec.fence();
     return found;
   };
 
   const Domain& domain = setup.domain;
-  int level = domain.max_level;
-  while (level > 0 && std::ldexp(static_cast<double>(domain.nx * domain.ny), 2 * level) > 0x1p22)
-    --level;
+  const int level = setup.finest_level_within(0x1p22);
   const auto relief = [&](bool of_velocity) {
     return greatest((domain.nx + domain.ny) << level,
                     FindRelief{initial, {setup.gravity, setup.dry_depth}, level, of_velocity});
@@ -81,10 +80,10 @@ double tolerance_of(const Exec& exec, const Case& setup, const Initial& initial,
     if (levels.empty()) continue;
     const auto [low, high] = std::minmax_element(levels.begin(), levels.end());
     if (follows(*high - *low)) continue;
-    follows(greatest(far.faces_before(side + 1) - far.faces_before(side),
-                     FindStepAtSide{far.faces + far.faces_before(side), *low}));
+    const std::int64_t faces = far.faces_before(side + 1) - far.faces_before(side);
+    follows(greatest(faces, FindStepAtSide{span(far.faces, far.faces_before(side), faces), *low}));
   }
   return tolerance;
 }
 
-}  // namespace skerry::mesh::water
+}  // namespace skerry::shallow_water

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import resource
 import signal
 import subprocess
 import time
@@ -117,6 +118,8 @@ def test_a_bed_reads_the_same_in_every_form():
         ({"domain": square(2, 4, bed="wave.csv")}, "neither NetCDF nor an ESRI ASCII grid"),
         ({"domain": square(2, 4, bed="holed.asc")}, "holed.asc, x = 1, y = 1: there is no value"),
         ({"domain": square(2, 4, bed="short.asc")}, "there are 3 values"),
+        ({"domain": square(2, 4, bed="wrong.asc")}, "wrong.asc, line 7: 'O' is not a number"),
+        ({"domain": square(2, 4, bed="long.asc")}, "there are 5 values"),
         ({"physics": {"manning": -1}}, "line 2: physics.manning is -1"),
         ({"boundary": {"left": "sponge"}}, "one of wall, open"),
         (
@@ -135,6 +138,8 @@ def test_a_wrong_case_is_named(change, cause):
     header = "ncols 2\nnrows 2\nxllcorner -2\nyllcorner -2\ncellsize 2\n"
     Path("holed.asc").write_text(header + "0 -9999\n0 0\n")
     Path("short.asc").write_text(header + "0 0\n0\n")
+    Path("wrong.asc").write_text(header + "0 0\n0 O\n")
+    Path("long.asc").write_text(header + "0 0\n0 0 0\n")
     Path("back.csv").write_text("time_s,eta_m\n1,0\n0,0\n")
     assert cause in refusal(*command(surge() | change))
 
@@ -171,6 +176,71 @@ def test_a_checkpoint_must_be_whole_and_of_the_case():
     assert "not a skerry mesh checkpoint" in refusal(*command(case), "--restart", "out/final.nc")
     write_grid("bed.nc", lambda x, y: islands(x, y) + 1e-9, 2, 48)
     assert "another case" in refusal(*command(case), "--restart", "out/checkpoint.nc")
+
+
+def test_a_restart_refuses_other_lengths_and_a_given_tolerance():
+    north = {"x": [0, 100], "y": [8e6, 8e6 + 100], "cells": [4, 4], "crs": "EPSG:3857"}
+    case = {"domain": north, "initial": {"level": 1}, "time": {"end": 10}}
+    run(case, "--stop-at", 0.1)
+    for change in ({"adapt": {"tolerance": 0.01}}, {"domain": north | {"coordinates": "plane"}}):
+        assert "another case" in refusal(*command(case | change), "--restart", "out/checkpoint.nc")
+    assert "is to stop at" in refusal(
+        *command(case), "--restart", "out/checkpoint.nc", "--stop-at", 0.05
+    )
+
+
+SMALL = {
+    "domain": square(2, 8),
+    "initial": {"level": 1, "patch": [{"x": [-2, 0], "level": 2}]},
+    "time": {"end": 0.3},
+    "output": {"formats": ["vtk"], "frames_every": 0.1, "gauges_every": 0.1},
+    "gauge": [{"x": 0.2, "y": 0.2}],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [("frame_00002.vtu", []), ("frame_00003.vtu", []), ("wave.png", ["--stop-at", 0.15])],
+)
+def test_a_run_whose_write_failed_can_be_finished(name, flags):
+    def words(out):
+        return [*command(SMALL, out), "--plot", f"{out}/wave.png", *flags]
+
+    skerry(*words("whole"))
+    if name == "wave.png":  # the largest file
+        room = (Path("whole", name).stat().st_size - 1,) * 2
+        skerry(*words("out"), status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, room))
+    else:
+        Path("out", name).mkdir(parents=True)
+        assert "--restart out/checkpoint.nc" in skerry(*words("out"), status=1).stderr
+        Path("out", name).rmdir()
+    skerry(*words("out"), "--restart", "out/checkpoint.nc")
+    assert files("out") == files("whole")
+
+
+def test_no_file_of_another_run_passes_for_this_ones():
+    run(SMALL)
+    earlier = files("out")
+    Path("out/frame_notes.txt").write_text("mine")
+    shorter = SMALL | {"time": {"end": 0.1}, "gauge": [], "output": {"formats": ["netcdf"]}}
+    run(shorter)
+    own = {"checkpoint.nc", "final.nc", "maps.nc", "frame_00000.nc", "frame_00001.nc"}
+    assert set(os.listdir("out")) == own | {"frame_notes.txt", "earlier-1"}
+    assert files("out/earlier-1") == {name: earlier[name] for name in set(earlier) - own}
+
+    run(SMALL, "--stop-at", 0.15, out="first")
+    run(SMALL, "--restart", "first/checkpoint.nc")
+    assert {path.name for path in Path("out").glob("frame_0*")} == {f"frame_0000{k}.vtu" for k in (2, 3)}
+
+
+def test_the_list_of_frames_is_not_rewritten_for_each():
+    def written():  # by this process and its ended children
+        return int(Path("/proc/self/io").read_text().split("wchar:")[1].split()[0])
+
+    before = written()
+    run(SMALL | {"domain": square(2, 1), "gauge": [], "output": {"formats": ["vtk"], "frames_every": 0.001}})
+    assert written() - before < 2 * sum(map(len, files("out").values()))
+    assert len(list(ET.parse("out/frames.pvd").iter("DataSet"))) == 301
 
 
 STORED_CASE = {

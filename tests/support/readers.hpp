@@ -2,12 +2,12 @@
 
 // Every reader that parses bytes itself, for the fuzzer and for the tests of damaged files.
 
-#include "io/esri_grid.hpp"
 #include "io/fits/header.hpp"
 #include "io/hydro/readings.hpp"
 #include "io/hydro/station_report.hpp"
 #include "io/hydro/step_totals.hpp"
 #include "io/netcdf/reader.hpp"
+#include "io/raster.hpp"
 #include "io/sky/observation.hpp"
 #include "io/sky/targets.hpp"
 #include "io/ueb/deck.hpp"
@@ -38,7 +38,7 @@ inline void read_every_variable(const std::string& path) {
 
 inline const std::vector<Reader> readers = {
     {"classic", "io/classic.nc", read_every_variable},
-    {"bed", "io/bed.asc", [](const std::string& path) { io::read_esri_grid(path); }},
+    {"bed", "io/bed.asc", [](const std::string& path) { io::read_raster(path); }},
     {"report", "io/report.csv",
      [](const std::string& path) { io::hydro::read_station_report(path, -120); }},
     {"snow", "io/snow.csv",

@@ -111,6 +111,8 @@ void Writer::define(const Definition& variable, bool is_netcdf4) const {
   if (variable.fill) {
     check(nc_put_att_double(id_, id, "_FillValue", native(variable.type), 1, &*variable.fill));
   }
+  if (const auto& [source, from] = variable.attributes_of; source != nullptr)
+    copy_attributes(*source, from, id, false);
   put(id, variable.attributes);
 }
 

@@ -33,7 +33,8 @@ struct Definition {
   Type type;
   Attributes attributes;
   std::optional<double> fill = {};
-  std::vector<std::size_t> chunks = {};  ///< in NetCDF-4; contiguous without them
+  std::vector<std::size_t> chunks = {};              ///< in NetCDF-4; contiguous without them
+  std::pair<const Reader*, int> attributes_of = {};  ///< a variable whose attributes are copied
 };
 
 /// Asks for that format, and says what to take over from another file.

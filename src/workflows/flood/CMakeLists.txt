@@ -1,2 +1,2 @@
-target_sources(skerry_workflows PRIVATE cell_means.cpp checkpoint.cpp config.cpp coordinates.cpp
-  crests.cpp example.cpp level_series.cpp outputs.cpp raster_file.cpp run.cpp surface_file.cpp)
+target_sources(skerry_workflows PRIVATE config.cpp coordinates.cpp example.cpp level_series.cpp
+  outputs.cpp run.cpp surface_file.cpp)

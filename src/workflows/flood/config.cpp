@@ -1,9 +1,6 @@
 #include "workflows/flood/config.hpp"
 
 #include "mesh/domain.hpp"
-#include "workflows/flood/cell_means.hpp"
-#include "workflows/flood/crests.hpp"
-#include "workflows/flood/level_series.hpp"
 #include "workflows/neighbours/files.hpp"
 
 #include <skerry/core/communicator.hpp>
@@ -20,11 +17,10 @@ namespace {
 
 using io::Range;
 using io::Setting;
-namespace water = mesh::water;
+namespace water = shallow_water;
 
-constexpr Range heights{-1e5, 1e5};
-constexpr Range speeds{-1e3, 1e3};
-constexpr double no_water = -1e5;
+constexpr Range heights{-water::Case::highest, water::Case::highest};
+constexpr Range speeds{-water::Case::fastest, water::Case::fastest};
 
 std::pair<double, double> span_of(const Setting& setting) {
   const std::vector<Setting> ends = setting.items(2, "[low, high]");
@@ -41,7 +37,7 @@ water::Box box_of(const Setting& section, water::Box whole) {
 }
 
 void require_within(const Setting& section, const water::Box& box, const water::Box& domain) {
-  if (box.share_of(domain) == 0) section.fail("lies outside the domain");
+  if (box.fraction_of(domain) == 0) section.fail("lies outside the domain");
 }
 
 water::Patch patch_of(const Setting& section, const water::Box& domain) {
@@ -61,7 +57,7 @@ water::Patch patch_of(const Setting& section, const water::Box& domain) {
 
 }  // namespace
 
-WaterConfig::WaterConfig(const std::string& path) : inputs{path} {
+FloodConfig::FloodConfig(const std::string& path) : inputs{path} {
   const Setting file = Setting::read(path);
   text = file.with_keys(
                  {"domain", "physics", "initial", "boundary", "adapt", "time", "output", "gauge"})
@@ -82,32 +78,25 @@ WaterConfig::WaterConfig(const std::string& path) : inputs{path} {
   const Setting time = file["time"].with_keys({"end", "courant", "max_step", "min_step"});
   end = time["end"].number(Range::above(0));
   setup.courant = time["courant"].number_or(setup.courant, Range::above(0, 0.5));
-  shortest_step = time["min_step"].number_or(1e-10 * end, Range::from(0));
-  longest_step = time["max_step"].number_or(longest_step, Range::above(shortest_step));
+  setup.min_step = time["min_step"].number_or(1e-10 * end, Range::from(0));
+  setup.max_step = time["max_step"].number_or(setup.max_step, Range::above(setup.min_step));
   for (const Setting& gauge : file["gauge"].items())
     read_gauge(gauge.with_keys({"name", "x", "y"}));
   read_output(
       file["output"].with_keys({"frames_every", "formats", "colours", "gauges_every",
                                 "checkpoint_every", "raster_level", "maps", "arrival_change"}));
-  setup.metres_a_unit = coordinates.metres_a_unit(setup.extent);
+  setup.metres_per_unit = coordinates.metres_per_unit(setup.extent);
   digest = compute_digest();
+  scales = fmt::format("{:.6g} by {:.6g} m a unit; {} tolerance", setup.metres_per_unit[0],
+                       setup.metres_per_unit[1], setup.tolerance ? "given" : "default");
 }
 
-void WaterConfig::fit_surfaces_to_cells() {
-  for (water::Surface* surface : {&setup.level, &setup.manning, &setup.u, &setup.v}) {
-    if (auto means = means_over_cells(setup, *surface)) *surface = std::move(*means);
-  }
-  std::optional<water::Surface> dem = means_over_cells(setup, setup.bed);
-  if (dem) std::swap(*dem, setup.bed);
-  if (keeps_crests_) setup.crests = find_crests(setup, dem ? *dem : setup.bed);
-}
-
-void WaterConfig::read_domain(const Setting& domain) {
+void FloodConfig::read_domain(const Setting& domain) {
   const std::vector<Setting> cells = domain["cells"].items(2, "[nx, ny]");
   setup.domain = {cells[0].integer(1, 1 << 30), cells[1].integer(1, 1 << 30),
                   domain["max_level"].integer_or(0, 0, mesh::detail::most_levels)};
   named_at(domain.place(), [&] { mesh::detail::require_valid(setup.domain); });
-  keeps_crests_ = domain["crests"].flag_or(true);
+  setup.keeps_crests = domain["crests"].flag_or(true);
   coordinates = CaseCoordinates(domain);
   SurfaceFile bed(domain["bed"], 0, Quantity::bed, coordinates.crs());
   coordinates.admit(bed);
@@ -121,7 +110,7 @@ void WaterConfig::read_domain(const Setting& domain) {
   setup.bed = std::move(bed).over(setup.extent, heights);
 }
 
-water::Surface WaterConfig::surface(const Setting& setting, double otherwise, const Range& range,
+water::Surface FloodConfig::surface(const Setting& setting, double otherwise, const Range& range,
                                     Quantity quantity) {
   SurfaceFile file(setting, otherwise, quantity, coordinates.crs());
   coordinates.admit(file);
@@ -130,29 +119,31 @@ water::Surface WaterConfig::surface(const Setting& setting, double otherwise, co
   return std::move(file).over(setup.extent, range);
 }
 
-void WaterConfig::read_initial(const Setting& initial) {
-  setup.level = surface(initial["level"], no_water, heights, Quantity::level);
+void FloodConfig::read_initial(const Setting& initial) {
+  setup.level = surface(initial["level"], heights.low, heights, Quantity::level);
   setup.u = surface(initial["u"], 0, speeds, Quantity::velocity);
   setup.v = surface(initial["v"], 0, speeds, Quantity::velocity);
   for (const Setting& patch : initial["patch"].items())
     setup.patches.push_back(patch_of(patch, setup.extent));
 }
 
-water::Boundary WaterConfig::boundary_of(const Setting& setting) {
+water::Boundary FloodConfig::boundary_of(const Setting& setting) {
   if (!setting) return {};
   if (!setting.is_section())
-    return {static_cast<water::Edge>(setting.choice({"wall", "open"})), {}, {}};
+    return {static_cast<water::BoundaryKind>(setting.choice({"wall", "open"})), {}, {}};
   const bool is_wave = static_cast<bool>(setting["wave"]);
   const char* key = is_wave ? "wave" : "level";
   const Setting level = setting.with_keys({key})[key];
-  if (!is_wave && !level.is_text()) return {water::Edge::level, {0}, {level.number(heights)}};
-  water::Boundary boundary{is_wave ? water::Edge::wave : water::Edge::level, {}, {}};
+  if (!is_wave && !level.is_text())
+    return {water::BoundaryKind::level, {0}, {level.number(heights)}};
+  water::Boundary boundary{
+      is_wave ? water::BoundaryKind::wave : water::BoundaryKind::level, {}, {}};
   const std::string& table = inputs.emplace_back(level.path());
   named_at(level.place(), [&] { read_level_series(table, boundary); });
   return boundary;
 }
 
-void WaterConfig::read_adapt(const Setting& adapt) {
+void FloodConfig::read_adapt(const Setting& adapt) {
   if (adapt["criterion"])
     setup.criterion = static_cast<water::Criterion>(
         adapt["criterion"].choice({"surface", "relative_depth", "wave"}));
@@ -162,14 +153,14 @@ void WaterConfig::read_adapt(const Setting& adapt) {
     region.with_keys({"x", "y", "min_level", "max_level", "from", "until"});
     const int least = region["min_level"].integer_or(0, 0, finest);
     const double from = region["from"].number_or(0, Range::from(0));
-    setup.limits.push_back({box_of(region, setup.extent), least,
-                            region["max_level"].integer_or(finest, least, finest), from,
-                            region["until"].number_or(HUGE_VAL, Range::from(from))});
-    require_within(region, setup.limits.back().box, setup.extent);
+    setup.regions.push_back({box_of(region, setup.extent), least,
+                             region["max_level"].integer_or(finest, least, finest), from,
+                             region["until"].number_or(HUGE_VAL, Range::from(from))});
+    require_within(region, setup.regions.back().box, setup.extent);
   }
 }
 
-void WaterConfig::read_gauge(const Setting& gauge) {
+void FloodConfig::read_gauge(const Setting& gauge) {
   const std::string name = gauge["name"] ? gauge["name"].text() : std::to_string(gauges.size() + 1);
   if (std::count(gauge_names.begin(), gauge_names.end(), name) != 0)
     gauge["name"].fail("is that of an earlier gauge");
@@ -178,7 +169,7 @@ void WaterConfig::read_gauge(const Setting& gauge) {
                     gauge["y"].number({setup.extent.south, setup.extent.north})});
 }
 
-void WaterConfig::read_output(const Setting& output) {
+void FloodConfig::read_output(const Setting& output) {
   frames_every = output["frames_every"].number_or(frames_every, Range::from(end / 99999));
   if (!gauges.empty()) gauges_every = output["gauges_every"].number(Range::from(end / 1e7));
   checkpoints_every = output["checkpoint_every"].number_or(checkpoints_every, Range::above(0));
@@ -186,21 +177,14 @@ void WaterConfig::read_output(const Setting& output) {
   for (const Setting& format : output["formats"].items())
     formats.push_back(static_cast<FrameFormat>(format.choice({"png", "vtk", "netcdf"})));
   if (output["colours"]) colours = span_of(output["colours"]);
-  const auto finest_within = [&](double pixels) {
-    int level = setup.domain.max_level;
-    while (level > 0 &&
-           std::ldexp(static_cast<double>(setup.domain.nx * setup.domain.ny), 2 * level) > pixels)
-      --level;
-    return level;
-  };
   setup.raster_level =
-      output["raster_level"].integer_or(finest_within(0x1p22), 0, finest_within(0x1p28));
+      output["raster_level"].integer_or(setup.pixel_level(), 0, setup.finest_level_within(0x1p28));
   setup.keeps_maps = output["maps"].flag_or(true);
   setup.arrival_change = output["arrival_change"].number_or(setup.arrival_change, Range::above(0));
 }
 
 // Stored checkpoints hold this, so a case that states nothing new must keep its digest.
-std::string WaterConfig::compute_digest() const {
+std::string FloodConfig::compute_digest() const {
   std::uint64_t hash = 0;
   const auto add = [&](auto... numbers) {
     for (const double number : {static_cast<double>(numbers)...}) {
@@ -219,8 +203,8 @@ std::string WaterConfig::compute_digest() const {
   const double tolerance =
       setup.tolerance.value_or(setup.criterion == water::Criterion::relative_depth ? 0.1 : 0.01);
   add(setup.domain.nx, setup.domain.ny, setup.domain.max_level, setup.gravity, setup.dry_depth,
-      setup.courant, static_cast<int>(setup.criterion), tolerance, setup.raster_level,
-      setup.keeps_maps, setup.arrival_change, longest_step, frames_every, gauges_every);
+      setup.courant, static_cast<int>(setup.criterion), tolerance, setup.pixel_level(),
+      setup.keeps_maps, setup.arrival_change, setup.max_step, frames_every, gauges_every);
   add_box(setup.extent);
   for (const water::Surface* s : {&setup.bed, &setup.manning, &setup.level, &setup.u, &setup.v}) {
     add(s->nodes.columns, s->nodes.x, s->nodes.y, s->nodes.dx, s->nodes.dy);
@@ -235,12 +219,12 @@ std::string WaterConfig::compute_digest() const {
     add_all(boundary.times);
     add_all(boundary.levels);
   }
-  for (const water::LevelLimit& limit : setup.limits) {
+  for (const water::RefinementRegion& limit : setup.regions) {
     add_box(limit.box);
-    add(limit.least, limit.most, limit.from, limit.until);
+    add(limit.min_level, limit.max_level, limit.from, limit.until);
   }
   for (const auto& [x, y] : gauges) add(x, y);
-  if (!keeps_crests_) add(0);
+  if (!setup.keeps_crests) add(0);
   return fmt::format("{:016x}", hash);
 }
 

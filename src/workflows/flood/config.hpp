@@ -10,21 +10,17 @@ namespace skerry::workflows {
 
 enum class FrameFormat { png, vtk, netcdf };
 
-struct WaterConfig {
+struct FloodConfig {
   /// Reads the files that it names too. Throws InputError.
-  explicit WaterConfig(const std::string& path);
-
-  /// Gives each finest cell the means of finer grids, and its faces their crests. Without this call
-  /// the cells take the surfaces' values at their centres.
-  void fit_surfaces_to_cells();
+  explicit FloodConfig(const std::string& path);
 
   std::string text;
   std::vector<std::string> inputs;
   CaseCoordinates coordinates;
-  mesh::water::Case setup;
+  shallow_water::Case setup;
 
   // [s]
-  double end = 0, longest_step = HUGE_VAL, shortest_step = 0;
+  double end = 0;
   double frames_every = HUGE_VAL, gauges_every = HUGE_VAL, checkpoints_every = HUGE_VAL;
 
   std::vector<FrameFormat> formats = {FrameFormat::png, FrameFormat::vtk, FrameFormat::netcdf};
@@ -35,18 +31,22 @@ struct WaterConfig {
   /// Of all that shapes the fields and the gauges' records. The end is not among it.
   std::string digest;
 
+  /// What else shapes them, but is not in the digests that are stored already.
+  std::string scales;
+
  private:
   void read_domain(const io::Setting& domain);
-  mesh::water::Surface surface(const io::Setting& setting, double otherwise, const io::Range& range,
-                               Quantity quantity);
+  shallow_water::Surface surface(const io::Setting& setting, double otherwise,
+                                 const io::Range& range, Quantity quantity);
   void read_initial(const io::Setting& initial);
-  mesh::water::Boundary boundary_of(const io::Setting& setting);
+  shallow_water::Boundary boundary_of(const io::Setting& setting);
   void read_adapt(const io::Setting& adapt);
   void read_output(const io::Setting& output);
   void read_gauge(const io::Setting& gauge);
   std::string compute_digest() const;
-
-  bool keeps_crests_ = true;
 };
+
+/// Fills a boundary from a table of times and levels. Throws InputError.
+void read_level_series(const std::string& path, shallow_water::Boundary& boundary);
 
 }  // namespace skerry::workflows

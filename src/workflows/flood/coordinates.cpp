@@ -22,11 +22,11 @@ CaseCoordinates::CaseCoordinates(const io::Setting& domain)
   crs_ = named_at(stated.place(), [&] { return io::Crs::parse(text); });
   if (crs_->is_in_degrees()) stated.fail(std::string("is in degrees; ") + project_first);
   crs_source_ = unit_source_ = "domain.crs";
-  metres_ = crs_->metres_a_unit();
+  metres_ = crs_->metres_per_unit();
 }
 
 void CaseCoordinates::admit(const SurfaceFile& file) {
-  if (const std::optional<io::Crs>& own = file.crs()) {
+  if (const std::optional<io::Crs>& own = file.raster().crs) {
     SKERRY_REQUIRE(!own->is_in_degrees(),
                    file.place() << " is in degrees, of " << own->name() << "; " << project_first);
     SKERRY_REQUIRE(!crs_ || crs_->is_same(*own),
@@ -34,7 +34,7 @@ void CaseCoordinates::admit(const SurfaceFile& file) {
                                 << crs_->name() << "; give them one coordinate system");
     if (!crs_) std::tie(crs_, crs_source_) = std::pair(own, file.path());
   }
-  const std::optional<double> metres = file.metres_a_unit();
+  const std::optional<double> metres = file.raster().metres_per_unit;
   SKERRY_REQUIRE(!metres || !metres_ || !differ(*metres, *metres_, 1e-5),
                  file.place() << " has x and y in units of " << *metres << " m, but "
                               << unit_source_ << " in units of " << *metres_
@@ -44,7 +44,7 @@ void CaseCoordinates::admit(const SurfaceFile& file) {
 }
 
 void CaseCoordinates::require_known_heights(const SurfaceFile& file) const {
-  SKERRY_REQUIRE(file.has_unit() || !crs_ || *metres_ == 1 || *metres_ == 1000,
+  SKERRY_REQUIRE(file.raster().has_unit || !crs_ || *metres_ == 1 || *metres_ == 1000,
                  file.place() << fmt::format(
                      " has x and y in {}, and nothing says what its heights are in; give {{file = "
                      "..., scale = {:.10g}}} if in that unit, or scale = 1 if in metres",
@@ -52,11 +52,11 @@ void CaseCoordinates::require_known_heights(const SurfaceFile& file) const {
 }
 
 void CaseCoordinates::require_no_degrees(const SurfaceFile& bed) const {
-  if (is_stated_plane_ || crs_ || bed.path().empty() || bed.metres_a_unit()) return;
-  const mesh::water::Box& box = bed.extent();
+  if (is_stated_plane_ || crs_ || bed.path().empty() || bed.raster().metres_per_unit) return;
+  const shallow_water::Box box = bed.extent();
   const double width = max(box.east - box.west, box.north - box.south);
-  const mesh::water::Box globe{-361, 361, -91, 91};  // a pixel may reach past the pole
-  SKERRY_REQUIRE(!globe.holds(box.west, box.south) || !globe.holds(box.east, box.north) ||
+  const shallow_water::Box globe{-361, 361, -91, 91};  // a pixel may reach past the pole
+  SKERRY_REQUIRE(!globe.contains(box.west, box.south) || !globe.contains(box.east, box.north) ||
                      bed.relief() <= 10 * width,
                  bed.place() << " seems to be in degrees: it spans " << width
                              << " and has a relief of " << bed.relief() << " m; " << project_first
@@ -73,7 +73,7 @@ std::string CaseCoordinates::unit() const {
   return fmt::format("{} m", metres);
 }
 
-std::array<double, 2> CaseCoordinates::metres_a_unit(const mesh::water::Box& domain) const {
+std::array<double, 2> CaseCoordinates::metres_per_unit(const shallow_water::Box& domain) const {
   const double nominal = metres_.value_or(1);
   const auto middle = crs_ ? crs_->ground_metres_at(domain.x(), domain.y()) : std::nullopt;
   if (!middle || is_stated_plane_) return {nominal, nominal};

@@ -25,7 +25,7 @@ class CaseCoordinates {
 
   /// Of x and y. That is the unit's own length unless the projection stretches this domain, as Web
   /// Mercator does.
-  std::array<double, 2> metres_a_unit(const mesh::water::Box& domain) const;
+  std::array<double, 2> metres_per_unit(const shallow_water::Box& domain) const;
 
  private:
   std::optional<io::Crs> crs_;

@@ -1,5 +1,6 @@
 #include "io/output_file.hpp"
-#include "workflows/flood/request.hpp"
+
+#include <skerry/workflows/flood.hpp>
 
 #include <fmt/format.h>
 
@@ -66,11 +67,12 @@ std::string wave_table() {
 
 }  // namespace
 
-void write_example_tsunami(const std::string& folder) {
+std::string write_example_tsunami(const std::string& folder) {
   io::make_folder(folder);
   io::write_file(folder + "/bed.asc", bed_grid());
   io::write_file(folder + "/wave.csv", wave_table());
-  io::write_file(folder + "/" + example_tsunami_name, example_case);
+  io::write_file(folder + "/case.toml", example_case);
+  return folder + "/case.toml";
 }
 
 }  // namespace skerry::workflows

@@ -1,6 +1,5 @@
-#include "workflows/flood/level_series.hpp"
-
 #include "io/csv_table.hpp"
+#include "workflows/flood/config.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -44,7 +43,7 @@ std::optional<std::size_t> first_gap(const std::vector<double>& values, double m
 
 }  // namespace
 
-void read_level_series(const std::string& path, mesh::water::Boundary& boundary) {
+void read_level_series(const std::string& path, shallow_water::Boundary& boundary) {
   const auto first_of = [](const io::CsvTable& table,
                            std::initializer_list<const char*> names) -> std::optional<std::size_t> {
     for (const char* name : names) {

@@ -1,10 +1,10 @@
 #include "workflows/flood/outputs.hpp"
 
+#include "core/host_threads.hpp"
 #include "io/csv_writer.hpp"
 #include "io/vtk.hpp"
+#include "workflows/neighbours/files.hpp"
 #include "workflows/neighbours/picture.hpp"
-
-#include <skerry/core/machine.hpp>
 
 #include <fmt/format.h>
 
@@ -14,28 +14,27 @@ namespace skerry::workflows {
 namespace {
 
 namespace netcdf = io::netcdf;
-namespace water = mesh::water;
+using shallow_water::Box, shallow_water::Sample, shallow_water::State;
 
-std::string frame_name(std::size_t number, const char* suffix) {
-  return fmt::format("frame_{:05}.{}", number, suffix);
+std::string frame_name(std::size_t number, FrameFormat format) {
+  constexpr std::array<const char*, 3> suffixes = {"png", "vtu", "nc"};
+  return fmt::format("frame_{:05}.{}", number, suffixes[static_cast<int>(format)]);
 }
 
-std::vector<float> narrowed(const std::vector<double>& values) {
-  auto floats = large_vector<float>(values.size());
-  fill(floats, [&](std::int64_t k) { return values[k]; });
-  return floats;
-}
-
-/// On rank 0, each from the rank that owns it.
-template <class Real>
-std::vector<water::Sample<Real>> joined(const Communicator& ranks,
-                                        std::vector<water::Sample<Real>> samples) {
-  ranks.for_each_share(samples, [&](int from, const auto& part) {
-    if (from != 0)
-      fill(samples, [&](std::int64_t k) { return part[k].level >= 0 ? part[k] : samples[k]; });
+/// value(0) to value(count - 1), on all host threads.
+template <class T, class Value>
+std::vector<T> tabulate(std::int64_t count, const Value& value) {
+  auto values = large_vector<T>(count);
+  for_each_block(count, 1 << 15, [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t k = first; k < last; ++k) values[k] = static_cast<T>(value(k));
   });
-  if (ranks.rank() != 0) samples.clear();
-  return samples;
+  return values;
+}
+
+std::vector<double> centres(double low, double high, std::int64_t count) {
+  return tabulate<double>(count, [&](std::int64_t k) {
+    return low + (high - low) * (static_cast<double>(k) + 0.5) / static_cast<double>(count);
+  });
 }
 
 /// The outputs' values of one cell.
@@ -48,94 +47,141 @@ constexpr std::array<std::array<const char*, 3>, 6> quantities = {
      {"level", "times that the cell was split", "1"}}};
 
 template <class Real>
-std::array<double, 6> values_of(const water::Sample<Real>& s) {
-  return {s.h + s.b,
-          s.h,
-          s.b,
-          s.h > 0 ? s.qx / s.h : 0,
-          s.h > 0 ? s.qy / s.h : 0,
-          static_cast<double>(s.level)};
+std::array<double, 6> values_of(const Sample<Real>& s) {
+  return {s.eta(), s.h, s.bed, s.u(), s.v(), static_cast<double>(s.level)};
 }
 
-/// A cell's surface and velocity over a gauge's own ground, which does not change with the mesh.
-water::Sample<double> on_ground(const water::Sample<double>& cell, double ground,
-                                double dry_depth) {
-  const double h = cell.h + (cell.b - ground);
-  if (cell.h <= dry_depth || h <= dry_depth) return {0, 0, 0, ground, cell.level};
-  return {h, cell.qx * (h / cell.h), cell.qy * (h / cell.h), ground, cell.level};
-}
+struct CellField {
+  const char *name, *long_name, *units;
+  std::vector<double> State::*values;
+};
+
+constexpr std::array<CellField, 4> cell_fields = {
+    {{"h", "depth", "m", &State::h},
+     {"qx", "discharge along x", "m2 s-1", &State::qx},
+     {"qy", "discharge along y", "m2 s-1", &State::qy},
+     {"bed", "height of the bed", "m", &State::bed}}};
 
 }  // namespace
 
-netcdf::Attributes WaterOutputs::provenance() const {
-  return {
-      {"Conventions", "CF-1.8"}, {"source", session_.origin()}, {"configuration", config_.text}};
+FloodOutputs::FloodOutputs(const Session& session, const FloodConfig& config, OutputSet& files,
+                           shallow_water::Model& model, FloodRecords records)
+    : session_(session),
+      ranks_(session.ranks()),
+      config_(config),
+      files_(files),
+      model_(model),
+      setup_(model.setup()),
+      records_(std::move(records)) {}
+
+netcdf::Attributes FloodOutputs::provenance(const std::string& title) const {
+  return {{"Conventions", "CF-1.8"},
+          {"title", title},
+          {"history", "skerry mesh run"},
+          {"configuration", config_.text}};
 }
 
-const WaterOutputs::State& WaterOutputs::state() const {
-  if (!state_) {
-    state_ = {model_.cells(),
-              {model_.field(water::depth), model_.field(water::discharge_x),
-               model_.field(water::discharge_y), model_.field(water::bed)}};
+const State& FloodOutputs::state() {
+  if (std::exchange(state_step_, model_.totals().steps) != model_.totals().steps) {
+    state_ = {};  // frees first
+    state_ = model_.state();
   }
-  return *state_;
+  return state_;
 }
 
-void WaterOutputs::write_frame(WaterHistory& history) const {
-  const std::size_t number = history.frames.size();
-  history.frames.push_back(history.time);
-  for (const FrameFormat format : config_.formats) {
-    if (format == FrameFormat::png) write_picture(path(frame_name(number, "png")), history.time);
-    if (format == FrameFormat::netcdf) write_raster_frame(frame_name(number, "nc"), history.time);
-    if (format != FrameFormat::vtk) continue;
-    write_vtk(frame_name(number, "vtu"));
-    session_.on_root([&] {
-      std::vector<std::pair<double, std::string>> frames;
-      for (std::size_t k = 0; k <= number; ++k) {
-        if (std::filesystem::exists(path(frame_name(k, "vtu"))))
-          frames.emplace_back(history.frames[k], frame_name(k, "vtu"));
+Sample<double> FloodOutputs::sample_of(std::int64_t cell) const {
+  return {state_.h[cell], state_.qx[cell], state_.qy[cell], state_.bed[cell], state_.level[cell]};
+}
+
+void FloodOutputs::claim_frames() {
+  session_.on_root([&] {
+    for (std::size_t k = 0; k < records_.frames.size(); ++k) {
+      for (const FrameFormat format : {FrameFormat::png, FrameFormat::vtk, FrameFormat::netcdf}) {
+        const std::string name = frame_name(k, format);
+        if (std::filesystem::exists(files_.claim(name)) && format == FrameFormat::vtk)
+          vtk_frames_.emplace_back(records_.frames[k], name);
       }
-      io::write_vtk_series(path("frames.pvd"), frames);
+    }
+    if (!vtk_frames_.empty()) files_.claim("frames.pvd");
+  });
+}
+
+void FloodOutputs::add_frame() {
+  records_.frames.push_back(model_.time());
+  if (files_.has_folder() || config_.formats.empty()) return write_last_frame();
+  std::vector<Layer> layers = frame_layers();
+  for (std::size_t k = 0; k < kept_frames_.size(); ++k) {
+    std::vector<float>& all = kept_frames_[k].values;
+    all.insert(all.end(), layers[k].values.begin(), layers[k].values.end());
+  }
+  if (kept_frames_.empty()) kept_frames_ = std::move(layers);
+  kept_times_.push_back(model_.time());
+}
+
+void FloodOutputs::write_last_frame() {
+  for (const FrameFormat format : config_.formats) {
+    const std::string name = frame_name(records_.frames.size() - 1, format);
+    const std::string path = files_.path(name);
+    session_.on_root([&] { files_.claim(name); });
+    if (format == FrameFormat::png) write_picture(path);
+    if (format == FrameFormat::netcdf) write_raster(path, frame_layers(), model_.time());
+    if (format != FrameFormat::vtk) continue;
+    write_vtk(path);
+    session_.on_root([&] {
+      if (vtk_frames_.empty() || vtk_frames_.back().second != name)
+        vtk_frames_.emplace_back(model_.time(), name);
+      // The list is rewritten once the new frames outweigh it, so its cost stays linear.
+      unlisted_bytes_ += static_cast<std::int64_t>(std::filesystem::file_size(path));
+      if (unlisted_bytes_ >= 128 * static_cast<std::int64_t>(vtk_frames_.size()))
+        write_frame_list();
     });
   }
 }
 
-void WaterOutputs::read_gauges(WaterHistory& history) const {
-  for (const water::Sample<double>& s : joined(ranks_, model_.at(config_.gauges))) {
-    history.records.insert(history.records.end(),
-                           {history.time, s.h, s.qx, s.qy, s.b, static_cast<double>(s.level)});
+void FloodOutputs::write_frame_list() {
+  if (!vtk_frames_.empty()) io::write_vtk_series(files_.path("frames.pvd"), vtk_frames_);
+  unlisted_bytes_ = 0;
+}
+
+void FloodOutputs::read_gauges() {
+  if (config_.gauges.empty()) return;
+  for (const Sample<double>& s : model_.cells_at(config_.gauges)) {
+    if (!session_.is_root()) return;
+    records_.readings.insert(records_.readings.end(),
+                             {model_.time(), s.h, s.qx, s.qy, s.bed, static_cast<double>(s.level)});
   }
 }
 
-void WaterOutputs::write_gauges(const WaterHistory& history, const std::string& name) const {
-  if (config_.gauges.empty()) return;
-  session_.on_root([&] {
-    io::CsvWriter table(path(name), {"time_s", "gauge", "eta_m", "depth_m", "bed_m", "u_m_s",
-                                     "v_m_s", "level", "dry"});
-    const std::vector<double> grounds = model_.bed_at(config_.gauges);
-    for (std::size_t k = 0; k < history.records.size() / WaterHistory::values_a_record; ++k) {
-      const double* r = &history.records[k * WaterHistory::values_a_record];
-      const water::Sample<double> own =
-          on_ground({r[1], r[2], r[3], r[4], static_cast<std::int32_t>(r[5])},
-                    grounds[k % grounds.size()], config_.setup.dry_depth);
-      table << r[0] << config_.gauge_names[k % grounds.size()];
-      for (const double value : values_of(own)) table << value;
-      table << (own.h == 0 ? 1 : 0);
-    }
-    table.commit();
-  });
+/// Calls take(time, gauge, its water) for each reading.
+template <class Take>
+void FloodOutputs::for_each_reading(const Take& take) const {
+  const std::vector<double> grounds = model_.bed_at(config_.gauges);
+  for (std::size_t k = 0; k < records_.readings.size() / FloodRecords::values_per_reading; ++k) {
+    const double* r = &records_.readings[k * FloodRecords::values_per_reading];
+    const Sample<double> cell{r[1], r[2], r[3], r[4], static_cast<std::int32_t>(r[5])};
+    take(r[0], k % grounds.size(), cell.over(grounds[k % grounds.size()], setup_.dry_depth));
+  }
 }
 
-void WaterOutputs::write_picture(const std::string& to, double time) const {
-  const water::Case& setup = config_.setup;
-  const water::Box& box = setup.extent;
-  const mesh::detail::HostCells& cells = state().cells;
-  const std::vector<double>& h = state().fields[water::depth];
-  const std::vector<double>& bed = state().fields[water::bed];
+void FloodOutputs::write_gauges(const std::string& path) const {
+  if (config_.gauges.empty()) return;
+  io::CsvWriter table(
+      path, {"time_s", "gauge", "eta_m", "depth_m", "bed_m", "u_m_s", "v_m_s", "level", "dry"});
+  for_each_reading([&](double time, std::size_t gauge, const Sample<double>& water) {
+    table << time << config_.gauge_names[gauge];
+    for (const double value : values_of(water)) table << value;
+    table << (water.h == 0 ? 1 : 0);
+  });
+  table.commit();
+}
+
+void FloodOutputs::write_picture(const std::string& path) {
+  const Box& box = setup_.extent;
+  const mesh::detail::HostCells cells{state().i, state_.j, state_.level};
   const double aspect = (box.east - box.west) / (box.north - box.south);
   const auto painted = [&](const std::function<double(std::int64_t)>& value,
                            const std::string& title, const char* unit, bool outlines) {
-    io::plot::Raster raster = paint(ranks_, setup.domain, aspect, cells, value, outlines);
+    io::plot::Raster raster = paint(ranks_, setup_.domain, aspect, cells, value, outlines);
     raster.title = title;
     raster.value_title = unit;
     raster.x = io::plot::linear_axis("x [" + config_.coordinates.unit() + "]", box.west, box.east);
@@ -143,30 +189,30 @@ void WaterOutputs::write_picture(const std::string& to, double time) const {
         io::plot::linear_axis("y [" + config_.coordinates.unit() + "]", box.south, box.north);
     return raster;
   };
-  io::plot::Raster surface =
-      painted([&](std::int64_t k) { return h[k] > setup.dry_depth ? h[k] + bed[k] : NAN; },
-              fmt::format("t = {:.6g} s", time), "surface [m]", false);
+  io::plot::Raster surface = painted(
+      [&](std::int64_t k) { return state_.h[k] > setup_.dry_depth ? sample_of(k).eta() : NAN; },
+      fmt::format("t = {:.6g} s", model_.time()), "surface [m]", false);
   io::plot::Raster levels = painted([&](std::int64_t k) { return cells.level[k]; },
                                     fmt::format("{} cells", model_.total_cells()), "level", true);
   surface.span = config_.colours;
-  levels.span = {-0.9, setup.domain.max_level + 0.9};
+  levels.span = {-0.9, setup_.domain.max_level + 0.9};
   session_.on_root([&] {
     io::plot::Canvas canvas = io::plot::draw(surface);
-    if (setup.domain.max_level > 0)
+    if (setup_.domain.max_level > 0)
       canvas = aspect > 1.3 ? canvas.above(io::plot::draw(levels))
                             : canvas.beside(io::plot::draw(levels));
-    io::OutputFile file(to);
+    io::OutputFile file(path);
     canvas.write_png(file, session_.origin() + ": skerry mesh run " + config_.inputs[0]);
     file.commit();
   });
 }
 
-void WaterOutputs::write_vtk(const std::string& name) const {
+void FloodOutputs::write_vtk(const std::string& path) {
   std::optional<io::VtkRectangles> file;
   session_.on_root([&] {
     std::vector<std::string> names(quantities.size());
     for (std::size_t k = 0; k < names.size(); ++k) names[k] = quantities[k][0];
-    file.emplace(path(name), model_.total_cells(), names);
+    file.emplace(path, model_.total_cells(), names);
   });
   const auto write = [&](const auto& own, auto... which) {
     std::int64_t first = 0;
@@ -174,113 +220,195 @@ void WaterOutputs::write_vtk(const std::string& name) const {
       file->write(std::exchange(first, first + part.size()), which..., part);
     });
   };
-  const mesh::detail::HostCells& cells = state().cells;
-  const water::Box& box = config_.setup.extent;
-  using Rectangle = io::VtkRectangles::Rectangle;
-  auto rectangles = large_vector<Rectangle>(cells.i.size());
-  fill(rectangles, [&](std::int64_t k) {
-    const double dx =
-        (box.east - box.west) / static_cast<double>(config_.setup.domain.nx << cells.level[k]);
-    const double dy =
-        (box.north - box.south) / static_cast<double>(config_.setup.domain.ny << cells.level[k]);
-    return Rectangle{box.west + cells.i[k] * dx, box.west + (cells.i[k] + 1.0) * dx,
-                     box.south + cells.j[k] * dy, box.south + (cells.j[k] + 1.0) * dy};
-  });
-  write(rectangles);
-  const auto& fields = state().fields;
-  auto values = large_vector<float>(cells.i.size());
-  for (std::size_t which = 0; which < quantities.size(); ++which) {
-    fill(values, [&](std::int64_t k) {
-      return values_of(water::Sample<double>{fields[0][k], fields[1][k], fields[2][k], fields[3][k],
-                                             cells.level[k]})[which];
-    });
-    write(values, which);
-  }
+  const auto count = static_cast<std::int64_t>(state().h.size());
+  write(tabulate<io::VtkRectangles::Rectangle>(count, [&](std::int64_t k) {
+    const Box box = setup_.box_of(state_.i[k], state_.j[k], state_.level[k]);
+    return io::VtkRectangles::Rectangle{box.west, box.east, box.south, box.north};
+  }));
+  for (std::size_t which = 0; which < quantities.size(); ++which)
+    write(tabulate<float>(count, [&](std::int64_t k) { return values_of(sample_of(k))[which]; }),
+          which);
   session_.on_root([&] { file->commit(); });
 }
 
-void WaterOutputs::write_raster_frame(const std::string& name, double time) const {
-  const std::vector<water::Sample<float>> samples = joined(ranks_, model_.raster());
+std::vector<FloodOutputs::Layer> FloodOutputs::frame_layers() {
+  const std::vector<Sample<float>> samples = model_.raster();
   std::vector<Layer> layers;
-  for (const auto& [key, meaning, units] : quantities) {
-    auto values = large_vector<float>(samples.size());
-    fill(values, [&](std::int64_t k) {
-      const bool has_none =
-          layers.empty() && samples[k].h <= config_.setup.dry_depth;  // dry land has no surface
-      return has_none ? NAN : values_of(samples[k])[layers.size()];
-    });
-    layers.push_back({key, meaning, units, std::move(values)});
+  for (const auto& [name, long_name, units] : quantities) {
+    const auto value = [&](std::int64_t k) {  // dry land has no surface
+      return layers.empty() && samples[k].h <= setup_.dry_depth
+                 ? NAN
+                 : values_of(samples[k])[layers.size()];
+    };
+    layers.push_back({name, long_name, units, tabulate<float>(samples.size(), value)});
   }
-  write_raster(name, std::move(layers), time);
+  return layers;
 }
 
-void WaterOutputs::write_raster(const std::string& name, std::vector<Layer> layers,
+std::vector<FloodOutputs::Layer> FloodOutputs::map_layers() {
+  const shallow_water::Maps maps = model_.maps();
+  if (maps.max_depth.empty()) return {};
+  const auto narrowed = [](const std::vector<double>& values) {
+    return tabulate<float>(values.size(),
+                           [&](std::int64_t k) { return std::isinf(values[k]) ? NAN : values[k]; });
+  };
+  return {{"max_depth", "greatest depth so far", "m", narrowed(maps.max_depth)},
+          {"arrival_time", "when the depth first differed from that at the start by arrival_change",
+           "s", narrowed(maps.arrival_time)},
+          {"bed", "height of the bed", "m", narrowed(model_.raster_bed())}};
+}
+
+/// A CF file on the case's raster, in its coordinate system. A frame has a `time`.
+void FloodOutputs::write_raster(const std::string& path, std::vector<Layer> layers,
                                 std::optional<double> time) const {
-  session_.on_root(
-      [&] { write_raster_file(path(name), config_, provenance(), std::move(layers), time); });
-}
-
-water::Maps WaterOutputs::maps() const {
-  water::Maps all = model_.maps();
-  ranks_.for_each_share(all.deepest, [&](int from, const std::vector<double>& part) {
-    if (from != 0) fill(all.deepest, [&](std::int64_t k) { return max(all.deepest[k], part[k]); });
-  });
-  ranks_.for_each_share(all.arrival, [&](int from, const std::vector<double>& part) {
-    if (from != 0) fill(all.arrival, [&](std::int64_t k) { return min(all.arrival[k], part[k]); });
-  });
-  return all;
-}
-
-void WaterOutputs::write_maps() const {
-  if (!config_.setup.keeps_maps) return;
-  const water::Maps all = maps();
-  std::vector<Layer> layers;
-  layers.push_back({"max_depth", "greatest depth so far", "m", narrowed(all.deepest)});
-  layers.push_back({"arrival_time",
-                    "when the depth first differed from that at the start by arrival_change", "s",
-                    narrowed(all.arrival)});
-  layers.push_back({"bed", "height of the bed", "m", narrowed(model_.raster_bed())});
-  write_raster("maps.nc", std::move(layers), std::nullopt);
-}
-
-void WaterOutputs::write_cells(std::optional<netcdf::Writer>& file, const std::string& name,
-                               const std::vector<netcdf::Definition>& more,
-                               const netcdf::Attributes& texts,
-                               const netcdf::Numbers& numbers) const {
-  constexpr std::array<std::array<const char*, 3>, water::field_count> fields = {
-      {{"h", "depth", "m"},
-       {"qx", "discharge along x", "m2 s-1"},
-       {"qy", "discharge along y", "m2 s-1"},
-       {"bed", "height of the bed", "m"}}};
+  constexpr float missing = -9999;
+  const std::optional<io::Crs>& crs = config_.coordinates.crs();
+  const std::string unit = config_.coordinates.unit();
+  const netcdf::Dimension x{"x", setup_.pixels().columns};
+  const netcdf::Dimension y{"y", setup_.pixels().rows};
+  const auto axis = [&](const netcdf::Dimension& own, const char* letter) {
+    const std::string name = "projection_" + own.name + "_coordinate";
+    return netcdf::Definition{own.name,
+                              {own},
+                              netcdf::Type::float64,
+                              {{"standard_name", name}, {"units", unit}, {"axis", letter}}};
+  };
   session_.on_root([&] {
-    std::vector<netcdf::Definition> variables = cell_variables(model_.total_cells());
-    for (const auto& [key, meaning, units] : fields)
-      variables.push_back({key,
-                           variables[0].dimensions,
+    std::vector<netcdf::Definition> variables = {axis(x, "X"), axis(y, "Y")};
+    if (crs) variables.push_back(crs->grid_mapping("crs"));
+    std::vector<netcdf::Dimension> shape = {y, x};
+    if (time) {
+      shape.insert(shape.begin(), {"time", 1});
+      variables.push_back({"time",
+                           {shape[0]},
                            netcdf::Type::float64,
-                           {{"long_name", meaning}, {"units", units}}});
-    variables.insert(variables.end(), more.begin(), more.end());
-    netcdf::Attributes all_texts = provenance();
-    all_texts.insert(all_texts.end(), texts.begin(), texts.end());
-    netcdf::Numbers all_numbers = domain_attributes(config_.setup.domain);
-    const water::Box& box = config_.setup.extent;
-    all_numbers.insert(
-        all_numbers.end(),
-        {{"x_min", box.west}, {"x_max", box.east}, {"y_min", box.south}, {"y_max", box.north}});
-    all_numbers.insert(all_numbers.end(), numbers.begin(), numbers.end());
-    file.emplace(path(name), variables, all_texts, all_numbers);
+                           {{"long_name", "time since the start"}, {"units", "s"}}});
+    }
+    for (const Layer& layer : layers) {
+      variables.push_back({layer.name,
+                           shape,
+                           netcdf::Type::float32,
+                           {{"long_name", layer.long_name},
+                            {"units", layer.units},
+                            {"grid_mapping", crs ? "crs" : ""}},
+                           missing});
+    }
+    netcdf::Attributes texts = provenance(time ? "Shallow water" : "Maps of a flood");
+    texts.emplace_back("source", session_.origin());
+    netcdf::Writer file(path, variables, texts, {});
+    const Box& box = setup_.extent;
+    file.write("x", 0, x.length, centres(box.west, box.east, x.length).data());
+    file.write("y", 0, y.length, centres(box.south, box.north, y.length).data());
+    if (time) file.write("time", 0, 1, &*time);
+    for (Layer& layer : layers) {
+      for (float& value : layer.values) value = std::isnan(value) ? missing : value;
+      file.write(layer.name, 0, shape[0].length, layer.values.data());
+    }
+    file.commit();
   });
-  workflows::write_cells(ranks_, file, state().cells);
-  for (int field = 0; field < water::field_count; ++field)
-    write_shares(ranks_, file, fields[field][0], state().fields[field]);
 }
 
-void WaterOutputs::write_final(double time) const {
-  std::optional<netcdf::Writer> file;
-  write_cells(file, "final.nc", neighbour_variables(model_.total_cells()), {}, {{"time", time}});
-  for (int side = 0; side < 4; ++side)
-    write_shares(ranks_, file, side_names[side], model_.neighbours(side));
-  session_.on_root([&] { file->commit(); });
+void FloodOutputs::add_cells(CheckpointWriter& file, const std::string& title) {
+  const std::vector<netcdf::Definition> places = cell_variables(model_.total_cells());
+  const auto add = [&](const netcdf::Definition& variable, auto member) {
+    file.add_partitioned(
+        variable, [ this, member ]() -> const auto& { return state().*member; });
+  };
+  add(places[0], &State::i);
+  add(places[1], &State::j);
+  add(places[2], &State::level);
+  for (const auto& [name, long_name, units, values] : cell_fields)
+    add({name,
+         places[0].dimensions,
+         netcdf::Type::float64,
+         {{"long_name", long_name}, {"units", units}}},
+        values);
+  for (const auto& text : provenance(title)) file.texts.push_back(text);
+  for (const netcdf::Number& number : domain_attributes(setup_.domain))
+    file.numbers.push_back(number);
+  const Box& box = setup_.extent;
+  file.numbers.insert(file.numbers.end(), {{"x_min", box.west},
+                                           {"x_max", box.east},
+                                           {"y_min", box.south},
+                                           {"y_max", box.north},
+                                           {"time", model_.time()}});
+}
+
+void FloodOutputs::write_partial() {
+  if (!files_.has_folder()) return;
+  session_.on_root([&] {
+    write_gauges(io::OutputFile::partial_name(files_.path("gauges.csv")));
+    if (unlisted_bytes_ > 0) write_frame_list();
+  });
+}
+
+void FloodOutputs::write_final(const std::string& plot) {
+  files_.has_folder() ? write_last_files() : collect_arrays();
+  if (!plot.empty()) write_picture(plot);
+}
+
+void FloodOutputs::write_last_files() {
+  CheckpointWriter cells;
+  cells.texts = {{"source", session_.origin()}};
+  add_cells(cells, "The last mesh of a flood");
+  int side = 0;
+  for (const netcdf::Definition& variable : neighbour_variables(model_.total_cells()))
+    cells.add_partitioned(variable, [this, own = side++] { return model_.neighbours(own); });
+  cells.write(session_, files_.path("final.nc"));
+  if (setup_.keeps_maps) write_raster(files_.path("maps.nc"), map_layers(), std::nullopt);
+  session_.on_root([&] {
+    write_gauges(files_.path("gauges.csv"));
+    write_frame_list();
+  });
+}
+
+void FloodOutputs::collect_arrays() {
+  using Shape = std::vector<std::pair<std::string, std::int64_t>>;
+  const auto add = [&](const std::string& name, const Shape& shape, Variable::Values values,
+                       const std::string& long_name, const std::string& units) {
+    if (session_.is_root())
+      arrays_.add(name, shape, std::move(values), {{"long_name", long_name}, {"units", units}});
+  };
+  const std::string unit = config_.coordinates.unit();
+  const Shape::value_type cell{"cell", model_.total_cells()};
+  for (const auto& [name, long_name, units, values] : cell_fields)
+    add(std::string("cell_") + name, {cell}, ranks_.gather(state().*values), long_name, units);
+  add("cell_level", {cell}, ranks_.gather(state_.level), quantities[5][1], "1");
+  for (const std::string axis : {"x", "y"}) {
+    const auto centre = [&](std::int64_t k) {
+      const Box box = setup_.box_of(state_.i[k], state_.j[k], state_.level[k]);
+      return axis == "x" ? box.x() : box.y();
+    };
+    add("cell_" + axis, {cell}, ranks_.gather(tabulate<double>(state_.h.size(), centre)),
+        axis + " of the cell's centre", unit);
+  }
+
+  const Shape::value_type x{"x", setup_.pixels().columns};
+  const Shape::value_type y{"y", setup_.pixels().rows};
+  const Shape::value_type time{"time", kept_times_.size()};
+  add("x", {x}, centres(setup_.extent.west, setup_.extent.east, x.second), "x", unit);
+  add("y", {y}, centres(setup_.extent.south, setup_.extent.north, y.second), "y", unit);
+  add("time", {time}, kept_times_, "time since the start", "s");
+  for (auto& [name, long_name, units, values] : kept_frames_)
+    add(name, {time, y, x}, std::move(values), long_name, units);
+  for (auto& [name, long_name, units, values] : map_layers())
+    add(name == std::string("bed") ? "mean_bed" : name, {y, x}, std::move(values), long_name,
+        units);
+  if (const auto& crs = config_.coordinates.crs()) arrays_.attributes["crs_wkt"] = crs->wkt();
+
+  if (config_.gauges.empty() || !session_.is_root()) return;
+  std::vector<double> times;
+  std::array<std::vector<double>, quantities.size()> series;
+  for_each_reading([&](double at, std::size_t gauge, const Sample<double>& water) {
+    if (gauge == 0) times.push_back(at);
+    for (std::size_t k = 0; k < series.size(); ++k) series[k].push_back(values_of(water)[k]);
+  });
+  const Shape shape = {{"gauge_time", times.size()}, {"gauge", config_.gauges.size()}};
+  add("gauge_time", {shape[0]}, times, "time since the start", "s");
+  arrays_.add("gauge", {shape[1]}, config_.gauge_names);
+  for (std::size_t k = 0; k < series.size(); ++k)
+    add(std::string("gauge_") + quantities[k][0], shape, std::move(series[k]), quantities[k][1],
+        quantities[k][2]);
 }
 
 }  // namespace skerry::workflows

@@ -1,68 +1,86 @@
 #pragma once
 
-// The files of `mesh run`. Each appears whole. Every call is collective.
+// The outputs of a flood: files, each of which appears whole, or else arrays.
 
-#include "run/session.hpp"
-#include "shallow_water/model.hpp"
+#include "run/checkpoint.hpp"
+#include "run/output_set.hpp"
 #include "workflows/flood/config.hpp"
-#include "workflows/flood/history.hpp"
-#include "workflows/flood/raster_file.hpp"
-#include "workflows/neighbours/files.hpp"
+
+#include <skerry/shallow_water/model.hpp>
 
 namespace skerry::workflows {
 
-class WaterOutputs {
+/// What a run has recorded so far, and a checkpoint passes on.
+struct FloodRecords {
+  static constexpr int values_per_reading = 6;  ///< time, h, qx, qy, bed and level
+
+  std::vector<double> frames;    ///< their times
+  std::vector<double> readings;  ///< of the gauges' cells, as [time][gauge][value]; on rank 0
+};
+
+/// Every call is collective.
+class FloodOutputs {
  public:
-  WaterOutputs(const Session& session, const WaterConfig& config, std::string folder,
-               mesh::water::Model& model)
-      : session_(session),
-        ranks_(session.ranks()),
-        config_(config),
-        folder_(std::move(folder)),
-        model_(model) {}
+  FloodOutputs(const Session& session, const FloodConfig& config, OutputSet& files,
+               shallow_water::Model& model, FloodRecords records);
 
-  std::string path(const std::string& name) const { return folder_ + "/" + name; }
+  const FloodRecords& records() const { return records_; }
+  Result& arrays() { return arrays_; }
 
-  /// Call it before every step: the files of one time share one copy of the mesh and its water.
-  void forget_state() { state_.reset(); }
+  /// Counts the files of the frames so far as this run's own.
+  void claim_frames();
 
-  /// Each adds the present to the history.
-  void write_frame(WaterHistory& history) const;
-  void read_gauges(WaterHistory& history) const;
+  // Each records the present.
+  void add_frame();
+  void read_gauges();
 
-  void write_gauges(const WaterHistory& history, const std::string& name) const;
-  void write_picture(const std::string& to, double time) const;
-  void write_maps() const;
-  void write_final(double time) const;
+  void write_last_frame();
 
-  /// On rank 0, of all ranks.
-  mesh::water::Maps maps() const;
+  /// For a run that may end here: the gauges so far, and the list of the frames.
+  void write_partial();
+  void write_final(const std::string& plot);
 
-  /// Makes `file` on rank 0, with the cells, their water and the variables `more`. It is left open.
-  void write_cells(std::optional<io::netcdf::Writer>& file, const std::string& name,
-                   const std::vector<io::netcdf::Definition>& more,
-                   const io::netcdf::Attributes& texts, const io::netcdf::Numbers& numbers) const;
+  /// Adds the cells, their water and what made them.
+  void add_cells(CheckpointWriter& file, const std::string& title);
 
  private:
-  /// Of this rank.
-  struct State {
-    mesh::detail::HostCells cells;
-    std::array<std::vector<double>, mesh::water::field_count> fields;
+  struct Layer {
+    const char *name, *long_name, *units;
+    std::vector<float> values;  ///< NaN where missing
   };
 
-  const State& state() const;
-  void write_vtk(const std::string& name) const;
-  void write_raster_frame(const std::string& name, double time) const;
-  void write_raster(const std::string& name, std::vector<Layer> layers,
+  const shallow_water::State& state();  ///< one copy for all the files of a step
+  shallow_water::Sample<double> sample_of(std::int64_t cell) const;
+  io::netcdf::Attributes provenance(const std::string& title) const;
+  std::vector<Layer> frame_layers();
+  std::vector<Layer> map_layers();
+  void write_raster(const std::string& path, std::vector<Layer> layers,
                     std::optional<double> time) const;
-  io::netcdf::Attributes provenance() const;
+  void write_picture(const std::string& path);
+  void write_vtk(const std::string& path);
+  void write_frame_list();
+  template <class Take>
+  void for_each_reading(const Take& take) const;
+  void write_gauges(const std::string& path) const;
+  void write_last_files();
+  void collect_arrays();
 
   const Session& session_;
   const Communicator& ranks_;
-  const WaterConfig& config_;
-  std::string folder_;
-  mesh::water::Model& model_;
-  mutable std::optional<State> state_;
+  const FloodConfig& config_;
+  OutputSet& files_;
+  shallow_water::Model& model_;
+  const shallow_water::Case& setup_;
+  FloodRecords records_;
+
+  shallow_water::State state_;
+  std::int64_t state_step_ = -1;
+  std::vector<std::pair<double, std::string>> vtk_frames_;
+  std::int64_t unlisted_bytes_ = 0;  ///< of the frames since frames.pvd was written
+
+  Result arrays_;
+  std::vector<Layer> kept_frames_;  ///< joined, where there is no folder
+  std::vector<double> kept_times_;
 };
 
 }  // namespace skerry::workflows

@@ -1,11 +1,10 @@
-#include "run/interrupts.hpp"
+#include "run/driver.hpp"
 #include "run/memory.hpp"
-#include "workflows/flood/checkpoint.hpp"
-#include "workflows/flood/request.hpp"
+#include "workflows/flood/outputs.hpp"
+#include "workflows/neighbours/files.hpp"
 #include "workflows/neighbours/report.hpp"
 
-#include <skerry/core/communicator.hpp>
-#include <skerry/core/require.hpp>
+#include <skerry/workflows/flood.hpp>
 
 #include <fmt/format.h>
 
@@ -14,107 +13,87 @@
 namespace skerry::workflows {
 namespace {
 
-namespace water = mesh::water;
+namespace netcdf = io::netcdf;
 
-/// Times that differ by rounding alone, such as 3 * 0.1 and 0.3, are the same.
-constexpr double slack = 1e-12;
+// docs/shallow-water.md describes the format.
+constexpr netcdf::StoredFormat checkpoint_format{"skerry mesh checkpoint", 2};
+constexpr const char* checkpoint_name = "checkpoint.nc";
 
-double next_multiple(double time, double every) {
-  return std::isinf(every) ? every : (std::floor(time / every * (1 + slack)) + 1) * every;
-}
-
-class Job {
+class Flood : public Simulation {
  public:
-  Job(Session& session, const WaterRequest& request)
-      : session_(session), ranks_(session.ranks()), request_(request) {}
+  Flood(Session& session, const FloodOptions& options)
+      : session_(session), ranks_(session.ranks()), options_(options) {}
 
-  void run() {
+  Result run() {
     start();
-    const std::int64_t updates_before = history_.updates;
-    const Stopwatch watch;
-    take_steps();
-    const double rate = static_cast<double>(history_.updates - updates_before) / watch.seconds();
-    output([&] {
-      write_checkpoint(session_, *config_, *outputs_, history_);
-      outputs_->write_final(history_.time);
-      outputs_->write_maps();
-      outputs_->write_gauges(history_, "gauges.csv");
-      if (!request_.plot.empty()) outputs_->write_picture(request_.plot, history_.time);
-    });
-    if (std::error_code ignored; session_.is_root())
-      std::filesystem::remove(outputs_->path(partial_gauges), ignored);
-    report(rate);
+    const std::int64_t updates_before = model_->totals().cell_updates;
+    const auto next_reading = [&](double now) { return next_multiple(now, config_->gauges_every); };
+    const auto next_frame = [&](double now) {
+      return min(next_multiple(now, config_->frames_every), config_->end);
+    };
+    watch_.lap();
+    driver_->run(*this,
+                 {stop(), stop() < config_->end, true, options_.minutes_between_checkpoints,
+                  config_->checkpoints_every},
+                 {{next_reading, [&] { output([&] { outputs_->read_gauges(); }); }},
+                  {next_frame, [&] { add_frame(); }}});
+    return report(static_cast<double>(model_->totals().cell_updates - updates_before) / seconds_);
+  }
+
+  double time() const override { return model_->time(); }
+  std::string time_text() const override { return fmt::format("t = {:g} s", time()); }
+
+  void advance(double limit) override {
+    try {
+      model_->step(limit < config_->end * (1 - time_slack) ? limit : config_->end);
+    } catch (const Error& error) {
+      if (is_on_all_ranks(error)) outputs_->write_partial();
+      throw;
+    }
+    seconds_ = watch_.seconds();
+    session_.end_phase("steps");
+  }
+
+  void save(CheckpointWriter& file) override {
+    outputs_->add_cells(file, "A checkpoint of a flood");
+    const shallow_water::Totals& totals = model_->totals();
+    file.texts.insert(file.texts.end(),
+                      {{"case_digest", config_->digest}, {"case_scales", config_->scales}});
+    file.numbers.insert(file.numbers.end(),
+                        {{"steps", totals.steps},
+                         {"cell_updates", totals.cell_updates},
+                         {"retries", totals.retries},
+                         {"first_volume", totals.first_volume},
+                         {"inflow", totals.inflow},
+                         {"samples_centres", !model_->setup().averages_surfaces},
+                         {"stop", stop()}});
+    const auto maps = std::make_shared<shallow_water::Maps>(model_->maps());
+    const auto add = [&](const char* name, const char* dimension, const char* long_name,
+                         const char* units, const std::vector<double>& values) {
+      file.add(
+          {name,
+           {{dimension, static_cast<std::int64_t>(values.size())}},
+           netcdf::Type::float64,
+           {{"long_name", long_name}, {"units", units}}},
+          [ maps, &values ]() -> const auto& { return values; });  // which keeps the maps alive
+    };
+    add("frame_time", "frame", "time of the frame", "s", outputs_->records().frames);
+    add("gauge_records", "gauge_value", "time, h, qx, qy, bed and level of each reading", "1",
+        outputs_->records().readings);
+    add("max_depth", "pixel", "greatest depth so far", "m", maps->max_depth);
+    add("arrival_time", "pixel", "when the wave came", "s", maps->arrival_time);
+    if (time() < stop()) output([&] { outputs_->write_partial(); });
+  }
+
+  void finish() override {
+    output([&] { outputs_->write_final(options_.plot); });
   }
 
  private:
-  static constexpr const char* partial_gauges = "gauges.csv.partial";
+  double stop() const { return min(options_.stop_at.value_or(HUGE_VAL), config_->end); }
 
-  void start() {
-    std::optional<water::Saved> saved;
-    ranks_.together([&] {
-      SKERRY_REQUIRE(!request_.folder.empty(), "--output-dir is empty");
-      config_.emplace(request_.config);
-      if (request_.restart.empty()) return;
-      saved = read_checkpoint(request_.restart, ranks_, *config_, history_);
-      SKERRY_REQUIRE(history_.time < stop(), request_.restart << ": it is at t = " << history_.time
-                                                              << " s, and the run is to stop at "
-                                                              << stop());
-    });
-    const Processor processor = processor_share(session_.backend(), ranks_);
-    ranks_.together([&] {
-      require_memory(processor, water::bytes_at_start(config_->setup, ranks_.size()),
-                     request_.config + ": a rank's coarse cells, the bed at max_level and the maps",
-                     "use fewer cells or levels");
-    });
-    session_.on_root([&] { try_outputs(); });
-    if (!history_.samples_centres) ranks_.together([&] { config_->fit_surfaces_to_cells(); });
-    session_.end_phase("read");
-    model_ = named_at(request_.restart, [&] {
-      return water::make_model(session_.backend(), ranks_, config_->setup,
-                               saved ? &*saved : nullptr, session_.is_timed());
-    });
-    outputs_.emplace(session_, *config_, request_.folder, *model_);
-    const mesh::Domain& domain = config_->setup.domain;
-    session_.say(fmt::format("Mesh      {} cells on {} x {}, with max_level {}",
-                             model_->total_cells(), domain.nx, domain.ny, domain.max_level));
-    if (domain.max_level > 0 && !config_->setup.tolerance)
-      session_.say(fmt::format("Adapts    to a tolerance of {:.3g}", model_->tolerance()));
-    if (saved) return session_.end_phase("set up");
-    history_.first_volume = model_->volume();
-    const auto& sides = config_->setup.boundaries;
-    if (history_.first_volume == 0 && std::all_of(sides.begin(), sides.end(), [](const auto& side) {
-          return side.levels.empty();
-        }))
-      session_.warn(request_.config + ": there is no water at the start; [initial] sets its level");
-    session_.end_phase("set up");
-    output([&] {
-      outputs_->write_frame(history_);
-      if (!config_->gauges.empty()) outputs_->read_gauges(history_);
-    });
-  }
-
-  double stop() const {
-    return request_.stop_at > 0 ? min(request_.stop_at, config_->end) : config_->end;
-  }
-
-  void try_outputs() const {
-    std::vector<std::string> paths = {request_.plot};
-    for (const char* name : {"final.nc", "maps.nc", "gauges.csv", "frames.pvd"})
-      paths.push_back(request_.folder + "/" + name);
-    std::vector<std::string> inputs = config_->inputs;
-    inputs.push_back(request_.restart);
-    io::require_distinct(paths, inputs);
-    paths.push_back(request_.folder + "/" + checkpoint_name);
-    for (const std::string& input : config_->inputs) {  // a frame of an earlier run can be an input
-      const std::string name = std::filesystem::path(input).filename();
-      if (name.rfind("frame_", 0) == 0)
-        io::require_distinct({request_.folder + "/" + name}, {input});
-    }
-    io::require_distinct(paths, config_->inputs);
-    io::make_folder(request_.folder);
-    for (const std::string& path : paths) {
-      if (!path.empty()) const io::OutputFile trial(path);
-    }
+  bool is_on_all_ranks(const Error& error) const {
+    return ranks_.size() == 1 || dynamic_cast<const SharedByRanks*>(&error) != nullptr;
   }
 
   void output(const std::function<void()>& work) {
@@ -122,97 +101,192 @@ class Job {
     session_.end_phase("write");
   }
 
-  void take_steps() {
-    Interrupts interrupts(request_.minutes_between_checkpoints);
-    Progress progress(session_, "Stepping", stop() - history_.time);
-    while (history_.time < stop()) {
-      const double before = history_.time;
-      take_step();
-      progress.advance(history_.time - before);
-      if (history_.time >= stop()) return;
-      const Interrupts::Action action = interrupts.poll(ranks_);
-      if (action == Interrupts::Action::go_on &&
-          history_.time < next_multiple(before, config_->checkpoints_every))
-        continue;
-      output([&] {
-        write_checkpoint(session_, *config_, *outputs_, history_);
-        outputs_->write_gauges(history_, partial_gauges);
-      });
-      if (action != Interrupts::Action::save_and_stop) continue;
-      ranks_.together([&] {
-        throw Error(fmt::format(
-            "interrupted at t = {:g} s; to continue, run the same command with --restart {}",
-            history_.time, outputs_->path(checkpoint_name)));
-      });
-    }
+  void start() {
+    require_positive("--stop-at", options_.stop_at);
+    require_positive("--restart-every", options_.minutes_between_checkpoints);
+    std::optional<shallow_water::Checkpoint> restart;
+    FloodRecords records;
+    ranks_.together([&] {
+      config_.emplace(options_.config);
+      if (!options_.restart.empty()) restart = read_checkpoint(records);
+    });
+    shallow_water::Case& setup = config_->setup;
+    const Processor processor = processor_share(session_.backend(), ranks_);
+    ranks_.together([&] {
+      require_memory(processor, shallow_water::bytes_at_start(setup, ranks_.size()),
+                     options_.config + ": a rank's coarse cells, the bed at max_level and the maps",
+                     "use fewer cells or levels");
+    });
+    const std::string earlier = restart ? digest_in_folder() : "";
+    driver_.emplace(session_, files());
+    session_.end_phase("read");
+
+    model_ = named_at(restart ? options_.restart : options_.config, [&] {
+      return make_model(session_.backend(), std::move(setup),
+                        {ranks_, restart ? &*restart : nullptr, session_.is_timed()});
+    });
+    outputs_.emplace(session_, *config_, driver_->outputs(), *model_, std::move(records));
+    describe_start();
+    session_.end_phase("set up");
+    output([&] {
+      if (!restart) {
+        outputs_->read_gauges();
+        return outputs_->add_frame();
+      }
+      if (!options_.folder.empty() && (earlier.empty() || earlier == config_->digest))
+        outputs_->claim_frames();
+      // The checkpoint may be that of a frame that could not be written.
+      const std::vector<double>& frames = outputs_->records().frames;
+      if (earlier == config_->digest && !frames.empty() && frames.back() == time())
+        outputs_->write_last_frame();
+    });
   }
 
-  /// Steps end on the times of frames and gauges, and at the case's end. Checkpoints leave them
-  /// alone.
-  void take_step() {
-    const double frame = next_multiple(history_.time, config_->frames_every);
-    const double reading = next_multiple(history_.time, config_->gauges_every);
-    const double event = min(frame, reading);
-    const double target = event < config_->end * (1 - slack) ? event : config_->end;
-    const std::int64_t cells = model_->total_cells();
-    outputs_->forget_state();
-    const water::Step step = step_toward(target);
-    history_.time = step.seconds >= target * (1 - slack) - history_.time
-                        ? target
-                        : history_.time + step.seconds;
-    history_.inflow += step.inflow;
-    history_.updates += cells;
-    history_.retries += step.retries;
-    ++history_.steps;
-    session_.end_phase("steps");
-    if (history_.time >= reading * (1 - slack)) output([&] { outputs_->read_gauges(history_); });
-    if (history_.time >= frame * (1 - slack) || history_.time == config_->end)
-      output([&] { outputs_->write_frame(history_); });
+  /// Returns this rank's part.
+  shallow_water::Checkpoint read_checkpoint(FloodRecords& records) {
+    const std::string& path = options_.restart;
+    const CheckpointReader file(path, checkpoint_format);
+    const std::string scales = file.file().text("case_scales");
+    SKERRY_REQUIRE(file.file().text("case_digest") == config_->digest &&
+                       (scales.empty() || scales == config_->scales),
+                   path << ": it is of another case than " << options_.config
+                        << "; only the end and the forms of output may change");
+    const shallow_water::Totals totals{file.number("time"),         file.count("steps"),
+                                       file.count("cell_updates"),  file.count("retries"),
+                                       file.number("first_volume"), file.number("inflow", -1e300)};
+    // A run that got to its stop, and failed to write its outputs, only writes them.
+    SKERRY_REQUIRE(
+        totals.time <= stop() || file.file().number("stop") == stop(),
+        path << ": it is at t = " << totals.time << " s, and the run is to stop at " << stop());
+    // Another bed under the water of a run that began with version 1 would raise waves.
+    config_->setup.averages_surfaces =
+        file.number("format_version") > 1 && file.number("samples_centres") == 0;
+    const MeshFile mesh(path, ranks_);
+    mesh::detail::HostCells cells = mesh.cells();
+    shallow_water::Checkpoint saved{totals,
+                                    {std::move(cells.i),
+                                     std::move(cells.j),
+                                     std::move(cells.level),
+                                     mesh.values("h"),
+                                     mesh.values("qx"),
+                                     mesh.values("qy"),
+                                     {}},
+                                    {}};
+    records.frames = file.list("frame_time");
+    if (!session_.is_root()) return saved;
+    records.readings = file.list("gauge_records");
+    saved.maps = {file.list("max_depth"), file.list("arrival_time")};
+    const std::size_t row = FloodRecords::values_per_reading * config_->gauges.size();
+    SKERRY_REQUIRE(saved.maps.max_depth.empty() != config_->setup.keeps_maps &&
+                       records.readings.empty() == (row == 0) &&
+                       (row == 0 || records.readings.size() % row == 0),
+                   path << ": its maps or its gauges' records have the wrong size");
+    return saved;
   }
 
-  water::Step step_toward(double target) {
+  /// Of the case whose checkpoint lies in the folder, which tells whose frames lie there. Empty if
+  /// there is none. Collective.
+  std::string digest_in_folder() const {
+    std::string digest;
     try {
-      return model_->step(history_.time, min(target - history_.time, config_->longest_step),
-                          config_->shortest_step);
+      if (session_.is_root() && !options_.folder.empty())
+        digest = netcdf::Reader(options_.folder + "/" + checkpoint_name).text("case_digest");
+    } catch (const InputError&) {
+      digest.clear();
+    }
+    return ranks_.gather_all(digest)[0];
+  }
+
+  RunFiles files() const {
+    RunFiles files{options_.folder,
+                   {"final.nc"},
+                   {options_.plot},
+                   config_->inputs,
+                   checkpoint_name,
+                   checkpoint_format,
+                   options_.restart,
+                   R"(frame_\d{5,}\.(vtu|nc|png))",
+                   {"maps.nc", "gauges.csv", "frames.pvd"}};
+    const std::vector<FrameFormat>& formats = config_->formats;
+    if (config_->setup.keeps_maps) files.outputs.emplace_back("maps.nc");
+    if (!config_->gauges.empty()) files.outputs.emplace_back("gauges.csv");
+    if (std::count(formats.begin(), formats.end(), FrameFormat::vtk) != 0)
+      files.outputs.emplace_back("frames.pvd");
+    return files;
+  }
+
+  void describe_start() const {
+    const shallow_water::Case& setup = model_->setup();
+    session_.say(fmt::format("Mesh      {} cells on {} x {}, with max_level {}",
+                             model_->total_cells(), setup.domain.nx, setup.domain.ny,
+                             setup.domain.max_level));
+    if (setup.domain.max_level > 0 && !setup.tolerance)
+      session_.say(fmt::format("Adapts    to a tolerance of {:.3g}", model_->tolerance()));
+    if (options_.restart.empty() && model_->totals().first_volume == 0 &&
+        std::all_of(setup.boundaries.begin(), setup.boundaries.end(),
+                    [](const auto& side) { return side.levels.empty(); }))
+      session_.warn(options_.config + ": there is no water at the start; [initial] sets its level");
+  }
+
+  /// A frame that cannot be written ends the run, but not before a try at a checkpoint.
+  void add_frame() {
+    try {
+      output([&] { outputs_->add_frame(); });
     } catch (const Error& error) {
-      if (ranks_.size() == 1 || dynamic_cast<const SharedByRanks*>(&error) != nullptr)
-        outputs_->write_gauges(history_, partial_gauges);
-      throw;
+      if (!is_on_all_ranks(error)) throw;
+      driver_->save(*this);
+      throw Shared<Error>(fmt::format("{}; to continue, run the same command with --restart {}",
+                                      error.what(), driver_->outputs().checkpoint_path()));
     }
   }
 
-  void report(double rate) const {
+  Result report(double rate) {
+    const shallow_water::Totals& totals = model_->totals();
     const double volume = model_->volume();
-    const double scale = max(volume, history_.first_volume);
+    const double scale = max(volume, totals.first_volume);
     session_.say(fmt::format(
         "Steps     {} to t = {:g} s, with {} redone; {:.4g} cell updates, {:.3g} a second",
-        history_.steps, history_.time, history_.retries, static_cast<double>(history_.updates),
-        rate));
+        totals.steps, totals.time, totals.retries, static_cast<double>(totals.cell_updates), rate));
     session_.say(
         fmt::format("Volume    {:.12g} m3 at the start, {:+.12g} through the boundaries, {:.12g} "
                     "now; the balance is off by {:.2g} of it",
-                    history_.first_volume, history_.inflow, volume,
-                    scale > 0 ? (volume - history_.first_volume - history_.inflow) / scale : 0));
+                    totals.first_volume, totals.inflow, volume,
+                    scale > 0 ? (volume - totals.first_volume - totals.inflow) / scale : 0));
     report_hash(session_, model_->hash_report());
-    session_.say(fmt::format(
-        "Wrote     final.nc, {}{}{} and {} frame(s) in {}",
-        config_->setup.keeps_maps ? "maps.nc, " : "", config_->gauges.empty() ? "" : "gauges.csv, ",
-        checkpoint_name, config_->formats.empty() ? 0 : history_.frames.size(), request_.folder));
-    if (!request_.plot.empty()) session_.say("Wrote     " + request_.plot);
+    if (!options_.folder.empty()) {
+      session_.say(fmt::format("Wrote     final.nc, {}{}{} and {} frame(s) in {}",
+                               model_->setup().keeps_maps ? "maps.nc, " : "",
+                               config_->gauges.empty() ? "" : "gauges.csv, ", checkpoint_name,
+                               config_->formats.empty() ? 0 : outputs_->records().frames.size(),
+                               options_.folder));
+    }
+    if (!options_.plot.empty()) session_.say("Wrote     " + options_.plot);
     report_phases(session_, model_->timings());
+    Result result = std::move(outputs_->arrays());
+    result.attributes.insert({{"time", totals.time},
+                              {"steps", static_cast<double>(totals.steps)},
+                              {"cell_updates", static_cast<double>(totals.cell_updates)},
+                              {"first_volume", totals.first_volume},
+                              {"inflow", totals.inflow},
+                              {"volume", volume}});
+    return result;
   }
 
   Session& session_;
   const Communicator& ranks_;
-  const WaterRequest& request_;
-  std::optional<WaterConfig> config_;
-  std::unique_ptr<water::Model> model_;
-  std::optional<WaterOutputs> outputs_;
-  WaterHistory history_;
+  const FloodOptions& options_;
+  std::optional<FloodConfig> config_;  ///< its set-up moves into the model
+  std::optional<Driver> driver_;
+  std::unique_ptr<shallow_water::Model> model_;
+  std::optional<FloodOutputs> outputs_;
+  Stopwatch watch_;
+  double seconds_ = 1;  ///< from the first step to the last
 };
 
 }  // namespace
 
-void run_water(Session& session, const WaterRequest& request) { Job(session, request).run(); }
+Result run_flood(Session& session, const FloodOptions& options) {
+  return Flood(session, options).run();
+}
 
 }  // namespace skerry::workflows

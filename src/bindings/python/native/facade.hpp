@@ -117,4 +117,26 @@ void find_neighbours(Backend backend, std::int64_t nx, std::int64_t ny, int max_
                      const std::array<Array<const std::int32_t>, 3>& cells, int hash,
                      const Array<std::int32_t>& neighbours);
 
+/// All arrays are on the host. skerry/shallow_water.py has the order of each table's rows.
+struct Water {
+  using Surface = std::tuple<Doubles, double, double, double, double>;  ///< and x, y, dx, dy
+  using Shapes = std::vector<std::array<double, 8>>;  ///< each starts with its box
+  using Boundary = std::tuple<int, std::vector<double>, std::vector<double>>;
+
+  static Handle make(Backend backend, const Numbers& numbers,
+                     const std::array<Surface, 5>& surfaces, const Shapes& patches,
+                     const Shapes& regions, const std::array<Boundary, 4>& boundaries,
+                     const std::vector<Doubles>& restart);
+
+  /// Takes one step, and more for `patience` seconds of the wall clock. Returns the last's length.
+  static double step(Handle handle, double until, double patience);
+
+  /// The members of Totals, then the number of cells, the raster's level and the tolerance.
+  static std::array<double, 9> status(Handle handle);
+  static double volume(Handle handle);
+  static void read(Handle handle, const std::string& what, const Array<double>& table);
+  static void gauges(Handle handle, const std::vector<std::array<double, 2>>& points,
+                     const Array<double>& table);
+};
+
 }  // namespace skerry::python

@@ -114,6 +114,12 @@ void bind_all(nb::module_& module) {
 #endif
 #if SKERRY_ENABLE_MESH
   bind(module, "find_neighbours", find_neighbours);
+  bind(module, "make_water", Water::make);
+  bind(module, "step_water", Water::step);
+  bind(module, "water_status", Water::status);
+  bind(module, "water_volume", Water::volume);
+  bind(module, "read_water", Water::read);
+  bind(module, "water_gauges", Water::gauges);
 #endif
 }
 

@@ -1,17 +1,13 @@
-#include "workflows/flood/crests.hpp"
-
 #include "core/host_threads.hpp"
-#include "workflows/flood/cell_means.hpp"
+#include "shallow_water/subgrid.hpp"
 
 #include <algorithm>
 #include <queue>
 
-namespace skerry::workflows {
+namespace skerry::shallow_water {
 namespace {
 
-namespace water = mesh::water;
-
-constexpr double rounding = 1e-6;  ///< of a position among nodes
+constexpr double rounding = CellsAmongNodes::rounding;
 
 /// Along one axis, the places where the ground is looked at: the nodes in each cell and on its
 /// edges. A cell of few nodes adds its middle, so that on a plane its lowest point is below its
@@ -43,30 +39,30 @@ bool is_resolved(const CellsAmongNodes& cells) {
          (std::fabs(cells.width - 1) < rounding && std::fabs(centre - std::round(centre)) < 1e-3);
 }
 
-struct Point {
+struct Node {
   std::int64_t column, row;
 };
 
 /// The ground under some rows of cells.
 class Ground {
  public:
-  Ground(const water::SurfaceView& dem, const Lines& x, const Lines& y, std::int64_t first_cell_row,
+  Ground(const Surface& dem, const Lines& x, const Lines& y, std::int64_t first_cell_row,
          std::int64_t last_cell_row)
       : x_(x), y_(y), first_row_(y.first[first_cell_row]) {
     heights_.reserve((y.first[last_cell_row + 1] - first_row_) * x.positions.size());
     for (std::int64_t row = first_row_; row < y.first[last_cell_row + 1]; ++row) {
       for (const double column : x.positions)
-        heights_.push_back(dem.between_nodes(column, y.positions[row]));
+        heights_.push_back(interpolate(dem.values.data(), dem.nodes, column, y.positions[row]));
     }
   }
 
   /// Of equals, the nearest to the middle: the cell then belongs to the wider side of a levee.
-  Point lowest_in(std::int64_t i, std::int64_t j) const {
-    const auto rank = [&](const Point& p) {
+  Node lowest_in(std::int64_t i, std::int64_t j) const {
+    const auto rank = [&](const Node& p) {
       return std::pair(at(p), std::abs(2 * p.column + 1 - x_.first[i] - x_.first[i + 1]) +
                                   std::abs(2 * p.row + 1 - y_.first[j] - y_.first[j + 1]));
     };
-    Point best{x_.first[i], y_.first[j]};
+    Node best{x_.first[i], y_.first[j]};
     for (std::int64_t row = y_.first[j]; row < y_.first[j + 1]; ++row) {
       for (std::int64_t column = x_.first[i]; column < x_.first[i + 1]; ++column) {
         if (at({column, row}) <= at(best) && rank({column, row}) < rank(best)) best = {column, row};
@@ -76,7 +72,7 @@ class Ground {
   }
 
   /// The highest ground on a way along x and then along y, which no lowest pass exceeds.
-  double highest_on_the_way(const Point& from, const Point& to) const {
+  double highest_on_the_way(const Node& from, const Node& to) const {
     double highest = -HUGE_VAL;
     for (auto k = min(from.column, to.column); k <= max(from.column, to.column); ++k)
       highest = max(highest, at({k, from.row}));
@@ -86,8 +82,8 @@ class Ground {
   }
 
   /// Floods the cell (i, j) and the next along `axis`, lowest ground first.
-  double lowest_pass(const Point& from, const Point& to, std::int64_t i, std::int64_t j, int axis) {
-    const Point low{x_.first[i], y_.first[j]};
+  double lowest_pass(const Node& from, const Node& to, std::int64_t i, std::int64_t j, int axis) {
+    const Node low{x_.first[i], y_.first[j]};
     const std::int64_t columns = x_.first[i + 2 - axis] - low.column;
     const std::int64_t rows = y_.first[j + 1 + axis] - low.row;
     is_reached_.assign(columns * rows, false);
@@ -114,7 +110,7 @@ class Ground {
   }
 
  private:
-  double at(const Point& p) const {
+  double at(const Node& p) const {
     return heights_[(p.row - first_row_) * x_.positions.size() + p.column];
   }
 
@@ -126,7 +122,7 @@ class Ground {
 
 }  // namespace
 
-std::vector<double> find_crests(const water::Case& setup, const water::Surface& dem) {
+std::vector<double> find_crests(const Case& setup, const Surface& dem) {
   if (dem.is_constant()) return {};
   const CellsAmongNodes across(setup, dem.nodes, 0);
   const CellsAmongNodes up(setup, dem.nodes, 1);
@@ -135,17 +131,17 @@ std::vector<double> find_crests(const water::Case& setup, const water::Surface& 
   const Lines y(up);
   const double dx = across.width * dem.nodes.dx;
   const double dy = up.width * dem.nodes.dy;
-  const auto bed = [&, view = setup.bed.view()](std::int64_t i, std::int64_t j) {
-    return view.at(setup.extent.west + (static_cast<double>(i) + 0.5) * dx,
-                   setup.extent.south + (static_cast<double>(j) + 0.5) * dy);
+  const auto bed = [&](std::int64_t i, std::int64_t j) {
+    return value_at(setup.bed, setup.extent.west + (static_cast<double>(i) + 0.5) * dx,
+                    setup.extent.south + (static_cast<double>(j) + 0.5) * dy);
   };
   // Less than a survey can tell, or in a tank less than a slope of 0.1%, is no crest.
-  const double least_rise = min(0.01, 1e-3 * min(dx, dy) * setup.metres_a_unit[0]);
+  const double least_rise = min(0.01, 1e-3 * min(dx, dy) * setup.metres_per_unit[0]);
   std::vector<double> crests(2 * across.count * up.count, -HUGE_VAL);
   for_each_block(up.count, 8, [&](std::int64_t first, std::int64_t last) {
     const std::int64_t top = min(last, up.count - 1);
-    Ground ground(dem.view(), x, y, first, top);
-    std::vector<Point> lowest;
+    Ground ground(dem, x, y, first, top);
+    std::vector<Node> lowest;
     for (std::int64_t j = first; j <= top; ++j) {
       for (std::int64_t i = 0; i < across.count; ++i) lowest.push_back(ground.lowest_in(i, j));
     }
@@ -154,8 +150,8 @@ std::vector<double> find_crests(const water::Case& setup, const water::Surface& 
       const std::int64_t i = face / 2 % across.count;
       const std::int64_t j = face / 2 / across.count;
       if (i + 1 - axis == across.count || j + axis == up.count) continue;
-      const Point& from = lowest[(j - first) * across.count + i];
-      const Point& to = lowest[(j + axis - first) * across.count + i + 1 - axis];
+      const Node& from = lowest[(j - first) * across.count + i];
+      const Node& to = lowest[(j + axis - first) * across.count + i + 1 - axis];
       const double least = max(bed(i, j), bed(i + 1 - axis, j + axis)) + least_rise;
       if (ground.highest_on_the_way(from, to) <= least) continue;
       if (const double pass = ground.lowest_pass(from, to, i, j, axis); pass > least)
@@ -167,4 +163,4 @@ std::vector<double> find_crests(const water::Case& setup, const water::Surface& 
   return crests;
 }
 
-}  // namespace skerry::workflows
+}  // namespace skerry::shallow_water

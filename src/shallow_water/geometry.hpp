@@ -2,15 +2,15 @@
 
 // Where cells lie.
 
-#include "mesh/functors.hpp"
-#include "mesh/keys.hpp"
-#include "shallow_water/case.hpp"
+#include "mesh/forest.hpp"
+#include "shallow_water/subgrid.hpp"
 
-#include <skerry/mesh/topology.hpp>
+namespace skerry::shallow_water {
 
-namespace skerry::mesh::water {
-
-using detail::Cell;
+using mesh::bottom, mesh::left, mesh::outside, mesh::right, mesh::top;
+using mesh::coarsen, mesh::Flag, mesh::keep, mesh::refine;
+using mesh::Domain, mesh::Topology, mesh::Zone;
+using mesh::detail::Cell, mesh::detail::Forest, mesh::detail::Key, mesh::detail::Word;
 
 KOKKOS_FORCEINLINE_FUNCTION Cell cell_of(const Topology& topology, std::int64_t cell) {
   return {static_cast<std::uint32_t>(topology.i(cell)),
@@ -18,15 +18,15 @@ KOKKOS_FORCEINLINE_FUNCTION Cell cell_of(const Topology& topology, std::int64_t 
 }
 
 /// 2^level, without a conversion.
-KOKKOS_FORCEINLINE_FUNCTION double parts_at(int level) {
+KOKKOS_FORCEINLINE_FUNCTION double power_of_two(int level) {
   return same_bits<double>(std::uint64_t{1023U + level} << 52);
 }
 
-struct Frame {
+struct Geometry {
   double west, south, dx, dy;  ///< of the coarse cells
   std::int64_t nx, ny;
 
-  static Frame of(const Case& setup) {
+  static Geometry of(const Case& setup) {
     const Box& box = setup.extent;
     const Domain& domain = setup.domain;
     return {box.west,
@@ -38,8 +38,8 @@ struct Frame {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Box box(const Cell& c) const {
-    const double width = dx * parts_at(-c.level);
-    const double height = dy * parts_at(-c.level);
+    const double width = dx * power_of_two(-c.level);
+    const double height = dy * power_of_two(-c.level);
     return {west + c.i * width, west + (c.i + 1.0) * width, south + c.j * height,
             south + (c.j + 1.0) * height};
   }
@@ -59,4 +59,4 @@ struct Frame {
   }
 };
 
-}  // namespace skerry::mesh::water
+}  // namespace skerry::shallow_water

@@ -1,18 +1,16 @@
-#include "workflows/flood/cell_means.hpp"
+#include "shallow_water/subgrid.hpp"
 
 #include "core/host_threads.hpp"
 
-namespace skerry::workflows {
+namespace skerry::shallow_water {
 namespace {
 
-namespace water = mesh::water;
-
-constexpr double rounding = 1e-6;  ///< of a position among nodes
+constexpr double rounding = CellsAmongNodes::rounding;
 
 /// One axis of the result: the finest cells if the nodes are closer, or else the nodes themselves.
 /// A node stands for the pixel around it.
 struct Axis {
-  Axis(const water::Case& setup, const water::Nodes& nodes, int axis) : cells(setup, nodes, axis) {
+  Axis(const Case& setup, const Nodes& nodes, int axis) : cells(setup, nodes, axis) {
     is_averaged = cells.width > 1 + rounding;
     if (is_averaged) return;
     cells.count = axis == 0 ? nodes.columns : nodes.rows;
@@ -67,10 +65,9 @@ struct Axis {
 
 /// The level of a cell that is dry in part is that of its wet nodes: a file may mark dry land with
 /// any level up to the bed's. Nothing if all are wet.
-std::optional<double> level_at_shore(const water::Case& setup, const Axis& x, const Axis& y,
+std::optional<double> level_at_shore(const Case& setup, const Axis& x, const Axis& y,
                                      std::int64_t i, std::int64_t j) {
-  const water::Nodes& nodes = setup.level.nodes;
-  const water::SurfaceView bed = setup.bed.view();
+  const Nodes& nodes = setup.level.nodes;
   std::optional<double> base;
   double wet = 0;
   double above_base = 0;
@@ -79,8 +76,8 @@ std::optional<double> level_at_shore(const water::Case& setup, const Axis& x, co
   y.for_each_node(j, [&](std::int64_t row, double share_y, double) {
     x.for_each_node(i, [&](std::int64_t column, double share_x, double) {
       const double level = setup.level.values[row * nodes.columns + column];
-      const double ground = bed.at(nodes.x + static_cast<double>(column) * nodes.dx,
-                                   nodes.y + static_cast<double>(row) * nodes.dy);
+      const double ground = value_at(setup.bed, nodes.x + static_cast<double>(column) * nodes.dx,
+                                     nodes.y + static_cast<double>(row) * nodes.dy);
       top += share_x * share_y * max(level, ground);
       if (level - ground <= setup.dry_depth) {
         lowest_dry = min(lowest_dry, level);
@@ -97,9 +94,9 @@ std::optional<double> level_at_shore(const water::Case& setup, const Axis& x, co
 
 }  // namespace
 
-CellsAmongNodes::CellsAmongNodes(const water::Case& setup, const water::Nodes& nodes, int axis)
+CellsAmongNodes::CellsAmongNodes(const Case& setup, const Nodes& nodes, int axis)
     : count((axis == 0 ? setup.domain.nx : setup.domain.ny) << setup.domain.max_level) {
-  const water::Box& box = setup.extent;
+  const Box& box = setup.extent;
   start = axis == 0 ? (box.west - nodes.x) / nodes.dx : (box.south - nodes.y) / nodes.dy;
   width = (axis == 0 ? (box.east - box.west) / nodes.dx : (box.north - box.south) / nodes.dy) /
           static_cast<double>(count);
@@ -108,10 +105,9 @@ CellsAmongNodes::CellsAmongNodes(const water::Case& setup, const water::Nodes& n
   last_node = clamp<std::int64_t>(std::llround(std::ceil(edge(count) - rounding)), 0, last);
 }
 
-std::optional<water::Surface> means_over_cells(const water::Case& setup,
-                                               const water::Surface& surface) {
+std::optional<Surface> means_over_cells(const Case& setup, const Surface& surface) {
   if (surface.is_constant()) return std::nullopt;
-  const water::Nodes& old = surface.nodes;
+  const Nodes& old = surface.nodes;
   const Axis x(setup, old, 0);
   const Axis y(setup, old, 1);
   if (!x.is_averaged && !y.is_averaged) return std::nullopt;
@@ -131,11 +127,11 @@ std::optional<water::Surface> means_over_cells(const water::Case& setup,
       }
     }
   });
-  return water::Surface{
+  return Surface{
       std::move(means),
       {x.cells.count, y.cells.count, old.x + (x.cells.start + x.cells.width / 2) * old.dx,
        old.y + (y.cells.start + y.cells.width / 2) * old.dy, x.cells.width * old.dx,
        y.cells.width * old.dy}};
 }
 
-}  // namespace skerry::workflows
+}  // namespace skerry::shallow_water

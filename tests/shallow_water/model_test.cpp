@@ -1,0 +1,157 @@
+#include "support/catch.hpp"
+
+#include <skerry/shallow_water/model.hpp>
+
+#include <algorithm>
+
+namespace skerry::testing {
+namespace {
+
+namespace water = shallow_water;
+
+/// A wave that floods islands, with friction, a levee finer than the cells, and every kind of side.
+water::Case surge(int max_level, water::Criterion criterion = water::Criterion::surface) {
+  constexpr std::int64_t nodes = 121;
+  std::vector<double> bed;
+  for (std::int64_t k = 0; k < nodes * nodes; ++k) {
+    const std::int64_t row = k / nodes;
+    const double x = -2 + static_cast<double>(k % nodes) / 30;
+    const double y = -2 + static_cast<double>(row) / 30;
+    bed.push_back(1.2 * std::sin(2.1 * x + 0.3) * std::cos(1.7 * y) - 0.3 +
+                  (k % nodes == 37 ? 0.8 : 0));
+  }
+  water::Case setup;
+  setup.domain = {13, 11, max_level};
+  setup.extent = {-2, 2, -2, 2};
+  setup.bed = {bed, {nodes, nodes, -2, -2, 1.0 / 30, 1.0 / 30}};
+  setup.manning = 0.03;
+  setup.level = 0;
+  setup.patches = {{{-1.1, -0.3, -0.4, 0.4}, true, 0.5}};
+  setup.boundaries = {{{water::BoundaryKind::wave, {0, 0.1, 0.6}, {0, 0.3, 0.1}},
+                       {water::BoundaryKind::level, {0}, {0.05}},
+                       {water::BoundaryKind::wall, {}, {}},
+                       {water::BoundaryKind::open, {}, {}}}};
+  setup.criterion = criterion;
+  setup.tolerance = 0.06;
+  return setup;
+}
+
+water::Case dam_break(int max_level) {
+  water::Case setup;
+  setup.domain = {17, 15, max_level};
+  setup.extent = {0, 34, 0, 30};
+  setup.level = 1;
+  setup.patches = {{{7, 17, 9, 19}, true, 2}};
+  setup.criterion = water::Criterion::relative_depth;
+  return setup;
+}
+
+water::Case one_cell() {
+  water::Case setup;
+  setup.level = 1;
+  setup.u = 0.1;
+  return setup;
+}
+
+void require_close(const char* name, const std::vector<double>& found,
+                   const std::vector<double>& wanted, double tolerance) {
+  REQUIRE(found.size() == wanted.size());
+  for (std::size_t k = 0; k < found.size(); ++k) {
+    if (found[k] == wanted[k] || std::fabs(found[k] - wanted[k]) <= tolerance) continue;
+    FAIL(name << "[" << k << "] is " << found[k] << ", off by " << found[k] - wanted[k]);
+  }
+}
+
+void require_close(const water::Checkpoint& found, const water::Checkpoint& wanted,
+                   double tolerance) {
+  REQUIRE(found.totals.steps == wanted.totals.steps);
+  REQUIRE((found.state.i == wanted.state.i && found.state.j == wanted.state.j &&
+           found.state.level == wanted.state.level));
+  require_close("bed", found.state.bed, wanted.state.bed, tolerance);
+  require_close("h", found.state.h, wanted.state.h, tolerance);
+  require_close("qx", found.state.qx, wanted.state.qx, tolerance);
+  require_close("qy", found.state.qy, wanted.state.qy, tolerance);
+  require_close("max_depth", found.maps.max_depth, wanted.maps.max_depth, tolerance);
+  require_close("arrival_time", found.maps.arrival_time, wanted.maps.arrival_time, tolerance);
+  require_close("inflow", {found.totals.inflow}, {wanted.totals.inflow}, tolerance);
+}
+
+}  // namespace
+
+TEST_CASE("shallow water agrees with Serial cell by cell", "[shallow_water]") {
+  FOR_EACH_BACKEND();
+  const std::vector<std::pair<water::Case, double>> cases = {
+      {dam_break(0), 2},
+      {dam_break(2), 1},
+      {surge(0), 0.5},
+      {surge(2), 0.2},
+      {surge(2, water::Criterion::wave), 0.2},
+      {one_cell(), 1}};
+  const int which = GENERATE(range(0, 6));
+  CAPTURE(which);
+  const auto run = [&](Backend on) {
+    const auto model = make_model(on, cases[which].first);
+    model->advance_to(cases[which].second);
+    // Fluxes are shared by two cells, so only their sums round.
+    CHECK_THAT(model->volume(), Catch::Matchers::WithinRel(
+                                    model->totals().first_volume + model->totals().inflow, 1e-13));
+    return model->checkpoint();
+  };
+  const water::Checkpoint serial = run(Backend::serial);
+  const auto& [i, j, level, h, qx, qy, bed] = serial.state;
+  REQUIRE(*std::max_element(level.begin(), level.end()) == cases[which].first.domain.max_level);
+  REQUIRE((*std::min_element(h.begin(), h.end()) == 0) == !cases[which].first.bed.is_constant());
+  // Host backends run the same instructions in each cell, and sum exactly. A GPU fuses other
+  // multiply-adds and has its own cube root: 1e-16 an operation, on values near 1, for under 100
+  // steps. Friction's inertia is stored as a float, and one of those may round the other way,
+  // which moves its cell's flux by 6e-8 of itself.
+  const bool has_friction = cases[which].first.manning.values[0] > 0;
+  require_close(run(backend), serial, backend != Backend::cuda ? 0 : has_friction ? 1e-8 : 1e-11);
+}
+
+TEST_CASE("a checkpoint continues shallow water bit for bit", "[shallow_water]") {
+  FOR_EACH_BACKEND();
+  const auto whole = make_model(backend, surge(2));
+  whole->advance_to(0.05);
+  const water::Checkpoint saved = whole->checkpoint();
+  const auto second = make_model(backend, surge(2), {{}, &saved});
+  REQUIRE(second->time() == 0.05);
+  whole->advance_to(0.1);
+  second->advance_to(0.1);
+  require_close(second->checkpoint(), whole->checkpoint(), 0);
+}
+
+TEST_CASE("a step of shallow water has the Courant number, or ends when told", "[shallow_water]") {
+  FOR_EACH_BACKEND();
+  water::Case lake = dam_break(0);
+  lake.patches.clear();
+  const auto model = make_model(backend, lake, {Communicator::of(ranks())});
+  CHECK_THAT(model->step(),
+             Catch::Matchers::WithinRel(0.45 / std::sqrt(9.81), 1e-14));  // cells of 2 m
+  model->step(0.15);
+  CHECK(model->time() == 0.15);
+  for (const auto& gauge : model->gauges({{0, 0}, {34, 30}})) CHECK(gauge.eta() == 1);
+  CHECK_THROWS_WITH(model->step(0.15), says("cannot end at t = 0.15"));
+  CHECK_THROWS_WITH(model->advance_to(NAN), says("cannot advance"));
+  CHECK_THROWS_WITH(model->gauges({{35, 1}}), says("outside the domain"));
+  CHECK_THROWS_WITH(make_model(backend, water::Case())->step(), says("no water"));
+}
+
+TEST_CASE("a wrong case of shallow water is named", "[shallow_water]") {
+  const auto refuses = [](const char* cause, const std::function<void(water::Case&)>& change) {
+    water::Case setup = surge(1);
+    change(setup);
+    CHECK_THROWS_WITH(make_model(Backend::serial, setup), says(cause));
+  };
+  refuses("max_level is 31", [](auto& c) { c.domain.max_level = 31; });
+  refuses("the width of the extent is -1", [](auto& c) { c.extent.east = -3; });
+  refuses("bed at row 1, column 2 is nan", [](auto& c) { c.bed.values[123] = NAN; });
+  refuses("14640 values for 121 rows", [](auto& c) { c.bed.values.pop_back(); });
+  refuses("manning is -1", [](auto& c) { c.manning = -1; });
+  refuses("the left boundary: the time 0", [](auto& c) { c.boundaries[0].times[1] = 0; });
+  refuses("the right boundary has 0 times", [](auto& c) { c.boundaries[1].times.clear(); });
+  refuses("courant is 0.9", [](auto& c) { c.courant = 0.9; });
+  refuses("raster_level is 2", [](auto& c) { c.raster_level = 2; });
+}
+
+}  // namespace skerry::testing
