@@ -53,6 +53,7 @@ endif()
 option(SKERRY_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SKERRY_INSTALL "Install the libraries and a CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(SKERRY_WARNINGS_AS_ERRORS "Fail on compiler warnings in skerry's own code" OFF)
+option(SKERRY_UNITY_BUILD "Compile each folder's files as one unit, which builds sooner" ON)
 option(SKERRY_ENABLE_PYTHON "Build the Python package" OFF)
 
 # Left unset while there is no compiler, so that the next configure looks again.
