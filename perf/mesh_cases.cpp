@@ -4,6 +4,7 @@
 #include "view_memory.hpp"
 
 #include <skerry/core/dispatch.hpp>
+#include <skerry/core/parallel.hpp>
 #include <skerry/core/transfer.hpp>
 #include <skerry/mesh/mesh.hpp>
 

@@ -12,7 +12,7 @@ namespace {
 
 namespace detail = snow::detail;
 
-constexpr int steps = 240;
+constexpr int snow_steps = 240;
 
 struct Result {
   double seconds = 0;
@@ -36,16 +36,16 @@ Result run_basin(Backend backend, Precision precision, std::int64_t side, std::i
   }
   Stopwatch watch;
   const auto runner = detail::make_runner(backend, precision, run);
-  const int batch = std::min(runner->best_batch(cells, 1), steps);
+  const int batch = std::min(runner->best_batch(cells, 1), snow_steps);
   runner->reserve_batches(batch);
   Result result;
   result.setup_seconds = watch.lap();
-  for (int turn = 0; turn * batch < steps; ++turn) {
-    const int count = std::min(batch, steps - turn * batch);
+  for (int turn = 0; turn * batch < snow_steps; ++turn) {
+    const int count = std::min(batch, snow_steps - turn * batch);
     stage_basin_weather(*runner, turn, turn * batch, count);
     runner->start(turn, count);
     if (runner->finish().has_fault()) throw Error("basin: a state is not finite");
-    if (turn != (steps - 24) / batch) continue;
+    if (turn != (snow_steps - 24) / batch) continue;
     result.seconds += watch.lap();
     const std::vector<float> maps = runner->field(turn, 0);
     result.swe.assign(maps.end() - cells, maps.end());
@@ -80,7 +80,7 @@ Measurement measure(const Settings& settings, Precision precision) {
     measurement.seconds.push_back(run_basin(settings.backend, precision, side).seconds);
   }
   measurement.memory = {bytes, 1000 * side * side};
-  measurement.cell_steps = static_cast<double>(side * side * steps);
+  measurement.cell_steps = static_cast<double>(side * side * snow_steps);
   // Each cell's constants and state once, and the daily maps.
   measurement.least_bytes =
       static_cast<double>(side * side) *

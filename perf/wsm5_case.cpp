@@ -16,7 +16,7 @@ namespace {
 
 using wsm5::detail::Array;
 
-constexpr int steps = 10;
+constexpr int wsm5_steps = 10;
 constexpr double dt = 72;
 constexpr int used_arrays = Array::refl_10cm;
 
@@ -90,8 +90,8 @@ struct Domain {
     for (std::size_t round = 0; round <= rounds; ++round) {
       reset();
       const Stopwatch watch;
-      for (int i = 0; i < steps; ++i) step(i + 1 == steps);
-      if (round > 0) result.seconds.push_back(watch.seconds() / steps);
+      for (int i = 0; i < wsm5_steps; ++i) step(i + 1 == wsm5_steps);
+      if (round > 0) result.seconds.push_back(watch.seconds() / wsm5_steps);
     }
     return result;
   }

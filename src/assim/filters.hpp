@@ -6,6 +6,8 @@
 #include "assim/tridiagonal.hpp"
 #include "core/tuning/assim.hpp"
 
+#include <skerry/core/parallel.hpp>
+
 namespace skerry::assim::detail {
 
 /// One worker's array, whose values alternate with those of `Width` - 1 other workers.
@@ -53,8 +55,8 @@ void for_each_row(const char* label, const Exec& exec, std::int64_t rows, std::i
                           clamp<std::int64_t>(rows, 1, Shape::max_workers(exec)));
   reserve(workspace, "skerry::assim::work",  // and one line more, where the last Spans end
           (ceil_div(workers, Shape::interleaved) * padded + 1) * Shape::interleaved);
-  Kokkos::parallel_for(
-      label, range(exec, workers),
+  par_for(
+      label, exec, workers,
       AnalyseRows<Body, Shape::interleaved>{body, workspace, padded, workers, rows});
 }
 

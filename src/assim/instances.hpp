@@ -81,10 +81,9 @@ void Analyser<Exec>::weigh(const Exec& exec, const Ensemble<Exec>& weights,
   const Region region("skerry::assim::weigh");
   const detail::LocalTable table =
       detail::likelihood_table(observations, detail::members_of(weights), localisation);
-  Kokkos::parallel_for(
-      "skerry::assim::weigh", range(exec, weights.extent(0)),
-      detail::Weigh{detail::send(exec, table, weights, positions, localisation, table_),
-                    span(weights)});
+  par_for("skerry::assim::weigh", exec, weights.extent(0),
+          detail::Weigh{detail::send(exec, table, weights, positions, localisation, table_),
+                        span(weights)});
 }
 
 template <class Exec>
@@ -95,8 +94,8 @@ void Analyser<Exec>::resample(const Exec& exec, const Ensemble<Exec>& weights, d
                  "the offset is " << offset << ", but must be at least 0 and below 1");
   SKERRY_REQUIRE(parents.extent(0) == weights.extent(0) && detail::members_of(parents) == members,
                  "the parents must have the extents of the weights");
-  Kokkos::parallel_for("skerry::assim::resample", range(exec, weights.extent(0)),
-                       detail::Resample{span(weights), members, offset, span(parents)});
+  par_for("skerry::assim::resample", exec, weights.extent(0),
+          detail::Resample{span(weights), members, offset, span(parents)});
 }
 
 template class Analyser<SKERRY_EXEC>;

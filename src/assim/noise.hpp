@@ -8,6 +8,7 @@
 
 #include <skerry/assim/observation.hpp>
 #include <skerry/core/lanes.hpp>
+#include <skerry/core/parallel.hpp>
 #include <skerry/core/transfer.hpp>
 
 namespace skerry::assim::detail {
@@ -142,9 +143,8 @@ class Waves {
       for (int j = 0; j <= i && !model_.mixing.empty(); ++j)
         evolve.mixing[i][j] = model_.mixing[i * fields + j];
     }
-    Kokkos::parallel_for(
-        "skerry::assim::evolve_waves",
-        range(exec, model_.waves * ceil_div(model_.members, Shape::members_per_thread)), evolve);
+    par_for("skerry::assim::evolve_waves", exec,
+            model_.waves * ceil_div(model_.members, Shape::members_per_thread), evolve);
   }
 
  private:
@@ -232,10 +232,9 @@ class NoiseField {
         stride_(waves.max_columns()),
         basis_(zeros<Real>(exec, "skerry::assim::basis", Basis::padded(places_) * waves.terms())),
         values_(zeros<Real>(exec, "skerry::assim::noise", places_ * stride_)) {
-    Kokkos::parallel_for(
-        "skerry::assim::fill_basis", range(exec, places_ * waves.noise_model().waves),
-        FillBasis<Shape, Real>{
-            positions, places_, waves.noise_model().length, {basis_, waves.terms()}});
+    par_for("skerry::assim::fill_basis", exec, places_ * waves.noise_model().waves,
+            FillBasis<Shape, Real>{
+                positions, places_, waves.noise_model().length, {basis_, waves.terms()}});
   }
 
   /// The noise as [place][step][field][member], with places stride() apart.

@@ -1,4 +1,5 @@
 #include <skerry/workflows/cube.hpp>
+#include <skerry/workflows/flood.hpp>
 #include <skerry/workflows/microphysics.hpp>
 #include "cli/commands.hpp"
 #include "core/config.hpp"

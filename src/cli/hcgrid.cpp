@@ -8,7 +8,7 @@
 namespace skerry::cli {
 namespace {
 
-struct Flags {
+struct HcgridFlags {
   std::string folder, id, input, target, output, sorted;
   double beam_arcsec = 300;
   CubeOptions options;
@@ -18,7 +18,7 @@ struct Flags {
   }
 };
 
-void run_hcgrid(Session& session, const Flags& flags, const std::string& command) {
+void run_hcgrid(Session& session, const HcgridFlags& flags, const std::string& command) {
   require_positive("--beam_size", flags.beam_arcsec);
   const double sigma = flags.beam_arcsec / 3600 / fwhm_per_sigma;
   CubeOptions options = flags.options;
@@ -41,7 +41,7 @@ void run_hcgrid(Session& session, const Flags& flags, const std::string& command
 
 Command add_hcgrid(CLI::App& app) {
   CLI::App* command = app.add_subcommand("hcgrid", "Grid with HCGrid's flags and files");
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<HcgridFlags>();
   command->add_option("--fits_path", flags->folder, "A file's name is this + stem + id + .fits");
   command->add_option("--fits_id", flags->id, "The id");
   command->add_option("--input_file", flags->input, "Stem of the samples")->required();

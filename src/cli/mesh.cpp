@@ -27,7 +27,7 @@ Command add_neighbours(CLI::App& mesh) {
   return with_job(command, options, run_neighbours);
 }
 
-Command add_run(CLI::App& mesh) {
+Command add_flood(CLI::App& mesh) {
   CLI::App* command = mesh.add_subcommand("run", "Run a flood or a tsunami");
   const auto request = std::make_shared<FloodOptions>();
   command->add_option("CASE.toml", request->config, "skerry demo mesh writes one to start from")
@@ -50,7 +50,7 @@ Command add_run(CLI::App& mesh) {
 std::vector<Command> add_mesh(CLI::App& app) {
   CLI::App* mesh = app.add_subcommand("mesh", "Adaptive meshes, and shallow water on them");
   mesh->require_subcommand(1);
-  return {add_neighbours(*mesh), add_run(*mesh)};
+  return {add_neighbours(*mesh), add_flood(*mesh)};
 }
 
 }  // namespace skerry::cli

@@ -9,7 +9,7 @@
 namespace skerry::cli {
 namespace {
 
-struct Flags {
+struct StreamFlags {
   BandwidthOptions options;
   std::string size;
   bool json = false;
@@ -30,7 +30,7 @@ std::int64_t parse_size(const std::string& text) {
 
 Command add_stream(CLI::App& app) {
   CLI::App* command = app.add_subcommand("stream", "Measure memory bandwidth");
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<StreamFlags>();
   BandwidthOptions& options = flags->options;
   command->add_option("--size", flags->size, "Elements an array and rank, such as 1e8 or 2^28")
       ->type_name("N");

@@ -6,6 +6,7 @@
 #include "runoff/checks.hpp"
 
 #include <skerry/core/columns.hpp>
+#include <skerry/core/parallel.hpp>
 #include <skerry/runoff/models.hpp>
 
 namespace skerry::ensemble {
@@ -104,10 +105,9 @@ class DeviceCatchment : public Catchment {
     waves_->draw(exec_, step, 1, true);
     noise_->evaluate(exec_, *waves_);
     const std::int64_t items = cells_ * particles_;
-    Kokkos::parallel_for(
-        "skerry::ensemble::perturb_stores", range(exec_, items),
-        PerturbStores{Columns<double>(span(soil_.state()), items), particles_, noise_->values(),
-                      noise_->stride(), noise_scale_, capacity_});
+    par_for("skerry::ensemble::perturb_stores", exec_, items,
+            PerturbStores{Columns<double>(span(soil_.state()), items), particles_, noise_->values(),
+                          noise_->stride(), noise_scale_, capacity_});
   }
 
   std::vector<Table> state() override {

@@ -3,6 +3,7 @@
 #include "ensemble/members.hpp"
 
 #include <skerry/core/transfer.hpp>
+#include <skerry/core/parallel.hpp>
 
 namespace skerry::ensemble {
 
@@ -34,8 +35,8 @@ void gather_members(const Exec& exec, const Vector<double, Exec>& values,
                     Vector<double, Exec>& scratch) {
   reserve(scratch, "skerry::ensemble::scratch", values.size());
   Kokkos::deep_copy(exec, head(scratch, values.size()), values);
-  Kokkos::parallel_for(
-      "skerry::ensemble::gather_members", range(exec, values.size()),
+  par_for(
+      "skerry::ensemble::gather_members", exec, values.size(),
       GatherMembers{head(scratch, values.size()), parents, rows_per_group, members, values});
 }
 

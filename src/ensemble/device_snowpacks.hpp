@@ -88,12 +88,11 @@ class DeviceSnowpacks : public Snowpacks {
     const Doubles swe = head(scratch_, cells.count * members_);
     refill(exec_, sources_, "skerry::ensemble::sources", insertion.sources);
     refill(exec_, source_swe_, "skerry::ensemble::source_swe", insertion.swe);
-    Kokkos::parallel_for(
-        "skerry::ensemble::interpolate_snow", range(exec_, cells.count),
-        InterpolateSnow{member_state(), positions_, cells.first,
-                        head(sources_, insertion.sources.size()),
-                        head(source_swe_, insertion.swe.size()), insertion.length_km,
-                        insertion.temperature_scale, insertion.localisation, swe});
+    par_for("skerry::ensemble::interpolate_snow", exec_, cells.count,
+            InterpolateSnow{member_state(), positions_, cells.first,
+                            head(sources_, insertion.sources.size()),
+                            head(source_swe_, insertion.swe.size()), insertion.length_km,
+                            insertion.temperature_scale, insertion.localisation, swe});
     set_swe(cells, swe);
   }
 
@@ -123,8 +122,7 @@ class DeviceSnowpacks : public Snowpacks {
   std::vector<double> swe() const override { return download(exec_, read(Quantity::swe)); }
 
   std::vector<Summary> summarise() override {
-    Kokkos::parallel_for("skerry::ensemble::summarise", range(exec_, cells_),
-                         Summarise{member_state(), summaries_});
+    par_for("skerry::ensemble::summarise", exec_, cells_, Summarise{member_state(), summaries_});
     return download(exec_, summaries_);
   }
 
@@ -198,10 +196,9 @@ class DeviceSnowpacks : public Snowpacks {
   template <class View>
   void copy_noise(Direction direction, std::int64_t first, std::int64_t width,
                   const View& packed) const {
-    Kokkos::parallel_for(
-        "skerry::ensemble::copy_noise", range(exec_, cells_ * width),
-        CopyNoise<typename View::value_type>{noise_.values(), noise_.stride(), first, width, packed,
-                                             direction == pack});
+    par_for("skerry::ensemble::copy_noise", exec_, cells_ * width,
+            CopyNoise<typename View::value_type>{noise_.values(), noise_.stride(), first, width,
+                                                 packed, direction == pack});
   }
 
   void copy_held_noise(Direction direction) {
@@ -210,14 +207,14 @@ class DeviceSnowpacks : public Snowpacks {
   }
 
   void set_swe(CellRange cells, const Doubles& swe) {
-    Kokkos::parallel_for("skerry::ensemble::insert_swe", range(exec_, swe.size()),
-                         InsertSwe{member_state(), cells.first * members_, swe});
+    par_for("skerry::ensemble::insert_swe", exec_, swe.size(),
+            InsertSwe{member_state(), cells.first * members_, swe});
   }
 
   Doubles read(Quantity quantity) const {
     Doubles values = head(scratch_, quantity == Quantity::ground_temperature ? cells_ : items());
-    Kokkos::parallel_for("skerry::ensemble::read_quantity", range(exec_, values.size()),
-                         ReadQuantity{member_state(), quantity, values});
+    par_for("skerry::ensemble::read_quantity", exec_, values.size(),
+            ReadQuantity{member_state(), quantity, values});
     return values;
   }
 

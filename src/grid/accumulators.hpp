@@ -7,6 +7,7 @@
 #include "core/tuning/grid.hpp"
 
 #include <skerry/grid/targets.hpp>
+#include <skerry/core/parallel.hpp>
 
 #include <limits>
 
@@ -79,8 +80,8 @@ struct AccumulatorStorage {
     if (compensated) enable_compensation(exec);
     const Accumulator<Real> to = table();
     const Accumulator<Real> from = plane.table();
-    Kokkos::parallel_for(
-        "skerry::grid::broadcast", range(exec, sum.size()), KOKKOS_LAMBDA(std::int64_t i) {
+    par_for(
+        "skerry::grid::broadcast", exec, sum.size(), KOKKOS_LAMBDA(std::int64_t i) {
           const std::int64_t target = to.columns == 1 ? i : i / to.columns;
           to.sum[i] = from.sum[target];
           if (to.compensation.size() > 0)

@@ -3,6 +3,7 @@
 #include "grid/cells.hpp"
 #include "grid/tile.hpp"
 
+#include <skerry/core/parallel.hpp>
 #include <skerry/core/require.hpp>
 #include <skerry/core/sort.hpp>
 
@@ -92,8 +93,8 @@ struct Binner {
   void assign_keys(const Exec& exec, const SampleBatch<Real>& rows) {
     const auto keys = span(sorter.new_keys(rows.count));
     const CellLookup cells = lookup;
-    Kokkos::parallel_for(
-        "skerry::grid::keys", range(exec, rows.count), KOKKOS_LAMBDA(std::int64_t row) {
+    par_for(
+        "skerry::grid::keys", exec, rows.count, KOKKOS_LAMBDA(std::int64_t row) {
           const double lon = rows.lon[row];
           const double lat = rows.lat[row];
           const bool usable = is_finite(lon) && is_finite(lat) && is_finite(rows.row_weight(row));
@@ -105,8 +106,8 @@ struct Binner {
     const auto keys = span(sorter.keys());
     const auto wanted = span(key_ranges);
     const auto found = span(ranges);
-    Kokkos::parallel_for(
-        "skerry::grid::find_ranges", range(exec, ranges.size()), KOKKOS_LAMBDA(std::int64_t i) {
+    par_for(
+        "skerry::grid::find_ranges", exec, ranges.size(), KOKKOS_LAMBDA(std::int64_t i) {
           const KeyRange own = wanted[i];
           if (own.last <= keys[0] || own.first > keys[count - 1]) {
             found[i] = {0, 0};
@@ -120,8 +121,8 @@ struct Binner {
           found[i] = {last - first, first};
         });
     const auto first = span(first_range);
-    Kokkos::parallel_for(
-        "skerry::grid::join_ranges", range(exec, tile_count), KOKKOS_LAMBDA(std::int64_t tile) {
+    par_for(
+        "skerry::grid::join_ranges", exec, tile_count, KOKKOS_LAMBDA(std::int64_t tile) {
           std::int32_t before = 0;
           for (std::int64_t i = first[tile]; i < first[tile + 1]; ++i) {
             found[i] = {before + found[i].end, found[i].shift - before};
@@ -136,8 +137,8 @@ struct Binner {
     const auto rows = span(sorter.indices());
     const std::uint32_t out_of_reach = lookup.out_of_reach;
     const auto xyz = span(points);
-    Kokkos::parallel_for(
-        "skerry::grid::gather_points", range(exec, count), KOKKOS_LAMBDA(std::int64_t i) {
+    par_for(
+        "skerry::grid::gather_points", exec, count, KOKKOS_LAMBDA(std::int64_t i) {
           if (keys[i] == out_of_reach) return;
           const std::uint32_t soon = rows[min(i + 16, count - 1)];
           prefetch(&lon[soon]);

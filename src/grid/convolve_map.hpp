@@ -9,6 +9,8 @@
 #include "grid/accumulators.hpp"
 #include "grid/tile.hpp"
 
+#include <skerry/core/parallel.hpp>
+
 namespace skerry::grid::detail {
 
 template <class Exec, class Real, class Profile>
@@ -134,8 +136,8 @@ struct MapConvolver {
                     std::int64_t channel) const {
     const auto gathered = span(terms);
     const auto row_of = sorted.rows;
-    Kokkos::parallel_for(
-        "skerry::grid::gather_terms", range(exec, rows.count), KOKKOS_LAMBDA(std::int64_t i) {
+    par_for(
+        "skerry::grid::gather_terms", exec, rows.count, KOKKOS_LAMBDA(std::int64_t i) {
           const std::int64_t row = row_of[i];
           gathered[i] = Term<Real>::of(rows.values[row * rows.value_stride + channel],
                                        rows.row_weight(row) * rows.channel_weight(row, channel));
@@ -166,8 +168,8 @@ struct MapConvolver {
                  const Accumulator<Real>& weights) const {
     const auto first = span(first_part);
     const auto by_part = span(totals);
-    Kokkos::parallel_for(
-        "skerry::grid::add_parts", range(exec, std::int64_t{tiles} * size),
+    par_for(
+        "skerry::grid::add_parts", exec, std::int64_t{tiles} * size,
         KOKKOS_LAMBDA(std::int64_t i) {
           const std::int64_t tile = i / size;
           if (targets[i] == no_target || first[tile] == first[tile + 1]) return;

@@ -3,6 +3,7 @@
 #include "grid/sphere.hpp"
 
 #include <skerry/core/dispatch.hpp>
+#include <skerry/core/parallel.hpp>
 #include <skerry/core/sort.hpp>
 #include <skerry/core/transfer.hpp>
 
@@ -39,8 +40,8 @@ std::vector<std::uint32_t> order_on(const Exec& exec, const std::vector<double>&
   const auto nowhere = static_cast<std::uint64_t>(12 * nside * nside);
   KeySorter<Exec, std::uint64_t> sorter;
   const auto keys = sorter.new_keys(lon.size());
-  Kokkos::parallel_for(
-      "skerry::grid::healpix_keys", range(exec, lon.size()), KOKKOS_LAMBDA(std::int64_t i) {
+  par_for(
+      "skerry::grid::healpix_keys", exec, lon.size(), KOKKOS_LAMBDA(std::int64_t i) {
         keys(i) =
             is_finite(lon(i)) && is_finite(lat(i)) ? ring_index(lon(i), lat(i), nside) : nowhere;
       });

@@ -11,6 +11,8 @@
 
 namespace skerry::io {
 
+inline constexpr std::string_view decimal_digits = "0123456789";
+
 /// The file's text in UTF-8, with "\n" for every kind of line end. The file is in UTF-8, or in what
 /// its byte order mark says. Other bytes become U+FFFD, which does no harm in a title or a comment.
 /// Throws InputError if the file is not text.

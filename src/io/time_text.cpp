@@ -6,7 +6,14 @@
 
 #include <skerry/core/require.hpp>
 
+// GCC 12 misjudges the buffers of date's parser.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#endif
 #include <date/tz.h>
+#pragma GCC diagnostic pop
 #include <fmt/format.h>
 
 #include <map>
@@ -17,8 +24,6 @@ namespace {
 
 using Fields = date::fields<std::chrono::nanoseconds>;
 using Hours = std::chrono::duration<double, std::ratio<3600>>;
-
-constexpr std::string_view digits = "0123456789";
 
 std::chrono::seconds since_1970(Time time) {
   return std::chrono::seconds(86400LL * time.day + std::llround(3600 * time.hour));
@@ -58,7 +63,7 @@ std::optional<int> take_date(std::string_view& text, DayOrder order, bool allows
     rest = after;
     return date::sys_days(found).time_since_epoch().count();
   };
-  const std::size_t length = std::min(text.find_first_not_of(digits), text.size());
+  const std::size_t length = std::min(text.find_first_not_of(decimal_digits), text.size());
   std::optional<int> day;
   if (length == 0 || length == 8) {
     day = length == 0 ? as("%b%n%d%n%Y", 1000) : as("%Y%m%d", 1);
@@ -107,7 +112,7 @@ UtcOffset fixed_offset(std::string_view name) {
     return found->second;
   if (name.rfind("UTC", 0) == 0 || name.rfind("GMT", 0) == 0) name = trimmed(name.substr(3));
   std::chrono::minutes offset{};
-  const bool has_colon = name.find_first_not_of(digits, 1) < 4 || name.size() < 4;
+  const bool has_colon = name.find_first_not_of(decimal_digits, 1) < 4 || name.size() < 4;
   if (name.find_first_of("+-") != 0 || !take(name, has_colon ? "%Ez" : "%z", &offset) ||
       abs(offset) >= Hours(15) || !(name.empty() || fixed_offset(trimmed(name)) == 0.0))
     return std::nullopt;
@@ -119,16 +124,17 @@ std::optional<Stamp> parse(std::string_view written, DayOrder order, bool is_udu
   std::string text = upper_case(trimmed(written).substr(0, 100));
   if (const std::size_t at = text.find("SEPT"); at != std::string::npos && text[at + 4] != 'E')
     text.erase(at + 3, 1);
-  const bool is_compact = text.find_first_not_of(digits) >= 8 && std::isdigit(text[0]) != 0;
+  const bool is_compact = text.find_first_not_of(decimal_digits) >= 8 && std::isdigit(text[0]) != 0;
   for (std::size_t at = 0, mark = 0; mark < 2 && !is_compact; ++mark, ++at) {
     if ((at = text.find_first_of("-/., ", at)) == std::string::npos) return std::nullopt;
     text.replace(at, text.find_first_not_of("-/., ", at) - at, " ");
   }
   std::string_view rest = text;
   const std::optional<int> day = take_date(rest, order, is_udunits);
-  const bool has_time = !skip(rest, "T _,").empty() && rest.find_first_of(digits) == 0;
+  const bool has_time = !skip(rest, "T _,").empty() && rest.find_first_of(decimal_digits) == 0;
   const double hour = has_time ? take_time_of_day(rest, is_udunits) : 0;
-  const bool lacks_sign = is_udunits && has_time && trimmed(rest).find_first_of(digits) == 0;
+  const bool lacks_sign =
+      is_udunits && has_time && trimmed(rest).find_first_of(decimal_digits) == 0;
   const std::string zone = (lacks_sign ? "+" : "") + std::string(trimmed(rest));
   const UtcOffset offset = fixed_offset(zone);
   if (!day || !(hour <= 24) || (!zone.empty() && !offset)) return std::nullopt;

@@ -118,13 +118,11 @@ std::string replaced(std::string text, Replacements replacements) {
   return text;
 }
 
-constexpr std::string_view digits = "0123456789";
-
 /// Such as "M-2": a name and a power of one digit. A blank may be left out before a negative power,
 /// as in "WM-2" and "KGM-2S-1".
 bool multiply_by_term(Unit& unit, std::string_view term, int sign) {
   while (!term.empty()) {
-    const std::size_t digit = term.find_first_of(digits);
+    const std::size_t digit = term.find_first_of(decimal_digits);
     const bool has_power = digit != std::string_view::npos;
     const bool is_negative = has_power && digit > 0 && term[digit - 1] == '-';
     const std::string_view name = term.substr(0, is_negative ? digit - 1 : digit);
@@ -146,7 +144,7 @@ bool multiply_by_term(Unit& unit, std::string_view term, int sign) {
 bool multiply_by_terms(Unit& unit, std::string_view terms, int sign) {
   if (terms == "1") return true;
   for (std::string_view term : split(terms, ' ')) {
-    const std::size_t length = std::min(term.find_first_not_of(digits), term.size());
+    const std::size_t length = std::min(term.find_first_not_of(decimal_digits), term.size());
     const bool is_inverse = term.size() > 2 && term.substr(term.size() - 2) == "-1";
     if ((sign < 0) != is_inverse && length > 0 && length < 5 && term[0] != '0' &&
         terms != term.substr(0, length)) {

@@ -3,7 +3,8 @@
 // The neighbours and ghosts of a mesh in a file's order, for code without Kokkos. Rank r has the
 // cells from share_start(r) up to the next rank's, and gets the answers for those.
 
-#include <skerry/core/backend.hpp>
+#include "core/facade.hpp"
+
 #include <skerry/core/communicator.hpp>
 #include <skerry/mesh/setup.hpp>
 
@@ -15,8 +16,18 @@ struct HostCells {
   std::vector<std::int32_t> i, j, level;
 };
 
+struct QueryOptions {
+  Domain domain;
+  const HostCells& cells;
+  Hash hash;
+  bool needs_ghosts, is_timed;
+};
+
 class NeighbourQuery {
  public:
+  /// For make_for(). Every rank throws InputError for an invalid mesh. Collective.
+  template <class Exec>
+  static std::unique_ptr<NeighbourQuery> make_on(const Communicator& ranks, const QueryOptions& options);
   virtual ~NeighbourQuery() = default;
 
   // Each is collective.
@@ -31,21 +42,5 @@ class NeighbourQuery {
 
   HashReport report;
 };
-
-struct QueryOptions {
-  Domain domain;
-  const HostCells& cells;
-  Hash hash;
-  bool needs_ghosts, is_timed;
-};
-
-/// Defined for each enabled execution space.
-template <class Exec>
-std::unique_ptr<NeighbourQuery> make_neighbour_query_on(const Communicator& ranks,
-                                                        const QueryOptions& options);
-
-/// Every rank throws InputError for an invalid mesh. Collective.
-std::unique_ptr<NeighbourQuery> make_neighbour_query(Backend backend, const Communicator& ranks,
-                                                     const QueryOptions& options);
 
 }  // namespace skerry::mesh::detail

@@ -175,12 +175,12 @@ class DeviceNeighbourQuery : public NeighbourQuery {
 };
 
 template <class Exec>
-std::unique_ptr<NeighbourQuery> make_neighbour_query_on(const Communicator& ranks,
+std::unique_ptr<NeighbourQuery> NeighbourQuery::make_on(const Communicator& ranks,
                                                         const QueryOptions& options) {
   return std::make_unique<DeviceNeighbourQuery<Exec>>(ranks, options);
 }
 
-template std::unique_ptr<NeighbourQuery> make_neighbour_query_on<SKERRY_EXEC>(const Communicator&,
+template std::unique_ptr<NeighbourQuery> NeighbourQuery::make_on<SKERRY_EXEC>(const Communicator&,
                                                                               const QueryOptions&);
 
 }  // namespace skerry::mesh::detail

@@ -7,6 +7,7 @@
 #include "runoff/sacramento.hpp"
 
 #include <skerry/core/columns.hpp>
+#include <skerry/core/parallel.hpp>
 #include <skerry/core/transfer.hpp>
 #include <skerry/runoff/models.hpp>
 
@@ -112,15 +113,14 @@ void Soil<Exec>::advance(const Exec& exec, const Field<Exec, const double>& wate
     return detail::output_of(name, field,
                              {shape.steps, rows_per_cell * shape.cells, shape.members});
   };
-  Kokkos::parallel_for(
-      "skerry::runoff::soil", range(exec, items),
-      detail::AdvanceSoil{
-          shape, parameters_, parameters_.size() == 1, days_, state,
-          input_of("water", water, shape), input_of("demand", demand, shape),
-          output("fast", fluxes.fast), output("slow", fluxes.slow),
-          output("evaporation", fluxes.evaporation), output("deep_loss", fluxes.deep_loss),
-          output("created", fluxes.created),
-          Columns<double>(span(output("stores", fluxes.stores, store_count)), items)});
+  par_for("skerry::runoff::soil", exec, items,
+          detail::AdvanceSoil{
+              shape, parameters_, parameters_.size() == 1, days_, state,
+              input_of("water", water, shape), input_of("demand", demand, shape),
+              output("fast", fluxes.fast), output("slow", fluxes.slow),
+              output("evaporation", fluxes.evaporation), output("deep_loss", fluxes.deep_loss),
+              output("created", fluxes.created),
+              Columns<double>(span(output("stores", fluxes.stores, store_count)), items)});
 }
 
 template <class Exec>
@@ -141,11 +141,10 @@ void UnitHydrograph<Exec>::advance(const Exec& exec, const Field<Exec, const dou
                             pending_.extent_int(1)};
   const std::int64_t items = shape.cells * shape.members;
   const Columns<double> pending{span(pending_), items};
-  Kokkos::parallel_for(
-      "skerry::runoff::unit_hydrograph", range(exec, items),
-      detail::Convolve{shape, ordinates_, ordinates_.extent_int(0), pending,
-                       input_of("fast", fast, shape), input_of("slow", slow, shape),
-                       output_of("flow", flow, shape)});
+  par_for("skerry::runoff::unit_hydrograph", exec, items,
+          detail::Convolve{shape, ordinates_, ordinates_.extent_int(0), pending,
+                           input_of("fast", fast, shape), input_of("slow", slow, shape),
+                           output_of("flow", flow, shape)});
 }
 
 template <class Exec>

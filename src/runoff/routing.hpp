@@ -9,6 +9,7 @@
 
 #include <skerry/core/lanes.hpp>
 #include <skerry/core/math.hpp>
+#include <skerry/core/parallel.hpp>
 
 namespace skerry::runoff::detail {
 
@@ -182,7 +183,7 @@ struct Sweep {
       next.first_channel = level_start[positive_part(next.launch - substeps + 1)];
       const std::int64_t count = level_start[min(next.launch + 1, levels)] - next.first_channel;
       next.items = count * next.members;
-      Kokkos::parallel_for("skerry::runoff::route", range(exec, next.threads()), next);
+      par_for("skerry::runoff::route", exec, next.threads(), next);
     }
   }
 };

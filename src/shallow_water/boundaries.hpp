@@ -5,6 +5,8 @@
 #include "shallow_water/limiter.hpp"
 #include "shallow_water/terrain.hpp"
 
+#include <skerry/core/parallel.hpp>
+
 #include <algorithm>
 
 namespace skerry::shallow_water {
@@ -102,10 +104,9 @@ FarField far_field_of(const Exec& exec, const Case& setup, const Initial& initia
   far.faces = faces;
   for (int side = 0; side < 4; ++side) {
     for (int level = 0; level <= far.finest; ++level) {
-      Kokkos::parallel_for(
-          "skerry::shallow_water::fill_far_field",
-          range(exec, (side < bottom ? far.ny : far.nx) << level),
-          FillFarField{far, initial, {setup.gravity, setup.dry_depth}, side, level});
+      par_for("skerry::shallow_water::fill_far_field", exec,
+              (side < bottom ? far.ny : far.nx) << level,
+              FillFarField{far, initial, {setup.gravity, setup.dry_depth}, side, level});
     }
   }
   return far;

@@ -5,8 +5,6 @@
 namespace skerry::shallow_water {
 namespace {
 
-constexpr double rounding = CellsAmongNodes::rounding;
-
 /// One axis of the result: the finest cells if the nodes are closer, or else the nodes themselves.
 /// A node stands for the pixel around it.
 struct Axis {

@@ -7,8 +7,6 @@
 namespace skerry::shallow_water {
 namespace {
 
-constexpr double rounding = CellsAmongNodes::rounding;
-
 /// Along one axis, the places where the ground is looked at: the nodes in each cell and on its
 /// edges. A cell of few nodes adds its middle, so that on a plane its lowest point is below its
 /// bed.

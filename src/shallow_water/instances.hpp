@@ -40,9 +40,9 @@ class DeviceModel final : public Model {
     const Checkpoint* restart = options.restart;
     do {
       forest_.timers.time(exec_, Phase::update, [&] {
-        Kokkos::parallel_for("skerry::shallow_water::set_initial", range(exec_, forest_.owned()),
-                             SetInitial{forest_.topology(), terrain_.initial, constants_, fields(),
-                                        restart != nullptr});
+        par_for("skerry::shallow_water::set_initial", exec_, forest_.owned(),
+                SetInitial{forest_.topology(), terrain_.initial, constants_, fields(),
+                           restart != nullptr});
       });
     } while (restart == nullptr && adapt<true>(0));
     totals_ = restart != nullptr ? restart->totals : Totals{0, 0, 0, 0, volume(), 0};
@@ -74,11 +74,11 @@ class DeviceModel final : public Model {
     using Indices = Vector<std::int32_t, Exec>;
     const auto indices = uninitialized<Indices>("skerry::shallow_water::indices", forest_.size());
     const auto found = uninitialized<Indices>("skerry::shallow_water::neighbours", forest_.owned());
-    Kokkos::parallel_for("skerry::shallow_water::count_cells", range(exec_, forest_.owned()),
-                         mesh::detail::CountFrom<std::int32_t>{indices, forest_.first_index()});
+    par_for("skerry::shallow_water::count_cells", exec_, forest_.owned(),
+            mesh::detail::CountFrom<std::int32_t>{indices, forest_.first_index()});
     forest_.exchange(exec_, std::vector{span(indices)});
-    Kokkos::parallel_for("skerry::shallow_water::global_neighbours", range(exec_, forest_.owned()),
-                         GlobalNeighbours{forest_.topology(), indices, side, found});
+    par_for("skerry::shallow_water::global_neighbours", exec_, forest_.owned(),
+            GlobalNeighbours{forest_.topology(), indices, side, found});
     return download(exec_, found);
   }
 
@@ -91,8 +91,8 @@ class DeviceModel final : public Model {
   std::vector<double> bed_at(const std::vector<Point>& points) const override {
     const auto heights =
         uninitialized<Vector<double, Exec>>("skerry::shallow_water::bed", points.size());
-    Kokkos::parallel_for("skerry::shallow_water::bed_at_points", range(exec_, points.size()),
-                         BedAtPoints{terrain_.bed, keys_of(points), heights});
+    par_for("skerry::shallow_water::bed_at_points", exec_, points.size(),
+            BedAtPoints{terrain_.bed, keys_of(points), heights});
     return download(exec_, heights);
   }
 
@@ -111,8 +111,8 @@ class DeviceModel final : public Model {
   std::vector<double> raster_bed() const override {
     const auto heights =
         uninitialized<Vector<double, Exec>>("skerry::shallow_water::raster_bed", pixels());
-    Kokkos::parallel_for("skerry::shallow_water::list_bed", range(exec_, pixels()),
-                         ListBed{terrain_.bed, setup_.pixel_level(), heights});
+    par_for("skerry::shallow_water::list_bed", exec_, pixels(),
+            ListBed{terrain_.bed, setup_.pixel_level(), heights});
     return download(exec_, heights);
   }
 
@@ -192,9 +192,9 @@ class DeviceModel final : public Model {
   void flag_cells(double now) {
     if (setup_.criterion == Criterion::wave) {
       grow(exec_, marks_, "skerry::shallow_water::marks", forest_.size());
-      Kokkos::parallel_for("skerry::shallow_water::mark_waves", range(exec_, forest_.size()),
-                           MarkWaves{forest_.topology(), terrain_.initial, constants_, fields(),
-                                     tolerance_, marks_});
+      par_for("skerry::shallow_water::mark_waves", exec_, forest_.size(),
+              MarkWaves{forest_.topology(), terrain_.initial, constants_, fields(), tolerance_,
+                        marks_});
     }
     FlagCells<IsStart> kernel{forest_.topology(),
                               terrain_.initial,
@@ -212,8 +212,7 @@ class DeviceModel final : public Model {
       kernel.boundaries[side] = boundary_at(setup_.boundaries[side], now);
       kernel.highest_given[side] = highest_given_[side];
     }
-    Kokkos::parallel_for("skerry::shallow_water::flag_cells", range(exec_, forest_.owned()),
-                         kernel);
+    par_for("skerry::shallow_water::flag_cells", exec_, forest_.owned(), kernel);
   }
 
   template <bool IsStart>
@@ -231,9 +230,9 @@ class DeviceModel final : public Model {
 
   void record_peaks(double now) {
     forest_.timers.time(exec_, Phase::output, [&] {
-      Kokkos::parallel_for("skerry::shallow_water::record_peaks", range(exec_, forest_.owned()),
-                           RecordPeaks{maps_->pyramids(), forest_.topology(), terrain_.initial,
-                                       constants_, fields(), now, setup_.arrival_change});
+      par_for("skerry::shallow_water::record_peaks", exec_, forest_.owned(),
+              RecordPeaks{maps_->pyramids(), forest_.topology(), terrain_.initial, constants_,
+                          fields(), now, setup_.arrival_change});
     });
   }
 
@@ -242,9 +241,9 @@ class DeviceModel final : public Model {
   std::vector<Sample<Real>> sample(const Span<const Key>& keys, std::int64_t count,
                                    Vector<Sample<Real>, Exec>& samples) const {
     reserve(samples, "skerry::shallow_water::samples", count);
-    Kokkos::parallel_for("skerry::shallow_water::take_samples", range(exec_, count),
-                         TakeSamples<Real>{forest_.curve(), forest_.topology(), fields(), keys,
-                                           terrain_.geometry, setup_.pixel_level(), samples});
+    par_for("skerry::shallow_water::take_samples", exec_, count,
+            TakeSamples<Real>{forest_.curve(), forest_.topology(), fields(), keys,
+                              terrain_.geometry, setup_.pixel_level(), samples});
     return download(exec_, head(samples, count));
   }
 

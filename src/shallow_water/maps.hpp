@@ -92,9 +92,8 @@ class MapRecorder {
   Maps read(const Exec& exec) const {
     const auto both =
         uninitialized<Vector<double, Exec>>("skerry::shallow_water::maps", 2 * pixels_);
-    Kokkos::parallel_for(
-        "skerry::shallow_water::join_levels", range(exec, pixels_),
-        JoinLevels{pyramids_, span(both, 0, pixels_), span(both, pixels_, pixels_)});
+    par_for("skerry::shallow_water::join_levels", exec, pixels_,
+            JoinLevels{pyramids_, span(both, 0, pixels_), span(both, pixels_, pixels_)});
     return {download(exec, head(both, pixels_)), download(exec, part_of(both, pixels_, pixels_))};
   }
 

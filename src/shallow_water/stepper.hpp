@@ -99,9 +99,8 @@ class Stepper {
 
   double stable_step(const Exec& exec, const CourantRate& rate, double time) {
     double own = 0;
-    Kokkos::parallel_reduce("skerry::shallow_water::fastest_wave", range(exec, forest_.owned()),
-                            rate, Kokkos::Max<double>(own));
-    exec.fence();
+    par_reduce("skerry::shallow_water::fastest_wave", exec, forest_.owned(), rate,
+               Kokkos::Max<double>(own));
     const auto fastest =
         same_bits<double>(forest_.ranks().max(same_bits<std::int64_t>(positive_part(own))));
     const double stable = setup_.courant / fastest;

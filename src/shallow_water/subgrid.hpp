@@ -7,6 +7,8 @@
 
 namespace skerry::shallow_water {
 
+inline constexpr double rounding = 1e-6;  ///< of a position among nodes
+
 /// Bilinear, at a column and a row that need not be whole. `values` is a pointer or a View.
 template <class Values>
 SKERRY_ANYWHERE double interpolate(const Values& values, const Nodes& nodes, double x, double y) {
@@ -34,7 +36,6 @@ inline double value_at(const Surface& surface, double x, double y) {
 
 /// Where the finest cells lie among a surface's nodes, along one axis. Positions count nodes.
 struct CellsAmongNodes {
-  static constexpr double rounding = 1e-6;  ///< of a position
 
   /// `axis` is 0 for x and 1 for y.
   CellsAmongNodes(const Case& setup, const Nodes& nodes, int axis);

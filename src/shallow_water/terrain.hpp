@@ -2,6 +2,8 @@
 
 #include "shallow_water/initial.hpp"
 
+#include <skerry/core/parallel.hpp>
+
 namespace skerry::shallow_water {
 
 /// Holds a case's surfaces in the memory of `Exec`.
@@ -49,9 +51,8 @@ class Terrain {
   template <class Layers>
   void fill(const Exec& exec, const Layers& layers, int levels) const {
     for (int level = levels - 1; level >= 0; --level) {
-      Kokkos::parallel_for("skerry::shallow_water::fill_level",
-                           range(exec, geometry.nx * geometry.ny << 2 * level),
-                           FillLevel<Layers>{layers, level});
+      par_for("skerry::shallow_water::fill_level", exec, geometry.nx * geometry.ny << 2 * level,
+              FillLevel<Layers>{layers, level});
     }
     exec.fence();
   }
@@ -61,9 +62,8 @@ class Terrain {
     if (surface.is_constant()) return made;
     made.crests = hold(exec, crests);
     allocate(made, max_level_, 1);
-    Kokkos::parallel_for("skerry::shallow_water::sample_bed",
-                         range(exec, geometry.nx * geometry.ny << 2 * max_level_),
-                         SampleBed{made, hold(exec, surface)});
+    par_for("skerry::shallow_water::sample_bed", exec, geometry.nx * geometry.ny << 2 * max_level_,
+            SampleBed{made, hold(exec, surface)});
     fill(exec, made, max_level_);
     held_.pop_back();
     return made;

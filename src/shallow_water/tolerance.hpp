@@ -4,6 +4,8 @@
 
 #include "shallow_water/boundaries.hpp"
 
+#include <skerry/core/parallel.hpp>
+
 namespace skerry::shallow_water {
 
 /// Along each row and column of one level, the greatest relief within an unbroken stretch of
@@ -61,9 +63,8 @@ double tolerance_of(const Exec& exec, const Case& setup, const Initial& initial,
   };
   const auto greatest = [&](std::int64_t count, const auto& search) {
     double found = 0;
-    Kokkos::parallel_reduce("skerry::shallow_water::wave_height", range(exec, count), search,
-                            Kokkos::Max<double>(found));
-    exec.fence();
+    par_reduce("skerry::shallow_water::wave_height", exec, count, search,
+               Kokkos::Max<double>(found));
     return found;
   };
 

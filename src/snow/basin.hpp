@@ -163,8 +163,8 @@ class Basin {
     const auto initial_values = upload(exec, "skerry::snow::initial", initial);
     steps_.order = order_;
     steps_.sites = {sites_, cells_, stride};
-    Kokkos::parallel_for("skerry::snow::initialise_members", range(exec, steps_.items),
-                         InitialiseMembers<Real>{steps_, initial_values});
+    par_for("skerry::snow::initialise_members", exec, steps_.items,
+            InitialiseMembers<Real>{steps_, initial_values});
     exec.fence();
   }
 

@@ -7,6 +7,7 @@
 #include <skerry/core/atomics.hpp>
 #include <skerry/core/math.hpp>
 #include <skerry/snow/setup.hpp>
+#include <skerry/core/parallel.hpp>
 
 #include <numeric>
 
@@ -93,8 +94,8 @@ class ZoneSums {
     fill_with_zeros(exec, Vector<std::int64_t, Exec>(reinterpret_cast<std::int64_t*>(sums.data()),
                                                      count * zones_ * ExactSum::limbs));
     const auto segments = static_cast<std::int64_t>(segments_.size());
-    Kokkos::parallel_for(
-        "skerry::snow::add_to_zones", range(exec, count * segments),
+    par_for(
+        "skerry::snow::add_to_zones", exec, count * segments,
         AddToZones<Real>{segments_, by_zone_, segments, static_cast<std::int64_t>(by_zone_.size()),
                          zones_, fields, sums});
   }

@@ -9,6 +9,7 @@
 
 #include <skerry/core/require.hpp>
 #include <skerry/core/transfer.hpp>
+#include <skerry/core/parallel.hpp>
 
 #include <cstring>
 #include <mutex>
@@ -164,7 +165,7 @@ class GpuRunner : public Runner<Real> {
           kernel.outside[array] = TileViews<Real>::span_of(source, array);
         kernel.strides[array] = source.strides(array);
       }
-      Kokkos::parallel_for(label, range(exec, slab.nx * slab.nz * slab.ny), kernel);
+      par_for(label, exec, slab.nx * slab.nz * slab.ny, kernel);
     };
     copy("skerry::wsm5::pack", true);
     advance(exec, packed, request, span(scratch_));

@@ -102,7 +102,7 @@ void adapt_a_little(Backend backend) {
 class SmallEnsemble {
  public:
   explicit SmallEnsemble(Backend backend)
-      : noise_(make_for<ensemble::SnowEnsemble>(backend, {1, 2, {1, 0.3}})) {
+      : noise_(make_for<ensemble::SnowEnsemble>(backend, ensemble::Perturbation{1, 2, {1, 0.3}})) {
     packs_ = noise_->add({{}, {}, {{}}, [](std::int64_t) { return snow::Site{}; }, {}});
     ensemble::CatchmentSetup setup;
     setup.soil = {1, 1, 1, 1, 1};

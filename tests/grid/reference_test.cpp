@@ -3,6 +3,7 @@
 #include "io/text_file.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
+#include "workflows/cube/setup.hpp"
 
 #include <cmath>
 #include <sstream>
@@ -99,11 +100,10 @@ TEST_CASE("the reference cases match cygrid", "[grid][files]") {
 TEST_CASE("the sorted input is in HCGrid's order", "[grid][files]") {
   FOR_EACH_BACKEND();
   const Folder folder;
-  workflows::SessionOptions options;
-  options.backend = to_string(backend);
-  workflows::Session session(options);
-  write_sorted_input(session, data_file("grid/hcgrid_input1.fits"), folder.file("sorted.fits"),
-                     0.03538840835, [] {});
+  io::OutputFile sorted(folder.file("sorted.fits"));
+  workflows::write_sorted_input(sorted, data_file("grid/hcgrid_input1.fits"), backend,
+                                0.03538840835);
+  sorted.commit();
   const bool same = contents(folder.file("sorted.fits")) ==
                     contents(data_file("grid/hcgrid_sorted1.expected.fits"));
   CHECK(same);

@@ -5,6 +5,7 @@
 
 #include <skerry/core/communicator.hpp>
 #include <skerry/core/dispatch.hpp>
+#include <skerry/core/parallel.hpp>
 #include <skerry/core/random.hpp>
 #include <skerry/core/transfer.hpp>
 #include <skerry/mesh/mesh.hpp>

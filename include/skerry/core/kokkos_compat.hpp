@@ -93,18 +93,15 @@ class SideInstance {
 };
 
 #ifdef KOKKOS_ENABLE_CUDA
+std::shared_ptr<CUstream_st> create_cuda_stream();
+
 template <>
 class SideInstance<Kokkos::Cuda> {
  public:
   const Kokkos::Cuda& get() const { return exec_; }
 
  private:
-  static cudaStream_t create_stream() {
-    cudaStream_t stream = nullptr;
-    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-    return stream;
-  }
-  std::shared_ptr<CUstream_st> stream_{create_stream(), cudaStreamDestroy};
+  std::shared_ptr<CUstream_st> stream_ = create_cuda_stream();
   Kokkos::Cuda exec_{stream_.get()};
 };
 #endif

@@ -9,7 +9,6 @@
 #include <skerry/core/kokkos_compat.hpp>
 #include <skerry/core/machine.hpp>
 
-#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -98,23 +97,6 @@ View head(const View& view, std::int64_t count) {
   return Kokkos::subview(view, Kokkos::make_pair(std::int64_t{0}, count));
 }
 
-/// Does not fence. Unlike deep_copy, it is labelled and uses all of a host backend's threads.
-template <class Exec, class View>
-static void fill_with_zeros(const Exec& exec, const View& view) {
-  auto* data = view.data();
-  Kokkos::parallel_for(
-      "skerry::core::fill_with_zeros", range(exec, view.size()),
-      KOKKOS_LAMBDA(std::int64_t i) { data[i] = 0; });
-}
-
-/// Does not fence.
-template <class T, class Exec>
-Vector<T, Exec> zeros(const Exec& exec, const char* label, std::int64_t count) {
-  auto view = uninitialized<Vector<T, Exec>>(label, count);
-  fill_with_zeros(exec, view);
-  return view;
-}
-
 /// A copy of `values` in the memory of `exec`. Fences.
 template <class Exec, class T>
 Vector<T, Exec> upload(const Exec& exec, const char* label, const std::vector<T>& values) {
@@ -123,39 +105,6 @@ Vector<T, Exec> upload(const Exec& exec, const char* label, const std::vector<T>
                     Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), view.size()));
   exec.fence();
   return view;
-}
-
-/// parallel_for over the indices 0 to `count` - 1, whose costs differ. A host thread takes its own
-/// share first, which its cache holds, and then helps with the others. Kokkos's dynamic schedule
-/// does so too, but costs too much for launches of under a millisecond. `Traits` are for a GPU's
-/// policy.
-template <class... Traits, class Exec, class Body>
-void dynamic_for(const char* label, const Exec& exec, std::int64_t count, const Body& body) {
-  if constexpr (is_gpu<Exec>) {
-    using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, Traits...>;
-    Kokkos::parallel_for(label, light_weight(Policy(exec, 0, count)), body);
-  } else {
-    struct alignas(128) Share {  // on cache lines of its own
-      std::atomic<std::int64_t> taken = 0;
-    };
-    const std::int64_t threads = exec.concurrency();
-    const std::int64_t length = ceil_div(count, threads);
-    const auto chunk = clamp<std::int64_t>(length / 16, 32, 1024);
-    std::vector<Share> shares(threads);
-    Kokkos::parallel_for(label, range(exec, threads), [&](std::int64_t own) {
-      for (std::int64_t turn = 0; turn < threads; ++turn) {
-        const std::int64_t share = (own + turn) % threads;
-        const std::int64_t end = min((share + 1) * length, count);
-        std::atomic<std::int64_t>& taken = shares[share].taken;
-        while (share * length + taken.load(std::memory_order_relaxed) < end) {
-          const std::int64_t first = share * length + taken.fetch_add(chunk);
-          const std::int64_t last = min(first + chunk, end);
-          for (std::int64_t index = first; index < last; ++index) body(index);
-        }
-      }
-    });
-    exec.fence();
-  }
 }
 
 /// What a kernel holds of a View that someone else owns, in whichever memory it runs on. Any

@@ -154,7 +154,7 @@ void par_scan(const char* label, const Exec& exec, std::int64_t count, const Bod
 /// holds, and then helps with the others. Kokkos's dynamic schedule does so too, but costs too much
 /// for launches of under a millisecond.
 template <class... Traits, class Exec, class Body>
-void dynamic_for2(const char* label, const Exec& exec, std::int64_t count, const Body& body) {
+void dynamic_for(const char* label, const Exec& exec, std::int64_t count, const Body& body) {
   if constexpr (is_gpu<Exec>) {
     par_for<Traits...>(label, exec, count, body);
   } else {
@@ -180,6 +180,23 @@ void dynamic_for2(const char* label, const Exec& exec, std::int64_t count, const
       Kokkos::parallel_for(label, policy, blocks);
     });
   }
+}
+
+/// Does not fence. Unlike deep_copy, it is labelled and uses all of a host backend's threads.
+template <class Exec, class View>
+static void fill_with_zeros(const Exec& exec, const View& view) {
+  const auto values = span(view);
+  par_for(
+      "skerry::core::fill_with_zeros", exec, values.size(),
+      KOKKOS_LAMBDA(std::int64_t i) { values(i) = 0; });
+}
+
+/// Does not fence.
+template <class T, class Exec>
+Vector<T, Exec> zeros(const Exec& exec, const char* label, std::int64_t count) {
+  auto view = uninitialized<Vector<T, Exec>>(label, count);
+  fill_with_zeros(exec, view);
+  return view;
 }
 
 }  // namespace skerry

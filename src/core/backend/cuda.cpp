@@ -83,6 +83,12 @@ std::string gpu_toolkit() {
          std::to_string(CUDART_VERSION / 10 % 100);
 }
 
+std::shared_ptr<CUstream_st> create_cuda_stream() {
+  cudaStream_t stream = nullptr;
+  require_success(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  return {stream, cudaStreamDestroy};
+}
+
 MemoryKind memory_kind(const void* address) {
   cudaPointerAttributes attributes{};
   if (cudaPointerGetAttributes(&attributes, address) != cudaSuccess) {

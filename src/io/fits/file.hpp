@@ -27,7 +27,7 @@ struct Field {
   std::int64_t plane_bytes = 0;  ///< if not 0, each element has rows of its own, this far apart
   double scale = 1;
   double zero = 0;
-  std::optional<std::int64_t> null;
+  std::optional<std::int64_t> null = {};
 
   bool is_numeric() const { return std::string_view("BIJKED").find(type) != std::string::npos; }
 };

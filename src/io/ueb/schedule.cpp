@@ -7,8 +7,6 @@ namespace {
 
 using Interval = Schedule::Interval;
 
-constexpr double instant = 1e-5;  // [h]
-
 bool is_multiple(double hours, double of) { return std::fabs(std::remainder(hours, of)) < instant; }
 
 /// The median distance between times that rise, leaving out repeats.

@@ -9,6 +9,8 @@
 
 namespace skerry::io::ueb {
 
+inline constexpr double instant = 1e-5;  ///< [h], within which two times are the same
+
 /// A record's time as its file has it, in hours since 1970.
 struct RecordTime {
   double stamp;

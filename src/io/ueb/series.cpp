@@ -11,8 +11,6 @@
 namespace skerry::io::ueb {
 namespace {
 
-constexpr double instant = 1e-5;  // [h]
-
 /// That is interpolated [h]. Longer ones would lose the day's cycle, or the passing of a storm.
 double longest_gap(double spacing) { return spacing < 24 ? 12 : 72; }
 

@@ -42,7 +42,7 @@ struct Block {
   template <class ValueAt>
   void derive(Field field, const std::string& origin, const ValueAt& value_at) const {
     for_each_block(cells(), piece, [&](std::int64_t first, std::int64_t last) {
-      std::array<double, piece> values;
+      std::array<double, piece> values{};
       for (std::int64_t at = first; at < last; ++at) values[at - first] = value_at(at);
       require_range(field, origin, first, last - first, values.data());
       std::copy_n(values.data(), last - first, to[field] + first);

@@ -10,7 +10,7 @@ namespace {
 
 namespace netcdf = io::netcdf;
 
-constexpr StoredFormat format{"skerry snow noise file", 1};
+constexpr StoredFormat noise_format{"skerry snow noise file", 1};
 
 }  // namespace
 
@@ -35,15 +35,15 @@ NoiseSource::NoiseSource(const Session& session, const Scene& scene, Population&
                         {{"long_name", "standard normal noise of " + name}, {"units", "1"}}));
   }
   netcdf::Attributes attributes = provenance(session, scene);
-  attributes.emplace_back("format", format.name);
+  attributes.emplace_back("format", noise_format.name);
   saved_.emplace(scene.config.save_noise, variables, attributes,
-                 netcdf::Numbers{{"format_version", format.version}}, netcdf::Netcdf4{});
+                 netcdf::Numbers{{"format_version", noise_format.version}}, netcdf::Netcdf4{});
   write_members(*saved_, scene.members());
 }
 
 void NoiseSource::open_replay() {
   const netcdf::Reader& file = replayed_.emplace(scene_.config.replay_noise);
-  format.require(file);
+  noise_format.require(file);
   const netcdf::Variable time = file.require("time");
   const auto units = io::parse_time_units(time.units);
   SKERRY_REQUIRE(units, file.path() << ": time lacks units such as \"hours since 2009-10-01\"");

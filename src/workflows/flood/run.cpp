@@ -205,6 +205,7 @@ class Flood : public Simulation {
                    checkpoint_name,
                    checkpoint_format,
                    options_.restart,
+                   {},
                    R"(frame_\d{5,}\.(vtu|nc|png))",
                    {"maps.nc", "gauges.csv", "frames.pvd"}};
     const std::vector<FrameFormat>& formats = config_->formats;

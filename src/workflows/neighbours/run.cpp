@@ -95,7 +95,7 @@ class Job {
                             : options_.hash == "compact" ? mesh::Hash::compact
                                                          : mesh::Hash::automatic;
     return named_at(options_.input, [&] {
-      return make_neighbour_query(session_.backend(), ranks_,
+      return make_for<mesh::detail::NeighbourQuery>(session_.backend(), ranks_,
                          mesh::detail::QueryOptions{input_->domain(), cells_, hash, has_ghosts_,
                                                      session_.is_timed()});
     });

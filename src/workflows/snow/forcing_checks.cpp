@@ -12,10 +12,10 @@ namespace {
 
 using Record = io::ueb::Series::Record;
 
-constexpr std::int64_t values_a_block = 1 << 14;
+constexpr std::int64_t values_a_check = 1 << 14;
 
 void check_values(const io::ueb::Series& series, snow::Input input, const Record& record) {
-  for_each_block(series.width(), values_a_block, [&](std::int64_t from, std::int64_t to) {
+  for_each_block(series.width(), values_a_check, [&](std::int64_t from, std::int64_t to) {
     for (std::int64_t k = from; k < to; ++k) {
       if (const char* fault = snow::detail::input_fault(input, record.values[k])) {
         throw InputError(fmt::format("{}: {} is {:g}, {}", series.place(record.index, k),
@@ -36,7 +36,7 @@ class MonthlyPrecipitation {
       sums_.assign(series.width(), 0);
     }
     const double hours = std::min(record.end - record.begin, month);
-    for_each_block(series.width(), values_a_block, [&](std::int64_t from, std::int64_t to) {
+    for_each_block(series.width(), values_a_check, [&](std::int64_t from, std::int64_t to) {
       for (std::int64_t k = from; k < to; ++k) {
         sums_[k] += hours * record.values[k];
         SKERRY_REQUIRE(sums_[k] <= wettest,

@@ -12,8 +12,6 @@
 namespace skerry::python {
 namespace {
 
-namespace detail = runoff::detail;
-
 template <class Exec>
 using Model = std::variant<runoff::Soil<Exec>, runoff::UnitHydrograph<Exec>, runoff::Routing<Exec>>;
 
@@ -37,7 +35,7 @@ void with_model(Handle handle, const Work& work) {
 /// The structs with those members set that are given.
 template <class Struct, std::size_t Size>
 std::vector<Struct> with_given(std::vector<Struct> structs,
-                               const std::array<detail::Named<Struct>, Size>& members,
+                               const std::array<runoff::detail::Named<Struct>, Size>& members,
                                const Columns& given) {
   for (const auto& column : given) {
     const auto found = std::find_if(members.begin(), members.end(),
@@ -79,12 +77,13 @@ void advance_on(const Exec& exec, Kind& model, const Doubles& first, const Doubl
 
 Handle make_soil(Backend backend, const Columns& parameters, const Columns& stores,
                  std::int64_t cells, int members, double step_hours) {
-  const auto soils =
-      with_given(std::vector<runoff::SoilParameters>(cells), detail::soil_parameters, parameters);
-  for (const auto& named : detail::soil_parameters)
+  const auto soils = with_given(std::vector<runoff::SoilParameters>(cells),
+                                runoff::detail::soil_parameters, parameters);
+  for (const auto& named : runoff::detail::soil_parameters)
     SKERRY_REQUIRE(parameters.count(named.name) != 0,
                    "the parameter " << named.name << " is missing");
-  const auto initial = with_given(std::vector<runoff::Stores>(cells), detail::soil_stores, stores);
+  const auto initial =
+      with_given(std::vector<runoff::Stores>(cells), runoff::detail::soil_stores, stores);
   return make<runoff::Soil>(backend, soils, initial, cells, members, step_hours);
 }
 
@@ -106,9 +105,10 @@ Handle make_routing(Backend backend, const Array<const std::int32_t>& d8, const 
                           reaches,
                           substep};
   for (std::int64_t k = 0; k < d8.size(); ++k) network.grid[k].d8 = d8.data[k];
-  detail::convert_d8(network, codes, elevation, "codes");
-  detail::derive_slopes(network, elevation);
-  network.grid = with_given(std::move(network.grid), detail::drainage_parameters, parameters);
+  runoff::detail::convert_d8(network, codes, elevation, "codes");
+  runoff::detail::derive_slopes(network, elevation);
+  network.grid =
+      with_given(std::move(network.grid), runoff::detail::drainage_parameters, parameters);
   return make<runoff::Routing>(backend, network, gauges, members, step_hours);
 }
 

@@ -9,27 +9,25 @@
 namespace skerry::python {
 namespace {
 
-namespace detail = snow::detail;
-
 snow::Parameters parameters_of(const std::map<int, double>& given, bool conserve_mass) {
-  detail::Entries entries = detail::entries_of(snow::Parameters());
+  snow::detail::Entries entries = snow::detail::entries_of(snow::Parameters());
   for (const auto& [entry, value] : given) entries.at(entry) = value;
-  if (const auto fault = detail::parameter_fault(entries)) throw InputError(fault->cause);
-  snow::Parameters parameters = detail::parameters_from(entries);
+  if (const auto fault = snow::detail::parameter_fault(entries)) throw InputError(fault->cause);
+  snow::Parameters parameters = snow::detail::parameters_from(entries);
   parameters.conserve_mass = conserve_mass;
   return parameters;
 }
 
 snow::Site site_of(const std::map<int, Doubles>& given, const snow::Parameters& parameters,
                    std::int64_t cell) {
-  detail::Entries entries = detail::entries_of(snow::Site());
+  snow::detail::Entries entries = snow::detail::entries_of(snow::Site());
   for (const auto& [entry, values] : given)
     entries.at(entry) = values.data[values.size() == 1 ? 0 : cell];
-  const auto fault = detail::site_fault(entries, parameters);
+  const auto fault = snow::detail::site_fault(entries, parameters);
   SKERRY_REQUIRE(!fault, "cell " << cell << " (from 0): " << fault->cause);
-  SKERRY_REQUIRE(entries[detail::subtype_entry] != detail::accumulation_zone,
+  SKERRY_REQUIRE(entries[snow::detail::subtype_entry] != snow::detail::accumulation_zone,
                  "cell " << cell << " (from 0): subtype 3 is not simulated; leave the cell out");
-  return detail::site_from(entries);
+  return snow::detail::site_from(entries);
 }
 
 template <class Exec, class Real>
@@ -65,14 +63,14 @@ std::array<std::vector<std::string>, 4> snow_names() {
 }
 
 void check_snow_input(int input, double value) {
-  const char* fault = detail::input_fault(static_cast<snow::Input>(input), value);
+  const char* fault = snow::detail::input_fault(static_cast<snow::Input>(input), value);
   SKERRY_REQUIRE(fault == nullptr, io::ueb::input_codes.at(input)
                                        << " holds " << value << ", " << fault);
 }
 
 void check_snow_sunshine(const std::vector<double>& records, double first, double hours,
                          double utc_offset, double latitude, double longitude) {
-  detail::NightSunshine sunshine(time_at(0, first), utc_offset, latitude, longitude);
+  snow::detail::NightSunshine sunshine(time_at(0, first), utc_offset, latitude, longitude);
   for (std::size_t k = 0; k < records.size(); ++k)
     sunshine.add(static_cast<double>(k) * hours, hours, records[k]);
   if (const auto fault = sunshine.fault()) throw InputError(*fault);

@@ -4,12 +4,12 @@
 
 #include <skerry/workflows/bandwidth.hpp>
 #include <skerry/workflows/cube.hpp>
-#include <skerry/workflows/ensemble.hpp>
+// PENDING #include <skerry/workflows/ensemble.hpp>
 #include <skerry/workflows/flood.hpp>
 #include <skerry/workflows/microphysics.hpp>
 #include <skerry/workflows/neighbours.hpp>
-#include <skerry/workflows/runoff.hpp>
-#include <skerry/workflows/snow.hpp>
+// PENDING #include <skerry/workflows/runoff.hpp>
+// PENDING #include <skerry/workflows/snow.hpp>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -84,6 +84,7 @@ using Fields = std::map<std::string, Field>;
           {"precision", o.precision}, {"no_reflectivity", o.without_reflectivity},
           {"no_radii", o.without_radii}, {"command", o.command}};
 }
+#if 0  // PENDING
 [[maybe_unused]] Fields fields_of(SnowOptions& o) {
   return {{"control", o.control}, {"output_dir", o.output_dir}, {"plot", o.plot},
           {"precision", o.precision}, {"physics", o.physics}, {"restart", o.restart},
@@ -91,14 +92,20 @@ using Fields = std::map<std::string, Field>;
           {"save_restart", o.save_restart}, {"restart_every", o.restart_every},
           {"command", o.command}};
 }
+#endif
+#if 0  // PENDING
 [[maybe_unused]] Fields fields_of(EnsembleOptions& o) {
   return {{"config", o.config}, {"output_dir", o.output_dir}, {"plot", o.plot},
           {"restart", o.restart}, {"allow_changes", o.allow_changes},
           {"restart_every", o.restart_every}};
 }
+#endif
+#if 0  // PENDING
 [[maybe_unused]] Fields fields_of(FitOptions& o) {
   return {{"config", o.config}, {"output", o.output}, {"from_", o.from}, {"to", o.to}};
 }
+#endif
+#if 0  // PENDING
 [[maybe_unused]] Fields fields_of(RunoffOptions& o) {
   return {{"forcing", o.forcing}, {"params", o.params}, {"output", o.output}, {"plot", o.plot},
           {"area", o.area}, {"network", o.network}, {"d8", o.d8}, {"discharge", o.discharge},
@@ -106,6 +113,7 @@ using Fields = std::map<std::string, Field>;
           {"soil_noise", o.soil_noise}, {"error_relative", o.error_relative},
           {"error_min", o.error_min}, {"seed", o.seed}, {"command", o.command}};
 }
+#endif
 [[maybe_unused]] Fields fields_of(FloodOptions& o) {
   return {{"config", o.config}, {"output_dir", o.folder}, {"plot", o.plot}, {"restart", o.restart},
           {"stop_at", o.stop_at}, {"restart_every", o.minutes_between_checkpoints}};
@@ -209,12 +217,12 @@ void bind_workflows(nb::module_& module) {
   bind_job(jobs, "microphysics", run_microphysics);
 #endif
 #if SKERRY_ENABLE_SNOW
-  bind_job(jobs, "snow", run_snow);
+  // PENDING bind_job(jobs, "snow", run_snow);
 #endif
 #if SKERRY_HAS_ENSEMBLE
-  bind_job(jobs, "ensemble", run_ensemble);
-  bind_job(jobs, "fit", run_fit);
-  bind_job(jobs, "runoff", run_runoff);
+  // PENDING bind_job(jobs, "ensemble", run_ensemble);
+  // PENDING bind_job(jobs, "fit", run_fit);
+  // PENDING bind_job(jobs, "runoff", run_runoff);
 #endif
 #if SKERRY_ENABLE_MESH
   bind_job(jobs, "flood", run_flood);

@@ -7,8 +7,6 @@
 namespace skerry::python {
 namespace {
 
-namespace detail = wsm5::detail;
-
 wsm5::Constants constants_of(const Numbers& given) {
   wsm5::Constants c;
   const std::map<std::string, double*> named = {
@@ -25,11 +23,11 @@ wsm5::Constants constants_of(const Numbers& given) {
 
 /// Kept with its buffers from step to step.
 template <class Real>
-detail::Runner<Real>& runner_for(Backend backend) {
-  static auto* const runners = new std::map<Backend, std::unique_ptr<detail::Runner<Real>>>;
+wsm5::detail::Runner<Real>& runner_for(Backend backend) {
+  static auto* const runners = new std::map<Backend, std::unique_ptr<wsm5::detail::Runner<Real>>>;
   if (runners->empty()) before_kokkos_stops([] { runners->clear(); });
   auto& runner = (*runners)[backend];
-  if (!runner) runner = make_for<detail::Runner<Real>>(backend);
+  if (!runner) runner = make_for<wsm5::detail::Runner<Real>>(backend);
   return *runner;
 }
 
@@ -41,7 +39,7 @@ void step_wsm5(Backend backend, const std::vector<Array<Real>>& state,
                bool rows_first, double dt, std::int64_t steps, const Numbers& constants) {
   require_reachable(backend, state[0].gpu);
   const auto [outer, middle, nx] = state[0].shape;
-  detail::Tile<Real> tile{{}, nx, outer, middle, {1, nx * middle, nx}, {1, 0, nx}};
+  wsm5::detail::Tile<Real> tile{{}, nx, outer, middle, {1, nx * middle, nx}, {1, 0, nx}};
   if (rows_first) {
     std::swap(tile.nz, tile.ny);
     std::swap(tile.field.k, tile.field.j);
@@ -50,9 +48,9 @@ void step_wsm5(Backend backend, const std::vector<Array<Real>>& state,
   for (const auto& array : state) *next++ = array.data;
   for (const auto& array : air) *next++ = const_cast<Real*>(array.data);
   for (const auto& array : outputs) *next++ = array.size() > 0 ? array.data : nullptr;
-  const detail::Request request{dt, steps, constants_of(constants), constants_of(constants)};
-  detail::require_valid(request);
-  detail::require_valid(tile);
+  const wsm5::detail::Request request{dt, steps, constants_of(constants), constants_of(constants)};
+  wsm5::detail::require_valid(request);
+  wsm5::detail::require_valid(tile);
   runner_for<Real>(backend).run(tile, request, true);
 }
 
