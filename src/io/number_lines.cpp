@@ -114,6 +114,7 @@ double NumberLines::number(std::string_view what) {
 }
 
 Time NumberLines::time(std::string_view what, bool has_hour) {
+  const std::string_view start = rest_;
   const double year = number("the year");
   const double month = number("the month");
   const double day = number("the day");
@@ -123,8 +124,8 @@ Time NumberLines::time(std::string_view what, bool has_hour) {
   };
   const Date date{whole(year), whole(month), whole(day)};
   if (!is_valid(date) || !(hour >= 0 && hour <= 24)) {
-    fail(fmt::format("{}, {:g} {:g} {:g} {:g}, is not a time as year, month, day and hour", what,
-                     year, month, day, hour));
+    fail(fmt::format("{} is not a time: {} does not start with year, month{}", what, excerpt(start),
+                     has_hour ? ", day and hour" : " and day"));
   }
   return {day_number(date), hour};
 }

@@ -197,7 +197,7 @@ void TextSeries::read_rows(NumberLines& file, double until) {
     if (!file.has_number()) continue;
     Time time{};
     try {
-      time = file.time("the row's start");
+      time = file.time("the row's date");
     } catch (const InputError&) {
       if (rows.empty() || rows.back().hours < until) throw;
       continue;

@@ -5,6 +5,8 @@
 
 #include <skerry/core/require.hpp>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace skerry::io::hydro {
@@ -28,6 +30,7 @@ bool starts_with_numbers(NumberLines file, std::size_t count) {
 std::vector<Reading> read_series(NumberLines& file, const std::string& name, std::size_t count,
                                  const std::string& unit, double missing, UtcOffset clock) {
   file.require_line("the heading");
+  NumberLines rows = file;  // follows the series, to quote a wrong row
   const TextSeries series(file, name, count, true);
   std::vector<Conversion> units;
   TimeZone zone = series.heading.zone();
@@ -50,10 +53,12 @@ std::vector<Reading> read_series(NumberLines& file, const std::string& name, std
   });
   std::vector<Reading> readings;
   for (const TextSeries::Row& row : series.rows) {
-    SKERRY_REQUIRE(row.width == series.value_column + count,
-                   file.path() << ", line " << row.line << ": the row has " << row.width
-                               << " numbers, but needs " << series.value_column
-                               << " for the time and " << count << " for " << name);
+    while (rows.line_number() < row.line) rows.next_line();
+    if (row.width != series.value_column + count) {
+      rows.require_numbers(
+          series.value_column + count,
+          fmt::format("{} for the time and {} for {}", series.value_column, count, name));
+    }
     Time time = time_at(0, row.hours);
     if (clock && !holds_dates) time = on_clock({time, zone.offset_at(time)}, *clock);
     for (std::size_t k = 0; k < count; ++k) {
