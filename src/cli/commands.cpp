@@ -94,16 +94,6 @@ CLI::Validator positive() {
           ""};
 }
 
-CLI::Validator up_to(int most) {
-  return {[most](const std::string& text) {
-            const auto number = io::parse_number(text);
-            return number >= 0 && number <= most
-                       ? ""
-                       : io::excerpt(text) + " is not a number from 0 to " + std::to_string(most);
-          },
-          ""};
-}
-
 CLI::Validator byte_size() {
   return {[](std::string& text) -> std::string {
             static const std::regex pattern(R"(([0-9.]+(E\d+)?) *(([KMGT])(I?))?B?)");

@@ -60,9 +60,6 @@ void add_restart_every(CLI::App& command, double& minutes);
 /// Accepts a finite number above 0.
 CLI::Validator positive();
 
-/// Accepts a number from 0 to `most`.
-CLI::Validator up_to(int most);
-
 /// Turns a size such as 512MB or 2GiB into bytes.
 CLI::Validator byte_size();
 

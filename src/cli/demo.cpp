@@ -7,7 +7,8 @@
 #include "workflows/bandwidth/report.hpp"
 #include "workflows/ensemble/request.hpp"
 #include "workflows/snow/example_deck.hpp"
-#include "workflows/snow/request.hpp"
+
+#include <skerry/workflows/snow.hpp>
 
 #include <filesystem>
 #include <memory>
@@ -61,9 +62,9 @@ void demo_wsm5(Session& session, const Folder& folder) {
 
 #if SKERRY_ENABLE_SNOW
 void demo_snow(Session& session, const Folder& folder) {
-  SnowRequest request;
+  SnowOptions request;
   request.control = folder / "snow_deck" / "control.dat";
-  request.folder = folder / "snow";
+  request.output_dir = folder / "snow";
   request.plot = folder / "snow.png";
   request.command = "skerry demo snow";
   session.on_root([&] { ExampleDeck().write(folder / "snow_deck", true); });

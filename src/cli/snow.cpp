@@ -2,7 +2,8 @@
 #include "core/config.hpp"
 #include "workflows/ensemble/request.hpp"
 #include "workflows/snow/example_deck.hpp"
-#include "workflows/snow/request.hpp"
+
+#include <skerry/workflows/snow.hpp>
 
 #include <filesystem>
 #include <memory>
@@ -12,40 +13,38 @@ namespace {
 
 Command add_run(CLI::App& snow) {
   CLI::App* command = snow.add_subcommand("run", "Run a UEB deck");
-  const auto request = std::make_shared<SnowRequest>();
-  command->add_option("CONTROL.dat", request->control, "The deck's control file")->required();
-  command->add_option("--output-dir", request->folder, "Where the deck's outputs go")
+  const auto options = std::make_shared<SnowOptions>();
+  command->add_option("CONTROL.dat", options->control, "The deck's control file")->required();
+  command->add_option("--output-dir", options->output_dir, "Where the deck's outputs go")
       ->required()
       ->type_name("DIR");
-  add_precision(*command, request->precision, "Default: the restart's, else double");
-  CLI::Option* physics =
-      command
-          ->add_option_function<std::string>(
-              "--physics",
-              [request](const std::string& name) { request->conserve_mass = name != "ueb"; },
-              "ueb gives the original's results, leaks included. Default: the restart's, else "
-              "conserving")
-          ->transform(CLI::IsMember({"conserving", "ueb"}, CLI::ignore_case));
+  add_precision(*command, options->precision, "Default: the restart's, else double");
+  CLI::Option* physics = command->add_option("--physics", options->physics,
+                                             "conserving, or ueb for the original's results, leaks "
+                                             "included. Default: the restart's, else conserving");
   command
       ->add_flag_callback(
-          "--conserve-mass", [request] { request->conserve_mass = true; },
+          "--conserve-mass", [options] { options->physics = "conserving"; },
           "Short for --physics conserving")
       ->excludes(physics);
-  command->add_option("--plot", request->plot, "Draw SWE over time and as a map")
+  command->add_option("--plot", options->plot, "Draw SWE over time and as a map")
       ->type_name("FILE.png");
   command->option_defaults()->group("Restarts (written to DIR/restart.nc)");
-  command->add_option("--restart", request->restart, "Continue from this file")
+  command->add_option("--restart", options->restart, "Continue from this file")
       ->type_name("FILE.nc");
+  command->add_flag("--allow-changes", options->allow_changes,
+                    "Even with other parameters or sites");
   command
-      ->add_option("--stop-at", request->stop_at,
+      ->add_option("--stop-at", options->stop_at,
                    "Stop before the deck's end, such as 2010-01-15T12:00, and write a restart")
       ->type_name("TIME");
-  command->add_flag("--save-restart", request->saves_restart, "Write one at the deck's end");
-  add_restart_every(*command, request->minutes_between_restarts);
+  command->add_flag("--save-restart", options->save_restart, "Write one at the deck's end");
+  add_restart_every(*command, options->restart_every);
 
-  return with_session(command, [request, command](Session& session) {
-    request->command = recorded_command(*command);
-    run_snow(session, *request);
+  return with_session(command, [options, command](Session& session) {
+    require_option(!options->output_dir.empty(), "--output-dir is empty");
+    options->command = recorded_command(*command);
+    run_snow(session, *options);
   });
 }
 

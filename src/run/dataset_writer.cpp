@@ -25,6 +25,13 @@ Variable::Values zeros(std::size_t count) {
 
 }  // namespace
 
+void add_variable(Result& result, const io::netcdf::Definition& variable, Variable::Values values) {
+  std::vector<std::pair<std::string, std::int64_t>> dimensions;
+  dimensions.reserve(variable.dimensions.size());
+  for (const auto& [name, length] : variable.dimensions) dimensions.emplace_back(name, length);
+  result.add(variable.name, dimensions, std::move(values), attributes_of(variable.attributes));
+}
+
 DatasetWriter::DatasetWriter(const std::string& path,
                              const std::vector<io::netcdf::Definition>& variables,
                              const io::netcdf::Attributes& texts,
@@ -36,18 +43,13 @@ DatasetWriter::DatasetWriter(const std::string& path,
     return;
   }
   for (const io::netcdf::Definition& variable : variables) {
-    std::vector<std::pair<std::string, std::int64_t>> dimensions;
     std::size_t count = 1;
-    for (const io::netcdf::Dimension& dimension : variable.dimensions) {
-      dimensions.emplace_back(dimension.name, dimension.length);
-      count *= dimension.length;
-    }
-    result_.add(variable.name, dimensions,
-                variable.type == Type::float64   ? zeros<double>(count)
-                : variable.type == Type::float32 ? zeros<float>(count)
-                : variable.type == Type::int32   ? zeros<std::int32_t>(count)
-                                                 : zeros<std::int8_t>(count),
-                attributes_of(variable.attributes));
+    for (const io::netcdf::Dimension& dimension : variable.dimensions) count *= dimension.length;
+    add_variable(result_, variable,
+                 variable.type == Type::float64   ? zeros<double>(count)
+                 : variable.type == Type::float32 ? zeros<float>(count)
+                 : variable.type == Type::int32   ? zeros<std::int32_t>(count)
+                                                  : zeros<std::int8_t>(count));
   }
 }
 

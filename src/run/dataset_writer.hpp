@@ -8,6 +8,9 @@
 
 namespace skerry::workflows {
 
+/// Puts in a Result what a file would hold under that definition.
+void add_variable(Result& result, const io::netcdf::Definition& variable, Variable::Values values);
+
 /// A netcdf::Writer for numbers in fixed dimensions, which fills a Result if the path is empty.
 class DatasetWriter {
  public:

@@ -53,6 +53,7 @@ void Driver::run(Simulation& simulation, const Schedule& schedule,
                  const std::vector<Observer>& observers) {
   std::optional<Progress> progress(std::in_place, session_, "Stepping",
                                    schedule.stop - simulation.time());
+  end_ = schedule.is_early ? HUGE_VAL : schedule.stop;
   std::vector<double> due(observers.size());
   Occasion wanted = Occasion::none;
   while (simulation.time() < schedule.stop) {
@@ -80,9 +81,18 @@ void Driver::run(Simulation& simulation, const Schedule& schedule,
     wanted = Occasion::none;
   }
   progress.reset();
-  if (schedule.saves_last || schedule.is_early || has_saved())
-    save(simulation, schedule.is_early ? Occasion::routine : Occasion::end);
-  simulation.finish();
+  const bool saves_last = schedule.saves_last || schedule.is_early || has_saved();
+  if (saves_last) save(simulation);
+  try {
+    simulation.finish();
+  } catch (const Error& error) {
+    const bool is_on_all_ranks =
+        session_.ranks().size() == 1 || dynamic_cast<const SharedByRanks*>(&error) != nullptr;
+    if (!is_on_all_ranks || outputs_.checkpoint_path().empty()) throw;
+    if (!saves_last) save(simulation);
+    throw Shared<Error>(fmt::format("{}; to finish, run the same command with --restart {}",
+                                    error.what(), outputs_.checkpoint_path()));
+  }
   session_.on_root([&] { outputs_.commit(has_saved()); });
   session_.end_phase("write");
 }
@@ -114,7 +124,7 @@ void Driver::save(Simulation& simulation, Occasion occasion) {
   CheckpointWriter checkpoint;
   checkpoint.texts = {{"format", format.name}, {"source", session_.origin()}};
   checkpoint.numbers = {{"format_version", format.version},
-                        {"finished", occasion == Occasion::end}};
+                        {"finished", simulation.time() >= end_}};
   simulation.save(checkpoint);
   // A checkpoint follows the outputs that it counts on to the disk, unless SIGKILL is near.
   session_.on_root([&] {

@@ -85,7 +85,7 @@ class Driver {
   void save(Simulation& simulation) { save(simulation, Occasion::routine); }
 
  private:
-  enum class Occasion { none, routine, signal, end };
+  enum class Occasion { none, routine, signal };
   class Signals;
 
   bool has_saved() const { return !saved_at_.empty(); }
@@ -98,6 +98,7 @@ class Driver {
   std::unique_ptr<Signals> signals_;
   Stopwatch since_save_;
   std::string saved_at_;
+  double end_ = HUGE_VAL;  ///< from this time on, a checkpoint is that of a finished run
 };
 
 /// Sizes batches of steps so that each takes about a tenth of a second.

@@ -46,7 +46,27 @@ bool says_finished(const std::string& checkpoint) {
   }
 }
 
+/// From a checkpoint's attribute `outputs`.
+std::map<std::string, Written> noted_outputs(const std::string& attribute) {
+  std::map<std::string, Written> outputs;
+  std::istringstream text(attribute);
+  std::string name;
+  for (Written written; text >> std::quoted(name) >> written.amount >> written.checksum;)
+    outputs[name] = written;
+  return outputs;
+}
+
 }  // namespace
+
+std::string attribute_of_earlier(const std::string& folder, const std::string& name,
+                                 const std::string& attribute) {
+  const std::string path = fs::path(folder) / name;
+  try {
+    return !folder.empty() && is_file(path) ? io::netcdf::Reader(path).text(attribute) : "";
+  } catch (const InputError&) {
+    return "";
+  }
+}
 
 bool is_in_folder(const std::string& path, const std::string& folder, const std::string& name) {
   return !folder.empty() && is_same_file(path, fs::path(folder) / name);
@@ -72,12 +92,11 @@ OutputSet::OutputSet(const Session& session, RunFiles files)
       own_(files_.outputs.begin(), files_.outputs.end()) {
   session.on_root([&] {
     check();
-    if (!files_.restart.empty()) {
-      std::istringstream text(io::netcdf::Reader(files_.restart).text("outputs"));
-      std::string name;
-      for (Written written; text >> std::quoted(name) >> written.amount >> written.checksum;)
-        first_parts_[name] = written;
-    }
+    if (!files_.restart.empty())
+      first_parts_ = noted_outputs(io::netcdf::Reader(files_.restart).text("outputs"));
+    for (const auto& output :
+         noted_outputs(attribute_of_earlier(files_.folder, files_.checkpoint, "outputs")))
+      files_.others.push_back(output.first);
     protect_unfinished_run();
   });
 }
@@ -156,7 +175,7 @@ std::vector<std::string> OutputSet::found_of_kind() const {
   std::vector<std::string> found;
   if (!has_folder()) return found;
   for (const std::string& name : names) {
-    for (const std::string& form : {name, partial(name)}) {
+    for (const std::string& form : {name, name + ".partial"}) {
       if (fs::path(name).is_relative() && is_file(path(form))) found.push_back(form);
     }
   }
@@ -251,7 +270,8 @@ void OutputSet::commit(bool has_saved) {
   std::error_code ignored;
   for (const std::string& name : own_) {  // of the run that this one completes
     const std::string left = partial(path(name));
-    if (!path(name).empty() && is_file(left) && own_.count(partial(name)) == 0 && !is_in_use(left))
+    if (!path(name).empty() && is_file(left) && own_.count(name + ".partial") == 0 &&
+        !is_in_use(left))
       fs::remove(left, ignored);
   }
   set_aside_stale(has_saved);

@@ -29,6 +29,10 @@ struct RunFiles {
 /// Whether `path` leads to the file of this name in the folder.
 bool is_in_folder(const std::string& path, const std::string& folder, const std::string& name);
 
+/// A global attribute of a file that an earlier run left in the folder; empty if there is none.
+std::string attribute_of_earlier(const std::string& folder, const std::string& name,
+                                 const std::string& attribute);
+
 /// How much an output holds, and a checksum of that. A checkpoint notes it, so that the run that
 /// continues can tell whether a file is the one to extend.
 struct Written {

@@ -1,8 +1,8 @@
 // Maps that are large enough to be read and summed in several pieces.
 
 #include "io/netcdf/writer.hpp"
-#include "io/ueb/growing_file.hpp"
 #include "io/ueb/watershed.hpp"
+#include "run/output_set.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 
@@ -64,7 +64,8 @@ TEST_CASE("scattered cells are read from a variable with its dimensions in any o
 TEST_CASE("the checksum that a restart keeps of an output is its CRC-32", "[io]") {
   std::string bytes;
   for (int k = 0; k < 1000003; ++k) bytes += static_cast<char>(k % 251);
-  ueb::Written written = ueb::Written::start("123456789");
+  workflows::Written written;
+  written.add("123456789", 9);
   CHECK(written.checksum == 0xCBF43926U);  // the standard's check value
   written.add(bytes.data(), static_cast<std::int64_t>(bytes.size()));
   CHECK(written.checksum == 0xE4FDAF3AU);  // by Python's zlib.crc32

@@ -214,7 +214,7 @@ class DeckReader {
   /// Outputs are in UEB's units whatever their label, so a label that names another gives way.
   void read_units(DeckFile& file, Variable& variable) {
     variable.units = file.word("the units");
-    const std::string own = column_units.at(variable.column);
+    const std::string own = output_columns.at(variable.column).units;
     const auto is_label_of = [&](const std::string& unit) {
       const auto convert = find_conversion(variable.units, unit);
       return convert && !convert->changes_values();

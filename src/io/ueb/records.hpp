@@ -44,23 +44,8 @@ class Records {
   std::string clock_note_;
 };
 
-/// UEB's unit for an input, or that of its total over a record if `written` is of such a kind: mm
-/// for precipitation, or J/m2 for radiation.
-struct InputUnit {
-  InputUnit(int input, const std::string& written);
-
-  std::string name;
-  bool is_total = false;
-};
-
-/// Whether a relative humidity that is said to be in per cent is a fraction after all, as in UEB's
-/// own test case. No air is this dry throughout.
-constexpr bool is_fraction(double highest_percent) { return highest_percent <= 1.5; }
-
-std::unique_ptr<Records> text_records(const Deck& deck, int input);
-
-/// `cells` and `watershed` must outlive the result.
-std::unique_ptr<Records> netcdf_records(const Deck& deck, int input, const Watershed& watershed,
-                                        const Cells& cells);
+/// Of an input that is a series. `cells` and `watershed` must outlive the result.
+std::unique_ptr<Records> open_records(const Deck& deck, int input, const Watershed& watershed,
+                                      const Cells& cells);
 
 }  // namespace skerry::io::ueb

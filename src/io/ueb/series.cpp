@@ -26,8 +26,7 @@ Series::Series(const Deck& deck, int input, const Watershed& watershed, const Ce
   SKERRY_REQUIRE(
       source_.kind != Source::Kind::none,
       source_.place << ": " << input_codes.at(input) << " has the flag -1, but this run needs it");
-  if (source_.kind == Source::Kind::text) records_ = text_records(deck, input);
-  if (is_by_cell()) records_ = netcdf_records(deck, input, watershed, cells);
+  if (source_.is_series()) records_ = open_records(deck, input, watershed, cells);
   choose_steps();
 }
 

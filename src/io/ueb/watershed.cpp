@@ -82,6 +82,15 @@ Watershed::Watershed(const WatershedFile& names)
   });
 }
 
+Cells Watershed::cells_inside() const {
+  Cells inside;
+  inside.reserve(zone_.size());
+  for (std::int64_t cell = 0; cell < rows() * columns(); ++cell) {
+    if (zone(cell) >= 0) inside.push_back(cell);
+  }
+  return inside;
+}
+
 std::string Watershed::describe(std::int64_t cell) const {
   return fmt::format("row {}, column {}", cell / columns(), cell % columns());
 }

@@ -35,6 +35,8 @@ class Watershed {
   /// A place among those, or -1 for a cell outside.
   std::int32_t zone(std::int64_t cell) const { return zone_[cell]; }
 
+  Cells cells_inside() const;
+
   /// Such as "row 3, column 7".
   std::string describe(std::int64_t cell) const;
 

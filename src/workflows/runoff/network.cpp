@@ -180,10 +180,7 @@ void read_network(const NetworkFile& source, const ueb::Watershed* watershed,
   const std::optional<ueb::Watershed> own =
       watershed != nullptr ? std::nullopt : std::optional(own_grid(file));
   const ueb::Watershed& grid = own ? *own : *watershed;
-  ueb::Cells active = cells;
-  for (std::int64_t cell = 0; own && cell < grid.rows() * grid.columns(); ++cell) {
-    if (grid.zone(cell) >= 0) active.push_back(cell);
-  }
+  const ueb::Cells active = own ? grid.cells_inside() : cells;
   const Spacing y(grid.file(), grid.y());
   const Spacing x(grid.file(), grid.x());
   SKERRY_REQUIRE(!y.is_index && !x.is_index,

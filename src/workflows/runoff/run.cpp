@@ -5,89 +5,114 @@
 #include "io/plot/charts.hpp"
 #include "io/text_file.hpp"
 #include "io/time_text.hpp"
+#include "run/session.hpp"
 #include "runoff/checks.hpp"
+#include "runoff/terrain.hpp"
 #include "workflows/runoff/gauge.hpp"
-#include "workflows/runoff/request.hpp"
 
 #include <skerry/core/random.hpp>
 #include <skerry/core/require.hpp>
+#include <skerry/workflows/runoff.hpp>
 
 #include <fmt/format.h>
+
+#include <numeric>
 
 namespace skerry::workflows {
 namespace {
 
 using assim::detail::Distribution;
 
-class Job {
+class RunoffRun {
  public:
-  Job(Session& session, const RunoffRequest& request)
+  RunoffRun(Session& session, const RunoffOptions& options)
       : session_(session),
-        request_(request),
-        forcing_(io::hydro::read_step_totals(request.forcing, {"water_input", "pet"})) {}
+        options_(options),
+        forcing_(io::hydro::read_step_totals(options.forcing, {"water_input", "pet"})) {}
 
-  void run() {
+  Result run() {
     read_catchment();
     require_memory(session_.backend(), setup_);
-    io::require_distinct({request_.output, request_.plot}, {request_.forcing, request_.parameters,
-                                                            request_.network, request_.discharge});
-    table_.emplace(request_.output, columns());
-    if (!request_.plot.empty()) picture_.emplace(request_.plot);
+    io::require_distinct({options_.output, options_.plot},
+                         {options_.forcing, options_.params, options_.network, options_.discharge});
+    choose_columns();
+    std::vector<std::string> names = {"time"};
+    for (const Column& column : columns_) names.push_back(column.name);
+    std::optional<io::CsvWriter> table;
+    std::optional<io::OutputFile> picture;
+    if (!options_.output.empty()) table.emplace(options_.output, names);
+    if (!options_.plot.empty()) picture.emplace(options_.plot);
     session_.end_phase("read");
     take_steps();
-    session_.end_phase("runoff");  // the last resampling
-    table_->commit();
-    if (picture_) draw();
+    session_.end_phase("runoff");
+    if (table) write(*table);
+    if (picture) draw(*picture);
     session_.end_phase("write");
-    report();
+    Result result = table ? Result{} : arrays();
+    report(result);
+    return result;
   }
 
  private:
-  bool is_filtered() const { return request_.particles > 0; }
-  bool has_area() const { return request_.area_km2 > 0 || setup_.network; }
+  struct Column {
+    std::string name, units;
+    std::vector<double> values = {};
+  };
+
+  bool is_filtered() const { return options_.particles > 0; }
+  bool has_area() const { return options_.area || setup_.network; }
   bool has_delay() const { return setup_.unit || setup_.network; }
 
   void read_catchment() {
     Warnings warnings;
-    read_soil(request_.parameters, setup_);
-    if (request_.area_km2 > 0) setup_.area_km2 = request_.area_km2;
-    if (!request_.network.empty())
-      read_network({request_.network, request_.d8, "--d8"}, nullptr, {}, setup_, warnings);
-    if (!request_.discharge.empty()) {
-      SKERRY_REQUIRE(has_area(), "--discharge needs --area or --network");
-      gauge_ = Gauge(request_.discharge,
+    const std::string d8 = require_choice("--d8", options_.d8, runoff::detail::d8_conventions);
+    read_soil(options_.params, setup_);
+    if (options_.area) setup_.area_km2 = *options_.area;
+    if (!options_.network.empty())
+      read_network({options_.network, d8, "--d8"}, nullptr, {}, setup_, warnings);
+    if (!options_.discharge.empty()) {
+      gauge_ = Gauge(options_.discharge,
                      {forcing_.clock, forcing_.start, forcing_.step_hours, forcing_.steps()},
                      setup_.area_km2, warnings);
     }
-    const auto from = request_.score_from.empty() ? io::Stamp{forcing_.start, {}}
-                                                  : io::parse_stamp(request_.score_from);
-    SKERRY_REQUIRE(from, "--score-from: " << io::excerpt(request_.score_from)
+    const auto from = options_.score_from.empty() ? io::Stamp{forcing_.start, {}}
+                                                  : io::parse_stamp(options_.score_from);
+    SKERRY_REQUIRE(from, "--score-from: " << io::excerpt(options_.score_from)
                                           << " is not a date such as 2010-10-01");
     score_from_ = forcing_.clock ? io::on_clock(*from, *forcing_.clock) : from->time;
     for (const std::string& warning : warnings) session_.warn(warning);
     setup_.step_hours = forcing_.step_hours;
-    setup_.particles = max(request_.particles, 1);
-    setup_.seed = request_.seed;
-    setup_.soil_noise = is_filtered() ? request_.soil_noise : 0;
+    setup_.particles = max(options_.particles, 1);
+    setup_.seed = options_.seed;
+    setup_.soil_noise = is_filtered() ? options_.soil_noise : 0;
     setup_.keeps_history = true;
   }
 
-  std::vector<std::string> columns() const {
-    std::vector<std::string> names = {"time", "runoff_mm", "et_mm"};
-    for (const auto& store : runoff::detail::soil_stores) names.emplace_back(store.name);
-    if (has_delay()) names.emplace_back("flow_mm");
-    if (has_area()) names.emplace_back("discharge_m3s");
-    if (!request_.discharge.empty()) names.emplace_back("observed_m3s");
-    if (is_filtered()) names.insert(names.end(), {"q05_m3s", "q95_m3s", "effective_size"});
-    return names;
+  /// In the order of add_row().
+  void choose_columns() {
+    columns_ = {{"runoff_mm", "mm"}, {"et_mm", "mm"}};
+    for (const auto& store : runoff::detail::soil_stores) columns_.push_back({store.name, "mm"});
+    if (has_delay()) columns_.push_back({"flow_mm", "mm"});
+    if (has_area()) columns_.push_back({"discharge_m3s", "m3 s-1"});
+    if (!options_.discharge.empty()) columns_.push_back({"observed_m3s", "m3 s-1"});
+    if (!is_filtered()) return;
+    columns_.insert(columns_.end(),
+                    {{"q05_m3s", "m3 s-1"}, {"q95_m3s", "m3 s-1"}, {"effective_size", "1"}});
+  }
+
+  const std::vector<double>& column(const std::string& name) const {
+    const auto is_it = [&](const Column& other) { return other.name == name; };
+    return std::find_if(columns_.begin(), columns_.end(), is_it)->values;
   }
 
   void take_steps() {
     ensemble::ParticleFilter river(session_.backend(), setup_, 0.5);
     GaugePairing pairing(gauge_, setup_.particles);
     Progress progress(session_, "Stepping", static_cast<double>(forcing_.steps()));
+    const ensemble::ErrorModel error{options_.error_min, options_.error_relative};
     const std::int64_t batch = is_filtered() ? 1 : 4096;
     for (std::int64_t first = 0; first < forcing_.steps(); first += batch) {
+      if (session_.is_stop_requested()) throw Error("interrupted");
       const std::int64_t count = min(batch, forcing_.steps() - first);
       const std::vector<double> water = water_of(first, count);
       const auto demand = forcing_.columns[1].begin() + first;
@@ -95,20 +120,18 @@ class Job {
           count, {water.data(), static_cast<std::int64_t>(water.size()), true},
           {demand, demand + count});
       const ensemble::SoilHistory history = river.catchment().history();
-      session_.end_phase("runoff");
       std::optional<GaugePairing::Pair> pair;
       for (std::int64_t k = 0; k < count; ++k) {
         const auto row = discharge.begin() + k * setup_.particles;
         const std::vector<double> own(row, row + setup_.particles);
-        write_row(first + k, k, history, Distribution(own, river.weights()), river);
+        add_row(first + k, k, history, Distribution(own, river.weights()), river);
         pair = pairing.add(first + k, own);
         if (pair && hours_between(score_from_, forcing_.time(pair->observed.first)) >= 0)
           score_.add(Distribution(pair->simulated, river.weights()), pair->observed.value);
       }
-      session_.end_phase("write");
       if (is_filtered() && pair) {
         const double observed = pair->observed.value;
-        river.assimilate(pair->simulated, observed, request_.error.sigma(observed), first + 1);
+        river.assimilate(pair->simulated, observed, error.sigma(observed), first + 1);
       }
       progress.advance(static_cast<double>(count));
     }
@@ -120,100 +143,143 @@ class Job {
     std::vector<double> water(setup_.particles);
     for (int j = 0; j < setup_.particles; ++j) {
       const double normal = assim::detail::standard_normal(
-          request_.seed, counter_of(ensemble::Stream::water_input, first, 0, j));
-      water[j] = *given * lognormal_factor(lognormal_scale(request_.input_noise), normal);
+          options_.seed, counter_of(ensemble::Stream::water_input, first, 0, j));
+      water[j] = *given * lognormal_factor(lognormal_scale(options_.input_noise), normal);
     }
     return water;
   }
 
   /// `row` counts within the batch. The values are means over the particles.
-  void write_row(std::int64_t step, std::int64_t row, const ensemble::SoilHistory& history,
-                 const Distribution& flow, const ensemble::ParticleFilter& river) {
+  void add_row(std::int64_t step, std::int64_t row, const ensemble::SoilHistory& history,
+               const Distribution& flow, const ensemble::ParticleFilter& river) {
     const int particles = setup_.particles;
     const auto mean = [&](const std::vector<double>& values, std::int64_t at) {
       double sum = 0;
       for (int j = 0; j < particles; ++j) sum += river.weights()[j] * values[at * particles + j];
       return sum;
     };
-    const Time time = forcing_.time(step);
-    const double runoff = mean(history.fast, row) + mean(history.slow, row);
-    const double evaporation = mean(history.evaporation, row);
-    *table_ << io::table_time(time, forcing_.step_hours == 24) << runoff << evaporation;
-    for (int store = 0; store < runoff::store_count; ++store) {
-      *table_ << (stores_.*runoff::detail::soil_stores[store].member =
-                      mean(history.stores, row * runoff::store_count + store));
+    auto add = [next = columns_.begin()](double value) mutable { next++->values.push_back(value); };
+    add(mean(history.fast, row) + mean(history.slow, row));
+    add(mean(history.evaporation, row));
+    for (int store = 0; store < runoff::store_count; ++store)
+      add(mean(history.stores, row * runoff::store_count + store));
+    if (has_delay()) add(flow.mean() / setup_.discharge_per_mm());
+    if (has_area()) add(flow.mean());
+    if (!options_.discharge.empty()) add(gauge_[step]);
+    if (is_filtered()) {
+      add(flow.quantile(0.05));
+      add(flow.quantile(0.95));
+      add(river.effective_size());
     }
-    water_ += forcing_.columns[0][step];
-    runoff_ += runoff;
-    evaporation_ += evaporation;
     deep_loss_ += mean(history.deep_loss, row);
     created_ += mean(history.created, row);
-
-    const double observed = gauge_[step];
-    if (has_delay()) *table_ << flow.mean() / setup_.discharge_per_mm();
-    if (has_area()) *table_ << flow.mean();
-    if (!request_.discharge.empty()) *table_ << observed;
-    if (is_filtered())
-      *table_ << flow.quantile(0.05) << flow.quantile(0.95) << river.effective_size();
-    if (!picture_) return;
-    const double day = time.day + time.hour / 24;
-    simulated_.points.push_back({day, flow.mean() / (has_area() ? 1 : setup_.discharge_per_mm())});
-    if (is_filtered()) simulated_.band.emplace_back(flow.quantile(0.05), flow.quantile(0.95));
-    if (!std::isnan(observed)) observed_.points.push_back({day, observed});
   }
 
-  void draw() {
+  void write(io::CsvWriter& table) const {
+    for (std::int64_t step = 0; step < forcing_.steps(); ++step) {
+      table << io::table_time(forcing_.time(step), forcing_.step_hours == 24);
+      for (const Column& column : columns_) table << column.values[step];
+    }
+    table.commit();
+  }
+
+  Result arrays() const {
+    Result result;
+    std::vector<double> hours(forcing_.steps());
+    for (std::size_t k = 0; k < hours.size(); ++k)
+      hours[k] = static_cast<double>(k) * forcing_.step_hours;
+    result.add("time", {{"time", forcing_.steps()}}, hours,
+               {{"units", io::hours_since(forcing_.start, forcing_.clock.value_or(0))}});
+    for (const auto& [name, units, values] : columns_)
+      result.add(name, {{"time", forcing_.steps()}}, values, {{"units", units}});
+    return result;
+  }
+
+  void draw(io::OutputFile& file) const {
+    const auto& flow = column(has_area() ? "discharge_m3s" : has_delay() ? "flow_mm" : "runoff_mm");
+    io::plot::Series simulated{"simulated", {}};
+    io::plot::Series observed{"observed", {}, true};
+    for (std::int64_t step = 0; step < forcing_.steps(); ++step) {
+      const double day = forcing_.time(step).day + forcing_.time(step).hour / 24;
+      simulated.points.push_back({day, flow[step]});
+      if (is_filtered())
+        simulated.band.emplace_back(column("q05_m3s")[step], column("q95_m3s")[step]);
+      if (!std::isnan(gauge_[step])) observed.points.push_back({day, gauge_[step]});
+    }
     io::plot::Chart chart{
-        "Streamflow", "", has_area() ? "discharge [m3/s]" : "flow [mm a step]", {simulated_}};
-    if (!observed_.points.empty()) chart.series.push_back(observed_);
+        "Hydrograph", "", has_area() ? "discharge [m3/s]" : "flow [mm a step]", {simulated}};
+    if (!observed.points.empty()) chart.series.push_back(observed);
     chart.is_dated = true;
-    io::plot::draw(chart).write_png(*picture_, session_.origin() + ": " + request_.command);
-    picture_->commit();
+    io::plot::draw(chart).write_png(file, session_.origin() + ": " + options_.command);
+    file.commit();
   }
 
-  void report() const {
+  void report(Result& result) const {
+    const auto total = [](const auto& all) { return std::accumulate(all.begin(), all.end(), 0.0); };
+    const double water = total(forcing_.columns[0]);
+    const double outflow = total(column("runoff_mm"));
+    const double evaporation = total(column("et_mm"));
     session_.say(fmt::format("Steps     {} of {:g} h from {}", forcing_.steps(),
                              forcing_.step_hours, io::format_time(forcing_.start)));
     session_.say(fmt::format(
-        "Totals    input {:.2f} mm, runoff {:.2f}, evaporation {:.2f}, deep loss {:.2f}", water_,
-        runoff_, evaporation_, deep_loss_));
+        "Totals    input {:.2f} mm, runoff {:.2f}, evaporation {:.2f}, deep loss {:.2f}", water,
+        outflow, evaporation, deep_loss_));
     if (!is_filtered()) {
-      const double stored = runoff::detail::storage(stores_, setup_.soil) -
+      runoff::Stores last;
+      for (const auto& store : runoff::detail::soil_stores)
+        last.*store.member = column(store.name).back();
+      const double stored = runoff::detail::storage(last, setup_.soil) -
                             runoff::detail::storage(setup_.initial, setup_.soil);
       session_.say(
           fmt::format("Balance   off by {:.2g} mm, beside {:.3g} mm that raising adimc added",
-                      water_ + created_ - runoff_ - evaporation_ - deep_loss_ - stored, created_));
+                      water + created_ - outflow - evaporation - deep_loss_ - stored, created_));
     }
     if (score_.count() > 0) {
+      result.attributes = {{"nse", score_.nse()},
+                           {"kge", score_.kge()},
+                           {"rmse", score_.rmse()},
+                           {"crps", score_.crps()}};
       session_.say(fmt::format(
           "Gauge     NSE {:.3f}, KGE {:.3f}, RMSE {:.3g} m3/s and CRPS {:.3g} over {} {}{}",
           score_.nse(), score_.kge(), score_.rmse(), score_.crps(), score_.count(),
           gauge_.longest() == 1 ? "steps" : "of its means",
           is_filtered() ? ", each before its update" : ""));
     }
-    session_.say("Wrote     " + request_.output);
-    if (picture_) session_.say("Wrote     " + request_.plot);
+    if (!options_.output.empty()) session_.say("Wrote     " + options_.output);
+    if (!options_.plot.empty()) session_.say("Wrote     " + options_.plot);
   }
 
   Session& session_;
-  const RunoffRequest& request_;
+  const RunoffOptions& options_;
   io::hydro::StepTotals forcing_;
   ensemble::CatchmentSetup setup_;
   Gauge gauge_;
   Time score_from_ = {};
-  std::optional<io::CsvWriter> table_;
-  std::optional<io::OutputFile> picture_;
-
-  runoff::Stores stores_;
-  double water_ = 0, runoff_ = 0, evaporation_ = 0, deep_loss_ = 0, created_ = 0;
+  std::vector<Column> columns_;
+  double deep_loss_ = 0, created_ = 0;  ///< [mm]
   assim::detail::Score score_;
-  io::plot::Series simulated_{"simulated", {}}, observed_{"observed", {}, true};
 };
 
 }  // namespace
 
-void run_runoff(Session& session, const RunoffRequest& request) {
-  session.on_root([&] { Job(session, request).run(); });
+Result run_runoff(Session& session, const RunoffOptions& options) {
+  require_positive("--area", options.area);
+  require_within("--particles", options.particles, 0, 1e6);
+  require_within("--input-noise", options.input_noise, 0, 10);
+  require_within("--soil-noise", options.soil_noise, 0, 10);
+  require_within("--error-relative", options.error_relative, 0, 10);
+  require_positive("--error-min", options.error_min);
+  const bool has_network = !options.network.empty();
+  const bool has_gauge = !options.discharge.empty();
+  require_option(!options.area || !has_network, "--area excludes --network");
+  require_option(options.d8.empty() || has_network, "--d8 needs --network");
+  require_option(!has_gauge || options.area || has_network,
+                 "--discharge needs --area or --network");
+  require_option(options.score_from.empty() || has_gauge, "--score-from needs --discharge");
+  require_option(options.particles == 0 || has_gauge, "--particles needs --discharge");
+  Result result;
+  session.on_root([&] { result = RunoffRun(session, options).run(); });
+  return result;
 }
 
 }  // namespace skerry::workflows

@@ -12,6 +12,19 @@ namespace {
 namespace detail = snow::detail;
 namespace ueb = io::ueb;
 
+/// A sum of one hash for each cell, so that the ranks' parts add up to that of the whole map.
+std::int64_t checksum_of(const std::vector<double>& values, const ueb::Cells& cells) {
+  constexpr std::uint64_t golden = 0x9E3779B97F4A7C15;  // Fibonacci hashing
+  std::int64_t sum = 0;
+  for (std::size_t k = 0; k < cells.size(); ++k) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &values[k], sizeof bits);
+    bits += golden * cells[k];
+    sum += static_cast<std::int64_t>((bits ^ bits >> 32) * golden >> 33);
+  }
+  return sum;
+}
+
 }  // namespace
 
 SnowCase::SnowCase(const std::string& control_file, int rank, int ranks)
@@ -62,11 +75,7 @@ std::vector<double> SnowCase::read_site_variable(int entry, const ueb::Cells& ce
 }
 
 void SnowCase::choose_cells(int rank) {
-  ueb::Cells inside;
-  inside.reserve(watershed_.rows() * watershed_.columns());
-  for (std::int64_t cell = 0; cell < watershed_.rows() * watershed_.columns(); ++cell) {
-    if (watershed_.zone(cell) >= 0) inside.push_back(cell);
-  }
+  const ueb::Cells inside = watershed_.cells_inside();
   const std::vector<double> subtype = read_site_variable(detail::subtype_entry, inside);
   simulated_.reserve(inside.size());
   for (std::size_t k = 0; k < inside.size(); ++k) {
@@ -95,6 +104,25 @@ void SnowCase::check_sites() const {
           }
         }
       });
+}
+
+RunParameters SnowCase::run_parameters(const Communicator& ranks) const {
+  constexpr std::array<std::string_view, 6> unused_later = {"USic", "WSis", "Tic",
+                                                            "WCic", "apr",  "ts_last"};
+  RunParameters all;
+  for (std::size_t k = 0; k < deck_.parameters.size(); ++k)
+    all[ueb::parameter_codes[k]] = fmt::format("{}", deck_.parameters[k].value);
+  for (std::size_t k = 0; k < site_.size(); ++k) {
+    const std::string code = ueb::site_codes[k];
+    if (std::count(unused_later.begin(), unused_later.end(), code) != 0) continue;
+    const bool is_map = !deck_.site[k].file.empty();
+    all[code] = is_map ? "a map" : fmt::format("{}", site_[k][0]);
+    if (!is_map) continue;
+    // The number of cells is in the name, since a deck may continue on fewer.
+    all[fmt::format("the checksum of {} in {} cells", code, simulated_.size())] =
+        fmt::format("{:x}", ranks.sum(checksum_of(site_[k], own_)));
+  }
+  return all;
 }
 
 }  // namespace skerry::workflows

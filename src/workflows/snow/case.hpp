@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/ueb/watershed.hpp"
+#include "run/checkpoint.hpp"
 #include "snow/checks.hpp"
 
 #include <skerry/core/communicator.hpp>
@@ -29,6 +30,9 @@ class SnowCase {
 
   /// Of one of the own cells.
   snow::Site site(std::int64_t index) const { return snow::detail::site_from(entries(index)); }
+
+  /// The parameters, and the site variables that matter after the start. Collective.
+  RunParameters run_parameters(const Communicator& ranks) const;
 
   /// Of the deck, and of the own cells.
   const std::vector<std::string>& warnings() const { return warnings_; }

@@ -1,20 +1,23 @@
 #include "workflows/snow/outputs.hpp"
 
 #include "core/host_threads.hpp"
-#include "workflows/snow/layouts.hpp"
-
-#include <skerry/core/require.hpp>
+#include "core/text.hpp"
+#include "io/text_file.hpp"
+#include "io/time_text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 
 namespace skerry::workflows {
 namespace {
 
-namespace fs = std::filesystem;
+namespace netcdf = io::netcdf;
 namespace ueb = io::ueb;
+
+/// An attribute of the output by zone, by which a later run finds the others of its set.
+constexpr const char* sibling_list = "skerry_outputs";
 
 static_assert(ueb::column_symbols.size() == ueb::date_columns + snow::output_count);
 
@@ -56,23 +59,139 @@ std::int64_t simulated_index(const SnowCase& snow_case, const ueb::PointOutput& 
 std::vector<float> map_of(const ueb::Watershed& watershed, float inside) {
   std::vector<float> map(watershed.rows() * watershed.columns());
   for (std::size_t cell = 0; cell < map.size(); ++cell)
-    map[cell] = watershed.zone(static_cast<std::int64_t>(cell)) < 0 ? ueb::fill_value : inside;
+    map[cell] = watershed.zone(static_cast<std::int64_t>(cell)) < 0 ? RecordLayout::fill : inside;
   return map;
+}
+
+std::vector<std::string> output_names(const ueb::Deck& deck) {
+  std::vector<std::string> names;
+  names.reserve(deck.points.size() + deck.grids.size() + 1);
+  for (const ueb::PointOutput& point : deck.points) names.push_back(point.file);
+  for (const ueb::GridOutput& grid : deck.grids) names.push_back(grid.file);
+  names.push_back(deck.zone_file);
+  return names;
+}
+
+/// `methods` is CF's cell_methods.
+void add_output(RecordLayout& layout, const std::string& name, const ueb::Variable& variable,
+                const std::string& methods, const std::string& coordinates) {
+  const ueb::OutputColumn& column = ueb::output_columns.at(variable.column);
+  const std::string own_units = *column.units != 0 ? column.units : "1";
+  const bool is_swe = variable.column == column_of(snow::Output::SWE) && methods != "area: sum";
+  const std::string& mapping = layout.copied.grid_mapping;
+  layout.variables.push_back(
+      {name,
+       {{"units", io::is_unit(variable.units) && *column.units != 0 ? variable.units : own_units},
+        {"standard_name", is_swe ? "lwe_thickness_of_surface_snow_amount" : ""},
+        {"long_name", column.long_name},
+        {"cell_methods", methods},
+        {"coordinates", coordinates},
+        {"grid_mapping", mapping}}});
+  layout.meaning += fmt::format(" {} {} {} {}", name, variable.units, methods, mapping);
+}
+
+RecordLayout grid_layout(RecordLayout layout, const SnowCase& snow_case,
+                         const ueb::Variable& variable) {
+  const ueb::Watershed& watershed = snow_case.watershed();
+  const netcdf::Dimension y{watershed.y().name, watershed.rows()};
+  const netcdf::Dimension x{watershed.x().name, watershed.columns()};
+  layout.space = {y, x};
+  layout.time_axis = std::array{0, 2, 1}.at(snow_case.deck().grid_order);
+  layout.is_transposed = snow_case.deck().grid_order == 2;
+  layout.coordinates = {
+      {{y.name, {y}, netcdf::Type::float64, coordinate_attributes(watershed, true)},
+       watershed.y_values()},
+      {{x.name, {x}, netcdf::Type::float64, coordinate_attributes(watershed, false)},
+       watershed.x_values()}};
+  add_output(layout, variable.symbol, variable, "", "");
+  return layout;
+}
+
+/// Names start with `prefix`. Counts the `cells` of each zone too.
+RecordLayout zone_layout(RecordLayout layout, const SnowCase& snow_case, const std::string& prefix,
+                         std::vector<std::int64_t>& cells) {
+  const ueb::Watershed& watershed = snow_case.watershed();
+  cells.resize(watershed.zone_numbers().size());
+  std::vector<double> y(cells.size());
+  std::vector<double> x(cells.size());
+  for (const std::int64_t cell : watershed.cells_inside()) {
+    const std::int32_t zone = watershed.zone(cell);
+    const auto count = static_cast<double>(++cells[zone]);
+    y[zone] += (watershed.y_values()[cell / watershed.columns()] - y[zone]) / count;
+    x[zone] += (watershed.x_values()[cell % watershed.columns()] - x[zone]) / count;
+  }
+  const netcdf::Dimension zone{"Outletlocations", static_cast<std::int64_t>(cells.size())};
+  const std::string y_name = prefix + watershed.y().name;
+  const std::string x_name = prefix + watershed.x().name;
+  const auto centre = [&](const std::string& name, bool is_y) {
+    netcdf::Attributes attributes = coordinate_attributes(watershed, is_y);
+    attributes.emplace_back("comment", "mean over the zone");
+    return netcdf::Definition{name, {zone}, netcdf::Type::float64, attributes};
+  };
+  layout.space = {zone};
+  layout.time_axis = snow_case.deck().zone_order;
+  layout.coordinates = {{{zone.name, {zone}, netcdf::Type::int32, {{"long_name", "zone number"}}},
+                         watershed.zone_numbers()},
+                        {centre(y_name, true), y},
+                        {centre(x_name, false), x}};
+  layout.attributes.emplace_back(
+      sibling_list, fmt::format("{}", fmt::join(output_names(snow_case.deck()), "\n")));
+  for (const ueb::ZoneOutput& output : snow_case.deck().zone_outputs) {
+    add_output(layout, prefix + output.variable.symbol, output.variable,
+               output.is_mean ? "area: mean" : "area: sum", fmt::format("{} {}", y_name, x_name));
+  }
+  return layout;
 }
 
 }  // namespace
 
-DeckOutputs::DeckOutputs(const Session& session, const SnowRequest& request,
-                         const SnowCase& snow_case, const Span& span, const WrittenOutputs& earlier)
-    : session_(session), request_(request), case_(snow_case), deck_(snow_case.deck()), span_(span) {
+netcdf::Attributes coordinate_attributes(const ueb::Watershed& watershed, bool is_y) {
+  const netcdf::Variable& own = is_y ? watershed.y() : watershed.x();
+  std::string units = own.units;
+  std::string name = watershed.file().text(own, "standard_name");
+  if (name.empty() && io::find_conversion(units, "m")) {
+    name = is_y ? "projection_y_coordinate" : "projection_x_coordinate";
+  } else if (name.empty() && upper_case(units).rfind("DEG", 0) == 0) {
+    name = is_y ? "latitude" : "longitude";
+    units = is_y ? "degrees_north" : "degrees_east";
+  }
+  const std::string long_name = watershed.file().text(own, "long_name");
+  return {{"units", units},
+          {"standard_name", name},
+          {"long_name", long_name.empty() ? own.name : long_name}};
+}
+
+RunFiles DeckOutputs::files(const SnowOptions& options, const ueb::Deck& deck, const Span& span) {
+  RunFiles files;
+  files.folder = options.output_dir;
+  files.outputs = output_names(deck);
+  files.elsewhere = {options.plot};
+  files.inputs = deck.inputs();
+  files.holds_first_part = [start = span.timeline[span.first]](const std::string& path) {
+    return may_hold_steps_before(path, start);
+  };
+  const std::string earlier = attribute_of_earlier(files.folder, deck.zone_file, sibling_list);
+  for (const std::string_view name : io::split(earlier, '\n')) files.others.emplace_back(name);
+  return files;
+}
+
+DeckOutputs::DeckOutputs(const Session& session, const SnowOptions& options,
+                         const SnowCase& snow_case, const Span& span, OutputSet& outputs,
+                         SnowPreview& preview)
+    : session_(session),
+      options_(options),
+      case_(snow_case),
+      deck_(snow_case.deck()),
+      span_(span),
+      preview_(preview) {
   choose_wanted();
-  if (session.is_root()) open(earlier);
+  if (session.is_root()) open(outputs);
 }
 
 void DeckOutputs::choose_wanted() {
   wanted_.stride = deck_.stride;
   for (const ueb::GridOutput& grid : deck_.grids) include(grid.variable.column, wanted_.fields);
-  if (!request_.plot.empty()) include(column_of(snow::Output::SWE), wanted_.fields);
+  if (!options_.plot.empty()) include(column_of(snow::Output::SWE), wanted_.fields);
   for (const ueb::ZoneOutput& output : deck_.zone_outputs)
     include(output.variable.column, wanted_.sums);
   if (!wanted_.sums.empty()) {
@@ -92,104 +211,49 @@ void DeckOutputs::choose_wanted() {
   }
 }
 
-std::string DeckOutputs::path_of(const std::string& name) const {
-  return fs::path(request_.folder) / name;
-}
-
-std::vector<std::string> DeckOutputs::paths() const {
-  std::vector<std::string> all;
-  all.reserve(deck_.points.size() + deck_.grids.size() + 1);
-  for (const ueb::PointOutput& point : deck_.points) all.push_back(path_of(point.file));
-  for (const ueb::GridOutput& grid : deck_.grids) all.push_back(path_of(grid.file));
-  all.push_back(path_of(deck_.zone_file));
-  return all;
-}
-
 /// UEB keeps no sample of a stride that the run does not complete.
 bool DeckOutputs::is_written(std::int64_t step) const {
   return step + deck_.stride <= span_.deck_end;
 }
 
-std::vector<std::int64_t> DeckOutputs::samples(std::int64_t first, std::int64_t count) const {
-  std::vector<std::int64_t> steps;
-  for (std::int64_t step = ceil_div(first, deck_.stride) * deck_.stride; step < first + count;
-       step += deck_.stride) {
-    steps.push_back(step);
-  }
-  return steps;
-}
-
-void DeckOutputs::open(const WrittenOutputs& earlier) {
-  std::vector<std::string> outputs = paths();
-  std::vector<std::string> inputs = deck_.inputs();
-  outputs.push_back(request_.plot);
-  inputs.push_back(request_.restart);
-  io::require_distinct(outputs, inputs);
-  outputs.push_back(restart_path(request_));
-  io::require_distinct(outputs, deck_.inputs());
-  for (const std::string& path : paths()) io::make_folder(fs::path(path).parent_path());
-  if (!request_.plot.empty()) preview_.emplace(request_.plot, case_, span_);
-
-  std::map<std::string, std::string> first_parts;  // which must be extended, never replaced
-  for (const std::string& path : paths()) {
-    for (const std::string& name : {path, io::OutputFile::partial_name(path)}) {
-      if (!request_.restart.empty() &&
-          ueb::may_hold_steps_before(name, span_.timeline[span_.first]))
-        first_parts[path] = name;
-    }
-  }
-  const auto before = [&](const std::string& name) {
-    return earlier.count(name) != 0 ? earlier.at(name) : ueb::Written{};
-  };
-  for (const ueb::PointOutput& point : deck_.points) {
-    points_.push_back(std::make_unique<ueb::PointFile>(
-        path_of(point.file), fmt::format("{} {}", point.row, point.column), before(point.file)));
-    files_.emplace_back(point.file, points_.back().get());
-  }
+void DeckOutputs::open(OutputSet& outputs) {
+  for (const ueb::PointOutput& point : deck_.points)
+    points_.emplace_back(outputs, point.file, point.row, point.column);
   const std::int64_t last = clamp(span_.deck_end - deck_.stride + 1, span_.first, span_.last);
   const std::int64_t records =
       snow::detail::samples_in(span_.first, last - span_.first, deck_.stride);
-  const ueb::RecordLayout common = common_layout(case_, span_, session_.origin(), request_.command);
-  for (const ueb::GridOutput& grid : deck_.grids) {
-    grids_.push_back(std::make_unique<ueb::RecordFile>(
-        path_of(grid.file), grid_layout(common, case_, grid.variable), records, before(grid.file)));
-    files_.emplace_back(grid.file, grids_.back().get());
-  }
-  zones_ = std::make_unique<ueb::RecordFile>(path_of(deck_.zone_file), zone_layout(common, case_),
-                                             records, before(deck_.zone_file));
-  files_.emplace_back(deck_.zone_file, zones_.get());
-  zone_cells_ = describe_zones(case_.watershed(), zones_->writer());
-
+  const ueb::Watershed& watershed = case_.watershed();
+  const bool has_title = !watershed.file().text("title").empty();  // which is copied
+  RecordLayout common;
+  common.meaning = common.time_units = io::hours_since(span_.timeline.start, deck_.utc_offset);
+  common.attributes = {{"Conventions", "CF-1.8"},
+                       {"title", has_title ? "" : "Utah Energy Balance snow model"},
+                       {"source", session_.origin()},
+                       {"history", options_.command}};
+  common.copied = {&watershed.file(), {}, outputs.has_folder() ? watershed.grid_mapping() : ""};
+  for (const ueb::GridOutput& grid : deck_.grids)
+    grids_.emplace_back(outputs, grid.file, grid_layout(common, case_, grid.variable), records);
+  zones_.emplace(outputs, deck_.zone_file,
+                 zone_layout(common, case_, outputs.has_folder() ? "" : "zone_", zone_cells_),
+                 records);
   if (span_.deck_end < deck_.stride) {
-    warnings_.push_back(
-        deck_.files[0] +
-        ": the stride is longer than the run, so the NetCDF outputs have no records");
-  }
-  for (const auto& [name, file] : files_) {
-    const auto found = first_parts.find(path_of(name));
-    SKERRY_REQUIRE(found == first_parts.end() || file->written().amount > 0,
-                   found->second << ": it cannot be extended, since it is not what the run before "
-                                 << request_.restart
-                                 << " wrote, or the deck's outputs have changed; move it away, or "
-                                    "continue into another --output-dir");
+    session_.warn(deck_.files[0] +
+                  ": the stride is longer than the run, so the NetCDF outputs have no records");
   }
 }
 
 void DeckOutputs::write(const snow::detail::Runner& runner, int turn, std::int64_t first,
                         std::int64_t count) {
   const Communicator& ranks = session_.ranks();
-  const auto on_root = [&](const auto& work) {
-    ranks.together([&] {
-      if (session_.is_root()) work();
-    });
-  };
   const std::vector<double> rows = ranks.gather(runner.rows(turn));
-  on_root([&] { write_points(rows, first, count); });
-  const std::vector<std::int64_t> steps = samples(first, count);
+  session_.on_root([&] { write_points(rows, first, count); });
+  std::vector<std::int64_t> steps;  // that are sampled
+  for (std::int64_t k = ceil_div(first, deck_.stride); k * deck_.stride < first + count; ++k)
+    steps.push_back(k * deck_.stride);
   if (steps.empty()) return;
   for (std::size_t index = 0; index < wanted_.fields.size(); ++index) {
     const std::vector<float> by_rank = ranks.gather(runner.field(turn, static_cast<int>(index)));
-    on_root([&] {
+    session_.on_root([&] {
       sample_.resize(case_.simulated().size());
       for (std::size_t sample = 0; sample < steps.size(); ++sample) {
         for (int rank = 0; rank < ranks.size(); ++rank) {
@@ -200,13 +264,13 @@ void DeckOutputs::write(const snow::detail::Runner& runner, int turn, std::int64
                            cells * std::int64_t{sizeof(float)});
         }
         write_grids(column_of(wanted_.fields[index]), steps[sample], sample_);
-        if (preview_ && wanted_.fields[index] == snow::Output::SWE)
-          preview_->add(steps[sample], sample_);
+        if (!options_.plot.empty() && wanted_.fields[index] == snow::Output::SWE)
+          preview_.add(steps[sample], sample_);
       }
     });
   }
   const std::vector<ExactSum> sums = ranks.gather(runner.sums(turn));
-  on_root([&] {
+  session_.on_root([&] {
     write_zones(sums, steps);
     for (const std::int64_t step : steps) {
       for (int column = 0; column < ueb::date_columns; ++column) write_grids(column, step, {});
@@ -220,7 +284,7 @@ void DeckOutputs::write_points(const std::vector<double>& rows, std::int64_t fir
       static_cast<std::int64_t>(points_.size()), 1, [&](std::int64_t index, std::int64_t) {
         const std::int64_t probe = find_in(probes_, simulated_index(case_, deck_.points[index]));
         for (std::int64_t step = 0; step < count; ++step) {
-          points_[index]->add(
+          points_[index].add(
               span_.timeline[first + step],
               probe < 0 ? nullptr : &rows[(probe * count + step) * snow::output_count]);
         }
@@ -235,7 +299,7 @@ void DeckOutputs::write_grids(int column, std::int64_t step, const std::vector<f
     if (deck_.grids[index].variable.column != column || !is_written(step)) continue;
     if (column < ueb::date_columns) {
       const auto date = static_cast<float>(date_part(column, span_.timeline[step]));
-      grids_[index]->add(hours, map_of(watershed, date).data());
+      grids_[index].add(hours, map_of(watershed, date).data());
       continue;
     }
     if (map_.empty()) map_ = map_of(watershed, 0);
@@ -244,7 +308,7 @@ void DeckOutputs::write_grids(int column, std::int64_t step, const std::vector<f
                      for (std::int64_t k = first; k < last; ++k)
                        map_[case_.simulated()[k]] = values[k];
                    });
-    grids_[index]->add(hours, map_.data());
+    grids_[index].add(hours, map_.data());
   }
 }
 
@@ -267,25 +331,6 @@ void DeckOutputs::write_zones(const std::vector<ExactSum>& by_rank,
       }
     }
     zones_->add(static_cast<double>(steps[sample]) * span_.timeline.dt(), record.data());
-  }
-}
-
-WrittenOutputs DeckOutputs::keep_partial() {
-  WrittenOutputs written;
-  for (const auto& [name, file] : files_) {
-    file->keep_partial();
-    written[name] = file->written();
-  }
-  return written;
-}
-
-void DeckOutputs::commit() {
-  if (preview_) preview_->commit(session_.origin() + "; " + request_.command);
-  for (const auto& [name, file] : files_) {
-    file->commit();
-    std::error_code ignored;
-    fs::remove(io::OutputFile::partial_name(path_of(name)),
-               ignored);  // of a run that this one completes
   }
 }
 

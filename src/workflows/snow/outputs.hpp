@@ -1,20 +1,27 @@
 #pragma once
 
-#include "io/ueb/point_file.hpp"
-#include "io/ueb/record_file.hpp"
+#include "workflows/snow/output_files.hpp"
 #include "workflows/snow/preview.hpp"
-#include "workflows/snow/request.hpp"
-#include "workflows/snow/restart.hpp"
+
+#include <skerry/workflows/snow.hpp>
+
+#include <deque>
 
 namespace skerry::workflows {
+
+/// What CF asks of an output's y or x. The watershed's own attributes often lack it.
+io::netcdf::Attributes coordinate_attributes(const io::ueb::Watershed& watershed, bool is_y);
 
 /// What a deck asks to be written. Every rank has one; rank 0 has the files.
 class DeckOutputs {
  public:
-  /// Opens the files, which go on from `earlier` where they hold it. Throws if one cannot be
-  /// written, or would replace the steps before a restart.
-  DeckOutputs(const Session& session, const SnowRequest& request, const SnowCase& snow_case,
-              const Span& span, const WrittenOutputs& earlier);
+  /// The files of a run, but for its checkpoint.
+  static RunFiles files(const SnowOptions& options, const io::ueb::Deck& deck, const Span& span);
+
+  /// Opens the files. Throws if one cannot be written, or would replace the steps before a restart.
+  /// Rank 0's `preview` gets the SWE if the options name a plot.
+  DeckOutputs(const Session& session, const SnowOptions& options, const SnowCase& snow_case,
+              const Span& span, OutputSet& outputs, SnowPreview& preview);
 
   /// Of this rank's cells.
   const snow::detail::OutputSelection& wanted() const { return wanted_; }
@@ -22,46 +29,33 @@ class DeckOutputs {
   /// On all ranks together.
   std::int64_t probe_count() const { return static_cast<std::int64_t>(probes_.size()); }
 
-  const std::vector<std::string>& warnings() const { return warnings_; }
-
   /// Takes a finished batch of `count` steps from `first` on. Collective.
   void write(const snow::detail::Runner& runner, int turn, std::int64_t first, std::int64_t count);
 
-  /// Keeps what has been written, under the files' partial names.
-  WrittenOutputs keep_partial();
-  void commit();
-
-  /// The paths, in the deck's order.
-  std::vector<std::string> paths() const;
-
  private:
   void choose_wanted();
-  void open(const WrittenOutputs& earlier);
-  std::string path_of(const std::string& name) const;
-  std::vector<std::int64_t> samples(std::int64_t first, std::int64_t count) const;
+  void open(OutputSet& outputs);
   bool is_written(std::int64_t step) const;
   void write_points(const std::vector<double>& rows, std::int64_t first, std::int64_t count);
   void write_grids(int column, std::int64_t step, const std::vector<float>& values);
   void write_zones(const std::vector<ExactSum>& by_rank, const std::vector<std::int64_t>& steps);
 
   const Session& session_;
-  const SnowRequest& request_;
+  const SnowOptions& options_;
   const SnowCase& case_;
   const io::ueb::Deck& deck_;
   Span span_;
+  SnowPreview& preview_;
   snow::detail::OutputSelection wanted_;
   std::vector<std::int64_t> probes_;  ///< places among all the simulated cells, rising
 
-  std::vector<std::unique_ptr<io::ueb::PointFile>> points_;
-  std::vector<std::unique_ptr<io::ueb::RecordFile>> grids_;
-  std::unique_ptr<io::ueb::RecordFile> zones_;
-  std::vector<std::pair<std::string, io::ueb::GrowingFile*>> files_;
+  std::deque<PointFile> points_;
+  std::deque<RecordFile> grids_;
+  std::optional<RecordFile> zones_;
   std::vector<std::int64_t> zone_cells_;
   // Kept between samples, as fresh pages are slow.
   std::vector<float> sample_;  ///< by simulated cell
   std::vector<float> map_;     ///< by cell of the grid
-  std::optional<SnowPreview> preview_;
-  std::vector<std::string> warnings_;
 };
 
 }  // namespace skerry::workflows

@@ -9,15 +9,6 @@ namespace skerry::workflows {
 
 namespace plot = io::plot;
 
-SnowPreview::SnowPreview(const std::string& path, const SnowCase& snow_case, const Span& span)
-    : file_(path), case_(snow_case), span_(span), peak_step_(span.first) {
-  chart_.title = "Snow water equivalent";
-  chart_.x_title = "days since " + io::format_time(span.timeline.start);
-  chart_.y_title = "SWE [m]";
-  chart_.series = {{"mean", {}}, {"deepest cell", {}}, {"thinnest cell", {}}};
-  if (case_.simulated().size() < 2) chart_.series = {{"", {}}};
-}
-
 void SnowPreview::add(std::int64_t step, const std::vector<float>& swe) {
   constexpr std::int64_t most_points = 2000;
   if (swe.empty()) return;
@@ -28,14 +19,46 @@ void SnowPreview::add(std::int64_t step, const std::vector<float>& swe) {
     peak_step_ = step;
     peak_ = swe;
   }
-  if (step < next_step_) return;
-  next_step_ = step + (span_.last - span_.first) / most_points;
+  const std::int64_t spacing = span_.deck_end / most_points;
+  if (!is_empty() && static_cast<double>(step - spacing) < series_[series_.size() - 4]) return;
   const auto [least, most] = std::minmax_element(swe.begin(), swe.end());
-  const std::array<double, 3> values = {mean, *most, *least};
-  for (std::size_t k = 0; k < chart_.series.size(); ++k) {
-    chart_.series[k].points.push_back(
-        {static_cast<double>(step) / span_.timeline.steps_per_day, values[k]});
+  series_.insert(series_.end(), {static_cast<double>(step), mean, *most, *least});
+}
+
+void SnowPreview::save(CheckpointWriter& checkpoint) const {
+  if (is_empty()) return;
+  const auto add = [&](const char* name, io::netcdf::Type type, const auto& values) {
+    checkpoint.add({name,
+                    {{name + std::string("_value"), static_cast<std::int64_t>(values.size())}},
+                    type,
+                    {}},
+                   [&values] { return values; });
+  };
+  add("plot_series", io::netcdf::Type::float64, series_);
+  add("plot_peak", io::netcdf::Type::float32, peak_);
+  checkpoint.numbers.emplace_back("plot_peak_step", peak_step_);
+}
+
+void SnowPreview::restore(const CheckpointReader& checkpoint) {
+  const std::vector<double> peak = checkpoint.list("plot_peak");
+  if (peak.empty() || peak.size() != case_.simulated().size()) return;
+  add(checkpoint.count("plot_peak_step", 1e9), {peak.begin(), peak.end()});
+  series_ = checkpoint.list("plot_series");
+  series_.resize(series_.size() / 4 * 4);
+}
+
+plot::Chart SnowPreview::chart() const {
+  plot::Chart chart{"Snow water equivalent",
+                    "days since " + io::format_time(span_.timeline.start),
+                    "SWE [m]",
+                    {{"mean", {}}, {"deepest cell", {}}, {"thinnest cell", {}}}};
+  if (case_.simulated().size() < 2) chart.series = {{"", {}}};
+  for (std::size_t at = 0; at < series_.size(); at += 4) {
+    const double day = series_[at] / span_.timeline.steps_per_day;
+    for (std::size_t k = 0; k < chart.series.size(); ++k)
+      chart.series[k].points.push_back({day, series_[at + 1 + k]});
   }
+  return chart;
 }
 
 plot::Raster SnowPreview::map() const {
@@ -69,9 +92,10 @@ plot::Raster SnowPreview::map() const {
   return raster;
 }
 
-void SnowPreview::commit(const std::string& note) {
-  plot::draw(chart_).beside(plot::draw(map())).write_png(file_, note);
-  file_.commit();
+void SnowPreview::write(const std::string& path, const std::string& note) const {
+  io::OutputFile file(path);
+  plot::draw(chart()).beside(plot::draw(map())).write_png(file, note);
+  file.commit();
 }
 
 }  // namespace skerry::workflows

@@ -2,15 +2,9 @@
 
 // The restart file of a snow run. docs/snow-files.md describes its format.
 
-#include "io/ueb/growing_file.hpp"
 #include "workflows/snow/forcing.hpp"
 
-#include <map>
-
 namespace skerry::workflows {
-
-/// By the name that the deck gives them.
-using WrittenOutputs = std::map<std::string, io::ueb::Written>;
 
 /// All of a restart but the cells' values.
 struct RestartNotes {
@@ -19,13 +13,14 @@ struct RestartNotes {
   Precision precision = Precision::float64;
   bool conserve_mass = true;
   bool day_was_cut = false;  ///< the deck ended within the day, and its range took no later step
-  WrittenOutputs outputs;
 };
 
-class Restart {
+class SnowRestart : public CheckpointReader {
  public:
+  static constexpr io::netcdf::StoredFormat format{"skerry snow restart", 1};
+
   /// Throws InputError unless the file is a restart with all the case's cells, and its time step.
-  Restart(const std::string& path, const SnowCase& snow_case);
+  SnowRestart(const std::string& path, const SnowCase& snow_case);
 
   const RestartNotes& notes() const { return notes_; }
 
@@ -34,18 +29,13 @@ class Restart {
 
   void load(snow::detail::Runner& runner) const;
 
+  /// `extremes` is empty at midnight and with daily records.
+  static void save(CheckpointWriter& file, const SnowCase& snow_case, const RestartNotes& notes,
+                   const snow::detail::Runner& runner, const std::optional<DayExtremes>& extremes);
+
  private:
-  std::vector<double> own_values(const std::string& name, std::optional<int> slot = {}) const;
-
-  io::netcdf::Reader file_;
-  const SnowCase& case_;
-  std::vector<std::int64_t> places_;  ///< of the own cells among the file's, rising
   RestartNotes notes_;
+  std::vector<std::int64_t> places_;  ///< of the own cells among the file's, rising
 };
-
-/// Collective. `extremes` is empty at midnight and with daily records.
-void write_restart(const std::string& path, const Communicator& ranks, const SnowCase& snow_case,
-                   const RestartNotes& notes, const snow::detail::Runner& runner,
-                   const std::optional<DayExtremes>& extremes, const std::string& origin);
 
 }  // namespace skerry::workflows

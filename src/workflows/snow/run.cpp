@@ -1,12 +1,9 @@
-#include "core/text.hpp"
 #include "io/text_file.hpp"
 #include "io/time_text.hpp"
-#include "run/interrupts.hpp"
+#include "run/driver.hpp"
 #include "run/memory.hpp"
-#include "snow/state.hpp"
 #include "workflows/snow/outputs.hpp"
-
-#include <skerry/core/require.hpp>
+#include "workflows/snow/restart.hpp"
 
 #include <fmt/format.h>
 
@@ -15,35 +12,96 @@ namespace {
 
 namespace detail = snow::detail;
 
-class Job {
+/// Time counts steps. While a GPU takes one batch of them, the host writes the batch before and
+/// reads the one after.
+class SnowRun : public Simulation {
  public:
-  Job(Session& session, const SnowRequest& request)
-      : session_(session), ranks_(session.ranks()), request_(request) {}
+  SnowRun(Session& session, const SnowOptions& options)
+      : session_(session), ranks_(session.ranks()), options_(options) {}
 
-  void run() {
+  Result run() {
     read_inputs();
     announce();
-    start_model();
-    take_steps();
-    ranks_.together([&] { outputs_->commit(); });
-    session_.end_phase("write");
-    report();
+    start();
+    driver_->run(*this,
+                 {static_cast<double>(span_.last), span_.last < span_.deck_end,
+                  options_.save_restart || !options_.stop_at.empty(), options_.restart_every});
+    return report();
+  }
+
+  double time() const override { return static_cast<double>(next_.first); }
+  std::string time_text() const override { return time_of(next_.first); }
+
+  void advance(double /*limit*/) override {
+    const Batch batch = next_;
+    runner_->start(batch.turn, static_cast<int>(batch.count));
+    session_.end_phase("snow");
+    write_batch();
+    read_batch(batch.turn + 1, batch.first + batch.count);
+    wait_and_check();
+    unwritten_ = batch;
+    if (next_.count == 0) write_batch();
+  }
+
+  void save(CheckpointWriter& file) override {
+    write_batch();
+    const std::int64_t step = next_.first;
+    const bool is_within_day = !case_->deck().has_daily_records &&
+                               span_.timeline[step].day == span_.timeline[step - 1].day;
+    const std::int64_t next_day = span_.day_start(span_.timeline[step].day + 1);
+    const bool is_day_cut = is_within_day && span_.deck_end < next_day && !conserves_mass();
+    std::optional<DayExtremes> extremes;
+    ranks_.together([&] {
+      if (is_within_day) extremes = forcing_->extremes(step - 1);
+    });
+    SnowRestart::save(file, *case_, {clock_, step, precision_, conserves_mass(), is_day_cut},
+                      *runner_, extremes);
+    file.set_parameters(case_->run_parameters(ranks_));
+    preview_->save(file);
+  }
+
+  void finish() override {
+    if (options_.plot.empty()) return;
+    const std::vector<double> swe = ranks_.gather(runner_->state(detail::swe_column));
+    session_.on_root([&] {
+      if (preview_->is_empty()) preview_->add(span_.last, {swe.begin(), swe.end()});
+      preview_->write(options_.plot, session_.origin() + "; " + options_.command);
+    });
   }
 
  private:
+  struct Batch {
+    int turn = 0;
+    std::int64_t first = 0, count = 0;  ///< steps
+  };
+
+  bool conserves_mass() const { return case_->parameters().conserve_mass; }
+  std::string time_of(std::int64_t step) const { return io::format_time(span_.timeline[step]); }
+
   void read_inputs() {
+    const std::string physics =
+        require_choice("--physics", options_.physics, {"conserving", "ueb"});
+    require_positive("--restart-every", options_.restart_every);
+    require_option(!options_.save_restart || !options_.output_dir.empty(),
+                   "--save-restart needs --output-dir");
     ranks_.together([&] {
-      SKERRY_REQUIRE(!request_.folder.empty(), "--output-dir is empty");
-      case_.emplace(request_.control, ranks_.rank(), ranks_.size());
-      if (!request_.restart.empty()) restart_.emplace(request_.restart, *case_);
+      case_.emplace(options_.control, ranks_.rank(), ranks_.size());
+      if (!options_.restart.empty()) restart_.emplace(options_.restart, *case_);
       choose_span();
-      const RestartNotes earlier = restart_ ? restart_->notes() : RestartNotes{};
-      precision_ = request_.precision.value_or(earlier.precision);
-      case_->set_conserve_mass(request_.conserve_mass.value_or(earlier.conserve_mass));
     });
+    const RestartNotes earlier = restart_ ? restart_->notes() : RestartNotes{};
+    precision_ = options_.precision.value_or(earlier.precision);
+    case_->set_conserve_mass(physics.empty() ? earlier.conserve_mass : physics != "ueb");
+    if (restart_) {
+      const RunParameters parameters = case_->run_parameters(ranks_);
+      ranks_.together(
+          [&] { restart_->require_parameters(session_, parameters, options_.allow_changes); });
+    }
     session_.end_phase("read deck");
     ranks_.together([&] {
-      forcing_.emplace(*case_, case_->own(), span_,
+      Span needed = span_;  // with the last step even if it is done, for its day's temperatures
+      needed.first = min(span_.first, span_.last - 1);
+      forcing_.emplace(*case_, case_->own(), needed,
                        restart_ ? restart_->extremes() : DayExtremes{});
     });
     session_.end_phase("check forcing");
@@ -62,26 +120,26 @@ class Job {
              restart_ ? restart_->notes().steps_done : 0, timeline.step_from(deck.end)};
     const std::string start = io::format_time(timeline[span_.first]);
     SKERRY_REQUIRE(span_.deck_end < std::int64_t{1} << (64 - detail::Health::item_bits),
-                   request_.control << ": " << span_.deck_end << " steps pass the limit of 2^30");
-    SKERRY_REQUIRE(span_.deck_start <= span_.first && span_.first < span_.deck_end,
-                   request_.restart << ": it continues at " << start << ", but " << request_.control
+                   options_.control << ": " << span_.deck_end << " steps pass the limit of 2^30");
+    SKERRY_REQUIRE(span_.deck_start <= span_.first && span_.first <= span_.deck_end,
+                   options_.restart << ": it continues at " << start << ", but " << options_.control
                                     << " runs from " << io::format_time(deck.start) << " to "
                                     << io::format_time(deck.end));
     SKERRY_REQUIRE(std::fabs(hours_between(timeline[span_.deck_start], deck.start)) < 2.0 / 3600,
-                   request_.restart << ": its steps miss the start of " << request_.control << ", "
+                   options_.restart << ": its steps miss the start of " << options_.control << ", "
                                     << io::format_time(deck.start));
-    if (request_.stop_at.empty()) return;
-    const auto stamp = io::parse_stamp(request_.stop_at);
-    SKERRY_REQUIRE(stamp, "--stop-at: " << io::excerpt(request_.stop_at)
+    if (options_.stop_at.empty()) return;
+    const auto stamp = io::parse_stamp(options_.stop_at);
+    SKERRY_REQUIRE(stamp, "--stop-at: " << io::excerpt(options_.stop_at)
                                         << " is not a time such as 2010-01-15T12:00");
     const Time stop = io::on_clock(*stamp, deck.utc_offset);
     span_.last = timeline.step_from(stop);
-    SKERRY_REQUIRE(span_.first < span_.last && span_.last <= span_.deck_end,
-                   "--stop-at: " << io::format_time(stop) << " is not within the run, from "
-                                 << start << " to " << io::format_time(deck.end));
+    // A run that got to its stop, and failed to write its outputs, only completes them.
+    SKERRY_REQUIRE(
+        max(span_.first, span_.deck_start + 1) <= span_.last && span_.last <= span_.deck_end,
+        "--stop-at: " << io::format_time(stop) << " is not within the run, from " << start << " to "
+                      << io::format_time(deck.end));
   }
-
-  bool conserves_mass() const { return case_->parameters().conserve_mass; }
 
   void announce() const {
     const io::ueb::Watershed& watershed = case_->watershed();
@@ -93,15 +151,21 @@ class Job {
                              time_of(span_.last),
                              precision_ == Precision::float32 ? "single" : "double",
                              conserves_mass() ? "" : ", with UEB's own physics"));
-    if (restart_ && restart_->notes().day_was_cut) {
-      session_.warn(request_.restart +
+    if (!restart_) return;
+    const RestartNotes& earlier = restart_->notes();
+    if (earlier.conserve_mass != conserves_mass())
+      session_.warn(options_.restart + ": its run had the other --physics");
+    if (earlier.precision != precision_)
+      session_.warn(options_.restart + ": its run had the other --precision");
+    if (earlier.day_was_cut && span_.first < span_.last) {
+      session_.warn(options_.restart +
                     ": its deck ended within a day, so that day's range of temperature lacked "
                     "the later hours, as in UEB; to equal an unbroken run, split with --stop-at or "
                     "at midnight");
     }
   }
 
-  void start_model() {
+  void start() {
     const std::int64_t most_cells =
         ceil_div(static_cast<std::int64_t>(case_->simulated().size()), ranks_.size());
     const Processor processor = processor_share(session_.backend(), ranks_);
@@ -111,11 +175,16 @@ class Job {
       require_memory(processor, bytes, fmt::format("{} cells a rank", most_cells),
                      "use more ranks");
     });
+    RunFiles files = DeckOutputs::files(options_, case_->deck(), span_);
+    files.checkpoint = "restart.nc";
+    files.format = SnowRestart::format;
+    files.restart = options_.restart;
+    driver_.emplace(session_, std::move(files));
     ranks_.together([&] {
-      outputs_.emplace(session_, request_, *case_, span_,
-                       restart_ ? restart_->notes().outputs : WrittenOutputs{});
+      preview_.emplace(*case_, span_);
+      if (restart_ && session_.is_root() && !options_.plot.empty()) preview_->restore(*restart_);
+      outputs_.emplace(session_, options_, *case_, span_, driver_->outputs(), *preview_);
     });
-    session_.warn_all(outputs_->warnings());
     session_.end_phase("write");
     ranks_.together([&] {
       detail::Run run{case_->parameters(),
@@ -129,64 +198,31 @@ class Job {
       if (restart_) restart_->load(*runner_);
       restart_.reset();
     });
-    batch_ = std::min(span_.last - span_.first,
-                      ranks_.min(runner_->best_batch(most_cells, outputs_->probe_count())));
-    ranks_.together([&] { runner_->reserve_batches(static_cast<int>(batch_)); });
+    most_steps_ =
+        clamp<std::int64_t>(span_.last - span_.first, 1,
+                            ranks_.min(runner_->best_batch(most_cells, outputs_->probe_count())));
+    ranks_.together([&] { runner_->reserve_batches(static_cast<int>(most_steps_)); });
     session_.end_phase("set up cells");
+    read_batch(0, span_.first);
   }
 
-  std::int64_t first_of(int turn) const {
-    return std::min(span_.first + turn * batch_, span_.last);
-  }
-  std::int64_t count_of(int turn) const { return first_of(turn + 1) - first_of(turn); }
-  std::string time_of(std::int64_t step) const { return io::format_time(span_.timeline[step]); }
-
-  void stage(int turn) {
+  void read_batch(int turn, std::int64_t first) {
+    next_ = {turn, first, min(sizer_.next(ranks_, most_steps_), span_.last - first)};
     ranks_.together([&] {
-      forcing_->read(first_of(turn), count_of(turn),
-                     [&](snow::Input input, int record, const double* values) {
-                       runner_->set_input(turn, input, record, values);
-                     });
+      forcing_->read(first, next_.count, [&](snow::Input input, int record, const double* values) {
+        runner_->set_input(turn, input, record, values);
+      });
     });
     session_.end_phase("read forcing");
   }
 
-  void write_until(int turn) {
-    for (; written_ < turn; ++written_)
-      outputs_->write(*runner_, written_, first_of(written_), count_of(written_));
+  void write_batch() {
+    const Batch batch = std::exchange(unwritten_, {});
+    if (batch.count > 0) outputs_->write(*runner_, batch.turn, batch.first, batch.count);
     session_.end_phase("write");
   }
 
-  /// While a GPU takes one batch, the host writes the one before and reads the one after.
-  void take_steps() {
-    Interrupts interrupts(request_.minutes_between_restarts);
-    Progress progress(session_, "Stepping", static_cast<double>(span_.last - span_.first));
-    bool keeps_restart = request_.saves_restart || !request_.stop_at.empty();
-    stage(0);
-    for (int turn = 0; count_of(turn) > 0; ++turn) {
-      runner_->start(turn, static_cast<int>(count_of(turn)));
-      session_.end_phase("snow");
-      write_until(turn);
-      stage(turn + 1);
-      finish();
-      progress.advance(static_cast<double>(count_of(turn)));
-      const Interrupts::Action action = interrupts.poll(ranks_);
-      const bool is_last = count_of(turn + 1) == 0;
-      if (!is_last && action == Interrupts::Action::go_on) continue;
-      write_until(turn + 1);
-      keeps_restart = keeps_restart || !is_last;
-      if (keeps_restart) save(first_of(turn + 1));
-      if (is_last || action == Interrupts::Action::save) continue;
-      ranks_.together([&] {
-        throw Error(
-            fmt::format("interrupted at {}; to continue, run the same command with --restart {}",
-                        time_of(first_of(turn + 1)), restart_path(request_)));
-      });
-    }
-    wrote_restart_ = keeps_restart;
-  }
-
-  void finish() {
+  void wait_and_check() {
     health_ = runner_->finish();
     session_.end_phase("snow");
     const std::int64_t never = std::numeric_limits<std::int64_t>::max();
@@ -195,32 +231,12 @@ class Job {
     ranks_.together([&] {
       if (!health_.has_fault() || health_.faulty_step() != step) return;
       throw Error(fmt::format(
-          "{}: the state of {} is not finite after the step from {}", request_.control,
+          "{}: the state of {} is not finite after the step from {}", options_.control,
           case_->watershed().describe(case_->own()[health_.faulty_item()]), time_of(step)));
     });
   }
 
-  void save(std::int64_t step) {
-    const bool is_within_day = !case_->deck().has_daily_records &&
-                               span_.timeline[step].day == span_.timeline[step - 1].day;
-    const std::int64_t next_day = span_.day_start(span_.timeline[step].day + 1);
-    RestartNotes notes{clock_,
-                       step,
-                       precision_,
-                       conserves_mass(),
-                       is_within_day && span_.deck_end < next_day && !conserves_mass(),
-                       {}};
-    std::optional<DayExtremes> extremes;
-    ranks_.together([&] {
-      notes.outputs = outputs_->keep_partial();
-      if (is_within_day) extremes = forcing_->extremes(step - 1);
-    });
-    write_restart(restart_path(request_), ranks_, *case_, notes, *runner_, extremes,
-                  session_.origin());
-    session_.end_phase("write restart");
-  }
-
-  void report() const {
+  Result report() {
     double error = 0;
     for (const auto& other : ranks_.gather_all(std::vector{health_.balance_error()}))
       error = std::max(error, other[0]);
@@ -235,32 +251,35 @@ class Job {
           count));
     }
     session_.say(fmt::format("Balance   water is off by at most {:.3g} m in a cell", error));
-    std::vector<std::string> paths = outputs_->paths();
-    if (paths.size() > 8) paths = {fmt::format("{} files in {}", paths.size(), request_.folder)};
-    if (wrote_restart_) paths.push_back(restart_path(request_));
-    if (!request_.plot.empty()) paths.push_back(request_.plot);
-    for (const std::string& path : paths) session_.say("Wrote     " + path);
+    driver_->report_files();
+    Result result = std::move(driver_->outputs().result());
+    result.attributes = {{"source", session_.origin()}, {"balance_error", error}};
+    return result;
   }
 
   Session& session_;
   const Communicator& ranks_;
-  const SnowRequest& request_;
+  const SnowOptions& options_;
   std::optional<SnowCase> case_;
-  std::optional<Restart> restart_;
+  std::optional<SnowRestart> restart_;
   Precision precision_ = Precision::float64;
   snow::Clock clock_;
   Span span_ = {};
   std::optional<DeckForcing> forcing_;
+  std::optional<Driver> driver_;
+  std::optional<SnowPreview> preview_;
   std::optional<DeckOutputs> outputs_;
   std::unique_ptr<detail::Runner> runner_;
-  std::int64_t batch_ = 1;  ///< steps
-  int written_ = 0;         ///< batches
+  BatchSizer sizer_;
+  std::int64_t most_steps_ = 1;  ///< in a batch
+  Batch next_, unwritten_;
   detail::Health health_;
-  bool wrote_restart_ = false;
 };
 
 }  // namespace
 
-void run_snow(Session& session, const SnowRequest& request) { Job(session, request).run(); }
+Result run_snow(Session& session, const SnowOptions& options) {
+  return SnowRun(session, options).run();
+}
 
 }  // namespace skerry::workflows

@@ -8,8 +8,8 @@
 #include <skerry/workflows/flood.hpp>
 #include <skerry/workflows/microphysics.hpp>
 #include <skerry/workflows/neighbours.hpp>
-// PENDING #include <skerry/workflows/runoff.hpp>
-// PENDING #include <skerry/workflows/snow.hpp>
+#include <skerry/workflows/runoff.hpp>
+#include <skerry/workflows/snow.hpp>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -84,7 +84,6 @@ using Fields = std::map<std::string, Field>;
           {"precision", o.precision}, {"no_reflectivity", o.without_reflectivity},
           {"no_radii", o.without_radii}, {"command", o.command}};
 }
-#if 0  // PENDING
 [[maybe_unused]] Fields fields_of(SnowOptions& o) {
   return {{"control", o.control}, {"output_dir", o.output_dir}, {"plot", o.plot},
           {"precision", o.precision}, {"physics", o.physics}, {"restart", o.restart},
@@ -92,7 +91,6 @@ using Fields = std::map<std::string, Field>;
           {"save_restart", o.save_restart}, {"restart_every", o.restart_every},
           {"command", o.command}};
 }
-#endif
 #if 0  // PENDING
 [[maybe_unused]] Fields fields_of(EnsembleOptions& o) {
   return {{"config", o.config}, {"output_dir", o.output_dir}, {"plot", o.plot},
@@ -105,7 +103,6 @@ using Fields = std::map<std::string, Field>;
   return {{"config", o.config}, {"output", o.output}, {"from_", o.from}, {"to", o.to}};
 }
 #endif
-#if 0  // PENDING
 [[maybe_unused]] Fields fields_of(RunoffOptions& o) {
   return {{"forcing", o.forcing}, {"params", o.params}, {"output", o.output}, {"plot", o.plot},
           {"area", o.area}, {"network", o.network}, {"d8", o.d8}, {"discharge", o.discharge},
@@ -113,7 +110,6 @@ using Fields = std::map<std::string, Field>;
           {"soil_noise", o.soil_noise}, {"error_relative", o.error_relative},
           {"error_min", o.error_min}, {"seed", o.seed}, {"command", o.command}};
 }
-#endif
 [[maybe_unused]] Fields fields_of(FloodOptions& o) {
   return {{"config", o.config}, {"output_dir", o.folder}, {"plot", o.plot}, {"restart", o.restart},
           {"stop_at", o.stop_at}, {"restart_every", o.minutes_between_checkpoints}};
@@ -217,12 +213,12 @@ void bind_workflows(nb::module_& module) {
   bind_job(jobs, "microphysics", run_microphysics);
 #endif
 #if SKERRY_ENABLE_SNOW
-  // PENDING bind_job(jobs, "snow", run_snow);
+  bind_job(jobs, "snow", run_snow);
 #endif
 #if SKERRY_HAS_ENSEMBLE
   // PENDING bind_job(jobs, "ensemble", run_ensemble);
   // PENDING bind_job(jobs, "fit", run_fit);
-  // PENDING bind_job(jobs, "runoff", run_runoff);
+  bind_job(jobs, "runoff", run_runoff);
 #endif
 #if SKERRY_ENABLE_MESH
   bind_job(jobs, "flood", run_flood);
