@@ -124,6 +124,31 @@ def test_the_manuals_example_runs(weather, capsys):
     assert capsys.readouterr().out.endswith(" mm\n")
 
 
+def test_snow():
+    control = ROOT / "tests/data/snow/grid/control.dat"
+    result = in_memory(workflows.snow, control, stop_at="2010-01-10")
+    command("snow", "run", control, output_dir="out", stop_at="2010-01-10")
+    assert_holds(result, "out/SWE.nc", ["SWE", "time", "y", "x"])
+    assert_holds(result, "out/aggout.nc", ["SWE", "SWIT", "y"], "zone_")
+    table = np.loadtxt("out/r0c1.txt")
+    np.testing.assert_allclose(result["point_0_1"], table, atol=5.1e-7)  # it holds six decimals
+    assert result["point_0_1"][-1, list(result["column"]).index("SWE")] > 0
+    assert result.attrs["balance_error"] < 1e-9
+
+
+def test_runoff():
+    forcing, params = (ROOT / f"tests/data/runoff/arid/{n}.csv.gz" for n in ("forcing", "params"))
+    command("runoff", forcing, params=params, area=10, output="truth.csv")
+    options = {"params": params, "area": 10, "discharge": "truth.csv", "particles": 5}
+    result = in_memory(workflows.runoff, forcing, **options)
+    said = command("runoff", forcing, output="out.csv", **options).stdout
+    table = np.genfromtxt("out.csv", names=True, delimiter=",")
+    assert set(result) == set(table.dtype.names)
+    for name in table.dtype.names[1:]:
+        np.testing.assert_allclose(result[name], table[name], 1e-11)  # it holds twelve digits
+    assert f"NSE {result.attrs['nse']:.3f}" in said
+
+
 def test_neighbours():
     result = in_memory(workflows.neighbours, MESH / "clamr_n16_l3.nc", ranks=3)
     command("mesh", "neighbors", MESH / "clamr_n16_l3.nc", output="a.nc", ghosts="b.nc", ranks=3)
@@ -162,6 +187,10 @@ def test_a_warning_names_the_callers_line_and_nothing_is_printed(capfd):
         ("microphysics", {"input": "absent.nc"}, "absent.nc"),
         ("microphysics", {"input": "a", "steps": 0}, "--steps: 0"),
         ("microphysics", {"input": "a", "precision": np.float16}, "single or double"),
+        ("snow", {"control": "a", "physics": "exact"}, "--physics"),
+        ("snow", {"control": "a", "save_restart": True}, "needs --output-dir"),
+        ("runoff", {"forcing": "a", "params": "b", "area": -1}, "--area: -1"),
+        ("runoff", {"forcing": "a", "params": "b", "particles": 9}, "needs --discharge"),
         ("neighbours", {"input": "a", "hash": "md5"}, "--hash"),
         ("neighbours", {"input": "a", "ranks": -1}, "--ranks"),
         ("bandwidth", {"repeats": 1}, "--repeats"),

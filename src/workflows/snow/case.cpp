@@ -14,13 +14,14 @@ namespace ueb = io::ueb;
 
 /// A sum of one hash for each cell, so that the ranks' parts add up to that of the whole map.
 std::int64_t checksum_of(const std::vector<double>& values, const ueb::Cells& cells) {
-  constexpr std::uint64_t golden = 0x9E3779B97F4A7C15;  // Fibonacci hashing
   std::int64_t sum = 0;
   for (std::size_t k = 0; k < cells.size(); ++k) {
     std::uint64_t bits = 0;
     std::memcpy(&bits, &values[k], sizeof bits);
-    bits += golden * cells[k];
-    sum += static_cast<std::int64_t>((bits ^ bits >> 32) * golden >> 33);
+    bits += 0x9E3779B97F4A7C15 * cells[k];  // SplitMix64
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    sum += static_cast<std::int64_t>(bits >> 33);
   }
   return sum;
 }

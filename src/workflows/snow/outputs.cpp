@@ -125,7 +125,7 @@ RecordLayout zone_layout(RecordLayout layout, const SnowCase& snow_case, const s
   const std::string x_name = prefix + watershed.x().name;
   const auto centre = [&](const std::string& name, bool is_y) {
     netcdf::Attributes attributes = coordinate_attributes(watershed, is_y);
-    attributes.emplace_back("comment", "mean over the zone");
+    attributes.back() = {"comment", "mean over the zone"};  // in place of the axis
     return netcdf::Definition{name, {zone}, netcdf::Type::float64, attributes};
   };
   layout.space = {zone};
@@ -158,7 +158,8 @@ netcdf::Attributes coordinate_attributes(const ueb::Watershed& watershed, bool i
   const std::string long_name = watershed.file().text(own, "long_name");
   return {{"units", units},
           {"standard_name", name},
-          {"long_name", long_name.empty() ? own.name : long_name}};
+          {"long_name", long_name.empty() ? own.name : long_name},
+          {"axis", is_y ? "Y" : "X"}};
 }
 
 RunFiles DeckOutputs::files(const SnowOptions& options, const ueb::Deck& deck, const Span& span) {
