@@ -10,18 +10,12 @@
 namespace skerry::cli {
 namespace {
 
-struct Facts {
-  Build build = this_build();
-  Cpu cpu = survey_cpu();
-  GpuSurvey survey = survey_gpus();
-  std::vector<std::string> backends;
-};
-
-void print_json(const Facts& facts) {
+void print_json(const Build& build, const Cpu& cpu, const GpuSurvey& survey,
+                const std::vector<std::string>& backends) {
   using Json = nlohmann::ordered_json;
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   Json gpus = Json::array();
-  for (const Gpu& gpu : facts.survey.gpus) {
+  for (const Gpu& gpu : survey.gpus) {
     gpus.push_back({{"name", gpu.name},
                     {"compute_capability", gpu.capability},
                     {"multiprocessors", gpu.multiprocessors},
@@ -29,49 +23,48 @@ void print_json(const Facts& facts) {
                     {"peak_gb_per_s", gpu.peak_bytes_per_s / 1e9},
                     {"problem", or_null(gpu.problem)}});
   }
-  const Json info = {
-      {"schema_version", 1},
-      {"version", version()},
-      {"kokkos_version", facts.build.kokkos_version},
-      {"compiler", facts.build.compiler},
-      {"debug", facts.build.debug},
-      {"mpi", facts.build.mpi},
-      {"backends", facts.backends},
-      {"default_backend", facts.backends.front()},
-      {"cpu_arch", or_null(facts.build.cpu_arch)},
-      {"cuda_arch", facts.build.cuda_arch != 0 ? Json(facts.build.cuda_arch) : Json()},
-      {"cpu",
-       {{"name", facts.cpu.name},
-        {"usable_cores", facts.cpu.usable_cores},
-        {"cache_bytes", facts.cpu.cache_bytes},
-        {"free_memory_bytes", free_host_bytes()}}},
-      {"gpus", gpus},
-      {"gpu_problem", or_null(facts.survey.problem)}};
+  const Json info = {{"schema_version", 1},
+                     {"version", version()},
+                     {"kokkos_version", build.kokkos_version},
+                     {"compiler", build.compiler},
+                     {"debug", build.debug},
+                     {"mpi", build.mpi},
+                     {"backends", backends},
+                     {"default_backend", backends.front()},
+                     {"cpu_arch", or_null(build.cpu_arch)},
+                     {"cuda_arch", build.cuda_arch != 0 ? Json(build.cuda_arch) : Json()},
+                     {"cpu",
+                      {{"name", cpu.name},
+                       {"usable_cores", cpu.usable_cores},
+                       {"cache_bytes", cpu.cache_bytes},
+                       {"free_memory_bytes", free_host_bytes()}}},
+                     {"gpus", gpus},
+                     {"gpu_problem", or_null(survey.problem)}};
   fmt::print("{}\n", info.dump(2));
 }
 
-void print_text(const Facts& facts) {
+void print_text(const Build& build, const Cpu& cpu, const GpuSurvey& survey,
+                const std::vector<std::string>& backends) {
   const auto bytes = [](std::int64_t count) { return format_bytes(static_cast<double>(count)); };
-  const Build& build = facts.build;
   fmt::print("skerry {}{}\n", version(), build.debug ? " (debug build)" : "");
-  fmt::print("Backends  {} (the first is the default)\n", fmt::join(facts.backends, ", "));
+  fmt::print("Backends  {} (the first is the default)\n", fmt::join(backends, ", "));
   fmt::print("Kokkos    {}\n", build.kokkos_version);
   fmt::print("Compiler  {}{}{}\n", build.compiler,
              build.cpu_arch.empty() ? "" : ", " + build.cpu_arch,
              build.cuda_arch != 0 ? fmt::format(", sm_{}", build.cuda_arch) : "");
   fmt::print("MPI       {}\n", build.mpi ? "yes" : "no");
-  fmt::print("CPU       {}, {} usable cores, {} cache, {} of memory free\n", facts.cpu.name,
-             facts.cpu.usable_cores, bytes(facts.cpu.cache_bytes), bytes(free_host_bytes()));
+  fmt::print("CPU       {}, {} usable cores, {} cache, {} of memory free\n", cpu.name,
+             cpu.usable_cores, bytes(cpu.cache_bytes), bytes(free_host_bytes()));
   int device = 0;
-  for (const Gpu& gpu : facts.survey.gpus) {
+  for (const Gpu& gpu : survey.gpus) {
     fmt::print("GPU {:<5} {}, sm_{}, {}, {:.0f} GB/s peak{}\n", device++, gpu.name, gpu.capability,
                bytes(gpu.memory_bytes), gpu.peak_bytes_per_s / 1e9,
                gpu.problem.empty() ? "" : "; unusable: " + gpu.problem);
   }
   if (device > 0) return;
-  fmt::print("GPU       {}\n", facts.survey.problem.empty()
+  fmt::print("GPU       {}\n", survey.problem.empty()
                                    ? "not built; configure with -DKokkos_ENABLE_CUDA=ON to use one"
-                                   : "none: " + facts.survey.problem);
+                                   : "none: " + survey.problem);
 }
 
 }  // namespace
@@ -85,11 +78,11 @@ Command add_info(CLI::App& app) {
             ranks.together([&] {
               if (!options.session.backend.empty()) parse_backend(options.session.backend);
               if (ranks.rank() != 0) return;
-              Facts facts;
-              for (const Backend backend : built_backends()) {
-                facts.backends.emplace_back(to_string(backend));
-              }
-              *json ? print_json(facts) : print_text(facts);
+              std::vector<std::string> backends;
+              for (const Backend backend : built_backends())
+                backends.emplace_back(to_string(backend));
+              (*json ? print_json : print_text)(this_build(), survey_cpu(), survey_gpus(),
+                                                backends);
             });
           }};
 }

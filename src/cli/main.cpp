@@ -17,21 +17,16 @@ constexpr int failed = 1;
 constexpr int wrong_input = 2;
 
 void add_common_options(CLI::App& command, CommonOptions& options) {
-  const char* group = "Common options";
-  command
-      .add_option("--backend", options.session.backend,
-                  "cuda, openmp or serial (default: the fastest built)")
-      ->group(group);
-  command.add_option("--threads", options.session.threads, "Host threads (default: all cores)")
-      ->check(CLI::Range(1, 4096))
-      ->group(group);
-  command
-      .add_option("--device", options.session.device, "GPU number (default: by rank on its host)")
-      ->check(CLI::Range(0, 1023))
-      ->group(group);
-  command.add_flag("--timings", options.timings, "Print the time of each phase")->group(group);
-  command.add_flag("--quiet", options.quiet, "Print only results, warnings and errors")
-      ->group(group);
+  SessionOptions& session = options.session;
+  command.option_defaults()->group("Common options");
+  command.add_option("--backend", session.backend,
+                     "cuda, openmp or serial (default: the fastest built)");
+  command.add_option("--threads", session.threads, "Host threads (default: all cores)")
+      ->check(CLI::Range(1, 4096));
+  command.add_option("--device", session.device, "GPU number (default: by rank on its host)")
+      ->check(CLI::Range(0, 1023));
+  command.add_flag("--timings", options.timings, "Print the time of each phase");
+  command.add_flag("--quiet", options.quiet, "Print only results, warnings and errors");
 }
 
 std::vector<Command> add_commands(CLI::App& app) {

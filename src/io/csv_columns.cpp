@@ -85,10 +85,6 @@ bool has_date_in_parts(const CsvTable& table) {
          ((month_column(table) && day_column(table)) || day_of_year_column(table));
 }
 
-bool is_date(std::string_view text) {
-  return parse_stamp(text, DayOrder::day_first) || parse_stamp(text, DayOrder::month_first);
-}
-
 double bounded(const CsvTable& table, std::size_t column, double least, double most) {
   const double value = table.number(column);
   SKERRY_REQUIRE(value >= least && value <= most,

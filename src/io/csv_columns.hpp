@@ -12,8 +12,8 @@ struct Column {
   Conversion convert;
 };
 
-/// A column holds it if it has one of the `names`. Its unit follows in brackets, as in "flow
-/// (cfs)", or else after an underscore, as in "flow_cfs".
+/// A column holds a quantity if it has one of the `names`. The unit follows in brackets, as in
+/// "flow (cfs)", or else after an underscore, as in "flow_cfs".
 struct Quantity {
   std::vector<std::string> names;
   std::vector<std::string> units;  ///< of which it must convert to one
@@ -42,11 +42,11 @@ class TimeColumns {
   /// Before the table's first row is read. Throws InputError for a row without a valid time.
   explicit TimeColumns(const CsvTable& table);
 
-  /// Of the present row. A time that names its zone is moved to the `clock`, which takes that zone
+  /// The present row's time. One that names its zone is moved to the `clock`, which takes that zone
   /// if it has none. A table of nothing but midnights holds dates, and those stay.
   Time on(UtcOffset& clock);
 
-  /// Of the present row, as it is written.
+  /// The present row's time as it is written.
   Stamp stamp();
 
  private:

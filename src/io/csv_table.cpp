@@ -57,6 +57,7 @@ CsvTable::CsvTable(const std::string& path, const std::function<bool(const CsvTa
       split_fields(lines_.line().substr(lines_.line().rfind('#', 0) == 0 ? 1 : 0), false);
       take_fields_as_names();
       if (!is_header(*this) || (separator == ' ' && !numbers_follow())) continue;
+      take_row_of_units();
       header_ = lines_;
       return;
     }
@@ -133,6 +134,25 @@ void CsvTable::take_fields_as_names() {
   }
 }
 
+/// Data loggers and spreadsheets often put the units in a row of their own, below the names.
+void CsvTable::take_row_of_units() {
+  CsvTable next = *this;
+  if (!next.read_fields(false) || next.fields_.size() > units_.size()) return;
+  std::vector<std::string> units = units_;
+  bool has_unit = false;
+  for (std::size_t k = 0; k < next.fields_.size(); ++k) {
+    std::string unit = next.fields_[k];
+    if (unit.find_first_of("([") == 0) unit = unit.substr(1, unit.size() - 2);
+    if (names_no_unit(unit) || upper_case(unit).find("YYYY") != std::string::npos) continue;
+    if (parse_number(unit) || !(is_unit(unit) || TimeZone(unit))) return;
+    if (units[k].empty()) units[k] = unit;
+    has_unit = true;
+  }
+  if (!has_unit) return;
+  units_ = units;
+  lines_ = next.lines_;
+}
+
 std::optional<std::size_t> CsvTable::find_column(const std::string& name) const {
   const auto found = std::find(names_.begin(), names_.end(), name_of(name));
   if (found == names_.end()) return std::nullopt;
@@ -187,12 +207,15 @@ double CsvTable::number(std::size_t column) const {
   const std::string_view text = field(column);
   SKERRY_REQUIRE(!text.empty(), place() << ": " << headings_[column] << " has no value");
   const Numeral numeral(text);
+  const bool is_grouped =
+      numeral.length < text.size()
+          ? numeral.length > 0 && text.find_first_not_of("0123456789., ", 1) == std::string::npos
+          : numeral.may_part_thousands && parts_thousands(numeral.mark);
   SKERRY_REQUIRE(
-      numeral.length == text.size() && std::isfinite(numeral.value.value_or(NAN)),
-      place() << ": " << headings_[column] << " is " << excerpt(text) << ", not a finite number");
-  SKERRY_REQUIRE(!numeral.may_part_thousands || !parts_thousands(numeral.mark),
-                 place() << ": " << headings_[column] << " is " << excerpt(text)
-                         << ", whose mark may part thousands; write numbers without those");
+      !is_grouped && numeral.length == text.size() && std::isfinite(numeral.value.value_or(NAN)),
+      place() << ": " << headings_[column] << " is " << excerpt(text)
+              << (is_grouped ? ", whose mark may part thousands; write numbers without those"
+                             : ", not a finite number"));
   return *numeral.value;
 }
 
@@ -210,8 +233,8 @@ DayOrder CsvTable::day_order(std::size_t column) const {
   CsvTable all = *this;
   all.lines_ = header_;
   while (known->second == DayOrder::unknown && all.read_fields(false)) {
-    const bool fits_day_first = parse_time(all.field(column), DayOrder::day_first).has_value();
-    if (fits_day_first != parse_time(all.field(column), DayOrder::month_first).has_value())
+    const bool fits_day_first = parse_stamp(all.field(column), DayOrder::day_first).has_value();
+    if (fits_day_first != parse_stamp(all.field(column), DayOrder::month_first).has_value())
       known->second = fits_day_first ? DayOrder::day_first : DayOrder::month_first;
   }
   return known->second;
@@ -222,11 +245,10 @@ Stamp CsvTable::stamp(std::size_t column) const {
   const bool starts_with_year = text.find_first_not_of("0123456789") >= 4;
   const DayOrder order = starts_with_year ? DayOrder::unknown : day_order(column);
   if (const auto found = parse_stamp(text, order)) return *found;
-  const bool is_date =
-      parse_time(text, DayOrder::day_first) || parse_time(text, DayOrder::month_first);
   throw InputError(fmt::format(
       "{}: {} is {}, {}", place(), headings_[column], excerpt(text),
-      !is_date ? "not a date with a year of four digits, such as 2010-04-01 or 2010-04-01T06:00"
+      !is_date(text)
+          ? "not a date with a year of four digits, such as 2010-04-01 or 2010-04-01T06:00"
       : order == DayOrder::unknown
           ? "and no row shows whether the day or the month is first; write the year first"
           : "but another row has day and month the other way round"));

@@ -32,7 +32,7 @@ class CsvTable {
   /// The header's fields as they are written.
   const std::vector<std::string>& headings() const { return headings_; }
 
-  /// Of a column that the header is known to have.
+  /// The index of a column that the header is known to have.
   std::size_t column(const std::string& name) const { return find_column(name).value(); }
 
   /// Names match in any letter case, with blanks for underscores, and without a unit in brackets:
@@ -42,10 +42,10 @@ class CsvTable {
   /// The first of these names that a column has.
   std::optional<std::size_t> find_any(std::initializer_list<const char*> names) const;
 
-  /// As it is matched: in capitals, with underscores, and without the unit.
+  /// A column's name as it is matched: in capitals, with underscores, and without the unit.
   const std::string& name(std::size_t column) const { return names_[column]; }
 
-  /// What follows the column's name in brackets.
+  /// What follows the column's name in brackets, or stands below it in a row of units.
   const std::string& unit(std::size_t column) const { return units_[column]; }
 
   /// From that unit, if there is one. Throws InputError if it does not convert.
@@ -58,8 +58,8 @@ class CsvTable {
   /// False at the end. Throws InputError for a row with more values than the header has names.
   bool next_row();
 
-  /// In the present row. A decimal comma is allowed. Throws InputError unless the value is finite,
-  /// or if the other numbers suggest that its mark parts thousands.
+  /// A number in the present row. A decimal comma is allowed. Throws InputError unless the value is
+  /// finite, or if the other numbers suggest that its mark parts thousands.
   double number(std::size_t column) const;
 
   /// The same, but NaN for an empty field, NA, N/A, NaN, null or NOAA's M.
@@ -87,6 +87,7 @@ class CsvTable {
   bool read_fields(bool quotes_span_lines);
   bool numbers_follow() const;
   void take_fields_as_names();
+  void take_row_of_units();
   bool parts_thousands(char mark) const;
   DayOrder day_order(std::size_t column) const;
 

@@ -13,6 +13,11 @@ namespace skerry::io {
 /// What errno says went wrong.
 inline std::string system_cause() { return std::generic_category().message(errno); }
 
+/// Such as /dev/stdin, or the /dev/fd/63 of a shell's <(...).
+inline bool names_descriptor(const std::string& path) {
+  return path == "/dev/stdin" || path.rfind("/dev/fd/", 0) == 0 || path.rfind("/proc/", 0) == 0;
+}
+
 /// Owns a POSIX file descriptor.
 class Descriptor {
  public:

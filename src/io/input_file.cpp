@@ -5,6 +5,7 @@
 #include <skerry/core/require.hpp>
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <zlib.h>
@@ -25,15 +26,10 @@ namespace {
 std::map<std::pair<dev_t, ino_t>, std::optional<InputFile>> copies_of_pipes;
 std::mutex pipes_mutex;
 
-/// Such as /dev/stdin, or the /dev/fd/63 of a shell's <(...).
-bool is_descriptor(const std::string& path) {
-  return path == "/dev/stdin" || path.rfind("/dev/fd/", 0) == 0 || path.rfind("/proc/", 0) == 0;
-}
-
 }  // namespace
 
 std::string folder_of(const std::string& path) {
-  return is_descriptor(path) ? "" : std::filesystem::path(path).parent_path();
+  return names_descriptor(path) ? "" : std::filesystem::path(path).parent_path();
 }
 
 void forget_pipes() {
@@ -45,7 +41,7 @@ InputFile::InputFile(std::string path) : path_(std::move(path)) {
   if (struct stat named{}; ::stat(path_.c_str(), &named) != 0 || !S_ISFIFO(named.st_mode)) {
     open();
   } else {
-    SKERRY_REQUIRE(is_descriptor(path_) || !launcher().has_several_ranks,
+    SKERRY_REQUIRE(names_descriptor(path_) || !launcher().has_several_ranks,
                    path_ << ": is a pipe, which several ranks cannot all read; save it as a file");
     const std::lock_guard<std::mutex> lock(pipes_mutex);
     const auto [entry, is_new] = copies_of_pipes.try_emplace({named.st_dev, named.st_ino});
@@ -54,8 +50,7 @@ InputFile::InputFile(std::string path) : path_(std::move(path)) {
       entry->second = *this;
     }
     SKERRY_REQUIRE(entry->second, path_ << ": the pipe has been read already, without success");
-    std::tie(file_, size_, is_unpacked_) =
-        std::tuple(entry->second->file_, entry->second->size_, true);
+    path_ = std::exchange(*this, *entry->second).path_;  // it may have several names
   }
   SKERRY_REQUIRE(size_ > 0, path_ << ": the file is empty");
 }
@@ -63,10 +58,8 @@ InputFile::InputFile(std::string path) : path_(std::move(path)) {
 void InputFile::open() {
   file_ = std::make_shared<Descriptor>(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};
-  if (!file_->is_open() || ::fstat(file_->number(), &status) != 0) {
-    const std::string cause = system_cause();
-    throw InputError(path_ + ": cannot open it: " + cause);
-  }
+  if (!file_->is_open() || ::fstat(file_->number(), &status) != 0)
+    throw InputError(fmt::format("{}: cannot open it: {}", path_, system_cause()));
   SKERRY_REQUIRE(
       S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode),
       path_ << ": is a " << (S_ISDIR(status.st_mode) ? "folder" : "device") << ", not a file");
@@ -78,9 +71,8 @@ void InputFile::unpack() {
   const char* chosen = std::getenv("TMPDIR");
   const std::string folder = chosen && *chosen != '\0' ? chosen : "/tmp";
   const auto fail = [&] {
-    const std::string cause = system_cause();
-    throw Error(path_ + ": cannot unpack it in " + folder + ": " + cause +
-                "; set TMPDIR to a folder with room");
+    throw Error(fmt::format("{}: cannot unpack it in {}: {}; set TMPDIR to a folder with room",
+                            path_, folder, system_cause()));
   };
   std::string name = folder + "/skerry-XXXXXX";
   Descriptor copy(::mkostemp(name.data(), O_CLOEXEC));
@@ -107,10 +99,8 @@ void InputFile::unpack() {
 
 std::shared_ptr<void> InputFile::map() const {
   void* start = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file_->number(), 0);
-  if (start == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr): the system's own macro
-    const std::string cause = system_cause();
-    throw Error(path_ + ": cannot map it into memory: " + cause);
-  }
+  if (start == MAP_FAILED)  // NOLINT(performance-no-int-to-ptr): the system's own macro
+    throw Error(fmt::format("{}: cannot map it into memory: {}", path_, system_cause()));
   return {start, [size = size_](void* mapped) { ::munmap(mapped, size); }};
 }
 
@@ -119,10 +109,8 @@ void InputFile::read(std::int64_t offset, std::int64_t bytes, void* to) const {
     const auto now =
         ::pread(file_->number(), static_cast<char*>(to) + done, bytes - done, offset + done);
     SKERRY_REQUIRE(now != 0, path_ << ": truncated at byte " << offset + done);
-    if (now < 0 && errno != EINTR) {
-      const std::string cause = system_cause();
-      throw Error(path_ + ": cannot read byte " + std::to_string(offset + done) + ": " + cause);
-    }
+    if (now < 0 && errno != EINTR)
+      throw Error(fmt::format("{}: cannot read byte {}: {}", path_, offset + done, system_cause()));
     if (now > 0) done += now;
   }
 }

@@ -45,7 +45,7 @@ class InputFile {
 /// through standard input or a shell's pipe.
 std::string folder_of(const std::string& path);
 
-/// Drops the copies of the pipes that have been read, so that the next job reads them anew.
+/// Drops the copies of the pipes that have been read, so that the next session reads them anew.
 void forget_pipes();
 
 }  // namespace skerry::io

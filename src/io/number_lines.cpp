@@ -1,5 +1,7 @@
 #include "io/number_lines.hpp"
 
+#include "core/text.hpp"
+
 #include <skerry/core/error.hpp>
 
 #include <fmt/format.h>
@@ -114,7 +116,7 @@ double NumberLines::number(std::string_view what) {
 }
 
 Time NumberLines::time(std::string_view what, bool has_hour) {
-  const std::string_view start = rest_;
+  const std::string_view start = trimmed(rest_);
   const double year = number("the year");
   const double month = number("the month");
   const double day = number("the day");

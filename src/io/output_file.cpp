@@ -5,6 +5,7 @@
 #include <skerry/core/require.hpp>
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -44,15 +45,14 @@ std::optional<std::string> identity(const std::string& path) {
   return std::to_string(file.st_dev) + ":" + std::to_string(file.st_ino);
 }
 
-/// As with `-o /dev/stdout >> log`, where replacing the file would lose the log.
-bool is_log(const struct stat& file) {
+/// As with `-o /dev/stdout >> log` or `-o /dev/fd/3 3>> log`: a new file would lose its lines.
+bool is_log(const std::string& path, const struct stat& file) {
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
     struct stat own {};
-    if (::fstat(stream, &own) == 0 && own.st_dev == file.st_dev && own.st_ino == file.st_ino &&
-        (::fcntl(stream, F_GETFL) & O_APPEND) != 0)
-      return true;
+    if (::fstat(stream, &own) == 0 && own.st_dev == file.st_dev && own.st_ino == file.st_ino)
+      return file.st_size > 0 || (::fcntl(stream, F_GETFL) & O_APPEND) != 0;
   }
-  return false;
+  return names_descriptor(path) && file.st_size > 0;
 }
 
 /// False, with errno set, if the data did not reach the disk. Some file systems cannot tell.
@@ -73,9 +73,9 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   struct stat earlier {};
   const bool exists = ::stat(destination.c_str(), &earlier) == 0;
   SKERRY_REQUIRE(destination.has_filename() && (!exists || S_ISREG(earlier.st_mode)),
-                 path_ << ": cannot write it: it is a folder or a device, not a file");
-  SKERRY_REQUIRE(!exists || !is_log(earlier),
-                 path_ << ": cannot write it: that would replace the log that this run appends to");
+                 path_ << ": cannot write it: it is a folder, a pipe or a device, not a file");
+  SKERRY_REQUIRE(!exists || !is_log(path_, earlier),
+                 path_ << ": cannot write it: that would replace a log that is being written");
   const bool allowed = exists ? ::access(destination.c_str(), W_OK) == 0 : errno == ENOENT;
   if (allowed) {
     const fs::path folder = destination.parent_path();
@@ -97,24 +97,25 @@ OutputFile::~OutputFile() {
   if (has_name_ && !is_kept_) ::unlink(temporary_.c_str());
 }
 
+std::string OutputFile::partial_name(const std::string& path) {
+  std::error_code ignored;
+  return (fs::is_symlink(path, ignored) ? resolved(path).string() : path) + ".partial";
+}
+
 void OutputFile::fail() const {
-  const std::string cause = system_cause();
-  throw Error(path_ + ": cannot write it: " + cause);
+  throw Error(fmt::format("{}: cannot write it: {}", path_, system_cause()));
 }
 
 void OutputFile::require_room(double bytes) const {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > static_cast<double>(limit.rlim_cur)) {
-    throw Error(path_ + ": cannot write it: it needs " + format_bytes(bytes) +
-                ", but the file size limit is " +
-                format_bytes(static_cast<double>(limit.rlim_cur)));
-  }
-  struct statvfs disk {};
-  if (::fstatvfs(file_.number(), &disk) != 0 || disk.f_blocks == 0) return;
-  const double room = static_cast<double>(disk.f_bavail) * static_cast<double>(disk.f_frsize);
-  if (bytes <= room) return;
-  throw Error(path_ + ": needs " + format_bytes(bytes) + ", but the disk has " +
-              format_bytes(room) + " free");
+  const auto require = [&](double room, const char* limit) {
+    if (bytes <= room) return;
+    throw Error(fmt::format("{}: cannot write it: it needs {}, but {} is {}", path_,
+                            format_bytes(bytes), limit, format_bytes(room)));
+  };
+  if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    require(static_cast<double>(limit.rlim_cur), "the file size limit");
+  if (struct statvfs disk{}; ::fstatvfs(file_.number(), &disk) == 0 && disk.f_blocks > 0)
+    require(static_cast<double>(disk.f_bavail * disk.f_frsize), "the disk's free space");
 }
 
 void OutputFile::resize(std::int64_t bytes) const {
@@ -193,7 +194,9 @@ void write_file(const std::string& path, const std::string& bytes) {
 
 void make_folder(const std::string& path) {
   std::error_code error;
-  if (!path.empty()) fs::create_directories(path, error);
+  // A link may lead to a folder that is yet to be.
+  if (!path.empty()) fs::create_directories(resolved(path), error);
+  if (!path.empty() && !error) fs::create_directories(path, error);
   SKERRY_REQUIRE(!error, path << ": cannot make this folder: " << error.message());
 }
 

@@ -29,8 +29,8 @@ class OutputFile {
   /// too: partial_name(), or a hidden one if that is taken.
   void with_real_name(const std::function<void(const std::string&)>& open);
 
-  /// Where an unfinished output that was worth keeping lies.
-  static std::string partial_name(const std::string& path) { return path + ".partial"; }
+  /// Where an unfinished output that was worth keeping lies: for a link, beside its target.
+  static std::string partial_name(const std::string& path);
 
   /// Gives the file that name, which stays if it is never committed.
   void keep_partial();

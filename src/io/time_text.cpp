@@ -29,8 +29,13 @@ std::chrono::seconds since_1970(Time time) {
   return std::chrono::seconds(86400LL * time.day + std::llround(3600 * time.hour));
 }
 
+/// Not by date::format(), which takes longer than all else in writing a table.
 std::string with_seconds(Time time, char separator) {
-  return date::format(std::string("%F") + separator + "%T", date::sys_seconds(since_1970(time)));
+  const Time rounded = time_at(time.day, std::round(time.hour * 3600) / 3600);
+  const long seconds = std::lround(rounded.hour * 3600);
+  const auto [year, month, day] = date_of(rounded.day);
+  return fmt::format("{:04}-{:02}-{:02}{}{:02}:{:02}:{:02}", year, month, day, separator,
+                     seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
 /// Takes any of these characters off the front of `text`, and returns them.
@@ -94,11 +99,9 @@ double take_time_of_day(std::string_view& text, bool allows_fraction) {
   if (minutes.count() > 59 || seconds.count() > 60 || fraction >= (colons == 2 ? HUGE_VAL : 1) ||
       (fraction > 0 && colons < 2 && !allows_fraction))
     return NAN;
-  return (Hours(fields->tod.hours()) + Hours(minutes) + Hours(seconds + fields->tod.subseconds()))
-             .count() +
-         (colons == 2   ? 0
-          : colons == 1 ? fraction / 60
-                        : fraction);
+  const Hours whole =
+      Hours(fields->tod.hours()) + Hours(minutes) + Hours(seconds + fields->tod.subseconds());
+  return whole.count() + (colons < 2 ? fraction / std::pow(60, colons) : 0);
 }
 
 /// Of a name in capitals such as "-07:00", "+0530", "GMT-7", "Z" or "PDT".
@@ -152,9 +155,8 @@ std::optional<Stamp> parse_stamp(std::string_view text, DayOrder order) {
   return parse(text, order, false);
 }
 
-std::optional<Time> parse_time(std::string_view text, DayOrder order) {
-  const auto stamp = parse_stamp(text, order);
-  return stamp ? std::optional(stamp->time) : std::nullopt;
+bool is_date(std::string_view text) {
+  return parse_stamp(text, DayOrder::day_first) || parse_stamp(text, DayOrder::month_first);
 }
 
 Time on_clock(const Stamp& stamp, double utc_offset) {

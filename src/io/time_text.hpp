@@ -33,8 +33,8 @@ struct Stamp {
 /// date that has two readings has none.
 std::optional<Stamp> parse_stamp(std::string_view text, DayOrder order = DayOrder::unknown);
 
-/// The same without its zone.
-std::optional<Time> parse_time(std::string_view text, DayOrder order = DayOrder::unknown);
+/// Whether parse_stamp() takes it in either order.
+bool is_date(std::string_view text);
 
 /// On a clock that is `utc_offset` hours ahead of UTC. A stamp without a zone is on it already.
 Time on_clock(const Stamp& stamp, double utc_offset);

@@ -36,7 +36,7 @@ Session::Session(SessionOptions options, Communicator ranks)
   end_phase("start-up");
 }
 
-Session::~Session() = default;
+Session::~Session() { io::forget_pipes(); }
 
 const std::vector<std::string>& Session::warnings() const { return state_->warnings; }
 

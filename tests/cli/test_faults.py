@@ -1,11 +1,13 @@
 """What every command promises of bad files, odd paths, full disks and signals."""
 
 import os
+import re
 import resource
 import shutil
 import signal
 import socket
 import subprocess
+import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -224,3 +226,57 @@ def test_a_river_that_is_too_large_says_what_it_needs():
     Path("gauge").write_text("time,discharge_m3s\n2015-01-01,1\n")
     flags = ["--network", "d8.nc", "--discharge", "gauge", "--particles", "1000000"]
     assert "particle(s) need 45.4 TB of memory" in skerry(*job.words, *flags, status=1).stderr
+
+
+@pytest.mark.parametrize("make", ALL)
+def test_every_input_can_be_a_named_pipe(make):
+    job = make()
+    skerry(*job.words)
+    expected = {path: data for path, data in files().items() if path.parts[0] == "out"}
+    os.rename("out", "first")
+    for path in map(Path, job.inputs):
+        content = path.read_bytes()
+        path.unlink()
+        os.mkfifo(path)
+        threading.Thread(target=path.absolute().write_bytes, args=[content], daemon=True).start()
+    skerry(*job.words)
+    assert {path: data for path, data in files().items() if path.parts[0] == "out"} == expected
+
+
+@pytest.mark.parametrize("make", ALL)
+def test_an_output_follows_a_link_to_what_is_yet_to_be(make):
+    job = make()
+    Path("disk").mkdir()
+    Path("out").symlink_to("disk/result")
+    skerry(*job.words)
+    assert Path("out").is_symlink()
+    assert Path("disk/result").exists()
+
+
+@pytest.mark.parametrize("make", WITH_ONE_OUTPUT)
+@pytest.mark.parametrize("is_stdout", [True, False])
+def test_an_output_does_not_replace_an_open_log(make, is_stdout):
+    with open("log", "w") as log:
+        print("an earlier line", file=log, flush=True)
+        words = with_output(make(), "/dev/stdout" if is_stdout else f"/dev/fd/{log.fileno()}")
+        done = subprocess.run(
+            [os.environ["SKERRY"], *map(str, words)],
+            stdout=log if is_stdout else subprocess.DEVNULL,
+            pass_fds=[log.fileno()],
+            timeout=60,
+        )
+    assert done.returncode == 2
+    assert Path("log").read_text().startswith("an earlier line\n")
+
+
+@pytest.mark.parametrize("make", ALL)
+def test_a_file_size_limit_is_named(make):
+    job = make()
+    skerry(*job.words)
+    largest = max(len(data) for path, data in files().items() if path.parts[0] == "out")
+    os.rename("out", "first")
+    limit = (largest - 100, largest - 100)  # room for the values, so that a library's write fails
+    done = skerry(
+        *job.words, status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+    )
+    assert re.search("too large|size limit", done.stderr)

@@ -37,10 +37,10 @@ TEST_CASE("a comma that could be anything else is refused", "[io]") {
   CHECK_THROWS_WITH(first_number("2009,10,1"), says("cannot read x"));
 }
 
-TEST_CASE("lines are whole wherever the reader's blocks end", "[io]") {
+TEST_CASE("lines are whole at any length and with any ending", "[io]") {
   const Folder folder;
   const std::string ending = GENERATE("\n", "\r\n", "\r");
-  const std::string first(GENERATE(65534, 65535, 65536, 300000), 'a');
+  const std::string first(GENERATE(8191, 8192, 300000), 'a');
   io::LineReader lines(folder.file("long.txt", first + ending + "b" + ending + ending + "c"));
   for (const std::string& expected : {first, std::string("b"), std::string(), std::string("c")}) {
     REQUIRE(lines.next());
@@ -54,17 +54,17 @@ TEST_CASE("times are read and written", "[io]") {
   for (const char* text : {"2010-01-05T06:30", "2010/1/5 6:30:00.0", " 2010-01-05 06:30:00 -07:00",
                            "20100105 06:30", "5 Jan 2010 6:30 AM", "05-JAN-2010 06:30",
                            "January 5, 2010, 6:30am", "2010-Jan-05 06:30"}) {
-    CHECK(io::format_time(io::parse_time(text).value_or(Time{})) == "2010-01-05 06:30");
+    CHECK(io::format_time(io::parse_stamp(text).value_or(io::Stamp{}).time) == "2010-01-05 06:30");
   }
   for (const char* text :
        {"", "2010-02-30", "05/01/2010", "2010-01-05 25:00", "2010-01-05 13 pm", "13/01/10",
         "5 Janvier 2010", "201001", "2010-01-05 06:30+25", "2010-01-05 06:30-"}) {
-    CHECK_FALSE(io::parse_time(text));
+    CHECK_FALSE(io::parse_stamp(text));
   }
   for (const auto& [text, meant] : {std::pair("1/13/2010 12:15 AM", "2010-01-13 00:15"),
                                     std::pair("13.1.2010 12:15 PM", "2010-01-13 12:15"),
                                     std::pair("Sept. 3 2010 1 pm", "2010-09-03 13:00")}) {
-    CHECK(io::format_time(io::parse_time(text).value_or(Time{})) == meant);
+    CHECK(io::format_time(io::parse_stamp(text).value_or(io::Stamp{}).time) == meant);
   }
   for (const auto& [zone, hours] :
        {std::pair("Z", 0.0), std::pair(" -7", -7.0), std::pair("+0545", 5.75),

@@ -5,6 +5,11 @@
 #include "support/catch.hpp"
 
 #include <skerry/core/error.hpp>
+#include <skerry/workflows/session.hpp>
+
+#include <sys/stat.h>
+
+#include <thread>
 
 namespace skerry::testing {
 
@@ -33,6 +38,36 @@ TEST_CASE("an output that cannot be, or that is an input, is refused", "[io]") {
                     says("overwrite the input"));
   CHECK_THROWS_WITH(io::require_distinct({folder.file("a"), folder.file("./a")}, {}),
                     says("two outputs"));
+}
+
+TEST_CASE("an unfinished output lies beside the target of its link", "[io]") {
+  const Folder folder;
+  const Folder disk;
+  std::filesystem::create_symlink(disk.file("result"), folder.file("out"));
+  io::OutputFile file(folder.file("out"));
+  file.write(0, "first part");
+  file.keep_partial();
+  CHECK(contents(disk.file("result.partial")) == "first part");
+  file.commit();
+  CHECK(contents(folder.file("out")) == "first part");
+  CHECK(disk.file_count() == 1);
+}
+
+TEST_CASE("a named pipe is read once in a session, and anew in the next", "[io]") {
+  const Folder folder;
+  const std::string path = folder.file("pipe");
+  REQUIRE(::mkfifo(path.c_str(), 0600) == 0);
+  for (const std::string text : {"first", "second"}) {
+    const workflows::Session session(workflows::SessionOptions{});
+    std::thread writer([=] { std::ofstream(path) << text; });
+    const std::string read = io::InputFile(path).read_text(0, 100);
+    if (read == text)
+      writer.join();
+    else
+      writer.detach();
+    REQUIRE(read == text);
+    CHECK(io::InputFile(path).read_text(0, 100) == text);
+  }
 }
 
 TEST_CASE("a FITS file cut anywhere before the end of its data is refused", "[io]") {

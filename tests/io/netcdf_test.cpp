@@ -1,5 +1,3 @@
-// Values of classic files bypass the library, so the library is the independent answer here.
-
 #include "io/netcdf/writer.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"

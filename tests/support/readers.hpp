@@ -8,6 +8,7 @@
 #include "io/hydro/step_totals.hpp"
 #include "io/netcdf/reader.hpp"
 #include "io/raster.hpp"
+#include "io/setting.hpp"
 #include "io/sky/observation.hpp"
 #include "io/sky/targets.hpp"
 #include "io/ueb/deck.hpp"
@@ -47,6 +48,12 @@ inline const std::vector<Reader> readers = {
      [](const std::string& path) { io::hydro::read_snow_readings(path, "mm", -7); }},
     {"discharge", "io/discharge.txt",
      [](const std::string& path) { io::hydro::read_discharge(path, -7, 100); }},
+    {"gauge_table", "io/gauge.csv",
+     [](const std::string& path) { io::hydro::read_discharge(path, -7, 100); }},
+    {"gauge_series", "io/gauge.txt",
+     [](const std::string& path) { io::hydro::read_discharge(path, -7, 100); }},
+    {"settings", "io/settings.toml",
+     [](const std::string& path) { io::Setting::read(path)["run"]["start"].stamp(); }},
     {"totals", "io/totals.csv",
      [](const std::string& path) { io::hydro::read_step_totals(path, {"pet"}); }},
     {"sight_lines", "grid/wide.csv",

@@ -1,5 +1,6 @@
 #include "io/hydro/gap_filling.hpp"
 
+#include "io/hydro/accumulation.hpp"
 #include "io/time_text.hpp"
 
 #include <skerry/core/require.hpp>
@@ -13,14 +14,101 @@
 namespace skerry::io::hydro {
 namespace {
 
-using Record = MeasuredWeather;
-using Variable = Record::Variable;
+using Variable = double StationDay::*;
 
 constexpr double reach_km = 200;   ///< of a neighbour
 constexpr int least_overlap = 20;  ///< [days] that relate two stations
 constexpr int longest_interpolated = 7, longest_from_normals = 31;  ///< gaps in temperature [days]
 
 std::string day_text(int day) { return format_time({day, 0}).substr(0, 10); }
+
+/// What a station measured before some day, with the increments that its accumulation tells, and
+/// with NaN for what is missing or impossible.
+class Record {
+ public:
+  /// Days without an increment, of which the accumulation tells only the sum.
+  struct KnownTotal {
+    std::vector<int> days;
+    double amount;
+  };
+
+  Record(const PlacedReport& station, int until)
+      : path(station.report->path),
+        x(station.x),
+        y(station.y),
+        first(station.report->first_day),
+        last(min(station.report->last_day, until - 1)),
+        days_(station.report->days) {
+    days_.resize(max(last + 2 - first, 1));  // the level at the start of `until` is known
+    const std::vector<Rise> rises = rises_of(days_, first);
+    drop_clipped_increments(days_);
+    days_.pop_back();
+    cancel_negative_increments(days_);
+    for (StationDay& day : days_) {
+      if (!day.has_temperatures()) day.lowest = day.highest = NAN;
+      if (!day.has_precipitation()) day.precipitation = NAN;
+    }
+    for (const Rise& rise : rises) {
+      KnownTotal total{{}, rise.amount};
+      for (std::size_t k = rise.first; k < rise.last; ++k) {
+        if (std::isnan(days_[k].precipitation)) {
+          total.days.push_back(first + static_cast<int>(k));
+        } else {
+          total.amount = positive_part(total.amount - days_[k].precipitation);
+        }
+      }
+      if (total.days.size() > 1 && total.amount > 0) {
+        totals.push_back(total);
+      } else {
+        for (const int day : total.days) days_[day - first].precipitation = total.amount;
+      }
+    }
+  }
+
+  double at(int day, Variable variable) const {
+    return day < first || day > last ? NAN : days_[day - first].*variable;
+  }
+
+  /// The first and the last day of the gap that holds this one.
+  std::pair<int, int> gap_around(int day, Variable variable) const {
+    std::pair ends(day, day);
+    while (ends.first > first && std::isnan(at(ends.first - 1, variable))) --ends.first;
+    while (ends.second < last && std::isnan(at(ends.second + 1, variable))) ++ends.second;
+    return ends;
+  }
+
+  /// The mean of the days within `reach` of any of `middles`; NaN if fewer than `least` have a
+  /// value.
+  double mean(const std::vector<int>& middles, int reach, Variable variable, int least) const {
+    double sum = 0;
+    int count = 0;
+    for (const int middle : middles) {
+      for (int day = middle - reach; day <= middle + reach; ++day) {
+        if (std::isnan(at(day, variable))) continue;
+        sum += at(day, variable);
+        ++count;
+      }
+    }
+    return count < least ? NAN : sum / count;
+  }
+
+  /// The mean at that time of year in the station's other years; NaN if those are too few.
+  double normal(int day, Variable variable) const {
+    std::vector<int> middles;
+    for (int years = (first - day) / 365; years <= (last - day) / 365; ++years) {
+      if (years != 0) middles.push_back(day + static_cast<int>(std::lround(365.25 * years)));
+    }
+    return mean(middles, 7, variable, 20);
+  }
+
+  std::string path;
+  double x, y;
+  int first, last;
+  std::vector<KnownTotal> totals;
+
+ private:
+  std::vector<StationDay> days_;
+};
 
 /// How a station's values follow from a neighbour's, by their days in common at that time of year:
 /// by the ratio of precipitation (Paulhus & Kohler 1952), or the difference of temperature.
@@ -81,7 +169,7 @@ class Filler {
     if (!std::isnan(own_.at(day, variable_))) return own_.at(day, variable_);
     if (const auto total = totals_.find(day); total != totals_.end()) {
       ++tally.accumulation;
-      return share_of(*total->second, day);
+      return part_of(*total->second, day);
     }
     if (const double estimate = from_neighbours(day); !std::isnan(estimate)) {
       ++tally.neighbours;
@@ -104,7 +192,7 @@ class Filler {
  private:
   bool is_precipitation() const { return variable_ == &StationDay::precipitation; }
 
-  /// Weighted by the inverse square of distance. NaN if none has a value.
+  /// The neighbours' estimates, by inverse distance weighting. NaN if none has a value.
   double from_neighbours(int day) {
     double sum = 0;
     double weights = 0;
@@ -121,8 +209,8 @@ class Filler {
     return weights > 0 ? sum / weights : NAN;
   }
 
-  /// As it fell at the neighbours, or else evenly.
-  double share_of(const Record::KnownTotal& total, int day) {
+  /// A day's part of a total: as it fell at the neighbours, or else an even one.
+  double part_of(const Record::KnownTotal& total, int day) {
     double sum = 0;
     for (const int other : total.days) sum += from_neighbours(other);
     return total.amount *

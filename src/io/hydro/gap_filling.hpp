@@ -1,8 +1,13 @@
 #pragma once
 
-#include "io/hydro/measured_weather.hpp"
+#include "io/hydro/station_report.hpp"
 
 namespace skerry::io::hydro {
+
+struct PlacedReport {
+  const StationReport* report;
+  double x, y;  ///< [km]
+};
 
 /// Each station's weather from the day `first` to `last`, without gaps. Those are filled from its
 /// accumulation, from its neighbours, or if short from its other days; `warnings` count them. Days

@@ -14,15 +14,18 @@ namespace {
 
 constexpr double cubic_foot = 0.028316846592;  // [m^3]
 
-/// Whether the first line, on which the file stands, starts with `count` numbers and is not a title
-/// such as "09081600 Crystal River". With words after them, a row of a series must soon follow.
+/// Whether the first line, on which the file stands, starts with `count` numbers and is not the
+/// title of a table, such as "09081600 Crystal River" or "2014".
 bool starts_with_numbers(NumberLines file, std::size_t count) {
   if (file.count_numbers() != count) return false;
-  if (file.line().find_first_not_of("0123456789+-.eE \t") == std::string::npos) return true;
-  for (int line = 0; line < 4 && file.next_line(); ++line) {
-    if (file.has_row()) return true;
+  const bool is_row = count > 4;  // of CAMELS, whose next line is like it
+  bool is_title =
+      !is_row && file.line().find_first_not_of("0123456789+-.eE \t") != std::string::npos;
+  for (int line = 0; line < (is_row ? 1 : 4) && file.next_line(); ++line) {
+    if (is_row ? file.count_numbers() == count : file.has_row()) return true;
+    is_title = is_title || file.line().find_first_of(",;|\t") != std::string::npos;
   }
-  return false;
+  return !is_title;
 }
 
 /// The rest of the file: a heading, then rows with `count` values. Those are in `unit`, unless the
@@ -43,6 +46,14 @@ std::vector<Reading> read_series(NumberLines& file, const std::string& name, std
         zone = TimeZone::named(label, series.heading_place);
       }
     }
+  }
+  if (units.empty() && name == "Q") {  // as in flow_cfs; a station's name may end like a length
+    const auto suits = [&](const std::string& text) {
+      return find_conversion(text, unit).has_value();
+    };
+    if (const auto convert =
+            find_conversion(series.heading.unit(series.value_column, true, suits), unit))
+      units.push_back(*convert);
   }
   SKERRY_REQUIRE(units.size() <= 1 || units.size() == count,
                  series.heading_place << ": the heading has " << units.size() << " units for "
@@ -170,7 +181,7 @@ SnowReadings read_snow_readings(const std::string& path, const std::string& unit
 
 std::vector<Reading> read_discharge(const std::string& path, UtcOffset clock, double area_km2) {
   NumberLines file(path);
-  if (file.next_line() && file.count_numbers() == 5) return read_camels_discharge(file);
+  if (file.next_line() && starts_with_numbers(file, 5)) return read_camels_discharge(file);
   if (!starts_with_numbers(file, 1)) return read_discharge_table(path, clock, area_km2);
   const double missing = file.number("the no-data value");
   return read_series(file, "Q", 1, "m3/s", missing, clock);

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <fstream>
+#include <numeric>
 
 namespace skerry::io::netcdf {
 namespace {
@@ -16,20 +16,17 @@ double padded(double bytes) { return 4 * std::ceil(bytes / 4); }
 /// Steps through a header. After a fault, all that it reads is 0.
 class Cursor {
  public:
-  explicit Cursor(const std::string& path) : file_(path, std::ios::binary | std::ios::ate) {
-    size_ = static_cast<double>(file_.tellg());
-    file_.seekg(0);
+  explicit Cursor(const InputFile& file)
+      : bytes_(file.map()), size_(static_cast<double>(file.size())) {
     skip(3);
     version_ = static_cast<int>(number(1));
     require(version_ == 1 || version_ == 2 || version_ == 5);
   }
 
-  bool is_sound() const { return file_.good(); }
+  bool is_sound() const { return is_sound_; }
   double position() const { return position_; }
 
-  void require(bool condition) {
-    if (!condition) file_.setstate(std::ios::failbit);
-  }
+  void require(bool condition) { is_sound_ = is_sound_ && condition; }
 
   double count() { return number(version_ == 5 ? 8 : 4); }
   double offset() { return number(version_ == 1 ? 4 : 8); }
@@ -69,21 +66,20 @@ class Cursor {
   }
 
  private:
-  void skip(double bytes) {
-    position_ += bytes;
-    require(position_ <= size_);
-    if (is_sound()) file_.ignore(static_cast<std::streamsize>(bytes));
-  }
+  void skip(double bytes) { require((position_ += bytes) <= size_); }
 
   double number(int bytes) {
-    position_ += bytes;
-    double value = 0;
-    for (int k = 0; k < bytes; ++k) value = 256 * value + file_.get();
-    return is_sound() ? value : 0;
+    skip(bytes);
+    if (!is_sound()) return 0;
+    const auto* end =
+        static_cast<unsigned char*>(bytes_.get()) + static_cast<std::int64_t>(position_);
+    return std::accumulate(end - bytes, end, 0.0,
+                           [](double sum, int byte) { return 256 * sum + byte; });
   }
 
-  std::ifstream file_;
-  double size_ = 0;
+  std::shared_ptr<void> bytes_;
+  double size_;
+  bool is_sound_ = true;
   double position_ = 0;
   int version_ = 0;
 };
@@ -91,9 +87,9 @@ class Cursor {
 }  // namespace
 
 // Sizes are doubles, since a damaged header may overflow any integer.
-std::optional<double> least_classic_size(const std::string& path) {
+std::optional<double> least_classic_size(const InputFile& file) {
   constexpr std::int64_t most_dimensions = 1024;  // of a variable, in the library
-  Cursor header(path);
+  Cursor header(file);
   const double records = header.count();
   std::vector<double> lengths;  // 0 stands for the records
   for (std::int64_t left = header.list_length(); left > 0 && header.is_sound(); --left) {

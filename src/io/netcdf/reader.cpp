@@ -44,7 +44,7 @@ std::string shape_of(const Variable& variable) {
 
 Reader::Reader(const std::string& path) : file_(path) {
   if (file_.read_text(0, 3) == "CDF") {
-    const std::optional<double> least = least_classic_size(file_.alias());
+    const std::optional<double> least = least_classic_size(file_);
     SKERRY_REQUIRE(least, path << ": the file is truncated or damaged, within its header");
     SKERRY_REQUIRE(*least <= static_cast<double>(file_.size()),
                    path << ": the file is truncated: it has " << file_.size()
@@ -52,8 +52,9 @@ Reader::Reader(const std::string& path) : file_(path) {
   }
   // HDF5 cannot open a file that has no name.
   if (file_.is_unpacked() && file_.read_text(1, 3) == "HDF") image_ = file_.map();
+  std::size_t block = block_bytes;
   const int status = image_ ? nc_open_mem("unpacked", NC_NOWRITE, file_.size(), image_.get(), &id_)
-                            : nc_open(file_.alias().c_str(), NC_NOWRITE, &id_);
+                            : nc__open(file_.alias().c_str(), NC_NOWRITE, &block, &id_);
   SKERRY_REQUIRE(status != NC_ENOTNC,
                  path << ": not a NetCDF file: it starts " << excerpt(file_.read_text(0, 20)));
   check(status, "the file is truncated or damaged");
@@ -76,20 +77,19 @@ Variable Reader::describe(int id, const std::string& name) const {
   std::array<int, NC_MAX_VAR_DIMS> ids{};
   int rank = 0;
   check(nc_inq_var(id_, variable.id, nullptr, nullptr, &rank, ids.data(), nullptr), name);
+  double values = 1;
   for (int d = 0; d < rank; ++d) {
     Name dimension{};
     std::size_t length = 0;
     check(nc_inq_dim(id_, ids[d], dimension.data(), &length), name);
     variable.dimensions.push_back({dimension.data(), static_cast<std::int64_t>(length)});
+    values *= static_cast<double>(length);
   }
   // NetCDF-4 stores nothing for values never written. Deflate packs by 1032 at the most.
-  double values = 1;
-  for (const Dimension& dimension : variable.dimensions)
-    values *= static_cast<double>(dimension.length);
   SKERRY_REQUIRE(values < 0x1p24 + 1e4 * static_cast<double>(file_.size()),
                  path() << ": " << name << " claims " << values << " values, which a file of "
                         << file_.size() << " bytes cannot hold");
-  variable.units = text(variable.id, "units");
+  variable.units = text(variable, "units");
   return variable;
 }
 
@@ -121,38 +121,33 @@ Variable Reader::require(const std::string& name) const {
   return describe(alike[0].first, alike[0].second);  // the library finds only names in UTF-8
 }
 
-std::string Reader::text(int variable, const std::string& name) const {
+std::string Reader::text(const Variable& variable, const std::string& name) const {
   nc_type type = NC_NAT;
   std::size_t length = 0;
-  if (nc_inq_att(id_, variable, name.c_str(), &type, &length) != NC_NOERR) return "";
+  if (nc_inq_att(id_, variable.id, name.c_str(), &type, &length) != NC_NOERR) return "";
   std::vector<char> characters(length + 1);
-  if (type == NC_CHAR) nc_get_att_text(id_, variable, name.c_str(), characters.data());
+  if (type == NC_CHAR) nc_get_att_text(id_, variable.id, name.c_str(), characters.data());
   std::string result(trimmed(characters.data()));
-  if (char* string = nullptr; type == NC_STRING && length == 1 &&
-                              nc_get_att_string(id_, variable, name.c_str(), &string) == NC_NOERR) {
+  if (char* string = nullptr;
+      type == NC_STRING && length == 1 &&
+      nc_get_att_string(id_, variable.id, name.c_str(), &string) == NC_NOERR) {
     result = trimmed(string ? string : "");
     nc_free_string(1, &string);
   }
   return result;
 }
 
-std::string Reader::text(const std::string& name) const { return text(NC_GLOBAL, name); }
-
-std::vector<double> Reader::attributes(int variable, const std::string& name) const {
+std::vector<double> Reader::numbers(const Variable& variable, const std::string& name) const {
   std::size_t length = 0;
-  if (nc_inq_attlen(id_, variable, name.c_str(), &length) != NC_NOERR || length == 0) return {};
+  if (nc_inq_attlen(id_, variable.id, name.c_str(), &length) != NC_NOERR || length == 0) return {};
   std::vector<double> values(length);
-  if (nc_get_att_double(id_, variable, name.c_str(), values.data()) != NC_NOERR) return {};
+  if (nc_get_att_double(id_, variable.id, name.c_str(), values.data()) != NC_NOERR) return {};
   return values;
 }
 
-std::optional<double> Reader::attribute(int variable, const std::string& name) const {
-  const std::vector<double> values = attributes(variable, name);
+std::optional<double> Reader::number(const Variable& variable, const std::string& name) const {
+  const std::vector<double> values = numbers(variable, name);
   return values.empty() ? std::nullopt : std::optional(values[0]);
-}
-
-std::optional<double> Reader::number(const std::string& name) const {
-  return attribute(NC_GLOBAL, name);
 }
 
 std::vector<double> Reader::read(const Variable& variable) const {
@@ -196,14 +191,14 @@ void Reader::scan(const Variable& variable, const Box& box, const Take& take) co
                  path() << ": " << variable.name << " does not hold numbers");
   // The classic formats have only signed types.
   const bool is_unsigned =
-      upper_case(text(variable.id, "_Unsigned")) == "TRUE" && type != NC_FLOAT && type != NC_DOUBLE;
+      upper_case(text(variable, "_Unsigned")) == "TRUE" && type != NC_FLOAT && type != NC_DOUBLE;
   const double wrap = is_unsigned ? std::ldexp(1, 8 * nctypelen(type)) : 0;
-  std::vector<double> gaps = attributes(variable.id, "missing_value");
-  gaps.push_back(attribute(variable.id, "_FillValue").value_or(default_fill(type)));
+  std::vector<double> gaps = numbers(variable, "missing_value");
+  gaps.push_back(number(variable, "_FillValue").value_or(default_fill(type)));
   for (double& gap : gaps)
     gap = type == NC_FLOAT ? static_cast<float>(gap) : gap + (gap < 0 ? wrap : 0);
-  const double scale = attribute(variable.id, "scale_factor").value_or(1);
-  const double offset = attribute(variable.id, "add_offset").value_or(0);
+  const double scale = number(variable, "scale_factor").value_or(1);
+  const double offset = number(variable, "add_offset").value_or(0);
 
   const auto read_as = [&](auto zero, const auto& get) {
     constexpr std::int64_t piece = 4096;  // stays in the cache

@@ -39,7 +39,10 @@ struct Box {
 };
 
 /// The fewest bytes that a file in a classic format can have. None if its header is damaged.
-std::optional<double> least_classic_size(const std::string& path);
+std::optional<double> least_classic_size(const InputFile& file);
+
+/// The block in which the library reads and writes a classic file. Its own is 8 kB.
+inline constexpr std::size_t block_bytes = 1 << 16;
 
 /// A NetCDF file of any format. The library allows one thread at a time.
 class Reader {
@@ -57,20 +60,16 @@ class Reader {
   std::vector<std::string> names() const;  ///< of all variables
 
   /// An attribute that holds a number: of a variable, or a global one.
-  std::optional<double> number(const Variable& variable, const std::string& name) const {
-    return attribute(variable.id, name);
-  }
-  std::optional<double> number(const std::string& name) const;
+  std::optional<double> number(const Variable& variable, const std::string& name) const;
+  std::optional<double> number(const std::string& name) const { return number(global(), name); }
 
   /// Throws InputError, listing those that there are, if no variable has the name in any letter
   /// case.
   Variable require(const std::string& name) const;
 
   /// An attribute of a variable, or a global one. Empty if it is absent or not text.
-  std::string text(const Variable& variable, const std::string& name) const {
-    return text(variable.id, name);
-  }
-  std::string text(const std::string& name) const;
+  std::string text(const Variable& variable, const std::string& name) const;
+  std::string text(const std::string& name) const { return text(global(), name); }
 
   /// All of the variable, as below.
   std::vector<double> read(const Variable& variable) const;
@@ -92,9 +91,8 @@ class Reader {
   friend class Writer;
 
   Variable describe(int id, const std::string& name) const;
-  std::string text(int variable, const std::string& name) const;
-  std::optional<double> attribute(int variable, const std::string& name) const;
-  std::vector<double> attributes(int variable, const std::string& name) const;
+  static Variable global() { return {-1, "", {}, ""}; }  ///< NC_GLOBAL
+  std::vector<double> numbers(const Variable& variable, const std::string& name) const;
   void check(int status, const std::string& what) const;
 
   InputFile file_;

@@ -34,17 +34,14 @@ Writer::Writer(const std::string& path, const std::vector<Definition>& variables
                               &number));
     }
     check(nc_enddef(id_));
-    int id = 0;
     for (const std::string& name : copied.coordinates) {
       const Variable variable = copied.source->require(name);
       std::vector<double> values(variable.dimensions.at(0).length);
       check(nc_get_var_double(copied.source->id_, variable.id, values.data()));
-      check(nc_inq_varid(id_, name.c_str(), &id));
-      check(nc_put_var_double(id_, id, values.data()));
+      check(nc_put_var_double(id_, variable_id(name), values.data()));
     }
-    if (const int zero = 0; nc_inq_varid(id_, copied.grid_mapping.c_str(), &id) == NC_NOERR) {
+    if (int id = 0, zero = 0; nc_inq_varid(id_, copied.grid_mapping.c_str(), &id) == NC_NOERR)
       check(nc_put_var_int(id_, id, &zero));
-    }
   } catch (...) {
     nc_close(id_);
     throw;
@@ -66,17 +63,30 @@ void Writer::create(const std::vector<Definition>& variables, bool is_netcdf4) {
     largest = std::max(largest, bytes);
   }
   file_.require_room(total);
+  errno = 0;
   if (is_netcdf4) {
     return file_.with_real_name([&](const std::string& name) {
       check(nc_create(name.c_str(), NC_CLOBBER | NC_NETCDF4, &id_));
     });
   }
-  check(nc_create(file_.alias().c_str(),
-                  NC_CLOBBER | (largest < 4e9 ? NC_64BIT_OFFSET : NC_64BIT_DATA), &id_));
+  std::size_t block = block_bytes;
+  check(nc__create(file_.alias().c_str(),
+                   NC_CLOBBER | (largest < 4e9 ? NC_64BIT_OFFSET : NC_64BIT_DATA), 0, &block,
+                   &id_));
 }
 
 void Writer::check(int status) const {
-  if (status != NC_NOERR) throw Error(file_.path() + ": cannot write it: " + nc_strerror(status));
+  if (status == NC_NOERR) return;
+  // HDF5's failures come without their cause. nc_strerror() takes the system's numbers too.
+  const bool is_full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+  const char* cause = nc_strerror(is_full ? errno : status);
+  throw Error(file_.path() + ": cannot write it: " + cause);
+}
+
+int Writer::variable_id(const std::string& name) const {
+  int id = 0;
+  check(nc_inq_varid(id_, name.c_str(), &id));
+  return id;
 }
 
 std::string Writer::free_name(int variable, const std::string& name) const {
@@ -151,10 +161,9 @@ void Writer::copy_attributes(const Reader& source, int from, int to, bool with_f
 
 void Writer::write(const std::string& name, std::int64_t first, std::int64_t count,
                    const void* values, int axis) {
-  int id = 0;
+  const int id = variable_id(name);
   int rank = 0;
   std::array<int, NC_MAX_VAR_DIMS> dimensions{};
-  check(nc_inq_varid(id_, name.c_str(), &id));
   check(nc_inq_var(id_, id, nullptr, nullptr, &rank, dimensions.data(), nullptr));
   std::vector<std::size_t> start(rank);
   std::vector<std::size_t> lengths(rank);
@@ -166,16 +175,13 @@ void Writer::write(const std::string& name, std::int64_t first, std::int64_t cou
 
 void Writer::write_in_row(const std::string& name, std::int64_t row, std::int64_t first,
                           std::int64_t count, const void* values) {
-  int id = 0;
-  check(nc_inq_varid(id_, name.c_str(), &id));
-  write_box(id,
-            {{static_cast<std::size_t>(row), static_cast<std::size_t>(first)},
-             {1, static_cast<std::size_t>(count)}},
-            values);
+  const auto index = [](std::int64_t value) { return static_cast<std::size_t>(value); };
+  write_box(variable_id(name), {{index(row), index(first)}, {1, index(count)}}, values);
 }
 
 void Writer::write_box(int variable, const Box& box, const void* values) const {
   check(nc_put_vara(id_, variable, box.start.data(), box.count.data(), values));
+  file_.note_written(box.size() * static_cast<std::int64_t>(sizeof(float)));  // near enough
 }
 
 void Writer::keep_partial() {

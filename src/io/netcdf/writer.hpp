@@ -80,6 +80,7 @@ class Writer {
   void put(int variable, const Attributes& texts) const;
   std::string free_name(int variable, const std::string& name) const;
   void check(int status) const;
+  int variable_id(const std::string& name) const;
   void write_box(int variable, const Box& box, const void* values) const;
 
   OutputFile file_;

@@ -39,7 +39,7 @@ std::string big_endian(std::uint64_t word) {
 
 /// libpng's simple interface, which needs no longjmp, cannot add text.
 std::string comment_chunk(const std::string& note) {
-  const std::string body = std::string("tEXtComment") + '\0' + note;
+  const std::string body = "iTXtComment" + std::string(5, '\0') + printable(note);  // in UTF-8
   return big_endian(body.size() - 4) + body +
          big_endian(crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
 }

@@ -1,6 +1,6 @@
 #include "io/plot/charts.hpp"
 
-#include "core/calendar.hpp"
+#include "io/time_text.hpp"
 
 #include <fmt/format.h>
 
@@ -102,16 +102,17 @@ Span colour_span(std::vector<double> values) {
       std::remove_if(values.begin(), values.end(), [](double v) { return !std::isfinite(v); }),
       values.end());
   Span span;
-  for (const double share : {0.005, 0.999}) {
+  for (const double quantile : {0.005, 0.999}) {
     if (values.empty()) break;
-    const auto nth = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+    const auto nth =
+        values.begin() + std::lround(quantile * static_cast<double>(values.size() - 1));
     std::nth_element(values.begin(), nth, values.end());
     span.include(*nth);
   }
   return span.padded(0);
 }
 
-/// For a span of powers of ten.
+/// An axis whose span is in powers of ten.
 Axis log_axis(const std::string& title, const Span& span) {
   Axis axis{title, {}};
   for (auto power = std::lround(std::ceil(span.low)); power <= std::lround(std::floor(span.high));
@@ -121,7 +122,7 @@ Axis log_axis(const std::string& title, const Span& span) {
   return axis;
 }
 
-/// For a span of days.
+/// An axis whose span is in days since 1970.
 Axis date_axis(const std::string& title, const Span& span) {
   const double length = span.high - span.low;
   const int days = static_cast<int>(std::ceil(length / 6));
@@ -130,16 +131,14 @@ Axis date_axis(const std::string& title, const Span& span) {
                      : length > 400 ? 3
                      : length > 200 ? 2
                                     : 1;
+  const int characters = length < 70 ? 10 : months < 12 ? 7 : 4;  // of 2010-04-01
   Axis axis{title, {}};
   for (auto day = static_cast<int>(std::ceil(span.low)); day <= span.high; ++day) {
     const Date date = date_of(day);
     if (length < 70 ? day % days != 0
                     : date.day != 1 || (12 * date.year + date.month - 1) % months != 0)
       continue;
-    const std::string label = fmt::format("{:04}-{:02}-{:02}", date.year, date.month, date.day);
-    axis.ticks.push_back({span.fraction(day), label.substr(0, length < 70   ? 10
-                                                              : months < 12 ? 7
-                                                                            : 4)});
+    axis.ticks.push_back({span.fraction(day), format_time({day, 0}).substr(0, characters)});
   }
   return axis;
 }
