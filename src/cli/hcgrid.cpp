@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
-#include "workflows/cube/beam.hpp"
 
 #include <skerry/workflows/cube.hpp>
 
+#include <cmath>
 #include <memory>
 
 namespace skerry::cli {
@@ -20,7 +20,7 @@ struct HcgridFlags {
 
 void run_hcgrid(Session& session, const HcgridFlags& flags, const std::string& command) {
   require_positive("--beam_size", flags.beam_arcsec);
-  const double sigma = flags.beam_arcsec / 3600 / fwhm_per_sigma;
+  const double sigma = flags.beam_arcsec / 3600 / std::sqrt(8 * M_LN2);  // from the FWHM
   CubeOptions options = flags.options;
   options.inputs = {flags.file(flags.input)};
   options.target = flags.file(flags.target);

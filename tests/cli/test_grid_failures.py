@@ -64,7 +64,10 @@ def with_card(hdu, key, value):
     [
         (2, "TFIELDS", 2**31, "TFIELDS is 2147483648, but must be from 0 to 999"),
         (2, "TFIELDS", 1, "the columns take 8 bytes, but NAXIS1 is"),
-        (2, "TFORM1", "'Z'", "TFORM1 is"),
+        (2, "TFORM1", "'Z'", "TFORMn datatype: 'Z"),
+        (2, "TFORM1", None, "a TFORMn is not a column's format"),
+        (2, "TFORM1", f"'{2**61 + 1}D'", "column"),  # whose width overflows to the right one
+        (2, "TFORM1", f"'{60 * '0'}1D'", "a TFORMn is not a column's format"),
         (2, "BITPIX", 16, "a table must have NAXIS = 2 and BITPIX = 8"),
         (2, "NAXIS2", None, "it lacks NAXIS2"),
         (2, "NAXIS2", 10**15, "the file is truncated"),
@@ -87,6 +90,31 @@ def test_a_zero_in_an_unused_compressed_image_does_no_harm(key):
     np.testing.assert_array_equal(
         *(grid(f, *target(), *KERNEL)[0] for f in (damaged, "sound.fits"))
     )
+
+
+@pytest.mark.parametrize(("hdu", "key", "value"), [(3, "TBCOL1", 99), (2, "GCOUNT", None)])
+def test_a_flaw_that_moves_no_sample_does_no_harm(hdu, key, value):
+    np.testing.assert_array_equal(
+        *(grid(f, *target(), *KERNEL)[0] for f in (with_card(hdu, key, value), "sound.fits"))
+    )
+
+
+def test_what_follows_the_last_hdu_must_be_one():
+    path = Path(table(samples()))
+    path.write_bytes(2 * path.read_bytes())
+    assert "HDU 3: the header is not valid FITS: it starts 'SIMPLE" in message(path)
+
+
+@pytest.mark.parametrize("name", ["in.fits[1][LON>30]", "in.fits+1", "!in.fits", "stdin", "./-"])
+def test_a_name_means_nothing_to_cfitsio(name):
+    expected = grid(table(samples()), *target(), *KERNEL)[0]
+    os.rename("in.fits", name)
+    table(samples(rows=5))
+    np.testing.assert_array_equal(grid(name, *target(), *KERNEL)[0], expected)
+    os.remove(name)
+    skerry("grid", "in.fits", *target(), *KERNEL, "-o", name)
+    assert fits.getdata(Path(name).absolute()).shape == (10, 12)
+    assert len(fits.getdata("in.fits")) == 5
 
 
 def test_a_table_is_found_behind_random_groups():

@@ -122,7 +122,7 @@ def test_a_memory_limit_changes_only_the_rounding(backend):
     flags = [table(columns), *target(size=(30, 40)), *KERNEL, "--backend", backend]
     assert_same(grid(*flags, "--memory-limit", "1MiB"), grid(*flags))
     done = skerry("grid", *flags, "--memory-limit", "300kB", "-o", "out.fits")
-    assert "sweeps over the input" in done.stdout
+    assert "passes over the input" in done.stdout
     assert "skipped 1 row(s)" in done.stderr
     assert "429 blank value(s)" in done.stderr
 

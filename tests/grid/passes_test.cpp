@@ -6,8 +6,8 @@ namespace skerry::testing {
 
 TEST_CASE("passes cover the output once and stay within the limit", "[io]") {
   const auto job =
-      GENERATE(workflows::JobShape{9000, 90, 1, 20}, workflows::JobShape{3000, 60, 700, 2816},
-               workflows::JobShape{5000, 5000, 17, 84}, workflows::JobShape{777, 0, 129, 532});
+      GENERATE(workflows::CubeShape{9000, 90, 1, 20}, workflows::CubeShape{3000, 60, 700, 2816},
+               workflows::CubeShape{5000, 5000, 17, 84}, workflows::CubeShape{777, 0, 129, 532});
   const std::int64_t limit = GENERATE(50'000, 3'000'000, 1'000'000'000);
   const int ranks = GENERATE(1, 3, 16);
   CAPTURE(job.targets, limit, ranks);

@@ -106,11 +106,11 @@ TEST_CASE("lists of scans and ranges of channels", "[io]") {
   for (const char* wrong : {"4:1", "1-4", "a", "1,,2", "1.5"}) {
     CHECK_THROWS_AS(io::sky::NumberSet(wrong, ""), InputError);
   }
-  const auto pick = io::sky::ChannelPick::of("3:9", 2, 10);
+  const auto pick = io::sky::ChannelSelection::of("3:9", 2, 10);
   CHECK(pick.count == 3);
   CHECK(pick.input_pixel(1) == 5.5);
-  CHECK_THROWS_WITH(io::sky::ChannelPick::of("0:4", 1, 10), says("within 1:10"));
-  CHECK_THROWS_WITH(io::sky::ChannelPick::of("", 11, 10), says("--average"));
+  CHECK_THROWS_WITH(io::sky::ChannelSelection::of("0:4", 1, 10), says("within 1:10"));
+  CHECK_THROWS_WITH(io::sky::ChannelSelection::of("", 11, 10), says("--average"));
 }
 
 }  // namespace skerry::testing

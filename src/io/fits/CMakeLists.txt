@@ -1,1 +1,1 @@
-target_sources(skerry_io PRIVATE file.cpp header.cpp image_writer.cpp rows.cpp)
+target_sources(skerry_io PRIVATE file.cpp header.cpp rows.cpp writer.cpp)

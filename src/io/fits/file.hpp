@@ -1,6 +1,6 @@
 #pragma once
 
-// The structure of a FITS file, as CFITSIO finds it. Rows reads the values at those offsets.
+// A FITS file's HDUs, and its columns as CFITSIO lays them out. Rows reads the values there.
 
 #include "io/fits/header.hpp"
 #include "io/input_file.hpp"

@@ -12,6 +12,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 namespace skerry::io::fits {
 namespace {
@@ -179,16 +180,18 @@ std::string Header::bytes() const {
   return bytes;
 }
 
-Header read_cards(const InputFile& file, std::int64_t offset, const std::string& place) {
+Header read_cards(const InputFile& file, std::int64_t& offset, const std::string& place) {
   Header header(place);
-  for (int blanks = 0;; offset += card_bytes) {  // those before END are only room for more cards
-    const std::string card = file.read_text(offset, card_bytes);
+  for (int blanks = 0;;) {  // those before END are only room for more cards
+    const std::int64_t at = std::exchange(offset, offset + card_bytes);
+    const std::string card = file.read_text(at, card_bytes);
     if (keyword_of(card) == "END") return header;
     SKERRY_REQUIRE(card.size() == card_bytes, place << ": the file is truncated within the header");
+    const bool starts_next =
+        keyword_of(card) == "XTENSION" && at % block_bytes == 0 && header.has("BITPIX");
     SKERRY_REQUIRE(
-        card.find('\0') >= 8 &&
-            !(keyword_of(card) == "XTENSION" && offset % block_bytes == 0 && header.has("BITPIX")),
-        place << ": the header is not valid FITS: it stops at byte " << offset << " without END");
+        card.find('\0') >= 8 && !starts_next,
+        place << ": the header is not valid FITS: it stops at byte " << at << " without END");
     if (trimmed(card).empty()) {
       ++blanks;
       continue;
@@ -203,7 +206,8 @@ Header read_header(const std::string& path) {
   const std::string start = file.read_text(0, block_bytes);
   const bool packed = start.size() >= 3 * card_bytes && start[8] == '=' &&
                       start.find_first_of("\r\n") >= start.size() - 2;
-  return packed ? read_cards(file, 0, path) : parse_lines(path);
+  std::int64_t offset = 0;
+  return packed ? read_cards(file, offset, path) : parse_lines(path);
 }
 
 }  // namespace skerry::io::fits

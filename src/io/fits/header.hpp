@@ -59,8 +59,9 @@ class Header {
   std::vector<std::string> cards_;
 };
 
-/// The cards from `offset` up to END. Throws InputError, which starts with `place`.
-Header read_cards(const InputFile& file, std::int64_t offset, const std::string& place);
+/// The cards from `offset` up to END, past which it moves `offset`. Throws InputError, which starts
+/// with `place`.
+Header read_cards(const InputFile& file, std::int64_t& offset, const std::string& place);
 
 /// Reads one card a line, or the primary header of a FITS file. Throws InputError.
 Header read_header(const std::string& path);

@@ -7,7 +7,8 @@ namespace {
 
 constexpr double same_edge = 1e-3;  // channels
 
-/// An overlap below this share of a channel is rounding, and would fill a blank from its neighbour.
+/// An overlap below this fraction of a channel is rounding, and would fill a blank from its
+/// neighbour.
 constexpr double least_overlap = 1e-5;
 
 }  // namespace
@@ -58,7 +59,7 @@ void ChannelMap::interpolate(RowSums<Real>& row, ChannelRange block, Real* sums,
                              Real* weights) const {
   const double slip = width_ - direction;  // a channel, of the lower edge within the row's channel
   const auto width = static_cast<Real>(std::fabs(width_));
-  const auto share = [per_width = 1 / width](Real overlap) {
+  const auto fraction = [per_width = 1 / width](Real overlap) {
     return overlap > Real(least_overlap) ? overlap * per_width : 0;
   };
   const std::int64_t lowest = row.range().first - row.margin;
@@ -85,7 +86,8 @@ void ChannelMap::interpolate(RowSums<Real>& row, ChannelRange block, Real* sums,
         const Real first = std::min(1 - start, width);
         const Real third = std::max(start + width - 2, Real(0));
         const Real* at = from + std::int64_t{direction} * i;
-        to[i] = share(first) * at[0] + share(width - first - third) * at[1] + share(third) * at[2];
+        to[i] = fraction(first) * at[0] + fraction(width - first - third) * at[1] +
+                fraction(third) * at[2];
       }
     };
     blend(row.sums(j), sums + done);
@@ -113,11 +115,11 @@ void ChannelMap::resample(RowSums<Real>& row, ChannelRange block, Real* sums, Re
     const auto last = static_cast<std::int64_t>(high);
     const double head = kept(std::min(static_cast<double>(first + 1), high) - low);
     const double tail = last > first ? kept(high - static_cast<double>(last)) : 0;
-    const double share = 1 / std::fabs(next - start);
+    const double fraction = 1 / std::fabs(next - start);
     const auto total = [&](const Real* from) {
       double sum = head * from[0] + tail * from[last - first];
       for (std::int64_t j = 1; j < last - first; ++j) sum += from[j];
-      return static_cast<Real>(sum * share);
+      return static_cast<Real>(sum * fraction);
     };
     sums[k] = total(row.sums(first));
     weights[k] = total(row.weights(first));

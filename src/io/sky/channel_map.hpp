@@ -1,7 +1,7 @@
 #pragma once
 
-// Putting a spectrum on another axis. An input channel counts in an output channel by the share of
-// it that it covers, which keeps a line's integral.
+// Putting a spectrum on another axis. An input channel counts in an output channel by the fraction
+// of it that it covers, which keeps a line's integral.
 
 #include "io/sky/selection.hpp"
 #include "io/sky/spectral_axis.hpp"
@@ -46,8 +46,9 @@ class RowSums {
 class ChannelMap {
  public:
   /// By channel number.
-  explicit ChannelMap(const ChannelPick& pick)
-      : offset_(static_cast<double>(pick.first)), width_(static_cast<double>(pick.average)) {}
+  explicit ChannelMap(const ChannelSelection& selected)
+      : offset_(static_cast<double>(selected.first)),
+        width_(static_cast<double>(selected.average)) {}
 
   /// By frequency, for `count` channels of `output`. If both ends of those are within 0.001 channel
   /// of an edge of the row's, they are taken to be on it.

@@ -14,13 +14,16 @@ namespace {
 constexpr double drift_worth_undoing = 0.1;
 constexpr double offset_that_smears = 0.5;
 
-/// What all entries name together. `conflict` words the error for the first two that disagree.
-template <class T, class Conflict>
-T common_to(const Occurrences<T>& found, const Conflict& conflict) {
+/// What all entries name together. Throws InputError, saying `what` they are in, if two disagree.
+template <class T>
+T common_to(const DistinctValues<T>& found, const char* what) {
   T common;
   for (auto later = found.entries.begin(); later != found.entries.end(); ++later) {
     for (auto earlier = found.entries.begin(); earlier != later; ++earlier) {
-      if (!earlier->value.agrees_with(later->value)) throw InputError(conflict(*later, *earlier));
+      SKERRY_REQUIRE(
+          earlier->value.agrees_with(later->value),
+          fmt::format("{}: {} {}, but earlier ones ({}) are in {}; grid them apart", later->place,
+                      what, later->value.describe(), earlier->place, earlier->value.describe()));
     }
     common.complete_from(later->value);
   }
@@ -30,14 +33,14 @@ T common_to(const Occurrences<T>& found, const Conflict& conflict) {
 }  // namespace
 
 Observation::Observation(const std::vector<std::string>& paths, Selection selection,
-                         const Frame& wanted, const SpectralRequest& request)
+                         const Frame& wanted, const SpectralOptions& options)
     : selection_(std::move(selection)) {
   std::optional<SampleTable> unusable;
   for (const std::string& path : paths) {
     const bool follows_first = !tables_.empty() && !tables_[0].frame.longitude.empty();
     for (SampleTable& table : find_sample_tables(path, follows_first ? tables_[0].frame : wanted)) {
       if (!unusable) unusable = table;
-      add(std::move(table), request);
+      add(std::move(table), options);
     }
   }
   if (tables_.empty()) {
@@ -45,7 +48,7 @@ Observation::Observation(const std::vector<std::string>& paths, Selection select
                    paths[0] << ": no spectrum is of total intensity (I, XX, YY, RR or LL); choose "
                                "another with --stokes");
     SKERRY_REQUIRE(left_out_.flagged == 0, paths[0] << ": every usable row is flagged");
-    SKERRY_REQUIRE(!selection_.picks_rows(), paths[0] << ": the selection leaves no usable row");
+    SKERRY_REQUIRE(!selection_.selects_rows(), paths[0] << ": the selection leaves no usable row");
     SKERRY_REQUIRE(unusable->rows == 0,
                    paths[0] << ": no row has a position and a positive TSYS and EXPOSURE; to grid "
                                "without weights, pass --equalweight");
@@ -54,22 +57,27 @@ Observation::Observation(const std::vector<std::string>& paths, Selection select
     starts_.push_back(0);
   }
   describe_first_row();
-  plan(request, {request.specsys ? request.specsys : request.target_frame,
-                 request.specsys ? FrameRule::Zero::absent : FrameRule::Zero::velocity,
-                 request.rest, wanted});
-  settle_sky_frame(wanted);
-  settle_unit();
-  if (plan_.axis && request.aligns) settle_rest_frame(request);
-  settle_alignment(request);
+  plan(options, {options.specsys ? options.specsys : options.target_frame,
+                 options.specsys ? FrameRule::Zero::absent : FrameRule::Zero::velocity,
+                 options.rest, wanted});
+  frame_ = common_to(summary_.sky_frames, "the positions are in the frame");
+  const Frame icrs = Frame::of("RA", "ICRS");
+  if (frame_.longitude == "RA" && !frame_.agrees_with(wanted) && wanted.agrees_with(icrs) &&
+      icrs_direction(frame_, 0, 0)) {
+    precessed_from_ = std::exchange(frame_, icrs);
+  }
+  unit_ = common_to(summary_.units, "the data are in");
+  if (plan_.axis && options.aligns) choose_rest_frame(options);
+  choose_alignment(options);
   state_choices();
 
-  const bool averages = plan_.pick.average > 1;
+  const bool averages = plan_.selected.average > 1;
   bool needs_sums = aligns_;
   for (const SampleTable& table : tables_) {
     has_weights_ = has_weights_ || table.weight || (is_sdfits() && !selection_.equal_weights);
     has_channel_weights_ =
         has_channel_weights_ || (table.weight && table.weight->channel_stride > 0);
-    needs_sums = needs_sums || table.products > 1 || (averages && !table.flags.empty());
+    needs_sums = needs_sums || table.polarisations > 1 || (averages && !table.flags.empty());
   }
   if (needs_sums || (averages && has_channel_weights_)) give_sums();
 }
@@ -79,30 +87,31 @@ void Observation::give_sums() {
   has_weights_ = has_channel_weights_ = false;
 }
 
-void Observation::add(SampleTable table, const SpectralRequest& request) {
+void Observation::add(SampleTable table, const SpectralOptions& options) {
   const bool sdfits = table.layout == Layout::sdfits;
-  SKERRY_REQUIRE(sdfits || !selection_.picks_rows(),
+  SKERRY_REQUIRE(sdfits || !selection_.selects_rows(),
                  table.place() << ": not SDFITS, so it has no scans, feeds, polarisations or Tsys "
                                   "to select by");
   if (selection_.equal_weights) table.weight.reset();
-  const FirstRow first = find_first_kept_row(table, selection_);
-  if (!first.row) {
-    left_out_ += first.left_out;
-    const bool is_marked = first.left_out.polarised + first.left_out.flagged > 0;
-    if (table.rows > 0 && !selection_.picks_rows() && !is_marked) {
+  LeftOut left_out;
+  const std::int64_t first = find_first_kept_row(table, selection_, left_out);
+  if (first == table.rows) {
+    left_out_ += left_out;
+    const bool is_marked = left_out.polarised + left_out.flagged > 0;
+    if (table.rows > 0 && !selection_.selects_rows() && !is_marked) {
       warnings_.push_back(fmt::format("{}: skipped all {} rows: none has a position and a weight",
                                       table.place(), table.rows));
     }
     return;
   }
   if (tables_.empty()) {
-    first_row_ = *first.row;
+    first_row_ = first;
   } else {
     const SampleTable& model = tables_[0];
     SKERRY_REQUIRE(sdfits == is_sdfits(), table.place()
                                               << ": cannot be joined with " << model.place()
                                               << ": only one of them is SDFITS");
-    SKERRY_REQUIRE(table.channels == model.channels || request.count > 0,
+    SKERRY_REQUIRE(table.channels == model.channels || options.count > 0,
                    table.place() << " has " << table.channels << " channels, but " << model.place()
                                  << " has " << model.channels
                                  << (sdfits ? "; select one set-up with --scans or --ifnum, or "
@@ -119,7 +128,8 @@ void Observation::describe_first_row() {
   const auto angle = [&](const char* name) -> double {
     const Column column = table.column({name});
     if (!column.holds_numbers() || (column.field() && table.rows == 0)) return NAN;
-    return column.numbers(row)(0) * degrees_in(column.unit(), table.place() + ", column " + name);
+    return column.numbers(row)(0) *
+           factor_to("deg", column.unit(), table.place() + ", column " + name);
   };
   description_.beam_major = angle("BMAJ");
   description_.beam_minor = angle("BMIN");
@@ -133,59 +143,39 @@ void Observation::describe_first_row() {
   description_.date = text("DATE-OBS");
 }
 
-void Observation::plan(const SpectralRequest& request, const FrameRule& rule) {
-  plan_ = SpectralPlan::of(tables_[0], first_row_, selection_, request, rule);
-  survey_ = {};
-  survey_.left_out = left_out_;
-  for (const SampleTable& table : tables_) survey_.merge(survey_table(table, selection_, plan_));
-}
-
-void Observation::settle_sky_frame(const Frame& wanted) {
-  frame_ = common_to(survey_.sky_frames, [](const auto& later, const auto& earlier) {
-    return fmt::format(
-        "{}: the positions are in the frame {}, but earlier ones ({}) are in {}; grid them apart",
-        later.place, later.value.describe(), earlier.place, earlier.value.describe());
-  });
-  const Frame icrs = Frame::of("RA", "ICRS");
-  if (frame_.longitude == "RA" && !frame_.agrees_with(wanted) && wanted.agrees_with(icrs) &&
-      icrs_direction(frame_, 0, 0)) {
-    precessed_from_ = std::exchange(frame_, icrs);
-  }
-}
-
-void Observation::settle_unit() {
-  unit_ = common_to(survey_.units, [](const auto& later, const auto& earlier) {
-    return fmt::format("{}: the data are in {}, but earlier ones ({}) are in {}; grid them apart",
-                       later.place, later.value.describe(), earlier.place,
-                       earlier.value.describe());
-  });
+void Observation::plan(const SpectralOptions& options, const FrameRule& rule) {
+  plan_ = SpectralPlan::of(tables_[0], first_row_, selection_, options, rule);
+  summary_ = {};
+  summary_.left_out = left_out_;
+  for (const SampleTable& table : tables_) summary_.merge(summarise_rows(table, selection_, plan_));
 }
 
 /// Plans again with computed velocities, where following VFRAME alone would smear a line.
-void Observation::settle_rest_frame(const SpectralRequest& request) {
-  const auto& meant = survey_.meant_frames.entries;
-  SKERRY_REQUIRE(meant.size() == 1, meant[1].place << ": the frequencies are in the frame "
-                                                   << to_string(meant[1].value)
-                                                   << ", but earlier ones (" << meant[0].place
-                                                   << ") are in " << to_string(meant[0].value)
-                                                   << "; choose one with --specsys");
-  const double drift = (survey_.most_drift - survey_.least_drift) / plan_.velocity_resolution();
-  const bool drifts = drift > (survey_.can_undo_drift ? drift_worth_undoing : offset_that_smears);
-  const bool lacks_some_vframes =
-      survey_.frames.entries.size() > 1 || (survey_.by_doubtful_zero > 0 && survey_.by_vframe > 0);
+void Observation::choose_rest_frame(const SpectralOptions& options) {
+  const auto& intended = summary_.intended_frames.entries;
+  SKERRY_REQUIRE(intended.size() == 1,
+                 fmt::format("{}: the frequencies are in the frame {}, but earlier ones ({}) are "
+                             "in {}; choose one with --specsys",
+                             intended[1].place, to_string(intended[1].value), intended[0].place,
+                             to_string(intended[0].value)));
+  const double drift = (summary_.most_drift - summary_.least_drift) / plan_.velocity_resolution();
+  const bool drifts = drift > (summary_.can_undo_drift ? drift_worth_undoing : offset_that_smears);
+  const bool lacks_some_vframes = summary_.frames.entries.size() > 1 ||
+                                  (summary_.by_doubtful_zero > 0 && summary_.by_vframe > 0);
   if (!drifts && !lacks_some_vframes) return;
 
   const RestFrame before = plan_.frame;
   FrameRule rule = plan_.rule;
   if (!rule.frame) {
-    rule.frame = drifts && moves_with_earth(meant[0].value) ? RestFrame::lsrk : meant[0].value;
+    rule.frame =
+        drifts && moves_with_earth(intended[0].value) ? RestFrame::lsrk : intended[0].value;
   }
   rule.zero = FrameRule::Zero::absent_if_computable;
   const std::string cause =
       drifts ? fmt::format("the Earth's motion shifts the rows by {:.3g} channels", drift)
              : "some rows have no VFRAME, or one of 0";
   try {
-    plan(request, rule);
+    plan(options, rule);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}, since {}; to leave them as they are, pass --specsys {}",
                                  error.what(), cause, to_string(before)));
@@ -193,11 +183,11 @@ void Observation::settle_rest_frame(const SpectralRequest& request) {
   choices_.push_back(fmt::format("Frame     {}, since {}", to_string(plan_.frame), cause));
 }
 
-void Observation::settle_alignment(const SpectralRequest& request) {
+void Observation::choose_alignment(const SpectralOptions& options) {
   if (!is_sdfits() || rows() == 0) return;
   SKERRY_REQUIRE(
-      survey_.without_axis.count == 0 || !request.aligns,
-      survey_.without_axis.first_place
+      summary_.without_axis.empty() || !options.aligns,
+      summary_.without_axis
           << ": the spectrum cannot be aligned with the first, since CTYPE, CRVAL, CDELT "
              "and CRPIX give no frequencies for "
           << (plan_.axis ? "it" : "that one") << "; to combine by channel number, pass --no-align");
@@ -207,8 +197,8 @@ void Observation::settle_alignment(const SpectralRequest& request) {
                         "no spectral axis from them");
     return;
   }
-  if (!request.aligns) {
-    const double channels = survey_.largest_offset / static_cast<double>(plan_.pick.average);
+  if (!options.aligns) {
+    const double channels = summary_.largest_offset / static_cast<double>(plan_.selected.average);
     if (channels <= offset_that_smears) return;
     warnings_.push_back(fmt::format(
         "the spectra differ in frequency by up to {:.3g} channels, and --no-align combines them by "
@@ -216,19 +206,19 @@ void Observation::settle_alignment(const SpectralRequest& request) {
         channels));
     return;
   }
-  SKERRY_REQUIRE(survey_.disjoint.count == 0 || request.is_chosen,
-                 survey_.disjoint.first_place
+  SKERRY_REQUIRE(summary_.disjoint.empty() || options.is_chosen,
+                 summary_.disjoint
                      << ": the spectrum shares no frequency with the first ("
                      << tables_[0].place(first_row_)
                      << "); select one window with --ifnum or --scans, or pass --spectral-axis");
   SKERRY_REQUIRE(
-      survey_.outside < survey_.rows,
+      summary_.outside < summary_.rows,
       tables_[0].place(first_row_)
           << ": no spectrum reaches the --spectral-axis; this one covers "
           << plan_.first.axis.frequency_at(0) / 1e6 << " to "
           << plan_.first.axis.frequency_at(static_cast<double>(plan_.first_channels - 1)) / 1e6
           << " MHz");
-  aligns_ = survey_.resampled > 0;
+  aligns_ = summary_.resampled > 0;
 }
 
 void Observation::state_choices() {
@@ -239,19 +229,20 @@ void Observation::state_choices() {
     const SpectralAxis& axis = *plan_.axis;
     const double unit = axis.is_velocity() ? 1e3 : 1e6;
     choices_.push_back(fmt::format("Channels  {} of {} from {:.10g} in steps of {:.6g} {}, {}",
-                                   plan_.pick.count, to_string(axis.type), axis.start / unit,
+                                   plan_.selected.count, to_string(axis.type), axis.start / unit,
                                    axis.step / unit, axis.is_velocity() ? "km/s" : "MHz",
                                    to_string(plan_.frame)));
   }
-  say_if(survey_.by_vframe, "Shifted", "row(s) by VFRAME");
-  say_if(survey_.computed, "Shifted", "row(s) by the computed velocity of the frame");
-  say_if(survey_.by_doubtful_zero, "Trusted",
+  say_if(summary_.by_vframe, "Shifted", "row(s) by VFRAME");
+  say_if(summary_.computed, "Shifted", "row(s) by the computed velocity of the frame");
+  say_if(summary_.by_doubtful_zero, "Trusted",
          "row(s) whose VFRAME is 0; --specsys computes it instead");
-  say_if(aligns_ ? survey_.resampled - survey_.outside : 0, "Aligned", "row(s) on those channels");
-  say_if(aligns_ ? survey_.outside : 0, "Left out", "row(s) beyond those channels");
-  say_if(survey_.left_out.polarised, "Left out",
+  say_if(aligns_ ? summary_.resampled - summary_.outside : 0, "Aligned",
+         "row(s) on those channels");
+  say_if(aligns_ ? summary_.outside : 0, "Left out", "row(s) beyond those channels");
+  say_if(summary_.left_out.polarised, "Left out",
          "spectra that are not total intensity; --stokes chooses others");
-  say_if(survey_.left_out.flagged, "Left out", "flagged row(s)");
+  say_if(summary_.left_out.flagged, "Left out", "flagged row(s)");
   if (precessed_from_) {
     choices_.push_back("Positions moved from " + precessed_from_->describe() + " to ICRS");
   }

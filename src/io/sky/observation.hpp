@@ -1,13 +1,27 @@
 #pragma once
 
-#include "io/sky/spectra.hpp"
-#include "io/sky/survey.hpp"
+#include "io/sky/row_summary.hpp"
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
 namespace skerry::io::sky {
+
+struct Skipped {
+  std::int64_t unselected = 0;  ///< rows
+  std::int64_t rows = 0;        ///< without a finite position or weight
+  std::int64_t values = 0;      ///< not finite, or with such a weight, in the other rows
+  std::int64_t flagged = 0;     ///< values, apart from those
+
+  Skipped& operator+=(const Skipped& other) {
+    unselected += other.unselected;
+    rows += other.rows;
+    values += other.values;
+    flagged += other.flagged;
+    return *this;
+  }
+};
 
 /// Where read() puts rows. A row that does not count gets a NaN position.
 template <class Real>
@@ -30,10 +44,10 @@ class Observation {
   /// Takes the columns of the `wanted` frame where a table has several. Throws InputError if a file
   /// is wrong, the selection leaves nothing, or the rows cannot be combined.
   Observation(const std::vector<std::string>& paths, Selection selection, const Frame& wanted,
-              const SpectralRequest& request = {});
+              const SpectralOptions& options = {});
 
   std::int64_t rows() const { return starts_.back(); }
-  const ChannelPick& channels() const { return plan_.pick; }
+  const ChannelSelection& channels() const { return plan_.selected; }
   const SpectralPlan& spectral() const { return plan_; }
   const std::vector<SampleTable>& tables() const { return tables_; }
   const Frame& frame() const { return frame_; }
@@ -48,13 +62,13 @@ class Observation {
   bool has_weights() const { return has_weights_; }
   bool has_channel_weights() const { return has_channel_weights_; }
 
-  /// Whether an output channel takes shares of several data. Then read() gives a row's weighted
+  /// Whether an output channel takes fractions of several data. Then read() gives a row's weighted
   /// sums by channel, followed by their weights, all finite.
   bool gives_sums() const { return gives_sums_; }
 
   /// Whether it gives plain means of groups of channels, which is faster but wrong for a group with
   /// a blank. If read() finds any, call give_sums() and start again.
-  bool assumes_no_blanks() const { return !gives_sums_ && plan_.pick.average > 1; }
+  bool assumes_no_blanks() const { return !gives_sums_ && plan_.selected.average > 1; }
   void give_sums();
 
   /// Reads on all host threads. Channels are the output's; with none, only positions are read.
@@ -70,13 +84,11 @@ class Observation {
   template <class Real>
   class RunReader;
 
-  void add(SampleTable table, const SpectralRequest& request);
+  void add(SampleTable table, const SpectralOptions& options);
   void describe_first_row();
-  void plan(const SpectralRequest& request, const FrameRule& rule);
-  void settle_rest_frame(const SpectralRequest& request);
-  void settle_alignment(const SpectralRequest& request);
-  void settle_sky_frame(const Frame& wanted);
-  void settle_unit();
+  void plan(const SpectralOptions& options, const FrameRule& rule);
+  void choose_rest_frame(const SpectralOptions& options);
+  void choose_alignment(const SpectralOptions& options);
   void state_choices();
 
   Selection selection_;
@@ -85,7 +97,7 @@ class Observation {
   std::int64_t first_row_ = 0;              ///< the first that is kept
   LeftOut left_out_;                        ///< of the tables that keep no row
   SpectralPlan plan_;
-  Survey survey_;
+  RowSummary summary_;
   Frame frame_;
   std::optional<Frame> precessed_from_;
   BrightnessUnit unit_;

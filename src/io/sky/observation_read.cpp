@@ -1,12 +1,114 @@
+// Reading an observation's spectra, with their flags and weights, on to the output's channels.
+
 #include "core/host_threads.hpp"
 #include "io/sky/observation.hpp"
 
 #include <skerry/core/require.hpp>
 
 #include <algorithm>
+#include <limits>
 #include <mutex>
 
 namespace skerry::io::sky {
+namespace {
+
+template <class Real>
+bool is_finite(Real value) {  // in a form that vectorises
+  return std::fabs(value) <= std::numeric_limits<Real>::max();
+}
+
+template <class Real>
+std::int64_t count_blanks(const Real* values, std::int64_t count) {
+  std::int64_t blanks = 0;
+  for (std::int64_t i = 0; i < count; ++i) blanks += !is_finite(values[i]);
+  return blanks;
+}
+
+/// Fills to[row][channel] for one polarisation. Bytes are read as flags.
+template <class T>
+void read_channels(fits::Rows& rows, const DataField& from, std::int64_t pol, ChannelRange range,
+                   T* to) {
+  const std::int64_t stride = from.channel_stride;
+  const std::int64_t span = (range.size() - 1) * stride + 1;
+  const auto read = [&](T* buffer) {
+    const std::int64_t first = range.first * stride + pol * from.polarisation_stride;
+    if constexpr (std::is_same_v<T, std::uint8_t>) {
+      rows.read_flags(from.field, first, span, buffer);
+    } else {
+      rows.read(from.field, first, span, buffer);
+    }
+  };
+  if (span == range.size()) return read(to);
+  std::vector<T> stored(rows.count() * span);
+  read(stored.data());
+  for (std::int64_t row = 0; row < rows.count(); ++row) {
+    for (std::int64_t c = 0; c < range.size(); ++c) *to++ = stored[row * span + c * stride];
+  }
+}
+
+/// One polarisation of a run's rows, as [row][channel] over a range of the input's channels.
+template <class Real>
+struct Spectra {
+  ChannelRange range;
+  Real* values;                     ///< NaN where flagged
+  Real* weights;                    ///< null unless the table has them by channel
+  std::vector<std::uint8_t> flags;  ///< empty if the table has none
+
+  void read(const SampleTable& table, fits::Rows& rows, std::int64_t pol) {
+    read_channels(rows, table.data, pol, range, values);
+    if (weights) read_channels(rows, table.weight.value(), pol, range, weights);
+    const std::int64_t count = rows.count() * range.size();
+    for (const DataField& field : table.flags) {
+      std::vector<std::uint8_t> more(count);
+      read_channels(rows, field, pol, range, more.data());
+      for (std::size_t i = 0; i < flags.size(); ++i) more[i] |= flags[i];
+      flags = std::move(more);
+    }
+    if (flags.empty()) return;
+    const std::uint8_t* is_set = flags.data();
+    Real* value = values;
+    for (std::int64_t i = 0; i < count; ++i) value[i] = is_set[i] != 0 ? Real(NAN) : value[i];
+  }
+
+  std::int64_t index(std::int64_t row, std::int64_t channel) const {
+    return row * range.size() + channel - range.first;
+  }
+
+  void count_skipped(std::int64_t row, ChannelRange part, Skipped& skipped) const {
+    const std::int64_t first = index(row, part.first);
+    std::int64_t blanks = count_blanks(values + first, part.size());
+    for (std::int64_t i = first; weights && i < first + part.size(); ++i) {
+      blanks += is_finite(values[i]) && !is_finite(weights[i]);
+    }
+    std::int64_t flagged = 0;
+    if (blanks > 0 && !flags.empty()) {
+      flagged = std::count(flags.begin() + first, flags.begin() + first + part.size(), 1);
+    }
+    skipped.values += blanks - flagged;
+    skipped.flagged += flagged;
+  }
+
+  /// Adds the channels of a row that `to` holds, but for the blanks.
+  void add_to(RowSums<Real>& to, std::int64_t row, Real row_weight) const {
+    const ChannelRange part = to.range();
+    const Real* value = values + index(row, part.first);
+    Real* sums = to.sums(part.first);
+    Real* totals = to.weights(part.first);
+    const auto add = [&](const auto& weight_at) {
+      for (std::int64_t c = 0; c < part.size(); ++c) {
+        const Real datum = value[c];
+        const Real weight = is_finite(weight_at(c)) ? row_weight * weight_at(c) : 0;
+        sums[c] += is_finite(datum) ? weight * datum : 0;
+        totals[c] += is_finite(datum) ? weight : 0;
+      }
+    };
+    if (!weights) return add([](std::int64_t) { return Real(1); });
+    const Real* weight = weights + index(row, part.first);
+    add([&](std::int64_t c) { return weight[c]; });
+  }
+};
+
+}  // namespace
 
 /// Reads one thread's run of one table's rows.
 template <class Real>
@@ -48,14 +150,14 @@ class Observation::RunReader {
       }
     }
     if (!table_.weight || has_channel_weights_) return;
-    const std::int64_t products = table_.products;
-    weights_.resize(rows_.count() * products, 1);
+    const std::int64_t polarisations = table_.polarisations;
+    weights_.resize(rows_.count() * polarisations, 1);
     std::vector<Real> given(rows_.count());
-    for (std::int64_t product = 0; product < products; ++product) {
-      read_channels(rows_, *table_.weight, product, {0, 1}, given.data());
+    for (std::int64_t pol = 0; pol < polarisations; ++pol) {
+      read_channels(rows_, *table_.weight, pol, {0, 1}, given.data());
       for (std::int64_t row = 0; row < rows_.count(); ++row) {
-        if (!is_finite(given[row]) && products == 1) to_.lon[row] = NAN;
-        weights_[row * products + product] *= is_finite(given[row]) ? given[row] : 0;
+        if (!is_finite(given[row]) && polarisations == 1) to_.lon[row] = NAN;
+        weights_[row * polarisations + pol] *= is_finite(given[row]) ? given[row] : 0;
       }
     }
   }
@@ -96,13 +198,14 @@ class Observation::RunReader {
 
   /// The rows are on the output's channels, and go straight to their place.
   void copy() {
-    const ChannelPick& pick = observation_.plan_.pick;
-    Spectra<Real> spectra{{pick.first + block_.first, pick.first + block_.last},
+    const ChannelSelection& selected = observation_.plan_.selected;
+    Spectra<Real> spectra{{selected.first + block_.first, selected.first + block_.last},
                           to_.values,
                           has_channel_weights_ ? to_.weights : nullptr,
                           {}};
     // The data come first: the rest may share their read.
-    pick.average == 1 ? spectra.read(table_, rows_, 0) : read_means(pick.first, pick.average);
+    selected.average == 1 ? spectra.read(table_, rows_, 0)
+                          : read_means(selected.first, selected.average);
     read_positions();
     for (std::int64_t row = 0; row < rows_.count() && !has_channel_weights_; ++row) {
       std::fill_n(to_.weights + row * weights_per_row_, weights_per_row_,
@@ -120,7 +223,7 @@ class Observation::RunReader {
 
   std::vector<ChannelMap> channel_maps() {
     const SpectralPlan& plan = observation_.plan_;
-    std::vector<ChannelMap> maps(rows_.count(), ChannelMap(plan.pick));
+    std::vector<ChannelMap> maps(rows_.count(), ChannelMap(plan.selected));
     if (!observation_.aligns_) return maps;
     RowAxes axes(table_, rows_, plan.rule);
     for (std::int64_t row = 0; row < rows_.count(); ++row) {
@@ -129,7 +232,7 @@ class Observation::RunReader {
     return maps;
   }
 
-  /// A row's products share its position and axis, so they become one sample.
+  /// A row's polarisations share its position and axis, so they become one sample.
   void resample() {
     const std::vector<ChannelMap> maps = channel_maps();
     ChannelRange needed{table_.channels, 0};
@@ -140,12 +243,14 @@ class Observation::RunReader {
     }
     const std::int64_t count = rows_.count() * std::max<std::int64_t>(needed.size(), 0);
     const std::int64_t arrays = has_channel_weights_ ? 2 : 1;
-    const std::unique_ptr<Real[]> room(new Real[table_.products * arrays * count]);  // not cleared
-    std::vector<Spectra<Real>> products;
-    for (std::int64_t product = 0; product < table_.products && count > 0; ++product) {
-      Real* values = room.get() + product * arrays * count;
-      products.push_back({needed, values, has_channel_weights_ ? values + count : nullptr, {}});
-      products.back().read(table_, rows_, product);
+    const std::unique_ptr<Real[]> room(
+        new Real[table_.polarisations * arrays * count]);  // not cleared
+    std::vector<Spectra<Real>> polarisations;
+    for (std::int64_t pol = 0; pol < table_.polarisations && count > 0; ++pol) {
+      Real* values = room.get() + pol * arrays * count;
+      polarisations.push_back(
+          {needed, values, has_channel_weights_ ? values + count : nullptr, {}});
+      polarisations.back().read(table_, rows_, pol);
     }
 
     RowSums<Real> sums;
@@ -153,12 +258,12 @@ class Observation::RunReader {
       if (!keeps(row)) continue;
       const ChannelRange part = maps[row].overlapping(block_, table_.channels);
       sums.reset(part);
-      for (std::int64_t product = 0; product < table_.products && part.size() > 0; ++product) {
-        const double weight = weights_.empty() ? 1 : weights_[row * table_.products + product];
+      for (std::int64_t pol = 0; pol < table_.polarisations && part.size() > 0; ++pol) {
+        const double weight = weights_.empty() ? 1 : weights_[row * table_.polarisations + pol];
         if (weight == 0) continue;
-        products[product].add_to(sums, row, static_cast<Real>(weight));
-        products[product].count_skipped(row, maps[row].centred_in(block_, table_.channels),
-                                        skipped_);
+        polarisations[pol].add_to(sums, row, static_cast<Real>(weight));
+        polarisations[pol].count_skipped(row, maps[row].centred_in(block_, table_.channels),
+                                         skipped_);
       }
       Real* out = to_.values + 2 * row * block_.size();
       maps[row].resample(sums, block_, out, out + block_.size());
@@ -172,7 +277,7 @@ class Observation::RunReader {
   std::int64_t weights_per_row_;
   bool has_channel_weights_;  ///< of this table
   SampleBuffers<Real> to_;
-  std::vector<double> weights_;  ///< [row][product]
+  std::vector<double> weights_;  ///< [row][pol]
   Skipped skipped_;
 };
 

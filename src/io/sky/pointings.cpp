@@ -6,8 +6,6 @@
 
 #include <skerry/core/require.hpp>
 
-#include <algorithm>
-
 namespace skerry::io::sky {
 namespace {
 
@@ -38,11 +36,6 @@ RowFrames::RowFrames(const SampleTable& table, fits::Rows& rows)
       equinox_text_(table.sdfits.equinox.texts(rows)),
       equinox_(table.sdfits.equinox.holds_numbers() ? table.sdfits.equinox.numbers(rows)
                                                     : Numbers{{0}}) {}
-
-bool RowFrames::changes(std::int64_t row) const {
-  return type_.changes(row, last_) || radesys_.changes(row, last_) ||
-         equinox_.changes(row, last_) || equinox_text_.changes(row, last_);
-}
 
 const Frame& RowFrames::at(std::int64_t row) {
   if (!changes(row)) return frame_;
@@ -92,7 +85,7 @@ Pointings::Pointings(const SampleTable& table, fits::Rows& rows, Frame unnamed)
 }
 
 void Pointings::find_time(std::int64_t row) {
-  if (date_.changes(row, last_)) date_mjd_ = parse_mjd(date_(row));
+  if (differs(row, last_, date_)) date_mjd_ = parse_mjd(date_(row));
   pointing_.mjd = date_mjd_;
   pointing_.is_only_date = false;
   const bool has_clock = date_(row).find(':') != std::string::npos;
@@ -106,21 +99,17 @@ void Pointings::find_time(std::int64_t row) {
 
 /// Zeros are what a program writes when it does not know the site.
 void Pointings::find_site(std::int64_t row) {
-  const auto changes = [&](const Numbers& numbers) { return numbers.changes(row, last_); };
-  if (std::none_of(geocentric_.begin(), geocentric_.end(), changes) &&
-      std::none_of(geodetic_.begin(), geodetic_.end(), changes)) {
-    return;
-  }
-  const Vector3 position = {geocentric_[0](row), geocentric_[1](row), geocentric_[2](row)};
-  const double radius = std::hypot(position[0], position[1], position[2]);
-  const double longitude = geodetic_[0](row) * M_PI / 180;
-  const double latitude = geodetic_[1](row) * M_PI / 180;
-  const double height = geodetic_[2](row);
+  const auto& [x, y, z] = geocentric_;
+  const auto& [east, north, up] = geodetic_;
+  if (!differs(row, last_, x, y, z, east, north, up)) return;
+  const double radius = std::hypot(x(row), y(row), z(row));
+  const double longitude = east(row) * M_PI / 180;
+  const double latitude = north(row) * M_PI / 180;
   pointing_.site.reset();
   if (radius > 6.3e6 && radius < 6.5e6) {
-    pointing_.site = Site::at(position);
+    pointing_.site = Site::at({x(row), y(row), z(row)});
   } else if (std::isfinite(longitude + latitude) && (longitude != 0 || latitude != 0)) {
-    pointing_.site = Site{longitude, latitude, std::isfinite(height) ? height : 0};
+    pointing_.site = Site{longitude, latitude, std::isfinite(up(row)) ? up(row) : 0};
   }
 }
 

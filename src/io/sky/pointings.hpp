@@ -2,7 +2,7 @@
 
 // Where, when and in which direction the rows of SDFITS were observed.
 
-#include "io/sky/rest_frame.hpp"
+#include "io/sky/frames.hpp"
 #include "io/sky/sample_table.hpp"
 
 namespace skerry::io::sky {
@@ -13,7 +13,9 @@ class RowFrames {
   RowFrames(const SampleTable& table, fits::Rows& rows);
 
   /// Whether `row` may differ from the one that at() last gave.
-  bool changes(std::int64_t row) const;
+  bool changes(std::int64_t row) const {
+    return differs(row, last_, type_, radesys_, equinox_, equinox_text_);
+  }
 
   /// Valid until the next call. Throws InputError if the row's axes are in another order than the
   /// table's first.

@@ -13,17 +13,17 @@ namespace {
 using fits::Field;
 using fits::Hdu;
 
-/// A column of one value a row, a product, a channel or a datum; nothing for another length.
-std::optional<DatumField> spread_over_data(const SampleTable& table, const Field& field,
-                                           std::int64_t length) {
-  if (length == 1) return DatumField{field, 0, 0};
-  if (length == table.channels) return DatumField{field, 1, 0};
-  if (length == table.products) return DatumField{field, 0, 1};
+/// A column of one value a row, a polarisation, a channel or a datum; nothing for another length.
+std::optional<DataField> spread_over_data(const SampleTable& table, const Field& field,
+                                          std::int64_t length) {
+  if (length == 1) return DataField{field, 0, 0};
+  if (length == table.channels) return DataField{field, 1, 0};
+  if (length == table.polarisations) return DataField{field, 0, 1};
   if (length != table.data.field.elements) return std::nullopt;
-  return DatumField{field, table.data.channel_stride, table.data.product_stride};
+  return DataField{field, table.data.channel_stride, table.data.polarisation_stride};
 }
 
-DatumField datum_field(const SampleTable& table, const Field& field) {
+DataField data_field(const SampleTable& table, const Field& field) {
   const auto spread = spread_over_data(table, field, field.elements);
   SKERRY_REQUIRE(spread, table.place()
                              << ": " << field.name << " has " << field.elements
@@ -31,46 +31,25 @@ DatumField datum_field(const SampleTable& table, const Field& field) {
   return *spread;
 }
 
-/// What SDFITS and plain tables have in common.
 void find_weights_flags_and_unit(SampleTable& table) {
   const Hdu& hdu = *table.hdu;
   if (hdu.column("WEIGHT") || hdu.column("WEIGHTS")) {
     table.weight =
-        datum_field(table, table.numeric_field(hdu.column("WEIGHT") ? "WEIGHT" : "WEIGHTS"));
+        data_field(table, table.numeric_field(hdu.column("WEIGHT") ? "WEIGHT" : "WEIGHTS"));
   }
   for (const char* name : {"FLAGS", "FLAGGED"}) {
     const Field* field = hdu.column(name);
     if (!field || field->type == 'A' || field->elements == 0) continue;
     if (field->type != 'X') {
       table.flags.push_back(
-          datum_field(table, field->type == 'L' ? *field : table.numeric_field(name)));
+          data_field(table, field->type == 'L' ? *field : table.numeric_field(name)));
     } else if (const auto bits = spread_over_data(table, *field, field->bits)) {
       table.flags.push_back(*bits);  // another number of bits is a status word
     }
   }
-  // dysh has moved DATA without renaming the column TUNIT7.
-  const std::string name = "TUNIT" + std::to_string(table.data.field.number);
-  for (const std::string& column : {name, std::string("TUNIT7")}) {
-    if (hdu.column(column)) table.units.push_back(table.column({column}));
-    if (name == "TUNIT7") break;
-  }
+  table.units = table.columns_about_data("TUNIT");
   if (table.data.field.unit.empty()) table.units.push_back(table.column({"BUNIT"}));
   table.temperature_scale = table.column({"TEMPSCAL", "TSCALE"});
-}
-
-void fill_sdfits(SampleTable& table) {
-  lay_out_sdfits(table);
-  find_weights_flags_and_unit(table);
-}
-
-void fill_table(SampleTable& table, const CoordinateNames& names) {
-  table.lon = table.angle_field(names.lon);
-  table.lat = table.angle_field(names.lat);
-  table.data.field = table.numeric_field("DATA");
-  table.channels = table.data.field.elements;
-  table.frame = frame_in(table.hdu->header, names.lon);
-  table.frame.complete_from(frame_in(table.file->hdus[0].header, names.lon));
-  find_weights_flags_and_unit(table);
 }
 
 bool looks_like_hcgrid(const std::vector<Hdu>& hdus) {
@@ -118,6 +97,64 @@ void fill_hcgrid(SampleTable& table) {
 
 }  // namespace
 
+Column::Column(const fits::File& file, const fits::Hdu& hdu,
+               std::initializer_list<std::string> names)
+    : hdu_(&hdu), name_(*names.begin()) {
+  for (const std::string& name : names) {
+    field_ = hdu.column(name);
+    if (!field_) continue;
+    name_ = name;
+    return;
+  }
+  for (const fits::Hdu* holder : {&hdu, &file.hdus[0]}) {
+    for (const std::string& name : names) {
+      keyword_ = holder->header.text(name);
+      if (keyword_.empty()) continue;
+      name_ = name;
+      return;
+    }
+  }
+}
+
+bool Column::holds_numbers() const {
+  return field_ ? field_->is_numeric() && field_->elements == 1
+                : parse_number(keyword_).has_value();
+}
+
+Numbers Column::numbers(fits::Rows& rows, double absent, std::int64_t polarisations) const {
+  if (!exists()) return {{absent}};
+  if (!field_) {
+    const auto number = parse_number(keyword_);
+    SKERRY_REQUIRE(number, hdu_->header.place()
+                               << ": " << name_ << " is " << excerpt(keyword_) << ", not a number");
+    return {{*number * factor_}};
+  }
+  const std::int64_t each = field_->elements;
+  SKERRY_REQUIRE(field_->is_numeric() && (each == 1 || each == polarisations),
+                 hdu_->header.place() << ": " << name_ << " must hold one number a row"
+                                      << (polarisations > 1 ? ", or one a polarisation" : ""));
+  Numbers numbers{std::vector<double>(rows.count() * each), each, each > 1 ? 1 : 0};
+  rows.read(*field_, 0, each, numbers.values.data());
+  for (double& value : numbers.values) value *= factor_;
+  return numbers;
+}
+
+Texts Column::texts(fits::Rows& rows) const {
+  if (field_ && field_->type == 'A') return {rows.read_text(*field_), 1};
+  return {{keyword_}};
+}
+
+std::vector<Column> SampleTable::columns_about_data(const std::string& keyword) const {
+  std::vector<Column> found;
+  // dysh has moved DATA without renaming the columns TDIM7 and TUNIT7.
+  for (const int number : {data.field.number, 7}) {
+    const std::string name = keyword + std::to_string(number);
+    if (hdu->column(name)) found.push_back(column({name}));
+    if (number == 7) break;
+  }
+  return found;
+}
+
 Field SampleTable::numeric_field(const std::string& name) const {
   const Field* field = hdu->column(name);
   SKERRY_REQUIRE(field, place() << ": the column " << name << " is missing");
@@ -136,7 +173,7 @@ Field SampleTable::angle_field(const std::string& name, const std::string& unit)
   SKERRY_REQUIRE(field.elements == 1,
                  place() << ": " << name << " has " << field.elements << " values a row, not one");
   const double degrees =
-      degrees_in(field.unit.empty() ? unit : field.unit, place() + ", column " + name);
+      factor_to("deg", field.unit.empty() ? unit : field.unit, place() + ", column " + name);
   field.scale *= degrees;
   field.zero *= degrees;
   return field;
@@ -145,15 +182,6 @@ Field SampleTable::angle_field(const std::string& name, const std::string& unit)
 std::vector<SampleTable> find_sample_tables(const std::string& path, const Frame& wanted) {
   const auto file = std::make_shared<const fits::File>(path);
   std::vector<SampleTable> tables;
-  const auto add = [&](const Hdu& hdu) -> SampleTable& {
-    SKERRY_REQUIRE(hdu.header.text("ZTABLE") != "T",
-                   hdu.header.place() << ": the table is tile-compressed; run funpack on it first");
-    SampleTable& table = tables.emplace_back();
-    table.file = file;
-    table.hdu = &hdu;
-    if (hdu.kind == Hdu::Kind::binary_table) table.rows = hdu.axes[1];
-    return table;
-  };
   for (const Hdu& hdu : file->hdus) {
     if (hdu.kind != Hdu::Kind::binary_table) continue;
     const auto names =
@@ -162,13 +190,25 @@ std::vector<SampleTable> find_sample_tables(const std::string& path, const Frame
     // Axis 3 is a position in every telescope's layout, so it marks a table that was renamed.
     const bool is_sdfits = upper_case(hdu.header.text("EXTNAME")) == "SINGLE DISH" ||
                            (!names && hdu.column("DATA") && hdu.column("CRVAL3"));
+    if (!is_sdfits && !(names && hdu.column("DATA"))) continue;
+    SKERRY_REQUIRE(hdu.header.text("ZTABLE") != "T",
+                   hdu.header.place() << ": the table is tile-compressed; run funpack on it first");
+    SampleTable& table = tables.emplace_back(file, hdu);
+    table.rows = hdu.axes[1];
+    table.data.field = table.numeric_field("DATA");
+    table.channels = table.data.field.elements;
     if (is_sdfits) {
-      fill_sdfits(add(hdu));
-    } else if (names && hdu.column("DATA")) {
-      fill_table(add(hdu), *names);
+      lay_out_sdfits(table);
+    } else {
+      table.lon = table.angle_field(names->lon);
+      table.lat = table.angle_field(names->lat);
+      table.frame = frame_in(hdu.header, names->lon);
+      table.frame.complete_from(frame_in(file->hdus[0].header, names->lon));
     }
+    find_weights_flags_and_unit(table);
   }
-  if (tables.empty() && looks_like_hcgrid(file->hdus)) fill_hcgrid(add(file->hdus[0]));
+  if (tables.empty() && looks_like_hcgrid(file->hdus))
+    fill_hcgrid(tables.emplace_back(file, file->hdus[0]));
   if (tables.empty()) refuse(*file);
   return tables;
 }

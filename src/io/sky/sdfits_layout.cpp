@@ -4,7 +4,6 @@
 #include "io/sky/sample_table.hpp"
 #include "io/sky/spectral_axis.hpp"
 #include "io/text_file.hpp"
-#include "io/units.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -56,12 +55,9 @@ AxisNumbers find_axes(const SampleTable& table) {
 /// Empty if the table states none.
 std::string shape_text(SampleTable& table) {
   const std::string name = "TDIM" + std::to_string(table.data.field.number);
-  // dysh has moved DATA without renaming the column TDIM7.
-  for (const std::string& column : {name, std::string("TDIM7")}) {
-    if (!table.hdu->column(column)) continue;
-    table.sdfits.shape = table.column({column});
-    table.sdfits.first_shape = first_text(table, table.sdfits.shape);
-    break;
+  if (const auto columns = table.columns_about_data("TDIM"); !columns.empty()) {
+    table.sdfits.shape = columns[0];
+    table.sdfits.first_shape = first_text(table, columns[0]);
   }
   if (table.hdu->header.has(name)) {
     table.sdfits.shape = {};
@@ -76,14 +72,13 @@ std::string shape_text(SampleTable& table) {
 }
 
 void find_shape(SampleTable& table, const AxisNumbers& axes) {
-  table.channels = table.data.field.elements;
   const std::string text = shape_text(table);
   if (text.empty()) return;
   const auto available = static_cast<double>(table.data.field.elements);
   const auto pieces = split(std::string_view(text).substr(1, text.find(')') - 1), ',');
   double stride = 1;
   double channels = 1;
-  double products = 1;
+  double polarisations = 1;
   std::array<double, roles> strides{1, 0, 0, 0};
   for (int axis = 1; axis <= static_cast<int>(pieces.size()); ++axis) {
     const double length = parse_number(pieces[axis - 1]).value_or(0);
@@ -94,18 +89,18 @@ void find_shape(SampleTable& table, const AxisNumbers& axes) {
                                  << "; only the axes that CTYPEn names as spectral and STOKES may "
                                     "be longer than 1");
     if (length == 1) continue;
-    (is_stokes ? products : channels) = length;
+    (is_stokes ? polarisations : channels) = length;
     strides[is_stokes ? stokes : spectral] = stride;
     stride *= length;
   }
   // Programs that trim or smooth a spectrum leave the old shape behind.
-  if (products == 1 && (channels > available || channels == 1)) return;
+  if (polarisations == 1 && (channels > available || channels == 1)) return;
   SKERRY_REQUIRE(stride <= available, table.place() << ": DATA has the shape " << excerpt(text)
                                                     << ", but only " << available << " values");
   table.channels = static_cast<std::int64_t>(channels);
-  table.products = static_cast<std::int64_t>(products);
+  table.polarisations = static_cast<std::int64_t>(polarisations);
   table.data.channel_stride = static_cast<std::int64_t>(strides[spectral]);
-  table.data.product_stride = static_cast<std::int64_t>(strides[stokes]);
+  table.data.polarisation_stride = static_cast<std::int64_t>(strides[stokes]);
 }
 
 AxisColumns axis_columns(const SampleTable& table, int axis) {
@@ -128,31 +123,20 @@ fits::Field position_field(const SampleTable& table, int axis) {
   field.null.reset();
   field.scale = 0;
   field.zero = columns.value.numbers(unread)(0) *
-               degrees_in(unit, table.place() + ", " + columns.unit.name());
+               factor_to("deg", unit, table.place() + ", " + columns.unit.name());
   return field;
 }
 
-double seconds_in(const std::string& unit, const std::string& place) {
-  return unit.empty() ? 1 : conversion(unit, "s", place).factor;
-}
-
-double metres_in(const std::string& unit, const std::string& place) {
-  return unit.empty() ? 1 : conversion(unit, "m", place).factor;
-}
-
 void find_columns(SampleTable& table) {
-  const auto scaled = [&](Column column, const auto& factor_of) {
-    column.scale(factor_of(column.unit(), table.place() + ", column " + column.name()));
+  const auto in_unit = [&](const char* unit, std::initializer_list<std::string> names) {
+    Column column = table.column(names);
+    column.scale(factor_to(unit, column.unit(), table.place() + ", column " + column.name()));
     return column;
   };
-  const auto in_si = [](SpectralType type) {
-    return [type](const auto& unit, const auto& place) { return si_in(unit, type, place); };
-  };
   // Few runs need the site and time, so a column with text or an unknown unit counts as absent.
-  const auto if_usable = [&](std::initializer_list<std::string> names, const auto& factor_of) {
-    const Column column = table.column(names);
+  const auto if_usable = [&](const char* unit, std::initializer_list<std::string> names) {
     try {
-      return column.holds_numbers() ? scaled(column, factor_of) : Column();
+      return table.column(names).holds_numbers() ? in_unit(unit, names) : Column();
     } catch (const InputError&) {
       return Column();
     }
@@ -165,28 +149,26 @@ void find_columns(SampleTable& table) {
   columns.polarisation = table.column({"PLNUM"});
   columns.feed = table.column({"FDNUM", "BEAM"});
   columns.tsys = table.column({"TSYS"});
-  columns.exposure = scaled(table.column({"EXPOSURE"}), seconds_in);
-  columns.rest = scaled(table.column({"RESTFREQ", "RESTFRQ"}), in_si(SpectralType::frequency));
+  columns.exposure = in_unit("s", {"EXPOSURE"});
+  columns.rest = in_unit("Hz", {"RESTFREQ", "RESTFRQ"});
   columns.specsys = table.column({"SPECSYS"});
   columns.veldef = table.column({"VELDEF"});
-  columns.vframe = scaled(table.column({"VFRAME"}), in_si(SpectralType::radio));
+  columns.vframe = in_unit("m/s", {"VFRAME"});
   columns.date = table.column({"DATE-OBS"});
-  const auto as_is = [](const auto&, const auto&) { return 1.0; };
-  columns.velref = if_usable({"VELREF"}, as_is);
-  columns.time = if_usable({"TIME"}, seconds_in);
-  columns.mjd = if_usable({"MJD-OBS", "MJD"}, as_is);
-  columns.geocentric = {if_usable({"OBSGEO-X"}, metres_in), if_usable({"OBSGEO-Y"}, metres_in),
-                        if_usable({"OBSGEO-Z"}, metres_in)};
-  columns.geodetic = {if_usable({"SITELONG", "OBSGEO-L"}, degrees_in),
-                      if_usable({"SITELAT", "OBSGEO-B"}, degrees_in),
-                      if_usable({"SITEELEV", "OBSGEO-H"}, metres_in)};
+  columns.velref = if_usable("", {"VELREF"});
+  columns.time = if_usable("s", {"TIME"});
+  columns.mjd = if_usable("", {"MJD-OBS", "MJD"});
+  columns.geocentric = {if_usable("m", {"OBSGEO-X"}), if_usable("m", {"OBSGEO-Y"}),
+                        if_usable("m", {"OBSGEO-Z"})};
+  columns.geodetic = {if_usable("deg", {"SITELONG", "OBSGEO-L"}),
+                      if_usable("deg", {"SITELAT", "OBSGEO-B"}),
+                      if_usable("m", {"SITEELEV", "OBSGEO-H"})};
 }
 
 }  // namespace
 
 void lay_out_sdfits(SampleTable& table) {
   table.layout = Layout::sdfits;
-  table.data.field = table.numeric_field("DATA");
   const AxisNumbers axes = find_axes(table);
   find_shape(table, axes);
   table.lon = position_field(table, axes[longitude]);

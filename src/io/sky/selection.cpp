@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 namespace skerry::io::sky {
 namespace {
@@ -24,6 +25,101 @@ std::optional<std::pair<double, double>> parse_range(std::string_view text, doub
   }
   return std::make_pair(*first, *last);
 }
+
+using State = RowWeights::State;
+
+/// Sets the weights of the spectra that the selection leaves out to 0.
+struct Selector {
+  const SampleTable& table;
+  fits::Rows& rows;
+  RowWeights& result;
+
+  void apply(const Selection& selection) {
+    const SdfitsColumns& columns = table.sdfits;
+    keep_among(columns.scan, selection.scans);
+    keep_among(columns.window, selection.windows);
+    keep_among(columns.feed, selection.feeds);
+    if (table.polarisations == 1) {
+      keep_among(columns.polarisation, selection.polarisations);
+    } else {
+      keep_if([&](std::int64_t, std::int64_t pol) {
+        return selection.polarisations.contains(static_cast<double>(pol));
+      });
+    }
+    if (selection.min_tsys || selection.max_tsys) {
+      const Numbers tsys = numbers_of(columns.tsys);
+      keep_if([&](std::int64_t row, std::int64_t pol) {
+        return tsys(row, pol) >= selection.min_tsys.value_or(-HUGE_VAL) &&
+               tsys(row, pol) <= selection.max_tsys.value_or(HUGE_VAL);
+      });
+    }
+    keep_stokes(selection);
+    drop_flagged_rows();
+  }
+
+  /// Returns how many spectra it drops.
+  template <class Wanted>
+  std::int64_t keep_if(const Wanted& wanted) {
+    std::int64_t dropped = 0;
+    double* weight = result.weights.data();
+    for (std::int64_t row = 0; row < rows.count(); ++row) {
+      for (std::int64_t pol = 0; pol < table.polarisations; ++pol, ++weight) {
+        if (*weight == 0 || wanted(row, pol)) continue;
+        *weight = 0;
+        ++dropped;
+      }
+    }
+    return dropped;
+  }
+
+  Numbers numbers_of(const Column& column) {
+    SKERRY_REQUIRE(column.exists(), table.place()
+                                        << ": there is no " << column.name() << " to select by");
+    return column.numbers(rows, NAN, table.polarisations);
+  }
+
+  void keep_among(const Column& column, const NumberSet& set) {
+    if (set.is_all()) return;
+    const Numbers values = numbers_of(column);
+    keep_if([&](std::int64_t row, std::int64_t pol) { return set.contains(values(row, pol)); });
+  }
+
+  void keep_stokes(const Selection& selection) {
+    const bool is_default = selection.stokes.is_total_intensity();
+    if (is_default && selection.polarisations.names_members()) return;
+    const AxisColumns& axis = table.sdfits.stokes;
+    SKERRY_REQUIRE(axis.value.exists() || table.polarisations == 1,
+                   table.place() << ": a row has " << table.polarisations << " polarisations, but "
+                                 << axis.value.name()
+                                 << " does not say which; choose with --plnum");
+    if (is_default && !axis.value.exists()) return;
+    const Numbers value = axis.value.numbers(rows, 0);
+    const Numbers step = axis.step.numbers(rows);
+    const Numbers pixel = axis.pixel.numbers(rows, 1);
+    const std::int64_t dropped = keep_if([&](std::int64_t row, std::int64_t pol) {
+      if (table.polarisations == 1 && std::isnan(step(row)))
+        return selection.stokes.contains(value(row));
+      // Without CDELT, the codes run away from 0 in the standard's order.
+      const double stride = std::isnan(step(row)) ? (value(row) < 0 ? -1 : 1) : step(row);
+      const double offset = static_cast<double>(pol + 1) - pixel(row);
+      return selection.stokes.contains(value(row) + offset * stride);
+    });
+    if (is_default) result.left_out.polarised += dropped;
+  }
+
+  void drop_flagged_rows() {
+    for (const DataField& flags : table.flags) {
+      if (flags.channel_stride != 0 || flags.polarisation_stride != 0) continue;
+      std::vector<std::uint8_t> is_set(rows.count());
+      rows.read_flags(flags.field, 0, 1, is_set.data());
+      std::int64_t counted = -1;
+      keep_if([&](std::int64_t row, std::int64_t) {
+        if (is_set[row] != 0 && std::exchange(counted, row) != row) ++result.left_out.flagged;
+        return is_set[row] == 0;
+      });
+    }
+  }
+};
 
 }  // namespace
 
@@ -68,17 +164,51 @@ bool StokesSet::contains(double code) const {
   return std::find(codes_.begin(), codes_.end(), code) != codes_.end();
 }
 
-ChannelPick ChannelPick::of(const std::string& range, std::int64_t average,
-                            std::int64_t available) {
+ChannelSelection ChannelSelection::of(const std::string& range, std::int64_t average,
+                                      std::int64_t available) {
   const auto all = static_cast<double>(available);
   const auto ends = parse_range(range.empty() ? ":" : range, 1, all);
   SKERRY_REQUIRE(ends && ends->first >= 1 && ends->second <= all,
                  "--channels: " << excerpt(range) << " is not a range A:B within 1:" << available);
-  const auto picked = static_cast<std::int64_t>(ends->second - ends->first) + 1;
+  const auto selected = static_cast<std::int64_t>(ends->second - ends->first) + 1;
   SKERRY_REQUIRE(
-      average >= 1 && average <= picked,
-      "--average: " << average << " is not from 1 to the number of channels, " << picked);
-  return {static_cast<std::int64_t>(ends->first) - 1, picked / average, average};
+      average >= 1 && average <= selected,
+      "--average: " << average << " is not from 1 to the number of channels, " << selected);
+  return {static_cast<std::int64_t>(ends->first) - 1, selected / average, average};
+}
+
+RowWeights weigh_rows(const SampleTable& table, fits::Rows& rows, const Selection& selection) {
+  const std::int64_t polarisations = table.polarisations;
+  RowWeights result{std::vector<State>(rows.count(), State::unselected),
+                    std::vector<double>(rows.count() * polarisations, 1),
+                    {}};
+  Selector{table, rows, result}.apply(selection);
+
+  const bool is_radiometric = !selection.equal_weights && !table.weight;
+  const auto factor = [&](const Column& column) {
+    return is_radiometric ? column.numbers(rows, 1, polarisations) : Numbers{{1}};
+  };
+  const Numbers tsys = factor(table.sdfits.tsys);
+  const Numbers exposure = factor(table.sdfits.exposure);
+  std::vector<double> lon(rows.count());
+  std::vector<double> lat(rows.count());
+  rows.read(table.lon, 0, 1, lon.data());
+  rows.read(table.lat, 0, 1, lat.data());
+  for (std::int64_t row = 0; row < rows.count(); ++row) {
+    for (std::int64_t pol = 0; pol < polarisations; ++pol) {
+      double& weight = result.weights[row * polarisations + pol];
+      if (weight == 0) continue;
+      const double temperature = tsys(row, pol);
+      weight = exposure(row, pol) / (temperature * temperature);
+      if (temperature > 0 && weight > 0 && std::isfinite(weight + lon[row] + lat[row])) {
+        result.states[row] = State::kept;
+        continue;
+      }
+      weight = 0;
+      if (!result.keeps(row)) result.states[row] = State::unusable;
+    }
+  }
+  return result;
 }
 
 }  // namespace skerry::io::sky

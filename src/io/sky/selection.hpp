@@ -1,5 +1,9 @@
 #pragma once
 
+// Which channels and spectra count, and the spectra's weights.
+
+#include "io/sky/sample_table.hpp"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -44,14 +48,15 @@ class StokesSet {
 };
 
 /// Which channels are kept, and how they are averaged. Channels count from 0.
-struct ChannelPick {
+struct ChannelSelection {
   std::int64_t first = 0;
   std::int64_t count = 0;  ///< after averaging
   std::int64_t average = 1;
 
   /// `range` is "A:B" from 1, with both ends included and either optional, or one channel, or empty
   /// for all. Channels that do not fill a group are dropped. Throws InputError.
-  static ChannelPick of(const std::string& range, std::int64_t average, std::int64_t available);
+  static ChannelSelection of(const std::string& range, std::int64_t average,
+                             std::int64_t available);
 
   /// The middle of a kept channel, as a FITS pixel (from 1) of the input.
   double input_pixel(std::int64_t kept) const {
@@ -69,10 +74,37 @@ struct Selection {
   StokesSet stokes;
   std::optional<double> min_tsys, max_tsys;
 
-  bool picks_rows() const {
+  bool selects_rows() const {
     return !(scans.is_all() && windows.is_all() && polarisations.is_all() && feeds.is_all()) ||
            !stokes.is_total_intensity() || min_tsys || max_tsys;
   }
 };
+
+/// What the selection would keep, were it not for the data's own marks.
+struct LeftOut {
+  std::int64_t polarised = 0;  ///< spectra that are not total intensity
+  std::int64_t flagged = 0;    ///< whole rows
+
+  void operator+=(const LeftOut& other) {
+    polarised += other.polarised;
+    flagged += other.flagged;
+  }
+};
+
+/// Of a run of rows.
+struct RowWeights {
+  enum class State : char { kept, unselected, unusable };
+
+  std::vector<State> states;
+  /// [row][pol]: EXPOSURE / TSYS^2, or 1 beside a column of weights; 0 if it does not count
+  std::vector<double> weights;
+  LeftOut left_out;
+
+  bool keeps(std::int64_t row) const { return states[row] == State::kept; }
+};
+
+/// A row is kept if it has a position and one of its spectra counts. Throws InputError if the
+/// selection uses a column that the table lacks.
+RowWeights weigh_rows(const SampleTable& table, fits::Rows& rows, const Selection& selection);
 
 }  // namespace skerry::io::sky

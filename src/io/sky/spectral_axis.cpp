@@ -1,8 +1,8 @@
 #include "io/sky/spectral_axis.hpp"
 
 #include "core/text.hpp"
+#include "io/sky/units.hpp"
 #include "io/text_file.hpp"
-#include "io/units.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -98,18 +98,7 @@ SpectralType velocity_definition(const std::string& veldef, double velref) {
   return velref >= 256 ? SpectralType::radio : SpectralType::optical;
 }
 
-double si_in(const std::string& unit, SpectralType type, const std::string& place) {
-  if (unit.empty()) return 1;
-  if (type != SpectralType::frequency) return conversion(unit, "m/s", place).factor;
-  static const std::map<std::string, double> factors = {{"HZ", 1},    {"HERTZ", 1}, {"KHZ", 1e3},
-                                                        {"MHZ", 1e6}, {"GHZ", 1e9}, {"THZ", 1e12}};
-  const auto found = factors.find(upper_case(unit));
-  SKERRY_REQUIRE(found != factors.end(),
-                 place << ": the unit " << excerpt(unit) << " is not one of frequency; use Hz");
-  return found->second;
-}
-
-void SpectralRequest::set_axis(const std::string& text) {
+void SpectralOptions::set_axis(const std::string& text) {
   const auto pieces = split(text, ',');
   const std::string name = upper_case(trimmed(pieces[0]));
   SKERRY_REQUIRE((name == "FREQ" || name == "VRAD" || name == "VOPT") &&
@@ -133,7 +122,7 @@ void SpectralRequest::set_axis(const std::string& text) {
   count = static_cast<std::int64_t>(channels);
 }
 
-void SpectralRequest::set_axis(const fits::Header& target) {
+void SpectralOptions::set_axis(const fits::Header& target) {
   const std::string& place = target.place();
   const std::string n = SpectralCode::matches(target.text("CTYPE4")) ? "4" : "3";
   SKERRY_REQUIRE(SpectralCode::matches(target.text("CTYPE" + n)),
@@ -146,7 +135,8 @@ void SpectralRequest::set_axis(const fits::Header& target) {
   const double velref = target.number("VELREF").value_or(0);
   const SpectralCode code = SpectralCode::of(
       target.text("CTYPE" + n), velocity_definition(target.text("VELDEF"), velref), place);
-  const double unit = si_in(target.text("CUNIT" + n), code.type, place + ", CUNIT" + n);
+  const double unit =
+      factor_to(unit_of(code.type), target.text("CUNIT" + n), place + ", CUNIT" + n);
   const std::string diagonal = n + "_" + n;
   const double step = target.has("CD" + diagonal)
                           ? card("CD" + diagonal)

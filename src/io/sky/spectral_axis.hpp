@@ -3,7 +3,7 @@
 // Spectral axes, after Greisen, Calabretta, Valdes & Allen (2006, A&A 446, 747).
 
 #include "io/fits/header.hpp"
-#include "io/sky/rest_frame.hpp"
+#include "io/sky/frames.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -16,6 +16,10 @@ enum class SpectralType { frequency, radio, optical, relativistic };
 
 /// FITS's CTYPE.
 const char* to_string(SpectralType type);
+
+inline const char* unit_of(SpectralType type) {
+  return type == SpectralType::frequency ? "Hz" : "m/s";
+}
 
 /// Linear in its type. Channel k, from 0, has its middle at `start` + k `step`.
 struct SpectralAxis {
@@ -60,11 +64,8 @@ struct SpectralCode {
 /// The definition of velocity by SDFITS's VELDEF, else by AIPS's VELREF, else the standard's.
 SpectralType velocity_definition(const std::string& veldef, double velref);
 
-/// Hz or m/s in one `unit`; 1 if it is empty. Throws InputError, starting with `place`, if unknown.
-double si_in(const std::string& unit, SpectralType type, const std::string& place);
-
 /// What the user asks of the output's spectral axis.
-struct SpectralRequest {
+struct SpectralOptions {
   SpectralAxis axis;       ///< only the type, unless `count` is above 0
   std::int64_t count = 0;  ///< of channels
   bool is_chosen = false;

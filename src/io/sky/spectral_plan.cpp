@@ -1,19 +1,21 @@
 #include "io/sky/spectral_plan.hpp"
 
+#include "io/text_file.hpp"
+
 #include <skerry/core/require.hpp>
 
 namespace skerry::io::sky {
 namespace {
 
-/// The axis of `type` that passes through the first and last picked channel of `row`.
-SpectralAxis axis_through(const RowAxis& row, const ChannelPick& pick, SpectralType type) {
+/// The axis of `type` that passes through the first and last selected channel of `row`.
+SpectralAxis axis_through(const RowAxis& row, const ChannelSelection& selected, SpectralType type) {
   SpectralAxis axis{type, NAN, NAN, row.rest};
-  const double first = pick.input_pixel(0) - 1;
-  const auto average = static_cast<double>(pick.average);
+  const double first = selected.input_pixel(0) - 1;
+  const auto average = static_cast<double>(selected.average);
   const auto value_at = [&](double kept) {
     return axis.value_of(row.axis.frequency_at(first + kept * average));
   };
-  const auto steps = static_cast<double>(pick.count - 1);
+  const auto steps = static_cast<double>(selected.count - 1);
   axis.start = value_at(0);
   if (!axis.is_velocity() && !row.axis.is_velocity()) {
     axis.step = row.axis.step * average;
@@ -25,19 +27,129 @@ SpectralAxis axis_through(const RowAxis& row, const ChannelPick& pick, SpectralT
 
 }  // namespace
 
+RowAxes::RowAxes(const SampleTable& table, fits::Rows& rows, const FrameRule& rule)
+    : table_(table),
+      rows_(rows),
+      rule_(rule),
+      type_(table.sdfits.spectral.type.texts(rows)),
+      unit_(table.sdfits.spectral.unit.texts(rows)),
+      specsys_(table.sdfits.specsys.texts(rows)),
+      veldef_(table.sdfits.veldef.texts(rows)),
+      value_(table.sdfits.spectral.value.numbers(rows)),
+      step_(table.sdfits.spectral.step.numbers(rows)),
+      pixel_(table.sdfits.spectral.pixel.numbers(rows)),
+      rest_(table.sdfits.rest.numbers(rows)),
+      velref_(table.sdfits.velref.numbers(rows, 0)),
+      vframe_(table.sdfits.vframe.numbers(rows)) {}
+
+const Pointing& RowAxes::pointing(std::int64_t row) {
+  if (!pointings_) pointings_.emplace(table_, rows_, rule_.unnamed);
+  return pointings_->at(row);
+}
+
+std::optional<RestFrame> RowAxes::computable_frame(std::int64_t row) {
+  constexpr RestFrame topocentric = RestFrame::topocentric;
+  const bool can = keywords_.frame.value_or(topocentric) == topocentric && keywords_.veldef_frame &&
+                   !pointing(row).lacks(topocentric, *keywords_.veldef_frame);
+  return can ? keywords_.veldef_frame : std::nullopt;
+}
+
+void RowAxes::parse_keywords(std::int64_t row) {
+  if (!differs(row, last_, type_, unit_, specsys_, veldef_, velref_)) return;
+  last_ = row;
+  keywords_ = {};
+  const std::string ctype = type_(row).empty() ? "FREQ" : type_(row);
+  if (!SpectralCode::matches(ctype)) return;
+  const std::string where = place(row);
+  const std::string& veldef = veldef_(row);
+  keywords_.definition = velocity_definition(veldef, velref_(row));
+  const SpectralCode& code =
+      keywords_.code.emplace(SpectralCode::of(ctype, keywords_.definition, where));
+
+  const AxisColumns& columns = table_.sdfits.spectral;
+  const auto factor = [&](const Column& column) {
+    const std::string unit = column.unit().empty() ? unit_(row) : column.unit();
+    return factor_to(unit_of(code.type), unit, where + ", " + column.name());
+  };
+  keywords_.value_unit = factor(columns.value);
+  const bool step_has_unit = !columns.step.unit().empty() || !unit_(row).empty();
+  keywords_.step_unit = step_has_unit ? factor(columns.step) : keywords_.value_unit;
+
+  keywords_.frame = code.frame ? code.frame : parse_rest_frame(specsys_(row));
+  SKERRY_REQUIRE(keywords_.frame || specsys_(row).empty(), where << ": SPECSYS is "
+                                                                 << excerpt(specsys_(row))
+                                                                 << ", which is not a known frame");
+  const std::size_t dash = veldef.find('-');
+  const std::size_t end = dash != veldef.npos ? dash + 1 : std::min<std::size_t>(4, veldef.size());
+  keywords_.veldef_frame = parse_rest_frame(veldef.substr(end));  // "RADI-LSR" or "RADILSR"
+  if (!keywords_.veldef_frame) keywords_.veldef_frame = parse_rest_frame(veldef);  // "LSR"
+  if (keywords_.veldef_frame == RestFrame::topocentric) keywords_.veldef_frame.reset();
+}
+
+RowAxis RowAxes::at(std::int64_t row) {
+  parse_keywords(row);
+  RowAxis result;
+  if (!keywords_.code) return result;
+  const bool has_rest = rest_(row) > 0 && std::isfinite(rest_(row));
+  const double own_rest = has_rest ? rest_(row) : rule_.rest.value_or(NAN);
+  const bool is_velocity = keywords_.code->type != SpectralType::frequency;
+  SKERRY_REQUIRE(
+      !is_velocity || own_rest > 0,
+      place(row) << ": the axis is a velocity, but RESTFREQ is missing; pass --restfreq");
+  result.rest = rule_.rest.value_or(own_rest);
+  result.axis = keywords_.code->axis(value_(row) * keywords_.value_unit,
+                                     step_(row) * keywords_.step_unit, pixel_(row), own_rest);
+  if (!result.axis.is_valid()) return result;
+  // VELDEF is there to say what the velocities are, unless VFRAME has yet to be applied.
+  const bool follows_veldef = is_velocity && keywords_.veldef_frame && !std::isfinite(vframe_(row));
+  move(row,
+       keywords_.frame.value_or(follows_veldef ? *keywords_.veldef_frame : RestFrame::topocentric),
+       result);
+  return result;
+}
+
+void RowAxes::move(std::int64_t row, RestFrame own, RowAxis& result) {
+  using Zero = FrameRule::Zero;
+  const double vframe = vframe_(row);
+  bool has_vframe =
+      own == RestFrame::topocentric && keywords_.veldef_frame && std::fabs(vframe) < speed_of_light;
+  if (has_vframe && vframe == 0 && rule_.zero != Zero::velocity) {
+    has_vframe = rule_.zero != Zero::absent && !(is_named_topocentric() && computable_frame(row));
+  }
+  const RestFrame reached = has_vframe ? *keywords_.veldef_frame : own;
+  result.frame = rule_.frame.value_or(reached);
+  if (result.frame == own) return;
+  if (result.frame == reached) {
+    result.axis.shift(doppler_factor(vframe));
+    result.shift = vframe == 0 ? RowAxis::Shift::by_zero_vframe : RowAxis::Shift::by_vframe;
+    return;
+  }
+  const Pointing& at = pointing(row);
+  RestFrame from = own;
+  if (const char* missing = at.lacks(own, result.frame)) {
+    SKERRY_REQUIRE(has_vframe && !at.lacks(reached, result.frame),
+                   place(row) << ": moving the frequencies from " << to_string(own) << " to "
+                              << to_string(result.frame) << " needs " << missing);
+    result.axis.shift(doppler_factor(vframe));
+    from = reached;
+  }
+  result.axis.shift(doppler_factor(at.recession(at.velocity(from), at.velocity(result.frame))));
+  result.shift = RowAxis::Shift::computed;
+}
+
 SpectralPlan SpectralPlan::of(const SampleTable& table, std::int64_t row,
-                              const Selection& selection, const SpectralRequest& request,
+                              const Selection& selection, const SpectralOptions& options,
                               FrameRule rule) {
   SpectralPlan plan;
   plan.rule = std::move(rule);
   plan.first_channels = table.channels;
-  if (request.count > 0) {
-    SKERRY_REQUIRE(selection.channels.empty() && selection.average == 1 && request.aligns,
+  if (options.count > 0) {
+    SKERRY_REQUIRE(selection.channels.empty() && selection.average == 1 && options.aligns,
                    "--spectral-axis sets the channels, so it excludes --channels, --average and "
                    "--no-align");
-    plan.pick.count = request.count;
+    plan.selected.count = options.count;
   } else {
-    plan.pick = ChannelPick::of(selection.channels, selection.average, table.channels);
+    plan.selected = ChannelSelection::of(selection.channels, selection.average, table.channels);
   }
   if (table.layout == Layout::sdfits && row < table.rows) {
     fits::Rows rows(table.file->bytes, row, 1);
@@ -48,14 +160,14 @@ SpectralPlan SpectralPlan::of(const SampleTable& table, std::int64_t row,
     plan.is_radio = axes.uses_radio_velocities();
   }
   if (!plan.first.axis.is_valid()) {
-    SKERRY_REQUIRE(!request.is_chosen && !request.specsys && !request.rest,
+    SKERRY_REQUIRE(!options.is_chosen && !options.specsys && !options.rest,
                    table.place() << ": the rows give no frequencies, which --spectral-axis, "
                                     "--specsys and --restfreq need");
     return plan;
   }
   plan.frame = plan.first.frame;
   plan.axis =
-      request.count > 0 ? request.axis : axis_through(plan.first, plan.pick, request.axis.type);
+      options.count > 0 ? options.axis : axis_through(plan.first, plan.selected, options.axis.type);
   plan.axis->rest = plan.first.rest;
   if (plan.axis->is_velocity()) plan.is_radio = plan.axis->type == SpectralType::radio;
   return plan;
@@ -64,15 +176,15 @@ SpectralPlan SpectralPlan::of(const SampleTable& table, std::int64_t row,
 ChannelMap SpectralPlan::map_of(const RowAxis& row) const {
   SpectralAxis output = axis.value();
   output.rest = row.rest;
-  return {row.axis, output, pick.count};
+  return {row.axis, output, selected.count};
 }
 
 double SpectralPlan::middle_frequency() const {
-  return axis.value().frequency_at(static_cast<double>(pick.count - 1) / 2);
+  return axis.value().frequency_at(static_cast<double>(selected.count - 1) / 2);
 }
 
 double SpectralPlan::velocity_resolution() const {
-  const double middle = static_cast<double>(pick.count - 1) / 2;
+  const double middle = static_cast<double>(selected.count - 1) / 2;
   const double width = axis.value().frequency_at(middle + 0.5) - axis->frequency_at(middle - 0.5);
   return speed_of_light * std::fabs(width / middle_frequency());
 }

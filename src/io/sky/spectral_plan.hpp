@@ -1,13 +1,82 @@
 #pragma once
 
+// The frequencies of SDFITS rows, and their way to the output's frame and channels.
+
 #include "io/sky/channel_map.hpp"
-#include "io/sky/row_axes.hpp"
+#include "io/sky/pointings.hpp"
+#include "io/sky/spectral_axis.hpp"
 
 namespace skerry::io::sky {
 
+/// How rows get from their own frame to the output's.
+struct FrameRule {
+  /// What a VFRAME of exactly 0 is. Green Bank has written 0 where the velocity was not known.
+  enum class Zero { velocity, absent_if_computable, absent };
+
+  std::optional<RestFrame> frame;  ///< without one, a row goes only where its VFRAME leads
+  Zero zero = Zero::velocity;
+  std::optional<double> rest;  ///< [Hz], in place of the rows' own
+  Frame unnamed;               ///< the system of positions that name none
+};
+
+struct RowAxis {
+  enum class Shift { none, by_vframe, by_zero_vframe, computed };
+
+  SpectralAxis axis;  ///< in `frame`; not valid if the row has none
+  double rest = NAN;  ///< of the row's line [Hz]
+  RestFrame frame = RestFrame::topocentric;
+  Shift shift = Shift::none;
+};
+
+/// Of a run of rows.
+class RowAxes {
+ public:
+  RowAxes(const SampleTable& table, fits::Rows& rows, const FrameRule& rule);
+
+  /// Throws InputError for an unknown unit or frame, or if the row cannot reach the rule's frame.
+  RowAxis at(std::int64_t row);
+
+  const Pointing& pointing(std::int64_t row);
+
+  /// CRVAL as it is stored.
+  double reference_value(std::int64_t row) const { return value_(row); }
+
+  // These are of the row that at() last gave.
+
+  /// VELDEF's frame, if the row is topocentric and has all that is needed to compute the way there.
+  std::optional<RestFrame> computable_frame(std::int64_t row);
+  bool uses_radio_velocities() const { return keywords_.definition == SpectralType::radio; }
+
+  /// Whether the row says that it is topocentric, which makes a VFRAME of 0 implausible.
+  bool is_named_topocentric() const { return keywords_.frame == RestFrame::topocentric; }
+
+ private:
+  /// What the texts of a row say.
+  struct Keywords {
+    std::optional<SpectralCode> code;
+    double value_unit = 1, step_unit = 1;
+    SpectralType definition = SpectralType::radio;
+    std::optional<RestFrame> frame, veldef_frame;
+  };
+
+  void parse_keywords(std::int64_t row);
+  void move(std::int64_t row, RestFrame own, RowAxis& result);
+  std::string place(std::int64_t row) const { return table_.place(rows_.first() + row); }
+
+  const SampleTable& table_;
+  fits::Rows& rows_;
+  const FrameRule& rule_;
+  Texts type_, unit_, specsys_, veldef_;
+  Numbers value_, step_, pixel_, rest_, velref_, vframe_;
+  std::optional<Pointings> pointings_;  ///< read when first needed
+  std::int64_t last_ = -1;
+  Keywords keywords_;
+};
+
 /// The output's channels, and how the rows get on to them.
 struct SpectralPlan {
-  ChannelPick pick;  ///< of the first row's channels; for an axis set in full, only their count
+  ChannelSelection
+      selected;  ///< of the first row's channels; for an axis set in full, only their count
   std::optional<SpectralAxis> axis;  ///< none if the rows give no frequencies
   RestFrame frame = RestFrame::topocentric;
   bool is_radio = false;  ///< whether velocities are to be shown by the radio definition
@@ -20,7 +89,7 @@ struct SpectralPlan {
 
   /// For a table whose first kept row is `row`. Throws InputError.
   static SpectralPlan of(const SampleTable& table, std::int64_t row, const Selection& selection,
-                         const SpectralRequest& request, FrameRule rule);
+                         const SpectralOptions& options, FrameRule rule);
 
   /// On an axis of velocity, a row's own line is at 0.
   ChannelMap map_of(const RowAxis& row) const;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/fits/header.hpp"
-#include "io/sky/frame.hpp"
+#include "io/sky/frames.hpp"
 
 #include <cstdint>
 #include <memory>

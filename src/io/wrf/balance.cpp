@@ -1,6 +1,7 @@
-#include "io/wrf/balance.hpp"
+// What the fields of any atmosphere obey. A wrong unit, quantity or order of levels breaks it.
 
 #include "core/host_threads.hpp"
+#include "io/wrf/columns.hpp"
 
 #include <skerry/core/error.hpp>
 
@@ -44,7 +45,7 @@ class Row {
   }
 
   void require_exner_function() const {
-    const std::int64_t at = first_unsound(cells_, [&](std::int64_t cell) {
+    const std::int64_t at = first_invalid(cells_, [&](std::int64_t cell) {
       const double ratio = value(p, cell) * (1 / reference_pressure);
       return is_within(seventh_power(value(pii, cell)), ratio * ratio, seventh_power(exner_limit));
     });
@@ -58,7 +59,7 @@ class Row {
     const auto pressure_per_density = [&](std::int64_t cell) {
       return temperature(cell) * (dry_gas_constant + vapour_gas_constant * value(q, cell));
     };
-    const std::int64_t at = first_unsound(cells_, [&](std::int64_t cell) {
+    const std::int64_t at = first_invalid(cells_, [&](std::int64_t cell) {
       return is_within(value(den, cell) * pressure_per_density(cell), value(p, cell),
                        gas_law_limit);
     });
@@ -88,7 +89,7 @@ class Row {
                          value(p, low) * std::exp(-drop)));
     };
     // ln(a / b) lies between (a - b) / a and (a - b) / b, which saves a logarithm in every cell.
-    const std::int64_t at = first_unsound(pairs, [&](std::int64_t cell) {
+    const std::int64_t at = first_invalid(pairs, [&](std::int64_t cell) {
       const double below = value(p, cell);
       const double above = value(p, cell + nx_);
       const double least = above * (drop_above(cell) / layer_weight_limit - pressure_slack);
@@ -112,7 +113,7 @@ class Row {
   void require_possible_water() const {
     constexpr std::array<const char*, 4> wrf_names = {"QCLOUD", "QICE", "QRAIN", "QSNOW"};
     for (const Field field : {qc, qi, qr, qs}) {
-      const std::int64_t at = first_unsound(cells_, [&](std::int64_t cell) {
+      const std::int64_t at = first_invalid(cells_, [&](std::int64_t cell) {
         return std::fabs(value(field, cell)) <= most_condensate;
       });
       if (at == cells_) continue;
@@ -141,12 +142,12 @@ class Row {
   double temperature(std::int64_t cell) const { return value(th, cell) * value(pii, cell); }
 
   /// It counts before it searches, because a loop that may stop early does not vectorise.
-  template <class IsSound>
-  static std::int64_t first_unsound(std::int64_t count, const IsSound& is_sound) {
-    std::int64_t sound = 0;
-    for (std::int64_t cell = 0; cell < count; ++cell) sound += is_sound(cell) ? 1 : 0;
-    std::int64_t first = sound == count ? count : 0;
-    while (first < count && is_sound(first)) ++first;
+  template <class IsValid>
+  static std::int64_t first_invalid(std::int64_t count, const IsValid& is_valid) {
+    std::int64_t valid = 0;
+    for (std::int64_t cell = 0; cell < count; ++cell) valid += is_valid(cell) ? 1 : 0;
+    std::int64_t first = valid == count ? count : 0;
+    while (first < count && is_valid(first)) ++first;
     return first;
   }
 

@@ -16,8 +16,7 @@ constexpr std::int64_t piece = 4096;  // cells that a thread takes at a time
 /// Some rows on their way from the file's variables to the scheme's fields.
 template <class Real>
 struct Block {
-  const FieldFile& file;
-  const Inventory& inventory;
+  const Columns& file;
   Rows rows;
   Fields<Real> to;
 
@@ -51,22 +50,24 @@ struct Block {
 
   /// A variable's value as the scheme's own quantity. Water needs the density, and condensate the
   /// vapour, to be there already.
-  double converted(Field field, Form form, double value, std::int64_t at) const {
-    switch (form) {
-      case Form::specific_volume: return value > 0 ? 1 / value : value;
-      case Form::water_content: return value / to[den][at];
-      case Form::mass_fraction: return field == q ? value / (1 - value) : value * (1 + to[q][at]);
+  double converted(Field field, Quantity quantity, double value, std::int64_t at) const {
+    switch (quantity) {
+      case Quantity::specific_volume: return value > 0 ? 1 / value : value;
+      case Quantity::water_content: return value / to[den][at];
+      case Quantity::mass_fraction:
+        return field == q ? value / (1 - value) : value * (1 + to[q][at]);
       default: return value;
     }
   }
 
   void copy(Field field) const {
-    const std::string& name = inventory.variable_of[field];
+    const std::string& name = file.variable_of[field];
     if (name.empty()) {
       std::fill_n(to[field], cells(), Real(0));
-    } else if (const Form form = inventory.form_of.at(name); form != Form::own) {
+    } else if (const Quantity quantity = file.quantity_of.at(name); quantity != Quantity::own) {
       const std::vector<double> stored = file.sum({name}, rows);
-      derive(field, name, [&](std::int64_t at) { return converted(field, form, stored[at], at); });
+      derive(field, name,
+             [&](std::int64_t at) { return converted(field, quantity, stored[at], at); });
     } else {
       file.scan(name, rows, [&](std::int64_t first, std::int64_t count, const double* values) {
         require_range(field, name, first, count, values);
@@ -77,11 +78,11 @@ struct Block {
 
   /// The scheme takes negative condensate as 0, so none may cancel another class's water.
   void join(const std::string& name, Field field) const {
-    const Form form = inventory.form_of.at(name);
+    const Quantity quantity = file.quantity_of.at(name);
     file.scan(name, rows, [&](std::int64_t first, std::int64_t count, const double* values) {
       require_range(field, name, first, count, values);
       for (std::int64_t at = first; at < first + count; ++at) {
-        const double more = converted(field, form, values[at - first], at);
+        const double more = converted(field, quantity, values[at - first], at);
         if (more > 0) to[field][at] = static_cast<Real>(std::max<double>(to[field][at], 0) + more);
       }
     });
@@ -118,7 +119,7 @@ struct Block {
     for_each_block(cells(), piece, [&](std::int64_t first, std::int64_t last) {
       for (std::int64_t at = first; at < last; ++at) {
         if (double{to[th][at]} * to[pii][at] >= freezing_point) continue;
-        if (inventory.cold_water == ColdWater::frozen) {
+        if (file.cold_water == ColdWater::frozen) {
           to[qi][at] += std::exchange(to[qc][at], Real(0));
           to[qs][at] += std::exchange(to[qr][at], Real(0));
         }
@@ -134,24 +135,19 @@ struct Block {
 
 }  // namespace
 
-std::optional<double> Columns::time_step() const {
-  const auto upper = file_.reader().number("DT");
-  return upper ? upper : file_.reader().number("dt");
-}
-
 template <class Real>
 void Columns::read(std::int64_t first_row, std::int64_t rows, const Fields<Real>& to) const {
-  const Block<Real> block{file_, inventory_, {inventory_.time, first_row, rows}, to};
-  if (file_.is_wrf_file()) {
+  const Block<Real> block{*this, {time, first_row, rows}, to};
+  if (is_wrf_file()) {
     block.derive_air();
   } else {
     for (const Field field : {th, pii, den, p, delz, q}) block.copy(field);
   }
   for (const Field field : {qc, qi, qr, qs}) block.copy(field);
-  if (as_is_) return;
-  for (const auto& [name, field] : inventory_.joined) block.join(name, field);
-  require_balance(file_, block.rows, to);
-  if (inventory_.cold_water != ColdWater::liquid) block.separate_ice();
+  if (as_is) return;
+  for (const auto& [name, field] : joined) block.join(name, field);
+  require_balance(*this, block.rows, to);
+  if (cold_water != ColdWater::liquid) block.separate_ice();
 }
 
 template void Columns::read(std::int64_t, std::int64_t, const Fields<float>&) const;

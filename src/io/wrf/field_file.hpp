@@ -31,22 +31,12 @@ class FieldFile {
 
   /// Whether the variable has three axes in space.
   bool is_field(const netcdf::Variable& variable) const;
-
-  /// Admits a variable that the file has. The first one sets the lengths. Throws InputError if the
-  /// shape differs.
-  void add(const netcdf::Variable& variable, bool is_staggered);
   bool has(const std::string& name) const { return sources_.count(name) != 0; }
 
   std::int64_t nx() const { return lengths_[2]; }
   std::int64_t nz() const { return lengths_[1]; }
   std::int64_t ny() const { return lengths_[0]; }
   std::int64_t times() const { return times_; }
-
-  /// Throws InputError unless every variable has this record.
-  void require_time(std::int64_t time) const;
-
-  /// From now on, k counts from the file's last level.
-  void reverse_levels() { is_reversed_ = true; }
 
   /// `take` gets stretches of the rows, by their place in [j][k][i], on several threads. Throws
   /// InputError, with the place, for a value that is missing or infinite.
@@ -63,6 +53,17 @@ class FieldFile {
 
   /// XLAT or XLONG as [j][i]; empty unless the file has all of it.
   std::vector<double> coordinate(const std::string& name, std::int64_t time) const;
+
+ protected:
+  /// Admits a variable that the file has. The first one sets the lengths. Throws InputError if the
+  /// shape differs.
+  void add(const netcdf::Variable& variable, bool is_staggered);
+
+  /// Throws InputError unless every variable has this record.
+  void require_time(std::int64_t time) const;
+
+  /// From now on, k counts from the file's last level.
+  void reverse_levels() { is_reversed_ = true; }
 
  private:
   /// A variable with the role of each dimension: 0 to 2 for j, k and i, or 3 for time.

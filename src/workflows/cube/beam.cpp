@@ -1,4 +1,4 @@
-#include "workflows/cube/beam.hpp"
+#include "workflows/cube/setup.hpp"
 
 #include <algorithm>
 #include <array>
@@ -29,75 +29,64 @@ double lobes_at(const grid::Kernel& kernel, double distance) {
   return (kernel.shape() == KernelShape::tapered_sinc ? std::sin(v) : ::j1(v)) / v;
 }
 
-/// The convolution, by the midpoint rule in polar coordinates over the kernel's support.
-class Response {
- public:
-  Response(const grid::Kernel& kernel, double fwhm) : rate_(4 * M_LN2 / (fwhm * fwhm)) {
-    constexpr int rings = 256;
-    constexpr int spokes = 64;
-    const auto [along, across] = taper_of(kernel);
-    reach_ = std::min(kernel.support(), 6 * std::max(along, across));
-    for (int ring = 0; ring < rings; ++ring) {
-      const double distance = reach_ * (ring + 0.5) / rings;
-      const double radial = distance * lobes_at(kernel, distance);
-      for (int spoke = 0; spoke < spokes; ++spoke) {
-        const double angle = 2 * M_PI * (spoke + 0.5) / spokes;
-        const double x = distance * std::cos(angle);
-        const double y = distance * std::sin(angle);
-        const double weight =
-            radial * std::exp(-(x * x / (along * along) + y * y / (across * across)) / 2);
-        nodes_.push_back({{x, y}, weight});
-        total_ += weight;
-      }
-    }
-  }
-
-  /// At `offset` from a point source, along one of the kernel's axes.
-  double at(int axis, double offset) const {
-    double sum = 0;
-    for (const Node& node : nodes_) {
-      const double along = node.place[axis] - offset;
-      const double across = node.place[1 - axis];
-      sum += node.weight * std::exp(-rate_ * (along * along + across * across));
-    }
-    return sum / total_;
-  }
-
-  double fwhm(int axis) const {
-    const double half = at(axis, 0) / 2;
-    double inside = 0;
-    double outside = reach_ + 2 / std::sqrt(rate_);
-    for (int step = 0; step < 20; ++step) {
-      const double middle = (inside + outside) / 2;
-      (at(axis, middle) > half ? inside : outside) = middle;
-    }
-    return inside + outside;
-  }
-
- private:
-  struct Node {
-    std::array<double, 2> place;
-    double weight;
-  };
-
-  double rate_;
-  double reach_;
-  double total_ = 0;
-  std::vector<Node> nodes_;
+/// A point of the midpoint rule in polar coordinates over the kernel's support.
+struct Node {
+  std::array<double, 2> offset;
+  double weight;
 };
+
+std::vector<Node> quadrature(const grid::Kernel& kernel, double radius) {
+  constexpr int rings = 256;
+  constexpr int spokes = 64;
+  const auto [along, across] = taper_of(kernel);
+  std::vector<Node> nodes;
+  for (int ring = 0; ring < rings; ++ring) {
+    const double distance = radius * (ring + 0.5) / rings;
+    const double radial = distance * lobes_at(kernel, distance);
+    for (int spoke = 0; spoke < spokes; ++spoke) {
+      const double angle = 2 * M_PI * (spoke + 0.5) / spokes;
+      const double x = distance * std::cos(angle);
+      const double y = distance * std::sin(angle);
+      nodes.push_back(
+          {{x, y}, radial * std::exp(-(x * x / (along * along) + y * y / (across * across)) / 2)});
+    }
+  }
+  return nodes;
+}
 
 }  // namespace
 
 Beam convolved_beam(const grid::Kernel& kernel, double fwhm) {
-  const Response response(kernel, fwhm);
+  const std::array<double, 2> sigma = taper_of(kernel);
+  const double radius = std::min(kernel.support(), 6 * std::max(sigma[0], sigma[1]));
+  const double rate = 4 * M_LN2 / (fwhm * fwhm);
+  const std::vector<Node> nodes = quadrature(kernel, radius);
+  // At `offset` from a point source, along one of the kernel's axes.
+  const auto response = [&](int axis, double offset) {
+    double sum = 0;
+    double total = 0;
+    for (const Node& node : nodes) {
+      const double along = node.offset[axis] - offset;
+      const double across = node.offset[1 - axis];
+      sum += node.weight * std::exp(-rate * (along * along + across * across));
+      total += node.weight;
+    }
+    return sum / total;
+  };
+  const double peak = response(0, 0);
   const auto width = [&](int axis) {
     // A Gaussian that reaches about 3 sigma counts as whole.
-    const double sigma = taper_of(kernel)[axis];
-    const bool is_whole = is_gaussian(kernel) && kernel.support() > 2.9 * sigma;
-    return is_whole ? std::hypot(fwhm, sigma * fwhm_per_sigma) : response.fwhm(axis);
+    if (is_gaussian(kernel) && kernel.support() > 2.9 * sigma[axis])
+      return std::hypot(fwhm, sigma[axis] * fwhm_per_sigma);
+    double inside = 0;
+    double outside = radius + 2 / std::sqrt(rate);
+    for (int step = 0; step < 20; ++step) {
+      const double middle = (inside + outside) / 2;
+      (response(axis, middle) > peak / 2 ? inside : outside) = middle;
+    }
+    return inside + outside;
   };
   const double first = width(0);
-  const double peak = response.at(0, 0);
   if (kernel.shape() != KernelShape::gauss2d) return {first, first, 0, peak};
   const double second = width(1);
   const double angle = kernel.parameters()[2] * 180 / M_PI + (first < second ? 90 : 0);

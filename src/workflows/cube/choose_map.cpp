@@ -6,22 +6,24 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
 
 namespace skerry::workflows {
 namespace {
 
 using io::sky::Positions;
+using io::sky::Vector3;
 
 constexpr double most_pixels = 1 << 28;
 
-/// `summarise` for each run of the samples that have a pointing, in order. (0, 0) is no pointing.
-template <class Summary, class Summarise>
-std::vector<Summary> summarise_runs(const io::sky::Observation& observation,
-                                    const Summarise& summarise) {
+/// Combines what `summarise` makes of each run of the samples that have a pointing, by component
+/// and in order, so that the threads change no bit. (0, 0) is no pointing.
+template <class Summarise, class Combine>
+Vector3 reduce_pointings(const io::sky::Observation& observation, const Summarise& summarise,
+                         const Combine& combine) {
   constexpr std::int64_t run = 1 << 14;
   constexpr std::int64_t batch = 16 * run;
-  std::vector<Summary> summaries(ceil_div(observation.rows(), run));
+  std::vector<Vector3> parts(ceil_div(observation.rows(), run));
   std::vector<double> lon(std::min(batch, observation.rows()));
   std::vector<double> lat(lon.size());
   for (std::int64_t start = 0; start < observation.rows(); start += batch) {
@@ -34,17 +36,19 @@ std::vector<Summary> summarise_runs(const io::sky::Observation& observation,
         pointed.lon.push_back(lon[i]);
         pointed.lat.push_back(lat[i]);
       }
-      if (!pointed.lon.empty()) summaries[(start + first) / run] = summarise(pointed);
+      if (!pointed.lon.empty()) parts[(start + first) / run] = summarise(pointed);
     });
   }
-  return summaries;
+  Vector3 all{};
+  for (const Vector3& part : parts)
+    std::transform(all.begin(), all.end(), part.begin(), all.begin(), combine);
+  return all;
 }
 
 /// The direction of the mean unit vector, which is right across longitude 0 and at a pole.
 std::vector<double> mean_position(const io::sky::Observation& observation) {
-  using Vector = std::array<double, 3>;
   const auto add_up = [](const Positions& run) {
-    Vector sum{};
+    Vector3 sum{};
     for (std::size_t i = 0; i < run.lon.size(); ++i) {
       sum[0] += std::cos(run.lat[i] * degree) * std::cos(run.lon[i] * degree);
       sum[1] += std::cos(run.lat[i] * degree) * std::sin(run.lon[i] * degree);
@@ -52,23 +56,19 @@ std::vector<double> mean_position(const io::sky::Observation& observation) {
     }
     return sum;
   };
-  Vector sum{};
-  for (const Vector& part : summarise_runs<Vector>(observation, add_up)) {
-    for (int axis = 0; axis < 3; ++axis) sum[axis] += part[axis];
-  }
-  SKERRY_REQUIRE(sum != Vector{},
+  const Vector3 sum = reduce_pointings(observation, add_up, std::plus<>());
+  SKERRY_REQUIRE(sum != Vector3{},
                  observation.tables()[0].place()
                      << ": no row has a pointing to centre a map on; pass --target");
   return {std::fmod(std::atan2(sum[1], sum[0]) / degree + 360, 360),
           std::atan2(sum[2], std::hypot(sum[0], sum[1])) / degree};
 }
 
-/// The farthest that a sample is from pixel (x, y) along each axis.
-std::array<double, 2> reach(const io::sky::Observation& observation, const io::sky::SkyMap& map,
-                            const std::vector<double>& origin) {
-  using Reach = std::array<double, 2>;
+/// The farthest that a sample is from the pixel `origin`, along x and along y.
+Vector3 reach(const io::sky::Observation& observation, const io::sky::SkyMap& map,
+              const std::vector<double>& origin) {
   const auto measure = [&](const Positions& run) {
-    Reach most{};
+    Vector3 most{};
     const auto pixels = map.to_pixels(run);
     for (std::size_t i = 0; i < pixels.size(); ++i) {
       const double offset = std::fabs(pixels[i] - origin[i % 2]);
@@ -76,11 +76,7 @@ std::array<double, 2> reach(const io::sky::Observation& observation, const io::s
     }
     return most;
   };
-  Reach most{};
-  for (const Reach& part : summarise_runs<Reach>(observation, measure)) {
-    most = {std::max(most[0], part[0]), std::max(most[1], part[1])};
-  }
-  return most;
+  return reduce_pointings(observation, measure, [](double a, double b) { return std::max(a, b); });
 }
 
 /// FITS has no celestial axes for every system that a telescope may name.
@@ -126,11 +122,11 @@ io::fits::Header choose_map(const CubeOptions& options, const io::sky::Observati
   if (!options.size.empty()) return header_for(options.size[0], options.size[1]);
 
   const io::sky::SkyMap trial(header_for(1, 1));
-  const auto [across, up] = reach(observation, trial, trial.to_pixels({{centre[0]}, {centre[1]}}));
+  const Vector3 most = reach(observation, trial, trial.to_pixels({{centre[0]}, {centre[1]}}));
   // A sample may lie a quarter of a pixel beyond the last centre. Else jitter would add a pixel,
   // and move a single pointing, or a raster of the pixels' spacing, on to the corners.
-  const double width = std::ceil(2 * across - 0.5) + 1;
-  const double height = std::ceil(2 * up - 0.5) + 1;
+  const double width = std::ceil(2 * most[0] - 0.5) + 1;
+  const double height = std::ceil(2 * most[1] - 0.5) + 1;
   SKERRY_REQUIRE(width * height <= most_pixels,
                  observation.tables()[0].place()
                      << ": a " << options.projection << " map of all samples would have " << width

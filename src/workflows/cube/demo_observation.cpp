@@ -1,11 +1,10 @@
 #include <skerry/workflows/cube.hpp>
-#include "io/byte_order.hpp"
-#include "io/fits/header.hpp"
-#include "io/output_file.hpp"
+#include "io/fits/writer.hpp"
 
 #include <skerry/core/random.hpp>
 
 #include <array>
+#include <cmath>
 
 namespace skerry::workflows {
 namespace {
@@ -34,34 +33,8 @@ double brightness(double x, double y, int channel) {
   return kelvin;
 }
 
-template <class T>
-void append(std::string& bytes, T value) {
-  bytes.resize(bytes.size() + sizeof value);
-  io::copy_big_endian<sizeof value>(&bytes[bytes.size() - sizeof value], &value);
-}
-
 io::fits::Header table_header() {
-  const std::array<std::pair<const char*, std::string>, 5> columns = {
-      {{"SCAN", "J"},
-       {"CRVAL2", "D"},
-       {"CRVAL3", "D"},
-       {"TSYS", "D"},
-       {"DATA", std::to_string(channels) + "E"}}};
   io::fits::Header header;
-  header.set_text("XTENSION", "BINTABLE");
-  for (const auto& [key, value] : {std::pair{"BITPIX", 8},
-                                   {"NAXIS", 2},
-                                   {"NAXIS1", 28 + 4 * channels},
-                                   {"NAXIS2", scans * spectra_per_scan},
-                                   {"PCOUNT", 0},
-                                   {"GCOUNT", 1},
-                                   {"TFIELDS", static_cast<int>(columns.size())}}) {
-    header.set_integer(key, value);
-  }
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    header.set_text("TTYPE" + std::to_string(i + 1), columns[i].first);
-    header.set_text("TFORM" + std::to_string(i + 1), columns[i].second);
-  }
   for (const auto& [key, text] : {std::pair{"TUNIT5", "K"},
                                   {"EXTNAME", "SINGLE DISH"},
                                   {"OBJECT", "Simulated hydrogen clouds"},
@@ -85,33 +58,28 @@ io::fits::Header table_header() {
 }  // namespace
 
 void write_demo_observation(const std::string& path) {
-  io::OutputFile file(path);
-  io::fits::Header primary;
-  primary.set_true("SIMPLE");
-  primary.set_integer("BITPIX", 8);
-  primary.set_integer("NAXIS", 0);
-  primary.set_true("EXTEND");
-  std::string bytes = primary.bytes() + table_header().bytes();
+  std::vector<io::fits::TableColumn> columns = {{"SCAN", "J", {}},
+                                                {"CRVAL2", "D", {}},
+                                                {"CRVAL3", "D", {}},
+                                                {"TSYS", "D", {}},
+                                                {"DATA", std::to_string(channels) + "E", {}}};
   const RandomSequence noise(8);
   std::int64_t drawn = 0;
-  for (std::int32_t scan = 0; scan < scans; ++scan) {
+  for (int scan = 0; scan < scans; ++scan) {
     const double tsys = 20 + 6 * noise.uniform(drawn++);
     for (int i = 0; i < spectra_per_scan; ++i) {
       const double x = (scan % 2 == 0 ? 6 : -6) * ((i + 0.5) / spectra_per_scan - 0.5);
       const double y = 4 * ((scan + 0.5) / scans - 0.5) + 0.003 * noise.normal(drawn++);
-      append(bytes, scan + 1);
-      append(bytes, centre_lon + x / std::cos((centre_lat + y) * M_PI / 180));
-      append(bytes, centre_lat + y);
-      append(bytes, tsys);
-      for (int channel = 0; channel < channels; ++channel) {
-        append(bytes,
-               static_cast<float>(brightness(x, y, channel) + tsys / 20 * noise.normal(drawn++)));
-      }
+      const std::array<double, 4> row = {scan + 1.0,
+                                         centre_lon + x / std::cos((centre_lat + y) * M_PI / 180),
+                                         centre_lat + y, tsys};
+      for (std::size_t k = 0; k < row.size(); ++k) columns[k].values.push_back(row[k]);
+      for (int channel = 0; channel < channels; ++channel)
+        columns[4].values.push_back(brightness(x, y, channel) + tsys / 20 * noise.normal(drawn++));
     }
   }
-  bytes.resize(io::fits::padded_to_blocks(static_cast<std::int64_t>(bytes.size())));
-  file.write(0, bytes);
-  file.commit();
+  io::fits::write_table(path, std::int64_t{scans} * spectra_per_scan, std::move(columns),
+                        table_header());
 }
 
 }  // namespace skerry::workflows

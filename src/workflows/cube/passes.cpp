@@ -22,7 +22,7 @@ constexpr std::int64_t most_targets = 1 << 26;  // so that a plane fits in an MP
 constexpr std::int64_t fewest_channels = 64;
 constexpr std::int64_t fewest_channels_a_rank = 2 * detail::max_map_channels;
 
-/// For one target: the gridder's share, and a plane of results in each buffer on its way out.
+/// For one target: what the gridder keeps, and a plane of results in each buffer on its way out.
 std::int64_t target_bytes(std::int64_t channels) {
   return detail::bytes_per_target + 32 + channels * detail::bytes_per_sum;
 }
@@ -40,7 +40,7 @@ void cut(const Pass& pass, std::int64_t blocks, std::int64_t piece, std::vector<
 
 }  // namespace
 
-PassPlan plan_passes(const JobShape& job, std::int64_t memory_limit, int ranks) {
+PassPlan plan_passes(const CubeShape& job, std::int64_t memory_limit, int ranks) {
   const std::int64_t most_blocks = std::max<std::int64_t>(job.channels / fewest_channels, 1);
   const std::int64_t row_bytes = job.row_bytes + detail::bytes_per_batch_row / batch_buffers;
   const std::int64_t least = 2 * std::max((batch_buffers + 1) * row_bytes,
@@ -68,12 +68,12 @@ PassPlan plan_passes(const JobShape& job, std::int64_t memory_limit, int ranks) 
   cut({0, job.targets, 0, job.channels}, blocks, piece, by_memory);
 
   PassPlan plan{{}, batch_bytes / row_bytes, batch_bytes};
-  const std::int64_t shares = ceil_div(ranks, static_cast<std::int64_t>(by_memory.size()));
+  const std::int64_t parts = ceil_div(ranks, static_cast<std::int64_t>(by_memory.size()));
   for (const Pass& pass : by_memory) {
-    const auto channel_shares =
-        std::clamp<std::int64_t>(pass.channels / fewest_channels_a_rank, 1, shares);
-    const std::int64_t strips = ceil_div(ceil_div(pass.targets, strip), shares / channel_shares);
-    cut(pass, channel_shares, strips * strip, plan.passes);
+    const auto channel_parts =
+        std::clamp<std::int64_t>(pass.channels / fewest_channels_a_rank, 1, parts);
+    const std::int64_t strips = ceil_div(ceil_div(pass.targets, strip), parts / channel_parts);
+    cut(pass, channel_parts, strips * strip, plan.passes);
   }
   return plan;
 }

@@ -5,12 +5,12 @@
 
 namespace skerry::workflows {
 
-/// A block of the output that one rank makes in one sweep over the input.
+/// A block of the output that one rank makes from one reading of the input.
 struct Pass {
   std::int64_t first_target, targets, first_channel, channels;
 };
 
-struct JobShape {
+struct CubeShape {
   std::int64_t targets;
   std::int64_t row_length;  ///< 0 for sight lines
   std::int64_t channels;
@@ -26,6 +26,6 @@ struct PassPlan {
 /// Cuts the output into passes that each fit in `memory_limit` bytes, and those further so that
 /// every rank has one. The cuts for the ranks change no bit of the result. Throws InputError if the
 /// limit is too small for any plan.
-PassPlan plan_passes(const JobShape& job, std::int64_t memory_limit, int ranks);
+PassPlan plan_passes(const CubeShape& job, std::int64_t memory_limit, int ranks);
 
 }  // namespace skerry::workflows

@@ -1,6 +1,5 @@
-#include "workflows/cube/preview.hpp"
-
 #include "io/plot/charts.hpp"
+#include "workflows/cube/output.hpp"
 
 #include <skerry/core/arithmetic.hpp>
 
@@ -87,20 +86,17 @@ void Preview::add(const Pass& block, const Real* values) {
 template void Preview::add(const Pass&, const float*);
 template void Preview::add(const Pass&, const double*);
 
-plot::Canvas Preview::draw_map(const std::string& title, const std::string& unit,
-                               std::vector<double> means) const {
-  const std::string what =
-      setup_.channels() > 1 ? fmt::format("mean of {} channels", setup_.channels()) : "value";
-  return plot::draw(plot::Raster{title, width_, height_, std::move(means), what + unit,
-                                 sky_axis(*setup_.map, 0), sky_axis(*setup_.map, 1)});
-}
-
 plot::Canvas Preview::draw(const std::string& title, const std::string& unit) const {
   std::vector<double> means(sums_.size());
   for (std::size_t i = 0; i < means.size(); ++i)
     means[i] = counts_[i] > 0 ? sums_[i] / counts_[i] : NAN;
   const std::string in_unit = unit.empty() ? "" : " [" + unit + "]";
-  if (setup_.map) return draw_map(title, in_unit, std::move(means));
+  if (setup_.map) {
+    const std::string what =
+        setup_.channels() > 1 ? fmt::format("mean of {} channels", setup_.channels()) : "value";
+    return plot::draw(plot::Raster{title, width_, height_, std::move(means), what + in_unit,
+                                   sky_axis(*setup_.map, 0), sky_axis(*setup_.map, 1)});
+  }
 
   plot::Chart chart;
   chart.title = title;

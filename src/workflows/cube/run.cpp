@@ -52,7 +52,7 @@ class Job {
     const auto passes = static_cast<std::int64_t>(plan_.passes.size());
     const std::int64_t rounds = ceil_div(passes, ranks_.size());
     if (rounds > 1) {
-      session_.say(fmt::format("Memory    {} sweeps over the input, to stay within {}", rounds,
+      session_.say(fmt::format("Memory    {} passes over the input, to stay within {}", rounds,
                                format_bytes(static_cast<double>(limit))));
     }
     {

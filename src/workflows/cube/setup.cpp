@@ -15,7 +15,7 @@ namespace {
 
 using grid::KernelShape;
 
-/// gbtgridder's Gaussian kernel has this share of the beam's FWHM.
+/// gbtgridder's Gaussian kernel has this fraction of the beam's FWHM.
 const double kernel_per_beam = 2 * std::sqrt(M_LN2) / 3;
 
 /// The illuminated diameter [m] by TELESCOP.
@@ -28,8 +28,29 @@ std::optional<double> known_diameter(const std::string& telescope) {
   return found == diameters.end() ? std::nullopt : std::optional(found->second);
 }
 
-[[noreturn]] void ask_for_beam(const io::sky::Observation& observation, const std::string& what,
-                               const std::string& instead) {
+/// The telescope's beam [degrees] and how it is known, if it is.
+std::optional<std::pair<double, std::string>> find_beam(const CubeOptions& options,
+                                                        const io::sky::Observation& observation) {
+  if (options.beam_fwhm) return {{*options.beam_fwhm, "as given"}};
+  const io::sky::Description& description = observation.description();
+  const auto diameter = options.diameter ? options.diameter : known_diameter(description.telescope);
+  if (diameter && observation.spectral().axis) {
+    const double middle = observation.spectral().middle_frequency();
+    if (middle > 0) {
+      return {{1.2 * io::sky::speed_of_light / (*diameter * middle) * 180 / M_PI,
+               fmt::format("a {:g} m dish at {:.6g} MHz", *diameter, middle / 1e6)}};
+    }
+  }
+  if (!(description.beam_major > 0)) return std::nullopt;
+  if (description.beam_minor > 0 && description.beam_minor != description.beam_major) {
+    // A round beam of the same area keeps the flux.
+    return {
+        {std::sqrt(description.beam_major * description.beam_minor), "the input's BMAJ and BMIN"}};
+  }
+  return {{description.beam_major, "the input's BMAJ"}};
+}
+
+[[noreturn]] void ask_for_beam(const io::sky::Observation& observation) {
   const io::sky::Description& description = observation.description();
   const bool has_frequencies = observation.spectral().axis.has_value();
   const std::string cause =
@@ -37,10 +58,10 @@ std::optional<double> known_diameter(const std::string& telescope) {
       : description.telescope.empty()
           ? "the file names no telescope"
           : "the telescope " + io::excerpt(description.telescope) + " is not known";
-  throw InputError(
-      fmt::format("{}: choosing {} needs the beam, but {}; pass --beam-fwhm DEG{}, or {}",
-                  observation.tables()[0].place(), what, cause,
-                  has_frequencies ? " or --diameter METRES" : "", instead));
+  throw InputError(fmt::format(
+      "{}: choosing a kernel needs the beam, but {}; pass --beam-fwhm DEG{}, or "
+      "--kernel with --kernel-params and --support",
+      observation.tables()[0].place(), cause, has_frequencies ? " or --diameter METRES" : ""));
 }
 
 grid::Kernel given_kernel(const CubeOptions& options) {
@@ -103,9 +124,9 @@ io::sky::Selection selection_of(const CubeOptions& options) {
           options.max_tsys};
 }
 
-io::sky::SpectralRequest spectral_request(const CubeOptions& options,
+io::sky::SpectralOptions spectral_options(const CubeOptions& options,
                                           const std::optional<io::sky::SkyMap>& map) {
-  io::sky::SpectralRequest spectral;
+  io::sky::SpectralOptions spectral;
   spectral.aligns = !options.no_align;
   spectral.specsys = io::sky::parse_rest_frame(options.specsys);
   if (options.rest_mhz) spectral.rest = *options.rest_mhz * 1e6;
@@ -120,31 +141,10 @@ io::sky::SpectralRequest spectral_request(const CubeOptions& options,
 
 }  // namespace
 
-std::optional<std::pair<double, std::string>> find_beam(const CubeOptions& options,
-                                                        const io::sky::Observation& observation) {
-  if (options.beam_fwhm) return {{*options.beam_fwhm, "as given"}};
-  const io::sky::Description& description = observation.description();
-  const auto diameter = options.diameter ? options.diameter : known_diameter(description.telescope);
-  if (diameter && observation.spectral().axis) {
-    const double middle = observation.spectral().middle_frequency();
-    if (middle > 0) {
-      return {{1.2 * io::sky::speed_of_light / (*diameter * middle) * 180 / M_PI,
-               fmt::format("a {:g} m dish at {:.6g} MHz", *diameter, middle / 1e6)}};
-    }
-  }
-  if (!(description.beam_major > 0)) return std::nullopt;
-  if (description.beam_minor > 0 && description.beam_minor != description.beam_major) {
-    // A round beam of the same area keeps the flux.
-    return {
-        {std::sqrt(description.beam_major * description.beam_minor), "the input's BMAJ and BMIN"}};
-  }
-  return {{description.beam_major, "the input's BMAJ"}};
-}
-
 CubeSetup::CubeSetup(const CubeOptions& options)
     : map(read_map(options)),
       observation(options.inputs, selection_of(options), map ? map->frame() : io::sky::Frame(),
-                  spectral_request(options, map)),
+                  spectral_options(options, map)),
       choices(observation.choices()),
       warnings(observation.warnings()) {
   if (map) {
@@ -171,7 +171,7 @@ CubeSetup::CubeSetup(const CubeOptions& options)
     throw InputError(fmt::format("--kernel {} needs --kernel-params and --support",
                                  to_string(grid::parse_kernel_shape(options.kernel))));
   } else if (!beam) {
-    ask_for_beam(observation, "a kernel", "--kernel with --kernel-params and --support");
+    ask_for_beam(observation);
   }
   const double beam_width = beam ? beam->first : beam_implied_by(*kernel);
   double pixel = beam_width / (options.kernel == "nearest" ? 2 : 3);

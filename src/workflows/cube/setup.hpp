@@ -1,18 +1,31 @@
 #pragma once
 
-#include <skerry/workflows/cube.hpp>
 #include "io/output_file.hpp"
 #include "io/sky/observation.hpp"
 #include "io/sky/targets.hpp"
 #include "run/session.hpp"
-#include "workflows/cube/beam.hpp"
 
 #include <skerry/grid/kernel.hpp>
 #include <skerry/grid/targets.hpp>
+#include <skerry/workflows/cube.hpp>
 
+#include <cmath>
 #include <optional>
 
 namespace skerry::workflows {
+
+/// A Gaussian's full width at half maximum over its sigma.
+inline const double fwhm_per_sigma = std::sqrt(8 * M_LN2);
+
+/// Full widths at half maximum and a bearing, all in degrees.
+struct Beam {
+  double major, minor, angle;
+  double peak = 1;  ///< what the map shows of a point source that the telescope sees as 1
+};
+
+/// The map's beam: the telescope's, a Gaussian of `fwhm` degrees, convolved with the kernel on a
+/// flat sky (Mangum, Emerson & Greisen 2007, A&A 474, 679).
+Beam convolved_beam(const grid::Kernel& kernel, double fwhm);
 
 /// The options with their files opened and every choice made.
 struct CubeSetup {
@@ -39,22 +52,9 @@ struct CubeSetup {
   void choose_map_beam(const CubeOptions& options, double beam);
 };
 
-/// The telescope's beam [degrees] and how it is known, if it is.
-std::optional<std::pair<double, std::string>> find_beam(const CubeOptions& options,
-                                                        const io::sky::Observation& observation);
-
 /// The header of a map of `pixel` degree pixels that covers the samples.
 io::fits::Header choose_map(const CubeOptions& options, const io::sky::Observation& observation,
                             double pixel);
-
-/// The cards of the output's images: `coordinates` go into both, and `description` into the first.
-struct OutputCards {
-  io::fits::Header coordinates;
-  io::fits::Header description;
-};
-
-OutputCards output_cards(const CubeOptions& options, const CubeSetup& setup,
-                         const std::string& origin);
 
 /// Copies the input's two images, with the rows in HCGrid's HEALPix order for a Gaussian of width
 /// `sigma` [degrees].

@@ -1,6 +1,7 @@
 #include "workflows/microphysics/output.hpp"
 
 #include "io/plot/charts.hpp"
+#include "workflows/microphysics/weather.hpp"
 
 #include <fmt/format.h>
 
@@ -29,7 +30,7 @@ constexpr std::array<Meaning, detail::array_count> meanings = {{
     {"layer thickness", "m", "cell_thickness"},
     {"precipitation in all steps", "mm", "lwe_thickness_of_precipitation_amount"},
     {"precipitation in the last step", "mm", "lwe_thickness_of_precipitation_amount"},
-    {"frozen share of the last step's precipitation", "1", ""},
+    {"frozen fraction of the last step's precipitation", "1", ""},
     {"snow and ice precipitation in all steps", "mm", "lwe_thickness_of_snowfall_amount"},
     {"snow and ice precipitation in the last step", "mm", "lwe_thickness_of_snowfall_amount"},
     {"radar reflectivity at 10 cm", "dBZ", "equivalent_reflectivity_factor"},
@@ -38,13 +39,7 @@ constexpr std::array<Meaning, detail::array_count> meanings = {{
     {"effective radius of snow", "m", ""},
 }};
 
-}  // namespace
-
-bool is_output(const MicrophysicsOptions& options, int array) {
-  if (array == detail::refl_10cm) return !options.without_reflectivity;
-  return array < detail::re_cloud || !options.without_radii;
-}
-
+/// The CF description of an array, in a domain of this shape.
 io::netcdf::Definition define_array(int array, std::int64_t nx, std::int64_t nz, std::int64_t ny,
                                     io::netcdf::Type type) {
   const auto& axes = io::wrf::axis_names;
@@ -59,11 +54,18 @@ io::netcdf::Definition define_array(int array, std::int64_t nx, std::int64_t nz,
   return definition;
 }
 
+}  // namespace
+
+bool is_output(const MicrophysicsOptions& options, int array) {
+  if (array == detail::refl_10cm) return !options.without_reflectivity;
+  return array < detail::re_cloud || !options.without_radii;
+}
+
 MicrophysicsOutput::MicrophysicsOutput(const MicrophysicsOptions& options,
                                        const io::wrf::Columns& input, double dt, std::string origin)
     : options_(options), input_(input), dt_(dt), origin_(std::move(origin)) {
-  const std::vector<double> lat = input.coordinate("XLAT");
-  const std::vector<double> lon = input.coordinate("XLONG");
+  const std::vector<double> lat = input.coordinate("XLAT", input.time);
+  const std::vector<double> lon = input.coordinate("XLONG", input.time);
   const bool is_located = !lat.empty() && !lon.empty();
   const bool is_single = options.precision == Precision::float32;
   const auto type = is_single ? io::netcdf::Type::float32 : io::netcdf::Type::float64;
@@ -76,14 +78,12 @@ MicrophysicsOutput::MicrophysicsOutput(const MicrophysicsOptions& options,
   if (is_located) {
     const auto plane =
         define_array(detail::rain, input.nx(), input.nz(), input.ny(), type).dimensions;
-    variables.push_back({"XLAT",
-                         plane,
-                         io::netcdf::Type::float64,
-                         {{"standard_name", "latitude"}, {"units", "degrees_north"}}});
-    variables.push_back({"XLONG",
-                         plane,
-                         io::netcdf::Type::float64,
-                         {{"standard_name", "longitude"}, {"units", "degrees_east"}}});
+    for (const auto& [name, meaning, units] : {std::array{"XLAT", "latitude", "degrees_north"},
+                                               std::array{"XLONG", "longitude", "degrees_east"}})
+      variables.push_back({name,
+                           plane,
+                           io::netcdf::Type::float64,
+                           {{"standard_name", meaning}, {"long_name", meaning}, {"units", units}}});
   }
   file_.emplace(options.output, variables,
                 io::netcdf::Attributes{
@@ -91,7 +91,7 @@ MicrophysicsOutput::MicrophysicsOutput(const MicrophysicsOptions& options,
                     {"title", "The state after WSM5 microphysics"},
                     {"source", origin_},
                     {"history", options.command.empty() ? "run_microphysics" : options.command},
-                    {io::wrf::initial_time_name, input.inventory().time_stamp},
+                    {io::wrf::initial_time_name, input.time_stamp},
                     {"precision", is_single ? "single" : "double"}},
                 io::netcdf::Numbers{{"dt", dt}, {"steps", options.steps}});
   if (is_located) {
@@ -118,6 +118,24 @@ Result MicrophysicsOutput::commit() {
   Result result = file_->commit();
   if (plot_) plot_->commit();
   return result;
+}
+
+void write_demo_weather(const std::string& path) {
+  constexpr std::int64_t nx = 170;
+  constexpr std::int64_t nz = 35;
+  constexpr std::int64_t ny = 120;
+  const auto fields = make_weather(nx, nz, ny);
+  std::vector<io::netcdf::Definition> variables(fields.size());
+  for (std::size_t array = 0; array < fields.size(); ++array) {
+    variables[array] = define_array(static_cast<int>(array), nx, nz, ny, io::netcdf::Type::float32);
+  }
+  io::netcdf::Writer file(
+      path, variables,
+      {{"Conventions", "CF-1.8"}, {"title", "Synthetic weather"}, {"history", "skerry demo wsm5"}},
+      {{"DT", 72}});
+  for (std::size_t array = 0; array < fields.size(); ++array)
+    file.write(variables[array].name, 0, ny, fields[array].data());
+  file.commit();
 }
 
 }  // namespace skerry::workflows

@@ -15,10 +15,6 @@ namespace skerry::workflows {
 /// that a run can go on from its output.
 bool is_output(const MicrophysicsOptions& options, int array);
 
-/// The CF description of an array, in a domain of this shape.
-io::netcdf::Definition define_array(int array, std::int64_t nx, std::int64_t nz, std::int64_t ny,
-                                    io::netcdf::Type type);
-
 /// The output and its plot, which rank 0 fills a block of rows at a time.
 class MicrophysicsOutput {
  public:

@@ -1,6 +1,6 @@
+#include "run/memory.hpp"
 #include "run/session.hpp"
-#include "workflows/microphysics/budget.hpp"
-#include "workflows/microphysics/lid.hpp"
+#include "workflows/microphysics/block.hpp"
 #include "workflows/microphysics/output.hpp"
 #include "wsm5/runner.hpp"
 
@@ -18,8 +18,7 @@ namespace {
 namespace detail = wsm5::detail;
 
 constexpr std::int64_t cells_a_block = 1 << 22;
-constexpr std::int64_t most_cells_a_row =
-    1 << 27;  // so that an array of a block fits in an MPI message
+constexpr std::int64_t most_cells_a_row = 1 << 27;  // so that a field fits in an MPI message
 
 /// The ranks take a block of rows each through all its steps, and hand it to rank 0, round after
 /// round.
@@ -31,13 +30,13 @@ class Job {
       : session_(session), ranks_(session.ranks()), options_(options), input_(input), dt_(dt) {}
 
   Result run() {
-    const std::int64_t share = ceil_div(input_.ny(), ranks_.size());
-    const auto rows =
-        std::clamp<std::int64_t>(cells_a_block / (input_.nx() * input_.nz()), 1, share);
+    session_.on_root([&] { output_.emplace(options_, input_, dt_, session_.origin()); });
+    const std::int64_t rows = rows_a_block();
     ranks_.together([&] {
-      if (session_.is_root()) output_.emplace(options_, input_, dt_, session_.origin());
       runner_ = make_for<detail::Runner<Real>>(session_.backend());
-      buffer_.reset(new Real[shape(rows).packed_size()]);  // make_unique would clear it first
+      // make_unique would clear them first.
+      buffer_.reset(new Real[shape(rows).packed_size()]);
+      if (!options_.as_is) raised_.reset(new Real[shape(rows, empty_layers).packed_size()]);
     });
     {
       Progress progress(session_, "Stepping", static_cast<double>(input_.ny()));
@@ -70,9 +69,26 @@ class Job {
   }
 
  private:
+  /// As many as three quarters of the free memory allow, which changes no bit. Collective.
+  std::int64_t rows_a_block() const {
+    // A block of 14 fields, its copy under a raised lid, the scheme's scratch of 8, and the 6 in
+    // double from which a WRF file's fields are derived.
+    constexpr std::int64_t cell_bytes = (2 * 14 + 8) * sizeof(Real) + 6 * sizeof(double);
+    const std::int64_t row_bytes = input_.nx() * (input_.nz() + empty_layers) * cell_bytes;
+    Processor host;
+    host.free_bytes = ranks_.min(free_host_bytes() / ranks_.node_size());
+    ranks_.together([&] {
+      require_memory(host, static_cast<double>(row_bytes), "the columns of one row",
+                     "cut the file along west_east");
+    });
+    const std::int64_t rows =
+        std::min(cells_a_block / (input_.nx() * input_.nz()), host.free_bytes / 4 * 3 / row_bytes);
+    return std::clamp<std::int64_t>(rows, 1, ceil_div(input_.ny(), ranks_.size()));
+  }
+
   /// Says which arrays a block has; packed() gives them their places.
-  detail::Tile<Real> shape(std::int64_t rows) {
-    detail::Tile<Real> tile{{}, input_.nx(), input_.nz(), rows, {}, {}};
+  detail::Tile<Real> shape(std::int64_t rows, std::int64_t more_levels = 0) {
+    detail::Tile<Real> tile{{}, input_.nx(), input_.nz() + more_levels, rows, {}, {}};
     for (int array = 0; array < detail::array_count; ++array) {
       if (is_output(options_, array)) tile.data[array] = &present_;
     }
@@ -103,7 +119,8 @@ class Job {
     before = water_by_row(block);
     session_.end_phase("budget");
     const auto step = [this](const detail::Tile<Real>& tile) { take_steps(tile); };
-    options_.as_is ? step(block) : lid_.run(block, input_.inventory().lacks_levels, step);
+    options_.as_is ? step(block)
+                   : step_under_lid<Real>(block, input_.lacks_levels, raised_.get(), step);
     session_.end_phase("microphysics and copies");
     after = water_by_row(block);
     for (std::size_t row = 0; row < after.size(); ++row) {
@@ -140,8 +157,7 @@ class Job {
   double dt_;
   std::optional<MicrophysicsOutput> output_;  ///< on rank 0
   std::unique_ptr<detail::Runner<Real>> runner_;
-  RaisedLid<Real> lid_;
-  std::unique_ptr<Real[]> buffer_;
+  std::unique_ptr<Real[]> buffer_, raised_;
   Real present_ = 0;
   std::vector<WaterBudget> before_;
   std::vector<WaterBudget> after_;
@@ -164,17 +180,18 @@ Result run_microphysics(Session& session, const MicrophysicsOptions& options) {
                    options.input << ": rows of " << input->nx() << " columns and " << input->nz()
                                  << " levels pass the limits of " << most_levels << " levels and "
                                  << most_cells_a_row << " cells a row");
-    dt = options.dt.value_or(input->time_step().value_or(0));
+    const io::netcdf::Reader& file = input->reader();
+    dt = options.dt.value_or(file.number(file.number("DT") ? "DT" : "dt").value_or(0));
     SKERRY_REQUIRE(options.dt || dt > 0,
                    options.input << ": there is no positive attribute DT; pass --dt SECONDS");
     detail::require_valid(detail::Request{dt, options.steps});
   });
   session.end_phase("open");
-  for (const std::string& warning : input->inventory().warnings) session.warn(warning);
+  for (const std::string& warning : input->warnings) session.warn(warning);
   const bool is_single = options.precision == Precision::float32;
   session.say(
       fmt::format("Domain    {} x {} columns of {} levels", input->nx(), input->ny(), input->nz()));
-  for (const std::string& note : input->inventory().notes) session.say("Input     " + note);
+  for (const std::string& note : input->notes) session.say("Input     " + note);
   session.say(fmt::format("Steps     {} of {:g} s{}, in {} precision", options.steps, dt,
                           options.dt ? "" : " (the file's DT)", is_single ? "single" : "double"));
   return is_single ? Job<float>(session, options, *input, dt).run()

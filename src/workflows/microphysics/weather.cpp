@@ -1,6 +1,7 @@
 #include "workflows/microphysics/weather.hpp"
 
 #include "core/host_threads.hpp"
+#include "io/wrf/columns.hpp"
 #include "wsm5/tile.hpp"
 
 #include <skerry/core/random.hpp>
@@ -13,23 +14,25 @@
 namespace skerry::workflows {
 namespace {
 
+using io::wrf::dry_gas_constant;
+using io::wrf::vapour_gas_constant;
 using wsm5::detail::Array;
 
 /// What describes a column. Heights are in km and amounts in g/kg.
 // clang-format off
-enum Trait {
+enum Parameter {
   surface_t, surface_p, lapse_rate, tropopause, lid, warm_nose, humidity, saturation_in_cloud,
   cloud_base, cloud_top, cloud, rain, snow, ice_base, ice_top, ice,
   shaft,  ///< the height that precipitation has fallen to
-  trait_count
+  parameter_count
 };
-enum Kind { clear, stratus, cirrus, warm_rain, convection, winter_snow, melting, kind_count };
+enum Regime { clear, stratus, cirrus, warm_rain, convection, winter_snow, melting, regime_count };
 
-using Traits = std::array<double, trait_count>;
-constexpr Traits usual = {290, 98000, 6.5, 12, 20, 0, 0.55, 1, 1, 3, 0, 0, 0, 7, 11, 0, 0};
+using Sounding = std::array<double, parameter_count>;
+constexpr Sounding usual = {290, 98000, 6.5, 12, 20, 0, 0.55, 1, 1, 3, 0, 0, 0, 7, 11, 0, 0};
 
-using Ranges = std::map<Trait, std::pair<double, double>>;
-const std::array<Ranges, kind_count> ranges = {{
+using Ranges = std::map<Parameter, std::pair<double, double>>;
+const std::array<Ranges, regime_count> ranges = {{
     {{surface_t, {255, 308}}, {surface_p, {80000, 102000}}, {humidity, {0.05, 0.6}}},
     {{surface_t, {278, 298}}, {humidity, {0.5, 0.7}}, {cloud_base, {0.3, 1}}, {cloud_top, {1.3, 2.2}},
      {cloud, {0.05, 0.4}}, {saturation_in_cloud, {0.995, 1.005}}},
@@ -54,9 +57,7 @@ const std::array<Ranges, kind_count> ranges = {{
 // clang-format on
 
 constexpr int waves_a_map = 40;
-constexpr int maps = 2 + trait_count;
-constexpr double dry_gas_constant = 287;
-constexpr double vapour_gas_constant = 461.6;
+constexpr int maps = 2 + parameter_count;
 
 double unit(double x) { return std::clamp(x, 0.0, 1.0); }
 double square(double x) { return x * x; }
@@ -75,7 +76,7 @@ double saturation(double t, double pressure, bool over_ice) {
   return dry_gas_constant / vapour_gas_constant * e / (pressure - e);
 }
 
-Kind kind_of(double wet, double cold) {
+Regime regime_of(double wet, double cold) {
   if (wet < 0.76) return wet < 0.5 ? clear : (wet < 0.64 ? cirrus : stratus);
   if (cold > 0.42) return cold > 0.72 ? winter_snow : melting;
   return wet < 0.92 ? warm_rain : convection;
@@ -116,7 +117,7 @@ struct Weather {
     return map;
   }
 
-  void fill_column(std::int64_t i, std::int64_t j, const Traits& a) {
+  void fill_column(std::int64_t i, std::int64_t j, const Sounding& a) {
     constexpr std::int64_t map_draws = 3 * waves_a_map * maps;
     const double depth = a[lid] * (0.97 + 0.06 * random.uniform(map_draws + j * nx + i));
     const auto interface = [&](std::int64_t k) {
@@ -129,8 +130,8 @@ struct Weather {
       const auto noise = [&](int which) {
         return random.uniform(map_draws + nx * ny * (1 + which * nz) + at);
       };
-      const auto amount = [&](Trait trait, int which, double shape) {
-        return 1e-3 * a[trait] * shape * (0.8 + 0.4 * noise(which));
+      const auto amount = [&](Parameter parameter, int which, double shape) {
+        return 1e-3 * a[parameter] * shape * (0.8 + 0.4 * noise(which));
       };
       const auto set = [&](Array array, double value) {
         fields[array][at] = static_cast<float>(value);
@@ -180,11 +181,12 @@ std::array<std::vector<float>, 10> make_weather(std::int64_t nx, std::int64_t nz
   for_each_block(nx * ny, 256, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t column = first; column < last; ++column) {
       const double cold = Weather::centre(column / nx, ny) + 0.3 * (map[1][column] - 0.5);
-      Traits traits = usual;
-      for (const auto& [trait, range] : ranges[kind_of(map[0][column], cold)]) {
-        traits[trait] = range.first + (range.second - range.first) * map[2 + trait][column];
+      Sounding sounding = usual;
+      for (const auto& [parameter, range] : ranges[regime_of(map[0][column], cold)]) {
+        sounding[parameter] =
+            range.first + (range.second - range.first) * map[2 + parameter][column];
       }
-      weather.fill_column(column % nx, column / nx, traits);
+      weather.fill_column(column % nx, column / nx, sounding);
     }
   });
   return std::move(weather.fields);

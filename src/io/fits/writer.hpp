@@ -36,4 +36,14 @@ class ImageWriter {
   std::int64_t end_;
 };
 
+struct TableColumn {
+  std::string name;
+  std::string form;            ///< TFORM
+  std::vector<double> values;  ///< [row][element]
+};
+
+/// A file of one binary table, which is made in memory. `cards` are all but the structural ones.
+void write_table(const std::string& path, std::int64_t rows, std::vector<TableColumn> columns,
+                 const Header& cards);
+
 }  // namespace skerry::io::fits

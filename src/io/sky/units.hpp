@@ -4,6 +4,10 @@
 
 namespace skerry::io::sky {
 
+/// What turns a number in `unit` into one in `wanted`, such as "deg", "Hz", "m/s" or "s"; 1 if
+/// either is empty. Throws InputError, starting with `place`, for a unit of another kind.
+double factor_to(const std::string& wanted, const std::string& unit, const std::string& place);
+
 /// The unit of the data, as a FITS header should spell it.
 struct BrightnessUnit {
   std::string name;   ///< BUNIT; empty if not known

@@ -1,6 +1,10 @@
+#include "io/sky/targets.hpp"
+
 #include "core/host_threads.hpp"
 #include "core/text.hpp"
-#include "io/sky/targets.hpp"
+#include "io/csv_table.hpp"
+#include "io/fits/file.hpp"
+#include "io/sky/units.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -69,18 +73,19 @@ fits::Header standardised(const fits::Header& header) {
 std::int64_t axis_length(const fits::Header& header, const char* key) {
   const auto length = header.integer(key);
   SKERRY_REQUIRE(length, header.place() << ": " << key << " is missing, so the map has no size");
-  SKERRY_REQUIRE(*length >= 1 && *length <= 1 << 24, header.place()
-                                                         << ": " << key << " is " << *length
-                                                         << ", not from 1 to " << (1 << 24));
+  SKERRY_REQUIRE(*length >= 1 && *length <= 1 << 24,
+                 header.place() << ": " << key << " is " << *length << ", not from 1 to 16777216");
   return *length;
 }
 
-std::shared_ptr<wcsprm> new_wcs() {
+/// WCSLIB writes to a WCS as it uses it, so each thread needs a copy. Empty if `from` is null.
+std::shared_ptr<wcsprm> copy_of(const wcsprm* from) {
   std::shared_ptr<wcsprm> wcs(new wcsprm{}, [](wcsprm* old) {
     wcsfree(old);
     delete old;
   });
   wcs->flag = -1;
+  if (from) wcssub(1, from, nullptr, nullptr, wcs.get());
   return wcs;
 }
 
@@ -95,7 +100,7 @@ std::shared_ptr<wcsprm> celestial_wcs(fits::Header cards) {
   wcserr_enable(1);
   int status = wcspih(text.data(), static_cast<int>(cards.cards().size()), WCSHDR_all, 0, &rejected,
                       &count, &all);
-  auto wcs = new_wcs();
+  auto wcs = copy_of(nullptr);
   if (status == 0) status = count > 0 ? wcssub(1, all, nullptr, nullptr, wcs.get()) : 1;
   wcsvfree(&count, &all);
   if (status == 0) {
@@ -109,6 +114,27 @@ std::shared_ptr<wcsprm> celestial_wcs(fits::Header cards) {
                                << cards.text("CTYPE2")
                                << "') are not a sky projection such as RA---TAN and DEC--TAN");
   return wcs;
+}
+
+bool is_sky_image(const fits::Header& header) {
+  const std::string first = header.text("CTYPE1");
+  return header.has("NAXIS2") && (is_longitude(first) || is_latitude(first));
+}
+
+/// The header of the image that a tile-compressed table holds.
+fits::Header uncompressed(const fits::Header& table) {
+  fits::Header image = table;
+  image.remove_if([](const std::string& key) {
+    static const std::regex pattern(
+        R"(NAXIS\d*|TFIELDS|THEAP|T(TYPE|FORM|UNIT)\d+|Z(IMAGE|CMPTYPE|BITPIX|SIMPLE|EXTEND|TENSION|)"
+        R"([PG]COUNT|QUANTIZ|DITHER0|BLANK|HECKSUM|DATASUM|(NAXIS|TILE|NAME|VAL)\d*))");
+    return std::regex_match(key, pattern);
+  });
+  for (int axis = 1; axis < 10; ++axis) {
+    const std::string key = "NAXIS" + std::to_string(axis);
+    if (const auto length = table.integer("Z" + key)) image.set_integer(key, *length);
+  }
+  return image;
 }
 
 }  // namespace
@@ -155,8 +181,7 @@ Positions SkyMap::to_sky(const std::vector<double>& pixels) const {
   std::vector<double> native(2 * count);
   std::vector<double> world(2 * count);
   std::vector<int> invalid(count);
-  const auto own = new_wcs();  // WCSLIB writes to it, so threads cannot share one
-  wcssub(1, wcs_.get(), nullptr, nullptr, own.get());
+  const auto own = copy_of(wcs_.get());
   const int status = wcsp2s(own.get(), static_cast<int>(count), 2, from_one.data(), plane.data(),
                             native.data(), native.data() + count, world.data(), invalid.data());
   SKERRY_REQUIRE(status == 0 || status == WCSERR_BAD_PIX,
@@ -182,8 +207,7 @@ std::vector<double> SkyMap::to_pixels(const Positions& positions) const {
   std::vector<double> native(2 * count);
   std::vector<double> pixels(2 * count);
   std::vector<int> invalid(count);
-  const auto own = new_wcs();
-  wcssub(1, wcs_.get(), nullptr, nullptr, own.get());
+  const auto own = copy_of(wcs_.get());
   wcss2p(own.get(), static_cast<int>(count), 2, world.data(), native.data(), native.data() + count,
          plane.data(), pixels.data(), invalid.data());
   for (std::size_t i = 0; i < 2 * count; ++i) pixels[i] = invalid[i / 2] == 0 ? pixels[i] - 1 : NAN;
@@ -204,6 +228,58 @@ Positions SkyMap::centres(std::int64_t first, std::int64_t count) const {
     std::copy(some.lat.begin(), some.lat.end(), all.lat.begin() + begin);
   });
   return all;
+}
+
+fits::Header read_target_header(const std::string& path) {
+  fits::Header primary = fits::read_header(path);
+  if (is_sky_image(primary) || !primary.has("SIMPLE") || !fits::File::is_fits(path)) return primary;
+  for (const fits::Hdu& hdu : fits::File(path).hdus) {
+    const bool is_compressed = hdu.header.text("ZIMAGE") == "T";
+    if (hdu.kind != fits::Hdu::Kind::image && !is_compressed) continue;
+    fits::Header image = is_compressed ? uncompressed(hdu.header) : hdu.header;
+    if (!is_sky_image(image)) continue;
+    if (image.text("INHERIT") != "T") return image;
+    for (const std::string& card : primary.cards()) {
+      const std::string key = fits::keyword_of(card);
+      if (is_wcs_keyword(key) && !image.has(key)) image.add_card(card);
+    }
+    return image;
+  }
+  return primary;
+}
+
+SightLines read_sight_lines(const std::string& path, const Frame& wanted) {
+  std::optional<CoordinateNames> names;
+  CsvTable table(
+      path,
+      [&](const CsvTable& candidate) {
+        names = find_coordinates(
+            [&](const std::string& name) { return candidate.find_column(name).has_value(); },
+            wanted);
+        return names.has_value();
+      },
+      "lon and lat (or ra and dec, or glon and glat)");
+  const std::size_t lon = table.find_column(names->lon).value();
+  const std::size_t lat = table.find_column(names->lat).value();
+
+  SightLines lines{{}, Frame::of(names->lon)};
+  const auto degrees = [&](std::size_t column) {  // "RA (J2000)" names a frame, not a unit
+    const std::string& unit = table.unit(column);
+    if (unit != "J2000" && unit != "B1950") return factor_to("deg", unit, table.place());
+    lines.frame = Frame::of(names->lon, "", std::stod(unit.substr(1)));
+    return 1.0;
+  };
+  const double lon_unit = degrees(lon);
+  const double lat_unit = degrees(lat);
+  while (table.next_row()) {
+    lines.positions.lon.push_back(table.number(lon) * lon_unit);
+    const double latitude = lines.positions.lat.emplace_back(table.number(lat) * lat_unit);
+    SKERRY_REQUIRE(std::fabs(latitude) <= 90,
+                   table.place() << ": the latitude " << latitude
+                                 << " is outside [-90, 90]; are the columns swapped?");
+  }
+  SKERRY_REQUIRE(!lines.positions.lon.empty(), path << ": no sight line follows the header");
+  return lines;
 }
 
 }  // namespace skerry::io::sky

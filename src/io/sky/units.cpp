@@ -1,8 +1,13 @@
-#include "io/sky/brightness_unit.hpp"
+#include "io/sky/units.hpp"
 
 #include "core/text.hpp"
+#include "io/text_file.hpp"
+#include "io/units.hpp"
+
+#include <skerry/core/require.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <regex>
 
@@ -43,7 +48,34 @@ std::string standard_spelling(const std::string& text) {
   return found == others.end() ? text : found->second;
 }
 
+double degrees_in(const std::string& unit, const std::string& place) {
+  const std::string name = upper_case(trimmed(unit));
+  if (name.empty() || name.find("DEG") != std::string::npos || name == "\u00b0") return 1;
+  const std::map<std::string, double> factors = {
+      {"RAD", 180 / M_PI},  {"RADIAN", 180 / M_PI}, {"RADIANS", 180 / M_PI},
+      {"ARCMIN", 1.0 / 60}, {"ARCSEC", 1.0 / 3600}, {"H", 15},
+      {"HOUR", 15},         {"HOURS", 15},          {"HOURANGLE", 15}};
+  SKERRY_REQUIRE(factors.count(name) != 0,
+                 place << ": the unit " << excerpt(unit) << " is not one of angle; use deg");
+  return factors.at(name);
+}
+
+double hertz_in(const std::string& unit, const std::string& place) {
+  static const std::map<std::string, double> factors = {
+      {"", 1}, {"HZ", 1}, {"HERTZ", 1}, {"KHZ", 1e3}, {"MHZ", 1e6}, {"GHZ", 1e9}, {"THZ", 1e12}};
+  const auto found = factors.find(upper_case(unit));
+  SKERRY_REQUIRE(found != factors.end(),
+                 place << ": the unit " << excerpt(unit) << " is not one of frequency; use Hz");
+  return found->second;
+}
+
 }  // namespace
+
+double factor_to(const std::string& wanted, const std::string& unit, const std::string& place) {
+  if (wanted == "deg") return degrees_in(unit, place);
+  if (wanted == "Hz") return hertz_in(unit, place);
+  return unit.empty() || wanted.empty() ? 1 : conversion(unit, wanted, place).factor;
+}
 
 BrightnessUnit BrightnessUnit::of(const std::string& text, const std::string& scale) {
   if (const std::string named = temperature_scale(text); !named.empty()) return {"K", named};

@@ -1,10 +1,9 @@
-#include "io/fits/image_writer.hpp"
+#include "io/fits/writer.hpp"
 
 #include "io/byte_order.hpp"
+#include "io/fits/memory_file.hpp"
 
 #include <skerry/core/error.hpp>
-
-#include <fitsio.h>
 
 #include <array>
 #include <memory>
@@ -14,24 +13,21 @@ namespace skerry::io::fits {
 ImageWriter::ImageWriter(const OutputFile& file, std::int64_t offset, int pixel_bytes,
                          const std::vector<std::int64_t>& axes, const Header& cards)
     : file_(file), offset_(offset) {
-  fitsfile* model = nullptr;
-  int status = 0;
+  MemoryFile model;
   std::vector<LONGLONG> lengths(axes.begin(), axes.end());
-  fits_create_file(&model, "mem://", &status);
-  if (offset > 0) fits_create_img(model, BYTE_IMG, 0, nullptr, &status);
-  fits_create_imgll(model, -8 * pixel_bytes, static_cast<int>(axes.size()), lengths.data(),
-                    &status);
+  if (offset > 0) fits_create_img(model.handle, BYTE_IMG, 0, nullptr, &model.status);
+  fits_create_imgll(model.handle, -8 * pixel_bytes, static_cast<int>(axes.size()), lengths.data(),
+                    &model.status);
   int count = 0;
-  if (status == 0) fits_get_hdrspace(model, &count, nullptr, &status);
+  fits_get_hdrspace(model.handle, &count, nullptr, &model.status);
   for (int number = 1; number <= count; ++number) {
     std::array<char, FLEN_CARD> card{};
-    fits_read_record(model, number, card.data(), &status);
+    fits_read_record(model.handle, number, card.data(), &model.status);
     header_.add_card(card.data());
   }
-  fits_modify_key_lng(model, "NAXIS1", 0, nullptr,
-                      &status);  // or closing would allocate the pixels
-  if (model) fits_close_file(model, &status);
-  if (status != 0) throw Error(file.path() + ": CFITSIO's error " + std::to_string(status));
+  // Or closing the model would allocate its pixels.
+  fits_modify_key_lng(model.handle, "NAXIS1", 0, nullptr, &model.status);
+  if (model.status != 0) throw Error(file.path() + ": " + model.cause());
   header_.add_cards(cards);
   header_.set_number("DATAMIN", 0);
   header_.set_number("DATAMAX", 0);
@@ -63,6 +59,24 @@ void ImageWriter::write_header(double low, double high) {
     header_.add_card("");
   }
   file_.write(offset_, header_.bytes());
+}
+
+void write_table(const std::string& path, std::int64_t rows, std::vector<TableColumn> columns,
+                 const Header& cards) {
+  MemoryFile file;
+  fits_create_tbl(file.handle, BINARY_TBL, rows, 0, nullptr, nullptr, nullptr, nullptr,
+                  &file.status);
+  int number = 0;
+  for (auto& [name, form, values] : columns) {
+    fits_insert_col(file.handle, ++number, name.data(), form.data(), &file.status);
+    fits_write_col_dbl(file.handle, number, 1, 1, static_cast<LONGLONG>(values.size()),
+                       values.data(), &file.status);
+  }
+  for (const std::string& card : cards.cards())
+    fits_write_record(file.handle, card.c_str(), &file.status);
+  fits_flush_file(file.handle, &file.status);
+  if (file.status != 0) throw Error(path + ": " + file.cause());
+  write_file(path, std::string(static_cast<const char*>(file.bytes), file.handle->Fptr->filesize));
 }
 
 }  // namespace skerry::io::fits

@@ -1,4 +1,4 @@
-#include "io/sky/survey.hpp"
+#include "io/sky/row_summary.hpp"
 
 #include "core/host_threads.hpp"
 #include "io/text_file.hpp"
@@ -12,7 +12,7 @@ namespace {
 /// Calls `summarise` for runs of rows on all threads, and `take` for its results in order, until
 /// that returns false.
 template <class Summarise, class Take>
-void sweep(const SampleTable& table, const Summarise& summarise, const Take& take) {
+void for_each_run(const SampleTable& table, const Summarise& summarise, const Take& take) {
   using Summary = std::invoke_result_t<Summarise, fits::Rows&>;
   const std::int64_t length =
       std::max<std::int64_t>(fits::Rows::run_length(table.data.field.row_bytes), 128);
@@ -40,9 +40,9 @@ class RowUnits {
   }
 
   bool changes(std::int64_t row, std::int64_t earlier) const {
-    return scale_.changes(row, earlier) ||
+    return differs(row, earlier, scale_) ||
            std::any_of(texts_.begin(), texts_.end(),
-                       [&](const Texts& texts) { return texts.changes(row, earlier); });
+                       [&](const Texts& texts) { return differs(row, earlier, texts); });
   }
 
   BrightnessUnit at(std::int64_t row) const {
@@ -58,35 +58,39 @@ class RowUnits {
   std::vector<Texts> texts_;
 };
 
-/// Surveys one run of an SDFITS table.
-class Surveyor {
+/// Summarises one run of an SDFITS table.
+class RunSummariser {
  public:
-  Surveyor(const SampleTable& table, fits::Rows& rows, const SpectralPlan& plan)
+  RunSummariser(const SampleTable& table, fits::Rows& rows, const SpectralPlan& plan)
       : table_(table), rows_(rows), plan_(plan), axes_(table, rows, plan.rule) {}
 
-  Survey run(const Selection& selection) {
+  RowSummary run(const Selection& selection) {
     const RowWeights weights = weigh_rows(table_, rows_, selection);
-    survey_.left_out = weights.left_out;
+    summary_.left_out = weights.left_out;
     RowFrames frames(table_, rows_);
     const RowUnits units(table_, rows_);
     const Texts shapes = table_.sdfits.shape.texts(rows_);
     std::int64_t last = -1;
     for (row_ = 0; row_ < rows_.count(); ++row_) {
       if (!weights.keeps(row_)) continue;
-      ++survey_.rows;
-      if (frames.changes(row_)) survey_.sky_frames.note(frames.at(row_), place_);
-      if (units.changes(row_, last)) survey_.units.note(units.at(row_), place_);
-      if (shapes.changes(row_, last)) check_shape(shapes(row_));
+      ++summary_.rows;
+      if (frames.changes(row_)) summary_.sky_frames.note(frames.at(row_), place_);
+      if (units.changes(row_, last)) summary_.units.note(units.at(row_), place_);
+      if (differs(row_, last, shapes)) check_shape(shapes(row_));
       last = row_;
       note_axis(axes_.at(row_));
     }
-    return survey_;
+    return summary_;
   }
 
  private:
+  void note_row(std::string& first) const {
+    if (first.empty()) first = place_();
+  }
+
   void check_shape(const std::string& shape) const {
     const std::string& first = table_.sdfits.first_shape;
-    const bool is_one_spectrum = table_.products == 1 &&
+    const bool is_one_spectrum = table_.polarisations == 1 &&
                                  table_.channels == table_.data.field.elements &&
                                  shape.rfind("(" + std::to_string(table_.channels), 0) == 0;
     SKERRY_REQUIRE(shape.empty() || shape == first || is_one_spectrum,
@@ -97,12 +101,12 @@ class Surveyor {
   void note_axis(const RowAxis& row) {
     if (!plan_.axis) {
       const double value = axes_.reference_value(row_);
-      const bool differs =
+      const bool is_other =
           table_.channels > 1 && std::isfinite(value) && value != plan_.first_reference_value;
-      if (row.axis.is_valid() || differs) survey_.without_axis.note(place_);
+      if (row.axis.is_valid() || is_other) note_row(summary_.without_axis);
       return;
     }
-    if (!row.axis.is_valid()) return survey_.without_axis.note(place_);
+    if (!row.axis.is_valid()) return note_row(summary_.without_axis);
     SKERRY_REQUIRE(!plan_.axis->is_velocity() || row.rest > 0,
                    place_() << ": an axis of velocity needs RESTFREQ; pass --restfreq");
     note_frame(row);
@@ -111,15 +115,15 @@ class Surveyor {
 
   void note_frame(const RowAxis& row) {
     using Shift = RowAxis::Shift;
-    survey_.by_vframe += row.shift == Shift::by_vframe;
-    survey_.computed += row.shift == Shift::computed;
+    summary_.by_vframe += row.shift == Shift::by_vframe;
+    summary_.computed += row.shift == Shift::computed;
     const bool is_doubtful = row.shift == Shift::by_zero_vframe && axes_.is_named_topocentric() &&
                              axes_.computable_frame(row_);
-    survey_.by_doubtful_zero += is_doubtful;
+    summary_.by_doubtful_zero += is_doubtful;
     const bool is_free = !plan_.rule.frame;
-    survey_.frames.note(row.frame, place_);
+    summary_.frames.note(row.frame, place_);
     const bool has_stayed = is_free && row.frame == RestFrame::topocentric;
-    survey_.meant_frames.note(
+    summary_.intended_frames.note(
         has_stayed ? axes_.computable_frame(row_).value_or(row.frame) : row.frame, place_);
     if (is_doubtful) note_drift(RestFrame::topocentric);
     if (is_free && moves_with_earth(row.frame)) note_drift(row.frame);
@@ -135,30 +139,30 @@ class Surveyor {
       origin_ = has_first ? plan_.first_pointing.velocity(frame) : Vector3{};
     }
     const double drift = at.recession(at.velocity(frame), *origin_);
-    survey_.least_drift = std::min(survey_.least_drift, drift);
-    survey_.most_drift = std::max(survey_.most_drift, drift);
-    if (at.lacks(frame, RestFrame::lsrk)) survey_.can_undo_drift = false;
+    summary_.least_drift = std::min(summary_.least_drift, drift);
+    summary_.most_drift = std::max(summary_.most_drift, drift);
+    if (at.lacks(frame, RestFrame::lsrk)) summary_.can_undo_drift = false;
   }
 
   void note_band(const RowAxis& row) {
     if (on_axis_ == row.axis && !plan_.axis->is_velocity()) return;
-    const std::int64_t count = plan_.pick.count;
+    const std::int64_t count = plan_.selected.count;
     const ChannelMap map = plan_.map_of(row);
-    const ChannelMap by_number(plan_.pick);
-    if (map.is_same_as(by_number) && count * plan_.pick.average <= table_.channels) {
+    const ChannelMap by_number(plan_.selected);
+    if (map.is_same_as(by_number) && count * plan_.selected.average <= table_.channels) {
       on_axis_ = row.axis;
       return;
     }
-    ++survey_.resampled;
+    ++summary_.resampled;
     for (const std::int64_t end : {std::int64_t{0}, count}) {
-      survey_.largest_offset =
-          std::fmax(survey_.largest_offset, std::fabs(map.edge(end) - by_number.edge(end)));
+      summary_.largest_offset =
+          std::fmax(summary_.largest_offset, std::fabs(map.edge(end) - by_number.edge(end)));
     }
     if (map.overlapping({0, count}, table_.channels).size() > 0) return;
-    ++survey_.outside;
+    ++summary_.outside;
     const ChannelMap first(row.axis, plan_.first.axis, plan_.first_channels);
     if (first.overlapping({0, plan_.first_channels}, table_.channels).size() == 0) {
-      survey_.disjoint.note(place_);
+      note_row(summary_.disjoint);
     }
   }
 
@@ -170,86 +174,68 @@ class Surveyor {
   const std::function<std::string()> place_ = [this] { return table_.place(rows_.first() + row_); };
   std::optional<Vector3> origin_;  ///< the first row's velocity
   SpectralAxis on_axis_;           ///< of the last row that needed no alignment
-  Survey survey_;
+  RowSummary summary_;
 };
-
-Survey survey_plain(const SampleTable& table) {
-  Survey survey;
-  survey.rows = table.rows;
-  const auto place = [&] { return table.place(); };
-  survey.sky_frames.note(table.frame, place);
-  const auto units_of = [&](fits::Rows& rows) {
-    const RowUnits units(table, rows);
-    Occurrences<BrightnessUnit> found;
-    for (std::int64_t row = 0; row < rows.count(); ++row) {
-      if (units.changes(row, row - 1)) found.note(units.at(row), place);
-    }
-    return found;
-  };
-  const bool is_by_row = std::any_of(table.units.begin(), table.units.end(),
-                                     [](const Column& column) { return column.field(); });
-  sweep(table, units_of, [&](const Occurrences<BrightnessUnit>& run) {
-    survey.units.merge(run);
-    return is_by_row;
-  });
-  return survey;
-}
 
 }  // namespace
 
-void Survey::merge(const Survey& later) {
+void RowSummary::merge(const RowSummary& later) {
   rows += later.rows;
   left_out += later.left_out;
   sky_frames.merge(later.sky_frames);
   units.merge(later.units);
   frames.merge(later.frames);
-  meant_frames.merge(later.meant_frames);
+  intended_frames.merge(later.intended_frames);
   by_vframe += later.by_vframe;
   by_doubtful_zero += later.by_doubtful_zero;
   computed += later.computed;
   least_drift = std::min(least_drift, later.least_drift);
   most_drift = std::max(most_drift, later.most_drift);
   can_undo_drift = can_undo_drift && later.can_undo_drift;
-  without_axis.merge(later.without_axis);
-  disjoint.merge(later.disjoint);
+  if (without_axis.empty()) without_axis = later.without_axis;
+  if (disjoint.empty()) disjoint = later.disjoint;
   outside += later.outside;
   resampled += later.resampled;
   largest_offset = std::max(largest_offset, later.largest_offset);
 }
 
-FirstRow find_first_kept_row(const SampleTable& table, const Selection& selection) {
-  FirstRow first;
-  if (table.layout != Layout::sdfits) {
-    if (table.rows > 0) first.row = 0;
-    return first;
-  }
-  const auto search = [&](fits::Rows& rows) {
-    const RowWeights weights = weigh_rows(table, rows, selection);
-    FirstRow found{std::nullopt, weights.left_out};
-    for (std::int64_t row = 0; row < rows.count() && !found.row; ++row) {
-      if (weights.keeps(row)) found.row = rows.first() + row;
-    }
-    return found;
-  };
-  sweep(table, search, [&](const FirstRow& run) {
-    first.row = run.row;
-    first.left_out += run.left_out;
-    return !run.row;
+std::int64_t find_first_kept_row(const SampleTable& table, const Selection& selection,
+                                 LeftOut& left_out) {
+  std::int64_t row = 0;
+  if (table.layout != Layout::sdfits) return row;
+  const auto weigh = [&](fits::Rows& rows) { return weigh_rows(table, rows, selection); };
+  for_each_run(table, weigh, [&](const RowWeights& run) {
+    left_out += run.left_out;
+    const auto kept = std::find(run.states.begin(), run.states.end(), RowWeights::State::kept);
+    row += kept - run.states.begin();
+    return kept == run.states.end();
   });
-  return first;
+  return row;
 }
 
-Survey survey_table(const SampleTable& table, const Selection& selection,
-                    const SpectralPlan& plan) {
-  if (table.layout != Layout::sdfits) return survey_plain(table);
-  Survey survey;
-  sweep(
-      table, [&](fits::Rows& rows) { return Surveyor(table, rows, plan).run(selection); },
-      [&](const Survey& run) {
-        survey.merge(run);
-        return true;
-      });
-  return survey;
+RowSummary summarise_rows(const SampleTable& table, const Selection& selection,
+                          const SpectralPlan& plan) {
+  const bool is_sdfits = table.layout == Layout::sdfits;
+  const auto place = [&] { return table.place(); };
+  const auto summarise = [&](fits::Rows& rows) {
+    if (is_sdfits) return RunSummariser(table, rows, plan).run(selection);
+    RowSummary run;
+    const RowUnits units(table, rows);
+    for (std::int64_t row = 0; row < rows.count(); ++row) {
+      if (units.changes(row, row - 1)) run.units.note(units.at(row), place);
+    }
+    return run;
+  };
+  const bool rows_may_differ =
+      is_sdfits || std::any_of(table.units.begin(), table.units.end(),
+                               [](const Column& column) { return column.field(); });
+  RowSummary summary;
+  if (!is_sdfits) summary.sky_frames.note(table.frame, place);
+  for_each_run(table, summarise, [&](const RowSummary& run) {
+    summary.merge(run);
+    return rows_may_differ;
+  });
+  return summary;
 }
 
 }  // namespace skerry::io::sky
