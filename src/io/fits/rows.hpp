@@ -10,7 +10,7 @@
 namespace skerry::io::fits {
 
 /// One thread's view of a run of rows. Where whole rows are read, all their fields share the read.
-/// CFITSIO's column reads reach 0.8 GB/s, on one thread.
+/// CFITSIO reads one column at a time on one thread, which would keep a GPU waiting.
 class Rows {
  public:
   Rows(const InputFile& file, std::int64_t first, std::int64_t count);
