@@ -194,5 +194,10 @@ def test_the_manuals_examples_run():
     assert 0 < scope["flow"].sum() < 500
 
 
+def test_a_module_loads_on_first_use():
+    script = "print(skerry.shallow_water.Model.__name__, hasattr(skerry, 'lava'))"
+    assert end_of(python(script)) == ("Model False\n", "", 0)
+
+
 def test_the_version_is_the_projects():
     assert f'version = "{skerry.__version__}"' in (ROOT / "pyproject.toml").read_text()

@@ -1,6 +1,8 @@
 """skerry.shallow_water."""
 
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,7 +26,8 @@ def surge(**changes):
 
 
 def test_a_dam_break_follows_ritter():
-    model = Model((0, 100), (0, 4), (50, 2), max_level=2, patches=[Patch(1, x=(0, 50))])
+    lake = Patch(1, x=(0, 50))
+    model = Model((0, 100), (0, 4), (50, 2), max_level=2, patches=[lake], arrival_change=1 / 9)
     model.advance_to(5)
     assert (model.time, model.volume()) == (5, pytest.approx(200, rel=1e-13))
     c = np.sqrt(9.81)
@@ -34,7 +37,8 @@ def test_a_dam_break_follows_ritter():
     assert model.gauges(50, 2).u == pytest.approx(2 * c / 3, rel=0.03)
     maps = model.maps()
     assert maps.max_depth.shape == (8, 200)
-    assert maps.arrival_time[0, maps.x == 60.25] == pytest.approx(10.25 / (1.7 * c), rel=0.15)
+    # A ninth of the lake's depth travels at the speed c.
+    assert maps.arrival_time[0, maps.x == 60.25] == pytest.approx(10.25 / c, rel=0.03)
     assert np.isnan(maps.arrival_time[:, -1]).all()
 
 
@@ -81,12 +85,31 @@ def test_a_pickled_checkpoint_continues_bit_for_bit(maps):
         ({"boundaries": {"top": Level([1, 2])}}, "1 times and 2 levels"),
         ({"patches": [Patch(1, centre=(0, 0))]}, "a centre and a radius"),
         ({"patches": [Patch(1, centre=(9, 9), radius=1)]}, "outside the domain"),
-        ({"max_level": 1.5}, "whole number"),
+        ({"max_level": 1.5}, "max_level is 1.5"),
+        ({"criterion": "jump"}, "not one of surface"),
+        ({"restart": (1, 2, 3)}, "restart is"),
     ],
 )
 def test_a_wrong_argument_is_named(change, cause):
     with pytest.raises(skerry.InputError, match=cause):
         surge(**change)
+
+
+def test_numpy_scalars_serve_as_arguments():
+    cells, level = np.array([4, 2]), np.int64(1)
+    region = Region(min_level=level)
+    model = Model(
+        np.arange(2), (0, 1), cells, max_level=level, regions=[region], level=np.float32(2)
+    )
+    assert (model.cells().h.size, model.volume()) == (32, 2)
+
+
+def test_the_manuals_example_runs():
+    page = (Path(__file__).parents[2] / "docs/shallow-water.md").read_text()
+    (block,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    scope = {}
+    exec(block, scope)
+    assert 0.5 < scope["run_up"] < 2
 
 
 def test_an_unstable_flow_names_its_place():

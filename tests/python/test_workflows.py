@@ -58,7 +58,11 @@ def assert_holds(result, path, names=None, prefix=""):
         ("field", {"target": GRID / "field.hdr", **KERNEL}, ("y", "x")),
         ("cube", {"size": (31, 20), "memory_limit": 100_000, **KERNEL}, ("channel", "y", "x")),
         ("cube", {"targets": GRID / "sightlines.csv", **KERNEL}, ("channel", "target")),
-        ("sdfits", {"precision": "double", "projection": "tan"}, ("channel", "y", "x")),
+        (
+            "sdfits",
+            {"precision": "double", "projection": "tan", "beam_fwhm": 0.1},
+            ("channel", "y", "x"),
+        ),
     ],
 )
 @pytest.mark.filterwarnings("ignore::astropy.wcs.FITSFixedWarning")
@@ -217,7 +221,7 @@ def ctrl_c_at(caplog):
     def arm(start):
         def press(record):
             if record.getMessage().startswith(start):
-                os.kill(os.getpid(), signal.SIGINT)
+                signal.raise_signal(signal.SIGINT)  # on skerry's thread, which wakes no other
             return True
 
         log.addFilter(press)
@@ -237,5 +241,5 @@ def test_ctrl_c_stops_a_job_and_the_next_one_runs(weather, ctrl_c_at):
 
 def test_xarray_opens_a_result():
     pytest.importorskip("xarray")
-    dataset = workflows.cube(GRID / "sdfits.fits").to_xarray()
+    dataset = workflows.cube(GRID / "sdfits.fits", beam_fwhm=0.1).to_xarray()
     assert set(dataset["data"].coords) == {"channel", "lon", "lat"}

@@ -7,10 +7,6 @@
 
 namespace skerry::python {
 
-/// Throws InputError unless the backend can work on an array of that GPU, or of the host for -1.
-/// Waits for the array's own library, whose streams are not Kokkos's.
-void require_reachable(Backend backend, int gpu);
-
 enum class Intent { in, in_out, out };
 
 /// A caller's array where kernels on `Exec` can reach it: in place, or else as a copy.

@@ -1,27 +1,14 @@
 #include "bindings/python/native/borrowed_array.hpp"
-#include "bindings/python/native/objects.hpp"
 #include "core/gpu_memory.hpp"
 #include "core/start_up.hpp"
 
 #include <skerry/core/require.hpp>
 
-#include <optional>
-
 namespace skerry::python {
 namespace {
 
-struct Registry {
-  std::optional<Runtime> runtime;
-  int gpu = -1;
-  std::map<Handle, Object> objects;
-  Handle last = 0;
-};
-
-/// Never destroyed: only stop() runs on the thread that started Kokkos.
-Registry& registry() {
-  static auto* const all = new Registry;
-  return *all;
-}
+Runtime* runtime = nullptr;  // not destroyed at exit: only stop() runs on Kokkos's thread
+int own_gpu = -1;
 
 template <class Real>
 struct Extremes {
@@ -52,33 +39,20 @@ std::tuple<double, double, std::int64_t> extremes_on(const Exec& exec,
 }  // namespace
 
 void start(int threads, int device) {
-  if (registry().runtime) return;
-  registry().runtime.emplace(
+  if (runtime != nullptr) return;
+  runtime = new Runtime(
       share_of_host({threads, device}, launcher().rank_on_host, launcher().ranks_on_host));
-  registry().gpu = describe(built_backends().front()).device;
+  own_gpu = describe(built_backends().front()).device;
 }
 
-void release(Handle handle) { registry().objects.erase(handle); }
-
-void stop() {
-  registry().objects.clear();
-  registry().runtime.reset();
-}
-
-Handle keep(Object object) {
-  registry().objects.emplace(++registry().last, std::move(object));
-  return registry().last;
-}
-
-const Object& object_of(Handle handle) { return registry().objects.at(handle); }
+void stop() { delete std::exchange(runtime, nullptr); }
 
 void require_reachable(Backend backend, int gpu) {
   if (gpu < 0) return;
   SKERRY_REQUIRE(backend == Backend::cuda,
                  "an array is on a GPU, but the backend is " << to_string(backend));
-  SKERRY_REQUIRE(gpu == registry().gpu, "an array is on GPU " << gpu << ", but skerry runs on GPU "
-                                                              << registry().gpu
-                                                              << "; see skerry.configure");
+  SKERRY_REQUIRE(gpu == own_gpu, "an array is on GPU " << gpu << ", but skerry runs on GPU "
+                                                       << own_gpu << "; see skerry.configure");
   wait_for_gpu();
 }
 

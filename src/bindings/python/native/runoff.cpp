@@ -1,5 +1,4 @@
 #include "bindings/python/native/borrowed_array.hpp"
-#include "bindings/python/native/objects.hpp"
 #include "runoff/checks.hpp"
 #include "runoff/terrain.hpp"
 
@@ -7,30 +6,9 @@
 #include <skerry/runoff/models.hpp>
 
 #include <algorithm>
-#include <variant>
 
 namespace skerry::python {
 namespace {
-
-template <class Exec>
-using Model = std::variant<runoff::Soil<Exec>, runoff::UnitHydrograph<Exec>, runoff::Routing<Exec>>;
-
-template <template <class> class Kind, class... Arguments>
-Handle make(Backend backend, const Arguments&... arguments) {
-  return with_backend(backend, [&](const auto& exec) {
-    using Exec = std::decay_t<decltype(exec)>;
-    return keep({backend, std::make_shared<Model<Exec>>(Kind<Exec>(exec, arguments...))});
-  });
-}
-
-template <class Work>
-void with_model(Handle handle, const Work& work) {
-  const Object& object = object_of(handle);
-  with_backend(object.backend, [&](const auto& exec) {
-    std::visit([&](auto& model) { work(exec, model); },
-               object.as<Model<std::decay_t<decltype(exec)>>>());
-  });
-}
 
 /// The structs with those members set that are given.
 template <class Struct, std::size_t Size>
@@ -47,36 +25,52 @@ std::vector<Struct> with_given(std::vector<Struct> structs,
   return structs;
 }
 
-template <class Exec>
-using Fields = std::vector<runoff::Field<Exec>>;
+template <template <class> class Model, class Exec>
+struct RunoffOn : Runoff {
+  template <class... Arguments>
+  explicit RunoffOn(const Exec& instance, const Arguments&... arguments)
+      : exec(instance), model(exec, arguments...) {}
 
-template <class Exec>
-runoff::Fluxes<Exec> outputs_of(const runoff::Soil<Exec>& /*model*/, const Fields<Exec>& out) {
-  return {out.at(0), out.at(1), out.at(2), out.at(3), {}, {}};
-}
+  void advance(const Doubles& first, const Doubles& second,
+               const std::vector<Array<double>>& outputs) override {
+    std::vector<BorrowedArray<Exec, double>> borrowed;
+    std::vector<runoff::Field<Exec>> out;
+    for (const Array<double>& output : outputs)
+      out.push_back(borrowed.emplace_back(exec, output, Intent::out).block());
+    const auto one = borrow(exec, first);
+    const auto other = borrow(exec, second);
+    if constexpr (std::is_same_v<Model<Exec>, runoff::Soil<Exec>>) {
+      model.advance(exec, one.block(), other.block(), {out[0], out[1], out[2], out[3], {}, {}});
+    } else {
+      model.advance(exec, one.block(), other.block(), out[0]);
+    }
+    for (const auto& output : borrowed) output.copy_back(exec);
+  }
 
-template <template <class> class Kind, class Exec>
-runoff::Field<Exec> outputs_of(const Kind<Exec>& /*model*/, const Fields<Exec>& out) {
-  return out.at(0);
-}
+  std::int64_t state_rows() override { return static_cast<std::int64_t>(model.state().extent(0)); }
+  void read_state(const Array<double>& state) override { copy_out(exec, model.state(), state); }
 
-template <class Exec, class Kind>
-void advance_on(const Exec& exec, Kind& model, const Doubles& first, const Doubles& second,
-                const std::vector<Array<double>>& outputs) {
-  std::vector<BorrowedArray<Exec, double>> borrowed;
-  Fields<Exec> fields;
-  for (const Array<double>& output : outputs)
-    fields.push_back(borrowed.emplace_back(exec, output, Intent::out).block());
-  const auto one = borrow(exec, first);
-  const auto other = borrow(exec, second);
-  model.advance(exec, one.block(), other.block(), outputs_of(model, fields));
-  for (const auto& output : borrowed) output.copy_back(exec);
+  void write_state(const Doubles& state) override {
+    const auto from = borrow(exec, state);
+    Kokkos::deep_copy(exec, flat(model.state()), from.vector());
+    exec.fence();
+  }
+
+  Exec exec;
+  Model<Exec> model;
+};
+
+template <template <class> class Model, class... Arguments>
+std::unique_ptr<Runoff> make(Backend backend, const Arguments&... arguments) {
+  return with_backend(backend, [&](auto exec) -> std::unique_ptr<Runoff> {
+    return std::make_unique<RunoffOn<Model, decltype(exec)>>(exec, arguments...);
+  });
 }
 
 }  // namespace
 
-Handle make_soil(Backend backend, const Columns& parameters, const Columns& stores,
-                 std::int64_t cells, int members, double step_hours) {
+std::unique_ptr<Runoff> make_soil(Backend backend, const Columns& parameters, const Columns& stores,
+                                  std::int64_t cells, int members, double step_hours) {
   const auto soils = with_given(std::vector<runoff::SoilParameters>(cells),
                                 runoff::detail::soil_parameters, parameters);
   for (const auto& named : runoff::detail::soil_parameters)
@@ -87,16 +81,18 @@ Handle make_soil(Backend backend, const Columns& parameters, const Columns& stor
   return make<runoff::Soil>(backend, soils, initial, cells, members, step_hours);
 }
 
-Handle make_hydrograph(Backend backend, double shape, double scale, std::int64_t cells, int members,
-                       double step_hours) {
+std::unique_ptr<Runoff> make_hydrograph(Backend backend, double shape, double scale,
+                                        std::int64_t cells, int members, double step_hours) {
   return make<runoff::UnitHydrograph>(backend, runoff::Gamma{shape, scale}, cells, members,
                                       step_hours);
 }
 
-Handle make_routing(Backend backend, const Array<const std::int32_t>& d8, const std::string& codes,
-                    const std::vector<double>& elevation, const Columns& parameters,
-                    double north_per_row, double east_per_column, int reaches, double substep,
-                    const std::vector<std::int64_t>& gauges, int members, double step_hours) {
+std::unique_ptr<Runoff> make_routing(Backend backend, const Array<const std::int32_t>& d8,
+                                     const std::string& codes, const std::vector<double>& elevation,
+                                     const Columns& parameters, double north_per_row,
+                                     double east_per_column, int reaches, double substep,
+                                     const std::vector<std::int64_t>& gauges, int members,
+                                     double step_hours) {
   runoff::Network network{d8.shape[0],
                           d8.shape[1],
                           north_per_row,
@@ -110,34 +106,6 @@ Handle make_routing(Backend backend, const Array<const std::int32_t>& d8, const 
   network.grid =
       with_given(std::move(network.grid), runoff::detail::drainage_parameters, parameters);
   return make<runoff::Routing>(backend, network, gauges, members, step_hours);
-}
-
-void advance_runoff(Handle handle, const Doubles& first, const Doubles& second,
-                    const std::vector<Array<double>>& outputs) {
-  with_model(handle, [&](const auto& exec, auto& model) {
-    advance_on(exec, model, first, second, outputs);
-  });
-}
-
-std::int64_t runoff_state_rows(Handle handle) {
-  std::int64_t rows = 0;
-  with_model(handle, [&](const auto& /*exec*/, const auto& model) {
-    rows = static_cast<std::int64_t>(model.state().extent(0));
-  });
-  return rows;
-}
-
-void read_runoff_state(Handle handle, const Array<double>& state) {
-  with_model(handle,
-             [&](const auto& exec, const auto& model) { copy_out(exec, model.state(), state); });
-}
-
-void write_runoff_state(Handle handle, const Doubles& state) {
-  with_model(handle, [&](const auto& exec, const auto& model) {
-    const auto from = borrow(exec, state);
-    Kokkos::deep_copy(exec, flat(model.state()), from.vector());
-    exec.fence();
-  });
 }
 
 }  // namespace skerry::python

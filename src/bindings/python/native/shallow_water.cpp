@@ -1,4 +1,4 @@
-#include "bindings/python/native/objects.hpp"
+#include "bindings/python/native/binding.hpp"
 #include "core/timers.hpp"
 
 #include <skerry/core/require.hpp>
@@ -8,130 +8,140 @@ namespace skerry::python {
 namespace {
 
 namespace water = shallow_water;
+using Reals = std::vector<double>;
+using Integers = std::vector<std::int32_t>;
 
-water::Model& model_of(Handle handle) { return object_of(handle).as<water::Model>(); }
+// The members of a Checkpoint's parts, which Python holds as tuples.
+using TotalsRow = std::tuple<double, std::int64_t, std::int64_t, std::int64_t, double, double>;
+using CellColumns = std::tuple<Integers, Integers, Integers, Reals, Reals, Reals, Reals>;
+using MapColumns = std::tuple<Reals, Reals>;
 
-template <class T = double>
-std::vector<T> row_of(const Doubles& table, std::int64_t row) {
-  const std::int64_t length = table.shape[1] * table.shape[2];
-  return {table.data + row * length, table.data + (row + 1) * length};
+template <class Totals>
+auto totals_in(Totals& t) {
+  return std::tie(t.time, t.steps, t.cell_updates, t.retries, t.first_volume, t.inflow);
+}
+template <class State>
+auto cells_in(State&& s) {
+  return std::tie(s.i, s.j, s.level, s.h, s.qx, s.qy, s.bed);
+}
+template <class Maps>
+auto maps_in(Maps&& m) {
+  return std::tie(m.max_depth, m.arrival_time);
 }
 
-template <class... Rows>
-void fill_rows(const Array<double>& table, const Rows&... rows) {
-  SKERRY_REQUIRE(static_cast<std::size_t>(table.size()) == (rows.size() + ...),
-                 "the model changed while it was being read");
-  double* next = table.data;
-  ((next = std::copy(rows.begin(), rows.end(), next)), ...);
-}
+/// The arguments of skerry.shallow_water.Model.
+struct WaterArguments {
+  explicit WaterArguments(const nb::dict& given);
 
-template <class Real>
-void fill_samples(const Array<double>& table, const std::vector<water::Sample<Real>>& samples) {
-  std::vector<double> values;
-  for (const auto& s : samples)
-    values.insert(values.end(), {s.h, s.qx, s.qy, s.bed, 1.0 * s.level});
-  fill_rows(table, values);
-}
-
-water::Case case_of(const Numbers& numbers) {
-  const auto whole = [&](const char* name) {
-    const double value = numbers.at(name);
-    SKERRY_REQUIRE(std::fabs(value) < 0x1p31 && value == std::floor(value),
-                   name << " is " << value << ", but must be a whole number of 32 bits");
-    return static_cast<int>(value);
-  };
   water::Case setup;
-  setup.domain = {whole("nx"), whole("ny"), whole("max_level")};
-  setup.extent = {numbers.at("west"), numbers.at("east"), numbers.at("south"), numbers.at("north")};
-  setup.gravity = numbers.at("gravity");
-  setup.dry_depth = numbers.at("dry_depth");
-  setup.keeps_crests = numbers.at("crests") != 0;
-  setup.criterion = static_cast<water::Criterion>(whole("criterion"));
-  if (numbers.count("tolerance") != 0) setup.tolerance = numbers.at("tolerance");
-  setup.courant = numbers.at("courant");
-  setup.min_step = numbers.at("min_step");
-  setup.max_step = numbers.at("max_step");
-  if (numbers.count("raster_level") != 0) setup.raster_level = whole("raster_level");
-  setup.keeps_maps = numbers.at("maps") != 0;
-  setup.arrival_change = numbers.at("arrival_change");
-  return setup;
+  std::optional<std::tuple<TotalsRow, CellColumns, MapColumns>> restart;
+};
+
+WaterArguments::WaterArguments(const nb::dict& given) {
+  const auto read = [&](const char* name, auto& member) {
+    SKERRY_REQUIRE(nb::try_cast(given[name], member),
+                   name << " is " << nb::repr(given[name]).c_str() << ", which has the wrong type");
+  };
+  std::array<std::int64_t, 2> cells{};
+  read("cells", cells);
+  setup.domain = {cells[0], cells[1], 0};
+  read("max_level", setup.domain.max_level);
+  read("extent", setup.extent);
+  read("bed", setup.bed);
+  read("crests", setup.keeps_crests);
+  read("manning", setup.manning);
+  read("gravity", setup.gravity);
+  read("dry_depth", setup.dry_depth);
+  read("level", setup.level);
+  read("u", setup.u);
+  read("v", setup.v);
+  read("patches", setup.patches);
+  read("boundaries", setup.boundaries);
+  read("criterion", setup.criterion);
+  read("tolerance", setup.tolerance);
+  read("regions", setup.regions);
+  read("courant", setup.courant);
+  read("min_step", setup.min_step);
+  read("max_step", setup.max_step);
+  read("maps", setup.keeps_maps);
+  read("raster_level", setup.raster_level);
+  read("arrival_change", setup.arrival_change);
+  read("restart", restart);
 }
 
-water::Checkpoint checkpoint_of(const std::vector<Doubles>& tables) {
-  const double* totals = tables.at(0).data;
-  const auto count = [&](int k) { return static_cast<std::int64_t>(totals[k]); };
-  const Doubles& cells = tables.at(1);
-  return {{totals[0], count(1), count(2), count(3), totals[4], totals[5]},
-          {row_of<std::int32_t>(cells, 0),
-           row_of<std::int32_t>(cells, 1),
-           row_of<std::int32_t>(cells, 2),
-           row_of(cells, 3),
-           row_of(cells, 4),
-           row_of(cells, 5),
-           {}},
-          {row_of(tables.at(2), 0), row_of(tables.at(2), 1)}};
-}
-
-}  // namespace
-
-Handle Water::make(Backend backend, const Numbers& numbers, const std::array<Surface, 5>& surfaces,
-                   const Shapes& patches, const Shapes& regions,
-                   const std::array<Boundary, 4>& boundaries, const std::vector<Doubles>& restart) {
-  water::Case setup = case_of(numbers);
-  const std::array targets = {&setup.bed, &setup.manning, &setup.level, &setup.u, &setup.v};
-  for (std::size_t k = 0; k < targets.size(); ++k) {
-    const auto& [values, x, y, dx, dy] = surfaces[k];
-    *targets[k] = {std::vector<double>(values.data, values.data + values.size()),
-                   {values.shape[1], values.shape[0], x, y, dx, dy}};
+/// Empties the arguments.
+std::unique_ptr<water::Model> make_water(Backend backend, WaterArguments& arguments) {
+  auto& [setup, restart] = arguments;
+  water::Checkpoint saved;
+  if (restart) {
+    totals_in(saved.totals) = std::get<0>(*restart);
+    cells_in(saved.state) = std::move(std::get<1>(*restart));
+    maps_in(saved.maps) = std::move(std::get<2>(*restart));
   }
-  for (const auto& p : patches)
-    setup.patches.push_back({{p[0], p[1], p[2], p[3]}, p[4] != 0, p[5], p[6], p[7]});
-  for (const auto& r : regions)
-    setup.regions.push_back(
-        {{r[0], r[1], r[2], r[3]}, static_cast<int>(r[4]), static_cast<int>(r[5]), r[6], r[7]});
-  for (int side = 0; side < 4; ++side) {
-    const auto& [kind, times, levels] = boundaries[side];
-    setup.boundaries[side] = {static_cast<water::BoundaryKind>(kind), times, levels};
-  }
-  const water::Checkpoint saved = restart.empty() ? water::Checkpoint{} : checkpoint_of(restart);
-  return keep({backend, std::shared_ptr<water::Model>(make_model(
-                            backend, std::move(setup), {{}, restart.empty() ? nullptr : &saved}))});
+  return make_model(backend, std::move(setup), {{}, restart ? &saved : nullptr});
 }
 
-double Water::step(Handle handle, double until, double patience) {
-  water::Model& model = model_of(handle);
+/// Takes one step, and more for `patience` seconds of the wall clock. Returns the last's length.
+double step_for(water::Model& model, double until, double patience) {
   const Stopwatch watch;
   double seconds = model.step(until);
   while (model.time() < until && watch.seconds() < patience) seconds = model.step(until);
   return seconds;
 }
 
-std::array<double, 9> Water::status(Handle handle) {
-  const water::Model& model = model_of(handle);
-  const water::Totals& t = model.totals();
-  const auto real = [](std::int64_t count) { return static_cast<double>(count); };
-  return {
-      t.time,           real(t.steps), real(t.cell_updates),      real(t.retries),
-      t.first_volume,   t.inflow,      real(model.total_cells()), real(model.setup().pixel_level()),
-      model.tolerance()};
-}
-
-double Water::volume(Handle handle) { return model_of(handle).volume(); }
-
-void Water::read(Handle handle, const std::string& what, const Array<double>& table) {
-  water::Model& model = model_of(handle);
-  if (what == "raster") return fill_samples(table, model.raster());
-  if (what == "maps") {
-    const water::Maps maps = model.maps();
-    return fill_rows(table, maps.max_depth, maps.arrival_time, model.raster_bed());
+template <class Real>
+auto columns_of(const std::vector<water::Sample<Real>>& samples) {
+  Reals h, qx, qy, bed;
+  Integers level;
+  for (const water::Sample<Real>& sample : samples) {
+    h.push_back(sample.h);
+    qx.push_back(sample.qx);
+    qy.push_back(sample.qy);
+    bed.push_back(sample.bed);
+    level.push_back(sample.level);
   }
-  const water::State s = model.state();
-  fill_rows(table, s.i, s.j, s.level, s.h, s.qx, s.qy, s.bed);
+  return std::tuple(std::move(h), std::move(qx), std::move(qy), std::move(bed), std::move(level));
 }
 
-void Water::gauges(Handle handle, const std::vector<std::array<double, 2>>& points,
-                   const Array<double>& table) {
-  fill_samples(table, model_of(handle).gauges(points));
+}  // namespace
+
+void bind_shallow_water(nb::module_& module) {
+  using namespace water;
+  nb::enum_<BoundaryKind>(module, "BoundaryKind")
+      .value("wall", BoundaryKind::wall)
+      .value("open", BoundaryKind::open)
+      .value("level", BoundaryKind::level)
+      .value("wave", BoundaryKind::wave);
+  nb::enum_<Criterion>(module, "Criterion")
+      .value("surface", Criterion::surface)
+      .value("relative_depth", Criterion::relative_depth)
+      .value("wave", Criterion::wave);
+  nb::class_<Box>(module, "Box").def(nb::init<double, double, double, double>());
+  nb::class_<Nodes>(module, "Nodes")
+      .def(nb::init<std::int64_t, std::int64_t, double, double, double, double>());
+  nb::class_<Surface>(module, "Surface").def(nb::init<Reals, Nodes>());
+  nb::class_<Patch>(module, "Patch").def(nb::init<Box, bool, double, double, double>());
+  nb::class_<RefinementRegion>(module, "Region").def(nb::init<Box, int, int, double, double>());
+  nb::class_<Boundary>(module, "Boundary").def(nb::init<BoundaryKind, Reals, Reals>());
+  nb::class_<WaterArguments>(module, "Case").def(nb::init<const nb::dict&>());
+
+  def_maker(module, "make_water", make_water);
+  nb::class_<Model>(module, "Water")
+      .def("step", step_for, Unlocked())
+      .def("totals", [](const Model& m) { return TotalsRow(totals_in(m.totals())); })
+      .def("tolerance", &Model::tolerance)
+      .def("pixel_level", [](const Model& m) { return m.setup().pixel_level(); })
+      .def("volume", &Model::volume, Unlocked())
+      .def(
+          "cells", [](Model& m) { return CellColumns(cells_in(m.state())); }, Unlocked())
+      .def(
+          "maps", [](Model& m) { return MapColumns(maps_in(m.maps())); }, Unlocked())
+      .def("raster_bed", &Model::raster_bed, Unlocked())
+      .def(
+          "raster", [](Model& m) { return columns_of(m.raster()); }, Unlocked())
+      .def(
+          "gauges", [](Model& m, const std::vector<Point>& at) { return columns_of(m.gauges(at)); },
+          Unlocked());
 }
 
 }  // namespace skerry::python

@@ -1,5 +1,4 @@
 #include "bindings/python/native/borrowed_array.hpp"
-#include "bindings/python/native/objects.hpp"
 #include "io/ueb/codes.hpp"
 #include "snow/checks.hpp"
 
@@ -31,26 +30,33 @@ snow::Site site_of(const std::map<int, Doubles>& given, const snow::Parameters& 
 }
 
 template <class Exec, class Real>
-double advance_on(const Exec& exec, snow::Model<Exec, Real>& model, int steps,
-                  const std::map<int, typename Snow<Real>::Series>& given,
-                  const std::vector<int>& outputs, std::int64_t stride,
-                  const Array<Real>& samples) {
-  std::vector<BorrowedArray<Exec, const Real>> inputs;
-  snow::Forcing<Exec, Real> forcing;
-  for (const auto& [input, series] : given) {
-    inputs.push_back(borrow(exec, std::get<0>(series)));
-    forcing.series.at(input) = {inputs.back().matrix(), std::get<1>(series), std::get<2>(series)};
-  }
-  const auto kept = borrow(exec, samples, Intent::out);
-  snow::Samples<Exec, Real> asked{{}, kept.block(), stride};
-  for (const int output : outputs) asked.outputs.push_back(static_cast<snow::Output>(output));
-  model.advance(exec, steps, forcing, asked);
-  kept.copy_back(exec);
-  return model.balance_error(exec);
-}
+struct SnowOn : Snow<Real> {
+  template <class... Arguments>
+  explicit SnowOn(const Exec& instance, const Arguments&... arguments)
+      : exec(instance), model(exec, arguments...) {}
 
-template <class Real, class Exec>
-using ModelOn = snow::Model<std::decay_t<Exec>, Real>;
+  double advance(int steps, const std::map<int, typename Snow<Real>::Series>& given,
+                 const std::vector<int>& outputs, std::int64_t stride,
+                 const Array<Real>& samples) override {
+    std::vector<BorrowedArray<Exec, const Real>> inputs;
+    snow::Forcing<Exec, Real> forcing;
+    for (const auto& [input, series] : given) {
+      inputs.push_back(borrow(exec, std::get<0>(series)));
+      forcing.series.at(input) = {inputs.back().matrix(), std::get<1>(series), std::get<2>(series)};
+    }
+    const auto kept = borrow(exec, samples, Intent::out);
+    snow::Samples<Exec, Real> asked{{}, kept.block(), stride};
+    for (const int output : outputs) asked.outputs.push_back(static_cast<snow::Output>(output));
+    model.advance(exec, steps, forcing, asked);
+    kept.copy_back(exec);
+    return model.balance_error(exec);
+  }
+
+  void read_swe(const Array<Real>& swe) override { copy_out(exec, model.swe(), swe); }
+
+  Exec exec;
+  snow::Model<Exec, Real> model;
+};
 
 }  // namespace
 
@@ -77,36 +83,16 @@ void check_snow_sunshine(const std::vector<double>& records, double first, doubl
 }
 
 template <class Real>
-Handle Snow<Real>::make(Backend backend, const std::map<int, double>& parameters,
-                        bool conserve_mass, const std::tuple<int, int, int, double>& start,
-                        int steps_per_day, double utc_offset, std::int64_t cells,
-                        const std::map<int, Doubles>& site) {
+std::unique_ptr<Snow<Real>> Snow<Real>::make(
+    Backend backend, const std::map<int, double>& parameters, bool conserve_mass,
+    const std::tuple<int, int, int, double>& start, int steps_per_day, double utc_offset,
+    std::int64_t cells, const std::map<int, Doubles>& site) {
   const snow::Parameters all = parameters_of(parameters, conserve_mass);
   const auto [year, month, day, hour] = start;
   const snow::Clock clock{year, month, day, hour, steps_per_day, utc_offset};
   const auto site_at = [&](std::int64_t cell) { return site_of(site, all, cell); };
-  return with_backend(backend, [&](const auto& exec) {
-    return keep({backend, std::make_shared<ModelOn<Real, decltype(exec)>>(exec, all, clock, cells,
-                                                                          site_at)});
-  });
-}
-
-template <class Real>
-double Snow<Real>::advance(Handle handle, int steps, const std::map<int, Series>& forcing,
-                           const std::vector<int>& outputs, std::int64_t stride,
-                           const Array<Real>& samples) {
-  const Object& object = object_of(handle);
-  return with_backend(object.backend, [&](const auto& exec) {
-    return advance_on(exec, object.as<ModelOn<Real, decltype(exec)>>(), steps, forcing, outputs,
-                      stride, samples);
-  });
-}
-
-template <class Real>
-void Snow<Real>::read_swe(Handle handle, const Array<Real>& swe) {
-  const Object& object = object_of(handle);
-  with_backend(object.backend, [&](const auto& exec) {
-    copy_out(exec, object.as<ModelOn<Real, decltype(exec)>>().swe(), swe);
+  return with_backend(backend, [&](auto exec) -> std::unique_ptr<Snow> {
+    return std::make_unique<SnowOn<decltype(exec), Real>>(exec, all, clock, cells, site_at);
   });
 }
 

@@ -1,5 +1,6 @@
 // skerry._core.jobs. A table for each job says which keyword sets which option.
 
+#include "bindings/python/native/binding.hpp"
 #include "core/config.hpp"
 
 #include <skerry/workflows/bandwidth.hpp>
@@ -11,16 +12,11 @@
 #include <skerry/workflows/runoff.hpp>
 #include <skerry/workflows/snow.hpp>
 
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/string.h>
-
 #include <atomic>
 
 namespace skerry::python {
 namespace {
 
-namespace nb = nanobind;
 using namespace workflows;
 
 // Text passes as a file name does, so that bytes which are not UTF-8 survive.
@@ -134,7 +130,6 @@ nb::dict to_python(const Attributes& attributes) {
   return all;
 }
 
-/// A NumPy array takes the values over without a copy.
 template <class T>
 nb::object take(std::vector<T>& values) {
   if constexpr (std::is_same_v<T, std::string>) {
@@ -142,9 +137,7 @@ nb::object take(std::vector<T>& values) {
     for (const std::string& text : values) texts.append(to_python(text));
     return texts;
   } else {
-    auto* kept = new std::vector<T>(std::move(values));
-    const nb::capsule owner(kept, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
-    return nb::cast(nb::ndarray<nb::numpy, T>(kept->data(), {kept->size()}, owner));
+    return to_numpy(std::move(values));
   }
 }
 

@@ -1,4 +1,4 @@
-#include "bindings/python/native/borrowed_array.hpp"
+#include "bindings/python/native/binding.hpp"
 #include "core/start_up.hpp"
 #include "wsm5/runner.hpp"
 
@@ -6,6 +6,8 @@
 
 namespace skerry::python {
 namespace {
+
+using Numbers = std::map<std::string, double>;
 
 wsm5::Constants constants_of(const Numbers& given) {
   wsm5::Constants c;
@@ -31,8 +33,8 @@ wsm5::detail::Runner<Real>& runner_for(Backend backend) {
   return *runner;
 }
 
-}  // namespace
-
+/// The arrays of each group are in the order of skerry_wsm5_arrays, as (level, row, column) or, if
+/// `rows_first`, as (row, level, column). Outputs that are not wanted are empty.
 template <class Real>
 void step_wsm5(Backend backend, const std::vector<Array<Real>>& state,
                const std::vector<Array<const Real>>& air, const std::vector<Array<Real>>& outputs,
@@ -54,7 +56,11 @@ void step_wsm5(Backend backend, const std::vector<Array<Real>>& state,
   runner_for<Real>(backend).run(tile, request, true);
 }
 
-template decltype(step_wsm5<float>) step_wsm5<float>;
-template decltype(step_wsm5<double>) step_wsm5<double>;
+}  // namespace
+
+void bind_wsm5(nb::module_& float32, nb::module_& float64) {
+  float32.def("step_wsm5", step_wsm5<float>, Unlocked());
+  float64.def("step_wsm5", step_wsm5<double>, Unlocked());
+}
 
 }  // namespace skerry::python

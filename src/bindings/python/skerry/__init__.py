@@ -1,11 +1,11 @@
 """Science kernels for NVIDIA GPUs and CPUs.
 
-The modules are ``cygrid``, ``wsm5``, ``snow``, ``runoff``, ``assim``, ``mesh`` and ``stream``.
-They take NumPy arrays, and CuPy or PyTorch arrays on the GPU. Results come back in the kind of
-array that went in. ``workflows`` runs whole jobs on files.
+The modules are ``cygrid``, ``wsm5``, ``snow``, ``runoff``, ``assim``, ``mesh``,
+``shallow_water`` and ``stream``. They take NumPy arrays, and CuPy or PyTorch arrays on the GPU.
+Results come back in the kind of array that went in. ``workflows`` runs whole jobs on files.
 """
 
-import importlib
+import importlib.util
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from . import cygrid as cygrid
     from . import mesh as mesh
     from . import runoff as runoff
+    from . import shallow_water as shallow_water
     from . import snow as snow
     from . import stream as stream
     from . import workflows as workflows
@@ -28,6 +29,6 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name not in ("assim", "cygrid", "mesh", "runoff", "snow", "stream", "workflows", "wsm5"):
+        if not name.isidentifier() or importlib.util.find_spec(f"skerry.{name}") is None:
             raise AttributeError(f"module 'skerry' has no attribute {name!r}")
         return importlib.import_module(f"skerry.{name}")

@@ -1,20 +1,16 @@
 """The library's gridder, for arrays of any place and type."""
 
 from dataclasses import dataclass
-from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from . import _core
 from ._arrays import Array, Place, is_finite
-from ._runtime import Owned, call, kernels_for, pieces
+from ._runtime import Owned, call, kernels_for, pieces, require_module
 
-
-class Quantity(IntEnum):
-    MEAN = 0
-    WEIGHT = 1
-    SUM = 2
+require_module("grid")
+Quantity: TypeAlias = _core.Quantity
 
 
 class Kernel(NamedTuple):
@@ -32,28 +28,15 @@ class Plan:
     channels: int
     real: np.dtype[Any]
 
+    def gridder(self, kernel: Kernel) -> Owned:
+        """The gridder skips a value, in its channel, if that or its weight is not finite."""
+        targets = (self.lon, self.lat, self.row_length, self.channels)
+        return Owned(call(kernels_for(self.real).make_gridder, self.backend, *targets, kernel))
 
-class Gridder:
-    """It skips a value, in its channel, if that or its weight is not finite."""
-
-    def __init__(self, plan: Plan, kernel: Kernel) -> None:
-        self._plan, self._kernel, self._kernels = plan, kernel, kernels_for(plan.real)
-        targets = (plan.lon, plan.lat, plan.row_length, plan.channels)
-        self._sums = Owned(call(self._kernels.make_grid, plan.backend, *targets, *kernel))
-
-    def add(self, kernel: Kernel, lon: Array, lat: Array, values: Array, weights: Array) -> None:
-        if kernel != self._kernel:
-            self._kernel = kernel
-            call(self._kernels.set_kernel, self._sums.handle, *kernel)
-        call(self._kernels.add_samples, self._sums.handle, lon, lat, values, weights)
-
-    def read(self, quantity: Quantity, place: Place) -> Array:
-        planes = place.empty((self._plan.channels, self._plan.lon.size), self._plan.real)
-        call(self._kernels.read_grid, self._sums.handle, int(quantity), planes)
+    def read(self, gridder: Owned, quantity: Quantity, place: Place) -> Array:
+        planes = place.empty((self.channels, self.lon.size), self.real)
+        gridder.read(quantity, planes)
         return planes
-
-    def clear(self) -> None:
-        call(self._kernels.clear_grid, self._sums.handle)
 
 
 class Sums:
@@ -61,8 +44,8 @@ class Sums:
 
     def __init__(self, plan: Plan, kernel: Kernel, skips_blanks: bool) -> None:
         self._plan, self._skips_blanks = plan, skips_blanks
-        self._gridder = Gridder(plan, kernel)
-        self._blanks: dict[Quantity, Gridder] = {}  # count those that spoil SUM, or WEIGHT too
+        self._gridder = plan.gridder(kernel)
+        self._blanks: dict[Quantity, Owned] = {}  # count those that spoil SUM, or WEIGHT too
 
     def add(self, kernel: Kernel, place: Place, samples: tuple[Array, Array, Array, Array]) -> None:
         """`samples` are lon, lat, values as (rows, channels), and weights or None."""
@@ -89,16 +72,16 @@ class Sums:
         marks += is_blank[rows]
         flat = Kernel("gauss1d", (10 * kernel.support,), kernel.support)
         if spoilt not in self._blanks:
-            self._blanks[spoilt] = Gridder(plan, flat)
+            self._blanks[spoilt] = plan.gridder(flat)
         self._blanks[spoilt].add(flat, lon[rows], lat[rows], marks, place.empty((0,), plan.real))
         return library.nan_to_num(array, nan=0.0, posinf=0.0, neginf=0.0)
 
     def read(self, quantity: Quantity, place: Place) -> Array:
         """As (channels, targets)."""
-        planes = self._gridder.read(quantity, place)
+        planes = self._plan.read(self._gridder, quantity, place)
         for spoilt, blanks in self._blanks.items():
             if quantity != Quantity.WEIGHT or spoilt == Quantity.WEIGHT:
-                planes[blanks.read(Quantity.SUM, place) > 0] = np.nan
+                planes[self._plan.read(blanks, Quantity.SUM, place) > 0] = np.nan
         return planes
 
     def clear(self) -> None:

@@ -5,12 +5,13 @@ freed. Callers wait in Python, where Ctrl-C reaches them.
 """
 
 import atexit
+import functools
 import os
 import queue
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from typing import Any, NoReturn, ParamSpec, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -18,8 +19,10 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._core import Error, InputError
 
-Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+# An endless wait would miss a Ctrl-C that comes just before it, or that another thread receives.
+WAIT_SECONDS = 0.2
 
 
 class Worker:
@@ -91,11 +94,11 @@ atexit.register(worker.stop)
 os.register_at_fork(after_in_child=worker.after_fork)
 
 
-def call(
-    function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
-) -> Result:
-    future = worker.submit(lambda: function(*args, **kwargs))
+def call(function: Callable[..., Result], *args: object) -> Result:
+    future = worker.submit(lambda: function(*args))
     try:
+        while not future.done():
+            wait([future], WAIT_SECONDS)
         return future.result()
     except BaseException:
         if not future.cancel():
@@ -110,12 +113,15 @@ def pieces(count: int, cost: int, budget: int, backend: _core.Backend) -> Iterat
 
 
 class Owned:
-    """An object of the library, which is freed with this one."""
+    """A model of the extension, which is freed with this object. Its methods run on the worker."""
 
-    def __init__(self, handle: int) -> None:
-        self.handle = handle
+    def __init__(self, native: Any) -> None:
+        self.native = native
         release, put = _core.release, worker.jobs.put  # globals may be gone when Python exits
-        self._free: Callable[[], None] = lambda: put(lambda: release(handle))
+        self._free: Callable[[], None] = lambda: put(lambda: release(native))
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return functools.partial(call, getattr(self.native, method))
 
     def __del__(self) -> None:
         self._free()
@@ -134,7 +140,7 @@ def backend_named(name: str | None) -> _core.Backend:
     return _core.parse_backend(name) if name else _core.built_backends()[0]
 
 
-def kernels_for(dtype: DTypeLike) -> "_core.Kernels":
+def kernels_for(dtype: DTypeLike) -> Any:
     real: np.dtype[Any] = np.dtype(dtype)
     if real not in (np.float32, np.float64):
         raise TypeError(f"the type must be float32 or float64, not {real}")

@@ -15,9 +15,8 @@ from . import _core
 from ._arrays import Array, Place, extremes, type_of, writable
 from ._core import InputError
 from ._gridding import Kernel, Plan, Quantity, Sums
-from ._runtime import backend_named, require_module, worker
+from ._runtime import backend_named, worker
 
-require_module("grid")
 __all__ = ["Cygrid", "ShapeError", "SlGrid", "WcsGrid", "produce_mock_data"]
 
 _KERNELS = ("gauss1d", "gauss2d", "tapered_sinc", "gaussbessel")
@@ -38,10 +37,10 @@ def _require_positions(lons: Array, lats: Array) -> None:
 class Cygrid:
     """What WcsGrid and SlGrid share. Both take these keywords:
 
-    `dtype` is that of the sums, float32 or float64. `datacube` and `weightcube` are arrays to add
-    the sums and the weights to, in place. With `skip_nan`, a value that is not finite, or whose
-    weight is not, is left out; otherwise it makes the targets within its reach NaN. `backend` is
-    as in skerry.configure. `dbg_messages` has no effect.
+    `dtype` is that of the sums, float32 (the default) or float64. `datacube` and `weightcube` are
+    arrays to add the sums and the weights to, in place. With `skip_nan`, a value that is not
+    finite, or whose weight is not, is left out; otherwise it makes the targets within its reach
+    NaN. `backend` is as in skerry.configure. `dbg_messages` has no effect.
     """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -50,11 +49,17 @@ class Cygrid:
     def _set_up(
         self,
         targets: tuple[NDArray[np.float64], NDArray[np.float64]],
-        dtype: DTypeLike,
-        cubes: tuple[Array | None, Array | None],
-        skip_nan: bool,
-        backend: str | None,
+        /,
+        dtype: DTypeLike = np.float32,
+        datacube: Array | None = None,
+        weightcube: Array | None = None,
+        dbg_messages: bool = False,
+        skip_nan: bool = False,
+        backend: str | None = None,
+        **ignored: Any,
     ) -> None:
+        for name in ignored:  # cygrid accepts any, and old scripts pass some that it has dropped
+            warnings.warn(f"the keyword {name} has no effect", stacklevel=3)
         self._lon, self._lat = targets
         self._real, self._skips_nan = np.dtype(dtype), skip_nan
         self._backend = backend_named(backend)
@@ -63,7 +68,7 @@ class Cygrid:
         self._shape: tuple[int, ...] = ()
         self._place = Place()
         # Once the caller holds these, every call moves its sums into them.
-        self._datacube, self._weightcube = cubes
+        self._datacube, self._weightcube = datacube, weightcube
 
     def set_kernel(
         self,
@@ -81,7 +86,7 @@ class Cygrid:
             raise TypeError(f"unknown kernel {kernel_type!r}; use one of {', '.join(_KERNELS)}")
         parameters = tuple(float(value) for value in np.ravel(kernel_params))
         kernel = Kernel(kernel_type, parameters, min(float(sphere_radius), 180))
-        _core.check_kernel(*kernel)
+        _core.check_kernel(kernel)
         self._kernel = kernel
 
     def grid(self, lons: Array, lats: Array, data: Array, weights: Array = None) -> None:
@@ -211,18 +216,7 @@ class Cygrid:
 class WcsGrid(Cygrid):
     """Grids onto the pixels of a FITS `header`, a dict or an astropy Header. See Cygrid."""
 
-    def __init__(
-        self,
-        header: Any,
-        *,
-        dtype: DTypeLike = np.float32,
-        datacube: Array | None = None,
-        weightcube: Array | None = None,
-        dbg_messages: bool = False,
-        skip_nan: bool = False,
-        backend: str | None = None,
-        **ignored: Any,
-    ) -> None:
+    def __init__(self, header: Any, **keywords: Any) -> None:
         from astropy import wcs  # slow to import, and SlGrid does without
 
         self._header = header
@@ -231,8 +225,7 @@ class WcsGrid(Cygrid):
             raise InputError("the header has no celestial axes")
         y, x = np.indices((header["NAXIS2"], header["NAXIS1"]))
         lon, lat = (np.ascontiguousarray(a) for a in self._wcs.wcs_pix2world(x, y, 0))
-        self._set_up((lon, lat), dtype, (datacube, weightcube), skip_nan, backend)
-        _warn_of(ignored)
+        self._set_up((lon, lat), **keywords)
 
     def get_header(self) -> Any:
         """Return the header that was passed in."""
@@ -255,28 +248,10 @@ class WcsGrid(Cygrid):
 class SlGrid(Cygrid):
     """Grids onto the sight lines at `sl_lons` and `sl_lats` [degrees]. See Cygrid."""
 
-    def __init__(
-        self,
-        sl_lons: Array,
-        sl_lats: Array,
-        *,
-        dtype: DTypeLike = np.float32,
-        datacube: Array | None = None,
-        weightcube: Array | None = None,
-        dbg_messages: bool = False,
-        skip_nan: bool = False,
-        backend: str | None = None,
-        **ignored: Any,
-    ) -> None:
+    def __init__(self, sl_lons: Array, sl_lats: Array, **keywords: Any) -> None:
         lon, lat = (Place().convert(angles, np.float64).copy() for angles in (sl_lons, sl_lats))
         _require_positions(lon, lat)
-        self._set_up((lon, lat), dtype, (datacube, weightcube), skip_nan, backend)
-        _warn_of(ignored)
-
-
-def _warn_of(keywords: dict[str, Any]) -> None:
-    for name in keywords:  # cygrid accepts any, and old scripts pass some that it has dropped
-        warnings.warn(f"the keyword {name} has no effect", stacklevel=3)
+        self._set_up((lon, lat), **keywords)
 
 
 def produce_mock_data(

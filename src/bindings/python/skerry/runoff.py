@@ -22,11 +22,11 @@ __all__ = ["Fluxes", "Routing", "Soil", "UnitHydrograph"]
 _FILLED = {"uztwc": "uztwm", "uzfwc": "uzfwm", "lztwc": "lztwm", "lzfsc": "lzfsm", "lzfpc": "lzfpm"}
 
 
-def _columns(given: Mapping[str, Array], shape: tuple[int, ...]) -> dict[str, list[float]]:
+def _columns(given: Mapping[str, Array], shape: tuple[int, ...]) -> dict[str, Array]:
     arrays = {name: Place().convert(values, np.float64) for name, values in given.items()}
     for name, array in arrays.items():
         require_shape(name, array, (), shape)
-    return {name: array.ravel().tolist() for name, array in arrays.items()}
+    return arrays
 
 
 class _Model:
@@ -44,7 +44,7 @@ class _Model:
     def state(self) -> Array:
         """A copy of all that the model carries on, as (rows, members). Assign to restore it."""
         state = self._place.empty(self._state_shape(), np.float64)
-        call(_core.read_runoff_state, self._model.handle, state)
+        self._model.read_state(state)
         return state
 
     @state.setter
@@ -52,10 +52,10 @@ class _Model:
         state = Place.of([state]).convert(state, np.float64)
         require_shape("state", state, self._state_shape())
         require_values("state", state, self._backend)
-        call(_core.write_runoff_state, self._model.handle, state)
+        self._model.write_state(state)
 
     def _state_shape(self) -> tuple[int, int]:
-        return call(_core.runoff_state_rows, self._model.handle), self._members
+        return self._model.state_rows(), self._members
 
     def _advance(self, given: dict[str, Array], outputs: int, width: int, cost: int) -> list[Array]:
         self._place = Place.of(given.values())
@@ -68,8 +68,7 @@ class _Model:
         shape = (steps, width, self._members)
         results = [self._place.empty(shape, np.float64) for _ in range(outputs)]
         for part in pieces(steps, cost * self._cells * self._members, 1 << 23, self._backend):
-            parts = [result[part] for result in results]
-            call(_core.advance_runoff, self._model.handle, inputs[0][part], inputs[1][part], parts)
+            self._model.advance(inputs[0][part], inputs[1][part], [r[part] for r in results])
         return [result.reshape(shape[: self._axes]) for result in results]
 
 
@@ -103,9 +102,9 @@ class Soil(_Model):
     ) -> None:
         super().__init__(cells, members, backend)
         soil = _columns(parameters, (self._cells,))
-        held = {name: [x / 2 for x in soil.get(size, [0])] for name, size in _FILLED.items()}
+        held = {name: np.ravel(soil.get(size, 0)) / 2 for name, size in _FILLED.items()}
         held |= _columns(stores or {}, (self._cells,))
-        held.setdefault("adimc", np.add(held["uztwc"], held["lztwc"]).tolist())
+        held.setdefault("adimc", np.ravel(held["uztwc"] + held["lztwc"]))
         sizes = (self._cells, self._members)
         self._model = Owned(call(_core.make_soil, self._backend, soil, held, *sizes, step_hours))
 
@@ -173,27 +172,18 @@ class Routing(_Model):
             if not is_on_grid or grid[row, column] == -1:
                 raise InputError(f"the gauge at row {row}, column {column} is outside the basin")
         super().__init__(int(np.count_nonzero(grid != -1)), members, backend)
-        heights: list[float] = []
+        heights: Array = []
         if elevation is not None:
             given = Place().convert(elevation, np.float64)
             require_shape("elevation", given, grid.shape)
-            heights = np.where(grid == -1, np.nan, given).ravel().tolist()
-        handle = call(
-            _core.make_routing,
-            self._backend,
-            grid,
-            codes or "",
-            heights,
-            _columns(parameters or {}, grid.shape),
-            north_per_row,
-            east_per_column,
-            reaches,
-            substep,
-            [int(numbers[row, column]) for row, column in gauges],
-            self._members,
-            step_hours,
+            heights = np.where(grid == -1, np.nan, given).ravel()
+        maps = (grid, codes or "", heights, _columns(parameters or {}, grid.shape))
+        network = (*maps, north_per_row, east_per_column, reaches, substep)
+        outlets = [int(numbers[row, column]) for row, column in gauges]
+        self._model = Owned(
+            call(_core.make_routing, self._backend, *network, outlets, self._members, step_hours)
         )
-        self._model, self._gauges = Owned(handle), len(gauges)
+        self._gauges = len(gauges)
         self._cost = reaches * math.ceil(3600 * step_hours / substep)
 
     def advance(self, fast: Array, slow: Array) -> Array:

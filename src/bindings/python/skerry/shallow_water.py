@@ -21,7 +21,6 @@ __all__ = ["Checkpoint", "Grid", "Level", "Maps", "Model", "Patch", "Region", "W
 
 Span: TypeAlias = tuple[float, float]
 _SIDES = ("left", "right", "bottom", "top")
-_CRITERIA = ("surface", "relative_depth", "wave")
 
 
 class Grid(NamedTuple):
@@ -106,23 +105,26 @@ class Maps(NamedTuple):
 class Checkpoint(NamedTuple):
     """What continues a model of the same arguments, bit for bit. It can be pickled."""
 
-    totals: Array
-    cells: Array
-    maps: Array
+    totals: tuple[float, ...]
+    cells: tuple[Array, ...]
+    maps: tuple[Array, ...]
 
 
 def _doubles(array: Array) -> Array:
     return Place().convert(array, np.float64)
 
 
-def _surface(name: str, given: Array, x: Span, y: Span) -> tuple[Array, float, float, float, float]:
+def _surface(name: str, given: Array, x: Span, y: Span) -> _core.Surface:
     values = _doubles(given.values if isinstance(given, Grid) else given)
     if values.ndim not in (0, 2) or values.size == 0:
         raise InputError(f"{name} has the shape {values.shape}, but must be a number or a map")
     values = np.atleast_2d(values)
+    rows, columns = values.shape
     if not isinstance(given, Grid):
-        dx, dy = (x[1] - x[0]) / values.shape[1], (y[1] - y[0]) / values.shape[0]
-        return values, x[0] + dx / 2, y[0] + dy / 2, dx, dy
+        dx, dy = (x[1] - x[0]) / columns, (y[1] - y[0]) / rows
+        return _core.Surface(
+            values, _core.Nodes(columns, rows, x[0] + dx / 2, y[0] + dy / 2, dx, dy)
+        )
     firsts, steps = [], []
     for axis, nodes, (low, high) in ((1, _doubles(given.x), x), (0, _doubles(given.y), y)):
         require_shape(f"{'yx'[axis]} of {name}", nodes, (values.shape[axis],))
@@ -135,25 +137,32 @@ def _surface(name: str, given: Array, x: Span, y: Span) -> tuple[Array, float, f
             raise InputError(f"{name} does not cover the domain along {'yx'[axis]}")
         firsts.append(float(nodes[0]))
         steps.append(float(step))
-    return _doubles(values), firsts[0], firsts[1], steps[0], steps[1]
+    return _core.Surface(_doubles(values), _core.Nodes(columns, rows, *firsts, *steps))
 
 
-def _boundary(side: str, given: str | Level) -> tuple[int, list[float], list[float]]:
+def _boundary(side: str, given: str | Level) -> _core.Boundary:
     if isinstance(given, Level):
-        levels, times = (_doubles(column).reshape(-1).tolist() for column in given)
-        return 3 if isinstance(given, Wave) else 2, times, levels
+        kind = _core.BoundaryKind["wave" if isinstance(given, Wave) else "level"]
+        return _core.Boundary(kind, _doubles(given.times), _doubles(given.levels))
     if given not in ("wall", "open"):
         raise InputError(f"{side} is {given!r}, but must be 'wall', 'open', a Level or a Wave")
-    return int(given == "open"), [], []
+    return _core.Boundary(_core.BoundaryKind[given], [], [])
 
 
-def _patch(patch: Patch, x: Span, y: Span) -> list[float]:
-    water = [patch.level, patch.u, patch.v]
+def _patch(patch: Patch, x: Span, y: Span) -> _core.Patch:
     if patch.centre is None and patch.radius is None:
-        return [*(patch.x or x), *(patch.y or y), 0, *water]
-    if patch.centre is None or patch.radius is None or patch.x or patch.y:
+        edges = [*(patch.x or x), *(patch.y or y)]
+    elif patch.centre is None or patch.radius is None or patch.x or patch.y:
         raise InputError("a patch has either a centre and a radius, or x and y")
-    return [*(at + sign * patch.radius for at in patch.centre for sign in (-1, 1)), 1, *water]
+    else:
+        edges = [at + sign * patch.radius for at in patch.centre for sign in (-1, 1)]
+    return _core.Patch(_core.Box(*edges), patch.radius is not None, patch.level, patch.u, patch.v)
+
+
+def _region(region: Region, x: Span, y: Span, max_level: int) -> _core.Region:
+    box = _core.Box(*(region.x or x), *(region.y or y))
+    finest = max_level if region.max_level is None else region.max_level
+    return _core.Region(box, region.min_level, finest, region.start, region.until)
 
 
 class Model:
@@ -194,81 +203,55 @@ class Model:
         restart: Checkpoint | None = None,
         backend: str | None = None,
     ) -> None:
+        case = dict(locals())
         sides = dict.fromkeys(_SIDES, "wall") | dict(boundaries or {})
         if len(sides) > len(_SIDES):
             raise InputError(f"{list(sides)[-1]!r} is not a side: {', '.join(_SIDES)}")
-        if criterion not in _CRITERIA:
-            raise InputError(f"criterion is {criterion!r}, not one of {', '.join(_CRITERIA)}")
+        if criterion not in (criteria := _core.Criterion.__members__):
+            raise InputError(f"criterion is {criterion!r}, not one of {', '.join(criteria)}")
+        for name in ("bed", "manning", "level", "u", "v"):
+            case[name] = _surface(name, case[name], x, y)
+        case["extent"], case["criterion"] = _core.Box(*x, *y), criteria[criterion]
+        case["patches"] = [_patch(patch, x, y) for patch in patches]
+        case["regions"] = [_region(region, x, y, max_level) for region in regions]
+        case["boundaries"] = [_boundary(side, given) for side, given in sides.items()]
         self._x, self._y, self._cells, self._keeps_maps = x, y, cells, maps
-        names = ("west", "east", "south", "north", "nx", "ny")
-        numbers: dict[str, float | None] = dict(zip(names, (*x, *y, *cells), strict=True))
-        numbers |= {"max_level": max_level, "gravity": gravity, "dry_depth": dry_depth}
-        numbers |= {"criterion": _CRITERIA.index(criterion), "tolerance": tolerance}
-        numbers |= {"courant": courant, "min_step": min_step, "max_step": max_step}
-        numbers |= {"maps": maps, "raster_level": raster_level, "arrival_change": arrival_change}
-        numbers["crests"] = crests
-        surfaces = {"bed": bed, "manning": manning, "level": level, "u": u, "v": v}
-        bounds = []
-        for r in regions:
-            finest = max_level if r.max_level is None else r.max_level
-            bounds.append([*(r.x or x), *(r.y or y), r.min_level, finest, r.start, r.until])
-        saved = [_doubles(table) for table in restart or ()]
-        for name, table, rows in zip(Checkpoint._fields, saved, (6, 7, 2), strict=False):
-            require_shape(f"the checkpoint's {name}", table, (rows, table.size // rows))
-        handle = call(
-            _core.make_water,
-            backend_named(backend),
-            {name: float(value) for name, value in numbers.items() if value is not None},
-            [_surface(name, given, x, y) for name, given in surfaces.items()],
-            [_patch(patch, x, y) for patch in patches],
-            bounds,
-            [_boundary(side, given) for side, given in sides.items()],
-            saved,
-        )
-        self._owned = Owned(handle)
-
-    def _status(self) -> list[float]:
-        return call(_core.water_status, self._owned.handle)
+        self._model = Owned(call(_core.make_water, backend_named(backend), _core.Case(case)))
 
     @property
     def time(self) -> float:
-        return self._status()[0]
+        return float(self._model.totals()[0])
 
     @property
     def steps(self) -> int:
-        return int(self._status()[1])
+        return int(self._model.totals()[1])
 
     @property
     def inflow(self) -> float:
         """The volume that has come in through the boundaries [m³]."""
-        return self._status()[5]
+        return float(self._model.totals()[5])
 
     @property
     def tolerance(self) -> float:
-        """That of the adaptation."""
-        return self._status()[8]
+        """The tolerance of the adaptation."""
+        return float(self._model.tolerance())
 
     def volume(self) -> float:
-        return call(_core.water_volume, self._owned.handle)
+        return float(self._model.volume())
 
     def step(self, until: float = math.inf) -> float:
         """Take the longest stable step that ends by `until`, adapt the mesh, and return its length.
 
         Raises Error, naming a place, if the flow is unstable. No step may follow that.
         """
-        return call(_core.step_water, self._owned.handle, until, 0)
+        return float(self._model.step(until, 0))
 
     def advance_to(self, time: float) -> None:
         """Step to exactly this time."""
         if not self.time <= time < math.inf:
             raise InputError(f"the model cannot advance to t = {time} s: it is {self.time}")
         while self.time < time:  # in pieces, so that Ctrl-C is felt
-            call(_core.step_water, self._owned.handle, time, 0.2)
-
-    def _read(self, what: str, shape: tuple[int, ...]) -> Array:
-        table = np.empty(shape)
-        call(_core.read_water, self._owned.handle, what, table)
-        return table
+            self._model.step(time, 0.2)
 
     def _centres(self, i: Array, j: Array, level: Array) -> tuple[Array, Array]:
         (west, east), (south, north), (nx, ny) = self._x, self._y, self._cells
@@ -276,40 +259,35 @@ class Model:
         return x, south + (north - south) * (j + 0.5) / (ny * 2.0**level)
 
     def _pixels(self) -> tuple[Array, Array]:
-        level = int(self._status()[7])
+        level = self._model.pixel_level()
         i, j = (np.arange(int(count) << level) for count in self._cells)
         return self._centres(i, j, level)
 
     def cells(self) -> Water:
         """The water of each cell, with its centre. A level halves a cell's width."""
-        i, j, level, h, qx, qy, bed = self._read("cells", (7, int(self._status()[6])))
-        return Water(*self._centres(i, j, level), h, qx, qy, bed, level.astype(np.int32))
+        i, j, level, h, qx, qy, bed = self._model.cells()
+        return Water(*self._centres(i, j, level), h, qx, qy, bed, level)
 
     def raster(self) -> Water:
         """The water at the pixels of `raster_level`, to single precision. `x` and `y` are axes."""
         x, y = self._pixels()
-        h, qx, qy, bed, level = np.moveaxis(self._read("raster", (y.size, x.size, 5)), 2, 0)
-        return Water(x, y, h, qx, qy, bed, level.astype(np.int32))
+        return Water(x, y, *(field.reshape(y.size, x.size) for field in self._model.raster()))
 
     def maps(self) -> Maps:
         """The greatest depth, the wave's arrival and the mean bed, on the same pixels."""
         if not self._keeps_maps:
             raise InputError("this model was made with maps=False")
         x, y = self._pixels()
-        depth, arrival, bed = self._read("maps", (3, y.size, x.size))
+        fields = (*self._model.maps(), self._model.raster_bed())
+        depth, arrival, bed = (field.reshape(y.size, x.size) for field in fields)
         return Maps(x, y, depth, np.where(np.isinf(arrival), np.nan, arrival), bed)
 
     def gauges(self, x: Array, y: Array) -> Water:
         """The water at points, over the bed of the finest cell there, whatever the mesh is."""
         x, y = np.broadcast_arrays(_doubles(x), _doubles(y))
-        table = np.empty((x.size, 5))
         points = np.column_stack([x.ravel(), y.ravel()]).tolist()
-        call(_core.water_gauges, self._owned.handle, points, table)
-        h, qx, qy, bed, level = table.T.reshape(5, *x.shape)
-        return Water(x, y, h, qx, qy, bed, level.astype(np.int32))
+        return Water(x, y, *(field.reshape(x.shape) for field in self._model.gauges(points)))
 
     def checkpoint(self) -> Checkpoint:
         """For the argument `restart`."""
-        status, (x, y) = self._status(), self._pixels()
-        maps = self._read("maps", (3, y.size * x.size))[:2] if self._keeps_maps else np.empty((2, 0))
-        return Checkpoint(np.c_[status[:6]], self._read("cells", (7, int(status[6]))), maps)
+        return Checkpoint(self._model.totals(), self._model.cells(), self._model.maps())

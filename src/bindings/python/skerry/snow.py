@@ -67,10 +67,10 @@ class Model:
         self.steps = 0
         self._hour = start.hour + start.minute / 60 + start.second / 3600
         self._steps_per_day, self._real = steps_per_day, np.dtype(dtype)
-        self._kernels, self._backend = kernels_for(dtype), backend_named(backend)
+        self._backend = backend_named(backend)
         self._cells, self._place = math.prod(self.shape), Place()
-        handle = call(
-            self._kernels.make_snow,
+        model = call(
+            kernels_for(dtype).make_snow,
             self._backend,
             {_index(name, PARAMETERS, "parameters"): v for name, v in (parameters or {}).items()},
             conserve_mass,
@@ -83,7 +83,7 @@ class Model:
                 for k, column in columns.items()
             },
         )
-        self._model = Owned(handle)
+        self._model = Owned(model)
         self._day = (start.date() - datetime.date(1970, 1, 1)).days
         self._utc_offset = utc_offset
         self._lat_lon = [columns[SITE_VARIABLES.index(name)] for name in ("latitude", "longitude")]
@@ -92,7 +92,7 @@ class Model:
     def swe(self) -> Array:
         """A copy of the snow water equivalent on the ground [m]."""
         swe = self._place.empty((self._cells,), self._real)
-        call(self._kernels.read_swe, self._model.handle, swe)
+        self._model.read_swe(swe)
         return swe.reshape(self.shape)
 
     def advance(
@@ -152,17 +152,9 @@ class Model:
         result = result.reshape((*result.shape[:2], *self.shape))
         return {name: result[kept.index(k)] for name, k in zip(outputs, asked, strict=True)}
 
-    def _take(
-        self,
-        steps: int,
-        inputs: dict[int, tuple[Array, int, int]],
-        kept: list[int],
-        every: int,
-        samples: Array,
-    ) -> None:
+    def _take(self, steps: int, *arguments: object) -> None:
         """On Kokkos's thread, so that Ctrl-C cannot part the count from the state."""
-        advance = self._kernels.advance_snow
-        self.balance_error = advance(self._model.handle, steps, inputs, kept, every, samples)
+        self.balance_error = self._model.native.advance(steps, *arguments)
         self.steps += steps
 
     def _series(self, name: str, values: Array) -> Array:

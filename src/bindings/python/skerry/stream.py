@@ -1,5 +1,6 @@
 """Sustained memory bandwidth: a variant of McCalpin's STREAM, with BabelStream's Dot."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,13 +35,14 @@ def measure(
 ) -> list[Timing]:
     """Time and verify every kernel on arrays of `size` elements; 0 picks one beyond the cache."""
     is_single = kernels_for(dtype) is _core.float32
-    rows = call(_core.measure_stream, backend_named(backend), size, is_single, min(repeats, 20))
-    for done in range(20, repeats, 19):  # in pieces, for Ctrl-C
-        passes = min(repeats - done, 19) + 1
-        more = call(_core.measure_stream, backend_named(backend), rows[0][2], is_single, passes)
-        for row, later in zip(rows, more, strict=True):
-            row[4].extend(later[4])
-    return [Timing(*row[:4], np.array(row[4])) for row in rows]
+    measure_some = functools.partial(call, _core.measure_stream, backend_named(backend))
+    pieces = [measure_some(size, is_single, min(repeats, 20))]
+    for done in range(20, repeats, 19):  # for Ctrl-C; the first pass of each piece is not timed
+        pieces.append(measure_some(pieces[0][0][2], is_single, min(repeats - done, 19) + 1))
+    return [
+        Timing(kernel, variant, count, moved, np.concatenate([piece[k][4] for piece in pieces]))
+        for k, (kernel, variant, count, moved, _) in enumerate(pieces[0])
+    ]
 
 
 def triad(a: Array, b: Array, c: Array, scalar: float, *, backend: str | None = None) -> float:
@@ -51,4 +53,4 @@ def triad(a: Array, b: Array, c: Array, scalar: float, *, backend: str | None = 
     require_shape("b", b, tuple(a.shape))
     require_shape("c", c, tuple(a.shape))
     kernel = kernels_for(type_of(a)).triad
-    return call(kernel, backend_named(backend), a.reshape(-1), b.reshape(-1), c.reshape(-1), scalar)
+    return float(call(kernel, backend_named(backend), *(x.reshape(-1) for x in (a, b, c)), scalar))

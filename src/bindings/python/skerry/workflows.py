@@ -6,6 +6,7 @@ named, a job writes nothing and returns its arrays. `plot` names a PNG file, and
 Wrong options or data raise InputError. Ctrl-C stops a job, after its checkpoint if it keeps one.
 """
 
+import contextlib
 import datetime
 import logging
 import os
@@ -21,7 +22,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._core import Error, InputError
-from ._runtime import backend_named, worker
+from ._runtime import WAIT_SECONDS, backend_named, worker
 
 __all__ = ["Result", "SkerryWarning", "Variable", "bandwidth", "cube", "ensemble", "fit", "flood"]
 __all__ += ["microphysics", "neighbours", "runoff", "snow"]
@@ -106,8 +107,10 @@ def _run(job: str, options: dict[str, Any]) -> Result:
     future = worker.submit(lambda: run(keywords, command, backend, _log.info, warned.put, stop))
     try:
         future.add_done_callback(lambda _: warned.put(None))
-        while (line := warned.get()) is not None:  # here, for this thread's filters and stack
-            warnings.warn(line, SkerryWarning, stacklevel=3)
+        while not (future.done() and warned.empty()):
+            with contextlib.suppress(queue.Empty):
+                if line := warned.get(timeout=WAIT_SECONDS):  # for this thread's filters and stack
+                    warnings.warn(line, SkerryWarning, stacklevel=3)
     except BaseException:
         stop.set()
         if not future.cancel() and wait([future]) and future.exception():
