@@ -77,7 +77,7 @@ std::optional<Crs> Crs::of(const netcdf::Reader& file, const netcdf::Variable& v
       if (text.empty()) text = file.text(*mapping, attribute);
     }
     if (text.empty()) {  // it has CF's parameters alone
-      const GdalDataset data(InputFile(file.path()), GdalDriver::netcdf, variable.name);
+      const GdalDataset data(InputFile(file.path()), "netCDF", variable.name);
       if (data.get() != nullptr) text = SKERRY_GDAL(GDALGetProjectionRef)(data.get());
     }
   }
@@ -97,9 +97,8 @@ netcdf::Definition Crs::grid_mapping(const std::string& variable) const {
   if (!as_netcdf_) {
     const Descriptor scratch(::memfd_create("skerry", MFD_CLOEXEC));
     const std::array<const char*, 2> options = {"WRITE_GDAL_TAGS=NO", nullptr};
-    GDALDatasetH data =
-        SKERRY_GDAL(GDALCreate)(gdal_driver(GdalDriver::netcdf), scratch.alias().c_str(), 1, 1, 1,
-                                GDT_Byte, options.data());
+    GDALDatasetH data = SKERRY_GDAL(GDALCreate)(gdal_driver("netCDF"), scratch.alias().c_str(), 1,
+                                                1, 1, GDT_Byte, options.data());
     if (data == nullptr) throw Error("GDAL cannot describe " + name() + " for NetCDF");
     SKERRY_GDAL(GDALSetSpatialRef)(data, system_.get());
     SKERRY_GDAL(GDALClose)(data);

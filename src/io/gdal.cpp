@@ -36,35 +36,23 @@ void* gdal_symbol(const char* name) {
   return checked(dlsym(library, name));
 }
 
-GDALDriverH gdal_driver(GdalDriver driver) {
-  constexpr std::array<const char*, 3> names = {"GTiff", "AAIGrid", "netCDF"};
-  const std::string name = names[static_cast<int>(driver)];
+GDALDriverH gdal_driver(const std::string& name) {
   reinterpret_cast<decltype(&GDALRegister_GTiff)>(gdal_symbol(("GDALRegister_" + name).c_str()))();
   return SKERRY_GDAL(GDALGetDriverByName)(name.c_str());
 }
 
-GdalDataset::GdalDataset(std::string path, std::string_view bytes, GdalDriver driver)
-    : path_(std::move(path)) {
-  open(bytes, driver, "");
-}
-
-GdalDataset::GdalDataset(const InputFile& file, GdalDriver driver, const std::string& variable)
-    : path_(file.path()), mapping_(file.map()) {
-  open(std::string_view(static_cast<const char*>(mapping_.get()), file.size()), driver, variable);
-}
-
-void GdalDataset::open(std::string_view bytes, GdalDriver driver, const std::string& variable) {
-  name_ = "/vsimem/skerry" + std::to_string(reinterpret_cast<std::uintptr_t>(this));
-  auto* data = reinterpret_cast<GByte*>(const_cast<char*>(bytes.data()));  // it is only read
-  SKERRY_GDAL(VSIFCloseL)(SKERRY_GDAL(VSIFileFromMemBuffer)(name_.c_str(), data, bytes.size(), 0));
-  const std::array<const char*, 2> allowed = {
-      SKERRY_GDAL(GDALGetDriverShortName)(gdal_driver(driver)), nullptr};
-  const std::array<const char*, 2> options = {
-      driver == GdalDriver::esri_ascii ? "DATATYPE=Float64" : nullptr, nullptr};
+GdalDataset::GdalDataset(const InputFile& file, const std::string& driver,
+                         const std::string& variable)
+    : name_("/vsimem/skerry" + std::to_string(reinterpret_cast<std::uintptr_t>(this))),
+      mapping_(file.map()) {
+  gdal_driver(driver);
+  auto* bytes = static_cast<GByte*>(mapping_.get());
+  SKERRY_GDAL(VSIFCloseL)(SKERRY_GDAL(VSIFileFromMemBuffer)(name_.c_str(), bytes, file.size(), 0));
+  const std::array<const char*, 2> allowed = {driver.c_str(), nullptr};
   const std::string whole = variable.empty() ? name_ : "NETCDF:\"" + name_ + "\":" + variable;
   SKERRY_GDAL(CPLErrorReset)();
-  handle_ = SKERRY_GDAL(GDALOpenEx)(whole.c_str(), GDAL_OF_RASTER, allowed.data(), options.data(),
-                                    nullptr);
+  handle_ =
+      SKERRY_GDAL(GDALOpenEx)(whole.c_str(), GDAL_OF_RASTER, allowed.data(), nullptr, nullptr);
 }
 
 GdalDataset::~GdalDataset() {

@@ -32,7 +32,8 @@ Raster::Axis pixel_axis(std::int64_t count, double first, double step) {
 }
 
 /// The first band, unpacked and in the file's order.
-std::vector<double> read_band(const GdalDataset& file, const Raster& raster) {
+std::vector<double> read_band(const GdalDataset& file, const std::string& path,
+                              const Raster& raster) {
   GDALRasterBandH band = SKERRY_GDAL(GDALGetRasterBand)(file.get(), 1);
   const auto columns = static_cast<int>(raster.x.count);
   const double scale = SKERRY_GDAL(GDALGetRasterScale)(band, nullptr);
@@ -42,7 +43,7 @@ std::vector<double> read_band(const GdalDataset& file, const Raster& raster) {
     SKERRY_REQUIRE(
         SKERRY_GDAL(GDALRasterIO)(from, GF_Read, 0, row, columns, 1, to, columns, 1, type, 0, 0) ==
             CE_None,
-        file.path() << ", row " << row << ": the file is truncated or damaged: " << file.cause());
+        path << ", row " << row << ": the file is truncated or damaged: " << file.cause());
   };
   std::vector<double> values;
   std::vector<std::uint8_t> mask(columns);
@@ -59,10 +60,14 @@ std::vector<double> read_band(const GdalDataset& file, const Raster& raster) {
 
 Raster read_geotiff(const InputFile& input, const RasterOptions& options) {
   const std::string& path = input.path();
-  const GdalDataset file(input, GdalDriver::geotiff);
+  const GdalDataset file(input, "GTiff");
   // The TIFF library passes over a tag that is cut off, such as the value for no data.
   SKERRY_REQUIRE(file.get() != nullptr && file.cause().find("IO error") == std::string::npos,
                  path << ": the file is truncated or damaged: " << file.cause());
+  // GDAL may follow this name, which can be a URL, when it looks for overviews or a mask.
+  SKERRY_REQUIRE(
+      SKERRY_GDAL(GDALGetMetadataItem)(file.get(), "OVERVIEW_FILE", "OVERVIEWS") == nullptr,
+      path << ": it names another file for its overviews; copy it with gdal_translate");
   GDALRasterBandH band = SKERRY_GDAL(GDALGetRasterBand)(file.get(), 1);
   const int bands = SKERRY_GDAL(GDALGetRasterCount)(file.get());
   SKERRY_REQUIRE(bands == 1 || (bands == 2 && SKERRY_GDAL(GDALGetMaskFlags)(band) & GMF_ALPHA),
@@ -80,7 +85,7 @@ Raster read_geotiff(const InputFile& input, const RasterOptions& options) {
   Raster raster;
   raster.x = axis(SKERRY_GDAL(GDALGetRasterXSize)(file.get()), t[0], t[1]);
   raster.y = axis(SKERRY_GDAL(GDALGetRasterYSize)(file.get()), t[3], t[5]);
-  raster.values = read_band(file, raster);
+  raster.values = read_band(file, path, raster);
   make_rising(raster, t[1] < 0, t[5] < 0);
   const std::string wkt = SKERRY_GDAL(GDALGetProjectionRef)(file.get());
   raster.crs = wkt.empty() ? Crs::beside(path) : named_at(path, [&] { return Crs::parse(wkt); });
@@ -94,81 +99,59 @@ Raster read_geotiff(const InputFile& input, const RasterOptions& options) {
   return raster;
 }
 
-/// An ESRI grid's text, checked and respelt for GDAL, which would read a wrong word as 0 and "1D3"
-/// as 1, and pass over surplus values.
-struct EsriText {
-  explicit EsriText(const std::string& path) {
-    static const std::set<std::string> keys = {"NCOLS",     "NROWS",       "XLLCORNER", "YLLCORNER",
-                                               "XLLCENTER", "YLLCENTER",   "CELLSIZE",  "DX",
-                                               "DY",        "NODATA_VALUE"};
-    std::string key;
-    LineReader lines(path);
-    while (lines.next()) {
-      for (std::string_view rest = lines.line(); !(rest = trimmed(rest)).empty();) {
-        std::string word(rest.substr(0, rest.find_first_of(" \t")));
-        rest.remove_prefix(word.size());
-        if (count == 0 && key.empty() && keys.count(upper_case(word)) != 0) {
-          key = upper_case(word);
-          continue;
-        }
-        SKERRY_REQUIRE(!header.empty() || !key.empty(),
-                       path << ": neither NetCDF nor an ESRI ASCII grid nor a GeoTIFF: it starts "
-                            << excerpt(word));
-        // GIS programs write decimal commas in some locales, and never marks of thousands.
-        std::replace(word.begin(), word.end(), ',', '.');
-        const auto value = parse_number(word);
-        SKERRY_REQUIRE(value && !std::isinf(*value), path << ", line " << lines.number() << ": "
-                                                          << excerpt(word) << " is not a number");
-        if (key.empty()) {
-          fmt::format_to(std::back_inserter(values), " {}", std::isnan(*value) ? NAN : *value);
-          ++count;
-        } else {
-          header[std::exchange(key, "")] = *value;
-        }
+/// Not through GDAL, which reads a wrong word as 0 and "1D3" as 1, passes over surplus values, and
+/// rounds the header's numbers, whose bits checkpoints hold.
+Raster read_esri(const std::string& path) {
+  static const std::set<std::string> keys = {"NCOLS",     "NROWS",       "XLLCORNER", "YLLCORNER",
+                                             "XLLCENTER", "YLLCENTER",   "CELLSIZE",  "DX",
+                                             "DY",        "NODATA_VALUE"};
+  Raster raster;
+  std::map<std::string, double> header;
+  std::string key;
+  LineReader lines(path);
+  while (lines.next()) {
+    for (std::string_view rest = lines.line(); !(rest = trimmed(rest)).empty();) {
+      std::string word(rest.substr(0, rest.find_first_of(" \t")));
+      rest.remove_prefix(word.size());
+      if (raster.values.empty() && key.empty() && keys.count(upper_case(word)) != 0) {
+        key = upper_case(word);
+        continue;
       }
+      SKERRY_REQUIRE(!header.empty() || !key.empty(),
+                     path << ": neither NetCDF nor an ESRI ASCII grid nor a GeoTIFF: it starts "
+                          << excerpt(word));
+      // GIS programs write decimal commas in some locales, and never marks of thousands.
+      std::replace(word.begin(), word.end(), ',', '.');
+      const auto value = parse_number(word);
+      SKERRY_REQUIRE(value && !std::isinf(*value),
+                     lines.place() << ": " << excerpt(word) << " is not a number");
+      (key.empty() ? raster.values.emplace_back() : header[std::exchange(key, "")]) = *value;
     }
-    place = fmt::format("{}, line {}", path, lines.number());
   }
-
-  double entry(const std::string& name, const std::string& otherwise = "") const {
+  const auto entry = [&](const std::string& name, const std::string& otherwise = "") {
     const auto found = header.find(header.count(name) != 0 ? name : otherwise);
     SKERRY_REQUIRE(found != header.end() && std::isfinite(found->second),
-                   place << ": the header lacks " << name);
+                   path << ": the header lacks " << name);
     return found->second;
-  }
-
-  /// From the header's own numbers. GDAL's transform rounds them, and checkpoints hold their bits.
-  Raster::Axis axis(const std::string& name, const std::string& size) const {
+  };
+  const auto axis = [&](const std::string& name, const std::string& size) {
     const double length = entry(size);
     const double step = entry("CELLSIZE", "D" + name);
     SKERRY_REQUIRE(length >= 1 && length < 0x1p31 && length == std::floor(length) && step > 0,
-                   place << ": " << size << " is " << length << " and CELLSIZE " << step
-                         << ", but both must be positive, and the first whole");
+                   path << ": " << size << " is " << length << " and CELLSIZE " << step
+                        << ", but both must be positive, and the first whole");
     const double half = header.count(name + "LLCORNER") != 0 ? step / 2 : 0;
     return pixel_axis(static_cast<std::int64_t>(length),
                       entry(name + "LLCORNER", name + "LLCENTER") + half, step);
-  }
-
-  std::map<std::string, double> header;
-  std::string values, place;
-  std::int64_t count = 0;
-};
-
-Raster read_esri(const std::string& path) {
-  EsriText text(path);
-  Raster raster;
-  raster.x = text.axis("X", "NCOLS");
-  raster.y = text.axis("Y", "NROWS");
-  SKERRY_REQUIRE(text.count == raster.x.count * raster.y.count,
-                 text.place << ": there are " << text.count << " values, but the header says "
-                            << raster.y.count << " rows of " << raster.x.count);
-  text.values.insert(0, fmt::format("ncols {}\nnrows {}\nxllcorner 0\nyllcorner 0\ncellsize 1\n"
-                                    "NODATA_value {}\n",
-                                    raster.x.count, raster.y.count,
-                                    text.header.emplace("NODATA_VALUE", -9999).first->second));
-  const GdalDataset file(path, text.values, GdalDriver::esri_ascii);
-  SKERRY_REQUIRE(file.get() != nullptr, path << ": " << file.cause());
-  raster.values = read_band(file, raster);
+  };
+  raster.x = axis("X", "NCOLS");
+  raster.y = axis("Y", "NROWS");
+  SKERRY_REQUIRE(static_cast<std::int64_t>(raster.values.size()) == raster.x.count * raster.y.count,
+                 lines.place() << ": there are " << raster.values.size()
+                               << " values, but the header says " << raster.y.count << " rows of "
+                               << raster.x.count);
+  const double no_data = header.emplace("NODATA_VALUE", -9999).first->second;
+  std::replace(raster.values.begin(), raster.values.end(), no_data, double{NAN});
   make_rising(raster, false, true);
   raster.crs = Crs::beside(path);
   return raster;

@@ -2,13 +2,15 @@
 
 import gzip
 import os
+import struct
+import subprocess
 import threading
 from pathlib import Path
 
 import netCDF4
 import numpy as np
 import pytest
-from floods import command, run, write_nodes
+from floods import command, run, write_esri, write_nodes
 from helpers import refusal
 
 DATA = Path(__file__).parents[1] / "data" / "io"
@@ -59,21 +61,46 @@ def test_a_packed_tiff_in_feet_with_a_hole_and_a_world_file():
 def test_a_truncated_geotiff_is_refused(kept):
     Path("bed.tif").write_bytes((DATA / "bed.tif").read_bytes()[:kept])
     message = refusal(*command(case("bed.tif")))
-    assert "bed.tif" in message and "truncated" in message and "vsimem" not in message
+    assert "bed.tif" in message
+    assert "truncated" in message
+    assert "vsimem" not in message
 
 
 def test_a_bed_names_no_other_source():
     source = f"<SimpleSource><SourceFilename>{DATA / 'bed.tif'}</SourceFilename></SimpleSource>"
-    Path("bed.vrt").write_text(
-        f'<VRTDataset rasterXSize="4" rasterYSize="3"><VRTRasterBand>{source}</VRTRasterBand></VRTDataset>'
-    )
+    band = f"<VRTRasterBand>{source}</VRTRasterBand>"
+    Path("bed.vrt").write_text(f'<VRTDataset rasterXSize="4" rasterYSize="3">{band}</VRTDataset>')
     assert "neither NetCDF nor" in refusal(*command(case("bed.vrt")))
     assert "cannot open it" in refusal(*command(case(f"/vsisubfile/0,{DATA / 'bed.tif'}")))
 
 
+def test_a_geotiff_names_no_other_source():
+    item = f'<Item name="OVERVIEW_FILE" domain="OVERVIEWS">{DATA / "bed.tif"}</Item>'
+    text = f"<GDALMetadata>{item}</GDALMetadata>\0".encode()
+    # One byte as the image, and the text as GDAL's tag of metadata.
+    numbers = {256: 1, 257: 1, 258: 8, 262: 1, 273: 8, 279: 1}
+    tags = [(tag, 3, 1, value) for tag, value in numbers.items()] + [(42112, 2, len(text), 8)]
+    folder = struct.pack("<H", len(tags)) + b"".join(struct.pack("<HHII", *tag) for tag in tags)
+    Path("bed.tif").write_bytes(
+        b"II*\0" + struct.pack("<I", 8 + len(text)) + text + folder + bytes(4)
+    )
+    assert "names another file" in refusal(*command(case("bed.tif")))
+
+
+@pytest.mark.parametrize(("prj", "loads"), [(None, False), ("EPSG:32610", True)])
+def test_gdal_is_loaded_only_where_it_is_needed(prj, loads):
+    bed = write_esri("bed.asc", lambda x, y: -1, (0, 40), (0, 30), 10, prj)
+    words = [os.environ["SKERRY"], *command(case(bed))]
+    done = subprocess.run(
+        words, env=os.environ | {"LD_DEBUG": "files"}, capture_output=True, check=True
+    )
+    assert (b"libgdal" in done.stderr) == loads
+
+
 def test_an_esri_grid_in_any_spelling():
     rows = "\n".join(" ".join(f"{z:.17e}".replace("e", "D") for z in row) for row in HEIGHTS[::-1])
-    head = "  cellsize 10 nrows 3\n  ncols 4\n\nxllcorner 500000\nyllcenter 4100005\nnodata_value nan\n"
+    head = "  cellsize 10 nrows 3\n  ncols 4\n\nxllcorner 500000\nyllcenter 4100005\n"
+    head += "nodata_value nan\n"
     Path("bed.asc").write_text(head + rows, encoding="utf-16")
     np.testing.assert_array_equal(bed_of("bed.asc"), HEIGHTS)
     Path("bed.asc").write_text(head + "nan" + rows[rows.index(" ") :])
