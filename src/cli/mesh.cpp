@@ -1,7 +1,7 @@
-#include <skerry/workflows/neighbours.hpp>
 #include "cli/commands.hpp"
 
 #include <skerry/workflows/flood.hpp>
+#include <skerry/workflows/neighbours.hpp>
 
 #include <memory>
 
@@ -21,7 +21,7 @@ Command add_neighbours(CLI::App& mesh) {
   command->add_option("--ghosts", options->ghosts, "Write ghost_layer(rank, cell)")
       ->type_name("FILE.nc");
   command->add_option("--ranks", options->ranks,
-                      "Take the file as shared by this many (default: those of the run)");
+                      "Partition the file among this many (default: those of the run)");
   command->add_option("--plot", options->plot, "Draw the cells")->type_name("FILE.png");
   command->add_option("--plot-by", options->plot_by, "level (default) or rank");
   return with_job(command, options, run_neighbours);
@@ -29,20 +29,20 @@ Command add_neighbours(CLI::App& mesh) {
 
 Command add_flood(CLI::App& mesh) {
   CLI::App* command = mesh.add_subcommand("run", "Run a flood or a tsunami");
-  const auto request = std::make_shared<FloodOptions>();
-  command->add_option("CASE.toml", request->config, "skerry demo mesh writes one to start from")
+  const auto options = std::make_shared<FloodOptions>();
+  command->add_option("CASE.toml", options->config, "skerry demo mesh writes one to start from")
       ->required();
-  command->add_option("--output-dir", request->folder)->required()->type_name("DIR");
-  command->add_option("--plot", request->plot, "Draw the last surface and mesh")
+  command->add_option("--output-dir", options->folder)->required()->type_name("DIR");
+  command->add_option("--plot", options->plot, "Draw the last surface and mesh")
       ->type_name("FILE.png");
   command->option_defaults()->group("Restarts (written to DIR/checkpoint.nc)");
-  command->add_option("--restart", request->restart, "Continue from this file")
+  command->add_option("--restart", options->restart, "Continue from this file")
       ->type_name("FILE.nc");
-  command->add_option("--stop-at", request->stop_at, "Stop after the step that reaches this time")
+  command->add_option("--stop-at", options->stop_at, "Stop after the step that reaches this time")
       ->check(positive())
       ->type_name("SECONDS");
-  add_restart_every(*command, request->minutes_between_checkpoints);
-  return with_session(command, [request](Session& session) { run_flood(session, *request); });
+  add_restart_every(*command, options->minutes_between_checkpoints);
+  return with_session(command, [options](Session& session) { run_flood(session, *options); });
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ struct Axis {
     cells.last_node = cells.count - 1;
   }
 
-  /// Calls visit(node, share of the cell, middle of their overlap less the node).
+  /// Calls visit(node, fraction of the cell, middle of their overlap less the node).
   template <class Visit>
   void for_each_node(std::int64_t cell, const Visit& visit) const {
     const auto node_at = [&](double position) {
@@ -39,10 +39,10 @@ struct Axis {
   double mean(std::int64_t cell, const Value& value) const {
     std::optional<double> base;  // summing differences keeps a constant exact
     double sum = 0;
-    for_each_node(cell, [&](std::int64_t node, double share, double offset) {
+    for_each_node(cell, [&](std::int64_t node, double weight, double offset) {
       const double own = value(node);
       base = base.value_or(own);
-      sum += share * (own - *base + (offset != 0 ? offset * slope(node, value) : 0));
+      sum += weight * (own - *base + (offset != 0 ? offset * slope(node, value) : 0));
     });
     return *base + sum;
   }
@@ -71,19 +71,19 @@ std::optional<double> level_at_shore(const Case& setup, const Axis& x, const Axi
   double above_base = 0;
   double top = 0;  // the mean of the surface, or of the bed where that is dry
   double lowest_dry = HUGE_VAL;
-  y.for_each_node(j, [&](std::int64_t row, double share_y, double) {
-    x.for_each_node(i, [&](std::int64_t column, double share_x, double) {
+  y.for_each_node(j, [&](std::int64_t row, double weight_y, double) {
+    x.for_each_node(i, [&](std::int64_t column, double weight_x, double) {
       const double level = setup.level.values[row * nodes.columns + column];
       const double ground = value_at(setup.bed, nodes.x + static_cast<double>(column) * nodes.dx,
                                      nodes.y + static_cast<double>(row) * nodes.dy);
-      top += share_x * share_y * max(level, ground);
+      top += weight_x * weight_y * max(level, ground);
       if (level - ground <= setup.dry_depth) {
         lowest_dry = min(lowest_dry, level);
         return;
       }
       base = base.value_or(level);
-      wet += share_x * share_y;
-      above_base += share_x * share_y * (level - *base);
+      wet += weight_x * weight_y;
+      above_base += weight_x * weight_y * (level - *base);
     });
   });
   if (std::isinf(lowest_dry)) return std::nullopt;

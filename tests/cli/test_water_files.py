@@ -1,5 +1,6 @@
 """The inputs, outputs and checkpoints of `mesh run`."""
 
+import csv
 import gzip
 import os
 import resource
@@ -49,6 +50,8 @@ def test_the_outputs_agree_with_the_last_mesh():
     assert (vtk["offsets"][-1], set(vtk["types"])) == (4 * len(cells["h"]), {9})
 
     with netCDF4.Dataset("out/frame_00003.nc") as frame, netCDF4.Dataset("out/maps.nc") as maps:
+        assert (frame["time"][0], frame["time"].standard_name) == (0.8, "time")
+        assert frame["time"].units.startswith("seconds since ")
         assert frame["h"][:].sum() / 12**2 == pytest.approx(
             np.sum(cells["h"] * cells["area"]), rel=1e-5
         )
@@ -71,6 +74,13 @@ def test_the_outputs_agree_with_the_last_mesh():
     assert gauges["level"][-2] == cells["level"][own][0]
     np.testing.assert_allclose(gauges["bed_m"][::2], islands(-23 / 24, 1 / 8), rtol=1e-11)
     np.testing.assert_allclose(gauges["depth_m"], gauges["eta_m"] - gauges["bed_m"], atol=1e-11)
+
+
+def test_gauge_names_come_back_and_are_no_formulas():
+    names = ['pier "A", north', "two\nlines", "Hōei; 7", "=1+1"]
+    run(SMALL | {"gauge": [{"name": name, "x": 0, "y": 0} for name in names]})
+    with open("out/gauges.csv", encoding="utf-8-sig", newline="") as file:
+        assert [row["gauge"] for row in csv.DictReader(file)][:4] == [*names[:3], "'=1+1"]
 
 
 def test_a_bed_reads_the_same_in_every_form():
@@ -209,7 +219,11 @@ def test_a_run_whose_write_failed_can_be_finished(name, flags):
     skerry(*words("whole"))
     if name == "wave.png":  # the largest file
         room = (Path("whole", name).stat().st_size - 1,) * 2
-        skerry(*words("out"), status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, room))
+        skerry(
+            *words("out"),
+            status=1,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, room),
+        )
     else:
         Path("out", name).mkdir(parents=True)
         assert "--restart out/checkpoint.nc" in skerry(*words("out"), status=1).stderr
@@ -230,7 +244,9 @@ def test_no_file_of_another_run_passes_for_this_ones():
 
     run(SMALL, "--stop-at", 0.15, out="first")
     run(SMALL, "--restart", "first/checkpoint.nc")
-    assert {path.name for path in Path("out").glob("frame_0*")} == {f"frame_0000{k}.vtu" for k in (2, 3)}
+    assert {path.name for path in Path("out").glob("frame_0*")} == {
+        f"frame_0000{k}.vtu" for k in (2, 3)
+    }
 
 
 def test_the_list_of_frames_is_not_rewritten_for_each():
@@ -238,7 +254,14 @@ def test_the_list_of_frames_is_not_rewritten_for_each():
         return int(Path("/proc/self/io").read_text().split("wchar:")[1].split()[0])
 
     before = written()
-    run(SMALL | {"domain": square(2, 1), "gauge": [], "output": {"formats": ["vtk"], "frames_every": 0.001}})
+    run(
+        SMALL
+        | {
+            "domain": square(2, 1),
+            "gauge": [],
+            "output": {"formats": ["vtk"], "frames_every": 0.001},
+        }
+    )
     assert written() - before < 2 * sum(map(len, files("out").values()))
     assert len(list(ET.parse("out/frames.pvd").iter("DataSet"))) == 301
 

@@ -29,7 +29,7 @@ std::pair<double, double> span_of(const Setting& setting) {
   return {ends[0].number(), ends[1].number()};
 }
 
-/// What it leaves out is that of `whole`.
+/// An axis that the section leaves out spans `whole`.
 water::Box box_of(const Setting& section, water::Box whole) {
   if (section["x"]) std::tie(whole.west, whole.east) = span_of(section["x"]);
   if (section["y"]) std::tie(whole.south, whole.north) = span_of(section["y"]);
@@ -98,10 +98,7 @@ void FloodConfig::read_domain(const Setting& domain) {
   named_at(domain.place(), [&] { mesh::detail::require_valid(setup.domain); });
   setup.keeps_crests = domain["crests"].flag_or(true);
   coordinates = CaseCoordinates(domain);
-  SurfaceFile bed(domain["bed"], 0, Quantity::bed, coordinates.crs());
-  coordinates.admit(bed);
-  coordinates.require_no_degrees(bed);
-  coordinates.require_known_heights(bed);
+  SurfaceFile bed = coordinates.read(domain["bed"], 0, Quantity::bed);
   for (const char* axis : {"x", "y"}) {
     if (bed.path().empty()) span_of(domain[axis]);
   }
@@ -112,9 +109,7 @@ void FloodConfig::read_domain(const Setting& domain) {
 
 water::Surface FloodConfig::surface(const Setting& setting, double otherwise, const Range& range,
                                     Quantity quantity) {
-  SurfaceFile file(setting, otherwise, quantity, coordinates.crs());
-  coordinates.admit(file);
-  if (quantity == Quantity::level) coordinates.require_known_heights(file);
+  SurfaceFile file = coordinates.read(setting, otherwise, quantity);
   inputs.push_back(file.path());
   return std::move(file).over(setup.extent, range);
 }

@@ -11,7 +11,7 @@ namespace skerry::workflows {
 enum class FrameFormat { png, vtk, netcdf };
 
 struct FloodConfig {
-  /// Reads the files that it names too. Throws InputError.
+  /// Also reads the files that the case names. Throws InputError.
   explicit FloodConfig(const std::string& path);
 
   std::string text;
@@ -28,7 +28,7 @@ struct FloodConfig {
   std::vector<std::string> gauge_names;
   std::vector<std::array<double, 2>> gauges;
 
-  /// Of all that shapes the fields and the gauges' records. The end is not among it.
+  /// A hash of all that shapes the fields and the gauges' records, but the end.
   std::string digest;
 
   /// What else shapes them, but is not in the digests that are stored already.

@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* project_first = "project the grid to metres first, as gdalwarp does";
 
-bool differ(double a, double b, double share) { return std::fabs(a / b - 1) > share; }
+bool differ(double a, double b, double fraction) { return std::fabs(a / b - 1) > fraction; }
 
 }  // namespace
 
@@ -25,7 +25,8 @@ CaseCoordinates::CaseCoordinates(const io::Setting& domain)
   metres_ = crs_->metres_per_unit();
 }
 
-void CaseCoordinates::admit(const SurfaceFile& file) {
+SurfaceFile CaseCoordinates::read(const io::Setting& setting, double otherwise, Quantity quantity) {
+  SurfaceFile file(setting, otherwise, quantity, crs_);
   if (const std::optional<io::Crs>& own = file.raster().crs) {
     SKERRY_REQUIRE(!own->is_in_degrees(),
                    file.place() << " is in degrees, of " << own->name() << "; " << project_first);
@@ -41,16 +42,17 @@ void CaseCoordinates::admit(const SurfaceFile& file) {
                               << " m; give them one coordinate system, or state it as domain.crs");
   if (!metres_ && !file.path().empty())
     std::tie(metres_, unit_source_) = std::pair(metres.value_or(1), file.path());
-}
-
-void CaseCoordinates::require_known_heights(const SurfaceFile& file) const {
-  SKERRY_REQUIRE(file.raster().has_unit || !crs_ || *metres_ == 1 || *metres_ == 1000,
+  if (quantity == Quantity::bed) require_no_degrees(file);
+  const bool is_height = quantity == Quantity::bed || quantity == Quantity::level;
+  SKERRY_REQUIRE(!is_height || file.raster().has_unit || !crs_ || *metres_ == 1 || *metres_ == 1000,
                  file.place() << fmt::format(
                      " has x and y in {}, and nothing says what its heights are in; give {{file = "
                      "..., scale = {:.10g}}} if in that unit, or scale = 1 if in metres",
                      crs_->unit_name(), *metres_));
+  return file;
 }
 
+/// For a bed whose x and y have no stated unit.
 void CaseCoordinates::require_no_degrees(const SurfaceFile& bed) const {
   if (is_stated_plane_ || crs_ || bed.path().empty() || bed.raster().metres_per_unit) return;
   const shallow_water::Box box = bed.extent();

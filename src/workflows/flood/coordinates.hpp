@@ -11,14 +11,8 @@ class CaseCoordinates {
   CaseCoordinates() = default;
   explicit CaseCoordinates(const io::Setting& domain);
 
-  /// Checks that a file fits the others, and that its x and y are lengths.
-  void admit(const SurfaceFile& file);
-
-  /// For a file of heights, which is refused if its x and y leave their unit in doubt.
-  void require_known_heights(const SurfaceFile& file) const;
-
-  /// For the bed, where nothing says what its x and y are in.
-  void require_no_degrees(const SurfaceFile& bed) const;
+  /// Reads a surface, and checks that its file fits the others and has lengths for x and y.
+  SurfaceFile read(const io::Setting& setting, double otherwise, Quantity quantity);
 
   const std::optional<io::Crs>& crs() const { return crs_; }
   std::string unit() const;  ///< of x and y, as CF spells it
@@ -28,6 +22,8 @@ class CaseCoordinates {
   std::array<double, 2> metres_per_unit(const shallow_water::Box& domain) const;
 
  private:
+  void require_no_degrees(const SurfaceFile& bed) const;
+
   std::optional<io::Crs> crs_;
   std::string crs_source_;
   std::optional<double> metres_;  ///< in a unit of x and y

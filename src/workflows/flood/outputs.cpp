@@ -4,7 +4,7 @@
 #include "io/csv_writer.hpp"
 #include "io/vtk.hpp"
 #include "workflows/neighbours/files.hpp"
-#include "workflows/neighbours/picture.hpp"
+#include "workflows/neighbours/report.hpp"
 
 #include <fmt/format.h>
 
@@ -63,16 +63,6 @@ constexpr std::array<CellField, 4> cell_fields = {
      {"bed", "height of the bed", "m", &State::bed}}};
 
 }  // namespace
-
-FloodOutputs::FloodOutputs(const Session& session, const FloodConfig& config, OutputSet& files,
-                           shallow_water::Model& model, FloodRecords records)
-    : session_(session),
-      ranks_(session.ranks()),
-      config_(config),
-      files_(files),
-      model_(model),
-      setup_(model.setup()),
-      records_(std::move(records)) {}
 
 netcdf::Attributes FloodOutputs::provenance(const std::string& title) const {
   return {{"Conventions", "CF-1.8"},
@@ -177,7 +167,7 @@ void FloodOutputs::write_gauges(const std::string& path) const {
 
 void FloodOutputs::write_picture(const std::string& path) {
   const Box& box = setup_.extent;
-  const mesh::detail::HostCells cells{state().i, state_.j, state_.level};
+  const HostCells cells{state().i, state_.j, state_.level};
   const double aspect = (box.east - box.west) / (box.north - box.south);
   const auto painted = [&](const std::function<double(std::int64_t)>& value,
                            const std::string& title, const char* unit, bool outlines) {
@@ -279,19 +269,18 @@ void FloodOutputs::write_raster(const std::string& path, std::vector<Layer> laye
     std::vector<netcdf::Dimension> shape = {y, x};
     if (time) {
       shape.insert(shape.begin(), {"time", 1});
-      variables.push_back({"time",
-                           {shape[0]},
-                           netcdf::Type::float64,
-                           {{"long_name", "time since the start"}, {"units", "s"}}});
+      // CF needs a date for the start, which a case does not have.
+      const netcdf::Attributes about = {{"standard_name", "time"},
+                                        {"long_name", "time since the start"},
+                                        {"units", "seconds since 1970-01-01"},
+                                        {"calendar", "standard"}};
+      variables.push_back({"time", {shape[0]}, netcdf::Type::float64, about});
     }
     for (const Layer& layer : layers) {
-      variables.push_back({layer.name,
-                           shape,
-                           netcdf::Type::float32,
-                           {{"long_name", layer.long_name},
-                            {"units", layer.units},
-                            {"grid_mapping", crs ? "crs" : ""}},
-                           missing});
+      const netcdf::Attributes about = {{"long_name", layer.long_name},
+                                        {"units", layer.units},
+                                        {"grid_mapping", crs ? "crs" : ""}};
+      variables.push_back({layer.name, shape, netcdf::Type::float32, about, missing});
     }
     netcdf::Attributes texts = provenance(time ? "Shallow water" : "Maps of a flood");
     texts.emplace_back("source", session_.origin());
@@ -309,7 +298,7 @@ void FloodOutputs::write_raster(const std::string& path, std::vector<Layer> laye
 }
 
 void FloodOutputs::add_cells(CheckpointWriter& file, const std::string& title) {
-  const std::vector<netcdf::Definition> places = cell_variables(model_.total_cells());
+  const std::vector<netcdf::Definition> places = mesh_variables(model_.total_cells());
   const auto add = [&](const netcdf::Definition& variable, auto member) {
     file.add_partitioned(
         variable, [ this, member ]() -> const auto& { return state().*member; });
@@ -317,12 +306,10 @@ void FloodOutputs::add_cells(CheckpointWriter& file, const std::string& title) {
   add(places[0], &State::i);
   add(places[1], &State::j);
   add(places[2], &State::level);
-  for (const auto& [name, long_name, units, values] : cell_fields)
-    add({name,
-         places[0].dimensions,
-         netcdf::Type::float64,
-         {{"long_name", long_name}, {"units", units}}},
-        values);
+  for (const auto& [name, long_name, units, values] : cell_fields) {
+    const netcdf::Attributes about = {{"long_name", long_name}, {"units", units}};
+    add({name, places[0].dimensions, netcdf::Type::float64, about}, values);
+  }
   for (const auto& text : provenance(title)) file.texts.push_back(text);
   for (const netcdf::Number& number : domain_attributes(setup_.domain))
     file.numbers.push_back(number);
@@ -351,9 +338,9 @@ void FloodOutputs::write_last_files() {
   CheckpointWriter cells;
   cells.texts = {{"source", session_.origin()}};
   add_cells(cells, "The last mesh of a flood");
-  int side = 0;
-  for (const netcdf::Definition& variable : neighbour_variables(model_.total_cells()))
-    cells.add_partitioned(variable, [this, own = side++] { return model_.neighbours(own); });
+  const std::vector<netcdf::Definition> variables = mesh_variables(model_.total_cells());
+  for (int side = 0; side < 4; ++side)
+    cells.add_partitioned(variables[3 + side], [this, side] { return model_.neighbours(side); });
   cells.write(session_, files_.path("final.nc"));
   if (setup_.keeps_maps) write_raster(files_.path("maps.nc"), map_layers(), std::nullopt);
   session_.on_root([&] {

@@ -22,7 +22,12 @@ struct FloodRecords {
 class FloodOutputs {
  public:
   FloodOutputs(const Session& session, const FloodConfig& config, OutputSet& files,
-               shallow_water::Model& model, FloodRecords records);
+               shallow_water::Model& model, FloodRecords records)
+      : session_(session),
+        config_(config),
+        files_(files),
+        model_(model),
+        records_(std::move(records)) {}
 
   const FloodRecords& records() const { return records_; }
   Result& arrays() { return arrays_; }
@@ -66,11 +71,11 @@ class FloodOutputs {
   void collect_arrays();
 
   const Session& session_;
-  const Communicator& ranks_;
+  const Communicator& ranks_ = session_.ranks();
   const FloodConfig& config_;
   OutputSet& files_;
   shallow_water::Model& model_;
-  const shallow_water::Case& setup_;
+  const shallow_water::Case& setup_ = model_.setup();
   FloodRecords records_;
 
   shallow_water::State state_;

@@ -8,8 +8,6 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-
 namespace skerry::workflows {
 namespace {
 
@@ -116,6 +114,9 @@ class Flood : public Simulation {
       require_memory(processor, shallow_water::bytes_at_start(setup, ranks_.size()),
                      options_.config + ": a rank's coarse cells, the bed at max_level and the maps",
                      "use fewer cells or levels");
+      if (!options_.folder.empty() || config_->formats.empty()) return;
+      const auto pixels = static_cast<double>(setup.pixels().rows * setup.pixels().columns);
+      require_result_memory(6 * sizeof(float) * pixels * (stop() / config_->frames_every + 2));
     });
     const std::string earlier = restart ? digest_in_folder() : "";
     driver_.emplace(session_, files());
@@ -162,16 +163,15 @@ class Flood : public Simulation {
     config_->setup.averages_surfaces =
         file.number("format_version") > 1 && file.number("samples_centres") == 0;
     const MeshFile mesh(path, ranks_);
-    mesh::detail::HostCells cells = mesh.cells();
-    shallow_water::Checkpoint saved{totals,
-                                    {std::move(cells.i),
-                                     std::move(cells.j),
-                                     std::move(cells.level),
-                                     mesh.values("h"),
-                                     mesh.values("qx"),
-                                     mesh.values("qy"),
-                                     {}},
-                                    {}};
+    HostCells cells = mesh.cells();
+    shallow_water::Checkpoint saved{totals, {}, {}};
+    saved.state = {std::move(cells.i),
+                   std::move(cells.j),
+                   std::move(cells.level),
+                   mesh.values("h"),
+                   mesh.values("qx"),
+                   mesh.values("qy"),
+                   {}};
     records.frames = file.list("frame_time");
     if (!session_.is_root()) return saved;
     records.readings = file.list("gauge_records");
@@ -218,9 +218,7 @@ class Flood : public Simulation {
 
   void describe_start() const {
     const shallow_water::Case& setup = model_->setup();
-    session_.say(fmt::format("Mesh      {} cells on {} x {}, with max_level {}",
-                             model_->total_cells(), setup.domain.nx, setup.domain.ny,
-                             setup.domain.max_level));
+    report_mesh(session_, setup.domain, model_->total_cells());
     if (setup.domain.max_level > 0 && !setup.tolerance)
       session_.say(fmt::format("Adapts    to a tolerance of {:.3g}", model_->tolerance()));
     if (options_.restart.empty() && model_->totals().first_volume == 0 &&

@@ -31,7 +31,7 @@ class SurfaceFile {
   void drop_undeclared_no_data(bool is_level);
 
   std::string path_, place_;
-  io::Raster raster_;  ///< it has a unit if the file or the setting gives one
+  io::Raster raster_;  ///< has a unit if the file or the setting gives one
 };
 
 }  // namespace skerry::workflows

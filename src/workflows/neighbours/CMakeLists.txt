@@ -1,1 +1,1 @@
-target_sources(skerry_workflows PRIVATE files.cpp picture.cpp report.cpp run.cpp)
+target_sources(skerry_workflows PRIVATE files.cpp report.cpp run.cpp)

@@ -65,7 +65,7 @@ std::vector<T> MeshFile::column(const std::string& name) const {
   return all;
 }
 
-mesh::detail::HostCells MeshFile::cells() const {
+HostCells MeshFile::cells() const {
   return {column<std::int32_t>("i"), column<std::int32_t>("j"), column<std::int32_t>("level")};
 }
 
@@ -75,25 +75,16 @@ netcdf::Numbers domain_attributes(const mesh::Domain& domain) {
   return {{"nx", domain.nx, true}, {"ny", domain.ny, true}, {"max_level", domain.max_level, true}};
 }
 
-std::vector<netcdf::Definition> cell_variables(std::int64_t cells) {
-  const auto variable = [&](const char* name, const char* meaning) {
+std::vector<netcdf::Definition> mesh_variables(std::int64_t cells) {
+  const auto variable = [&](const std::string& name, const std::string& meaning) {
     return netcdf::Definition{
         name, {{"cell", cells}}, netcdf::Type::int32, {{"long_name", meaning}, {"units", "1"}}};
   };
-  return {variable("i", "column on the grid of the cell's level"),
-          variable("j", "row on the grid of the cell's level"), variable("level", "times split")};
-}
-
-std::vector<netcdf::Definition> neighbour_variables(std::int64_t cells) {
-  std::vector<netcdf::Definition> all;
-  all.reserve(side_names.size());
-  for (const std::string side : side_names) {
-    all.push_back({side,
-                   {{"cell", cells}},
-                   netcdf::Type::int32,
-                   {{"long_name", "index of the " + side + " neighbour, or -1 at the edge"},
-                    {"units", "1"}}});
-  }
+  std::vector all = {variable("i", "column on the grid of the cell's level"),
+                     variable("j", "row on the grid of the cell's level"),
+                     variable("level", "times split")};
+  for (const std::string side : side_names)
+    all.push_back(variable(side, "index of the " + side + " neighbour, or -1 at the edge"));
   return all;
 }
 

@@ -1,15 +1,22 @@
 #pragma once
 
-#include "run/session.hpp"
+// What a user is told and shown of a mesh.
 
-#include <skerry/mesh/setup.hpp>
+#include "io/plot/charts.hpp"
+#include "run/session.hpp"
+#include "workflows/neighbours/files.hpp"
 
 namespace skerry::workflows {
 
-/// Of rank 0's table.
-void report_hash(const Session& session, const mesh::HashReport& report);
-
-/// To SessionOptions::on_timing.
+void report_mesh(const Session& session, const mesh::Domain& domain, std::int64_t cells);
+void report_hash(const Session& session, const mesh::HashReport& report);  ///< rank 0's table
 void report_phases(const Session& session, const std::vector<mesh::PhaseTime>& times);
+
+/// The cells of all ranks in the colour of `value(index among the rank's own)`, with outlines if
+/// they are wanted and there is room. `aspect` is the domain's width over its height. The raster is
+/// filled on rank 0. Collective. Many threads call `value` at once.
+io::plot::Raster paint(const Communicator& ranks, const mesh::Domain& domain, double aspect,
+                       const HostCells& own, const std::function<double(std::int64_t)>& value,
+                       bool outlines);
 
 }  // namespace skerry::workflows

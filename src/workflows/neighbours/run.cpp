@@ -2,7 +2,6 @@
 #include "run/dataset_writer.hpp"
 #include "run/memory.hpp"
 #include "workflows/neighbours/files.hpp"
-#include "workflows/neighbours/picture.hpp"
 #include "workflows/neighbours/report.hpp"
 
 #include <skerry/core/arithmetic.hpp>
@@ -16,9 +15,9 @@ namespace {
 
 namespace netcdf = io::netcdf;
 
-class Job {
+class NeighbourSearch {
  public:
-  Job(Session& session, const NeighboursOptions& options)
+  NeighbourSearch(Session& session, const NeighboursOptions& options)
       : session_(session),
         ranks_(session.ranks()),
         options_(options),
@@ -41,12 +40,13 @@ class Job {
     session_.stop_if_requested();
     const auto query = find();
     session_.end_phase("mesh");
-    write_cells(ranks_, output_, cells_);
-    for (int side = 0; side < 4; ++side)
-      write_shares(ranks_, output_, side_names[side], query->neighbours(side));
+    write(output_, "i", cells_.i);
+    write(output_, "j", cells_.j);
+    write(output_, "level", cells_.level);
+    for (int side = 0; side < 4; ++side) write(output_, side_names[side], query->neighbours(side));
     for (int rank = 0; rank < partitions_ && has_ghosts_; ++rank) {
       session_.stop_if_requested();
-      write_shares(ranks_, ghosts_, "ghost_layer", query->ghost_layers(rank, partitions_), rank);
+      write(ghosts_, "ghost_layer", query->ghost_layers(rank, partitions_), rank);
     }
     if (!options_.plot.empty()) draw();
     Result result;
@@ -56,9 +56,7 @@ class Job {
       if (picture_) picture_->commit();
     });
     session_.end_phase("write");
-    const mesh::Domain& domain = input_->domain();
-    session_.say(fmt::format("Mesh      {} cells on {} x {}, with max_level {}", input_->total(),
-                             domain.nx, domain.ny, domain.max_level));
+    report_mesh(session_, input_->domain(), input_->total());
     report_hash(session_, query->report);
     for (const std::string& path : {options_.output, options_.ghosts, options_.plot}) {
       if (!path.empty()) session_.say("Wrote     " + path);
@@ -76,18 +74,31 @@ class Job {
         {"title", "Cells of an adaptive mesh, and their neighbours"},
         {"source", session_.origin()},
         {"history", options_.command.empty() ? "run_neighbours" : options_.command}};
-    std::vector<netcdf::Definition> variables = cell_variables(input_->total());
-    for (const netcdf::Definition& variable : neighbour_variables(input_->total()))
-      variables.push_back(variable);
-    output_.emplace(options_.output, variables, texts, domain_attributes(input_->domain()));
+    const netcdf::Numbers numbers = domain_attributes(input_->domain());
+    output_.emplace(options_.output, mesh_variables(input_->total()), texts, numbers);
     if (!options_.plot.empty()) picture_.emplace(options_.plot);
     if (!has_ghosts_) return;
-    variables = {{"ghost_layer",
-                  {{"rank", partitions_}, {"cell", input_->total()}},
-                  netcdf::Type::int8,
-                  {{"long_name", "the layer in which the cell is a ghost of the rank, or 0"},
-                   {"units", "1"}}}};
-    ghosts_.emplace(options_.ghosts, variables, texts, domain_attributes(input_->domain()));
+    const netcdf::Definition layers{
+        "ghost_layer",
+        {{"rank", partitions_}, {"cell", input_->total()}},
+        netcdf::Type::int8,
+        {{"long_name", "the layer in which the cell is a ghost of the rank, or 0"},
+         {"units", "1"}}};
+    ghosts_.emplace(options_.ghosts, std::vector{layers}, texts, numbers);
+  }
+
+  /// Each rank's partition of a variable, or of one `row` of it. Rank 0 has the file. Collective.
+  template <class T>
+  void write(std::optional<DatasetWriter>& file, const std::string& name, const std::vector<T>& own,
+             std::optional<int> row = {}) const {
+    std::int64_t first = 0;
+    ranks_.for_each_share(own, [&](int, const std::vector<T>& values) {
+      const auto count = static_cast<std::int64_t>(values.size());
+      if (count > 0)
+        row ? file->write_in_row(name, *row, first, count, values.data())
+            : file->write(name, first, count, values.data());
+      first += count;
+    });
   }
 
   std::unique_ptr<mesh::detail::NeighbourQuery> find() const {
@@ -95,9 +106,10 @@ class Job {
                             : options_.hash == "compact" ? mesh::Hash::compact
                                                          : mesh::Hash::automatic;
     return named_at(options_.input, [&] {
-      return make_for<mesh::detail::NeighbourQuery>(session_.backend(), ranks_,
-                         mesh::detail::QueryOptions{input_->domain(), cells_, hash, has_ghosts_,
-                                                     session_.is_timed()});
+      return make_for<mesh::detail::NeighbourQuery>(
+          session_.backend(), ranks_,
+          mesh::detail::QueryOptions{input_->domain(), cells_, hash, has_ghosts_,
+                                     session_.is_timed()});
     });
   }
 
@@ -128,7 +140,7 @@ class Job {
   int partitions_;
   bool has_ghosts_;
   std::optional<MeshFile> input_;
-  mesh::detail::HostCells cells_;
+  HostCells cells_;
   std::optional<DatasetWriter> output_, ghosts_;
   std::optional<io::OutputFile> picture_;
 };
@@ -142,7 +154,7 @@ Result run_neighbours(Session& session, const NeighboursOptions& options) {
   NeighboursOptions valid = options;
   valid.hash = require_choice("--hash", options.hash, {"auto", "perfect", "compact"});
   valid.plot_by = require_choice("--plot-by", options.plot_by, {"level", "rank"});
-  return Job(session, valid).run();
+  return NeighbourSearch(session, valid).run();
 }
 
 }  // namespace skerry::workflows
