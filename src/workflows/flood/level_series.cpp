@@ -44,16 +44,9 @@ std::optional<std::size_t> first_gap(const std::vector<double>& values, double m
 }  // namespace
 
 void read_level_series(const std::string& path, shallow_water::Boundary& boundary) {
-  const auto first_of = [](const io::CsvTable& table,
-                           std::initializer_list<const char*> names) -> std::optional<std::size_t> {
-    for (const char* name : names) {
-      if (table.find_column(name)) return table.find_column(name);
-    }
-    return std::nullopt;
-  };
-  const auto time = [&](const io::CsvTable& table) { return first_of(table, {"time_s", "time"}); };
-  const auto level = [&](const io::CsvTable& table) {
-    return first_of(table, {"eta_m", "level_m", "eta", "level"});
+  const auto time = [](const io::CsvTable& table) { return table.find_any({"time_s", "time"}); };
+  const auto level = [](const io::CsvTable& table) {
+    return table.find_any({"eta_m", "level_m", "eta", "level"});
   };
   io::CsvTable table(
       path, [&](const io::CsvTable& t) { return time(t) && level(t); }, "time_s, eta_m");

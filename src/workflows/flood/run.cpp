@@ -118,7 +118,10 @@ class Flood : public Simulation {
       const auto pixels = static_cast<double>(setup.pixels().rows * setup.pixels().columns);
       require_result_memory(6 * sizeof(float) * pixels * (stop() / config_->frames_every + 2));
     });
-    const std::string earlier = restart ? digest_in_folder() : "";
+    std::string earlier;  // the digest of the case whose frames lie in the folder, if known
+    if (restart && session_.is_root())
+      earlier = attribute_of_earlier(options_.folder, checkpoint_name, "case_digest");
+    earlier = ranks_.gather_all(earlier)[0];
     driver_.emplace(session_, files());
     session_.end_phase("read");
 
@@ -182,19 +185,6 @@ class Flood : public Simulation {
                        (row == 0 || records.readings.size() % row == 0),
                    path << ": its maps or its gauges' records have the wrong size");
     return saved;
-  }
-
-  /// Of the case whose checkpoint lies in the folder, which tells whose frames lie there. Empty if
-  /// there is none. Collective.
-  std::string digest_in_folder() const {
-    std::string digest;
-    try {
-      if (session_.is_root() && !options_.folder.empty())
-        digest = netcdf::Reader(options_.folder + "/" + checkpoint_name).text("case_digest");
-    } catch (const InputError&) {
-      digest.clear();
-    }
-    return ranks_.gather_all(digest)[0];
   }
 
   RunFiles files() const {

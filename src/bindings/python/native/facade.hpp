@@ -100,9 +100,9 @@ void letkf(Backend backend, const Array<double>& state, const Doubles& positions
            const Doubles& observations, double radius, double vertical, double inflation,
            double relaxation);
 
-/// `cells` are i, j and level, and `neighbours` is indexed (side, cell).
+/// `columns` are i, j and level, and `neighbours` is indexed (side, cell).
 void find_neighbours(Backend backend, std::int64_t nx, std::int64_t ny, int max_level,
-                     const std::array<Array<const std::int32_t>, 3>& cells, int hash,
+                     const std::array<Array<const std::int32_t>, 3>& columns, int hash,
                      const Array<std::int32_t>& neighbours);
 
 }  // namespace skerry::python
