@@ -3,6 +3,7 @@
 // How well an ensemble predicted its observations.
 
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 namespace skerry::assim::detail {
@@ -48,6 +49,12 @@ class Score {
   double crps() const;
   double nse() const;
   double kge() const;  ///< Gupta et al. (2009)
+
+  /// References to all that has been accumulated, for a checkpoint.
+  auto sums() {
+    return std::tie(count_, errors_, variances_, crps_, simulated_, observed_, simulated_squares_,
+                    observed_squares_, products_);
+  }
 
  private:
   double average(double sum) const;

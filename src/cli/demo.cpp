@@ -1,11 +1,11 @@
 #include <skerry/workflows/cube.hpp>
+#include <skerry/workflows/ensemble.hpp>
 #include <skerry/workflows/flood.hpp>
 #include <skerry/workflows/microphysics.hpp>
 #include "cli/commands.hpp"
 #include "core/config.hpp"
 #include "io/output_file.hpp"
 #include "workflows/bandwidth/report.hpp"
-#include "workflows/ensemble/request.hpp"
 #include "workflows/snow/example_deck.hpp"
 
 #include <skerry/workflows/snow.hpp>
@@ -76,9 +76,12 @@ void demo_snow(Session& session, const Folder& folder) {
 
 #if SKERRY_HAS_ENSEMBLE
 void demo_ensemble(Session& session, const Folder& folder) {
-  const std::string config = write_example_ensemble(session, folder / "ensemble");
-  session.say("Simulated " + config + ", and observations of that truth");
-  run_ensemble(session, {config, folder / "ensemble.png"});
+  EnsembleOptions options;
+  options.config = write_example_ensemble(session, folder / "ensemble");
+  options.uses_config_output = true;
+  options.plot = folder / "ensemble.png";
+  session.say("Simulated " + options.config + ", and observations of that truth");
+  run_ensemble(session, options);
 }
 #endif
 

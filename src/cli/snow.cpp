@@ -1,9 +1,10 @@
 #include "cli/commands.hpp"
 #include "core/config.hpp"
-#include "workflows/ensemble/request.hpp"
 #include "workflows/snow/example_deck.hpp"
 
 #include <skerry/workflows/snow.hpp>
+
+#include <skerry/workflows/ensemble.hpp>
 
 #include <filesystem>
 #include <memory>
@@ -64,31 +65,42 @@ Command add_init(CLI::App& snow) {
 Command add_ensemble(CLI::App& snow) {
   CLI::App* command = snow.add_subcommand(
       "ensemble", "Run an ensemble, assimilate observations and forecast streamflow");
-  const auto request = std::make_shared<EnsembleRequest>();
+  const auto options = std::make_shared<EnsembleOptions>();
   command
-      ->add_option("CONFIG.toml", request->config, "skerry demo ensemble writes one to start from")
+      ->add_option("CONFIG.toml", options->config, "skerry demo ensemble writes one to start from")
       ->required();
   command
-      ->add_option("--plot", request->plot,
+      ->add_option("--plot", options->plot,
                    "Draw the ensemble against the observations, and the forecast")
       ->type_name("FILE.png");
-  add_restart_every(*command, request->minutes_between_restarts);
-  return with_session(command, [request](Session& session) { run_ensemble(session, *request); });
+  command->add_option("--output-dir", options->output_dir, "Default: the configuration's output")
+      ->type_name("DIR");
+  command->option_defaults()->group("Restarts (written to DIR/restart.nc)");
+  command->add_option("--restart", options->restart, "Continue from this file")
+      ->type_name("FILE.nc");
+  command->add_flag("--allow-changes", options->allow_changes,
+                    "Continue although parameters differ from the restart's");
+  add_restart_every(*command, options->restart_every);
+  options->uses_config_output = true;
+  return with_session(command, [options](Session& session) { run_ensemble(session, *options); });
 }
 
 Command add_fit(CLI::App& snow) {
   CLI::App* command =
       snow.add_subcommand("fit", "Fit each station's precipitation_factor and temperature_offset");
-  const auto request = std::make_shared<FitRequest>();
-  command->add_option("CONFIG.toml", request->config, "That of the ensemble")->required();
-  command->add_option("--from", request->from, "Start of the training period (default: the run's)")
+  const auto options = std::make_shared<FitOptions>();
+  command->add_option("CONFIG.toml", options->config, "That of the ensemble")->required();
+  command->add_option("--from", options->from, "Start of the training period (default: the run's)")
       ->type_name("DATE");
-  command->add_option("--to", request->to, "Its end (default: the run's)")->type_name("DATE");
+  command->add_option("--to", options->to, "Its end (default: the run's)")->type_name("DATE");
   command
-      ->add_option("-o,--output", request->output, "The table of stations, with the fitted values")
+      ->add_option("-o,--output", options->output, "The table of stations, with the fitted values")
       ->required()
       ->type_name("TABLE.csv");
-  return with_session(command, [request](Session& session) { fit_stations(session, *request); });
+  return with_session(command, [options](Session& session) {
+    require_option(!options->output.empty(), "--output: the name is empty");
+    run_fit(session, *options);
+  });
 }
 #endif
 

@@ -20,6 +20,9 @@ class CsvWriter {
   /// CsvTable takes that off again.
   CsvWriter& operator<<(const std::string& text);
 
+  /// Puts the bytes of a table's first part in place of the header. Call it before any row.
+  void start_with(std::string bytes) { pending_ = std::move(bytes); }
+
   void keep_partial();
   void commit();
 

@@ -1,10 +1,6 @@
 """Forecasts, restarts, threads and ranks."""
 
 import gzip
-import os
-import signal
-import subprocess
-import time
 from pathlib import Path
 
 import decks
@@ -40,10 +36,10 @@ OUTPUTS = [
 LUMPED = {"params": str(SOIL), "area_km2": 100}
 
 
-def assert_continues(first, second, whole, names, partial=""):
+def assert_continues(first, second, whole, names):
     assert_same_files(second, whole, ["restart.nc"])
     for name in names:
-        parts = Path(first, name + partial), Path(second, name)
+        parts = Path(first, name), Path(second, name)
         if name.endswith(".csv"):
             assert (
                 parts[0].read_text() + parts[1].read_text().split("\n", 1)[1]
@@ -76,23 +72,6 @@ def test_a_smoother_splits_between_water_years(method):
     assert_continues("first", "second", "whole", ["stations.csv"])
 
 
-def test_an_interrupted_run_can_be_completed():
-    config = merged(basin(), run={"end": "2010-03-01"})
-    run(config, out="whole")
-    command = [os.environ["SKERRY"], *write_config(config), "--restart-every", "1e-9"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
-        while not Path("out/restart.nc").exists() and process.poll() is None:
-            time.sleep(0.002)
-        process.send_signal(signal.SIGTERM)
-        assert "set restart to out/restart.nc" in process.communicate()[1].decode()
-    assert process.returncode == 1
-    assert not Path("out/snow.nc").exists()
-    run(config, out="second", run={"restart": "out/restart.nc"})
-    assert_continues(
-        "out", "second", "whole", ["snow.nc", "stations.csv", "discharge.csv"], ".partial"
-    )
-
-
 def test_a_restart_must_suit_the_run():
     config = stations()
     run(config, out="first", run={"end": "2008-01-01"}, assimilate={"leave_one_out": False})
@@ -101,7 +80,6 @@ def test_a_restart_must_suit_the_run():
         ({"members": 9}, "it has 8 members"),
         ({"step_hours": 3}, "it has steps of 6 h"),
         ({"start": "2008-01-02"}, "continues at 2008-01-01"),
-        ({"output": "first"}, "is the folder of the restart"),
         ({"restart": "first/stations.nc"}, "not a skerry snow ensemble restart"),
     ]:
         assert cause in refusal(*write_config(merged(config, run=keys)))

@@ -84,8 +84,14 @@ def files():
 
 
 def assert_unharmed(before):
-    """A run in the same folder starts a series of frames anew, so its index need only be whole."""
-    now = {path: data for path, data in files().items() if path.suffix != ".partial"}
+    """A run in the same folder starts a series of frames anew, so its index need only be whole.
+
+    It also sets aside a folder in which a killed run has left unfinished files.
+    """
+    whole = {path: data for path, data in files().items() if path.suffix != ".partial"}
+    aside = {path: data for path, data in whole.items() if path.match("earlier-*/*")}
+    now = {path.parents[1] / path.name: data for path, data in aside.items()}
+    now |= {path: data for path, data in whole.items() if path not in aside}
     assert set(now) == set(before)
     for path, data in now.items():
         assert data.endswith(b"</VTKFile>\n") if path.suffix == ".pvd" else data == before[path], (

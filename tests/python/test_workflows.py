@@ -243,3 +243,42 @@ def test_xarray_opens_a_result():
     pytest.importorskip("xarray")
     dataset = workflows.cube(GRID / "sdfits.fits", beam_fwhm=0.1).to_xarray()
     assert set(dataset["data"].coords) == {"channel", "lon", "lat"}
+
+
+@pytest.fixture
+def basin():
+    """Ten days of the example deck, with two stations, a river and a forecast."""
+    command("snow", "init", "deck")
+    Path("stations.csv").write_text("id,y,x\na,1200,1200\nb,900,1500\n")
+    Path("swe.csv").write_text("time,station,value\n2009-12-08,a,90\n2009-12-09,b,60\n")
+    Path("case.toml").write_text(f"""
+        observe = [{{file = "swe.csv"}}]
+        run = {{model = "deck/control.dat", start = 2009-12-01, end = 2009-12-11, members = 3}}
+        stations.table = "stations.csv"
+        runoff.params = "{ROOT}/tests/data/runoff/unit_hydrograph/params.csv.gz"
+        forecast = {{issue = 2009-12-09, until = 2009-12-11, weather = ["deck/control.dat"]}}
+    """)
+    return "case.toml"
+
+
+def test_ensemble(basin):
+    result = in_memory(workflows.ensemble, basin)
+    command("snow", "ensemble", basin, output_dir="out")
+    assert_holds(result, "out/snow.nc")
+    for stem in ("stations", "forecast"):
+        assert_holds(result, f"out/{stem}.nc", prefix=f"{stem}_")
+    for stem, name in [("discharge", "mean_m3s"), ("scores", "rmse"), ("forecast", "volume_m3")]:
+        table = np.genfromtxt(f"out/{stem}.csv", delimiter=",", names=True)
+        np.testing.assert_allclose(result[f"{stem}_{name}"], table[name], 1e-11)  # 12 digits
+    assert not workflows.ensemble(basin, output_dir="same")
+    assert Path("same/stations.csv").read_text() == Path("out/stations.csv").read_text()
+
+
+def test_fit(basin):
+    result = in_memory(workflows.fit, basin, to="2009-12-10")
+    command("snow", "fit", basin, to="2009-12-10", output="fitted.csv")
+    table = np.genfromtxt("fitted.csv", None, names=True, delimiter=",", encoding="ascii")
+    assert list(result["station"]) == list(table["id"])
+    for name in ("precipitation_factor", "temperature_offset"):
+        np.testing.assert_array_equal(result[name], table[name])
+    assert (result["rmse_after"] < result["rmse_before"]).all()

@@ -1,65 +1,70 @@
 #pragma once
 
-// Turns observations into analyses of a population, by a filter or by a smoother.
+// Turns observations into analyses of an ensemble, by a filter or by a smoother.
 
+#include "workflows/ensemble/ensemble.hpp"
 #include "workflows/ensemble/observations.hpp"
-#include "workflows/ensemble/population.hpp"
 
 namespace skerry::workflows {
 
 class Assimilation {
  public:
-  /// Of the main run.
-  struct Tally {
+  /// The main run's observations.
+  struct Counts {
     std::int64_t used = 0;
     std::int64_t rejected = 0;  ///< as too far from the ensemble
     std::int64_t inserted = 0;  ///< of those used, as snow that the members lacked
     std::string first_rejected;
   };
 
-  /// Takes the steps from the present one up to `last`, and calls `visit` at each boundary that has
-  /// observations or outputs. Returns false if it was stopped.
-  using Pass =
-      std::function<bool(std::int64_t last, const std::function<void(std::int64_t)>& visit)>;
+  /// Takes the steps of a smoother's window, and calls `visit` at each boundary that has
+  /// observations or outputs.
+  using Pass = std::function<void(const std::function<void(std::int64_t)>& visit)>;
 
-  Assimilation(const Scene& scene, const Observations& observations, Population& population)
-      : scene_(scene), observations_(observations), population_(population) {}
+  Assimilation(const EnsembleCase& inputs, const Observations& observations, Ensemble& snow)
+      : case_(inputs), observations_(observations), ensemble_(snow) {}
 
   /// A filter's analyses at this boundary, and any method's insertion of missed snow. Returns the
   /// stations' SWE after them.
   StationSwe analyse(std::int64_t step, const StationSwe& present);
 
-  /// A smoother's trial runs from `first` to `last`. They leave the population at `first`, with the
-  /// noise that suits the observations unless a pass was stopped, which returns false.
-  bool smooth(std::int64_t first, std::int64_t last, const Pass& pass);
+  /// A smoother's trial runs from `first` to `last`. They leave the ensemble at `first`, with the
+  /// noise that suits the observations.
+  void smooth(std::int64_t first, std::int64_t last, const Pass& pass);
 
   /// Of the last smooth(), before any analysis; null if it had none.
   const StationSwe* smoother_prior(std::int64_t step) const;
 
-  const Tally& tally() const { return tally_; }
+  const Counts& counts() const { return counts_; }
 
  private:
-  /// Those that a run assimilates at this boundary. The main run's are tallied if `counts`.
-  std::vector<Sighting> accepted(int run, std::int64_t step, const StationSwe& prior, bool counts);
+  /// Those that a run assimilates at this boundary. `is_counted` adds the main run's to counts().
+  std::vector<SnowObservation> accepted(int run, std::int64_t step, const StationSwe& prior,
+                                        bool is_counted);
 
-  void add(const Sighting& sighting, const double* swe, std::int64_t step,
+  /// Direct insertion of snow that stations show where a run's members are bare. Such members have
+  /// no spread, so no analysis can move them. Returns how many of `used` added snow.
+  int insert_missed_snow(const std::vector<SnowObservation>& used, const StationSwe& swe,
+                         std::int64_t step, int run);
+
+  void add(const SnowObservation& observation, const double* swe, std::int64_t step,
            ensemble::Analysis& analysis) const;
 
   /// Gives a smoother's observations their errors for this iteration. `series` is by observation.
   void temper(const std::vector<std::size_t>& series, int iteration,
               ensemble::Analysis& analysis) const;
 
-  std::size_t series_of(const Sighting& sighting) const {
-    return sighting.source * scene_.stations.size() + sighting.station;
+  std::size_t series_of(const SnowObservation& observation) const {
+    return observation.source * case_.stations.size() + observation.station;
   }
   int iterations() const;
-  ensemble::Analysis blank(std::int64_t step) const;
+  ensemble::Analysis empty_analysis(std::int64_t step) const;
 
-  const Scene& scene_;
+  const EnsembleCase& case_;
   const Observations& observations_;
-  Population& population_;
+  Ensemble& ensemble_;
   std::map<std::int64_t, StationSwe> priors_;
-  Tally tally_;
+  Counts counts_;
 };
 
 }  // namespace skerry::workflows

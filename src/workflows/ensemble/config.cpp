@@ -107,10 +107,6 @@ EnsembleConfig::EnsembleConfig(const std::string& from) : path(from), file(Setti
   if (file["forecast"]) forecast = forecast_of(file["forecast"]);
 }
 
-std::string EnsembleConfig::output_path(const std::string& name) const {
-  return std::filesystem::path(output) / name;
-}
-
 void EnsembleConfig::read_run(const Setting& run) {
   run.with_keys({"model", "start", "end", "step_hours", "members", "seed", "output", "restart",
                  "output_hours", "output_members", "score_months", "conserve_mass", "utc_offset"});
@@ -166,7 +162,7 @@ void EnsembleConfig::read_spreads(const Setting& perturb) {
   } catch (const InputError& error) {
     perturb["correlate"].fail(std::string("is impossible: ") + error.what());
   }
-  save_noise = perturb["save"].path_or_empty();
+  if (perturb["save"]) save_noise = std::filesystem::absolute(perturb["save"].path());
   replay_noise = perturb["replay"].path_or_empty();
   for (const char* key : {"save", "replay"}) {
     if (perturb[key] && perturbation.noise_model().fields() == 0)
@@ -178,8 +174,7 @@ void EnsembleConfig::read_assimilate(const Setting& section) {
   section.with_keys({"method", "radius_km", "vertical_m", "inflation", "rtps", "leave_one_out",
                      "reject_sigma", "iterations"});
   if (section["method"])
-    assimilate.method =
-        static_cast<Method>(section["method"].choice({"none", "letkf", "enkf", "pbs", "esmda"}));
+    assimilate.method = static_cast<Method>(section["method"].choice(method_names));
   // Farther off, the noise's correlation is under 0.1, and what the members show of it is chance.
   const double usual_radius = 2.5 * perturbation.length_km;
   assimilate.localisation = {section["radius_km"].number_or(usual_radius, up_to_infinity),

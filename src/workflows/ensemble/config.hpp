@@ -18,6 +18,7 @@ struct ObserveConfig {
 };
 
 enum class Method { none, letkf, enkf, pbs, esmda };
+inline const std::vector<std::string> method_names = {"none", "letkf", "enkf", "pbs", "esmda"};
 
 struct AssimilateConfig {
   Method method = Method::letkf;
@@ -42,7 +43,8 @@ struct ForecastConfig {
   std::vector<std::string> weather;  ///< decks, or tables of stations
 };
 
-/// Checked key by key. What depends on other files is read from `file` when those are open.
+/// The file is checked key by key. What depends on other files is read from `file` when those are
+/// open.
 struct EnsembleConfig {
   /// Throws InputError, naming the line and the key.
   explicit EnsembleConfig(const std::string& from);
@@ -51,6 +53,7 @@ struct EnsembleConfig {
   io::Setting file;
 
   std::string model, output, restart;
+  bool continues_in_place = false;  ///< the restart lies in the output's folder
   std::optional<io::Stamp> start, end;
   bool conserves_mass = true;
   bool writes_members = false;
@@ -58,7 +61,8 @@ struct EnsembleConfig {
 
   ensemble::Perturbation perturbation;  ///< without its memory
   double time_hours = 72;
-  std::string save_noise, replay_noise;
+  std::string save_noise;  ///< absolute
+  std::string replay_noise;
 
   std::string stations;
   double wind = 2;  ///< at stations with their own files [m/s]
@@ -69,8 +73,6 @@ struct EnsembleConfig {
 
   /// Whether any observations of snow are to change the members.
   bool assimilates_snow() const { return !observe.empty() && assimilate.method != Method::none; }
-
-  std::string output_path(const std::string& name) const;
 
  private:
   void read_run(const io::Setting& run);

@@ -2,10 +2,11 @@
 
 #include "io/csv_table.hpp"
 #include "io/csv_writer.hpp"
-#include "workflows/ensemble/request.hpp"
+
 #include "workflows/snow/example_deck.hpp"
 
 #include <skerry/core/random.hpp>
+#include <skerry/workflows/ensemble.hpp>
 
 #include <fmt/format.h>
 
@@ -166,7 +167,10 @@ std::string write_example_ensemble(Session& session, const std::string& to) {
                    config("members = 24\nseed = 1\noutput = \"out\"", assimilation));
   });
   session.say("The truth:");
-  run_ensemble(session, {folder / "truth.toml", ""});
+  EnsembleOptions truth;
+  truth.config = folder / "truth.toml";
+  truth.uses_config_output = true;
+  run_ensemble(session, truth);
   session.on_root([&] { observe_truth(folder); });
   return folder / "forecast.toml";
 }

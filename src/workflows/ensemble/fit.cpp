@@ -1,15 +1,16 @@
-// Fits each station's lasting bias by a search on ever finer grids. Each candidate is one cell.
+// Calibrates each station's weather by a search on ever finer grids. Each candidate is one cell.
 
 #include "core/text.hpp"
 #include "io/csv_table.hpp"
 #include "io/csv_writer.hpp"
 #include "io/text_file.hpp"
 #include "io/time_text.hpp"
+#include "run/session.hpp"
+#include "workflows/ensemble/ensemble.hpp"
 #include "workflows/ensemble/observations.hpp"
-#include "workflows/ensemble/population.hpp"
-#include "workflows/ensemble/request.hpp"
 
 #include <skerry/core/require.hpp>
+#include <skerry/workflows/ensemble.hpp>
 
 #include <fmt/format.h>
 
@@ -43,23 +44,21 @@ void measure_ranges(Station& station, const Period& period) {
 
 class Fit {
  public:
-  Fit(Session& session, const FitRequest& request)
+  Fit(Session& session, const FitOptions& options)
       : session_(session),
-        request_(request),
-        scene_(config_of(request), std::nullopt),
-        observations_(scene_) {
-    io::require_distinct({request.output}, scene_.input_paths());
-    const io::OutputFile trial(request.output);  // fails now if it is going to
-    for (const auto* warnings : {&std::as_const(scene_).warnings, &observations_.warnings()}) {
-      for (const std::string& warning : *warnings) session.warn(warning);
-    }
+        options_(options),
+        case_(config_of(options), std::nullopt, warnings_),
+        observations_(case_, warnings_) {
+    io::require_distinct({options.output}, case_.input_paths());
+    if (!options.output.empty()) const io::OutputFile trial(options.output);  // fails early
   }
 
-  void run() {
+  Result run() {
     choose_stations();
-    const std::vector<double> before = errors(best_, true);
+    const std::vector<double> before = errors(best_);
+    for (const std::string& warning : warnings_) session_.warn(warning);
     for (std::size_t k = 0; k < best_.size(); ++k) {
-      if (best_[k].report) measure_ranges(best_[k], scene_.period);
+      if (best_[k].report) measure_ranges(best_[k], case_.period);
       if (!std::isnan(before[k])) continue;
       session_.warn(fmt::format("{}: station {} shows no snow in that period, so it is not fitted",
                                 best_[k].place, best_[k].id));
@@ -68,7 +67,7 @@ class Fit {
     Progress progress(session_, "Fitting", rounds);
     for (int round = 0; round < rounds; ++round) {
       const std::vector<Station> all = candidates(std::pow(0.4, round));
-      const std::vector<double> found = errors(all, false);
+      const std::vector<double> found = errors(all);
       for (std::size_t k = 0; k < all.size(); ++k) {
         const std::size_t station = k % best_.size();
         if (std::isnan(before[station]) || !(k == station || found[k] < after[station])) continue;
@@ -78,26 +77,20 @@ class Fit {
       progress.advance(1);
     }
     session_.end_phase("fit");
-    write();
-    session_.say(fmt::format("{:12} {:>8} {:>10} {:>17} {:>8}", "station", "factor", "offset [K]",
-                             "RMSE before [mm]", "after"));
-    for (std::size_t k = 0; k < best_.size(); ++k) {
-      session_.say(fmt::format(
-          "{:12} {:8.3f} {:10.2f} {:17.1f} {:8.1f}", best_[k].id, best_[k].precipitation_factor,
-          best_[k].temperature_offset - best_[k].lapse_offset, before[k], after[k]));
-    }
-    session_.say("Wrote     " + request_.output);
+    if (!options_.output.empty()) write();
+    return report(before, after);
   }
 
  private:
-  static EnsembleConfig config_of(const FitRequest& request) {
-    EnsembleConfig config(request.config);
+  static EnsembleConfig config_of(const FitOptions& options) {
+    EnsembleConfig config(options.config);
     if (config.stations.empty())
       config.file["stations"].fail("is missing, so there is nothing to fit");
     config.forecast.reset();
     config.perturbation = {};
-    for (const auto& [flag, text, time] : {std::tuple("--from", request.from, &config.start),
-                                           std::tuple("--to", request.to, &config.end)}) {
+    config.assimilate.method = Method::none;
+    for (const auto& [flag, text, time] : {std::tuple("--from", options.from, &config.start),
+                                           std::tuple("--to", options.to, &config.end)}) {
       if (text.empty()) continue;
       *time = io::parse_stamp(text);
       SKERRY_REQUIRE(*time,
@@ -112,18 +105,43 @@ class Fit {
   }
 
   void choose_stations() {
-    const int first = scene_.time(0).day;
-    const int last = scene_.time(scene_.period.last - 1).day;
-    for (const Station& station : scene_.stations) {
+    const int first = case_.time(0).day;
+    const int last = case_.time(case_.period.last - 1).day;
+    for (const Station& station : case_.stations) {
       const bool is_covered = !station.report || (station.report->first_day <= first &&
                                                   last <= station.report->last_day);
       slots_.push_back(is_covered ? static_cast<int>(best_.size()) : -1);
-      is_covered ? best_.push_back(station)
-                 : session_.warn(station.report->path +
-                                 ": it does not cover the period, so its station is not fitted");
+      is_covered
+          ? best_.push_back(station)
+          : warnings_.push_back(station.report->path +
+                                ": it does not cover the period, so its station is not fitted");
     }
     SKERRY_REQUIRE(!best_.empty(),
-                   scene_.config.stations << ": no station's file covers the period");
+                   case_.config.stations << ": no station's file covers the period");
+  }
+
+  Result report(const std::vector<double>& before, const std::vector<double>& after) const {
+    std::vector<std::string> ids;
+    std::vector<double> factors;
+    std::vector<double> offsets;
+    session_.say(fmt::format("{:12} {:>8} {:>10} {:>17} {:>8}", "station", "factor", "offset [K]",
+                             "RMSE before [mm]", "after"));
+    for (std::size_t k = 0; k < best_.size(); ++k) {
+      session_.say(
+          fmt::format("{:12} {:8.3f} {:10.2f} {:17.1f} {:8.1f}", ids.emplace_back(best_[k].id),
+                      factors.emplace_back(best_[k].precipitation_factor),
+                      offsets.emplace_back(best_[k].temperature_offset - best_[k].lapse_offset),
+                      before[k], after[k]));
+    }
+    if (!options_.output.empty()) session_.say("Wrote     " + options_.output);
+    Result result;
+    const std::pair<std::string, std::int64_t> station("station", ids.size());
+    result.add("station", {station}, ids);
+    result.add("precipitation_factor", {station}, factors, {{"units", "1"}});
+    result.add("temperature_offset", {station}, offsets, {{"units", "K"}});
+    result.add("rmse_before", {station}, before, {{"units", "mm"}});
+    result.add("rmse_after", {station}, after, {{"units", "mm"}});
+    return result;
   }
 
   /// [candidate][station], with the best so far first.
@@ -144,39 +162,38 @@ class Fit {
   }
 
   /// The RMSE of each, in mm of SWE; NaN where no snow was observed.
-  std::vector<double> errors(const std::vector<Station>& all, bool warns) const {
+  std::vector<double> errors(const std::vector<Station>& all) {
     const Communicator alone;
-    Population population(
-        scene_, alone,
-        {{}, false, 1, {{scene_.deck ? &*scene_.deck : nullptr, &all, scene_.period}}});
-    for (const std::string& warning : warns ? population.warnings() : Warnings{})
-      session_.warn(warning);
-    population.start(session_.backend());
+    Ensemble snow(case_, alone,
+                  {{}, false, 1, {{case_.deck ? &*case_.deck : nullptr, &all, case_.period}}},
+                  warnings_);
+    snow.start(session_.backend());
     std::vector<double> squares(all.size());
     std::vector<double> counts(best_.size());
     std::vector<double> seen(best_.size());
-    for (std::int64_t step = 0; observations_.next_after(step) <= scene_.period.last;) {
+    for (std::int64_t step = 0; observations_.next_after(step) <= case_.period.last;) {
       const auto count = static_cast<int>(
           min<std::int64_t>(ensemble::max_steps, observations_.next_after(step) - step));
-      population.advance(step, count);
+      if (session_.is_stop_requested()) throw Error("interrupted");
+      snow.advance(step, count);
       step += count;
       if (observations_.at(step).empty() ||
-          !scene_.config.is_scored[date_of(scene_.time(step).day).month - 1])
+          !case_.config.is_scored[date_of(case_.time(step).day).month - 1])
         continue;
-      const std::vector<double> swe = population.station_swe().values;
-      for (const Sighting& sighting : observations_.at(step)) {
-        const Observed variable = observations_.sources()[sighting.source].variable;
-        const int slot = slots_[sighting.station];
+      const std::vector<double> swe = snow.station_swe().values;
+      for (const SnowObservation& observation : observations_.at(step)) {
+        const Observed variable = observations_.sources()[observation.source].variable;
+        const int slot = slots_[observation.station];
         if (variable == Observed::cover || slot < 0) continue;
         const double observed =
-            sighting.value * (variable == Observed::depth ? scene_.parameters.snow_density : 1);
+            observation.value * (variable == Observed::depth ? case_.parameters.snow_density : 1);
         ++counts[slot];
         seen[slot] += observed;
         for (std::size_t k = slot; k < all.size(); k += best_.size())
           squares[k] += squared(swe[k] - observed);
       }
     }
-    population.check_health();
+    snow.check_health();
     for (std::size_t k = 0; k < all.size(); ++k)
       squares[k] =
           seen[k % best_.size()] > 0 ? std::sqrt(squares[k] / counts[k % best_.size()]) : NAN;
@@ -188,7 +205,7 @@ class Fit {
     namespace fs = std::filesystem;
     std::vector<std::string> fitted = {"precipitation_factor", "temperature_offset"};
     for (int month = 1; month <= 12; ++month) fitted.push_back(fmt::format("b{:02}", month));
-    io::CsvTable table(scene_.config.stations, {"id"});
+    io::CsvTable table(case_.config.stations, {"id"});
     std::vector<std::size_t> kept;
     std::vector<std::string> names;
     for (std::size_t column = 0; column < table.headings().size(); ++column) {
@@ -199,14 +216,14 @@ class Fit {
       names.push_back(table.headings()[column]);
     }
     names.insert(names.end(), fitted.begin(), fitted.end());
-    io::CsvWriter out(request_.output, names);
+    io::CsvWriter out(options_.output, names);
     for (std::size_t k = 0; table.next_row(); ++k) {
-      const Station& station = slots_[k] < 0 ? scene_.stations[k] : best_[slots_[k]];
+      const Station& station = slots_[k] < 0 ? case_.stations[k] : best_[slots_[k]];
       for (const std::size_t column : kept) {
         const bool is_file = station.report && table.find_column("file") == column &&
                              fs::path(table.text(column)).is_relative();
         out << (is_file ? fs::proximate(station.report->path,
-                                        fs::absolute(request_.output).parent_path())
+                                        fs::absolute(options_.output).parent_path())
                               .string()
                         : table.text(column));
       }
@@ -216,11 +233,10 @@ class Fit {
     out.commit();
   }
 
-  using Warnings = std::vector<std::string>;
-
   Session& session_;
-  const FitRequest& request_;
-  Scene scene_;
+  const FitOptions& options_;
+  Warnings warnings_;
+  EnsembleCase case_;
   Observations observations_;
   std::vector<Station> best_;  ///< of those that can be fitted
   std::vector<int> slots_;     ///< each station's place among them, or -1
@@ -228,8 +244,10 @@ class Fit {
 
 }  // namespace
 
-void fit_stations(Session& session, const FitRequest& request) {
-  session.on_root([&] { Fit(session, request).run(); });
+Result run_fit(Session& session, const FitOptions& options) {
+  Result result;
+  session.on_root([&] { result = Fit(session, options).run(); });
+  return result;
 }
 
 }  // namespace skerry::workflows

@@ -1,8 +1,7 @@
 #include "workflows/ensemble/forecast.hpp"
 
-#include "assim/scores.hpp"
-#include "io/time_text.hpp"
-#include "workflows/ensemble/layouts.hpp"
+#include "run/driver.hpp"
+#include "workflows/ensemble/output_files.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -12,61 +11,70 @@ namespace skerry::workflows {
 
 namespace netcdf = io::netcdf;
 
-Forecast::Forecast(Session& session, const Scene& scene, const RiverCase* river_case)
+Forecast::Forecast(Session& session, const EnsembleCase& inputs, const CatchmentCase* catchment,
+                   Warnings& warnings)
     : session_(session),
-      scene_(scene),
-      river_case_(river_case),
-      first_(scene.issue_step()),
-      last_(scene.step_at(scene.config.file["forecast"]["until"])) {
-  named_at(scene.config.file["forecast"].place(), [&] {
-    Population::Plan plan{{}, scene.deck.has_value(), scene.deck ? 0 : 1, climates()};
-    // Whole rounds of the climates, so that each weighs the same.
-    const auto count = static_cast<int>(plan.climates.size());
-    for (int trace = 0; trace < ceil_div(scene.members(), count) * count; ++trace) {
-      members_.push_back(trace % scene.members());
-      years_.push_back(date_of(plan.climates[trace % count].period.timeline[first_].day).year);
+      case_(inputs),
+      catchment_(catchment),
+      first_(inputs.issue_step()),
+      last_(inputs.step_at(inputs.config.file["forecast"]["until"])) {
+  named_at(inputs.config.file["forecast"].place(), [&] {
+    Ensemble::Layout layout{{}, inputs.deck.has_value(), inputs.deck ? 0 : 1, scenarios()};
+    // Whole rounds of the scenarios, so that each weighs the same.
+    const auto count = static_cast<int>(layout.scenarios.size());
+    for (int trace = 0; trace < ceil_div(inputs.members(), count) * count; ++trace) {
+      members_.push_back(trace % inputs.members());
+      years_.push_back(date_of(layout.scenarios[trace % count].period.timeline[first_].day).year);
     }
-    plan.perturbation.members = traces();
-    population_.emplace(scene, session.ranks(), plan);
-    for (const Climate& climate : plan.climates) {
-      if (river_case != nullptr && river_case->demand)
-        river_case->demand->over(climate.period.timeline[first_], scene.hours(last_ - first_));
+    layout.perturbation.members = traces();
+    Warnings all;
+    ensemble_.emplace(inputs, session.ranks(), layout, all);
+    if (constexpr std::size_t most = 3; all.size() > most + 1) {
+      all[most] =
+          fmt::format("the forecast's weather has {} more warnings like these", all.size() - most);
+      all.resize(most + 1);
+    }
+    warnings.insert(warnings.end(), all.begin(), all.end());
+    for (const Scenario& scenario : layout.scenarios) {
+      if (catchment != nullptr && catchment->demand)
+        catchment->demand->over(scenario.period.timeline[first_], inputs.hours(last_ - first_));
     }
   });
 }
 
-std::vector<Climate> Forecast::climates() {
-  const ForecastConfig& config = *scene_.config.forecast;
-  const Date issue = date_of(scene_.issue().day);
-  std::vector<Climate> all;
+std::vector<Scenario> Forecast::scenarios() {
+  const ForecastConfig& config = *case_.config.forecast;
+  const Date issue = date_of(case_.issue().day);
+  std::vector<Scenario> all;
   for (const int year : config.years) {
     if (year == issue.year) continue;
-    Period period{scene_.period.timeline, first_, last_};
+    Period period{case_.period.timeline, first_, last_};
     period.timeline.start.day +=
         day_number({year, issue.month, issue.month == 2 ? min(issue.day, 28) : issue.day}) -
         day_number(issue);
-    all.push_back({scene_.deck ? &*scene_.deck : nullptr, &scene_.stations, period});
+    all.push_back({case_.deck ? &*case_.deck : nullptr, &case_.stations, period});
   }
   for (const std::string& path : config.weather)
-    all.push_back(climate_of(path, {scene_.period.timeline, first_, last_}));
+    all.push_back(scenario_of(path, {case_.period.timeline, first_, last_}));
   return all;
 }
 
-Climate Forecast::climate_of(const std::string& path, const Period& period) {
-  if (scene_.deck) {
+Scenario Forecast::scenario_of(const std::string& path, const Period& period) {
+  if (case_.deck) {
     SnowCase& deck = decks_.emplace_back(path, 0, 1);
-    deck.set_conserve_mass(scene_.config.conserves_mass);
-    SKERRY_REQUIRE(deck.simulated() == scene_.deck->simulated() &&
-                       deck.watershed().columns() == scene_.deck->watershed().columns() &&
-                       deck.parameters().radiation == scene_.parameters.radiation &&
-                       deck.parameters().albedo_is_input == scene_.parameters.albedo_is_input &&
-                       deck.deck().utc_offset == scene_.clock.utc_offset,
+    deck.set_conserve_mass(case_.config.conserves_mass);
+    SKERRY_REQUIRE(deck.simulated() == case_.deck->simulated() &&
+                       deck.watershed().columns() == case_.deck->watershed().columns() &&
+                       deck.parameters().radiation == case_.parameters.radiation &&
+                       deck.parameters().albedo_is_input == case_.parameters.albedo_is_input &&
+                       deck.deck().utc_offset == case_.clock.utc_offset,
                    path << ": it must have the cells, irad, ireadalb and UTC offset of "
-                        << scene_.config.model);
-    return {&deck, &scene_.stations, period};
+                        << case_.config.model);
+    return {&deck, &case_.stations, period};
   }
-  const std::vector<Station> given = read_stations(path, std::nullopt).all;
-  std::vector<Station>& own = stations_.emplace_back(scene_.stations);
+  Warnings unused_columns;  // only the weather is used anyway
+  const std::vector<Station> given = read_stations(path, std::nullopt, unused_columns);
+  std::vector<Station>& own = stations_.emplace_back(case_.stations);
   for (Station& station : own) {
     const auto found = std::find_if(given.begin(), given.end(),
                                     [&](const Station& other) { return other.id == station.id; });
@@ -76,141 +84,129 @@ Climate Forecast::climate_of(const std::string& path, const Period& period) {
   return {nullptr, &own, period};
 }
 
-void Forecast::make_files() {
-  table_.emplace(scene_.config.output_path("forecast.csv"),
-                 std::vector<std::string>{"year", "member", "volume_m3", "peak_m3s", "peak_time"});
-  const netcdf::Dimension trace{"trace", traces()};
-  const netcdf::Dimension time{"time", (last_ - first_) / scene_.output_steps};
-  std::vector<netcdf::Definition> variables = {
-      {"time", {time}, netcdf::Type::float64, time_variable(scene_).attributes},
-      {"year",
-       {trace},
-       netcdf::Type::int32,
-       {{"long_name", "year of the weather"}, {"units", "1"}}},
-      {"member",
-       {trace},
-       netcdf::Type::int32,
-       {{"standard_name", "realization"},
-        {"long_name", "member that the trace starts from"},
-        {"units", "1"}}},
-      {"swe",
-       {time, trace},
-       netcdf::Type::float64,
-       {{"standard_name", swe_standard_name},
-        {"long_name", "mean over the basin, at the end of the interval that starts at time"},
-        {"units", "mm"},
-        {"coordinates", "year member"}}}};
-  if (river_case_ != nullptr) {
-    variables.push_back({"discharge",
-                         {time, trace},
-                         netcdf::Type::float64,
-                         {{"standard_name", "water_volume_transport_in_river_channel"},
-                          {"long_name", "mean over the interval that starts at time"},
-                          {"units", "m3 s-1"},
-                          {"coordinates", "year member"}}});
+void Forecast::add_input_paths(std::vector<std::string>& paths) const {
+  for (const SnowCase& deck : decks_) {
+    for (const std::string& path : deck.deck().inputs()) paths.push_back(path);
   }
-  file_.emplace(scene_.config.output_path("forecast.nc"), variables, provenance(session_, scene_),
-                netcdf::Numbers{}, netcdf::Netcdf4{});
+  for (const std::vector<Station>& stations : stations_) {
+    for (const Station& station : stations) paths.push_back(station.report->path);
+  }
 }
 
-std::vector<std::string> Forecast::warnings() const {
-  std::vector<std::string> all = population_->warnings();
-  constexpr std::size_t most = 3;
-  if (all.size() <= most + 1) return all;
-  all[most] =
-      fmt::format("the forecast's weather has {} more warnings like these", all.size() - most);
-  all.resize(most + 1);
-  return all;
-}
-
-void Forecast::run(Population& snow, River* river) {
+void Forecast::run(Ensemble& snow, RunoffEnsemble* runoff, const std::function<void()>& poll) {
   const Communicator& ranks = session_.ranks();
-  population_->start(session_.backend());
+  ensemble_->start(session_.backend());
   const std::vector<ensemble::Table> from = snow.groups()[0].packs->state();
-  const std::vector<ensemble::Table> to = population_->groups()[0].packs->state();
+  const std::vector<ensemble::Table> to = ensemble_->groups()[0].packs->state();
   for (std::size_t k = 0; k < to.size(); ++k) {
-    const std::int64_t skipped = scene_.deck ? 0 : main_run * to[k].rows * traces();
+    const std::int64_t skipped = case_.deck ? 0 : main_run * to[k].rows * traces();
     to[k].write(ensemble::members_from(from[k].read(), from[k].rows, members_).data() + skipped);
   }
-  std::optional<River> own;
+  std::optional<RunoffEnsemble> own;
   ranks.together([&] {
-    if (river == nullptr) return;
-    ensemble::CatchmentSetup setup = river_case_->setup;
+    if (runoff == nullptr) return;
+    ensemble::CatchmentSetup setup = catchment_->setup;
     setup.particles = traces();
     setup.soil_noise = 0;
-    own.emplace(session_.backend(), ranks, scene_, *river_case_, setup, population_->climates());
+    own.emplace(session_.backend(), ranks, case_, *catchment_, setup, ensemble_->scenarios());
     if (!session_.is_root()) return;
-    const std::vector<int> particles = river->filter().parents(first_);
+    const std::vector<int> particles = runoff->filter().parents(first_);
     std::vector<int> parents(traces());
     // Resampling sorts the particles, so the traces take turns among those of their members.
-    const int turns = static_cast<int>(particles.size()) / scene_.members();
+    const int turns = static_cast<int>(particles.size()) / case_.members();
     for (int trace = 0; trace < traces(); ++trace)
-      parents[trace] = particles[trace % turns * scene_.members() + members_[trace]];
-    ensemble::copy_members(river->filter().catchment().state(), parents,
+      parents[trace] = particles[trace % turns * case_.members() + members_[trace]];
+    ensemble::copy_members(runoff->filter().catchment().state(), parents,
                            own->filter().catchment().state());
   });
 
-  const std::int64_t stride = own ? river_case_->steps : scene_.output_steps;
+  const std::int64_t stride = own ? catchment_->steps : case_.output_steps;
+  BatchSizer batches;
   for (std::int64_t step = first_; step < last_;) {
+    poll();
     const auto count =
-        static_cast<int>(min<std::int64_t>(ensemble::max_steps, stride - step % stride));
-    population_->advance(step, count);
+        static_cast<int>(min(batches.next(ranks, ensemble::max_steps), stride - step % stride));
+    ensemble_->advance(step, count);
     step += count;
-    if (own && step % stride == 0) own->advance(*population_, step);
-    if (step % scene_.output_steps != 0) continue;
-    population_->check_health();
-    swe_.push_back(population_->mean_swe());
+    if (own && step % stride == 0) own->advance(*ensemble_, step);
+    if (step % case_.output_steps != 0) continue;
+    ensemble_->check_health();
+    swe_.push_back(ensemble_->mean_swe());
     if (own && session_.is_root()) discharge_.push_back(own->take_discharge());
   }
-  population_.reset();
-  session_.on_root([&] { write(); });
+  ensemble_.reset();
 }
 
-void Forecast::write() {
-  file_->write("year", 0, traces(), years_.data());
-  file_->write("member", 0, traces(), members_.data());
-  const auto step_of = [&](std::size_t interval) {
-    return first_ + static_cast<std::int64_t>(interval) * scene_.output_steps;
+void Forecast::write(OutputSet& files, std::optional<EnsemblePlot>& plot) {
+  using netcdf::Type;
+  const std::int64_t interval = case_.output_steps;
+  const netcdf::Dimension trace{"trace", traces()};
+  GrowingDataset::Layout layout{
+      "An ensemble streamflow forecast",
+      static_cast<std::int64_t>(swe_.size()),
+      {{"year", {trace}, Type::int32, {{"long_name", "year of the weather"}, {"units", "1"}}},
+       {"member",
+        {trace},
+        Type::int32,
+        {{"standard_name", "realization"},
+         {"long_name", "member that the trace starts from"},
+         {"units", "1"}}}},
+      {{0, interval}}};
+  const auto define = [&](const char* name, netcdf::Attributes attributes) {
+    attributes.emplace_back("coordinates", "year member");
+    layout.variables.push_back({name, {growing_time, trace}, Type::float64, attributes});
+  };
+  define("swe",
+         {{"standard_name", swe_standard_name},
+          {"long_name", "mean over the basin, at the end of the interval that starts at time"},
+          {"units", "mm"}});
+  if (catchment_ != nullptr) {
+    define("discharge", {{"standard_name", "water_volume_transport_in_river_channel"},
+                         {"long_name", "mean over the interval that starts at time"},
+                         {"units", "m3 s-1"},
+                         {"cell_methods", "time: mean"}});
+  }
+  GrowingDataset file(session_, case_, files, "forecast.nc", layout);
+  file.set("year", years_);
+  file.set("member", members_);
+  const auto step_of = [&](std::size_t k) {
+    return first_ + static_cast<std::int64_t>(k) * interval;
   };
   for (std::size_t k = 0; k < swe_.size(); ++k) {
-    write_time(*file_, k, scene_, step_of(k));
-    file_->write("swe", k, 1, swe_[k].data());
-    if (!discharge_.empty()) file_->write("discharge", k, 1, discharge_[k].data());
+    if (catchment_ != nullptr) {
+      file.add(step_of(k), {swe_[k], discharge_[k]});
+      if (plot) plot->add(EnsemblePlot::forecast, step_of(k), Distribution(discharge_[k]));
+    } else {
+      file.add(step_of(k), {swe_[k]});
+      if (plot) plot->add(EnsemblePlot::forecast, step_of(k + 1), Distribution(swe_[k]));
+    }
   }
-  for (int trace = 0; trace < traces(); ++trace) {
-    *table_ << years_[trace] << members_[trace];
-    if (discharge_.empty()) {
-      *table_ << ""
-              << ""
-              << "";
+  TableOutput table(files, "forecast.csv", {"year", "member", "volume_m3", "peak_m3s", "peak_time"},
+                    "trace");
+  for (int j = 0; j < traces(); ++j) {
+    const double year = years_[j];
+    const double member = members_[j];
+    if (catchment_ == nullptr) {
+      table.add({year, member, std::nan(""), std::nan(""), ""});
       continue;
     }
-    double volume = 0;
+    double& volume = volumes_.emplace_back();
     std::size_t peak = 0;
     for (std::size_t k = 0; k < discharge_.size(); ++k) {
-      volume += discharge_[k][trace] * 3600 * scene_.hours(scene_.output_steps);
-      if (discharge_[k][trace] > discharge_[peak][trace]) peak = k;
+      volume += discharge_[k][j] * 3600 * case_.hours(interval);
+      if (discharge_[k][j] > discharge_[peak][j]) peak = k;
     }
-    volumes_.push_back(volume);
-    *table_ << volume << discharge_[peak][trace] << scene_.time_text(step_of(peak));
+    table.add({year, member, volume, discharge_[peak][j], case_.time_text(step_of(peak))});
   }
-}
-
-void Forecast::keep_partial() {
-  table_->keep_partial();
-  file_->keep_partial();
-}
-
-void Forecast::commit() {
-  table_->commit();
-  file_->commit();
+  table.commit();
+  file.commit();
 }
 
 std::string Forecast::summary() const {
-  const std::string span = fmt::format("{} traces from {} to {}", traces(),
-                                       scene_.time_text(first_), scene_.time_text(last_));
+  const std::string span = fmt::format("{} traces from {} to {}", traces(), case_.time_text(first_),
+                                       case_.time_text(last_));
   if (volumes_.empty()) return span + ", of SWE alone without [runoff]";
-  const assim::detail::Distribution volume(volumes_);
+  const Distribution volume(volumes_);
   return fmt::format("{}: median volume {:.4g} m3, 10% to 90% {:.4g} to {:.4g}", span,
                      volume.quantile(0.5), volume.quantile(0.1), volume.quantile(0.9));
 }

@@ -26,22 +26,24 @@ std::string fault_of(const Reading& reading, Observed variable) {
 
 }  // namespace
 
-Observations::Observations(const Scene& scene) : scene_(scene), sources_(scene.config.observe) {
-  for (const Station& station : scene.stations)
+Observations::Observations(const EnsembleCase& inputs, Warnings& warnings)
+    : case_(inputs), sources_(inputs.config.observe), warnings_(warnings) {
+  for (const Station& station : inputs.stations)
     station_by_id_.emplace(station.id, station_by_id_.size());
   if (sources_.empty()) sources_.emplace_back();
   for (int source = 0; source < static_cast<int>(sources_.size()); ++source) {
     const std::string& file = sources_[source].file;
-    file.empty() ? add_reports(source) : add(source, file, scene.readings[source].readings);
+    file.empty() ? add_reports(source) : add(source, file, inputs.readings[source].readings);
   }
-  if (!scene.config.observe.empty() && by_step_.empty())
-    warnings_.push_back(scene.config.path + ": no observation falls within the run");
+  if (!inputs.config.observe.empty() && by_step_.empty() &&
+      inputs.period.first < inputs.period.last)
+    warnings_.push_back(inputs.config.path + ": no observation falls within the run");
 }
 
 void Observations::add_reports(int source) {
   const bool is_swe = sources_[source].variable == Observed::swe;
-  bool has_any = scene_.config.observe.empty();
-  for (const Station& station : scene_.stations) {
+  bool has_any = case_.config.observe.empty();
+  for (const Station& station : case_.stations) {
     if (!station.report || !(is_swe ? station.report->has_swe : station.report->has_depth))
       continue;
     has_any = true;
@@ -55,14 +57,14 @@ void Observations::add_reports(int source) {
     add(source, station.report->path, readings);
   }
   if (!has_any)
-    scene_.config.file["observe"].items()[source]["file"].fail(fmt::format(
+    case_.config.file["observe"].items()[source]["file"].fail(fmt::format(
         "is missing, and no station has {} in a file of its own", is_swe ? "SWE" : "snow depth"));
 }
 
 void Observations::add(int source, const std::string& path, const std::vector<Reading>& readings) {
-  const EnsembleConfig& config = scene_.config;
+  const EnsembleConfig& config = case_.config;
   const auto hours_after = [&](std::int64_t step, const Reading* reading) {
-    return hours_between(scene_.time(step), reading->time);
+    return hours_between(case_.time(step), reading->time);
   };
   const std::int64_t unusable_before = unusable_;
   const auto refuse = [&](const Reading& reading, const std::string& cause) {
@@ -77,8 +79,8 @@ void Observations::add(int source, const std::string& path, const std::vector<Re
                    path << ", line " << reading.line << ": the station "
                         << io::excerpt(reading.station) << " is not in "
                         << (config.stations.empty() ? "a table of [stations]" : config.stations));
-    const std::int64_t step = std::llround(hours_after(0, &reading) / scene_.hours(1));
-    if (step <= scene_.period.first || step > scene_.period.last) continue;
+    const std::int64_t step = std::llround(hours_after(0, &reading) / case_.hours(1));
+    if (step <= case_.period.first || step > case_.period.last) continue;
     if (std::isnan(reading.value)) {
       ++missing_;
     } else if (const std::string fault = fault_of(reading, sources_[source].variable);
@@ -98,18 +100,18 @@ void Observations::add(int source, const std::string& path, const std::vector<Re
   if (unusable_ - unusable_before > 5)
     warnings_.push_back(fmt::format("{}: {} more observation(s) are not used", path,
                                     unusable_ - unusable_before - 5));
-  const auto issue = config.forecast ? std::optional(scene_.issue()) : std::nullopt;
+  const auto issue = config.forecast ? std::optional(case_.issue()) : std::nullopt;
   for (const auto& [where, reading] : chosen) {
     const bool is_known = !issue || hours_between(reading->time, *issue) >= 0;
     by_step_[where.first].push_back(
         {where.second, source, reading->value,
          std::isnan(reading->sigma) ? sources_[source].error.sigma(reading->value) : reading->sigma,
-         is_known && config.assimilates_snow() && scene_.stations[where.second].is_assimilated});
+         is_known && config.assimilates_snow() && case_.stations[where.second].is_assimilated});
   }
 }
 
-const std::vector<Sighting>& Observations::at(std::int64_t step) const {
-  static const std::vector<Sighting> none;
+const std::vector<SnowObservation>& Observations::at(std::int64_t step) const {
+  static const std::vector<SnowObservation> none;
   const auto found = by_step_.find(step);
   return found == by_step_.end() ? none : found->second;
 }
@@ -119,16 +121,17 @@ std::int64_t Observations::next_after(std::int64_t step) const {
   return found == by_step_.end() ? std::numeric_limits<std::int64_t>::max() : found->first;
 }
 
-double Observations::swe_per_unit(const Sighting& sighting) const {
-  const ObserveConfig& source = sources_[sighting.source];
-  if (source.variable == Observed::depth) return scene_.parameters.snow_density;  // mm are kg/m^2
+double Observations::swe_per_unit(const SnowObservation& observation) const {
+  const ObserveConfig& source = sources_[observation.source];
+  if (source.variable == Observed::depth) return case_.parameters.snow_density;  // mm are kg/m^2
   return source.variable == Observed::cover ? source.full_cover_mm : 1;
 }
 
-std::vector<double> Observations::predicted(const Sighting& sighting, const double* swe) const {
-  const double unit = swe_per_unit(sighting);
-  const double most = sources_[sighting.source].variable == Observed::cover ? 1 : HUGE_VAL;
-  std::vector<double> values(swe, swe + scene_.members());
+std::vector<double> Observations::predicted(const SnowObservation& observation,
+                                            const double* swe) const {
+  const double unit = swe_per_unit(observation);
+  const double most = sources_[observation.source].variable == Observed::cover ? 1 : HUGE_VAL;
+  std::vector<double> values(swe, swe + case_.members());
   for (double& value : values) value = min(most, value / unit);
   return values;
 }

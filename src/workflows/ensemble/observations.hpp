@@ -1,13 +1,13 @@
 #pragma once
 
-#include "workflows/ensemble/scene.hpp"
+#include "workflows/ensemble/case.hpp"
 
 #include <map>
 
 namespace skerry::workflows {
 
-/// In the unit of its variable.
-struct Sighting {
+/// The value and its error are in the unit of the observed variable.
+struct SnowObservation {
   int station;
   int source;  ///< a place among Observations::sources()
   double value, sigma;
@@ -19,37 +19,36 @@ struct Sighting {
 class Observations {
  public:
   /// Throws InputError for a station that is unknown.
-  explicit Observations(const Scene& scene);
+  Observations(const EnsembleCase& inputs, Warnings& warnings);
 
   /// Without any [[observe]], the stations' own SWE is scored.
   const std::vector<ObserveConfig>& sources() const { return sources_; }
 
   /// In the order of source and station.
-  const std::vector<Sighting>& at(std::int64_t step) const;
+  const std::vector<SnowObservation>& at(std::int64_t step) const;
 
   /// The next boundary that has any; beyond all others if none has.
   std::int64_t next_after(std::int64_t step) const;
 
   /// The SWE that one unit of its variable stands for [mm].
-  double swe_per_unit(const Sighting& sighting) const;
+  double swe_per_unit(const SnowObservation& observation) const;
 
   /// What members with this SWE [mm] would show.
-  std::vector<double> predicted(const Sighting& sighting, const double* swe) const;
+  std::vector<double> predicted(const SnowObservation& observation, const double* swe) const;
 
   std::int64_t missing() const { return missing_; }
   std::int64_t unusable() const { return unusable_; }
-  const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   void add(int source, const std::string& path, const std::vector<io::hydro::Reading>& readings);
   void add_reports(int source);
 
-  const Scene& scene_;
+  const EnsembleCase& case_;
   std::vector<ObserveConfig> sources_;
   std::map<std::string, int> station_by_id_;
-  std::map<std::int64_t, std::vector<Sighting>> by_step_;
+  std::map<std::int64_t, std::vector<SnowObservation>> by_step_;
   std::int64_t missing_ = 0, unusable_ = 0;
-  std::vector<std::string> warnings_;
+  Warnings& warnings_;  ///< for the constructor
 };
 
 }  // namespace skerry::workflows

@@ -1,5 +1,7 @@
 #include "workflows/ensemble/outputs.hpp"
 
+#include "workflows/snow/outputs.hpp"
+
 namespace skerry::workflows {
 namespace {
 
@@ -8,155 +10,177 @@ namespace netcdf = io::netcdf;
 struct GridField {
   const char* name;
   float ensemble::Summary::*member;
-  const char* standard_name;
-  const char* long_name;
+  const char *standard_name, *cell_methods, *long_name;
 };
 
 constexpr std::array<GridField, 4> grid_fields = {
-    {{"swe_mean", &ensemble::Summary::swe_mean, swe_standard_name,
+    {{"swe_mean", &ensemble::Summary::swe_mean, swe_standard_name, "time: point",
       "mean of the members' snow water equivalent"},
-     {"swe_sd", &ensemble::Summary::swe_sd, "",
+     {"swe_sd", &ensemble::Summary::swe_sd, "", "time: point",
       "standard deviation of the members' snow water equivalent"},
-     {"swe_increment", &ensemble::Summary::increment, "",
+     {"swe_increment", &ensemble::Summary::increment, "", "time: sum",
       "mean of what analyses added since the time before"},
-     {"outflow_mean", &ensemble::Summary::outflow, "",
+     {"outflow_mean", &ensemble::Summary::outflow, "", "time: sum",
       "mean of the melt and rain that reached the ground since the time before"}}};
-
-netcdf::Definition text_variable(const std::string& name, const std::string& dimension,
-                                 const std::vector<std::string>& texts,
-                                 const netcdf::Attributes& attributes) {
-  return {
-      name, {{dimension, static_cast<std::int64_t>(texts.size())}}, netcdf::Type::text, attributes};
-}
-
-void write_texts(netcdf::Writer& file, const std::string& name,
-                 const std::vector<std::string>& texts) {
-  for (std::size_t k = 0; k < texts.size(); ++k) {
-    const char* text = texts[k].c_str();
-    file.write(name, k, 1, &text);
-  }
-}
 
 }  // namespace
 
-GridOutput::GridOutput(const Session& session, const Scene& scene) : scene_(scene) {
-  const io::ueb::Watershed& grid = scene.deck->watershed();
+EnsembleOutputs::EnsembleOutputs(const Session& session, const EnsembleCase& inputs,
+                                 const Observations& observations, OutputSet& files, bool has_plot,
+                                 const CheckpointReader* restart)
+    : scores(inputs, observations), case_(inputs), observations_(observations) {
+  using Columns = std::vector<std::string>;
+  if (inputs.deck) open_grid(session, files);
+  if (!inputs.stations.empty()) open_stations(session, files);
+  if (stations_ && files.has_folder()) {
+    station_table_.emplace(files, "stations.csv",
+                           Columns{"time", "station", "run", "observed_mm", "mean_mm", "sd_mm",
+                                   "q05_mm", "q50_mm", "q95_mm"});
+  }
+  if (inputs.config.runoff) {
+    discharge_.emplace(files, "discharge.csv",
+                       Columns{"time", "observed_m3s", "mean_m3s", "q05_m3s", "q50_m3s", "q95_m3s",
+                               "effective_size"},
+                       "time");
+  }
+  if (has_plot) plot.emplace(inputs);
+  bool is_extended = false;
+  for (auto* file : {&grid_, &stations_}) is_extended |= *file && (*file)->extend();
+  for (auto* file : {&station_table_, &discharge_}) is_extended |= *file && (*file)->extend();
+  if (!is_extended) return;
+  scores.restore(*restart);
+  if (plot) plot->restore(*restart);
+}
+
+void EnsembleOutputs::open_grid(const Session& session, OutputSet& files) {
+  const io::ueb::Watershed& grid = case_.deck->watershed();
   const netcdf::Dimension y{grid.y().name, grid.rows()};
   const netcdf::Dimension x{grid.x().name, grid.columns()};
-  std::vector<netcdf::Definition> variables = {time_variable(scene)};
-  const auto add = [&](const char* name, const std::vector<netcdf::Dimension>& dimensions,
-                       const char* standard_name, const char* long_name) {
-    variables.push_back(record_variable(name, dimensions, netcdf::Type::float32,
-                                        {{"standard_name", standard_name},
-                                         {"long_name", long_name},
-                                         {"units", "mm"},
-                                         {"grid_mapping", grid.grid_mapping()}},
-                                        missing_value));
+  GrowingDataset::Layout layout{
+      "A snow ensemble on its grid",
+      case_.output_times(),
+      {{y.name, {y}, netcdf::Type::float64, coordinate_attributes(grid, true)},
+       {x.name, {x}, netcdf::Type::float64, coordinate_attributes(grid, false)}},
+      {{-case_.output_steps, 0}}};
+  layout.copied = {&grid.file(), {}, grid.grid_mapping(), false};
+  const auto add = [&](const GridField& field, const std::vector<netcdf::Dimension>& dimensions) {
+    layout.variables.push_back({field.name,
+                                dimensions,
+                                netcdf::Type::float32,
+                                {{"standard_name", field.standard_name},
+                                 {"long_name", field.long_name},
+                                 {"units", "mm"},
+                                 {"cell_methods", field.cell_methods},
+                                 {"grid_mapping", grid.grid_mapping()}},
+                                missing_value});
   };
-  for (const GridField& field : grid_fields)
-    add(field.name, {growing_time, y, x}, field.standard_name, field.long_name);
-  if (scene.config.writes_members) {
-    variables.push_back(member_variable(scene.members()));
-    add("swe", {growing_time, {"member", scene.members()}, y, x}, swe_standard_name,
-        "snow water equivalent");
+  for (const GridField& field : grid_fields) add(field, {growing_time, y, x});
+  if (case_.config.writes_members) {
+    add({"swe", nullptr, swe_standard_name, "time: point", "snow water equivalent"},
+        {growing_time, {"member", case_.members()}, y, x});
   }
-  file_.emplace(scene.config.output_path("snow.nc"), variables, provenance(session, scene),
-                netcdf::Numbers{},
-                netcdf::Netcdf4{&grid.file(), {y.name, x.name}, grid.grid_mapping(), false});
-  if (scene.config.writes_members) write_members(*file_, scene.members());
+  grid_.emplace(session, case_, files, "snow.nc", layout);
+  grid_->set(y.name, grid.y_values());
+  grid_->set(x.name, grid.x_values());
 }
 
-void GridOutput::write(std::int64_t step, const std::vector<ensemble::Summary>& summaries,
-                       const std::vector<double>& members) {
-  const io::ueb::Cells& cells = scene_.deck->simulated();
-  const std::int64_t size = scene_.deck->watershed().rows() * scene_.deck->watershed().columns();
-  write_time(*file_, records_, scene_, step);
-  std::vector<float> map(size, missing_value);
+void EnsembleOutputs::add_grid(std::int64_t step, const std::vector<ensemble::Summary>& summaries,
+                               const std::vector<double>& members) {
+  const io::ueb::Cells& cells = case_.deck->simulated();
+  const std::int64_t size = case_.deck->watershed().rows() * case_.deck->watershed().columns();
+  std::vector<Variable::Values> record;
   for (const GridField& field : grid_fields) {
+    std::vector<float> map(size, NAN);
     for (std::size_t k = 0; k < cells.size(); ++k) map[cells[k]] = summaries[k].*field.member;
-    file_->write(field.name, records_, 1, map.data());
+    record.emplace_back(std::move(map));
   }
   if (!members.empty()) {
-    const int count = scene_.members();
-    map.assign(count * size, missing_value);
+    const int count = case_.members();
+    std::vector<float> maps(count * size, NAN);
     for (std::size_t k = 0; k < members.size(); ++k)
-      map[k % count * size + cells[k / count]] = static_cast<float>(members[k]);
-    file_->write("swe", records_, 1, map.data());
+      maps[k % count * size + cells[k / count]] = static_cast<float>(members[k]);
+    record.emplace_back(std::move(maps));
   }
-  ++records_;
+  grid_->add(step, std::move(record));
+  for (const ensemble::Summary& cell : summaries)
+    increments += cell.increment / static_cast<double>(summaries.size());
 }
 
-StationOutput::StationOutput(const Session& session, const Scene& scene)
-    : scene_(scene),
-      table_(scene.config.output_path("stations.csv"),
-             {"time", "station", "run", "observed_mm", "mean_mm", "sd_mm", "q05_mm", "q50_mm",
-              "q95_mm"}) {
-  const std::vector<std::string> runs(estimate_names.begin(),
-                                      estimate_names.begin() + Estimates::count(scene));
+void EnsembleOutputs::open_stations(const Session& session, OutputSet& files) {
+  using netcdf::Type;
   std::vector<std::string> ids;
   std::vector<double> latitudes;
   std::vector<double> longitudes;
-  for (const Station& station : scene.stations) {
+  for (const Station& station : case_.stations) {
     ids.push_back(station.id);
     latitudes.push_back(station.lat_lon.latitude);
     longitudes.push_back(station.lat_lon.longitude);
   }
+  const netcdf::Dimension run{"run", Estimates::count(case_)};
   const netcdf::Dimension station{"station", static_cast<std::int64_t>(ids.size())};
-  const netcdf::Attributes of_swe = {
+  const netcdf::Attributes north = {{"standard_name", "latitude"}, {"units", "degrees_north"}};
+  const netcdf::Attributes east = {{"standard_name", "longitude"}, {"units", "degrees_east"}};
+  const netcdf::Attributes swe = {
       {"standard_name", swe_standard_name}, {"units", "mm"}, {"coordinates", "latitude longitude"}};
-  netcdf::Attributes attributes = provenance(session, scene);
-  attributes.emplace_back("featureType", "timeSeries");
-  file_.emplace(scene.config.output_path("stations.nc"),
-                std::vector<netcdf::Definition>{
-                    time_variable(scene),
-                    member_variable(scene.members()),
-                    text_variable("run", "run", runs, {{"long_name", "which estimate"}}),
-                    text_variable("station", "station", ids, {{"cf_role", "timeseries_id"}}),
-                    {"latitude",
-                     {station},
-                     netcdf::Type::float64,
-                     {{"standard_name", "latitude"}, {"units", "degrees_north"}}},
-                    {"longitude",
-                     {station},
-                     netcdf::Type::float64,
-                     {{"standard_name", "longitude"}, {"units", "degrees_east"}}},
-                    record_variable("swe",
-                                    {{"run", Estimates::count(scene)},
-                                     station,
-                                     growing_time,
-                                     {"member", scene.members()}},
-                                    netcdf::Type::float64, of_swe),
-                    record_variable("swe_observed", {station, growing_time}, netcdf::Type::float64,
-                                    of_swe, missing_value)},
-                attributes, netcdf::Numbers{}, netcdf::Netcdf4{});
-  write_members(*file_, scene.members());
-  write_texts(*file_, "run", runs);
-  write_texts(*file_, "station", ids);
-  file_->write("latitude", 0, station.length, latitudes.data());
-  file_->write("longitude", 0, station.length, longitudes.data());
+  const GrowingDataset::Layout layout{
+      "A snow ensemble at its stations",
+      case_.output_times(),
+      {{"run", {run}, Type::text, {{"long_name", "which estimate"}}},
+       {"station", {station}, Type::text, {{"cf_role", "timeseries_id"}}},
+       {"latitude", {station}, Type::float64, north},
+       {"longitude", {station}, Type::float64, east},
+       {"swe", {run, station, growing_time, {"member", case_.members()}}, Type::float64, swe},
+       {"swe_observed", {station, growing_time}, Type::float64, swe, missing_value}},
+      {},
+      {{"featureType", "timeSeries"}}};
+  stations_.emplace(session, case_, files, "stations.nc", layout);
+  stations_->set("run", std::vector(estimate_names.begin(), estimate_names.begin() + run.length));
+  stations_->set("station", ids);
+  stations_->set("latitude", latitudes);
+  stations_->set("longitude", longitudes);
 }
 
-void StationOutput::write(std::int64_t step, const Estimates& estimates,
-                          const std::vector<double>& observed) {
-  const auto stations = static_cast<int>(observed.size());
-  const int members = scene_.members();
-  const std::string time = scene_.time_text(step);
-  std::vector<double> swe(std::int64_t{Estimates::count(scene_)} * stations * members);
-  std::vector<double> filled(stations);
+void EnsembleOutputs::add_stations(std::int64_t step, const Estimates& estimates) {
+  scores.add_snow(step, estimates);
+  if (!stations_ || step % case_.output_steps != 0) return;
+  const auto stations = static_cast<int>(case_.stations.size());
+  std::vector<double> observed(stations, NAN);
+  for (const SnowObservation& observation : observations_.at(step)) {
+    if (observations_.sources()[observation.source].variable == Observed::swe)
+      observed[observation.station] = observation.value;
+  }
+  const int members = case_.members();
+  const int count = Estimates::count(case_);
+  const std::string time = case_.time_text(step);
+  std::vector<double> swe(std::int64_t{count} * stations * members);
   for (int station = 0; station < stations; ++station) {
-    filled[station] = std::isnan(observed[station]) ? missing_value : observed[station];
-    for (int estimate = 0; estimate < Estimates::count(scene_); ++estimate) {
+    for (int estimate = 0; estimate < count; ++estimate) {
       const double* values = estimates.members(estimate, station);
       std::copy_n(values, members, &swe[(std::int64_t{estimate} * stations + station) * members]);
-      const assim::detail::Distribution spread({values, values + members});
-      table_ << time << scene_.stations[station].id << estimate_names[estimate] << observed[station]
-             << spread.mean() << std::sqrt(spread.variance()) << spread.quantile(0.05)
-             << spread.quantile(0.5) << spread.quantile(0.95);
+      const Distribution spread({values, values + members});
+      if (station_table_) {
+        station_table_->add({time, case_.stations[station].id, estimate_names[estimate],
+                             observed[station], spread.mean(), std::sqrt(spread.variance()),
+                             spread.quantile(0.05), spread.quantile(0.5), spread.quantile(0.95)});
+      }
+      if (plot && station < EnsemblePlot::most_stations &&
+          (estimate == open_loop || estimate == count - 1))
+        plot->add(station, step, spread, observed[station], estimate == open_loop);
     }
   }
-  write_time(*file_, records_, scene_, step);
-  file_->write("swe", records_, 1, swe.data(), 2);
-  file_->write("swe_observed", records_++, 1, filled.data(), 1);
+  stations_->add(step, {swe, observed});
+}
+
+void EnsembleOutputs::add_discharge(std::int64_t step, const Distribution& particles,
+                                    double observed, double effective_size) {
+  discharge_->add({case_.time_text(step), observed, particles.mean(), particles.quantile(0.05),
+                   particles.quantile(0.5), particles.quantile(0.95), effective_size});
+  if (plot) plot->add(EnsemblePlot::gauge, step, particles, observed);
+}
+
+void EnsembleOutputs::save(CheckpointWriter& checkpoint) {
+  scores.save(checkpoint);
+  if (plot) plot->save(checkpoint);
 }
 
 }  // namespace skerry::workflows

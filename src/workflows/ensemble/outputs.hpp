@@ -1,43 +1,45 @@
 #pragma once
 
-// The files that grow as an ensemble runs. Each is made before the first step, on rank 0.
-
-#include "workflows/ensemble/layouts.hpp"
-#include "workflows/ensemble/scoreboard.hpp"
+#include "run/checkpoint.hpp"
+#include "workflows/ensemble/plot.hpp"
+#include "workflows/ensemble/scores.hpp"
 
 namespace skerry::workflows {
 
-/// snow.nc.
-class GridOutput {
+/// What rank 0 writes down of an ensemble's steps.
+class EnsembleOutputs {
  public:
-  GridOutput(const Session& session, const Scene& scene);
+  /// Opens the files. If they go on from a `restart`, so do the scores and the plot. Throws
+  /// InputError if one would replace the steps before the restart.
+  EnsembleOutputs(const Session& session, const EnsembleCase& inputs,
+                  const Observations& observations, OutputSet& files, bool has_plot,
+                  const CheckpointReader* restart);
+
+  /// At each boundary that has observations or outputs.
+  void add_stations(std::int64_t step, const Estimates& estimates);
 
   /// Of all simulated cells. `members` is empty unless they are wanted.
-  void write(std::int64_t step, const std::vector<ensemble::Summary>& summaries,
-             const std::vector<double>& members);
-  io::netcdf::Writer& file() { return *file_; }
+  void add_grid(std::int64_t step, const std::vector<ensemble::Summary>& summaries,
+                const std::vector<double>& members);
+
+  /// Of the interval that starts at `step`.
+  void add_discharge(std::int64_t step, const Distribution& particles, double observed,
+                     double effective_size);
+
+  void save(CheckpointWriter& checkpoint);
+
+  Verification scores;
+  std::optional<EnsemblePlot> plot;
+  double increments = 0;  ///< the sum of the analyses', as a mean over the grid [mm]
 
  private:
-  const Scene& scene_;
-  std::optional<io::netcdf::Writer> file_;
-  std::int64_t records_ = 0;
-};
+  void open_grid(const Session& session, OutputSet& files);
+  void open_stations(const Session& session, OutputSet& files);
 
-/// stations.nc and stations.csv.
-class StationOutput {
- public:
-  StationOutput(const Session& session, const Scene& scene);
-
-  /// `observed` is SWE by station, or NaN [mm].
-  void write(std::int64_t step, const Estimates& estimates, const std::vector<double>& observed);
-  io::netcdf::Writer& file() { return *file_; }
-  io::CsvWriter& table() { return table_; }
-
- private:
-  const Scene& scene_;
-  io::CsvWriter table_;
-  std::optional<io::netcdf::Writer> file_;
-  std::int64_t records_ = 0;
+  const EnsembleCase& case_;
+  const Observations& observations_;
+  std::optional<GrowingDataset> grid_, stations_;
+  std::optional<TableOutput> station_table_, discharge_;
 };
 
 }  // namespace skerry::workflows

@@ -1,13 +1,14 @@
 #include "workflows/ensemble/restart.hpp"
 
 #include "io/time_text.hpp"
-#include "workflows/ensemble/layouts.hpp"
+#include "runoff/checks.hpp"
 #include "workflows/snow/stored_clock.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <charconv>
+#include <numeric>
 
 namespace skerry::workflows {
 namespace {
@@ -15,161 +16,79 @@ namespace {
 namespace netcdf = io::netcdf;
 using ensemble::Table;
 
-constexpr StoredFormat format{"skerry snow ensemble restart", 1};
-
-/// A line for each, that says whether it has weather of its own.
-std::string station_list(const Scene& scene) {
+/// A line for each station, that says whether it has weather of its own.
+std::string station_list(const EnsembleCase& inputs) {
   std::vector<std::string> lines;
-  for (const Station& station : scene.stations)
+  for (const Station& station : inputs.stations)
     lines.push_back((station.report ? "own " : "copy ") + station.id);
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
-std::string left_out_list(const Scene& scene) {
-  return fmt::format("{}", fmt::join(scene.left_out, " "));
+std::string left_out_list(const EnsembleCase& inputs) {
+  return fmt::format("{}", fmt::join(inputs.left_out, " "));
 }
 
 bool is_noise(const Table& table) { return table.name.rfind("held_", 0) == 0; }
 
-/// Tables that are stored as the variables PREFIX_NAME(slot, PREFIX_row, member).
-struct Part {
-  std::string prefix;
-  std::vector<Table> tables;
-  netcdf::Dimension members;
-  bool is_shared;  ///< among the ranks, else each has all of it
-};
-
-void define(const Part& part, const Scene& scene, std::vector<netcdf::Definition>& variables) {
-  for (const Table& table : part.tables) {
-    if (table.slot > 0) continue;
-    const std::string name = part.prefix + "_" + table.name;
-    const netcdf::Dimension rows =
-        part.is_shared
-            ? netcdf::Dimension{"cell", scene.cells()}
-            : netcdf::Dimension{(part.prefix == "river" ? name : part.prefix) + "_row", table.rows};
-    variables.push_back(
-        {name, {rows, part.members}, netcdf::Type::float64, {{"units", table.units}}});
-    if (table.slot)
-      variables.back().dimensions = {{"slot", scene.clock.steps_per_day}, rows, part.members};
-  }
+std::vector<std::int64_t> first_rows(std::int64_t count) {
+  std::vector<std::int64_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
 }
 
 }  // namespace
 
-EnsembleRestart::EnsembleRestart(const std::string& path) : file_(path) {
-  format.require(file_);
-  if (const auto cell = file_.find("cell")) cells_ = file_.read(*cell);
-}
-
-Continuation EnsembleRestart::continuation() const {
-  const std::string text = file_.text("seed");
-  std::uint64_t seed = 0;
-  SKERRY_REQUIRE(std::from_chars(text.data(), text.data() + text.size(), seed).ec == std::errc(),
-                 file_.path() << ": the attribute seed is missing or damaged");
-  Continuation continuation{
-      stored_clock(file_),
-      static_cast<std::int64_t>(stored_number(file_, "steps_done", 0, 0x1p30)),
-      seed,
-      {},
-      {}};
+RestartHeader EnsembleRestart::header() const {
+  const std::string text = file().text("seed");
+  RestartHeader header{stored_clock(file()), count("steps_done", 0x1p30), 0, {}, {}};
+  SKERRY_REQUIRE(
+      std::from_chars(text.data(), text.data() + text.size(), header.seed).ec == std::errc(),
+      path() << ": the attribute seed is missing or damaged");
   for (const std::string name : snow::detail::perturbed_names) {
-    const auto waves = file_.find("waves_" + name);
+    const auto waves = file().find("waves_" + name);
     if (waves && !waves->dimensions.empty())
-      continuation.waves =
+      header.waves =
           static_cast<int>(clamp<std::int64_t>(waves->dimensions[0].length / 2, 1, 65536));
   }
-  if (const std::string physics = file_.text("conserve_mass"); !physics.empty())
-    continuation.conserves_mass = physics == "true";
-  return continuation;
+  if (const std::string physics = file().text("conserve_mass"); !physics.empty())
+    header.conserves_mass = physics == "true";
+  return header;
 }
 
-void EnsembleRestart::require_suits(const Scene& scene) const {
-  const double members = stored_number(file_, "members", 1, 1e9);
-  SKERRY_REQUIRE(members == scene.members(), file_.path() << ": it has " << members
-                                                          << " members, but " << scene.config.path
-                                                          << " has " << scene.members());
-  SKERRY_REQUIRE(file_.text("stations") == station_list(scene),
-                 file_.path() << ": it has other stations than " << scene.config.path
-                              << ", or another order of them");
+void EnsembleRestart::match(const EnsembleCase& inputs) {
+  case_ = &inputs;
+  const std::string& config = inputs.config.path;
+  SKERRY_REQUIRE(count("members") == inputs.members(), path() << ": it has " << count("members")
+                                                              << " members, but " << config
+                                                              << " has " << inputs.members());
   SKERRY_REQUIRE(
-      scene.deck ? std::is_sorted(cells_.begin(), cells_.end()) &&
-                       std::includes(cells_.begin(), cells_.end(), scene.deck->simulated().begin(),
-                                     scene.deck->simulated().end())
-                 : cells_.empty(),
-      file_.path() << ": its " << cells_.size() << " cells are not the " << scene.cells() << " of "
-                   << scene.config.path);
+      file().text("stations") == station_list(inputs),
+      path() << ": it has other stations than " << config << ", or another order of them");
+  const std::vector<double> stored = list("cell");
+  const io::ueb::Cells wanted = inputs.deck ? inputs.deck->simulated() : io::ueb::Cells{};
+  stored_cells_ = static_cast<std::int64_t>(stored.size());
+  SKERRY_REQUIRE(stored.empty() == wanted.empty() && std::is_sorted(stored.begin(), stored.end()) &&
+                     std::includes(stored.begin(), stored.end(), wanted.begin(), wanted.end()),
+                 path() << ": its " << stored_cells_ << " cells are not the " << wanted.size()
+                        << " of " << config);
+  for (const std::int64_t cell : wanted)
+    cell_rows_.push_back(std::lower_bound(stored.begin(), stored.end(), cell) - stored.begin());
 }
 
-std::vector<double> EnsembleRestart::read(const std::string& name, const Table& table,
-                                          std::int64_t first_row, std::int64_t rows,
-                                          std::int64_t members) const {
-  const netcdf::Variable variable = file_.require(name);
-  std::vector<std::size_t> start = {static_cast<std::size_t>(first_row), 0};
-  std::vector<std::size_t> count = {static_cast<std::size_t>(rows),
-                                    static_cast<std::size_t>(members)};
-  if (table.slot) {
-    start.insert(start.begin(), *table.slot);
-    count.insert(count.begin(), 1);
-  }
-  SKERRY_REQUIRE(
-      variable.dimensions.size() == start.size() && variable.dimensions.back().length == members,
-      file_.path() << ": " << name << " has the wrong shape");
-  std::vector<double> values =
-      rows > 0 ? file_.read(variable, start, count) : std::vector<double>{};
-  SKERRY_REQUIRE(
-      std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); }),
-      file_.path() << ": " << name << " is not finite");
-  return values;
-}
-
-std::int64_t EnsembleRestart::row_of(const Scene& scene, std::int64_t cell) const {
-  return std::lower_bound(cells_.begin(), cells_.end(), scene.deck->simulated()[cell]) -
-         cells_.begin();
-}
-
-std::vector<double> EnsembleRestart::read_grid(const Scene& scene, const Table& table,
-                                               ensemble::CellRange own) const {
-  if (own.count == 0) return {};
-  const int members = scene.members();
-  const std::int64_t first = row_of(scene, own.first);
-  const std::vector<double> stored =
-      read("grid_" + table.name, table, first, row_of(scene, own.first + own.count - 1) - first + 1,
-           members);
-  std::vector<double> values(own.count * members);
-  for (std::int64_t cell = 0; cell < own.count; ++cell)
-    std::copy_n(&stored[(row_of(scene, own.first + cell) - first) * members], members,
-                &values[cell * members]);
-  return values;
-}
-
-std::vector<double> EnsembleRestart::read_stations(const Scene& scene, const Table& table,
-                                                   const Population::Group& group) const {
-  const std::string name = group.name + "_" + table.name;
-  if (file_.text("left_out") == left_out_list(scene))
-    return read(name, table, 0, table.rows, scene.members());
-  // Runs that leave one out and are new go on from the open loop, which has seen no station.
-  const auto stations = static_cast<std::int64_t>(group.stations.size());
-  std::vector<double> values = read(name, table, 0, (main_run + 1) * stations, scene.members());
-  const std::vector<double> open_loop(values.begin(), values.begin() + stations * scene.members());
-  for (std::size_t k = 0; k < scene.left_out.size(); ++k)
-    values.insert(values.end(), open_loop.begin(), open_loop.end());
-  return values;
-}
-
-void EnsembleRestart::load_waves(const Scene& scene, Population& population) const {
+void EnsembleRestart::load_waves(Ensemble& snow) const {
   // A fresh draw is conditioned on each stored field in turn, which keeps their correlations.
-  population.noise().draw(scene.period.first - 1, 1, true);
-  const std::vector<Table> tables = population.noise().state();
-  const std::vector<std::uint32_t> streams = scene.config.perturbation.noise_model().streams;
-  auto covariances = scene.config.perturbation.correlations;
+  snow.noise().draw(case_->period.first - 1, 1, true);
+  const std::vector<Table> tables = snow.noise().state();
+  const std::vector<std::uint32_t> streams = case_->config.perturbation.noise_model().streams;
+  auto covariances = case_->config.perturbation.correlations;
   for (const std::uint32_t stream : streams) covariances[stream][stream] = 1;
   std::vector<std::vector<double>> fields;
   fields.reserve(tables.size());
   for (const Table& table : tables) fields.push_back(table.read());
   for (std::size_t k = 0; k < tables.size(); ++k) {
     const std::string name = "waves_" + tables[k].name;
-    if (!file_.find(name)) continue;
-    std::vector<double> stored = read(name, tables[k], 0, tables[k].rows, scene.members());
+    if (!file().find(name)) continue;
+    std::vector<double> stored = rows(name, {}, first_rows(tables[k].rows), case_->members());
     const snow::detail::Spreads known = covariances[streams[k]];
     for (std::size_t other = 0; other < tables.size() && known[streams[k]] > 1e-9; ++other) {
       const double slope = known[streams[other]] / known[streams[k]];
@@ -184,113 +103,150 @@ void EnsembleRestart::load_waves(const Scene& scene, Population& population) con
   for (std::size_t k = 0; k < tables.size(); ++k) tables[k].write(fields[k].data());
 }
 
-bool EnsembleRestart::has_held_noise(Population& population) const {
-  const Population::Group& group = population.groups()[0];
+bool EnsembleRestart::has_held_noise(Ensemble& snow) const {
+  const Ensemble::Group& group = snow.groups()[0];
   const std::vector<Table> tables = group.packs->state();
   return std::all_of(tables.begin(), tables.end(), [&](const Table& table) {
-    return !is_noise(table) || file_.find(group.name + "_" + table.name);
+    return !is_noise(table) || file().find(group.name + "_" + table.name);
   });
 }
 
-void EnsembleRestart::load_snow(const Scene& scene, Population& population) const {
-  for (const Population::Group& group : population.groups()) {
+void EnsembleRestart::load_snow(Ensemble& snow) const {
+  const auto own = cell_rows_.begin() + snow.own_cells().first;
+  const bool has_same_runs = file().text("left_out") == left_out_list(*case_);
+  for (const Ensemble::Group& group : snow.groups()) {
+    const auto stations = static_cast<std::int64_t>(group.stations.size());
+    const std::vector<std::int64_t> wanted =
+        group.is_grid() ? std::vector(own, own + group.cells)
+                        : first_rows(has_same_runs ? group.cells : (main_run + 1) * stations);
     for (const Table& table : group.packs->state()) {
-      if (is_noise(table) && !file_.find(group.name + "_" + table.name)) continue;
-      table.write((group.is_grid() ? read_grid(scene, table, population.own_cells())
-                                   : read_stations(scene, table, group))
-                      .data());
+      const std::string name = group.name + "_" + table.name;
+      if (is_noise(table) && !file().find(name)) continue;
+      std::vector<double> values = rows(name, table.slot, wanted, case_->members());
+      // Runs that leave one out and are new go on from the open loop, which has seen no station.
+      const std::size_t stored = values.size();
+      values.resize(group.cells * case_->members());
+      for (std::size_t at = stored; at < values.size(); ++at)
+        values[at] = values[at % (stations * case_->members())];
+      table.write(values.data());
     }
   }
 }
 
-void EnsembleRestart::load_river(const Scene& scene, River& river) const {
-  const auto particles = static_cast<std::int64_t>(river.filter().weights().size());
-  for (const Table& table : river.state()) {
-    const auto variable = file_.find("river_" + table.name);
+void EnsembleRestart::load_runoff(RunoffEnsemble& runoff) const {
+  const auto particles = static_cast<std::int64_t>(runoff.filter().weights().size());
+  for (const Table& table : runoff.state()) {
+    const auto variable = file().find("river_" + table.name);
     // Without this, only the gauge's mean that spans the restart goes unused.
     if (table.name == "recent_discharge" &&
         (!variable || variable->dimensions.at(0).length != table.rows))
       continue;
-    // On a network a row is part * cells + cell, and the file may have more cells than the scene.
-    const bool is_by_cell =
-        !scene.config.runoff->network.empty() && (table.name == "soil" || table.name == "volumes");
-    const auto stored_cells = static_cast<std::int64_t>(cells_.size());
-    const std::int64_t rows = is_by_cell ? table.rows / scene.cells() * stored_cells : table.rows;
-    SKERRY_REQUIRE(
-        variable && variable->dimensions.size() == 2 && variable->dimensions[0].length == rows &&
-            variable->dimensions[1].length == particles,
-        file_.path() << ": its river has other particles, routing or steps than [runoff] in "
-                     << scene.config.path);
-    const std::vector<double> stored = read(variable->name, table, 0, rows, particles);
-    std::vector<double> values(table.rows * particles);
-    for (std::int64_t row = 0; row < table.rows; ++row) {
-      const std::int64_t from =
-          is_by_cell ? row / scene.cells() * stored_cells + row_of(scene, row % scene.cells())
-                     : row;
-      std::copy_n(&stored[from * particles], particles, &values[row * particles]);
+    std::vector<std::int64_t> wanted = first_rows(table.rows);
+    std::int64_t stored_rows = table.rows;
+    // On a network a row is part * cells + cell, and the file may have more cells than the case.
+    if (!case_->config.runoff->network.empty() &&
+        (table.name == "soil" || table.name == "volumes")) {
+      stored_rows = table.rows / case_->cells() * stored_cells_;
+      for (std::int64_t& row : wanted)
+        row = row / case_->cells() * stored_cells_ + cell_rows_[row % case_->cells()];
     }
-    table.write(values.data());
+    SKERRY_REQUIRE(variable && variable->dimensions.size() == 2 &&
+                       variable->dimensions[0].length == stored_rows &&
+                       variable->dimensions[1].length == particles,
+                   path() << ": its river has other particles, routing or steps than [runoff] in "
+                          << case_->config.path);
+    table.write(rows(variable->name, {}, wanted, particles).data());
   }
 }
 
-void write_restart(const Session& session, const Scene& scene, std::int64_t step,
-                   Population& population, River* river) {
-  const netcdf::Dimension member{"member", scene.members()};
-  std::vector<Part> parts = {{"waves", population.noise().state(), member, false}};
-  for (const Population::Group& group : population.groups())
-    parts.push_back({group.name, group.packs->state(), member, group.is_grid()});
-  if (river != nullptr && session.is_root()) {
-    parts.push_back({"river",
-                     river->state(),
-                     {"particle", static_cast<std::int64_t>(river->filter().weights().size())},
-                     false});
+RunParameters ensemble_parameters(const EnsembleCase& inputs, const CatchmentCase* catchment,
+                                  bool with_design) {
+  const EnsembleConfig& config = inputs.config;
+  // Each rank has all the cells.
+  RunParameters all = inputs.deck ? inputs.deck->run_parameters({}) : RunParameters{};
+  const auto add = [&](const std::string& name, auto value) { all[name] = fmt::to_string(value); };
+  constexpr std::size_t initial_states = 4;  // of a site, which come first
+  for (std::size_t k = 0; k < inputs.stations.size(); ++k) {
+    const Station& station = inputs.stations[k];
+    const std::string of = fmt::format(" of station {}", k + 1);
+    add("precipitation_factor" + of, station.precipitation_factor);
+    add("temperature_offset" + of, station.temperature_offset);
+    const snow::detail::Entries site = snow::detail::entries_of(station.site);
+    for (std::size_t entry = initial_states; entry < site.size(); ++entry)
+      add(io::ueb::site_codes[entry] + of, site[entry]);
   }
-  const Communicator& ranks = session.ranks();
-  std::optional<netcdf::Writer> file;
-  const auto write = [&](const Part& part, const Table& table, const std::vector<double>& values) {
-    file->write(part.prefix + "_" + table.name, table.slot.value_or(0),
-                table.slot ? 1 : static_cast<std::int64_t>(values.size()) / part.members.length,
-                values.data());
+  const std::vector<std::uint32_t> streams = config.perturbation.noise_model().streams;
+  for (const std::uint32_t stream : streams) {
+    add(fmt::format("perturb.{}", snow::detail::perturbed_names[stream]),
+        config.perturbation.spreads[stream]);
+    add("perturb.length_km", config.perturbation.length_km);
+    add("perturb.time_hours", config.time_hours);
+  }
+  const std::string& method = method_names[static_cast<int>(config.assimilate.method)];
+  if (config.assimilates_snow()) {
+    add("radius_km of " + method, config.assimilate.localisation.radius);
+    add("vertical_m of " + method, config.assimilate.localisation.vertical);
+    add("inflation of " + method, config.assimilate.spreading.inflation);
+    add("rtps of " + method, config.assimilate.spreading.relaxation);
+  }
+  if (catchment != nullptr) {
+    for (const auto& entry : runoff::detail::soil_parameters)
+      add(entry.name, catchment->setup.soil.*entry.member);
+  }
+  if (!with_design) return all;
+  add("assimilate.method", config.assimilates_snow() ? method : "none");
+  add("the count of perturbed variables", streams.size());
+  add("run.conserve_mass", config.conserves_mass);
+  add("run.output_hours", inputs.hours(inputs.output_steps));
+  add("run.score_months", fmt::format("{:d}", fmt::join(config.is_scored, "")));
+  return all;
+}
+
+void save_ensemble(CheckpointWriter& checkpoint, const EnsembleCase& inputs, std::int64_t step,
+                   Ensemble& snow, RunoffEnsemble* runoff) {
+  const netcdf::Numbers clock = clock_attributes(inputs.clock);
+  checkpoint.numbers.insert(checkpoint.numbers.end(), clock.begin(), clock.end());
+  checkpoint.numbers.insert(checkpoint.numbers.end(),
+                            {{"steps_done", step}, {"members", inputs.members()}});
+  checkpoint.texts.insert(checkpoint.texts.end(),
+                          {{"Conventions", "CF-1.8"},
+                           {"title", "A restart of a snow ensemble"},
+                           {"history", "skerry snow ensemble"},
+                           {"time", io::format_time(inputs.time(step))},
+                           {"seed", std::to_string(inputs.config.perturbation.seed)},
+                           {"conserve_mass", inputs.config.conserves_mass ? "true" : "false"},
+                           {"stations", station_list(inputs)},
+                           {"left_out", left_out_list(inputs)}});
+  const netcdf::Dimension cell{"cell", inputs.cells()};
+  if (inputs.deck) {
+    const io::ueb::Cells& cells = inputs.deck->simulated();
+    checkpoint.add({"cell", {cell}, netcdf::Type::int32, {{"long_name", "row * columns + column"}}},
+                   [&cells] { return std::vector<std::int32_t>(cells.begin(), cells.end()); });
+  }
+  // Each table is the variable PART_NAME([slot,] row, member).
+  const auto add = [&](const std::string& part, const std::vector<Table>& tables,
+                       const netcdf::Dimension& members) {
+    for (const Table& table : tables) {
+      const std::string name = part + "_" + table.name;
+      const netcdf::Dimension row{(part == "river" ? name : part) + "_row", table.rows};
+      netcdf::Definition variable{name,
+                                  {part == "grid" ? cell : row, members},
+                                  netcdf::Type::float64,
+                                  {{"long_name", name}, {"units", table.units}}};
+      if (table.slot)
+        variable.dimensions.insert(variable.dimensions.begin(),
+                                   {"slot", inputs.clock.steps_per_day});
+      part == "grid" ? checkpoint.add_partitioned(variable, table.read, table.slot)
+                     : checkpoint.add(variable, table.read, table.slot);
+    }
   };
-  session.on_root([&] {
-    std::vector<netcdf::Definition> variables;
-    if (scene.deck)
-      variables.push_back({"cell",
-                           {{"cell", scene.cells()}},
-                           netcdf::Type::int32,
-                           {{"long_name", "row * columns + column"}}});
-    for (const Part& part : parts) define(part, scene, variables);
-    netcdf::Numbers numbers = clock_attributes(scene.clock);
-    numbers.insert(
-        numbers.end(),
-        {{"format_version", format.version}, {"steps_done", step}, {"members", scene.members()}});
-    file.emplace(
-        scene.config.output_path("restart.nc"), variables,
-        netcdf::Attributes{{"format", format.name},
-                           {"source", session.origin()},
-                           {"time", io::format_time(scene.time(step))},
-                           {"seed", std::to_string(scene.config.perturbation.seed)},
-                           {"conserve_mass", scene.config.conserves_mass ? "true" : "false"},
-                           {"stations", station_list(scene)},
-                           {"left_out", left_out_list(scene)}},
-        numbers);
-    if (scene.deck)
-      file->write(
-          "cell", 0, scene.cells(),
-          std::vector<std::int32_t>(scene.deck->simulated().begin(), scene.deck->simulated().end())
-              .data());
-    for (const Part& part : parts) {
-      for (std::size_t k = 0; k < part.tables.size() && !part.is_shared; ++k)
-        write(part, part.tables[k], part.tables[k].read());
-    }
-  });
-  for (const Part& part : parts) {
-    for (std::size_t k = 0; k < part.tables.size() && part.is_shared; ++k) {
-      const std::vector<double> values = ranks.gather(part.tables[k].read());
-      session.on_root([&] { write(part, part.tables[k], values); });
-    }
+  const netcdf::Dimension member{"member", inputs.members()};
+  add("waves", snow.noise().state(), member);
+  for (const Ensemble::Group& group : snow.groups()) add(group.name, group.packs->state(), member);
+  if (runoff != nullptr) {
+    add("river", runoff->state(),
+        {"particle", static_cast<std::int64_t>(runoff->filter().weights().size())});
   }
-  session.on_root([&] { file->commit(); });
 }
 
 }  // namespace skerry::workflows

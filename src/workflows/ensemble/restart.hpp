@@ -2,52 +2,52 @@
 
 // The restart file of an ensemble. docs/ensemble-files.md describes its format.
 
-#include "run/session.hpp"
-#include "workflows/ensemble/river.hpp"
+#include "run/checkpoint.hpp"
+#include "workflows/ensemble/streamflow.hpp"
 
 namespace skerry::workflows {
 
-class EnsembleRestart {
+inline constexpr io::netcdf::StoredFormat ensemble_restart_format{"skerry snow ensemble restart",
+                                                                  1};
+
+/// Everything here throws InputError.
+class EnsembleRestart : public CheckpointReader {
  public:
-  /// Throws InputError unless the file is such a restart.
-  explicit EnsembleRestart(const std::string& path);
+  explicit EnsembleRestart(const std::string& path)
+      : CheckpointReader(path, ensemble_restart_format) {}
 
-  Continuation continuation() const;
+  RestartHeader header() const;
 
-  /// Throws InputError unless it has the scene's stations and members, and at least its cells.
-  void require_suits(const Scene& scene) const;
+  /// The file must have the case's stations and members, and at least its cells. The loads need
+  /// this call first.
+  void match(const EnsembleCase& inputs);
 
-  // Each of these throws InputError.
+  /// The noise of the stored variables goes on, and that of any others joins it.
+  void load_waves(Ensemble& snow) const;
 
-  /// The noise of the variables that it has goes on, and that of any others joins it.
-  void load_waves(const Scene& scene, Population& population) const;
+  /// Whether the file has the noise that a smoother holds, of every perturbed variable.
+  bool has_held_noise(Ensemble& snow) const;
 
-  /// Whether it has the noise that a smoother holds, of every perturbed variable.
-  bool has_held_noise(Population& population) const;
+  /// With what the file has of the held noise.
+  void load_snow(Ensemble& snow) const;
 
-  /// With what it has of the held noise.
-  void load_snow(const Scene& scene, Population& population) const;
-
-  /// Without one, a river can only start from the stores that its parameters give.
-  bool has_river() const { return file_.find("river_soil").has_value(); }
-  void load_river(const Scene& scene, River& river) const;
+  /// Without these stores, the soil can only start from those that its parameters give.
+  bool has_runoff() const { return file().find("river_soil").has_value(); }
+  void load_runoff(RunoffEnsemble& runoff) const;
 
  private:
-  std::vector<double> read(const std::string& name, const ensemble::Table& table,
-                           std::int64_t first_row, std::int64_t rows, std::int64_t members) const;
-  /// Among its cells, of one that the scene simulates.
-  std::int64_t row_of(const Scene& scene, std::int64_t cell) const;
-  std::vector<double> read_grid(const Scene& scene, const ensemble::Table& table,
-                                ensemble::CellRange own) const;
-  std::vector<double> read_stations(const Scene& scene, const ensemble::Table& table,
-                                    const Population::Group& group) const;
-
-  io::netcdf::Reader file_;
-  std::vector<double> cells_;  ///< of its grid, in rising order
+  const EnsembleCase* case_ = nullptr;
+  std::int64_t stored_cells_ = 0;
+  std::vector<std::int64_t> cell_rows_;  ///< in the file, by simulated cell
 };
 
-/// Collective.
-void write_restart(const Session& session, const Scene& scene, std::int64_t step,
-                   Population& population, River* river);
+/// The parameters of the snow, the sites, the soil, the noise and the analyses. `with_design` adds
+/// the choices that may change where a run continues into other outputs, such as the method.
+RunParameters ensemble_parameters(const EnsembleCase& inputs, const CatchmentCase* catchment,
+                                  bool with_design);
+
+/// Adds the clock and all states. `runoff` is null without one, and on ranks other than 0.
+void save_ensemble(CheckpointWriter& checkpoint, const EnsembleCase& inputs, std::int64_t step,
+                   Ensemble& snow, RunoffEnsemble* runoff);
 
 }  // namespace skerry::workflows

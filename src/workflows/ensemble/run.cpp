@@ -1,299 +1,326 @@
 #include "io/time_text.hpp"
-#include "run/interrupts.hpp"
+#include "run/driver.hpp"
 #include "workflows/ensemble/assimilation.hpp"
-#include "workflows/ensemble/noise_source.hpp"
-#include "workflows/ensemble/record.hpp"
-#include "workflows/ensemble/request.hpp"
+#include "workflows/ensemble/forecast.hpp"
+#include "workflows/ensemble/noise.hpp"
+#include "workflows/ensemble/outputs.hpp"
 #include "workflows/ensemble/restart.hpp"
 
-#include <fmt/format.h>
+#include <skerry/workflows/ensemble.hpp>
 
-#include <filesystem>
+#include <fmt/format.h>
 
 namespace skerry::workflows {
 namespace {
 
-class Job {
- public:
-  Job(Session& session, const EnsembleRequest& request)
-      : session_(session), ranks_(session.ranks()), request_(request) {}
+constexpr const char* restart_name = "restart.nc";
 
-  void run() {
-    ranks_.together([&] { read_inputs(); });
-    session_.warn_all(warnings_);
+/// Time counts steps from the start of the first run.
+class EnsembleRun : public Simulation {
+ public:
+  EnsembleRun(Session& session, const EnsembleOptions& options)
+      : session_(session), ranks_(session.ranks()), options_(options) {}
+
+  Result run() {
+    require_positive("--restart-every", options_.restart_every);
+    Warnings warnings;
+    ranks_.together([&] { read_inputs(warnings); });
+    session_.warn_all(warnings);
     session_.end_phase("read");
-    announce();
     start();
     session_.end_phase("set up");
-    take_steps();
-    write_restart(session_, *scene_, step_, *population_, river());
+    if (step_ == issue_) forecast();
+
+    const auto every = [](std::int64_t steps) {
+      return [steps](double now) { return next_multiple(now, static_cast<double>(steps)); };
+    };
+    std::vector<Observer> observers = {
+        {[&](double) { return next_report(step_); }, [&] { analyse(); }}};
+    if (runoff_) observers.push_back({every(catchment_->steps), [&] { route(); }});
+    if (case_->deck) observers.push_back({every(case_->output_steps), [&] { summarise(); }});
+    observers.push_back(
+        {[&](double) { return step_ < issue_ ? issue_ : INT64_MAX; }, [&] { forecast(); }});
+    driver_->run(*this,
+                 {static_cast<double>(case_->period.last), false, true, options_.restart_every},
+                 observers);
+    return report();
+  }
+
+  double time() const override { return static_cast<double>(step_); }
+  std::string time_text() const override { return io::format_time(case_->time(step_)); }
+
+  /// Within a smoother's window the members already know its later observations.
+  bool can_save() const override { return step_ >= window_end_; }
+
+  void advance(double limit) override {
+    if (is_smoother() && step_ >= window_end_) smooth();
+    const std::int64_t last = is_smoother() ? window_end_ : case_->period.last;
+    step_ = take_steps(step_, min(last, static_cast<std::int64_t>(limit)));
+  }
+
+  void save(CheckpointWriter& checkpoint) override {
+    ensemble_->check_health();
+    save_ensemble(checkpoint, *case_, step_, *ensemble_, session_.is_root() ? runoff() : nullptr);
+    checkpoint.set_parameters(ensemble_parameters(*case_, catchment(), true));
+    if (outputs_) outputs_->save(checkpoint);
+  }
+
+  void finish() override {
+    balance_error_ = ensemble_->check_health();
     session_.on_root([&] {
-      if (forecast_ && record_->preview() != nullptr) record_->preview()->add_forecast(*forecast_);
-      record_->commit(session_.origin() + ": skerry snow ensemble " + request_.config);
-      noise_->commit();
-      if (forecast_) forecast_->commit();
+      outputs_->scores.write(driver_->outputs());
+      if (!outputs_->plot) return;
+      outputs_->plot->write(options_.plot,
+                            session_.origin() + ": skerry snow ensemble " + options_.config);
     });
-    session_.end_phase("write");
-    report();
   }
 
  private:
-  River* river() { return river_ ? &*river_ : nullptr; }
-  void note(const Warnings& more) { warnings_.insert(warnings_.end(), more.begin(), more.end()); }
+  RunoffEnsemble* runoff() { return runoff_ ? &*runoff_ : nullptr; }
+  const CatchmentCase* catchment() const { return catchment_ ? &*catchment_ : nullptr; }
+  bool is_smoother() const { return case_->config.assimilate.is_smoother(); }
 
-  void read_inputs() {
-    EnsembleConfig config(request_.config);
+  void read_inputs(Warnings& warnings) {
+    EnsembleConfig config(options_.config);
+    if (!options_.output_dir.empty() || !options_.uses_config_output)
+      config.output = options_.output_dir;
+    if (!options_.restart.empty()) config.restart = options_.restart;
+    config.continues_in_place = is_in_folder(config.restart, config.output, restart_name);
     if (!config.restart.empty()) restart_.emplace(config.restart);
-    const Scene& scene = scene_.emplace(
-        std::move(config), restart_ ? std::optional(restart_->continuation()) : std::nullopt);
-    if (restart_) restart_->require_suits(scene);
-    if (std::error_code ignored; std::filesystem::equivalent(
-            scene.config.restart, scene.config.output_path("restart.nc"), ignored)) {
-      scene.config.file["run"]["output"].fail(
-          "is the folder of the restart, whose outputs would be lost; name another");
+    const EnsembleCase& inputs = case_.emplace(
+        std::move(config), restart_ ? std::optional(restart_->header()) : std::nullopt, warnings);
+    if (restart_) restart_->match(inputs);
+    step_ = inputs.period.first;
+    issue_ = inputs.issue_step();
+    observations_.emplace(inputs, warnings);
+    const Scenario own{inputs.deck ? &*inputs.deck : nullptr, &inputs.stations, inputs.period};
+    const Ensemble::Layout layout{
+        inputs.config.perturbation, inputs.deck.has_value(), inputs.runs(), {own}};
+    ensemble_.emplace(inputs, ranks_, layout, warnings);
+    if (inputs.config.runoff) catchment_.emplace(inputs, warnings);
+    if (catchment_ && restart_ && !restart_->has_runoff() &&
+        !catchment_->setup.has_initial_stores) {
+      throw InputError(fmt::format(
+          "{}: it has no soil and no river, so their stores at {} are unknown; write it by a run "
+          "with [runoff], or give the stores in {}",
+          restart_->path(), time_text(), inputs.config.runoff->parameters));
     }
-    step_ = scene.period.first;
-    issue_ = scene.issue_step();
-    note(scene.warnings);
-    note(observations_.emplace(scene).warnings());
-    note(population_
-             .emplace(scene, ranks_,
-                      Population::Plan{
-                          scene.config.perturbation,
-                          scene.deck.has_value(),
-                          scene.runs(),
-                          {{scene.deck ? &*scene.deck : nullptr, &scene.stations, scene.period}}})
-             .warnings());
-    if (scene.config.runoff) note(river_case_.emplace(scene).warnings);
-    if (river_case_ && restart_ && !restart_->has_river() &&
-        !river_case_->setup.has_initial_stores) {
-      scene.config.file["run"]["restart"].fail(fmt::format(
-          "has no soil and no river, so their stores at {} are unknown; write it by a run with "
-          "[runoff], or give the stores in {}",
-          io::format_time(scene.time(step_)), scene.config.runoff->parameters));
-    }
-    if (scene.config.forecast && issue_ >= step_)
-      note(forecast_.emplace(session_, scene, river_case_ ? &*river_case_ : nullptr).warnings());
-    assimilation_.emplace(scene, *observations_, *population_);
-    if (session_.is_root()) io::make_folder(scene.config.output);
-    io::require_distinct(EnsembleRecord::paths(scene, request_.plot), scene.input_paths());
-    noise_.emplace(session_, scene, *population_);
-    if (!session_.is_root()) return;
-    record_.emplace(session_, scene, *observations_, request_.plot);
-    if (forecast_) forecast_->make_files();
+    if (inputs.config.forecast && issue_ >= step_)
+      forecast_.emplace(session_, inputs, catchment(), warnings);
+    assimilation_.emplace(inputs, *observations_, *ensemble_);
+    noise_.emplace(ranks_, inputs, *ensemble_);
+    if (!restart_) return;
+    restart_->require_parameters(
+        session_, ensemble_parameters(inputs, catchment(), inputs.config.continues_in_place),
+        options_.allow_changes);
   }
 
-  void announce() const {
-    session_.say(fmt::format("Ensemble  {} members of {} cells and {} station(s)",
-                             scene_->members(), scene_->cells(), scene_->stations.size()));
-    session_.say(fmt::format("Steps     {} of {:g} h, {} to {}", scene_->period.last - step_,
-                             scene_->hours(1), io::format_time(scene_->time(step_)),
-                             io::format_time(scene_->time(scene_->period.last))));
+  RunFiles files() const {
+    const EnsembleConfig& config = case_->config;
+    RunFiles files;
+    files.folder = config.output;
+    files.elsewhere = {options_.plot};
+    files.inputs = case_->input_paths();
+    files.checkpoint = restart_name;
+    files.format = ensemble_restart_format;
+    files.restart = config.restart;
+    files.holds_first_part = [this](const auto& path) { return holds_earlier_steps(*case_, path); };
+    const auto add = [&](bool is_written, std::initializer_list<const char*> names) {
+      std::vector<std::string>& list = is_written ? files.outputs : files.others;
+      list.insert(list.end(), names.begin(), names.end());
+    };
+    add(case_->deck.has_value(), {"snow.nc"});
+    add(!case_->stations.empty(), {"stations.nc", "stations.csv"});
+    add(config.runoff.has_value(), {"discharge.csv"});
+    add(forecast_ || (config.forecast && config.continues_in_place),
+        {"forecast.csv", "forecast.nc"});
+    add(true, {"scores.csv", "ranks.csv"});
+    if (!config.save_noise.empty()) files.outputs.push_back(config.save_noise);
+    if (forecast_) forecast_->add_input_paths(files.inputs);
+    return files;
   }
 
   void start() {
-    population_->start(session_.backend());
+    ensemble_->start(session_.backend());
     ranks_.together([&] {
-      if (river_case_)
-        river_.emplace(session_.backend(), ranks_, *scene_, *river_case_, river_case_->setup,
-                       population_->climates());
+      if (!catchment_) return;
+      runoff_.emplace(session_.backend(), ranks_, *case_, *catchment_, catchment_->setup,
+                      ensemble_->scenarios());
     });
-    if (restart_) resume();
-    restart_.reset();
-  }
-
-  void resume() {
-    ranks_.together([&] { restart_->load_waves(*scene_, *population_); });
-    if (!restart_->has_held_noise(*population_) && !starts_water_year(*scene_, step_))
-      noise_->supply(step_, 1, false);
-    ranks_.together([&] {
-      restart_->load_snow(*scene_, *population_);
-      if (river_ && restart_->has_river() && session_.is_root())
-        restart_->load_river(*scene_, *river_);
-    });
-    // A river that is new must not get the melt of all the steps before it.
-    if (river_ && !restart_->has_river()) population_->take_mean_outflow();
-  }
-
-  bool is_smoother() const { return scene_->config.assimilate.is_smoother(); }
-  bool is_output(std::int64_t step) const { return step % scene_->output_steps == 0; }
-
-  /// A smoother takes a water year at a time, and ends one early at a forecast's issue.
-  void take_steps() {
-    Interrupts interrupts(request_.minutes_between_restarts);
-    Progress progress(session_, "Stepping", static_cast<double>(scene_->period.last - step_));
-    if (step_ == issue_) forecast();
-    while (step_ < scene_->period.last) {
-      std::int64_t last = min(scene_->period.last, step_ < issue_ ? issue_ : scene_->period.last);
-      if (is_smoother()) {
-        last = min(last, next_water_year(*scene_, step_));
-        smooth(last);
-      }
-      while (step_ < last) {
-        const std::int64_t first = std::exchange(step_, advance(step_, last));
-        finish_steps();
-        progress.advance(static_cast<double>(step_ - first));
-        if (step_ < last && is_output(step_) && !is_smoother()) obey(interrupts.poll(ranks_));
-      }
-      if (step_ == issue_) forecast();
-      if (step_ < scene_->period.last) obey(interrupts.poll(ranks_));
-    }
-    balance_error_ = population_->check_health();
-  }
-
-  /// From `first` to the next boundary at which anything happens, which it returns.
-  std::int64_t advance(std::int64_t first, std::int64_t last) {
-    const std::int64_t stride = river_case_ ? river_case_->steps : scene_->output_steps;
-    const std::int64_t next =
-        std::min({last, first + ensemble::max_steps, first - first % stride + stride,
-                  observations_->next_after(first)});
-    const auto count = static_cast<int>(next - first);
-    if (!is_smoother()) noise_->supply(first, count, first == 0);
-    population_->advance(first, count);
-    if (is_reported(next)) population_->check_health();
-    session_.end_phase("noise and snow");
-    return next;
-  }
-
-  bool is_reported(std::int64_t step) const {
-    return is_output(step) || !observations_->at(step).empty();
-  }
-
-  void smooth(std::int64_t last) {
-    if (starts_water_year(*scene_, step_)) noise_->supply(step_, 1, true);
-    // Only the first pass can be stopped: later ones have changed the noise.
-    bool is_first = true;
-    const bool is_done =
-        assimilation_->smooth(step_, last, [&](std::int64_t until, const auto& visit) {
-          for (std::int64_t step = step_; step < until;) {
-            step = advance(step, until);
-            if (is_reported(step)) visit(step);
-            if (is_first && Interrupts::is_stopping(ranks_)) return false;
-          }
-          is_first = false;
-          return true;
-        });
-    session_.end_phase("analyses");
-    if (!is_done) obey(Interrupts::Action::save_and_stop);
-  }
-
-  void finish_steps() {
-    if (is_reported(step_)) analyse();
-    if (river_ && step_ % river_case_->steps == 0) {
-      river_->advance(*population_, step_);
-      if (is_output(step_)) session_.on_root([&] { gauge(); });
-      session_.end_phase("runoff");
-    }
-    if (!is_output(step_) || !scene_->deck) return;
-    const auto summaries = ranks_.gather(population_->grid()->summarise());
-    session_.end_phase("summaries");
-    const auto members = ranks_.gather(scene_->config.writes_members ? population_->grid()->swe()
-                                                                     : std::vector<double>{});
-    const auto basin = request_.plot.empty() ? std::vector<double>{} : population_->mean_swe();
+    const bool has_new_noise = restart_ && resume();
+    driver_.emplace(session_, files());
     session_.on_root([&] {
-      record_->add_grid(step_, summaries, members);
-      if (!basin.empty()) record_->preview()->add_basin(step_, basin);
+      outputs_.emplace(session_, *case_, *observations_, driver_->outputs(), !options_.plot.empty(),
+                       restart_ ? &*restart_ : nullptr);
+      noise_->open_file(session_, driver_->outputs());
     });
-    session_.end_phase("write");
+    if (has_new_noise) noise_->save(step_, 1);
+    restart_.reset();
+    session_.say(fmt::format("Ensemble  {} members of {} cells and {} station(s)", case_->members(),
+                             case_->cells(), case_->stations.size()));
+    session_.say(fmt::format("Steps     {} of {:g} h, {} to {}", case_->period.last - step_,
+                             case_->hours(1), time_text(),
+                             io::format_time(case_->time(case_->period.last))));
+  }
+
+  /// Returns whether a smoother has drawn noise that the restart lacks.
+  bool resume() {
+    ranks_.together([&] { restart_->load_waves(*ensemble_); });
+    const bool draws = !restart_->has_held_noise(*ensemble_) && !case_->starts_water_year(step_);
+    if (draws) noise_->supply(step_, 1, false);
+    ranks_.together([&] {
+      restart_->load_snow(*ensemble_);
+      if (runoff_ && restart_->has_runoff() && session_.is_root()) restart_->load_runoff(*runoff_);
+    });
+    // A soil that is new must not get the melt of all the steps before it.
+    if (runoff_ && !restart_->has_runoff()) ensemble_->take_mean_outflow();
+    return draws;
+  }
+
+  /// The next boundary that has observations or outputs.
+  std::int64_t next_report(std::int64_t step) const {
+    return min((step / case_->output_steps + 1) * case_->output_steps,
+               observations_->next_after(step));
+  }
+
+  void draw_noise(std::int64_t first, int count, bool starts_afresh) {
+    noise_->supply(first, count, starts_afresh);
+    noise_->save(first, count);
+  }
+
+  /// Takes one batch of the steps from `first` towards `last`, and returns where that ends.
+  std::int64_t take_steps(std::int64_t first, std::int64_t last) {
+    const auto count =
+        static_cast<int>(min(last - first, batches_.next(ranks_, ensemble::max_steps)));
+    if (!is_smoother()) draw_noise(first, count, first == 0);
+    ensemble_->advance(first, count);
+    if (first + count == next_report(first)) ensemble_->check_health();
+    session_.end_phase("noise and snow");
+    return first + count;
+  }
+
+  /// A smoother's window is a water year, and ends early at a forecast's issue.
+  void smooth() {
+    driver_->save(*this);
+    window_end_ = std::min({case_->period.last, case_->next_water_year(step_),
+                            step_ < issue_ ? issue_ : case_->period.last});
+    if (case_->starts_water_year(step_)) draw_noise(step_, 1, true);
+    assimilation_->smooth(step_, window_end_, [&](const auto& visit) {
+      for (std::int64_t step = step_; step < window_end_;) {
+        const std::int64_t report = next_report(step);
+        step = take_steps(step, min(report, window_end_));
+        if (step == report) visit(step);
+        driver_->stop_if_asked(*this);
+      }
+    });
+    session_.end_phase("analyses");
   }
 
   void analyse() {
-    const StationSwe present = population_->station_swe();
+    const StationSwe present = ensemble_->station_swe();
     const StationSwe* prior = assimilation_->smoother_prior(step_);
     const StationSwe after = assimilation_->analyse(step_, present);
     session_.end_phase("analyses");
     session_.on_root([&] {
-      record_->add_stations(step_, {*scene_, prior != nullptr ? *prior : present, after});
+      outputs_->add_stations(step_, {*case_, prior != nullptr ? *prior : present, after});
     });
     session_.end_phase("write");
   }
 
-  void gauge() {
-    ensemble::ParticleFilter& filter = river_->filter();
-    const RunoffConfig& config = *scene_->config.runoff;
-    const std::vector<double> discharge = river_->take_discharge();
-    const std::int64_t interval = step_ / scene_->output_steps - 1;
-    using assim::detail::Distribution;
-    record_->add_discharge(step_ - scene_->output_steps, Distribution(discharge, filter.weights()),
-                           river_case_->gauge[interval], filter.effective_size());
-    const auto pair = river_->pairing().add(interval, discharge);
+  void route() {
+    runoff_->advance(*ensemble_, step_);
+    if (step_ % case_->output_steps == 0) session_.on_root([&] { assimilate_discharge(); });
+    session_.end_phase("runoff");
+  }
+
+  void assimilate_discharge() {
+    ensemble::ParticleFilter& filter = runoff_->filter();
+    const RunoffConfig& config = *case_->config.runoff;
+    const std::vector<double> discharge = runoff_->take_discharge();
+    const std::int64_t interval = step_ / case_->output_steps - 1;
+    outputs_->add_discharge(step_ - case_->output_steps, Distribution(discharge, filter.weights()),
+                            catchment_->gauge[interval], filter.effective_size());
+    const auto pair = runoff_->pairing().add(interval, discharge);
     if (!pair) return;
     const double observed = pair->observed.value;
-    record_->score_discharge(pair->observed.first * scene_->output_steps,
-                             Distribution(pair->simulated, filter.weights()), observed);
+    outputs_->scores.add_discharge(pair->observed.first * case_->output_steps,
+                                   Distribution(pair->simulated, filter.weights()), observed);
     if (config.particles_per_member == 0 || step_ > issue_) return;
     filter.assimilate(pair->simulated, observed, config.error.sigma(observed), step_);
     ++discharges_used_;
   }
 
+  void summarise() {
+    const auto summaries = ranks_.gather(ensemble_->grid()->summarise());
+    session_.end_phase("summaries");
+    const auto members = ranks_.gather(case_->config.writes_members ? ensemble_->grid()->swe()
+                                                                    : std::vector<double>{});
+    const auto basin = options_.plot.empty() ? std::vector<double>{} : ensemble_->mean_swe();
+    session_.on_root([&] {
+      outputs_->add_grid(step_, summaries, members);
+      if (outputs_->plot) outputs_->plot->add(EnsemblePlot::basin, step_, Distribution(basin));
+    });
+    session_.end_phase("write");
+  }
+
+  /// A run that is stopped meanwhile continues at the issue, and makes the forecast anew.
   void forecast() {
-    forecast_->run(*population_, river());
+    forecast_->run(*ensemble_, runoff(), [&] { driver_->stop_if_asked(*this); });
+    session_.on_root([&] { forecast_->write(driver_->outputs(), outputs_->plot); });
     session_.end_phase("forecast");
   }
 
-  void obey(Interrupts::Action action) {
-    if (action == Interrupts::Action::go_on) return;
-    session_.on_root([&] {
-      record_->keep_partial();
-      noise_->keep_partial();
-      if (forecast_ && step_ >= issue_) forecast_->keep_partial();
-    });
-    write_restart(session_, *scene_, step_, *population_, river());
-    session_.end_phase("write");
-    if (action == Interrupts::Action::save) return;
-    ranks_.together([&] {
-      throw Error(fmt::format(
-          "interrupted at {}; the outputs so far end in .partial; to continue, set restart to {} "
-          "and output to another folder",
-          io::format_time(scene_->time(step_)), scene_->config.output_path("restart.nc")));
-    });
-  }
-
-  void report() const {
-    if (!session_.is_root()) return;
-    const Assimilation::Tally& tally = assimilation_->tally();
-    if (tally.rejected > 0)
+  Result report() {
+    if (!session_.is_root()) return {};
+    const Assimilation::Counts& counts = assimilation_->counts();
+    if (counts.rejected > 0)
       session_.warn(
           fmt::format("{} observation(s) lay beyond reject_sigma and were not used; the first: {}",
-                      tally.rejected, tally.first_rejected));
-    session_.say(fmt::format("Observed  {} used, {} missing, {} rejected{}", tally.used,
-                             observations_->missing(), tally.rejected + observations_->unusable(),
-                             river_ ? fmt::format("; {} discharges used", discharges_used_) : ""));
-    if (tally.inserted > 0)
+                      counts.rejected, counts.first_rejected));
+    session_.say(fmt::format("Observed  {} used, {} missing, {} rejected{}", counts.used,
+                             observations_->missing(), counts.rejected + observations_->unusable(),
+                             runoff_ ? fmt::format("; {} discharges used", discharges_used_) : ""));
+    if (counts.inserted > 0)
       session_.say(fmt::format("Inserted  snow by {} observation(s), where the members were bare",
-                               tally.inserted));
+                               counts.inserted));
     session_.say(fmt::format(
         "Balance   the residual of water is at most {:.3g} m in a member{}", balance_error_,
-        record_->increments() != 0
-            ? fmt::format("; analyses added {:.4g} mm to the basin", record_->increments())
+        outputs_->increments != 0
+            ? fmt::format("; analyses added {:.4g} mm to the basin", outputs_->increments)
             : ""));
-    for (const std::string& line : record_->summary()) session_.say(line);
+    for (const std::string& line : outputs_->scores.summary()) session_.say(line);
     if (forecast_) session_.say("Forecast  " + forecast_->summary());
-    for (const std::string& path : EnsembleRecord::paths(*scene_, request_.plot))
-      session_.say("Wrote     " + path);
+    driver_->report_files();
+    Result result = std::move(driver_->outputs().result());
+    result.attributes.insert({{"balance_error", balance_error_},
+                              {"observations_used", static_cast<double>(counts.used)}});
+    return result;
   }
 
   Session& session_;
   const Communicator& ranks_;
-  const EnsembleRequest& request_;
-  Warnings warnings_;
+  const EnsembleOptions& options_;
   std::optional<EnsembleRestart> restart_;
-  std::optional<Scene> scene_;
+  std::optional<EnsembleCase> case_;
+  std::optional<Driver> driver_;
   std::optional<Observations> observations_;
-  std::optional<Population> population_;
+  std::optional<Ensemble> ensemble_;
   std::optional<Assimilation> assimilation_;
-  std::optional<NoiseSource> noise_;
-  std::optional<RiverCase> river_case_;
-  std::optional<River> river_;
+  std::optional<EnsembleNoise> noise_;
+  std::optional<CatchmentCase> catchment_;
+  std::optional<RunoffEnsemble> runoff_;
   std::optional<Forecast> forecast_;
-  std::optional<EnsembleRecord> record_;
-  std::int64_t step_ = 0, issue_ = 0;
+  std::optional<EnsembleOutputs> outputs_;
+  BatchSizer batches_;
+  std::int64_t step_ = 0, issue_ = 0, window_end_ = 0;
   std::int64_t discharges_used_ = 0;
   double balance_error_ = 0;
 };
 
 }  // namespace
 
-void run_ensemble(Session& session, const EnsembleRequest& request) { Job(session, request).run(); }
+Result run_ensemble(Session& session, const EnsembleOptions& options) {
+  return EnsembleRun(session, options).run();
+}
 
 }  // namespace skerry::workflows

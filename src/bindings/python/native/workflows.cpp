@@ -5,7 +5,7 @@
 
 #include <skerry/workflows/bandwidth.hpp>
 #include <skerry/workflows/cube.hpp>
-// PENDING #include <skerry/workflows/ensemble.hpp>
+#include <skerry/workflows/ensemble.hpp>
 #include <skerry/workflows/flood.hpp>
 #include <skerry/workflows/microphysics.hpp>
 #include <skerry/workflows/neighbours.hpp>
@@ -87,18 +87,14 @@ using Fields = std::map<std::string, Field>;
           {"save_restart", o.save_restart}, {"restart_every", o.restart_every},
           {"command", o.command}};
 }
-#if 0  // PENDING
 [[maybe_unused]] Fields fields_of(EnsembleOptions& o) {
   return {{"config", o.config}, {"output_dir", o.output_dir}, {"plot", o.plot},
           {"restart", o.restart}, {"allow_changes", o.allow_changes},
           {"restart_every", o.restart_every}};
 }
-#endif
-#if 0  // PENDING
 [[maybe_unused]] Fields fields_of(FitOptions& o) {
   return {{"config", o.config}, {"output", o.output}, {"from_", o.from}, {"to", o.to}};
 }
-#endif
 [[maybe_unused]] Fields fields_of(RunoffOptions& o) {
   return {{"forcing", o.forcing}, {"params", o.params}, {"output", o.output}, {"plot", o.plot},
           {"area", o.area}, {"network", o.network}, {"d8", o.d8}, {"discharge", o.discharge},
@@ -209,8 +205,8 @@ void bind_workflows(nb::module_& module) {
   bind_job(jobs, "snow", run_snow);
 #endif
 #if SKERRY_HAS_ENSEMBLE
-  // PENDING bind_job(jobs, "ensemble", run_ensemble);
-  // PENDING bind_job(jobs, "fit", run_fit);
+  bind_job(jobs, "ensemble", run_ensemble);
+  bind_job(jobs, "fit", run_fit);
   bind_job(jobs, "runoff", run_runoff);
 #endif
 #if SKERRY_ENABLE_MESH

@@ -229,8 +229,8 @@ def ensemble(
 ) -> Result:
     """Assimilate snow and forecast streamflow by a TOML file, as ``skerry snow ensemble`` does.
 
-    `output_dir` takes the place of the file's `output`. Returns the variables of snow.nc, and those
-    of the other outputs after their file's stem, such as "forecast_discharge".
+    The file's `output` is not used. Without `output_dir`, returns the variables of snow.nc, and
+    those of the other outputs after their file's stem, such as "forecast_discharge".
     """
     return _run("ensemble", locals())
 

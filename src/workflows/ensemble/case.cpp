@@ -1,8 +1,7 @@
-#include "workflows/ensemble/scene.hpp"
+#include "workflows/ensemble/case.hpp"
 
 #include "io/csv_writer.hpp"
 #include "io/time_text.hpp"
-#include "workflows/ensemble/heights.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -12,13 +11,14 @@
 
 namespace skerry::workflows {
 
-Scene::Scene(EnsembleConfig configuration, const std::optional<Continuation>& continuation)
-    : config(std::move(configuration)) {
-  if (continuation) continue_from(*continuation);
+EnsembleCase::EnsembleCase(EnsembleConfig configuration, const std::optional<RestartHeader>& header,
+                           Warnings& warnings)
+    : config(std::move(configuration)), warnings_(warnings) {
+  if (header) continue_from(*header);
   read_basin();
-  set_clock(continuation);
+  set_clock(header);
   read_observations();
-  set_period(continuation ? continuation->steps_done : 0, continuation.has_value());
+  set_period(header ? header->steps_done : 0, header.has_value());
   if (deck && std::isfinite(config.assimilate.localisation.vertical)) set_elevations();
   parameters.conserve_mass = config.conserves_mass;
   config.perturbation.memory = config.time_hours > 0 ? std::exp(-hours(1) / config.time_hours) : 0;
@@ -30,35 +30,32 @@ Scene::Scene(EnsembleConfig configuration, const std::optional<Continuation>& co
   }
 }
 
-void Scene::continue_from(const Continuation& continuation) {
+void EnsembleCase::continue_from(const RestartHeader& header) {
   const auto keep = [&](const char* name, const io::Setting& setting, auto& value, auto stored) {
     if (std::exchange(value, stored) != stored && setting)
-      warnings.push_back(fmt::format("{} is not used; the restart's {}, {}, holds", setting.place(),
-                                     name, stored));
+      warnings_.push_back(fmt::format("{} is not used; the restart's {}, {}, holds",
+                                      setting.place(), name, stored));
   };
   ensemble::Perturbation& noise = config.perturbation;
-  keep("seed", config.file["run"]["seed"], noise.seed, continuation.seed);
-  keep("count", config.file["perturb"]["waves"], noise.waves,
-       continuation.waves.value_or(noise.waves));
+  keep("seed", config.file["run"]["seed"], noise.seed, header.seed);
+  keep("count", config.file["perturb"]["waves"], noise.waves, header.waves.value_or(noise.waves));
   if (!config.file["run"]["conserve_mass"])
-    config.conserves_mass = continuation.conserves_mass.value_or(config.conserves_mass);
+    config.conserves_mass = header.conserves_mass.value_or(config.conserves_mass);
 }
 
-void Scene::read_basin() {
+void EnsembleCase::read_basin() {
   if (!config.model.empty()) {
     deck.emplace(config.model, 0, 1).set_conserve_mass(config.conserves_mass);
     geography.emplace(*deck);
     parameters = deck->parameters();
-    warnings.insert(warnings.end(), deck->warnings().begin(), deck->warnings().end());
+    warnings_.insert(warnings_.end(), deck->warnings().begin(), deck->warnings().end());
   }
   if (config.stations.empty()) return;
-  Stations table =
-      read_stations(config.stations, deck ? std::optional(Basin{*deck, *geography}) : std::nullopt);
-  stations = std::move(table.all);
-  warnings.insert(warnings.end(), table.warnings.begin(), table.warnings.end());
+  stations = read_stations(
+      config.stations, deck ? std::optional(Basin{*deck, *geography}) : std::nullopt, warnings_);
 }
 
-void Scene::read_observations() {
+void EnsembleCase::read_observations() {
   for (const ObserveConfig& observe : config.observe) {
     io::hydro::SnowReadings& own = readings.emplace_back();
     if (observe.file.empty()) continue;
@@ -82,7 +79,7 @@ void Scene::read_observations() {
   }
 }
 
-std::pair<Time, Time> Scene::available() const {
+std::pair<Time, Time> EnsembleCase::available() const {
   if (deck) return {deck->deck().start, deck->deck().end};
   int first = stations[0].report->first_weather_day;
   int last = stations[0].report->last_weather_day;
@@ -93,11 +90,11 @@ std::pair<Time, Time> Scene::available() const {
   return {{first, 0}, {last + 1, 0}};
 }
 
-void Scene::set_clock(const std::optional<Continuation>& continuation) {
+void EnsembleCase::set_clock(const std::optional<RestartHeader>& header) {
   const io::Setting run = config.file["run"];
-  const int usual_steps = deck           ? deck->deck().steps_per_day
-                          : continuation ? continuation->clock.steps_per_day
-                                         : 24;
+  const int usual_steps = deck     ? deck->deck().steps_per_day
+                          : header ? header->clock.steps_per_day
+                                   : 24;
   const double steps = 24 / run["step_hours"].number_or(24.0 / usual_steps, {1.0 / 60, 24});
   if (std::fabs(steps - std::round(steps)) > 1e-3 * steps)
     run["step_hours"].fail("must divide a day into whole steps");
@@ -114,8 +111,8 @@ void Scene::set_clock(const std::optional<Continuation>& continuation) {
   const Date date = date_of(start.day);
   clock = {date.year,       date.month, date.day, start.hour, static_cast<int>(std::lround(steps)),
            clock.utc_offset};
-  if (!continuation) return;
-  const snow::Clock& earlier = continuation->clock;
+  if (!header) return;
+  const snow::Clock& earlier = header->clock;
   SKERRY_REQUIRE(
       earlier.steps_per_day == clock.steps_per_day && earlier.utc_offset == clock.utc_offset,
       config.restart << ": it has steps of " << 24.0 / earlier.steps_per_day
@@ -124,20 +121,24 @@ void Scene::set_clock(const std::optional<Continuation>& continuation) {
   clock = earlier;
 }
 
-void Scene::set_period(std::int64_t first, bool is_continued) {
+void EnsembleCase::set_period(std::int64_t first, bool is_continued) {
   const io::Setting run = config.file["run"];
   period = {snow::detail::Timeline::of(clock), first, 0};
   const std::string start = io::format_time(time(first));
-  if (is_continued && run["start"] && step_at(run["start"]) != 0 &&
-      step_at(run["start"]) != first) {
+  // With --restart, the configuration still names the start of the run that was stopped.
+  const bool is_as_configured =
+      config.restart == run["restart"].path_or_empty() && !config.continues_in_place;
+  const std::int64_t named = is_continued && run["start"] ? step_at(run["start"]) : 0;
+  if (named != 0 && named != first && (is_as_configured || named < 0 || named > first)) {
     run["start"].fail(fmt::format("is {}, but {} continues at {}",
                                   io::format_time(time_of(run["start"])), config.restart, start));
   }
   period.last = period.timeline.step_from(config.end ? io::on_clock(*config.end, clock.utc_offset)
                                                      : available().second);
   output_steps = steps_in(run["output_hours"], clock.steps_per_day);
-  const bool only_forecasts = is_continued && period.last == first && issue_step() == first;
-  if (period.last <= first && !only_forecasts)
+  // At the end there may still be a forecast to make, or outputs whose writing failed.
+  const bool may_be_empty = is_continued && (config.continues_in_place || issue_step() == first);
+  if (period.last < first + (may_be_empty ? 0 : 1))
     run["end"].fail(fmt::format("is {}, but must be after the start, {}",
                                 io::format_time(time(period.last)), start));
   if (period.last >= std::int64_t{1} << (64 - snow::detail::Health::item_bits))
@@ -145,7 +146,7 @@ void Scene::set_period(std::int64_t first, bool is_continued) {
   if (config.forecast) check_forecast();
 }
 
-void Scene::check_forecast() {
+void EnsembleCase::check_forecast() {
   const io::Setting section = config.file["forecast"];
   const io::Setting issue = section["issue"];
   if (hours_between(time_of(issue), time_of(section["until"])) <= 0)
@@ -161,46 +162,52 @@ void Scene::check_forecast() {
       key.fail(fmt::format("must be a time of output, which come every {:g} h from {}",
                            hours(output_steps), io::format_time(time(0))));
   }
-  if (issue_step() < period.first)
-    warnings.push_back(
+  if (issue_step() < period.first && !config.continues_in_place)
+    warnings_.push_back(
         issue.place() +
         " is before the restart, so there is no forecast, and nothing more is assimilated");
 }
 
-void Scene::set_elevations() {
-  const CellHeights heights(*deck);
-  if (heights.is_from_pressure)
-    warnings.push_back(
+void EnsembleCase::set_elevations() {
+  const CellElevations elevations(*deck);
+  if (elevations.is_from_pressure)
+    warnings_.push_back(
         deck->watershed().file().path() +
         ": it has no variable elevation, so vertical_m works from the deck's first air pressure");
-  geography->set_elevations(heights.values);
+  geography->set_elevations(elevations.values);
   for (Station& station : stations) {
     if (station.cell >= 0 && station.position.elevation == 0)
       station.position.elevation = geography->positions()[station.cell].elevation;
   }
 }
 
-std::string Scene::time_text(std::int64_t step) const {
+std::string EnsembleCase::time_text(std::int64_t step) const {
   return io::table_time(time(step), output_steps % clock.steps_per_day == 0);
 }
 
-std::int64_t Scene::issue_step() const {
+std::int64_t EnsembleCase::next_water_year(std::int64_t step) const {
+  const Date date = date_of(time(step).day);
+  return period.timeline.step_from(
+      {day_number({date.year + (date.month >= 10 ? 1 : 0), 10, 1}), 0});
+}
+
+std::int64_t EnsembleCase::issue_step() const {
   return config.forecast ? step_at(config.file["forecast"]["issue"])
                          : std::numeric_limits<std::int64_t>::max();
 }
 
-int Scene::unknown_from() const {
+int EnsembleCase::unknown_from() const {
   return config.forecast ? time(issue_step()).day : std::numeric_limits<int>::max();
 }
 
-std::int64_t Scene::steps_in(const io::Setting& setting, std::int64_t otherwise) const {
+std::int64_t EnsembleCase::steps_in(const io::Setting& setting, std::int64_t otherwise) const {
   const double steps = setting.number_or(hours(otherwise), io::Range::above(0, 1e6)) / hours(1);
   if (std::fabs(steps - std::round(steps)) > 1e-6 * steps)
     setting.fail(fmt::format("must be a multiple of the step, {:g} h", hours(1)));
   return std::llround(steps);
 }
 
-std::int64_t Scene::step_at(const io::Setting& setting) const {
+std::int64_t EnsembleCase::step_at(const io::Setting& setting) const {
   const std::int64_t step = period.timeline.step_from(time_of(setting));
   if (std::fabs(hours_between(time(step), time_of(setting))) > 2.0 / 3600)
     setting.fail(fmt::format("falls between two steps, which come every {:g} h from {}", hours(1),
@@ -208,9 +215,9 @@ std::int64_t Scene::step_at(const io::Setting& setting) const {
   return step;
 }
 
-std::vector<std::string> Scene::input_paths() const {
+std::vector<std::string> EnsembleCase::input_paths() const {
   std::vector<std::string> paths = deck ? deck->deck().inputs() : std::vector<std::string>{};
-  paths.insert(paths.end(), {config.path, config.restart, config.stations, config.replay_noise});
+  paths.insert(paths.end(), {config.path, config.stations, config.replay_noise});
   for (const Station& station : stations) {
     if (station.report) paths.push_back(station.report->path);
   }

@@ -13,11 +13,11 @@ struct Period {
   std::int64_t first, last;
 };
 
-class Weather {
+class EnsembleForcing {
  public:
   using Set = std::function<void(snow::Input, int, const double*)>;
 
-  virtual ~Weather() = default;
+  virtual ~EnsembleForcing() = default;
 
   /// Calls set(input, record, values) for each record that these steps read. Records count from the
   /// first step's.
@@ -30,15 +30,16 @@ class Weather {
 // Each checks the whole period, and throws InputError for what is missing or impossible.
 
 /// `cells` are those of the watershed.
-std::unique_ptr<Weather> deck_weather(const SnowCase& deck, const io::ueb::Cells& cells,
-                                      const Period& period);
+std::unique_ptr<EnsembleForcing> grid_forcing(const SnowCase& deck, const io::ueb::Cells& cells,
+                                              const Period& period);
 
 /// For stations that copy cells.
-std::unique_ptr<Weather> copied_weather(const SnowCase& deck, const std::vector<Station>& stations,
-                                        const Period& period);
+std::unique_ptr<EnsembleForcing> copied_forcing(const SnowCase& deck,
+                                                const std::vector<Station>& stations,
+                                                const Period& period);
 
 /// For stations with reports. No gap before the day `unknown_from` is filled from it or later ones.
-std::unique_ptr<Weather> reported_weather(const std::vector<Station>& stations, double wind,
-                                          const Period& period, int unknown_from);
+std::unique_ptr<EnsembleForcing> station_forcing(const std::vector<Station>& stations, double wind,
+                                                 const Period& period, int unknown_from);
 
 }  // namespace skerry::workflows

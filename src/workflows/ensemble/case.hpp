@@ -4,12 +4,12 @@
 
 #include "io/hydro/readings.hpp"
 #include "workflows/ensemble/config.hpp"
-#include "workflows/ensemble/weather.hpp"
+#include "workflows/ensemble/forcing.hpp"
 
 namespace skerry::workflows {
 
-/// What a restart hands on about time, chance and physics.
-struct Continuation {
+/// What a restart says of the clock, the noise and the physics.
+struct RestartHeader {
   snow::Clock clock;  ///< of the first run
   std::int64_t steps_done;
   std::uint64_t seed;
@@ -22,25 +22,24 @@ struct Continuation {
 inline constexpr int open_loop_run = 0;
 inline constexpr int main_run = 1;
 
-class Scene {
+class EnsembleCase {
  public:
   /// Every rank reads all of it. Throws InputError.
-  Scene(EnsembleConfig configuration, const std::optional<Continuation>& continuation);
-  Scene(const Scene&) = delete;
-  Scene& operator=(const Scene&) = delete;
+  EnsembleCase(EnsembleConfig configuration, const std::optional<RestartHeader>& header,
+               Warnings& warnings);
+  EnsembleCase(const EnsembleCase&) = delete;
+  EnsembleCase& operator=(const EnsembleCase&) = delete;
 
   EnsembleConfig config;
   std::optional<SnowCase> deck;
   std::optional<Geography> geography;
   std::vector<Station> stations;
-  std::vector<io::hydro::SnowReadings>
-      readings;               ///< by entry of `config.observe`, if it has a file
-  std::vector<int> left_out;  ///< the stations of the runs after the main one
+  std::vector<io::hydro::SnowReadings> readings;  ///< by entry of `config.observe`
+  std::vector<int> left_out;                      ///< the stations of the runs after the main one
   snow::Parameters parameters;
   snow::Clock clock;
   Period period;
   std::int64_t output_steps;
-  std::vector<std::string> warnings;
 
   int members() const { return config.perturbation.members; }
   int runs() const { return main_run + 1 + static_cast<int>(left_out.size()); }
@@ -51,6 +50,16 @@ class Scene {
   std::string time_text(std::int64_t step) const;  ///< for tables
   double hours(std::int64_t steps) const {
     return static_cast<double>(steps) * period.timeline.dt();
+  }
+
+  std::int64_t output_times() const {
+    return period.last / output_steps - period.first / output_steps;
+  }
+
+  /// The first step of the water year after that of `step`. Those start on 1 October.
+  std::int64_t next_water_year(std::int64_t step) const;
+  bool starts_water_year(std::int64_t step) const {
+    return step == 0 || next_water_year(step - 1) == step;
   }
 
   /// A setting's time on the forcing's clock. Throws InputError.
@@ -76,14 +85,16 @@ class Scene {
   std::vector<std::string> input_paths() const;
 
  private:
-  void continue_from(const Continuation& continuation);
+  void continue_from(const RestartHeader& header);
   void read_basin();
   void read_observations();
-  void set_clock(const std::optional<Continuation>& continuation);
+  void set_clock(const std::optional<RestartHeader>& header);
   std::pair<Time, Time> available() const;
   void set_period(std::int64_t first, bool is_continued);
   void check_forecast();
   void set_elevations();
+
+  Warnings& warnings_;  ///< for the constructor
 };
 
 }  // namespace skerry::workflows

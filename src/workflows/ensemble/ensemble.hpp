@@ -1,15 +1,16 @@
 #pragma once
 
-// The members of a run's cells: a rank's share of the grid, and on every rank all station cells.
+// The members of a run's cells: a rank's partition of the grid, and on every rank all station
+// cells.
 
-#include "workflows/ensemble/scene.hpp"
+#include "workflows/ensemble/case.hpp"
 
 namespace skerry::workflows {
 
-/// One course of the weather. Of several, member j takes number j modulo their count.
-struct Climate {
+/// A weather scenario. Of several, member j takes number j modulo their count.
+struct Scenario {
   const SnowCase* deck;
-  const std::vector<Station>* stations;  ///< those of the Population, with this course's reports
+  const std::vector<Station>* stations;  ///< those of the Ensemble, with this scenario's reports
   Period period;
 };
 
@@ -23,38 +24,37 @@ struct StationSwe {
   }
 };
 
-class Population {
+class Ensemble {
  public:
   /// Cells that take the same kinds of input.
   struct Group {
     std::string name;
-    std::vector<int>
-        stations;  ///< a cell is run * their count + a place among them; none on the grid
+    std::vector<int> stations;  ///< none on the grid; a cell is run * their count + an index
     std::int64_t cells;
-    std::vector<std::unique_ptr<Weather>> weathers;
+    std::vector<std::unique_ptr<EnsembleForcing>> forcings;
     std::unique_ptr<ensemble::Snowpacks> packs;
 
     bool is_grid() const { return stations.empty(); }
   };
 
-  struct Plan {
+  struct Layout {
     ensemble::Perturbation perturbation;
     bool has_grid;
     int runs;  ///< of the stations; the last up to the main one counts as that
-    std::vector<Climate> climates;
+    std::vector<Scenario> scenarios;
   };
 
   /// Reads and checks the weather. Throws InputError. start() must follow.
-  Population(const Scene& scene, const Communicator& ranks, const Plan& plan);
+  Ensemble(const EnsembleCase& inputs, const Communicator& ranks, const Layout& layout,
+           Warnings& warnings);
 
   /// Takes the backend's memory. Collective.
   void start(Backend backend);
 
-  std::vector<std::string> warnings() const;
-  const std::vector<Climate>& climates() const { return plan_.climates; }
+  const std::vector<Scenario>& scenarios() const { return layout_.scenarios; }
   std::vector<Group>& groups() { return groups_; }
-  ensemble::SnowEnsemble& noise() { return *ensemble_; }
-  ensemble::Snowpacks* grid() const { return plan_.has_grid ? groups_[0].packs.get() : nullptr; }
+  ensemble::SnowEnsemble& noise() { return *noise_; }
+  ensemble::Snowpacks* grid() const { return layout_.has_grid ? groups_[0].packs.get() : nullptr; }
   ensemble::CellRange own_cells() const { return own_; }  ///< among the simulated ones
 
   /// At most ensemble::max_steps. Returns before a GPU is done.
@@ -65,8 +65,7 @@ class Population {
                const std::function<void(ensemble::Snowpacks&, ensemble::CellRange)>& work) const;
 
   StationSwe station_swe() const;
-  std::vector<double> station_warmth()
-      const;  ///< [run][station], as Snowpacks::ground_temperatures()
+  std::vector<double> station_ground_temperatures() const;  ///< [run][station]
 
   // The calls below are collective.
 
@@ -86,15 +85,17 @@ class Population {
                                  int width) const;
   std::vector<double> mean(
       std::vector<ExactSum> (ensemble::Snowpacks::*sums)(ensemble::CellRange)) const;
-  int weather_sets() const { return plan_.climates.size() > 1 ? plan_.perturbation.members : 1; }
-  const std::vector<Station>& stations() const { return *plan_.climates[0].stations; }
+  int forcing_sets() const {
+    return layout_.scenarios.size() > 1 ? layout_.perturbation.members : 1;
+  }
+  const std::vector<Station>& stations() const { return *layout_.scenarios[0].stations; }
 
-  const Scene& scene_;
+  const EnsembleCase& case_;
   const Communicator& ranks_;
-  Plan plan_;
+  Layout layout_;
   ensemble::CellRange own_;
   std::vector<ensemble::CellSet> sets_;
-  std::unique_ptr<ensemble::SnowEnsemble> ensemble_;
+  std::unique_ptr<ensemble::SnowEnsemble> noise_;
   std::vector<Group> groups_;
 };
 
