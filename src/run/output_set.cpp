@@ -86,6 +86,14 @@ void Written::add(const void* data, std::int64_t bytes) {
     checksum = crc32_combine(checksum, parts[first / block], std::min(block, bytes - first));
 }
 
+Written Written::with_text(const std::string& path, std::int64_t bytes) const {
+  const io::InputFile file(path);
+  const std::int64_t found = std::min(bytes, file.size());
+  Written longer{amount + found, checksum};
+  longer.add(file.map().get(), found);
+  return longer;
+}
+
 OutputSet::OutputSet(const Session& session, RunFiles files)
     : session_(session),
       files_(std::move(files)),

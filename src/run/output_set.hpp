@@ -40,6 +40,9 @@ struct Written {
   std::uint32_t checksum = 0;
 
   void add(const void* data, std::int64_t bytes);  ///< to the checksum
+
+  /// With the first `bytes` of a file after it, or all if it has fewer. Throws InputError.
+  Written with_text(const std::string& path, std::int64_t bytes) const;
 };
 
 /// An output that grows with the run, and appears on commit().
@@ -65,7 +68,7 @@ class OutputSet {
   const RunFiles& files() const { return files_; }
   bool has_folder() const { return !files_.folder.empty(); }
 
-  /// Of a name within the folder; empty if there is no folder.
+  /// The path of a name within the folder; empty if there is no folder.
   std::string path(const std::string& name) const;
   std::string checkpoint_path() const { return path(files_.checkpoint); }
 

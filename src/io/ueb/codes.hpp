@@ -91,7 +91,7 @@ inline constexpr std::array<OutputColumn, 70> output_columns = {{
     {"Rkinc", "m/h", "turbulent conductance of the canopy"},
     {"Inmax", "m", "interception capacity"},
     {"intc", "m/h", "interception"},
-    {"ieff", "", "share of precipitation that is intercepted"},
+    {"ieff", "", "fraction of precipitation that is intercepted"},
     {"Ur", "m/h", "unloading from the canopy"},
     {"Wc", "m", "snow water equivalent in the canopy"},
     {"Tc", "degC", "temperature of the canopy"},

@@ -191,7 +191,7 @@ class NetcdfRecords : public Records {
     }
   }
 
-  /// Of the first record of the whole watershed, so that every rank decides alike.
+  /// Judges by the first record of the whole watershed, so that every rank decides alike.
   bool holds_fractions() const {
     const Cells inside = watershed_.cells_inside();
     std::vector<double> values(inside.size());
@@ -255,7 +255,7 @@ class NetcdfRecords : public Records {
   std::int64_t needed_ = 0;                 ///< no later record falls within the deck's period
   std::set<std::string> units_seen_;
 
-  // Of the open file.
+  // The open file.
   std::size_t index_ = 0;
   std::unique_ptr<netcdf::Reader> file_;
   std::optional<GridVariable> variable_;

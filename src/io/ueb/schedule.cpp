@@ -1,4 +1,4 @@
-#include "io/ueb/schedule.hpp"
+#include "io/ueb/records.hpp"
 
 #include <algorithm>
 

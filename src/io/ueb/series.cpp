@@ -11,7 +11,8 @@
 namespace skerry::io::ueb {
 namespace {
 
-/// That is interpolated [h]. Longer ones would lose the day's cycle, or the passing of a storm.
+/// The longest gap that is interpolated [h]. Longer ones would lose the day's cycle, or the passing
+/// of a storm.
 double longest_gap(double spacing) { return spacing < 24 ? 12 : 72; }
 
 }  // namespace
@@ -30,7 +31,7 @@ Series::Series(const Deck& deck, int input, const Watershed& watershed, const Ce
   choose_steps();
 }
 
-/// The model shares a value of radiation among its steps by the sun's height, so those steps should
+/// The model spreads a value of radiation over its steps by the sun's height, so those steps should
 /// be the record's own. A constant Qsi is a daily mean.
 void Series::choose_steps() {
   origin_ = first_step_of_date(deck_);
@@ -126,11 +127,11 @@ const double* Series::operator[](std::int64_t step) {
       std::fill(mean_.begin(), mean_.end(), NAN);  // the model estimates it
     } else {
       const Interval& before = all.at(k - 1);
-      const double share = (from + to - before.begin - before.end) /
-                           (all[k].begin + all[k].end - before.begin - before.end);
+      const double fraction = (from + to - before.begin - before.end) /
+                              (all[k].begin + all[k].end - before.begin - before.end);
       const bool is_first = from == begin;
-      add(before.record, weight * (1 - share), is_first);
-      add(all[k].record, weight * share, false);
+      add(before.record, weight * (1 - fraction), is_first);
+      add(all[k].record, weight * fraction, false);
     }
     from = to;
   }

@@ -18,7 +18,7 @@ class Series {
   /// Above 1 with daily records, and for radiation whose records are longer than a step.
   int steps_per_value() const { return steps_per_value_; }
 
-  /// Of the value that holds in this step, before the step.
+  /// How many earlier steps have had the value that holds in this one.
   int steps_done(std::int64_t step) const;
 
   /// One value, or one for each cell. Valid until the next call.
@@ -44,7 +44,7 @@ class Series {
   /// Where a value stands, to start a message with.
   std::string place(std::int64_t record, std::int64_t cell) const;
 
-  /// Of the records read so far.
+  /// Warnings about the records read so far.
   std::vector<std::string> warnings() const;
 
  private:

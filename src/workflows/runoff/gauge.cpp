@@ -49,8 +49,8 @@ std::pair<Time, Time> span_of(Time stamp, Sampling sampling) {
   return {{stamp.day, hour}, {stamp.day + 1, hour}};
 }
 
-/// Of readings in order. A logger may read more often in a flood, so an instant counts for the time
-/// until the next; the last one also for that before the first.
+/// `readings` are in order. A logger may read more often in a flood, so an instant counts for the
+/// time until the next; the last one also for that before the first.
 double mean_of(const std::vector<Reading>& readings, double hours, Sampling sampling) {
   double sum = 0;
   double weights = 0;

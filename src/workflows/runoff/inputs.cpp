@@ -18,84 +18,73 @@ namespace {
 
 namespace detail = runoff::detail;
 
-/// Of a parameter or a store, by its name in capitals.
+/// The unit of a parameter or a store, by its name in capitals.
 const char* unit_of(const std::string& name) {
   if (name == "UNIT_SCALE") return "day";
   if (name.back() == 'K') return "day-1";
   return name[1] == 'Z' || name == "ADIMC" ? "mm" : "1";
 }
 
-class SoilFile {
- public:
-  explicit SoilFile(const std::string& path) : path_(path) {
-    std::set<std::string> known;
-    const auto learn = [&](const auto& table) {
-      for (const auto& entry : table) known.insert(upper_case(entry.name));
-    };
-    learn(detail::soil_parameters);
-    learn(detail::soil_stores);
-    learn(detail::gamma_parameters);
-    io::CsvTable table(path, {"name", "value"});
-    SKERRY_REQUIRE(table.unit(table.column("value")).empty(),
-                   table.place() << ": value has one unit for all parameters; give each its own "
-                                    "in a column unit");
-    while (table.next_row()) {
-      const std::string name = table.text(table.column("name"));
-      SKERRY_REQUIRE(known.count(upper_case(name)) != 0, table.place()
-                                                             << ": name is " << io::excerpt(name)
-                                                             << ", which is an unknown parameter");
-      const double value = named_at(name, [&] {
-        const auto convert = io::row_conversion(table, unit_of(upper_case(name)));
-        return convert.value_or(io::Conversion{})(table.number(table.column("value")));
-      });
-      const auto [earlier, is_new] = rows_.emplace(upper_case(name), Row{value, table.line()});
-      SKERRY_REQUIRE(is_new, table.place() << ": the name " << name << " is repeated from line "
-                                           << earlier->second.line);
-    }
-  }
-
-  bool has(const char* name) const { return rows_.count(upper_case(name)) != 0; }
-
-  template <class Table, class Struct>
-  void read(const Table& table, Struct& to, bool needs_all) const {
-    for (const auto& entry : table) {
-      SKERRY_REQUIRE(has(entry.name) || !needs_all,
-                     path_ << ": the parameter " << entry.name << " is missing");
-      if (has(entry.name)) to.*entry.member = rows_.at(upper_case(entry.name)).value;
-    }
-  }
-
-  void refuse(const std::optional<detail::Fault>& fault) const {
-    SKERRY_REQUIRE(!fault, path_ << ", line " << rows_.at(upper_case(fault->name)).line
-                                 << ": the value of " << fault->cause);
-  }
-
- private:
-  struct Row {
-    double value;
-    std::int64_t line;
-  };
-
-  std::string path_;
-  std::map<std::string, Row> rows_;
+struct SoilRow {
+  double value;
+  std::int64_t line;
 };
+
+/// By name in capitals.
+std::map<std::string, SoilRow> read_soil_rows(const std::string& path) {
+  std::set<std::string> known;
+  for (const auto& entry : detail::soil_parameters) known.insert(upper_case(entry.name));
+  for (const auto& entry : detail::soil_stores) known.insert(upper_case(entry.name));
+  for (const auto& entry : detail::gamma_parameters) known.insert(upper_case(entry.name));
+  io::CsvTable table(path, {"name", "value"});
+  SKERRY_REQUIRE(table.unit(table.column("value")).empty(),
+                 table.place() << ": value has one unit for all parameters; give each its own "
+                                  "in a column unit");
+  std::map<std::string, SoilRow> rows;
+  while (table.next_row()) {
+    const std::string name = table.text(table.column("name"));
+    SKERRY_REQUIRE(known.count(upper_case(name)) != 0, table.place()
+                                                           << ": name is " << io::excerpt(name)
+                                                           << ", which is an unknown parameter");
+    const double value = named_at(name, [&] {
+      const auto convert = io::row_conversion(table, unit_of(upper_case(name)));
+      return convert.value_or(io::Conversion{})(table.number(table.column("value")));
+    });
+    const auto [earlier, is_new] = rows.emplace(upper_case(name), SoilRow{value, table.line()});
+    SKERRY_REQUIRE(is_new, table.place() << ": the name " << name << " is repeated from line "
+                                         << earlier->second.line);
+  }
+  return rows;
+}
 
 }  // namespace
 
 void read_soil(const std::string& path, ensemble::CatchmentSetup& setup) {
-  const SoilFile file(path);
-  file.read(detail::soil_parameters, setup.soil, true);
-  file.refuse(detail::fault_of(setup.soil));
+  const auto rows = read_soil_rows(path);
+  const auto has = [&](const char* name) { return rows.count(upper_case(name)) != 0; };
+  const auto read = [&](const auto& table, auto& to, bool needs_all) {
+    for (const auto& entry : table) {
+      SKERRY_REQUIRE(has(entry.name) || !needs_all,
+                     path << ": the parameter " << entry.name << " is missing");
+      if (has(entry.name)) to.*entry.member = rows.at(upper_case(entry.name)).value;
+    }
+  };
+  const auto refuse = [&](const std::optional<detail::Fault>& fault) {
+    SKERRY_REQUIRE(!fault, path << ", line " << rows.at(upper_case(fault->name)).line
+                                << ": the value of " << fault->cause);
+  };
+  read(detail::soil_parameters, setup.soil, true);
+  refuse(detail::fault_of(setup.soil));
   for (const auto& store : detail::soil_stores)
     setup.initial.*store.member = detail::capacities(setup.soil).*store.member / 2;
-  file.read(detail::soil_stores, setup.initial, false);
-  setup.has_initial_stores = file.has("uztwc") && file.has("uzfwc") && file.has("lztwc") &&
-                             file.has("lzfsc") && file.has("lzfpc");
-  if (!file.has("adimc")) setup.initial.adimc = setup.initial.uztwc + setup.initial.lztwc;
-  file.refuse(detail::fault_of(setup.initial, setup.soil));
-  if (!file.has("unit_shape") && !file.has("unit_scale")) return;
-  file.read(detail::gamma_parameters, setup.unit.emplace(), true);
-  file.refuse(detail::fault_of(*setup.unit));
+  read(detail::soil_stores, setup.initial, false);
+  setup.has_initial_stores =
+      has("uztwc") && has("uzfwc") && has("lztwc") && has("lzfsc") && has("lzfpc");
+  if (!has("adimc")) setup.initial.adimc = setup.initial.uztwc + setup.initial.lztwc;
+  refuse(detail::fault_of(setup.initial, setup.soil));
+  if (!has("unit_shape") && !has("unit_scale")) return;
+  read(detail::gamma_parameters, setup.unit.emplace(), true);
+  refuse(detail::fault_of(*setup.unit));
 }
 
 Demand::Demand(const std::string& path, io::UtcOffset clock) : path_(path) {

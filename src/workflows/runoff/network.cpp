@@ -73,7 +73,7 @@ std::vector<double> values_of(const io::netcdf::Reader& file, const std::string&
   return values;
 }
 
-/// The network's own, or else the watershed's. By index in the grid, or empty.
+/// The network's elevation, or else the watershed's. By index in the grid, or empty.
 std::vector<double> elevation_of(const io::netcdf::Reader& file, const ueb::Watershed& grid,
                                  const ueb::Cells& cells) {
   const io::netcdf::Reader& source = file.find("elevation") ? file : grid.file();
@@ -142,13 +142,13 @@ std::optional<std::int64_t> named_gauge(const io::netcdf::Reader& file,
          place("gauge_column", x, grid.x_values());
 }
 
-/// Of a basin without a named gauge, by their numbers among the `cells`. A basin that is cut out of
-/// a coarse grid has a few cells that point over its divide, or are pits; their water is the
-/// basin's too. Otherwise several outlets are several basins, and the gauge's is not known.
+/// The outlets of a basin without a named gauge, by their numbers among the `cells`. A basin that
+/// is cut out of a coarse grid has a few cells that point over its divide, or are pits; their water
+/// is the basin's too. Otherwise several outlets are several basins, and the gauge's is not known.
 std::vector<std::int64_t> outlets_of(const runoff::detail::DrainageTree& tree,
                                      const std::vector<std::int64_t>& drained,
                                      const runoff::Network& network, bool is_watershed) {
-  constexpr double least_share = 0.8;
+  constexpr double least_fraction = 0.8;
   std::vector<std::int64_t> outlets;
   std::int64_t total = 0;
   const auto* largest = &tree.nodes.at(0);
@@ -164,7 +164,7 @@ std::vector<std::int64_t> outlets_of(const runoff::detail::DrainageTree& tree,
   const bool is_cut_out = is_watershed || total < network.rows * network.columns;
   const std::int64_t most = drained[largest->cell];
   SKERRY_REQUIRE(most == total || (is_cut_out && static_cast<double>(most) >=
-                                                     least_share * static_cast<double>(total)),
+                                                     least_fraction * static_cast<double>(total)),
                  "only " << most << " of " << total << " cells drain to the largest outlet, in "
                          << runoff::detail::describe(network, largest->index)
                          << "; place the gauge with the attributes gauge_row and gauge_column");

@@ -83,7 +83,8 @@ void SnowCase::choose_cells(int rank) {
     if (subtype[subtype.size() == 1 ? 0 : k] != detail::accumulation_zone)
       simulated_.push_back(inside[k]);
   }
-  own_.assign(simulated_.begin() + share_start(rank), simulated_.begin() + share_start(rank + 1));
+  own_.assign(simulated_.begin() + partition_start(rank),
+              simulated_.begin() + partition_start(rank + 1));
 }
 
 detail::Entries SnowCase::entries(std::int64_t index) const {

@@ -8,7 +8,7 @@
 
 namespace skerry::workflows {
 
-/// A deck with its parameters and sites checked, and its cells shared among the ranks.
+/// A deck with its parameters and sites checked, and its cells partitioned among the ranks.
 class SnowCase {
  public:
   /// Throws InputError, naming file and line. Each rank checks its own cells.
@@ -19,22 +19,22 @@ class SnowCase {
   const snow::Parameters& parameters() const { return parameters_; }
   void set_conserve_mass(bool conserves) { parameters_.conserve_mass = conserves; }
 
-  /// Those inside the watershed and outside a glacier's accumulation zone.
+  /// The cells inside the watershed and outside a glacier's accumulation zone.
   const io::ueb::Cells& simulated() const { return simulated_; }
 
-  /// A rank has the simulated cells from its share_start() up to the next rank's.
-  std::int64_t share_start(int rank) const {
+  /// A rank has the simulated cells from its partition_start() up to the next rank's.
+  std::int64_t partition_start(int rank) const {
     return static_cast<std::int64_t>(simulated_.size()) * rank / ranks_;
   }
   const io::ueb::Cells& own() const { return own_; }
 
-  /// Of one of the own cells.
+  /// The site of one of this rank's cells.
   snow::Site site(std::int64_t index) const { return snow::detail::site_from(entries(index)); }
 
   /// The parameters, and the site variables that matter after the start. Collective.
   RunParameters run_parameters(const Communicator& ranks) const;
 
-  /// Of the deck, and of the own cells.
+  /// Warnings about the deck and this rank's cells.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:

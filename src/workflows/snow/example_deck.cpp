@@ -31,7 +31,7 @@ constexpr std::array<const char*, 32> parameter_notes = {
     "roughness length (m)",
     "density of snow (kg/m3)",
     "density of soil (kg/m3)",
-    "liquid that snow holds, as a share",
+    "liquid that snow holds, as a fraction",
     "hydraulic conductivity of snow (m/h)",
     "depth of thermally active soil (m)",
     "visible albedo of new snow",
@@ -48,7 +48,7 @@ constexpr std::array<const char*, 32> parameter_notes = {
     "unloading rate (1/h)",
     "transmission of an overcast sky",
     "transmission of a clear sky, less as",
-    "direct share of sunlight under a clear sky",
+    "direct fraction of sunlight under a clear sky",
     "largest Richardson number",
     "wind decay in the canopy",
     "Bristow-Campbell A",
@@ -72,7 +72,7 @@ const Texts site_notes = {
     {"latitude", "degrees"},
     {"subalb", "albedo of the substrate"},
     {"subtype", "0 ground, 1 clean glacier, 2 debris-covered glacier, 3 not simulated"},
-    {"gsurf", "share of surface melt that runs off"},
+    {"gsurf", "fraction of surface melt that runs off"},
     {"ts_last", "surface temperature before the start (C), or -9999"},
     {"longitude", "degrees east"}};
 

@@ -209,7 +209,7 @@ const DayExtremes& DeckForcing::day_range(std::int64_t step) {
   day_ = day;
   int unknown = 0;
   std::tie(range_, unknown) = known_extremes(day);
-  // A morning's range alone would pass for an overcast sky, so the day before lends its evening.
+  // A morning's range alone would pass for an overcast sky, so the evening before fills in.
   for (; unknown > 0; --unknown) widen_if_known(range_, span_.day_start(day) - unknown);
   return range_;
 }

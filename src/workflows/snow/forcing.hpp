@@ -37,7 +37,7 @@ class DeckForcing {
   void read(std::int64_t first, std::int64_t count,
             const std::function<void(snow::Input, int, const double*)>& set);
 
-  /// Of the day of a step in the span, as far as its records go. Not with daily records.
+  /// The extremes of the day of a step, as far as its records go. Not with daily records.
   DayExtremes extremes(std::int64_t step);
 
  private:
@@ -47,10 +47,10 @@ class DeckForcing {
   }
   void choose_shapes();
 
-  /// By the temperature of a step outside the deck's period, if there is one. UEB looks at none.
+  /// Takes in the temperature of a step outside the deck's period, if it has one. UEB does not.
   bool widen_if_known(DayExtremes& extremes, std::int64_t step);
 
-  /// With the number of the day's last steps that have no temperature.
+  /// The day's extremes, and the number of its last steps that have no temperature.
   std::pair<DayExtremes, int> known_extremes(int day);
 
   const DayExtremes& day_range(std::int64_t step);

@@ -18,19 +18,6 @@ namespace {
 namespace netcdf = io::netcdf;
 namespace ueb = io::ueb;
 
-void read_text_start(const std::string& path, std::int64_t bytes,
-                     const std::function<void(const std::string&)>& take) {
-  constexpr std::int64_t block = 1 << 20;
-  const io::InputFile file(path);
-  for (std::int64_t offset = 0; offset < std::min(bytes, file.size()); offset += block)
-    take(file.read_text(offset, std::min(block, bytes - offset)));
-}
-
-void count_text(const std::string& text, Written& written) {
-  written.amount += static_cast<std::int64_t>(text.size());
-  written.add(text.data(), static_cast<std::int64_t>(text.size()));
-}
-
 Written nothing_of(const std::string& meaning) {
   Written written;
   written.add(meaning.data(), static_cast<std::int64_t>(meaning.size()));
@@ -64,18 +51,13 @@ PointFile::PointFile(OutputSet& outputs, const std::string& name, std::int64_t r
       variable_(fmt::format("point_{}_{}", row, column)) {
   outputs.add(name, *this);
   if (!outputs.has_folder()) return;
-  const auto first =
-      outputs.find_first_part(name, [&](const std::string& path, std::int64_t bytes) {
-        Written found = written_;
-        read_text_start(path, bytes, [&](const std::string& text) { count_text(text, found); });
-        return found;
-      });
+  const auto first = outputs.find_first_part(
+      name,
+      [&](const std::string& path, std::int64_t bytes) { return written_.with_text(path, bytes); });
   file_.emplace(outputs.path(name));
   if (!first) return;
-  read_text_start(first->path, first->amount, [&](const std::string& text) {
-    pending_ = text;
-    flush();
-  });
+  file_->write(0, io::InputFile(first->path).map().get(), first->amount);
+  written_ = written_.with_text(first->path, first->amount);
 }
 
 void PointFile::add(Time time, const double* values) {
@@ -103,7 +85,8 @@ void PointFile::add(Time time, const double* values) {
 
 void PointFile::flush() {
   file_->write(written_.amount, pending_);
-  count_text(pending_, written_);
+  written_.amount += static_cast<std::int64_t>(pending_.size());
+  written_.add(pending_.data(), static_cast<std::int64_t>(pending_.size()));
   pending_.clear();
 }
 

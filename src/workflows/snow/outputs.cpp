@@ -178,13 +178,13 @@ RunFiles DeckOutputs::files(const SnowOptions& options, const ueb::Deck& deck, c
 
 DeckOutputs::DeckOutputs(const Session& session, const SnowOptions& options,
                          const SnowCase& snow_case, const Span& span, OutputSet& outputs,
-                         SnowPreview& preview)
+                         SnowPlot& plot)
     : session_(session),
       options_(options),
       case_(snow_case),
       deck_(snow_case.deck()),
       span_(span),
-      preview_(preview) {
+      plot_(plot) {
   choose_wanted();
   if (session.is_root()) open(outputs);
 }
@@ -258,15 +258,15 @@ void DeckOutputs::write(const snow::detail::Runner& runner, int turn, std::int64
       sample_.resize(case_.simulated().size());
       for (std::size_t sample = 0; sample < steps.size(); ++sample) {
         for (int rank = 0; rank < ranks.size(); ++rank) {
-          const std::int64_t start = case_.share_start(rank);
-          const std::int64_t cells = case_.share_start(rank + 1) - start;
+          const std::int64_t start = case_.partition_start(rank);
+          const std::int64_t cells = case_.partition_start(rank + 1) - start;
           copy_in_parallel(sample_.data() + start,
                            by_rank.data() + start * steps.size() + sample * cells,
                            cells * std::int64_t{sizeof(float)});
         }
         write_grids(column_of(wanted_.fields[index]), steps[sample], sample_);
         if (!options_.plot.empty() && wanted_.fields[index] == snow::Output::SWE)
-          preview_.add(steps[sample], sample_);
+          plot_.add(steps[sample], sample_);
       }
     });
   }

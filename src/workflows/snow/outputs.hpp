@@ -1,7 +1,7 @@
 #pragma once
 
 #include "workflows/snow/output_files.hpp"
-#include "workflows/snow/preview.hpp"
+#include "workflows/snow/plot.hpp"
 
 #include <skerry/workflows/snow.hpp>
 
@@ -19,14 +19,14 @@ class DeckOutputs {
   static RunFiles files(const SnowOptions& options, const io::ueb::Deck& deck, const Span& span);
 
   /// Opens the files. Throws if one cannot be written, or would replace the steps before a restart.
-  /// Rank 0's `preview` gets the SWE if the options name a plot.
+  /// Rank 0's `plot` gets the SWE if the options name a plot.
   DeckOutputs(const Session& session, const SnowOptions& options, const SnowCase& snow_case,
-              const Span& span, OutputSet& outputs, SnowPreview& preview);
+              const Span& span, OutputSet& outputs, SnowPlot& plot);
 
-  /// Of this rank's cells.
+  /// What the model is to store of this rank's cells.
   const snow::detail::OutputSelection& wanted() const { return wanted_; }
 
-  /// On all ranks together.
+  /// The cells that have a point output, on all ranks together.
   std::int64_t probe_count() const { return static_cast<std::int64_t>(probes_.size()); }
 
   /// Takes a finished batch of `count` steps from `first` on. Collective.
@@ -45,7 +45,7 @@ class DeckOutputs {
   const SnowCase& case_;
   const io::ueb::Deck& deck_;
   Span span_;
-  SnowPreview& preview_;
+  SnowPlot& plot_;
   snow::detail::OutputSelection wanted_;
   std::vector<std::int64_t> probes_;  ///< places among all the simulated cells, rising
 

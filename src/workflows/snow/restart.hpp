@@ -24,7 +24,7 @@ class SnowRestart : public CheckpointReader {
 
   const RestartNotes& notes() const { return notes_; }
 
-  /// Of the day on which it was written; empty if that was at midnight.
+  /// The extremes of the day on which it was written; empty if that was at midnight.
   DayExtremes extremes() const;
 
   void load(snow::detail::Runner& runner) const;

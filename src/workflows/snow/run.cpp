@@ -57,15 +57,15 @@ class SnowRun : public Simulation {
     SnowRestart::save(file, *case_, {clock_, step, precision_, conserves_mass(), is_day_cut},
                       *runner_, extremes);
     file.set_parameters(case_->run_parameters(ranks_));
-    preview_->save(file);
+    plot_->save(file);
   }
 
   void finish() override {
     if (options_.plot.empty()) return;
     const std::vector<double> swe = ranks_.gather(runner_->state(detail::swe_column));
     session_.on_root([&] {
-      if (preview_->is_empty()) preview_->add(span_.last, {swe.begin(), swe.end()});
-      preview_->write(options_.plot, session_.origin() + "; " + options_.command);
+      if (plot_->is_empty()) plot_->add(span_.last, {swe.begin(), swe.end()});
+      plot_->write(options_.plot, session_.origin() + "; " + options_.command);
     });
   }
 
@@ -181,9 +181,9 @@ class SnowRun : public Simulation {
     files.restart = options_.restart;
     driver_.emplace(session_, std::move(files));
     ranks_.together([&] {
-      preview_.emplace(*case_, span_);
-      if (restart_ && session_.is_root() && !options_.plot.empty()) preview_->restore(*restart_);
-      outputs_.emplace(session_, options_, *case_, span_, driver_->outputs(), *preview_);
+      plot_.emplace(*case_, span_);
+      if (restart_ && session_.is_root() && !options_.plot.empty()) plot_->restore(*restart_);
+      outputs_.emplace(session_, options_, *case_, span_, driver_->outputs(), *plot_);
     });
     session_.end_phase("write");
     ranks_.together([&] {
@@ -267,7 +267,7 @@ class SnowRun : public Simulation {
   Span span_ = {};
   std::optional<DeckForcing> forcing_;
   std::optional<Driver> driver_;
-  std::optional<SnowPreview> preview_;
+  std::optional<SnowPlot> plot_;
   std::optional<DeckOutputs> outputs_;
   std::unique_ptr<detail::Runner> runner_;
   BatchSizer sizer_;

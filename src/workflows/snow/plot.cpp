@@ -1,4 +1,4 @@
-#include "workflows/snow/preview.hpp"
+#include "workflows/snow/plot.hpp"
 
 #include "io/time_text.hpp"
 
@@ -9,7 +9,7 @@ namespace skerry::workflows {
 
 namespace plot = io::plot;
 
-void SnowPreview::add(std::int64_t step, const std::vector<float>& swe) {
+void SnowPlot::add(std::int64_t step, const std::vector<float>& swe) {
   constexpr std::int64_t most_points = 2000;
   if (swe.empty()) return;
   const double mean =
@@ -25,7 +25,7 @@ void SnowPreview::add(std::int64_t step, const std::vector<float>& swe) {
   series_.insert(series_.end(), {static_cast<double>(step), mean, *most, *least});
 }
 
-void SnowPreview::save(CheckpointWriter& checkpoint) const {
+void SnowPlot::save(CheckpointWriter& checkpoint) const {
   if (is_empty()) return;
   const auto add = [&](const char* name, io::netcdf::Type type, const auto& values) {
     checkpoint.add({name,
@@ -39,7 +39,7 @@ void SnowPreview::save(CheckpointWriter& checkpoint) const {
   checkpoint.numbers.emplace_back("plot_peak_step", peak_step_);
 }
 
-void SnowPreview::restore(const CheckpointReader& checkpoint) {
+void SnowPlot::restore(const CheckpointReader& checkpoint) {
   const std::vector<double> peak = checkpoint.list("plot_peak");
   if (peak.empty() || peak.size() != case_.simulated().size()) return;
   add(checkpoint.count("plot_peak_step", 1e9), {peak.begin(), peak.end()});
@@ -47,7 +47,7 @@ void SnowPreview::restore(const CheckpointReader& checkpoint) {
   series_.resize(series_.size() / 4 * 4);
 }
 
-plot::Chart SnowPreview::chart() const {
+plot::Chart SnowPlot::chart() const {
   plot::Chart chart{"Snow water equivalent",
                     "days since " + io::format_time(span_.timeline.start),
                     "SWE [m]",
@@ -61,7 +61,7 @@ plot::Chart SnowPreview::chart() const {
   return chart;
 }
 
-plot::Raster SnowPreview::map() const {
+plot::Raster SnowPlot::map() const {
   const io::ueb::Watershed& watershed = case_.watershed();
   plot::Raster raster;
   raster.title = "At the peak, " + io::format_time(span_.timeline[peak_step_]);
@@ -92,7 +92,7 @@ plot::Raster SnowPreview::map() const {
   return raster;
 }
 
-void SnowPreview::write(const std::string& path, const std::string& note) const {
+void SnowPlot::write(const std::string& path, const std::string& note) const {
   io::OutputFile file(path);
   plot::draw(chart()).beside(plot::draw(map())).write_png(file, note);
   file.commit();

@@ -6,9 +6,9 @@
 namespace skerry::workflows {
 
 /// The picture of a run: SWE over time, and its map when the basin held the most.
-class SnowPreview {
+class SnowPlot {
  public:
-  SnowPreview(const SnowCase& snow_case, const Span& span) : case_(snow_case), span_(span) {}
+  SnowPlot(const SnowCase& snow_case, const Span& span) : case_(snow_case), span_(span) {}
 
   bool is_empty() const { return series_.empty(); }
 
