@@ -16,11 +16,14 @@ inline void require_memory(const Processor& processor, double bytes, const std::
               " is free; " + remedy);
 }
 
-/// The same on the host, for arrays that a job returns.
-inline void require_result_memory(double bytes) {
+inline void require_host_memory(double bytes, const std::string& what, const std::string& remedy) {
   Processor host;
   host.free_bytes = free_host_bytes();
-  require_memory(host, bytes, "the arrays to return", "name an output file");
+  require_memory(host, bytes, what, remedy);
+}
+
+inline void require_result_memory(double bytes) {
+  require_host_memory(bytes, "the arrays to return", "name an output file");
 }
 
 }  // namespace skerry::workflows

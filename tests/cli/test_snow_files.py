@@ -13,7 +13,7 @@ import netCDF4
 import numpy as np
 import pytest
 from decks import arguments, copy, results, run, set_line, variable
-from helpers import MPIEXEC, OPEN_MPI, needs_mpi, refusal
+from helpers import INFO, MPIEXEC, OPEN_MPI, needs_mpi, refusal
 from small_deck import SmallDeck, write_grid
 
 CONTINUE = ["--restart", "out/restart.nc"]
@@ -180,6 +180,17 @@ def test_a_linked_output_is_continued_behind_its_link():
     deck.run(*CONTINUE)
     assert names("disk") == ["P.nc"]
     np.testing.assert_array_equal(variable("disk/P.nc", "P"), variable("whole/P.nc", "P"))
+
+
+@pytest.mark.skipif(
+    "cuda" in INFO["backends"] or INFO["debug"], reason="CUDA and sanitizers reserve terabytes"
+)
+@pytest.mark.parametrize("side", [1000, 4000])
+def test_a_basin_that_is_too_large_for_ulimit_says_what_it_needs(side):
+    deck = SmallDeck()
+    write_grid("deck/watershed.nc", "zone", 1, y=np.arange(side), x=np.arange(side))
+    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (500 << 20, 500 << 20))}
+    assert "MB is free" in run(deck.folder, "--threads", 1, status=1, **limit).stderr
 
 
 def test_outputs_say_what_they_hold():

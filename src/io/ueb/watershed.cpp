@@ -1,6 +1,7 @@
 #include "io/ueb/watershed.hpp"
 
 #include "core/host_threads.hpp"
+#include "core/text.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -54,6 +55,12 @@ Watershed::Watershed(const WatershedFile& names)
   grid_mapping_ = file_->text(variable_, "grid_mapping");
   if (!file_->find(grid_mapping_)) grid_mapping_.clear();
 
+  // Each cell's index, its offset in the file, and its number twice.
+  const double bytes = 32 * static_cast<double>(rows() * columns());
+  if (const auto free = static_cast<double>(free_host_bytes()); bytes > free) {
+    throw Error(fmt::format("{}: its cells need {} of memory, but {} is free", names.path,
+                            format_bytes(bytes), format_bytes(free)));
+  }
   Cells all(rows() * columns());
   std::iota(all.begin(), all.end(), 0);
   std::vector<double> numbers(all.size());

@@ -1,6 +1,7 @@
 #include "workflows/snow/case.hpp"
 
 #include "core/host_threads.hpp"
+#include "run/memory.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -77,6 +78,12 @@ std::vector<double> SnowCase::read_site_variable(int entry, const ueb::Cells& ce
 
 void SnowCase::choose_cells(int rank) {
   const ueb::Cells inside = watershed_.cells_inside();
+  const auto maps = std::count_if(deck_.site.begin(), deck_.site.end(),
+                                  [](const auto& variable) { return !variable.file.empty(); });
+  const double own_cells = static_cast<double>(inside.size()) / ranks_;
+  require_host_memory(
+      8 * (static_cast<double>(inside.size()) + own_cells * static_cast<double>(2 + maps)),
+      deck_.files[0] + ": a rank's cells and their sites", "use more ranks");
   const std::vector<double> subtype = read_site_variable(detail::subtype_entry, inside);
   simulated_.reserve(inside.size());
   for (std::size_t k = 0; k < inside.size(); ++k) {
