@@ -183,9 +183,11 @@ std::vector<std::string> OutputSet::found_of_kind() const {
   std::vector<std::string> found;
   if (!has_folder()) return found;
   for (const std::string& name : names) {
-    for (const std::string& form : {name, name + ".partial"}) {
-      if (fs::path(name).is_relative() && is_file(path(form))) found.push_back(form);
-    }
+    if (fs::path(name).is_absolute()) continue;
+    const bool has_partial = is_file(partial(path(name)));
+    const bool is_link = fs::is_symlink(path(name), ignored);  // whose partial file goes with it
+    if (is_file(path(name)) || (is_link && has_partial)) found.push_back(name);
+    if (has_partial && !is_link) found.push_back(name + ".partial");
   }
   return found;
 }
@@ -194,15 +196,15 @@ void OutputSet::protect_unfinished_run() {
   if (!is_file(checkpoint_path()) || is_same_file(checkpoint_path(), files_.restart)) return;
   std::vector<std::string> names = found_of_kind();
   // The last checkpoint is written before the outputs are completed, which may have failed.
-  const bool has_partial = std::any_of(names.begin(), names.end(), [](const std::string& name) {
-    return fs::path(name).extension() == ".partial";
+  const bool has_partial = std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+    return fs::path(name).extension() == ".partial" || is_file(partial(path(name)));
   });
   const bool has_output =
       std::any_of(own_.begin(), own_.end(), [&](const auto& name) { return is_file(path(name)); });
   if (says_finished(checkpoint_path()) && has_output && !has_partial) return;
   if (!files_.restart.empty() &&
       (!files_.holds_first_part || std::any_of(names.begin(), names.end(), [&](const auto& name) {
-        return files_.holds_first_part(path(name));
+        return files_.holds_first_part(is_file(path(name)) ? path(name) : partial(path(name)));
       })))
     names.clear();  // this run may extend them
   names.push_back(files_.checkpoint);
@@ -233,10 +235,11 @@ std::string OutputSet::set_aside(const std::vector<std::string>& names) const {
     io::make_folder(to.parent_path());
     // A link sends an output to another disk. It stays, and its target gets a name beside itself.
     if (fs::is_symlink(path(name), error) && (own_.count(name) != 0 || name == files_.checkpoint)) {
-      const fs::path target = fs::canonical(path(name), error);
-      fs::path kept = target;
-      while (fs::exists(kept, error)) kept += ".earlier";
-      fs::rename(target, kept, error);
+      const std::string target = fs::path(partial(path(name))).replace_extension();
+      std::string kept = target + ".earlier";
+      while (is_file(kept) || is_file(partial(kept))) kept += ".earlier";
+      if (is_file(target)) fs::rename(target, kept, error);
+      if (!error && is_file(partial(target))) fs::rename(partial(target), partial(kept), error);
       if (!error) fs::create_symlink(kept, to, error);
     } else {
       fs::rename(path(name), to, error);

@@ -182,6 +182,19 @@ def test_a_linked_output_is_continued_behind_its_link():
     np.testing.assert_array_equal(variable("disk/P.nc", "P"), variable("whole/P.nc", "P"))
 
 
+def test_a_rerun_keeps_the_partial_file_behind_a_link(long_run):
+    for folder in ("out", "disk"):
+        Path(folder).mkdir()
+    Path("out/point.txt").symlink_to("../disk/point.txt")
+    process = long_run()
+    process.terminate()
+    process.wait(120)
+    earlier = Path("disk/point.txt.partial").read_bytes()
+    SmallDeck().run("--save-restart")
+    assert Path("disk/point.txt.earlier.partial").read_bytes() == earlier
+    assert Path("out/earlier-1/point.txt").resolve().name == "point.txt.earlier"
+
+
 @pytest.mark.skipif(
     "cuda" in INFO["backends"] or INFO["debug"], reason="CUDA and sanitizers reserve terabytes"
 )
