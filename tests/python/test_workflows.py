@@ -206,6 +206,36 @@ def test_wrong_options(job, options, cause):
         getattr(workflows, job)(**options)
 
 
+def flood_case(cells, frames_every):
+    Path("case.toml").write_text(f"""
+        domain = {{x = [0, 8], y = [0, 6], cells = {cells}, max_level = 1, bed = -1}}
+        initial = {{level = 0, patch = [{{x = [0, 3], y = [0, 2], level = 1}}]}}
+        time = {{end = 1}}
+        output = {{formats = ["netcdf"], frames_every = {frames_every}, gauges_every = 0.25}}
+        gauge = [{{name = "pier", x = 5, y = 1}}, {{name = "bay", x = 1, y = 5}}]
+    """)
+    return "case.toml"
+
+
+def test_flood():
+    result = in_memory(workflows.flood, flood_case([8, 6], 0.5))
+    command("mesh", "run", "case.toml", output_dir="out")
+    assert_holds(result, "out/maps.nc", ["x", "y", "max_depth", "arrival_time"])
+    assert_holds(result, "out/final.nc", ["level", "h", "qx", "qy", "bed"], "cell_")
+    assert list(result["time"]) == [0, 0.5, 1]
+    with netCDF4.Dataset("out/frame_00001.nc") as frame:
+        for name in ("eta", "h", "u", "v", "level"):
+            np.testing.assert_array_equal(result[name][1], frame[name][0])
+    levels = np.loadtxt("out/gauges.csv", delimiter=",", skiprows=1, usecols=2)
+    np.testing.assert_allclose(result["gauge_eta"], levels.reshape(5, 2), atol=1e-11)
+    assert list(result["gauge"]) == ["pier", "bay"]
+
+
+def test_a_flood_whose_frames_cannot_fit_in_memory_does_not_start():
+    with pytest.raises(skerry.Error, match="the arrays to return need"):
+        workflows.flood(flood_case([1000, 1000], 2e-5))
+
+
 def test_a_wrong_type_names_its_keyword():
     with pytest.raises(TypeError, match="steps"):
         workflows.microphysics("a", steps=1.5)
