@@ -8,6 +8,11 @@
 
 #include <skerry/core/parallel.hpp>
 
+#if SKERRY_HAS_KOKKOS_KERNELS
+#include <KokkosBatched_Gemm_Decl.hpp>
+#include <KokkosBatched_Gemm_Serial_Impl.hpp>
+#endif
+
 namespace skerry::assim::detail {
 
 /// One worker's array, whose values alternate with those of `Width` - 1 other workers.
@@ -55,13 +60,16 @@ void for_each_row(const char* label, const Exec& exec, std::int64_t rows, std::i
                           clamp<std::int64_t>(rows, 1, Shape::max_workers(exec)));
   reserve(workspace, "skerry::assim::work",  // and one line more, where the last Spans end
           (ceil_div(workers, Shape::interleaved) * padded + 1) * Shape::interleaved);
-  par_for(
-      label, exec, workers,
-      AnalyseRows<Body, Shape::interleaved>{body, workspace, padded, workers, rows});
+  par_for(label, exec, workers,
+          AnalyseRows<Body, Shape::interleaved>{body, workspace, padded, workers, rows});
 }
 
 /// The analysis of a row by a Transform that serves all rows.
 struct ApplyTransform {
+  template <class T>
+  using Matrix =
+      Kokkos::View<T**, Kokkos::LayoutStride, Kokkos::AnonymousSpace, Kokkos::MemoryUnmanaged>;
+
   Span<const double> left, right;
   int rank, members;
   Spreading spreading;
@@ -81,15 +89,23 @@ struct ApplyTransform {
   }
 
   /// y = x a, for a matrix stored by row.
-  template <class Array>
-  KOKKOS_FORCEINLINE_FUNCTION static void multiply(const Array& x, const Span<const double>& a,
-                                                   int rows, int columns, const Array& y) {
+  template <int Width>
+  KOKKOS_FORCEINLINE_FUNCTION static void multiply(const Workspace<Width>& x,
+                                                   const Span<const double>& a, int rows,
+                                                   int columns, const Workspace<Width>& y) {
+#if SKERRY_HAS_KOKKOS_KERNELS
+    using Layout = Kokkos::LayoutStride;
+    using Plain = KokkosBatched::Trans::NoTranspose;
+    KokkosBatched::SerialGemm<Plain, Plain, KokkosBatched::Algo::Gemm::Unblocked>::invoke(
+        1.0, Matrix<double>(x.values.data(), Layout(1, 1, rows, Width)),
+        Matrix<const double>(a.data(), Layout(rows, columns, columns, 1)), 0.0,
+        Matrix<double>(y.values.data(), Layout(1, 1, columns, Width)));
+#else
     for (int j = 0; j < columns; ++j) y[j] = 0;
     for (std::int64_t i = 0; i < rows; ++i) {
-      const double factor = x[i];
-      SKERRY_VECTORISE
-      for (int j = 0; j < columns; ++j) y[j] += factor * a[i * columns + j];
+      for (int j = 0; j < columns; ++j) y[j] += x[i] * a[i * columns + j];
     }
+#endif
   }
 };
 

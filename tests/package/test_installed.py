@@ -147,7 +147,11 @@ def test_one_module_as_a_subdirectory_needs_nothing_of_the_others(prefix, tmp_pa
 
 @pytest.mark.parametrize(
     ("off", "unneeded"),
-    [("GRID", "cfitsio wcs"), ("ASSIM MESH", "eigen toml"), ("WSM5 SNOW MESH", "netcdf toml")],
+    [
+        ("GRID", "cfitsio erfa wcs"),
+        ("ASSIM MESH", "eigen gdal toml"),
+        ("WSM5 SNOW MESH", "gdal netcdf toml"),
+    ],
 )
 def test_the_command_drops_the_libraries_of_modules_that_are_off(prefix, tmp_path, off, unneeded):
     options = [f"-DSKERRY_ENABLE_{module}=OFF" for module in off.split()]
@@ -156,4 +160,5 @@ def test_the_command_drops_the_libraries_of_modules_that_are_off(prefix, tmp_pat
     )
     cache = (tmp_path / "build/CMakeCache.txt").read_text()
     sought = set(re.findall(r"^SKERRY_([a-z]+)_INCLUDE_DIR:", cache, re.MULTILINE))
-    assert sought == {"cfitsio", "wcs", "eigen", "toml", "netcdf"} - set(unneeded.split())
+    libraries = {"cairo", "cfitsio", "eigen", "erfa", "gdal", "netcdf", "toml", "wcs"}
+    assert sought == libraries - set(unneeded.split())

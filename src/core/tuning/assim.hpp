@@ -8,7 +8,7 @@ namespace skerry::tuning {
 template <class Exec, class Real>
 struct Noise {
   static constexpr bool gpu = is_gpu<Exec>;
-  static constexpr int members_per_thread = gpu ? 1 : 8;  ///< that draw their numbers rhs by rhs
+  static constexpr int members_per_thread = gpu ? 1 : 8;  ///< that draw their numbers side by side
 
   // What a thread holds in registers.
   static constexpr int tile_places = gpu ? 8 : 4;
