@@ -73,6 +73,13 @@ macro(_skerry_add_kokkos_source kokkos_dir kernels_dir)
     add_subdirectory("${_kokkos_dir}" kokkos EXCLUDE_FROM_ALL)
   endif()
   set(SKERRY_BUILDS_KOKKOS ON)
+  if(SKERRY_UNITY_BUILD AND _version VERSION_LESS 3.5)  # later ones have not been tried so
+    set_target_properties(kokkoscore PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    # In these, "Impl" and "Experimental" would find the namespaces of another file.
+    set(_impl "${_kokkos_dir}/core/src/impl")
+    set_source_files_properties("${_impl}/Kokkos_Error.cpp" "${_impl}/Kokkos_HostSpace.cpp"
+                                TARGET_DIRECTORY kokkoscore PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
   skerry_treat_as_system(kokkoscore kokkoscontainers kokkosalgorithms)
   if(SKERRY_ENABLE_ASSIM AND NOT "${kernels_dir}" STREQUAL "")
     option(KokkosKernels_ADD_DEFAULT_ETI "" OFF)

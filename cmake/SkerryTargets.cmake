@@ -81,7 +81,8 @@ function(skerry_join_sources)
     get_target_property(home ${target} SOURCE_DIR)
     list(FILTER sources INCLUDE REGEX "[.]cpp$")
     list(LENGTH sources count)
-    if(count LESS 2)
+    get_target_property(is_joined ${target} UNITY_BUILD)
+    if(count LESS 2 OR is_joined)
       continue()
     endif()
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -91,9 +92,8 @@ function(skerry_join_sources)
       cmake_path(GET source PARENT_PATH folder)
       cmake_path(GET folder FILENAME folder)
       if(NOT is_generated)
-        # Clang's analyzer looks into included sources only if the unit's name has this word.
         set_source_files_properties("${source}" TARGET_DIRECTORY ${target}
-                                    PROPERTIES UNITY_GROUP UnifiedSource_${folder})
+                                    PROPERTIES UNITY_GROUP ${folder})
       endif()
     endforeach()
   endforeach()
@@ -115,12 +115,14 @@ set(SKERRY_MPI_TEST_ENVIRONMENT OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1
     OMPI_MCA_btl_vader_single_copy_mechanism=none
     LSAN_OPTIONS=detect_leaks=0)  # Open MPI frees little
 
-# The same under mpirun, in a build with MPI.
+# The same under mpirun. It shows as skipped in a build without MPI.
 function(skerry_add_mpi_test name ranks)
   if(SKERRY_BUILD_TESTS AND SKERRY_ENABLE_MPI AND MPIEXEC_EXECUTABLE)
     skerry_add_test(${name} "${MPIEXEC_EXECUTABLE}" -n ${ranks} ${ARGN})
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ${SKERRY_MPI_TEST_ENVIRONMENT})
     skerry_skip_without_gpu(${name})
+  else()
+    skerry_add_test(${name} sh -c "echo 'This build has no MPI.' && exit 77")
   endif()
 endfunction()
 

@@ -199,13 +199,16 @@ struct Predict {
       // out the steps at the faces, which drive it too.
       const double drag = dt * step.drag(cell, own.h);
       const double present = drag * math::sqrt(squared(own.u) + squared(own.v));
-      const double sustained = math::sqrt(2 * drag * math::sqrt(squared(du) + squared(dv)));
-      const double damping = 1 / (1 + (present + sustained) / 2 +
-                                  positive_part(squared(present) - squared(sustained)));
+      // The second is kept squared, since a root would lift a slope of mere rounding to 1e-9.
+      const double sustained_squared = 2 * drag * math::sqrt(squared(du) + squared(dv));
+      const double greater = max(present, math::sqrt(sustained_squared));
+      const double sustained = greater > 0 ? sustained_squared / greater : 0;
+      const double damping =
+          1 / (1 + (present + sustained) / 2 + positive_part(squared(present) - sustained_squared));
       du = (du - present / 2 * own.u) * damping;
       dv = (dv - present / 2 * own.v) * damping;
       const double courant = math::sqrt(gravity * own.h) * (per_x + per_y) / 2;
-      inertia = courant / (courant + max(present, sustained));
+      inertia = courant / (courant + greater);
     }
     half.centres[cell] = {own.h + dh, own.eta + dh, own.u + du, own.v + dv};
     half.inertias[cell] = static_cast<float>(inertia);

@@ -220,9 +220,8 @@ class StagedInputs {
       const auto& buffer = buffers_[input];
       const std::int64_t record = sets_ * width(input);
       buffer.send(exec, turn, ceil_div(done + steps.count, shape.steps_per_record) * record);
-      const int cell_stride = shape.by_cell ? 1 : 0;
       const int member_stride = sets_ > 1 ? static_cast<int>(width(input)) : 0;
-      steps.inputs[input] = {buffer.device(turn),    record, cell_stride, member_stride,
+      steps.inputs[input] = {buffer.device(turn),    record, shape.by_cell ? 1 : 0, member_stride,
                              shape.steps_per_record, done};
     }
   }

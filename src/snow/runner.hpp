@@ -3,16 +3,17 @@
 // The model as code without Kokkos sees it. A run goes in batches of steps. Batch number `turn`
 // uses one of two sets of host buffers, so the host can fill and empty the other while a GPU works.
 
-#include "core/facade.hpp"
 #include "snow/forcing.hpp"
 #include "snow/site.hpp"
 #include "snow/state.hpp"
 #include "snow/timeline.hpp"
 
+#include <skerry/core/backend.hpp>
 #include <skerry/core/exact_sum.hpp>
 #include <skerry/core/precision.hpp>
 
 #include <functional>
+#include <memory>
 #include <vector>
 
 namespace skerry::snow::detail {
@@ -78,9 +79,6 @@ inline double bytes_per_cell(int steps_per_day, Precision precision) {
 }
 
 /// Throws InputError for an impossible value.
-inline std::unique_ptr<Runner> make_runner(Backend backend, Precision precision, const Run& run) {
-  return precision == Precision::float32 ? make_for<Runner>(backend, run, float{})
-                                         : make_for<Runner>(backend, run, double{});
-}
+std::unique_ptr<Runner> make_runner(Backend backend, Precision precision, const Run& run);
 
 }  // namespace skerry::snow::detail
