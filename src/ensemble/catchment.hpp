@@ -2,6 +2,7 @@
 
 // The soil and the channels of a basin, as code without Kokkos sees them.
 
+#include "core/facade.hpp"
 #include "ensemble/snowpacks.hpp"
 
 #include <skerry/runoff/setup.hpp>

@@ -4,6 +4,7 @@
 // stored as [cell][member].
 
 #include "assim/statistics.hpp"
+#include "core/facade.hpp"
 #include "ensemble/members.hpp"
 #include "snow/runner.hpp"
 
