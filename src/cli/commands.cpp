@@ -79,19 +79,8 @@ std::string recorded_command(const CLI::App& flags) {
 
 void add_restart_every(CLI::App& command, double& minutes) {
   command.add_option("--restart-every", minutes, "Write a restart this often, by the wall clock")
-      ->check(positive())
       ->type_name("MINUTES")
       ->capture_default_str();
-}
-
-CLI::Validator positive() {
-  return {[](const std::string& text) {
-            const auto number = io::parse_number(text);
-            return number > 0 && std::isfinite(*number)
-                       ? ""
-                       : io::excerpt(text) + " is not a positive number";
-          },
-          ""};
 }
 
 CLI::Validator byte_size() {

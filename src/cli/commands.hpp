@@ -57,9 +57,6 @@ CLI::Option* add_precision(CLI::App& command, Target& precision, const std::stri
 
 void add_restart_every(CLI::App& command, double& minutes);
 
-/// Accepts a finite number above 0.
-CLI::Validator positive();
-
 /// Turns a size such as 512MB or 2GiB into bytes.
 CLI::Validator byte_size();
 

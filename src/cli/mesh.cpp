@@ -39,7 +39,6 @@ Command add_flood(CLI::App& mesh) {
   command->add_option("--restart", options->restart, "Continue from this file")
       ->type_name("FILE.nc");
   command->add_option("--stop-at", options->stop_at, "Stop after the step that reaches this time")
-      ->check(positive())
       ->type_name("SECONDS");
   add_restart_every(*command, options->minutes_between_checkpoints);
   return with_session(command, [options](Session& session) { run_flood(session, *options); });

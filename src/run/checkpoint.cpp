@@ -1,5 +1,7 @@
 #include "run/checkpoint.hpp"
 
+#include <skerry/core/require.hpp>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -3,6 +3,8 @@
 #include "core/host_threads.hpp"
 #include "io/output_file.hpp"
 
+#include <skerry/core/require.hpp>
+
 #include <skerry/core/arithmetic.hpp>
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/netcdf/stored_format.hpp"
+#include "io/netcdf/reader.hpp"
 #include "run/session.hpp"
 
 #include <map>

@@ -1,5 +1,5 @@
 #include "core/calendar.hpp"
-#include "io/hydro/gap_filling.hpp"
+#include "io/hydro/station_report.hpp"
 #include "support/catch.hpp"
 
 #include <limits>

@@ -5,7 +5,6 @@
 #include "io/fits/header.hpp"
 #include "io/hydro/readings.hpp"
 #include "io/hydro/station_report.hpp"
-#include "io/hydro/step_totals.hpp"
 #include "io/netcdf/reader.hpp"
 #include "io/raster.hpp"
 #include "io/setting.hpp"

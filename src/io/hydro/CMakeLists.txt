@@ -1,2 +1,1 @@
-target_sources(skerry_io PRIVATE accumulation.cpp gap_filling.cpp readings.cpp station_report.cpp
-  step_totals.cpp)
+target_sources(skerry_io PRIVATE accumulation.cpp gap_filling.cpp readings.cpp station_report.cpp)

@@ -1,4 +1,4 @@
-#include "io/hydro/gap_filling.hpp"
+// filled_weather(): the gaps in stations' records, from their accumulation and their neighbours.
 
 #include "io/hydro/accumulation.hpp"
 #include "io/time_text.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-// Files of observations. Each reader throws InputError, naming file and line, and moves times that
-// name their zone to the `clock`, as TimeColumns::on() does.
+// Files of observations and forcing. Each reader throws InputError, naming file and line, and moves
+// times that name their zone to the `clock`, as TimeColumns::on() does.
 
 #include "io/time_text.hpp"
 
@@ -33,5 +33,24 @@ SnowReadings read_snow_readings(const std::string& path, const std::string& unit
 /// In m^3/s, from a table of times and discharge with a unit, Gichamo & Tarboton's layout, or that
 /// of CAMELS. A rate such as mm/day is one over `area_km2`.
 std::vector<Reading> read_discharge(const std::string& path, UtcOffset clock, double area_km2);
+
+/// Depths of water over even steps, each of which starts at its time [mm].
+struct StepTotals {
+  UtcOffset clock;
+  Time start;
+  double step_hours;
+  std::vector<std::vector<double>> columns;
+
+  std::int64_t steps() const { return static_cast<std::int64_t>(columns[0].size()); }
+  Time time(std::int64_t step) const {
+    return time_at(start.day, start.hour + static_cast<double>(step) * step_hours);
+  }
+};
+
+/// Reads the times and the columns named, such as "pet" for pet_mm or "pet (in/day)". A single row
+/// is taken as a day. Without a `clock`, the first zone that a time names serves. Throws
+/// InputError, naming file, line and column, for uneven steps or a missing or negative value.
+StepTotals read_step_totals(const std::string& path, const std::vector<std::string>& names,
+                            UtcOffset clock = {});
 
 }  // namespace skerry::io::hydro

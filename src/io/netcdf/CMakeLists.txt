@@ -1,1 +1,1 @@
-target_sources(skerry_io PRIVATE classic_size.cpp coordinates.cpp reader.cpp time_axis.cpp writer.cpp)
+target_sources(skerry_io PRIVATE classic_size.cpp coordinates.cpp reader.cpp writer.cpp)

@@ -225,4 +225,19 @@ void Reader::scan(const Variable& variable, const Box& box, const Take& take) co
   type == NC_FLOAT ? read_as(0.0F, nc_get_vara_float) : read_as(0.0, nc_get_vara_double);
 }
 
+double stored_number(const Reader& file, const std::string& name, double lowest, double highest) {
+  const double value = file.number(name).value_or(NAN);
+  SKERRY_REQUIRE(value >= lowest && value <= highest,
+                 file.path() << ": the attribute " << name << " is missing or damaged");
+  return value;
+}
+
+void StoredFormat::require(const Reader& file) const {
+  SKERRY_REQUIRE(file.text("format") == name, file.path() << ": not a " << name);
+  const double found = stored_number(file, "format_version", 1, 1e9);
+  SKERRY_REQUIRE(found <= version, file.path() << ": version " << found
+                                               << " needs a newer skerry; this one reads up to "
+                                               << version);
+}
+
 }  // namespace skerry::io::netcdf

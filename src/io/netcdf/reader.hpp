@@ -100,4 +100,16 @@ class Reader {
   int id_ = -1;
 };
 
+/// A global attribute. Throws InputError unless it is there and within these bounds.
+double stored_number(const Reader& file, const std::string& name, double lowest, double highest);
+
+/// The attributes `format` and `format_version` of a file that later releases must open too.
+struct StoredFormat {
+  const char* name;
+  int version;
+
+  /// Throws InputError for another kind of file, or a newer version.
+  void require(const Reader& file) const;
+};
+
 }  // namespace skerry::io::netcdf

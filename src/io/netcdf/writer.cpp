@@ -26,7 +26,11 @@ Writer::Writer(const std::string& path, const std::vector<Definition>& variables
   try {
     check(nc_set_fill(id_, NC_NOFILL, nullptr));
     for (const Definition& variable : variables) define(variable, netcdf4.has_value());
-    if (copied.source != nullptr) copy_definitions(copied);
+    const auto mapping = copied.source ? copied.source->find(copied.grid_mapping) : std::nullopt;
+    if (mapping)
+      define({mapping->name, {}, Type::int32, {}, {}, {}, {copied.source, mapping->id}}, true);
+    if (copied.source && copied.copies_attributes)
+      copy_attributes(*copied.source, NC_GLOBAL, NC_GLOBAL);
     put(NC_GLOBAL, texts);
     for (const auto& [name, number, is_integer] : numbers) {
       check(nc_put_att_double(id_, NC_GLOBAL, free_name(NC_GLOBAL, name).c_str(),
@@ -34,14 +38,7 @@ Writer::Writer(const std::string& path, const std::vector<Definition>& variables
                               &number));
     }
     check(nc_enddef(id_));
-    for (const std::string& name : copied.coordinates) {
-      const Variable variable = copied.source->require(name);
-      std::vector<double> values(variable.dimensions.at(0).length);
-      check(nc_get_var_double(copied.source->id_, variable.id, values.data()));
-      check(nc_put_var_double(id_, variable_id(name), values.data()));
-    }
-    if (int id = 0, zero = 0; nc_inq_varid(id_, copied.grid_mapping.c_str(), &id) == NC_NOERR)
-      check(nc_put_var_int(id_, id, &zero));
+    if (const int zero = 0; mapping) check(nc_put_var_int(id_, variable_id(mapping->name), &zero));
   } catch (...) {
     nc_close(id_);
     throw;
@@ -122,29 +119,11 @@ void Writer::define(const Definition& variable, bool is_netcdf4) const {
     check(nc_put_att_double(id_, id, "_FillValue", native(variable.type), 1, &*variable.fill));
   }
   if (const auto& [source, from] = variable.attributes_of; source != nullptr)
-    copy_attributes(*source, from, id, false);
+    copy_attributes(*source, from, id);
   put(id, variable.attributes);
 }
 
-void Writer::copy_definitions(const Netcdf4& from) const {
-  const Reader& source = *from.source;
-  int id = 0;
-  for (const std::string& name : from.coordinates) {
-    const Variable variable = source.require(name);
-    const int dimension = dimension_id({name, variable.dimensions.at(0).length});
-    nc_type type = NC_NAT;
-    check(nc_inq_vartype(source.id_, variable.id, &type));
-    check(nc_def_var(id_, name.c_str(), type, 1, &dimension, &id));
-    copy_attributes(source, variable.id, id, true);
-  }
-  if (const auto mapping = source.find(from.grid_mapping)) {
-    check(nc_def_var(id_, mapping->name.c_str(), NC_INT, 0, nullptr, &id));
-    copy_attributes(source, mapping->id, id, false);
-  }
-  if (from.copies_attributes) copy_attributes(source, NC_GLOBAL, NC_GLOBAL, false);
-}
-
-void Writer::copy_attributes(const Reader& source, int from, int to, bool with_fill) const {
+void Writer::copy_attributes(const Reader& source, int from, int to) const {
   int count = 0;
   check(nc_inq_varnatts(source.id_, from, &count));
   for (int k = 0; k < count; ++k) {
@@ -152,8 +131,7 @@ void Writer::copy_attributes(const Reader& source, int from, int to, bool with_f
     nc_type type = NC_NAT;
     check(nc_inq_attname(source.id_, from, k, name.data()));
     check(nc_inq_atttype(source.id_, from, name.data(), &type));
-    if (type > NC_MAX_ATOMIC_TYPE || (!with_fill && name.data() == std::string("_FillValue")))
-      continue;
+    if (type > NC_MAX_ATOMIC_TYPE || name.data() == std::string("_FillValue")) continue;
     const int status = nc_copy_att(source.id_, from, name.data(), id_, to);
     if (status != NC_ENAMEINUSE) check(status);  // NetCDF-4 keeps some names for itself
   }

@@ -40,8 +40,7 @@ struct Definition {
 /// Asks for that format, and says what to take over from another file.
 struct Netcdf4 {
   const Reader* source = nullptr;
-  std::vector<std::string> coordinates = {};  ///< copied, each along a dimension of its own name
-  std::string grid_mapping = {};              ///< copied without its data
+  std::string grid_mapping = {};  ///< copied without its data
   /// The global ones. An own attribute of the same name then gets the prefix skerry_.
   bool copies_attributes = true;
 };
@@ -75,8 +74,7 @@ class Writer {
   void create(const std::vector<Definition>& variables, bool is_netcdf4);
   int dimension_id(const Dimension& dimension) const;
   void define(const Definition& variable, bool is_netcdf4) const;
-  void copy_definitions(const Netcdf4& from) const;
-  void copy_attributes(const Reader& source, int from, int to, bool with_fill) const;
+  void copy_attributes(const Reader& source, int from, int to) const;
   void put(int variable, const Attributes& texts) const;
   std::string free_name(int variable, const std::string& name) const;
   void check(int status) const;

@@ -1,7 +1,7 @@
 #include "io/ueb/records.hpp"
 
 #include "core/text.hpp"
-#include "io/netcdf/time_axis.hpp"
+#include "io/netcdf/coordinates.hpp"
 #include "io/text_series.hpp"
 #include "io/ueb/deck_file.hpp"
 

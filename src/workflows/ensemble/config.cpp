@@ -1,5 +1,7 @@
 #include "workflows/ensemble/config.hpp"
 
+#include "io/input_file.hpp"
+
 #include <skerry/core/error.hpp>
 
 #include <algorithm>
@@ -115,7 +117,7 @@ void EnsembleConfig::read_run(const Setting& run) {
   if (run["end"]) end = run["end"].stamp();
   restart = run["restart"].path_or_empty();
   output = run["output"] ? run["output"].path()
-                         : (std::filesystem::path(path).parent_path() / "out").string();
+                         : (std::filesystem::path(io::folder_of(path)) / "out").string();
   perturbation.members = run["members"].integer_or(50, 1, 100000);
   perturbation.seed =
       run["seed"] ? run["seed"].integer(0, std::numeric_limits<std::int64_t>::max()) : 1;

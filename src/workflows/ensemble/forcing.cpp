@@ -1,6 +1,6 @@
 #include "workflows/ensemble/forcing.hpp"
 
-#include "io/hydro/gap_filling.hpp"
+#include "io/hydro/station_report.hpp"
 #include "io/time_text.hpp"
 #include "snow/forcing.hpp"
 #include "workflows/snow/forcing.hpp"

@@ -1,7 +1,7 @@
 #include "workflows/ensemble/output_files.hpp"
 
 #include "io/csv_table.hpp"
-#include "io/netcdf/time_axis.hpp"
+#include "io/netcdf/coordinates.hpp"
 #include "run/memory.hpp"
 
 #include <algorithm>

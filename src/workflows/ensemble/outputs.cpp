@@ -62,7 +62,7 @@ void EnsembleOutputs::open_grid(const Session& session, OutputSet& files) {
       {{y.name, {y}, netcdf::Type::float64, coordinate_attributes(grid, true)},
        {x.name, {x}, netcdf::Type::float64, coordinate_attributes(grid, false)}},
       {{-case_.output_steps, 0}}};
-  layout.copied = {&grid.file(), {}, grid.grid_mapping(), false};
+  layout.copied = {&grid.file(), grid.grid_mapping(), false};
   const auto add = [&](const GridField& field, const std::vector<netcdf::Dimension>& dimensions) {
     layout.variables.push_back({field.name,
                                 dimensions,

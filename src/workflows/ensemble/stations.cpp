@@ -175,7 +175,7 @@ const Quantity longitudes{{"longitude", "lon", "long"}, {"degrees"}, false};
 class StationTable {
  public:
   StationTable(const std::string& path, const std::optional<Basin>& basin, Warnings& warnings)
-      : folder_(std::filesystem::path(path).parent_path()),
+      : folder_(io::folder_of(path)),
         basin_(basin),
         warnings_(warnings),
         table_(

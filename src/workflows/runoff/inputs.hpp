@@ -3,7 +3,7 @@
 // What both `runoff` and `snow ensemble` read about a catchment. All throw InputError.
 
 #include "ensemble/catchment.hpp"
-#include "io/hydro/step_totals.hpp"
+#include "io/hydro/readings.hpp"
 #include "io/ueb/watershed.hpp"
 
 namespace skerry::workflows {

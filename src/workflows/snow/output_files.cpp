@@ -1,7 +1,7 @@
 #include "workflows/snow/output_files.hpp"
 
 #include "core/host_threads.hpp"
-#include "io/netcdf/time_axis.hpp"
+#include "io/netcdf/coordinates.hpp"
 #include "io/ueb/codes.hpp"
 #include "io/ueb/deck_file.hpp"
 #include "run/dataset_writer.hpp"

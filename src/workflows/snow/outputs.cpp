@@ -231,7 +231,7 @@ void DeckOutputs::open(OutputSet& outputs) {
                        {"title", has_title ? "" : "Utah Energy Balance snow model"},
                        {"source", session_.origin()},
                        {"history", options_.command}};
-  common.copied = {&watershed.file(), {}, outputs.has_folder() ? watershed.grid_mapping() : ""};
+  common.copied = {&watershed.file(), outputs.has_folder() ? watershed.grid_mapping() : ""};
   for (const ueb::GridOutput& grid : deck_.grids)
     grids_.emplace_back(outputs, grid.file, grid_layout(common, case_, grid.variable), records);
   zones_.emplace(outputs, deck_.zone_file,

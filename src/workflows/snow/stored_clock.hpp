@@ -2,7 +2,7 @@
 
 // A Clock among the attributes of a restart.
 
-#include "io/netcdf/stored_format.hpp"
+#include "io/netcdf/reader.hpp"
 #include "io/netcdf/writer.hpp"
 #include "snow/timeline.hpp"
 
