@@ -1,6 +1,6 @@
 #pragma once
 
-// From flags to a new mesh: the 2:1 balance, merging, and the places of the new cells.
+// From flags to a new mesh: the 2:1 balance, merging, the new cells and their fields.
 
 #include "mesh/forest.hpp"
 
@@ -155,6 +155,46 @@ KOKKOS_FORCEINLINE_FUNCTION double mean_of(const View& values, const Siblings& o
   return ((values[of.cell[0]] + values[of.cell[3]]) + (values[of.cell[1]] + values[of.cell[2]])) /
          4;
 }
+
+/// The one nearer to 0 if they have the same sign, else 0. For numbers or vectors of them.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T minmod(T a, T b) {
+  return max(min(a, b), min(max(a, b), T{}));
+}
+
+/// The conservative remap of a plain field.
+struct FieldRule {
+  Topology topology;
+  bool is_linear;
+  Span<const double> old;
+  Span<double> next;
+
+  KOKKOS_FORCEINLINE_FUNCTION void stay(std::int64_t from, std::int64_t to) const {
+    next[to] = old[from];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void merge(const Siblings& from, std::int64_t to) const {
+    next[to] = mean_of(old, from);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void split(std::int64_t from, std::int64_t to) const {
+    const double in_x =
+        is_linear ? minmod(-slope_toward(from, left), slope_toward(from, right)) / 4 : 0;
+    const double in_y =
+        is_linear ? minmod(-slope_toward(from, bottom), slope_toward(from, top)) / 4 : 0;
+    for (int k = 0; k < 4; ++k)
+      next[to + k] = old[from] + ((k % 2 == 0 ? -in_x : in_x) + (k < 2 ? -in_y : in_y));
+  }
+
+  /// The difference toward a side, over one width of the cell.
+  KOKKOS_FORCEINLINE_FUNCTION double slope_toward(std::int64_t cell, int side) const {
+    const std::int32_t other = topology.neighbour(cell, side);
+    if (other < 0) return 0;
+    const int finer = topology.level(other) - topology.level(cell);
+    const double value =
+        finer > 0 ? (old[other] + old[topology.beside(other, side)]) / 2 : old[other];
+    return (value - old[cell]) / (finer > 0 ? 0.75 : finer < 0 ? 1.5 : 1);
+  }
+};
 
 template <class Exec>
 class Adapter {

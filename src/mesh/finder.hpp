@@ -1,18 +1,71 @@
 #pragma once
 
+// Chooses a way to find neighbours, and runs it.
+
 #include "core/text.hpp"
-#include "mesh/curve.hpp"
 #include "mesh/hashes.hpp"
 #include "mesh/timers.hpp"
 
 #include <skerry/core/dispatch.hpp>
 #include <skerry/core/lanes.hpp>
-#include <skerry/core/require.hpp>
 #include <skerry/mesh/neighbours.hpp>
 
-#include <optional>
-
 namespace skerry::mesh::detail {
+
+/// Where a search writes each cell's neighbours.
+struct NeighbourArrays {
+  Span<std::int32_t> by_side[4];
+
+  static NeighbourArrays in(const Span<std::int32_t>& all, std::int64_t stride) {
+    return {{span(all, 0, stride), span(all, stride, stride), span(all, 2 * stride, stride),
+             span(all, 3 * stride, stride)}};
+  }
+};
+
+template <class Table>
+KOKKOS_FORCEINLINE_FUNCTION void look_up(const Table& table, std::int32_t index,
+                                         std::int32_t (&neighbours)[4], std::int64_t& probes) {
+  const auto cell = table.cell(index);
+  SKERRY_UNROLL
+  for (int side = 0; side < 4; ++side) neighbours[side] = table.neighbour(cell, side, probes);
+}
+
+/// Two of a finest cell's neighbours are its siblings, which need no table.
+KOKKOS_FORCEINLINE_FUNCTION void look_up(const FoldedTable& table, std::int32_t index,
+                                         std::int32_t (&neighbours)[4], std::int64_t& probes) {
+  const Cell c = table.cell(index);
+  if (c.level < table.max_level) return look_up<FoldedTable>(table, index, neighbours, probes);
+  const Cell parent = c.parent();
+  const auto a = static_cast<std::int32_t>(c.i & 1);
+  const auto b = static_cast<std::int32_t>(c.j & 1);
+  const std::int32_t in_x =
+      table.cousin({parent.i + 2 * a - 1, parent.j, parent.level}, 1 - a + 2 * b);
+  const std::int32_t in_y =
+      table.cousin({parent.i, parent.j + 2 * b - 1, parent.level}, a + 2 - 2 * b);
+  neighbours[left] = a != 0 ? index - 1 : in_x;
+  neighbours[right] = a != 0 ? in_x : index + 1;
+  neighbours[bottom] = b != 0 ? index - 2 : in_y;
+  neighbours[top] = b != 0 ? in_y : index + 2;
+  probes += 2;
+}
+
+template <class Table>
+struct Query {
+  Table table;
+  NeighbourArrays found;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
+    std::int64_t uncounted = 0;
+    (*this)(index, uncounted);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index, std::int64_t& probes) const {
+    std::int32_t neighbours[4];
+    look_up(table, static_cast<std::int32_t>(index), neighbours, probes);
+    SKERRY_UNROLL
+    for (int side = 0; side < 4; ++side) found.by_side[side][index] = neighbours[side];
+  }
+};
 
 template <class Exec>
 CellList list_of(const Domain& domain, const Cells<Exec>& cells) {
@@ -21,12 +74,9 @@ CellList list_of(const Domain& domain, const Cells<Exec>& cells) {
                  "i, j and level have " << cells.i.size() << ", " << cells.j.size() << " and "
                                         << cells.level.size()
                                         << " values, but need the same number, below 2^31");
-  return {cells.i,
-          cells.j,
-          cells.level,
-          static_cast<std::uint32_t>(domain.nx),
-          static_cast<std::uint32_t>(domain.ny),
-          domain.max_level};
+  const auto nx = static_cast<std::uint32_t>(domain.nx);
+  const auto ny = static_cast<std::uint32_t>(domain.ny);
+  return {cells.i, cells.j, cells.level, nx, ny, domain.max_level};
 }
 
 /// Whether a's first key is below b's, without working out either.
@@ -53,102 +103,92 @@ struct Identify {
   }
 };
 
+struct Search {
+  NeighbourArrays found;
+  Timers& timers;
+  bool counts_probes;  ///< which fences
+};
+
 /// The ways to find neighbours, and their workspace.
 template <class Exec>
 class Finder {
  public:
-  /// The cells are only a part of the mesh if `is_partial`.
-  HashReport find(const Exec& exec, const Domain& domain, const CellList& cells, std::int64_t count,
-                  const NeighbourArrays& found, Hash hash, bool is_partial, Timers& timers,
-                  bool counts) {
+  /// The cells are only a part of the mesh if `is_partial`, and `hash` is then not automatic.
+  HashReport find(const Exec& exec, const Domain& domain, const CellList& cells, Hash hash,
+                  bool is_partial, const Search& search) {
+    const std::int32_t count = cells.i.extent_int(0);
     const double entries = PerfectTable::entries_before(domain, domain.max_level + 1);
-    if (hash == Hash::automatic && entries <= 8 * static_cast<double>(count)) hash = Hash::perfect;
-    if (hash == Hash::perfect)
-      return by_perfect_hash(exec, cells, count, found, entries, is_partial, timers, counts);
-    if (hash == Hash::compact || count == 0)
-      return by_compact_hash(exec, cells, count, found, timers, counts);
+    if (hash == Hash::perfect || (hash == Hash::automatic && entries <= 8.0 * count))
+      return by_perfect_hash(exec, cells, entries, is_partial, search);
+    if (hash == Hash::compact || count == 0) return by_compact_hash(exec, cells, search);
     const double coarser = PerfectTable::entries_before(domain, domain.max_level);
-    if (!is_partial && domain.max_level > 0 && coarser <= 8 * static_cast<double>(count)) {
-      if (auto report = by_folded_hash(exec, cells, count, found,
-                                       static_cast<std::int64_t>(coarser), timers, counts))
-        return *report;
-      return by_compact_hash(exec, cells, count, found, timers, counts);
-    }
-    bool is_ordered = false;
-    timers.time(exec, Phase::hash_set_up, [&] {
+    if (domain.max_level > 0 && coarser <= 8.0 * count)
+      return by_folded_hash(exec, cells, static_cast<std::int64_t>(coarser), search);
+    search.timers.time(exec, Phase::hash_set_up, [&] {
       reserve(ids_, "skerry::mesh::ids", count);
       par_for("skerry::mesh::identify", exec, count,
               Identify{cells, ids_, is_unordered_.reset(exec)});
-      is_ordered = is_unordered_.read(exec) == 0;
     });
     const Grid grid = Grid::of(domain);
-    Curve curve{
-        grid, ids_,           static_cast<std::int32_t>(count), static_cast<std::int32_t>(count),
-        0,    grid.last_key()};
-    HashReport report = is_ordered ? along_curve(exec, curve, found, timers, counts)
-                                   : by_compact_hash(exec, cells, count, found, timers, counts);
+    Curve curve{grid, ids_, count, count, 0, grid.last_key()};
+    HashReport report = is_unordered_.read(exec) == 0 ? along_curve(exec, curve, search)
+                                                      : by_compact_hash(exec, cells, search);
     report.bytes += count * sizeof(Id);
     return report;
   }
 
-  HashReport along_curve(const Exec& exec, Curve& curve, const NeighbourArrays& found,
-                         Timers& timers, bool counts) {
-    std::int64_t entries = 0;
-    timers.time(exec, Phase::hash_set_up, [&] { entries = fill_directory(exec, curve, table_); });
-    return ask("curve", "skerry::mesh::search_curve", exec, curve, curve.size, entries, found,
-               timers, counts);
+  HashReport along_curve(const Exec& exec, Curve& curve, const Search& search) {
+    std::int64_t slots = 0;
+    search.timers.time(exec, Phase::hash_set_up,
+                       [&] { slots = fill_directory(exec, curve, table_); });
+    return query("curve", "skerry::mesh::search_curve", exec, curve, curve.size, slots, search);
   }
 
  private:
-  HashReport by_perfect_hash(const Exec& exec, const CellList& cells, std::int64_t count,
-                             const NeighbourArrays& found, double entries, bool is_partial,
-                             Timers& timers, bool counts) {
+  HashReport by_perfect_hash(const Exec& exec, const CellList& cells, double entries,
+                             bool is_partial, const Search& search) {
     if (entries > static_cast<double>(table_.size())) {
+      const double needed = entries * sizeof(std::int32_t);
       const auto free = static_cast<double>(describe(backend_of<Exec>()).free_bytes +
                                             table_.size() * sizeof(std::int32_t));
-      if (entries * sizeof(std::int32_t) > free) {
-        throw InputError("a perfect hash table needs " +
-                         format_bytes(entries * sizeof(std::int32_t)) + ", but " +
-                         format_bytes(free) + " is free; use the compact hash or auto");
-      }
+      SKERRY_REQUIRE(needed <= free, "a perfect hash table needs "
+                                         << format_bytes(needed) << ", but " << format_bytes(free)
+                                         << " is free; use the compact hash or auto");
     }
     const auto slots = static_cast<std::int64_t>(entries);
     reserve(table_, "skerry::mesh::table", slots);
     const PerfectTable table{cells, table_};
-    timers.time(exec, Phase::hash_set_up, [&] {
+    search.timers.time(exec, Phase::hash_set_up, [&] {
       if (is_partial) clear(exec, slots);
-      par_for("skerry::mesh::write_perfect", exec, count, table);
+      par_for("skerry::mesh::write_perfect", exec, cells.i.size(), table);
     });
-    return ask("perfect", "skerry::mesh::read_perfect", exec, table, count, slots, found, timers,
-               counts);
+    return query("perfect", "skerry::mesh::read_perfect", exec, table, cells.i.size(), slots,
+                 search);
   }
 
-  /// Gives nothing unless the finest cells lie in fours.
-  std::optional<HashReport> by_folded_hash(const Exec& exec, const CellList& cells,
-                                           std::int64_t count, const NeighbourArrays& found,
-                                           std::int64_t slots, Timers& timers, bool counts) {
+  /// Falls back on the compact hash unless the finest cells lie in fours.
+  HashReport by_folded_hash(const Exec& exec, const CellList& cells, std::int64_t slots,
+                            const Search& search) {
     reserve(table_, "skerry::mesh::table", slots);
     FoldedTable table{cells, PerfectTable{cells, table_}, is_unordered_.reset(exec)};
     --table.coarser.max_level;
-    timers.time(exec, Phase::hash_set_up,
-                [&] { par_for("skerry::mesh::write_folded", exec, count, table); });
-    if (is_unordered_.read(exec) != 0) return std::nullopt;
-    return ask("folded", "skerry::mesh::read_folded", exec, table, count, slots, found, timers,
-               counts);
+    search.timers.time(exec, Phase::hash_set_up,
+                       [&] { par_for("skerry::mesh::write_folded", exec, cells.i.size(), table); });
+    if (is_unordered_.read(exec) != 0) return by_compact_hash(exec, cells, search);
+    return query("folded", "skerry::mesh::read_folded", exec, table, cells.i.size(), slots, search);
   }
 
-  HashReport by_compact_hash(const Exec& exec, const CellList& cells, std::int64_t count,
-                             const NeighbourArrays& found, Timers& timers, bool counts) {
+  HashReport by_compact_hash(const Exec& exec, const CellList& cells, const Search& search) {
+    const std::int64_t count = cells.i.extent_int(0);
     std::int64_t slots = 4;
     while (slots < 2 * count) slots *= 2;
     reserve(table_, "skerry::mesh::table", slots);
     const CompactTable table{cells, table_, static_cast<std::uint32_t>(slots - 1)};
-    timers.time(exec, Phase::hash_set_up, [&] {
+    search.timers.time(exec, Phase::hash_set_up, [&] {
       clear(exec, slots);
       par_for("skerry::mesh::write_compact", exec, count, table);
     });
-    return ask("compact", "skerry::mesh::read_compact", exec, table, count, slots, found, timers,
-               counts);
+    return query("compact", "skerry::mesh::read_compact", exec, table, count, slots, search);
   }
 
   void clear(const Exec& exec, std::int64_t slots) {
@@ -159,14 +199,17 @@ class Finder {
   }
 
   template <class Table>
-  HashReport ask(const char* method, const char* label, const Exec& exec, const Table& table,
-                 std::int64_t count, std::int64_t slots, const NeighbourArrays& found,
-                 Timers& timers, bool counts) {
-    HashReport report{method, slots, slots * std::int64_t{sizeof(std::int32_t)},
-                      static_cast<double>(count) / static_cast<double>(slots), 0};
-    timers.time(exec, Phase::hash_query,
-                [&] { report.probes = query(label, exec, count, table, found, counts); });
-    return report;
+  HashReport query(const char* method, const char* label, const Exec& exec, const Table& table,
+                   std::int64_t count, std::int64_t slots, const Search& search) {
+    const Query<Table> kernel{table, search.found};
+    std::int64_t probes = 0;
+    search.timers.time(exec, Phase::hash_query, [&] {
+      if (!search.counts_probes) return par_for(label, exec, count, kernel);
+      par_reduce(label, exec, count, kernel, Kokkos::Sum<std::int64_t>(probes));
+    });
+    return {method, slots, slots * std::int64_t{sizeof(std::int32_t)},
+            static_cast<double>(count) / static_cast<double>(slots),
+            static_cast<double>(probes) / static_cast<double>(4 * max<std::int64_t>(count, 1))};
   }
 
   Vector<std::int32_t, Exec> table_;

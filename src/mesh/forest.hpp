@@ -85,7 +85,6 @@ class Forest {
   void fetch_ghosts(const Exec& exec, const Destinations& destinations,
                     Vector<std::uint8_t, Exec>& counts);
   void find_neighbours(const Exec& exec, bool checks_balance, bool is_repeat);
-  void hash_neighbours(const Exec& exec);
 
   Domain domain_;
   Hash hash_;

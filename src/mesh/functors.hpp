@@ -2,8 +2,9 @@
 
 // Small kernels that several of the mesh's algorithms use.
 
-#include <skerry/core/atomics.hpp>
 #include <skerry/core/workspace.hpp>
+
+#include <optional>
 
 namespace skerry::mesh::detail {
 
@@ -15,17 +16,19 @@ struct Fill {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const { values[index] = value; }
 };
 
-template <class T>
-struct CountFrom {
-  Span<T> values;
-  std::int64_t first;
+/// values[k] = first + k. Does not fence.
+template <class Exec, class T>
+static void count_from(const Exec& exec, const Span<T>& values, std::int64_t first) {
+  par_for(
+      "skerry::mesh::count_from", exec, values.size(),
+      KOKKOS_LAMBDA(std::int64_t k) { values[k] = static_cast<T>(first + k); });
+}
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const {
-    values[k] = static_cast<T>(first + k);
-  }
-};
-
-using Word = std::uint64_t;
+/// One element of a View in the memory of `exec`. Fences.
+template <class Exec, class View>
+auto element_of(const Exec& exec, const View& view, std::int64_t index) {
+  return download(exec, Vector<typename View::value_type, Exec>(view.data() + index, 1))[0];
+}
 
 KOKKOS_FORCEINLINE_FUNCTION void raise_flag(const Span<int>& flag) {
   if (static_cast<volatile int&>(flag[0]) == 0) flag[0] = 1;
@@ -68,14 +71,23 @@ struct Keep {
   }
 };
 
-/// A `count` that reads them.
-template <class T>
-struct Read {
-  Span<const T> counts;
+template <class Test>
+struct FindFault {
+  Test is_wrong;
 
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t operator()(std::int64_t index) const {
-    return counts[index];
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index, std::int64_t& first) const {
+    if (is_wrong(index)) first = min(first, index);
   }
 };
+
+/// The first index for which `is_wrong` holds. Fences.
+template <class Exec, class Test>
+std::optional<std::int64_t> first_fault(const Exec& exec, std::int64_t count,
+                                        const Test& is_wrong) {
+  std::int64_t first = count;
+  par_reduce("skerry::mesh::find_fault", exec, count, FindFault<Test>{is_wrong},
+             Kokkos::Min<std::int64_t>(first));
+  return first < count ? std::optional(first) : std::nullopt;
+}
 
 }  // namespace skerry::mesh::detail

@@ -4,8 +4,8 @@
 // Ahrens, Hartse & Robey 2015). Both tables are keyed by a cell's own level, i and j, so the usual
 // neighbour, of the same level, is the first read.
 
-#include "mesh/keys.hpp"
-#include "mesh/query.hpp"
+#include "mesh/curve.hpp"
+#include "mesh/functors.hpp"
 
 namespace skerry::mesh::detail {
 
@@ -102,25 +102,6 @@ struct FoldedTable : CellList {
     return found >= 0 ? found : folded(found) + place;
   }
 };
-
-/// Two of a finest cell's neighbours are its siblings, which need no table.
-KOKKOS_FORCEINLINE_FUNCTION void look_up(const FoldedTable& table, std::int32_t index,
-                                         std::int32_t (&neighbours)[4], std::int64_t& probes) {
-  const Cell c = table.cell(index);
-  if (c.level < table.max_level) return look_up<FoldedTable>(table, index, neighbours, probes);
-  const Cell parent = c.parent();
-  const auto a = static_cast<std::int32_t>(c.i & 1);
-  const auto b = static_cast<std::int32_t>(c.j & 1);
-  const std::int32_t in_x =
-      table.cousin({parent.i + 2 * a - 1, parent.j, parent.level}, 1 - a + 2 * b);
-  const std::int32_t in_y =
-      table.cousin({parent.i, parent.j + 2 * b - 1, parent.level}, a + 2 - 2 * b);
-  neighbours[left] = a != 0 ? index - 1 : in_x;
-  neighbours[right] = a != 0 ? in_x : index + 1;
-  neighbours[bottom] = b != 0 ? index - 2 : in_y;
-  neighbours[top] = b != 0 ? in_y : index + 2;
-  probes += 2;
-}
 
 /// A slot holds an index alone, and the key is checked against the cell itself. The cells of a tile
 /// get neighbouring slots, so that a warp touches few cache lines.

@@ -27,7 +27,8 @@ class NeighbourQuery {
  public:
   /// For make_for(). Every rank throws InputError for an invalid mesh. Collective.
   template <class Exec>
-  static std::unique_ptr<NeighbourQuery> make_on(const Communicator& ranks, const QueryOptions& options);
+  static std::unique_ptr<NeighbourQuery> make_on(const Communicator& ranks,
+                                                 const QueryOptions& options);
   virtual ~NeighbourQuery() = default;
 
   // Each is collective.

@@ -6,74 +6,7 @@
 #include "mesh/forest.hpp"
 #include "mesh/neighbour_query.hpp"
 
-#include <optional>
-
 namespace skerry::mesh::detail {
-
-struct ListOrigins {
-  Span<const double> origins;
-  Span<std::uint32_t> keys;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
-    keys[cell] = static_cast<std::uint32_t>(origins[cell]);
-  }
-};
-
-struct OriginOfNeighbour {
-  Topology topology;
-  Span<const double> origins;
-  int side;
-
-  KOKKOS_FORCEINLINE_FUNCTION std::int32_t operator()(std::int64_t cell) const {
-    const std::int32_t other = topology.neighbour(cell, side);
-    return other < 0 ? other : static_cast<std::int32_t>(origins[other]);
-  }
-};
-
-/// The distance in faces to the cells with origins from `first` up to `last`, if it is 1 or 2.
-struct LayerAround {
-  Topology topology;
-  Span<const double> origins;
-  double first, last;
-
-  KOKKOS_INLINE_FUNCTION std::int8_t operator()(std::int64_t cell) const {
-    const auto is_theirs = [&](std::int64_t one) {
-      return origins[one] >= first && origins[one] < last;
-    };
-    if (is_theirs(cell)) return 0;
-    bool is_inner = false;
-    bool is_outer = false;
-    topology.for_each_neighbour(cell, [&](std::int32_t near, int) {
-      is_inner = is_inner || is_theirs(near);
-      topology.for_each_neighbour(
-          near, [&](std::int32_t far, int) { is_outer = is_outer || is_theirs(far); });
-    });
-    return is_inner ? 1 : is_outer ? 2 : 0;
-  }
-};
-
-template <class T, class Answer>
-struct AnswerInOrder {
-  Answer answer;
-  Span<const std::uint32_t> order;
-  Span<T> answers;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const {
-    answers[k] = answer(order[k]);
-  }
-};
-
-template <class T>
-struct PutBack {
-  Span<const T> answers;
-  Span<const std::uint32_t> origins;
-  std::int64_t first;
-  Span<T> to;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const {
-    to[origins[k] - first] = answers[k];
-  }
-};
 
 template <class Exec>
 class DeviceNeighbourQuery : public NeighbourQuery {
@@ -89,28 +22,24 @@ class DeviceNeighbourQuery : public NeighbourQuery {
     std::vector<Column<Exec, const double>> origins;
     if (!is_alone || options.needs_ghosts) {
       const auto own = uninitialized<Column<Exec, double>>("skerry::mesh::origins", count_);
-      par_for("skerry::mesh::count_origins", exec_, count_, CountFrom<double>{own, first_});
+      count_from(exec_, span(own), first_);
       origins.push_back(own);
     }
     Forest<Exec>& forest =
         forest_.emplace(exec_, ranks, options.domain, cells, origins,
                         Options{is_alone ? Hash::automatic : options.hash, options.is_timed});
     report = forest.report();
-    if (!origins.empty()) plan_return();
+    if (!origins.empty()) forest.timers.time(exec_, Phase::sorting, [&] { plan_return(); });
     if (!is_alone) return;
     // The file's own order serves, and shows what the method does with it.
     direct_ = uninitialized<Vector<std::int32_t, Exec>>("skerry::mesh::neighbours", 4 * count_);
-    Finder<Exec> finder;
     report =
-        finder.find(exec_, options.domain, list_of(options.domain, cells), count_,
-                    NeighbourArrays::in(direct_, count_), options.hash, false, forest.timers, true);
+        Finder<Exec>().find(exec_, options.domain, list_of(options.domain, cells), options.hash,
+                            false, {NeighbourArrays::in(direct_, count_), forest.timers, true});
   }
 
   const std::vector<std::int32_t>& neighbours(int side) override {
-    if (direct_.size() == 0) {
-      return one_side_ = returned<std::int32_t>(
-                 OriginOfNeighbour{forest_->topology(), forest_->field(0), side});
-    }
+    if (direct_.size() == 0) return one_side_ = across_ranks(side);
     one_side_.reserve(count_);
     prefer_huge_pages(one_side_.data(), count_ * sizeof(std::int32_t));
     one_side_.resize(count_);
@@ -122,48 +51,82 @@ class DeviceNeighbourQuery : public NeighbourQuery {
   }
 
   std::vector<std::int8_t> ghost_layers(int rank, int ranks) override {
-    const auto start = [&](int of) {
-      return static_cast<double>(share_start(forest_->total(), of, ranks));
-    };
-    return returned<std::int8_t>(
-        LayerAround{forest_->topology(), forest_->field(0), start(rank), start(rank + 1)});
+    const Topology topology = forest_->topology();
+    const Span<const double> origins = forest_->field(0);
+    const auto first = static_cast<double>(share_start(forest_->total(), rank, ranks));
+    const auto end = static_cast<double>(share_start(forest_->total(), rank + 1, ranks));
+    const auto order = by_origin_.indices();
+    const auto layers =
+        uninitialized<Vector<std::int8_t, Exec>>("skerry::mesh::layers", order.size());
+    par_for(
+        "skerry::mesh::find_layers", exec_, order.size(), KOKKOS_LAMBDA(std::int64_t at) {
+          const auto is_theirs = [&](std::int64_t k) {
+            return origins[k] >= first && origins[k] < end;
+          };
+          layers[at] = 0;
+          if (is_theirs(order[at])) return;
+          topology.for_each_neighbour(order[at], [&](std::int32_t near, int) {
+            if (is_theirs(near)) layers[at] = 1;
+            topology.for_each_neighbour(near, [&](std::int32_t far, int) {
+              if (layers[at] == 0 && is_theirs(far)) layers[at] = 2;
+            });
+          });
+        });
+    return returned(layers);
   }
 
   std::vector<PhaseTime> timings() const override {
     return forest_->timers.summary(forest_->ranks());
   }
 
- private:
+  // These are public for nvcc, since they hold device lambdas.
+
+  std::vector<std::int32_t> across_ranks(int side) {
+    const Topology topology = forest_->topology();
+    const Span<const double> origins = forest_->field(0);
+    const auto order = by_origin_.indices();
+    const auto found = uninitialized<Column<Exec>>("skerry::mesh::neighbours", order.size());
+    par_for(
+        "skerry::mesh::list_neighbours", exec_, order.size(), KOKKOS_LAMBDA(std::int64_t at) {
+          const std::int32_t other = topology.neighbour(order[at], side);
+          found[at] = other < 0 ? other : static_cast<std::int32_t>(origins[other]);
+        });
+    return returned(found);
+  }
+
   void plan_return() {
     Forest<Exec>& forest = *forest_;
     const Communicator& ranks = forest.ranks();
-    forest.exchange(exec_, std::vector{forest.field(0)});
-    forest.timers.time(exec_, Phase::sorting, [&] {
-      par_for("skerry::mesh::list_origins", exec_, forest.owned(),
-              ListOrigins{forest.field(0), by_origin_.new_keys(forest.owned())});
-      by_origin_.sort(exec_, static_cast<std::uint32_t>(forest.total()));
-      std::vector<std::uint32_t> bounds(ranks.size());
-      for (int rank = 0; rank < ranks.size(); ++rank)
-        bounds[rank] = static_cast<std::uint32_t>(share_start(forest.total(), rank, ranks.size()));
-      plan_ = plan_by_splitters(exec_, ranks, by_origin_.keys(), bounds, arriving_);
-      reserve(arriving_, "skerry::mesh::origins", count_);
-      forest.partition.distributor.migrate(exec_, ranks, plan_, by_origin_.keys(), arriving_);
-    });
+    const Span<double> origins = forest.field(0);
+    forest.exchange(exec_, std::vector{origins});
+    const Span<std::uint32_t> keys = by_origin_.new_keys(forest.owned());
+    par_for(
+        "skerry::mesh::list_origins", exec_, keys.size(),
+        KOKKOS_LAMBDA(std::int64_t k) { keys[k] = static_cast<std::uint32_t>(origins[k]); });
+    by_origin_.sort(exec_, static_cast<std::uint32_t>(forest.total()));
+    std::vector<std::uint32_t> bounds(ranks.size());
+    for (int rank = 0; rank < ranks.size(); ++rank)
+      bounds[rank] = static_cast<std::uint32_t>(share_start(forest.total(), rank, ranks.size()));
+    plan_ = plan_by_splitters(exec_, ranks, by_origin_.keys(), bounds, arriving_);
+    reserve(arriving_, "skerry::mesh::origins", count_);
+    forest.partition.distributor.migrate(exec_, ranks, plan_, by_origin_.keys(), arriving_);
   }
 
-  template <class T, class Answer>
-  std::vector<T> returned(const Answer& answer) {
-    const auto sent = uninitialized<Vector<T, Exec>>("skerry::mesh::answers", forest_->owned());
-    const auto arrived = uninitialized<Vector<T, Exec>>("skerry::mesh::answers", count_);
-    const auto ordered = uninitialized<Vector<T, Exec>>("skerry::mesh::answers", count_);
-    par_for("skerry::mesh::answer", exec_, sent.size(),
-            AnswerInOrder<T, Answer>{answer, by_origin_.indices(), sent});
-    forest_->partition.distributor.migrate(exec_, forest_->ranks(), plan_, sent, arrived);
-    par_for("skerry::mesh::put_back", exec_, count_,
-            PutBack<T>{arrived, arriving_, first_, ordered});
+  /// From answers in the order of `by_origin_` to those for this rank's cells of the file.
+  template <class View>
+  std::vector<typename View::value_type> returned(const View& answers) {
+    const auto arrived = uninitialized<View>("skerry::mesh::answers", count_);
+    const auto ordered = uninitialized<View>("skerry::mesh::answers", count_);
+    forest_->partition.distributor.migrate(exec_, forest_->ranks(), plan_, answers, arrived);
+    const auto origins = arriving_;
+    const std::int64_t first = first_;
+    par_for(
+        "skerry::mesh::put_back", exec_, count_,
+        KOKKOS_LAMBDA(std::int64_t k) { ordered[origins[k] - first] = arrived[k]; });
     return download(exec_, ordered);
   }
 
+ private:
   Exec exec_;
   std::int64_t count_, first_ = 0;
   std::optional<Forest<Exec>> forest_;

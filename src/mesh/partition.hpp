@@ -2,8 +2,8 @@
 
 // A rank's own cells and fields, and how they come to lie in Morton order across the ranks.
 
+#include "mesh/curve.hpp"
 #include "mesh/functors.hpp"
-#include "mesh/keys.hpp"
 
 #include <skerry/core/distributor.hpp>
 #include <skerry/core/sort.hpp>
@@ -26,16 +26,13 @@ struct RankOffsets {
   }
 };
 
-/// Also counts the keys that are below the one before.
-struct FirstKeys {
-  Span<const Id> ids;
-  Span<Key> keys;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k, std::int64_t& descents) const {
-    keys[k] = first_key(ids[k]);
-    descents += k > 0 && keys[k] < first_key(ids[k - 1]) ? 1 : 0;
-  }
-};
+/// The sum of the lower ranks' values. Collective.
+inline std::int64_t sum_before(const Communicator& ranks, std::int64_t own) {
+  const auto all = ranks.gather_all(std::vector{own});
+  std::int64_t sum = 0;
+  for (int rank = 0; rank < ranks.rank(); ++rank) sum += all[rank][0];
+  return sum;
+}
 
 /// An array with a spare, into which a change is written.
 template <class T, class Exec>
@@ -46,13 +43,10 @@ struct Swapped {
     grow(exec, next, "skerry::mesh::column", count);
     return head(next, count);
   }
-
-  void swap() { std::swap(now, next); }
 };
 
 template <class Exec>
-class Partition {
- public:
+struct Partition {
   Partition(Communicator group, int field_count) : ranks(std::move(group)), fields(field_count) {}
 
   Communicator ranks;
@@ -66,23 +60,12 @@ class Partition {
   template <class Change>
   void replace(std::int64_t count, const Change& change) {
     change(ids);
-    ids.swap();
+    std::swap(ids.now, ids.next);
     for (auto& field : fields) {
       change(field);
-      field.swap();
+      std::swap(field.now, field.next);
     }
     owned = count;
-  }
-
-  /// From any order and any distribution, by sample sort. Collective.
-  void sort(const Exec& exec, Key largest) {
-    KeySorter<Exec, Key> sorter;
-    sort_own(exec, sorter, largest);
-    if (ranks.size() == 1) return;
-    Vector<Key, Exec> bounds;
-    migrate(exec,
-            plan_by_splitters(exec, ranks, sorter.keys(), splitters(exec, sorter.keys()), bounds));
-    sort_own(exec, sorter, largest);
   }
 
   /// Collective.
@@ -119,8 +102,8 @@ class Partition {
   void update_offsets(const Exec& exec) {
     offsets = {{0, owned}, {0, end_of_keys}};
     if (ranks.size() == 1) return;
-    const auto all = ranks.gather_all(
-        std::vector<Key>{static_cast<Key>(owned), owned > 0 ? first_key(id_at(exec, 0)) : 0});
+    const auto all = ranks.gather_all(std::vector<Key>{
+        static_cast<Key>(owned), owned > 0 ? first_key(element_of(exec, ids.now, 0)) : 0});
     offsets = {{0}, std::vector<Key>(ranks.size() + 1, end_of_keys)};
     for (const auto& other : all)
       offsets.cells.push_back(offsets.cells.back() + static_cast<std::int64_t>(other[0]));
@@ -130,42 +113,51 @@ class Partition {
                                                     : offsets.keys[rank + 1];
     }
   }
-
-  /// Fences.
-  Id id_at(const Exec& exec, std::int64_t cell) const {
-    return download(exec, part_of(ids.now, cell, 1))[0];
-  }
-
- private:
-  void sort_own(const Exec& exec, KeySorter<Exec, Key>& sorter, Key largest) {
-    std::int64_t descents = 0;
-    par_reduce("skerry::mesh::first_keys", exec, owned, FirstKeys{ids.now, sorter.new_keys(owned)},
-               Kokkos::Sum<std::int64_t>(descents));
-    if (descents == 0) return;
-    sorter.sort(exec, largest);
-    replace(owned, [&](auto& column) {
-      gather(exec, column.now, sorter.indices(), column.spare(exec, owned));
-    });
-    exec.fence();
-  }
-
-  /// Each rank samples in proportion to its cells.
-  std::vector<Key> splitters(const Exec& exec, const Vector<Key, Exec>& keys) const {
-    const std::int64_t spacing = ranks.sum(owned) / (std::int64_t{64} * ranks.size()) + 1;
-    std::vector<std::int64_t> places;
-    for (std::int64_t place = spacing / 2; place < owned; place += spacing) places.push_back(place);
-    const auto own = uninitialized<Vector<Key, Exec>>("skerry::mesh::samples", places.size());
-    const auto order = upload(exec, "skerry::mesh::places", places);
-    gather(exec, keys, order, own);
-    std::vector<Key> samples;
-    for (const auto& other : ranks.gather_all(download(exec, own)))
-      samples.insert(samples.end(), other.begin(), other.end());
-    std::sort(samples.begin(), samples.end());
-    std::vector<Key> bounds(ranks.size());
-    for (int rank = 1; rank < ranks.size() && !samples.empty(); ++rank)
-      bounds[rank] = samples[samples.size() * rank / ranks.size()];
-    return bounds;
-  }
 };
+
+template <class Exec>
+static void sort_own(const Exec& exec, Partition<Exec>& partition, KeySorter<Exec, Key>& sorter,
+                     Key largest) {
+  const Span<const Id> ids = partition.ids.now;
+  const Span<Key> keys = sorter.new_keys(partition.owned);
+  std::int64_t descents = 0;
+  par_reduce(
+      "skerry::mesh::first_keys", exec, partition.owned,
+      KOKKOS_LAMBDA(std::int64_t k, std::int64_t & count) {
+        keys[k] = first_key(ids[k]);
+        count += k > 0 && keys[k] < first_key(ids[k - 1]) ? 1 : 0;
+      },
+      Kokkos::Sum<std::int64_t>(descents));
+  if (descents == 0) return;
+  sorter.sort(exec, largest);
+  partition.replace(partition.owned, [&](auto& column) {
+    gather(exec, column.now, sorter.indices(), column.spare(exec, partition.owned));
+  });
+  exec.fence();
+}
+
+/// From any order and any distribution. Each rank samples in proportion to its cells. Collective.
+template <class Exec>
+void sample_sort(const Exec& exec, Partition<Exec>& partition, Key largest) {
+  const Communicator& ranks = partition.ranks;
+  KeySorter<Exec, Key> sorter;
+  sort_own(exec, partition, sorter, largest);
+  if (ranks.size() == 1) return;
+  const std::int64_t spacing = ranks.sum(partition.owned) / (std::int64_t{64} * ranks.size()) + 1;
+  std::vector<std::int64_t> places;
+  for (std::int64_t k = spacing / 2; k < partition.owned; k += spacing) places.push_back(k);
+  auto own = uninitialized<Vector<Key, Exec>>("skerry::mesh::samples", places.size());
+  const auto order = upload(exec, "skerry::mesh::places", places);
+  gather(exec, sorter.keys(), order, own);
+  std::vector<Key> samples;
+  for (const auto& other : ranks.gather_all(download(exec, own)))
+    samples.insert(samples.end(), other.begin(), other.end());
+  std::sort(samples.begin(), samples.end());
+  std::vector<Key> splitters(ranks.size());
+  for (int rank = 1; rank < ranks.size() && !samples.empty(); ++rank)
+    splitters[rank] = samples[samples.size() * rank / ranks.size()];
+  partition.migrate(exec, plan_by_splitters(exec, ranks, sorter.keys(), splitters, own));
+  sort_own(exec, partition, sorter, largest);
+}
 
 }  // namespace skerry::mesh::detail

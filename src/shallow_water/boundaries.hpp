@@ -2,10 +2,7 @@
 
 // The water outside the domain.
 
-#include "shallow_water/limiter.hpp"
-#include "shallow_water/terrain.hpp"
-
-#include <skerry/core/parallel.hpp>
+#include "shallow_water/initial.hpp"
 
 #include <algorithm>
 
@@ -64,36 +61,22 @@ struct FarField {
     return faces[faces_before(side) + (side < bottom ? ny : nx) * ((std::int64_t{1} << level) - 1) +
                  ((side < bottom ? c.j : c.i) >> (c.level - level))];
   }
-};
 
-struct FillFarField {
-  FarField far;
-  Initial initial;
-  Constants constants;
-  int side, level;
-
-  KOKKOS_INLINE_FUNCTION Cell cell(std::int64_t along, std::int64_t inward) const {
-    const std::int64_t count = (side < bottom ? far.nx : far.ny) << level;
+  /// The cell at a place `along` a side, in the row that is `inward` from it, or else the last.
+  KOKKOS_INLINE_FUNCTION Cell cell(int side, int level, std::int64_t along,
+                                   std::int64_t inward) const {
+    const std::int64_t count = (side < bottom ? nx : ny) << level;
     inward = min(inward, count - 1);
     const auto a = static_cast<std::uint32_t>(along);
     const auto b = static_cast<std::uint32_t>(side % 2 == 0 ? inward : count - 1 - inward);
     return {side < bottom ? b : a, side < bottom ? a : b, level};
   }
-
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t along) const {
-    Primitive own = initial.water(cell(along, 0), constants);
-    const Primitive inner = initial.water(cell(along, 1), constants);
-    if (!constants.is_dry(inner.h))
-      own.eta += edge_slope(values_of({own.h - inner.h, own.eta - inner.eta, 0, 0})).eta;
-    if (constants.is_dry(own.h)) own.eta = -HUGE_VAL;
-    far.at(cell(along, 0), side) = own;
-  }
 };
 
 /// Fills `faces`, unless all sides are walls. Does not fence.
 template <class Exec>
-FarField far_field_of(const Exec& exec, const Case& setup, const Initial& initial,
-                      Vector<Primitive, Exec>& faces) {
+static FarField far_field_of(const Exec& exec, const Case& setup, const Initial& initial,
+                             const Constants& constants, Vector<Primitive, Exec>& faces) {
   constexpr std::int64_t most_faces = 1 << 20;  // along one side
   FarField far{setup.domain.nx, setup.domain.ny, setup.domain.max_level, {}};
   if (std::all_of(setup.boundaries.begin(), setup.boundaries.end(),
@@ -104,9 +87,17 @@ FarField far_field_of(const Exec& exec, const Case& setup, const Initial& initia
   far.faces = faces;
   for (int side = 0; side < 4; ++side) {
     for (int level = 0; level <= far.finest; ++level) {
-      par_for("skerry::shallow_water::fill_far_field", exec,
-              (side < bottom ? far.ny : far.nx) << level,
-              FillFarField{far, initial, {setup.gravity, setup.dry_depth}, side, level});
+      par_for(
+          "skerry::shallow_water::fill_far_field", exec, (side < bottom ? far.ny : far.nx) << level,
+          KOKKOS_LAMBDA(std::int64_t along) {
+            const Cell edge = far.cell(side, level, along, 0);
+            Primitive own = initial.water(edge, constants);
+            const Primitive inner = initial.water(far.cell(side, level, along, 1), constants);
+            if (!constants.is_dry(inner.h))
+              own.eta += edge_slope(values_of({own.h - inner.h, own.eta - inner.eta, 0, 0})).eta;
+            if (constants.is_dry(own.h)) own.eta = -HUGE_VAL;
+            far.at(edge, side) = own;
+          });
     }
   }
   return far;

@@ -2,8 +2,8 @@
 
 // The water at the start, in a cell of any level.
 
-#include "shallow_water/pyramid.hpp"
 #include "shallow_water/scheme.hpp"
+#include "shallow_water/terrain.hpp"
 
 namespace skerry::shallow_water {
 
@@ -91,5 +91,43 @@ struct Initial {
     return span;
   }
 };
+
+enum Field { depth, discharge_x, discharge_y, bed, field_count };
+
+/// The fields of a Forest.
+struct Fields {
+  Span<double> h, qx, qy, b;
+
+  KOKKOS_FORCEINLINE_FUNCTION void set(std::int64_t cell, const Conserved& water,
+                                       double height) const {
+    h[cell] = water.h;
+    qx[cell] = water.qx;
+    qy[cell] = water.qy;
+    b[cell] = height;
+  }
+};
+
+template <class Exec>
+Fields fields_of(const Forest<Exec>& forest) {
+  return {forest.field(depth), forest.field(discharge_x), forest.field(discharge_y),
+          forest.field(bed)};
+}
+
+/// Sets the bed, and the water unless it `keeps_water`.
+template <class Exec>
+static void set_initial(const Exec& exec, const Forest<Exec>& forest, const Initial& initial,
+                        const Constants& constants, bool keeps_water) {
+  const Topology topology = forest.topology();
+  const Fields state = fields_of(forest);
+  par_for(
+      "skerry::shallow_water::set_initial", exec, forest.owned(), KOKKOS_LAMBDA(std::int64_t cell) {
+        const Cell c = cell_of(topology, cell);
+        state.b[cell] = initial.bed.mean(c);
+        if (keeps_water) return;
+        const Conserved water = initial.at(c);
+        state.set(cell, constants.is_dry(water.h) ? Conserved{water.h, 0, 0} : water,
+                  state.b[cell]);
+      });
+}
 
 }  // namespace skerry::shallow_water

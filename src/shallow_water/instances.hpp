@@ -4,21 +4,14 @@
 
 #include "core/host_threads.hpp"
 #include "shallow_water/maps.hpp"
-#include "shallow_water/readout.hpp"
 #include "shallow_water/refinement.hpp"
 #include "shallow_water/remap.hpp"
 #include "shallow_water/stepper.hpp"
-#include "shallow_water/tolerance.hpp"
 
 namespace skerry::shallow_water {
 
 /// Of two ranks' samples of one place, that of the rank that owns it.
-struct TheOwned {
-  template <class Real>
-  Sample<Real> operator()(const Sample<Real>& a, const Sample<Real>& b) const {
-    return b.level >= 0 ? b : a;
-  }
-};
+inline constexpr auto the_owned = [](const auto& a, const auto& b) { return b.level >= 0 ? b : a; };
 
 template <class Exec>
 class DeviceModel final : public Model {
@@ -26,12 +19,16 @@ class DeviceModel final : public Model {
   DeviceModel(Case setup, const std::vector<double>& crests, const Options& options)
       : Model(std::move(setup)),
         constants_{setup_.gravity, setup_.dry_depth},
-        terrain_(exec_, setup_, crests),
-        far_field_(far_field_of(exec_, setup_, terrain_.initial, far_faces_)),
-        tolerance_(tolerance_of(exec_, setup_, terrain_.initial, far_field_)),
+        terrain_(setup_),
+        patches_(upload(exec_, "skerry::shallow_water::patches", setup_.patches)),
+        initial_{terrain_.bed_of(exec_, setup_.bed, crests),
+                 terrain_.pyramid_of(exec_, setup_.level), terrain_.pyramid_of(exec_, setup_.u),
+                 terrain_.pyramid_of(exec_, setup_.v), patches_},
+        far_field_(far_field_of(exec_, setup_, initial_, constants_, far_faces_)),
+        tolerance_(tolerance_of(exec_, setup_, initial_, constants_, far_field_)),
         regions_(upload(exec_, "skerry::shallow_water::regions", setup_.regions)),
         forest_(forest_of(options)),
-        stepper_(setup_, terrain_, far_field_, forest_) {
+        stepper_(setup_, forest_, step_parameters()) {
     for (int side = 0; side < 4; ++side) {
       const Boundary& boundary = setup_.boundaries[side];
       highest_given_[side] =
@@ -40,14 +37,12 @@ class DeviceModel final : public Model {
     const Checkpoint* restart = options.restart;
     do {
       forest_.timers.time(exec_, Phase::update, [&] {
-        par_for("skerry::shallow_water::set_initial", exec_, forest_.owned(),
-                SetInitial{forest_.topology(), terrain_.initial, constants_, fields(),
-                           restart != nullptr});
+        set_initial(exec_, forest_, initial_, constants_, restart != nullptr);
       });
     } while (restart == nullptr && adapt<true>(0));
     totals_ = restart != nullptr ? restart->totals : Totals{0, 0, 0, 0, volume(), 0};
     if (!setup_.keeps_maps) return;
-    maps_.emplace(exec_, terrain_.bed, setup_.pixel_level());
+    maps_.emplace(exec_, initial_.bed, setup_.pixel_level());
     restart != nullptr ? maps_->load(exec_, restart->maps) : record_peaks(0);
   }
   ~DeviceModel() override { exec_.fence(); }
@@ -74,31 +69,31 @@ class DeviceModel final : public Model {
     using Indices = Vector<std::int32_t, Exec>;
     const auto indices = uninitialized<Indices>("skerry::shallow_water::indices", forest_.size());
     const auto found = uninitialized<Indices>("skerry::shallow_water::neighbours", forest_.owned());
-    par_for("skerry::shallow_water::count_cells", exec_, forest_.owned(),
-            mesh::detail::CountFrom<std::int32_t>{indices, forest_.first_index()});
+    mesh::detail::count_from(exec_, span(indices), forest_.first_index());
     forest_.exchange(exec_, std::vector{span(indices)});
-    par_for("skerry::shallow_water::global_neighbours", exec_, forest_.owned(),
-            GlobalNeighbours{forest_.topology(), indices, side, found});
+    const Topology topology = forest_.topology();
+    par_for(
+        "skerry::shallow_water::global_neighbours", exec_, found.size(),
+        KOKKOS_LAMBDA(std::int64_t cell) {
+          const std::int32_t other = topology.neighbour(cell, side);
+          found[cell] = other < 0 ? other : indices[other];
+        });
     return download(exec_, found);
   }
 
   std::vector<Sample<double>> cells_at(const std::vector<Point>& points) override {
-    std::vector<Sample<double>> samples = sample(keys_of(points), points.size(), point_samples_);
-    for (const auto& other : forest_.ranks().gather_all(samples)) join(samples, other, TheOwned());
+    auto samples = sample(finest_cells_at(points), points.size(), point_samples_);
+    for (const auto& other : forest_.ranks().gather_all(samples)) join(samples, other, the_owned);
     return samples;
   }
 
   std::vector<double> bed_at(const std::vector<Point>& points) const override {
-    const auto heights =
-        uninitialized<Vector<double, Exec>>("skerry::shallow_water::bed", points.size());
-    par_for("skerry::shallow_water::bed_at_points", exec_, points.size(),
-            BedAtPoints{terrain_.bed, keys_of(points), heights});
-    return download(exec_, heights);
+    return bed_heights(finest_cells_at(points), points.size());
   }
 
   std::vector<Sample<float>> raster() override {
     Vector<Sample<float>, Exec> samples;
-    return on_root(sample({}, pixels(), samples), TheOwned());
+    return on_root(sample({}, pixels(), samples), the_owned);
   }
 
   Maps maps() override {
@@ -108,19 +103,53 @@ class DeviceModel final : public Model {
             on_root(std::move(own.arrival_time), [](double a, double b) { return min(a, b); })};
   }
 
-  std::vector<double> raster_bed() const override {
-    const auto heights =
-        uninitialized<Vector<double, Exec>>("skerry::shallow_water::raster_bed", pixels());
-    par_for("skerry::shallow_water::list_bed", exec_, pixels(),
-            ListBed{terrain_.bed, setup_.pixel_level(), heights});
-    return download(exec_, heights);
-  }
+  std::vector<double> raster_bed() const override { return bed_heights({}, pixels()); }
 
   void time_output(const std::function<void()>& work) override {
     forest_.timers.time(exec_, Phase::output, work);
   }
   std::vector<mesh::PhaseTime> timings() override {
     return forest_.timers.summary(forest_.ranks());
+  }
+
+  // These two are of the `listed` cells, or else of the pixels. They are public for nvcc, since
+  // they hold device lambdas.
+
+  std::vector<double> bed_heights(const Span<const Cell>& listed, std::int64_t count) const {
+    const auto heights = uninitialized<Vector<double, Exec>>("skerry::shallow_water::bed", count);
+    const Bed ground = initial_.bed;
+    const int level = setup_.pixel_level();
+    par_for(
+        "skerry::shallow_water::list_bed", exec_, count, KOKKOS_LAMBDA(std::int64_t k) {
+          heights[k] =
+              ground.mean(listed.size() > 0 ? listed[k] : ground.geometry.in_grid(k, level));
+        });
+    return download(exec_, heights);
+  }
+
+  /// Of this rank's cells; the others have the level -1.
+  template <class Real>
+  std::vector<Sample<Real>> sample(const Span<const Cell>& listed, std::int64_t count,
+                                   Vector<Sample<Real>, Exec>& samples) const {
+    reserve(samples, "skerry::shallow_water::samples", count);
+    const mesh::detail::Curve curve = forest_.curve();
+    const Topology topology = forest_.topology();
+    const Geometry geometry = initial_.bed.geometry;
+    const Fields water = fields();
+    const int level = setup_.pixel_level();
+    par_for(
+        "skerry::shallow_water::take_samples", exec_, count, KOKKOS_LAMBDA(std::int64_t k) {
+          const Cell c = listed.size() > 0 ? listed[k] : geometry.in_grid(k, level);
+          const auto id = mesh::detail::id_of(c.i, c.j, curve.grid.max_level - c.level);
+          const auto key = mesh::detail::first_key(id) + mesh::detail::area_of(id) / 4 * 3;
+          samples[k] = {0, 0, 0, 0, -1};
+          if (curve.owned == 0 || key < curve.first || key > curve.last) return;
+          std::int64_t uncounted = 0;
+          const std::int32_t cell = curve.locate(key, uncounted);
+          samples[k] = {Real(water.h[cell]), Real(water.qx[cell]), Real(water.qy[cell]),
+                        Real(water.b[cell]), topology.level(cell)};
+        });
+    return download(exec_, head(samples, count));
   }
 
  private:
@@ -140,13 +169,16 @@ class DeviceModel final : public Model {
     const auto sent = [&](const auto& column) {
       return upload(exec_, "skerry::shallow_water::restart", column);
     };
+    const mesh::Cells<Exec> cells{sent(saved.i), sent(saved.j), sent(saved.level)};
     const auto h = sent(saved.h);
-    return {exec_,
-            ranks,
-            setup_.domain,
-            {sent(saved.i), sent(saved.j), sent(saved.level)},
-            {h, sent(saved.qx), sent(saved.qy), h},
-            hashing};
+    return {exec_, ranks, setup_.domain, cells, {h, sent(saved.qx), sent(saved.qy), h}, hashing};
+  }
+
+  StepParameters step_parameters() {
+    const Pyramid manning = terrain_.pyramid_of(exec_, setup_.manning);
+    const double per_dx = 1 / setup_.coarse_width();
+    const double per_dy = 1 / setup_.coarse_height();
+    return {{}, initial_.bed, constants_, manning, far_field_, {}, per_dx, per_dy};
   }
 
   std::int64_t pixels() const { return setup_.pixels().columns * setup_.pixels().rows; }
@@ -169,45 +201,34 @@ class DeviceModel final : public Model {
     return values;
   }
 
-  Span<const Key> keys_of(const std::vector<Point>& points) const {
+  Span<const Cell> finest_cells_at(const std::vector<Point>& points) const {
     const int finest = setup_.domain.max_level;
-    const Geometry& geometry = terrain_.geometry;
-    const auto position = [&](double coarse, std::int64_t cells) {
-      return mesh::detail::spread(clamp<std::int64_t>(
-          static_cast<std::int64_t>(std::ldexp(coarse, finest)), 0, (cells << finest) - 1));
+    const Geometry& geometry = initial_.bed.geometry;
+    const auto position = [&](double coarse, std::int64_t count) {
+      const auto last = static_cast<double>((count << finest) - 1);
+      return static_cast<std::uint32_t>(clamp(std::ldexp(coarse, finest), 0.0, last));
     };
-    std::vector<Key> keys;
-    keys.reserve(points.size());
-    for (const Point& p : points) {
-      SKERRY_REQUIRE(setup_.extent.contains(p[0], p[1]),
-                     "the point x = " << p[0] << ", y = " << p[1] << " lies outside the domain");
-      keys.push_back(position((p[0] - geometry.west) / geometry.dx, geometry.nx) |
-                     position((p[1] - geometry.south) / geometry.dy, geometry.ny) << 1);
+    std::vector<Cell> cells;
+    for (const auto& [x, y] : points) {
+      SKERRY_REQUIRE(setup_.extent.contains(x, y),
+                     "the point x = " << x << ", y = " << y << " lies outside the domain");
+      cells.push_back({position((x - geometry.west) / geometry.dx, geometry.nx),
+                       position((y - geometry.south) / geometry.dy, geometry.ny), finest});
     }
-    refill(exec_, point_keys_, "skerry::shallow_water::points", keys);
-    return head(point_keys_, keys.size());
+    refill(exec_, point_cells_, "skerry::shallow_water::points", cells);
+    return head(point_cells_, cells.size());
   }
 
   template <bool IsStart>
   void flag_cells(double now) {
+    const Topology topology = forest_.topology();
     if (setup_.criterion == Criterion::wave) {
       grow(exec_, marks_, "skerry::shallow_water::marks", forest_.size());
       par_for("skerry::shallow_water::mark_waves", exec_, forest_.size(),
-              MarkWaves{forest_.topology(), terrain_.initial, constants_, fields(), tolerance_,
-                        marks_});
+              MarkWaves{topology, initial_, constants_, fields(), tolerance_, marks_});
     }
-    FlagCells<IsStart> kernel{forest_.topology(),
-                              terrain_.initial,
-                              constants_,
-                              fields(),
-                              setup_.criterion,
-                              tolerance_,
-                              marks_,
-                              regions_,
-                              now,
-                              {},
-                              {},
-                              forest_.flags()};
+    FlagCells<IsStart> kernel{topology,   initial_, constants_, fields(), setup_.criterion,
+                              tolerance_, marks_,   regions_,   now,      forest_.flags()};
     for (int side = 0; side < 4; ++side) {
       kernel.boundaries[side] = boundary_at(setup_.boundaries[side], now);
       kernel.highest_given[side] = highest_given_[side];
@@ -224,32 +245,23 @@ class DeviceModel final : public Model {
     return adapter_.adapt(exec_, forest_, [&](std::int64_t count, const auto& remap) {
       const auto spare = [&](Field k) { return forest_.partition.fields[k].spare(exec_, count); };
       const Fields next{spare(depth), spare(discharge_x), spare(discharge_y), spare(bed)};
-      remap(ConservativeRemap{forest_.topology(), terrain_.bed, constants_, old, next});
+      remap(ConservativeRemap{forest_.topology(), initial_.bed, constants_, old, next});
     });
   }
 
   void record_peaks(double now) {
     forest_.timers.time(exec_, Phase::output, [&] {
       par_for("skerry::shallow_water::record_peaks", exec_, forest_.owned(),
-              RecordPeaks{maps_->pyramids(), forest_.topology(), terrain_.initial, constants_,
-                          fields(), now, setup_.arrival_change});
+              RecordPeaks{maps_->pyramids(), forest_.topology(), initial_, constants_, fields(),
+                          now, setup_.arrival_change});
     });
-  }
-
-  /// Of this rank's cells; the others have the level -1.
-  template <class Real>
-  std::vector<Sample<Real>> sample(const Span<const Key>& keys, std::int64_t count,
-                                   Vector<Sample<Real>, Exec>& samples) const {
-    reserve(samples, "skerry::shallow_water::samples", count);
-    par_for("skerry::shallow_water::take_samples", exec_, count,
-            TakeSamples<Real>{forest_.curve(), forest_.topology(), fields(), keys,
-                              terrain_.geometry, setup_.pixel_level(), samples});
-    return download(exec_, head(samples, count));
   }
 
   Exec exec_;
   Constants constants_;
   Terrain<Exec> terrain_;
+  Vector<Patch, Exec> patches_;
+  Initial initial_;
   Vector<Primitive, Exec> far_faces_;
   FarField far_field_;
   std::array<double, 4> highest_given_ = {};
@@ -260,7 +272,7 @@ class DeviceModel final : public Model {
   mesh::detail::Adapter<Exec> adapter_;
   std::optional<MapRecorder<Exec>> maps_;
   Vector<Flag, Exec> marks_;
-  mutable Vector<Key, Exec> point_keys_;
+  mutable Vector<Cell, Exec> point_cells_;
   Vector<Sample<double>, Exec> point_samples_;
 };
 

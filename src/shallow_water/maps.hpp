@@ -3,8 +3,7 @@
 // The deepest water and the wave's arrival on a fixed raster, which no merging blurs. A cell
 // writes one entry of a pyramid, at its own level or else the raster's, and a map joins the levels.
 
-#include "shallow_water/scheme.hpp"
-#include "shallow_water/terrain.hpp"
+#include "shallow_water/initial.hpp"
 
 namespace skerry::shallow_water {
 
@@ -59,23 +58,6 @@ struct RecordPeaks {
   }
 };
 
-struct JoinLevels {
-  MapPyramids pyramids;
-  Span<double> max_depth, arrival;
-
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t pixel) const {
-    const Cell c = pyramids.bed.geometry.in_grid(pixel, pyramids.level);
-    max_depth[pixel] = 0;
-    arrival[pixel] = HUGE_VAL;
-    for (int level = 0; level <= c.level; ++level) {
-      const std::int64_t at = pyramids.entry(c, level);
-      max_depth[pixel] = max(max_depth[pixel], unordered(pyramids.peaks[at]) -
-                                                   (level < c.level ? pyramids.bed.mean(c) : 0));
-      arrival[pixel] = min(arrival[pixel], -unordered(pyramids.arrivals[at]));
-    }
-  }
-};
-
 template <class Exec>
 class MapRecorder {
  public:
@@ -90,11 +72,23 @@ class MapRecorder {
 
   /// Fences.
   Maps read(const Exec& exec) const {
-    const auto both =
-        uninitialized<Vector<double, Exec>>("skerry::shallow_water::maps", 2 * pixels_);
-    par_for("skerry::shallow_water::join_levels", exec, pixels_,
-            JoinLevels{pyramids_, span(both, 0, pixels_), span(both, pixels_, pixels_)});
-    return {download(exec, head(both, pixels_)), download(exec, part_of(both, pixels_, pixels_))};
+    using Map = Vector<double, Exec>;
+    const auto max_depth = uninitialized<Map>("skerry::shallow_water::maps", pixels_);
+    const auto arrival = uninitialized<Map>("skerry::shallow_water::maps", pixels_);
+    const MapPyramids all = pyramids_;
+    par_for(
+        "skerry::shallow_water::join_levels", exec, pixels_, KOKKOS_LAMBDA(std::int64_t pixel) {
+          const Cell c = all.bed.geometry.in_grid(pixel, all.level);
+          max_depth[pixel] = 0;
+          arrival[pixel] = HUGE_VAL;
+          for (int level = 0; level <= c.level; ++level) {
+            const std::int64_t at = all.entry(c, level);
+            const double ground = level < c.level ? all.bed.mean(c) : 0;
+            max_depth[pixel] = max(max_depth[pixel], unordered(all.peaks[at]) - ground);
+            arrival[pixel] = min(arrival[pixel], -unordered(all.arrivals[at]));
+          }
+        });
+    return {download(exec, max_depth), download(exec, arrival)};
   }
 
   /// Fences.

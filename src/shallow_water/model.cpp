@@ -113,16 +113,6 @@ void require_valid(const Checkpoint& restart, const Case& setup) {
                  "the checkpoint's maps are not of the case's raster");
 }
 
-/// Gives each finest cell the means of finer grids. Returns the crests of its faces.
-std::vector<double> average_surfaces(Case& setup) {
-  for (Surface* surface : {&setup.level, &setup.manning, &setup.u, &setup.v}) {
-    if (auto means = means_over_cells(setup, *surface)) *surface = std::move(*means);
-  }
-  std::optional<Surface> dem = means_over_cells(setup, setup.bed);
-  if (dem) std::swap(*dem, setup.bed);
-  return setup.keeps_crests ? find_crests(setup, dem ? *dem : setup.bed) : std::vector<double>();
-}
-
 }  // namespace
 
 Box Case::box_of(std::int64_t i, std::int64_t j, int split) const {

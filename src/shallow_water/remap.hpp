@@ -2,9 +2,7 @@
 
 // What becomes of the water of cells that split and merge.
 
-#include "mesh/adaptation.hpp"
-#include "shallow_water/limiter.hpp"
-#include "shallow_water/terrain.hpp"
+#include "shallow_water/initial.hpp"
 
 namespace skerry::shallow_water {
 
@@ -24,6 +22,8 @@ KOKKOS_INLINE_FUNCTION void level_depths(double h, const double (&beds)[4], doub
   }
 }
 
+using mesh::detail::mean_of;
+
 struct ConservativeRemap {
   Topology topology;
   Bed bed;
@@ -36,9 +36,7 @@ struct ConservativeRemap {
 
   KOKKOS_FORCEINLINE_FUNCTION void merge(const mesh::detail::Siblings& from,
                                          std::int64_t to) const {
-    set(to,
-        {mesh::detail::mean_of(old.h, from), mesh::detail::mean_of(old.qx, from),
-         mesh::detail::mean_of(old.qy, from)},
+    set(to, {mean_of(old.h, from), mean_of(old.qx, from), mean_of(old.qy, from)},
         bed.mean(cell_of(topology, from.cell[0]).parent()));
   }
 
@@ -100,22 +98,6 @@ struct ConservativeRemap {
   KOKKOS_FORCEINLINE_FUNCTION void set(std::int64_t cell, const Conserved& water,
                                        double height) const {
     next.set(cell, constants.is_dry(water.h) ? Conserved{water.h, 0, 0} : water, height);
-  }
-};
-
-struct SetInitial {
-  Topology topology;
-  Initial initial;
-  Constants constants;
-  Fields state;
-  bool keeps_water;  ///< and sets the bed alone
-
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
-    const Cell c = cell_of(topology, cell);
-    state.b[cell] = initial.bed.mean(c);
-    if (keeps_water) return;
-    const Conserved water = initial.at(c);
-    state.set(cell, constants.is_dry(water.h) ? Conserved{water.h, 0, 0} : water, state.b[cell]);
   }
 };
 

@@ -1,13 +1,15 @@
 #pragma once
 
-// The flux through a face, and friction: the hydrostatic reconstruction of Audusse et al. (2004)
-// with the HLL flux, along one axis. Nothing here knows of the mesh.
+// The scheme along one axis: limited slopes, the hydrostatic reconstruction of Audusse et al.
+// (2004) with the HLL flux, and friction.
 
-#include <skerry/shallow_water/case.hpp>
+#include "mesh/adaptation.hpp"
 
 #include <skerry/core/lanes.hpp>
 
 namespace skerry::shallow_water {
+
+using mesh::detail::minmod;
 
 /// The primitive variables: depth, surface and velocity. Along an axis, u is the normal part and v
 /// the tangential one.
@@ -55,6 +57,42 @@ KOKKOS_FORCEINLINE_FUNCTION bool are_equal(const Values& a, const Values& b) {
 template <int Axis>
 KOKKOS_FORCEINLINE_FUNCTION Primitive along(const Values& values) {
   return {values[0], values[1], values[2 + Axis], values[3 - Axis]};
+}
+
+// A slope is given as the change from a cell's middle to its high side.
+
+/// From the differences over a cell's width toward its low and high neighbours. A `steepness` of 1
+/// gives the minmod limiter, and 2 the monotonized central one (van Leer 1977).
+KOKKOS_FORCEINLINE_FUNCTION Values limited_slope(const Values& low, const Values& high,
+                                                 double steepness) {
+  return Values::map(
+      [=](auto a, auto c) { return minmod((a + c) / 4, steepness / 2 * minmod(a, c)); }, low, high);
+}
+
+/// The same of fourth order, from the next differences too. Its bounds widen where three curvatures
+/// are within a factor of two, so the crest of a smooth wave is not clipped (after Suresh and Huynh
+/// 1997). Widening for any three of one sign would let a bore grow ripples.
+KOKKOS_FORCEINLINE_FUNCTION Values fourth_order_slope(const Values& far_low, const Values& low,
+                                                      const Values& high, const Values& far_high) {
+  return Values::map(
+      [](auto far_a, auto a, auto c, auto far_c) {
+        const decltype(a) zero{};
+        const auto lowest = min(min(a - far_a, far_c - c), c - a);
+        const auto highest = max(max(a - far_a, far_c - c), c - a);
+        const auto slack = max(max(2 * lowest - highest, lowest - 2 * highest), zero) / 4;
+        const auto bound = minmod(a, c);
+        return clamp((7 * (a + c) - (far_a + far_c)) / 24, min(bound, zero) - slack,
+                     max(bound, zero) + slack);
+      },
+      far_low, low, high, far_high);
+}
+
+/// In a cell at the domain's edge, from its one difference. The bed keeps its slope, and the
+/// surface follows that as far as it does toward the neighbour: not in a lake, wholly in a river.
+KOKKOS_FORCEINLINE_FUNCTION Primitive edge_slope(const Values& difference) {
+  const double of_bed = difference[1] - difference[0];
+  const double of_surface = minmod(difference[1], of_bed);
+  return {(of_surface - of_bed) / 2, of_surface / 2, 0, 0};
 }
 
 /// Toward the high side, for each metre of a face.

@@ -2,18 +2,21 @@
 
 // One step on a fixed mesh: its length, its two halves, and shorter tries if a depth goes negative.
 
-#include "mesh/validation.hpp"
-#include "shallow_water/corrector.hpp"
+#include "shallow_water/muscl_hancock.hpp"
 
 namespace skerry::shallow_water {
 
-using mesh::detail::Phase;
+/// Runs a kernel on the listed `border` cells, or without a list on those of the interior.
+template <class Kernel>
+struct InZone {
+  Kernel kernel;
+  Span<const std::int32_t> border;
 
-template <class Exec>
-Fields fields_of(const Forest<Exec>& forest) {
-  return {forest.field(depth), forest.field(discharge_x), forest.field(discharge_y),
-          forest.field(bed)};
-}
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
+    const std::int64_t cell = border.size() > 0 ? border[index] : index;
+    if (border.size() > 0 || kernel.step.topology.zone(cell) == Zone::interior) kernel(cell);
+  }
+};
 
 struct IsFastest {
   CourantRate rate;
@@ -27,10 +30,9 @@ struct IsFastest {
 template <class Exec>
 class Stepper {
  public:
-  /// All must outlive it.
-  Stepper(const Case& setup, const Terrain<Exec>& terrain, const FarField& far_field,
-          Forest<Exec>& forest)
-      : setup_(setup), terrain_(terrain), far_field_(far_field), forest_(forest) {}
+  /// The case and the forest must outlive it. Each step sets the topology and the boundaries.
+  Stepper(const Case& setup, Forest<Exec>& forest, const StepParameters& fixed)
+      : setup_(setup), forest_(forest), fixed_(fixed) {}
 
   /// As Model::take_step(), without the adaptation. Fences.
   double advance(const Exec& exec, double longest, Totals& totals) {
@@ -43,17 +45,15 @@ class Stepper {
     for (int retries = 0; !is_done; ++retries) {
       forest_.timers.time(exec, Phase::update, [&] {
         const StepStatus status = try_step(exec, time, dt);
-        const bool is_sound = status.first_fault == mesh::detail::no_fault;
-        is_done = forest_.ranks().sum(is_sound ? 0 : 1) == 0;
+        std::optional<std::int64_t> fault;
+        if (status.first_fault != StepStatus::no_fault) fault = status.first_fault;
+        is_done = forest_.ranks().sum(fault ? 1 : 0) == 0;
         if (is_done) {
           totals.retries += retries;
           totals.inflow += total_of(forest_.ranks(), status.inflow) * setup_.coarse_width() *
                            setup_.coarse_height();
         } else if (dt /= 2; retries == most_retries || dt < setup_.min_step) {
-          fail(exec,
-               is_sound ? std::nullopt
-                        : std::optional(static_cast<std::int64_t>(status.first_fault)),
-               time, "no step keeps the depth finite and not negative");
+          fail(exec, fault, time, "no step keeps the depth finite and not negative");
         }
       });
     }
@@ -62,14 +62,8 @@ class Stepper {
 
  private:
   StepParameters parameters_at(double time) const {
-    StepParameters step{forest_.topology(),
-                        terrain_.bed,
-                        {setup_.gravity, setup_.dry_depth},
-                        terrain_.manning,
-                        far_field_,
-                        {},
-                        1 / setup_.coarse_width(),
-                        1 / setup_.coarse_height()};
+    StepParameters step = fixed_;
+    step.topology = forest_.topology();
     for (int side = 0; side < 4; ++side)
       step.boundaries[side] = boundary_at(setup_.boundaries[side], time);
     return step;
@@ -147,8 +141,8 @@ class Stepper {
             const std::string& cause) const {
     forest_.ranks().together([&] {
       if (!cell) return;
-      const Box box = terrain_.geometry.box(
-          mesh::detail::cell_with(forest_.partition.id_at(exec, *cell), setup_.domain.max_level));
+      const auto id = mesh::detail::element_of(exec, forest_.partition.ids.now, *cell);
+      const Box box = fixed_.bed.geometry.box(mesh::detail::cell_with(id, setup_.domain.max_level));
       std::ostringstream text;
       text << "the run is unstable at t = " << time << " s, x = " << box.x() << ", y = " << box.y()
            << ": " << cause;
@@ -157,9 +151,8 @@ class Stepper {
   }
 
   const Case& setup_;
-  const Terrain<Exec>& terrain_;
-  const FarField& far_field_;
   Forest<Exec>& forest_;
+  StepParameters fixed_;
   Vector<Primitive, Exec> start_;
   std::array<Vector<Primitive, Exec>, 3> predicted_;
   Vector<float, Exec> inertias_;
