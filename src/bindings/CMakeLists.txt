@@ -5,7 +5,7 @@ if(NOT SKERRY_ENABLE_WSM5)
   return()
 endif()
 
-add_library(skerry_wsm5_c_objects OBJECT c/wsm5.cpp c/wsm5_cuda_wrapper.cpp)
+add_library(skerry_wsm5_c_objects OBJECT c/wsm5.cpp)
 skerry_configure_target(skerry_wsm5_c_objects)
 target_link_libraries(skerry_wsm5_c_objects PRIVATE skerry::wsm5_host)
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "grid/cells.hpp"
 #include "grid/tile.hpp"
 
 #include <skerry/core/parallel.hpp>
@@ -55,12 +54,11 @@ struct Binner {
   /// Fences.
   Binner(const Exec& exec, const Targets& targets, const Kernel& kernel, int width, int height)
       : tile_size(width * height), metric(make_metric(kernel)) {
-    const auto tiles = make_tiles(targets, kernel.support(), width, height);
-    const CellPlan plan = plan_cells(targets, tiles, width, height, kernel.support());
-    tile_count = static_cast<std::int64_t>(tiles.size()) / tile_size;
+    const CellPlan plan = plan_cells(targets, width, height, kernel.support());
+    tile_count = static_cast<std::int64_t>(plan.tiles.size()) / tile_size;
     target_lon = upload(exec, "skerry::grid::target_lon", targets.lon);
     target_lat = upload(exec, "skerry::grid::target_lat", targets.lat);
-    tile_targets = upload(exec, "skerry::grid::tile_targets", tiles);
+    tile_targets = upload(exec, "skerry::grid::tile_targets", plan.tiles);
     bands = upload(exec, "skerry::grid::bands", plan.bands);
     cell_ranges = upload(exec, "skerry::grid::cell_ranges", plan.cell_ranges);
     key_ranges = upload(exec, "skerry::grid::key_ranges", plan.ranges);
@@ -75,7 +73,6 @@ struct Binner {
     assign_keys(exec, rows);
     sorter.sort(exec, lookup.out_of_reach);
     find_ranges(exec, static_cast<int>(rows.count));
-    reserve(points, "skerry::grid::points", 3 * rows.count);
     gather_points(exec, rows.lon, rows.lat, rows.count);
     const auto axis = [&](int which) { return span(points, which * rows.count, rows.count); };
     return {span(target_lon),
@@ -136,6 +133,7 @@ struct Binner {
     const auto keys = span(sorter.keys());
     const auto rows = span(sorter.indices());
     const std::uint32_t out_of_reach = lookup.out_of_reach;
+    reserve(points, "skerry::grid::points", 3 * count);
     const auto xyz = span(points);
     par_for(
         "skerry::grid::gather_points", exec, count, KOKKOS_LAMBDA(std::int64_t i) {

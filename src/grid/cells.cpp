@@ -1,10 +1,11 @@
 #include "grid/cells.hpp"
 
-#include "grid/tiling.hpp"
+#include "grid/streaming_gridder.hpp"
 
 #include <skerry/core/require.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <deque>
 #include <map>
@@ -13,9 +14,72 @@
 namespace skerry::grid::detail {
 namespace {
 
-double haversine(double angle) {
-  const double sine = sincos_degrees(angle / 2).sin;
-  return sine * sine;
+struct TargetPoint {
+  std::array<double, 3> at;
+  std::int32_t target;
+};
+
+/// A k-d split into tiles, at multiples of the tile size so that they come out full.
+void split(TargetPoint* first, TargetPoint* last, int tile_size, double max_chord,
+           std::vector<std::int32_t>& tiles) {
+  const std::int64_t count = last - first;
+  const auto is_near = [&](const TargetPoint& point) {
+    const auto square = [&](int axis) { return squared(point.at[axis] - first->at[axis]); };
+    return square(0) + square(1) + square(2) <= squared(max_chord);
+  };
+  if (count <= tile_size && std::all_of(first, last, is_near)) {
+    for (int i = 0; i < tile_size; ++i) tiles.push_back(i < count ? first[i].target : no_target);
+    return;
+  }
+  const auto along = [](std::int64_t axis) {
+    return [axis](const TargetPoint& a, const TargetPoint& b) { return a.at[axis] < b.at[axis]; };
+  };
+  std::array<double, 3> length{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto [low, high] = std::minmax_element(first, last, along(axis));
+    length[axis] = high->at[axis] - low->at[axis];
+  }
+  const std::int64_t longest = std::max_element(length.begin(), length.end()) - length.begin();
+  TargetPoint* const middle =
+      first + (count <= tile_size ? count / 2 : ceil_div(count, tile_size) / 2 * tile_size);
+  std::nth_element(first, middle, last, along(longest));
+  split(first, middle, tile_size, max_chord, tiles);
+  split(middle, last, tile_size, max_chord, tiles);
+}
+
+std::vector<std::int32_t> make_tiles(const Targets& targets, int width, int height,
+                                     double support) {
+  const std::int64_t row_length = targets.row_length;
+  std::vector<std::int32_t> tiles;
+  std::vector<TargetPoint> points;
+  const auto tile_block = [&](std::int64_t corner, std::int64_t rows, std::int64_t columns) {
+    points.clear();
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const std::int64_t start = corner + row * row_length;
+      for (std::int64_t target = start; target < start + columns; ++target) {
+        if (!is_finite(targets.lon[target]) || !is_finite(targets.lat[target])) continue;
+        const Point point = unit_vector(targets.lon[target], targets.lat[target]);
+        points.push_back({{point.x, point.y, point.z}, static_cast<std::int32_t>(target)});
+      }
+    }
+    if (points.empty()) return;
+    split(points.data(), points.data() + points.size(), width * height, 8 * support * degree,
+          tiles);
+  };
+  const auto count = static_cast<std::int64_t>(targets.lon.size());
+  for (std::int64_t first = 0; first < count; first += strip_size(row_length)) {
+    const std::int64_t last = min(first + strip_size(row_length), count);
+    if (row_length == 0) tile_block(first, 1, last - first);
+    // A map goes down each column of tiles before moving right, so that tiles which share samples
+    // run close together in time.
+    for (std::int64_t left = 0; left < row_length; left += width) {
+      for (std::int64_t top = first; top < last; top += height * row_length) {
+        tile_block(top + left, min<std::int64_t>(height, (last - top) / row_length),
+                   min<std::int64_t>(width, row_length - left));
+      }
+    }
+  }
+  return tiles;
 }
 
 /// A tile's range of latitudes and of longitudes. The latter may reach past 0 and 360.
@@ -35,56 +99,43 @@ Box bounding_box(const Targets& targets, const std::int32_t* tile, int tile_size
   return box;
 }
 
-/// Finds the cells within reach of a box.
-class ConeSearch {
- public:
-  explicit ConeSearch(double support)
-      : reach_(std::min(support * (1 + 1e-5) + 1e-11, 180.0)),  // the margin covers rounding
-        reach_haversine_(haversine(reach_)),
-        band_height_(std::max(support / 3, 1e-9)) {}
+double haversine(double angle) { return squared(sincos_degrees(angle / 2).sin); }
 
-  double bands_per_degree() const { return 1 / band_height_; }
-
-  /// Calls visit(band, first cell, last cell) for one or two ranges in each band, in key order.
-  template <class Visit>
-  void for_each_range(const Box& box, const Visit& visit) const {
-    const CellLookup numbering{{}, {}, bands_per_degree(), 0};
-    const double box_cos = sincos_degrees(std::max(-box.south, box.north)).cos;
-    const std::int64_t last = numbering.band_number(std::min(box.north + reach_, 90.0));
-    for (auto number = numbering.band_number(std::max(box.south - reach_, -90.0)); number <= last;
-         ++number) {
-      const double south = static_cast<double>(number) * band_height_ - 90;
-      const double north = std::min(south + band_height_, 90.0);
-      const double band_cos = sincos_degrees(std::max(-south, north)).cos;
-      const Band band{number, std::max(std::floor(360 * band_cos / band_height_), 1.0), 0, 0};
-      const double gap = std::max({south - box.north, box.south - north, 0.0});
-      const double margin = lon_margin(gap, box_cos * band_cos);
-      const double width = box.east - box.west + 2 * margin;
-      const double west = wrap_longitude(box.west - margin);
-      const std::int64_t first_cell = band.cell(west);
-      const std::int64_t end_of_band = band.cell(360);
-      if (west + width < 360) {
-        visit(band, first_cell, band.cell(west + width));
-      } else if (const std::int64_t wrapped = band.cell(west + width - 360); wrapped < first_cell) {
-        visit(band, 0, wrapped);
-        visit(band, first_cell, end_of_band);
-      } else {
-        visit(band, 0, end_of_band);
-      }
+/// Calls visit(band, first cell, last cell) for the cells within `support` of a box: one or two
+/// ranges in each band, in key order.
+template <class Visit>
+void for_each_range(const Box& box, double support, double band_height, const Visit& visit) {
+  const double reach = std::min(support * (1 + 1e-5) + 1e-11, 180.0);  // the margin covers rounding
+  const double reach_haversine = haversine(reach);
+  const CellLookup numbering{{}, {}, 1 / band_height, 0};
+  const double box_cos = sincos_degrees(std::max(-box.south, box.north)).cos;
+  const std::int64_t last = numbering.band_number(std::min(box.north + reach, 90.0));
+  for (auto number = numbering.band_number(std::max(box.south - reach, -90.0)); number <= last;
+       ++number) {
+    const double south = static_cast<double>(number) * band_height - 90;
+    const double north = std::min(south + band_height, 90.0);
+    const double band_cos = sincos_degrees(std::max(-south, north)).cos;
+    const Band band{number, std::max(std::floor(360 * band_cos / band_height), 1.0), 0, 0};
+    // From hav d = hav(gap) + cos b1 cos b2 hav(margin), with the smallest gap and cosines.
+    const double gap = std::max({south - box.north, box.south - north, 0.0});
+    const double room = std::max(reach_haversine - haversine(gap), 0.0);
+    const double cosines = box_cos * band_cos;
+    const double margin =
+        room >= cosines ? 180 : 2 * std::asin(std::sqrt(room / cosines)) / degree + 1e-11;
+    const double width = box.east - box.west + 2 * margin;
+    const double west = wrap_longitude(box.west - margin);
+    const std::int64_t first_cell = band.cell(west);
+    const std::int64_t end_of_band = band.cell(360);
+    if (west + width < 360) {
+      visit(band, first_cell, band.cell(west + width));
+    } else if (const std::int64_t wrapped = band.cell(west + width - 360); wrapped < first_cell) {
+      visit(band, 0, wrapped);
+      visit(band, first_cell, end_of_band);
+    } else {
+      visit(band, 0, end_of_band);
     }
   }
-
- private:
-  /// From hav d = hav(gap) + cos b1 cos b2 hav(margin), with the smallest gap and cosines.
-  double lon_margin(double gap, double cosines) const {
-    const double room = std::max(reach_haversine_ - haversine(gap), 0.0);
-    return room >= cosines ? 180 : 2 * std::asin(std::sqrt(room / cosines)) / degree + 1e-11;
-  }
-
-  double reach_;
-  double reach_haversine_;
-  double band_height_;
-};
+}
 
 /// The cells of one band that some tile reaches.
 struct Coverage {
@@ -93,20 +144,13 @@ struct Coverage {
   Band band{};
   std::vector<Range> ranges;
 
-  static void append(std::vector<Range>& to, const Range& range) {
-    if (to.empty() || range.first > to.back().second + 1 || range.second + 1 < to.back().first) {
-      to.push_back(range);
-    } else {
-      to.back() = {std::min(to.back().first, range.first),
-                   std::max(to.back().second, range.second)};
-    }
-  }
-
-  std::vector<Range> merged() {
-    std::sort(ranges.begin(), ranges.end());
-    std::vector<Range> result;
-    for (const Range& range : ranges) append(result, range);
-    return result;
+  /// Joins the range to the last one if they touch.
+  void add(const Range& range) {
+    if (ranges.empty() || range.first > ranges.back().second + 1 ||
+        range.second + 1 < ranges.back().first)
+      return ranges.push_back(range);
+    ranges.back() = {min(ranges.back().first, range.first),
+                     max(ranges.back().second, range.second)};
   }
 };
 
@@ -115,7 +159,10 @@ void number_cells(std::map<std::int64_t, Coverage>& coverage, CellPlan& plan) {
   for (auto& [number, covered] : coverage) {
     Band band = covered.band;
     band.first_range = static_cast<std::uint32_t>(plan.cell_ranges.size());
-    for (const auto& [first, last] : covered.merged()) {
+    std::sort(covered.ranges.begin(), covered.ranges.end());
+    Coverage merged;
+    for (const Coverage::Range& range : covered.ranges) merged.add(range);
+    for (const auto& [first, last] : merged.ranges) {
       plan.cell_ranges.push_back(
           {first, static_cast<std::uint32_t>(last - first + 1), static_cast<std::uint32_t>(keys)});
       keys += last - first + 1;
@@ -131,13 +178,13 @@ void number_cells(std::map<std::int64_t, Coverage>& coverage, CellPlan& plan) {
 
 }  // namespace
 
-CellPlan plan_cells(const Targets& targets, const std::vector<std::int32_t>& tiles, int width,
-                    int height, double support) {
+CellPlan plan_cells(const Targets& targets, int width, int height, double support) {
   const int tile_size = width * height;
-  const ConeSearch search(support);
-  const auto tile_count = static_cast<std::int64_t>(tiles.size()) / tile_size;
+  const double band_height = std::max(support / 3, 1e-9);
   CellPlan plan;
-  plan.bands_per_degree = search.bands_per_degree();
+  plan.tiles = make_tiles(targets, width, height, support);
+  plan.bands_per_degree = 1 / band_height;
+  const auto tile_count = static_cast<std::int64_t>(plan.tiles.size()) / tile_size;
 
   // Until the cells are numbered, a range's keys count from its first cell, which `origins`
   // remembers.
@@ -149,14 +196,15 @@ CellPlan plan_cells(const Targets& targets, const std::vector<std::int32_t>& til
   std::map<std::int64_t, Coverage> coverage;
   for (std::int64_t tile = 0; tile < tile_count; ++tile) {
     plan.first_range.push_back(static_cast<std::int64_t>(origins.size()));
-    const Box box = bounding_box(targets, &tiles[tile * tile_size], tile_size);
-    search.for_each_range(box, [&](const Band& band, std::int64_t first, std::int64_t last) {
+    const Box box = bounding_box(targets, &plan.tiles[tile * tile_size], tile_size);
+    const auto add = [&](const Band& band, std::int64_t first, std::int64_t last) {
       Coverage& covered = coverage[band.number];
       covered.band = band;
-      Coverage::append(covered.ranges, {first, last});
+      covered.add({first, last});
       origins.push_back({band.number, first});
       plan.ranges.push_back({0, static_cast<std::uint32_t>(last - first + 1)});
-    });
+    };
+    for_each_range(box, support, band_height, add);
   }
   plan.first_range.push_back(static_cast<std::int64_t>(origins.size()));
   number_cells(coverage, plan);
@@ -173,7 +221,7 @@ CellPlan plan_cells(const Targets& targets, const std::vector<std::int32_t>& til
   // Alternate rows of tiles go through their bands backwards. Two tiles then read the spectra that
   // they share at about the same time, and the second finds them in the cache.
   for (std::int64_t tile = 0; tile < tile_count && targets.row_length > 0; ++tile) {
-    if (tiles[tile * tile_size] / targets.row_length / height % 2 == 0) continue;
+    if (plan.tiles[tile * tile_size] / targets.row_length / height % 2 == 0) continue;
     std::reverse(plan.ranges.begin() + plan.first_range[tile],
                  plan.ranges.begin() + plan.first_range[tile + 1]);
   }

@@ -1,19 +1,33 @@
 #pragma once
 
-// The search index. The sky is cut into latitude bands and each band into longitude cells, about a
-// third of the support wide. Only cells within reach of a tile get a key, so an all-sky list of
-// targets with an arcsecond kernel costs no more than a compact one. Keys ascend by band and then
-// by cell, which makes a tile's samples a few ranges of the sorted samples.
+// The search index. Neighbouring targets form tiles. The sky is cut into latitude bands and each
+// band into longitude cells, about a third of the support wide. Only cells within reach of a tile
+// get a key, so an all-sky list of targets with an arcsecond kernel costs no more than a compact
+// one. Keys ascend by band and then by cell, which makes a tile's samples a few ranges of the
+// sorted samples.
 
-#include "grid/sphere.hpp"
-
-#include <skerry/core/launch.hpp>
+#include <skerry/core/math.hpp>
 #include <skerry/grid/targets.hpp>
 
 #include <cstdint>
 #include <vector>
 
 namespace skerry::grid::detail {
+
+/// The same longitude within [0, 360].
+KOKKOS_FORCEINLINE_FUNCTION double wrap_longitude(double lon) {
+  return min(max(lon - 360 * math::floor(lon * (1.0 / 360)), 0.0), 360.0);
+}
+
+struct Point {
+  double x, y, z;
+};
+
+KOKKOS_FORCEINLINE_FUNCTION Point unit_vector(double lon, double lat) {
+  const SinCos l = sincos_degrees(wrap_longitude(lon));
+  const SinCos b = sincos_degrees(lat);
+  return {b.cos * l.cos, b.cos * l.sin, b.sin};
+}
 
 struct Band {
   std::int64_t number;
@@ -77,7 +91,12 @@ struct CellLookup {
   }
 };
 
+inline constexpr std::int32_t no_target = -1;
+
 struct CellPlan {
+  /// width * height targets for each tile, the last of which may be no_target. None is farther from
+  /// its tile's first than 8 supports, so float offsets from that one keep 1e-6 of the support.
+  std::vector<std::int32_t> tiles;
   std::vector<Band> bands;
   std::vector<CellRange> cell_ranges;
   double bands_per_degree = 0;
@@ -86,8 +105,7 @@ struct CellPlan {
   std::vector<std::int64_t> first_range;  ///< for each tile, and one more for the end
 };
 
-/// `tiles` is from make_tiles. Throws InputError if the cells outnumber 32-bit keys.
-CellPlan plan_cells(const Targets& targets, const std::vector<std::int32_t>& tiles, int width,
-                    int height, double support);
+/// Leaves out targets that are off the sky. Throws InputError if the cells outnumber 32-bit keys.
+CellPlan plan_cells(const Targets& targets, int width, int height, double support);
 
 }  // namespace skerry::grid::detail

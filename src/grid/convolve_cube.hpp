@@ -174,7 +174,8 @@ struct ConvolveCube {
   Profile profile;
   RunProduct<Exec, Real> product;
   Accumulator<Real> weight_plane;  ///< empty if the weights are kept by channel
-  int blocks;                      ///< teams a tile, each for a block of channels
+  /// Teams a tile, each for a block of channels.
+  int blocks = static_cast<int>(ceil_div(product.result.columns, Shape::channels_per_team));
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team<Exec>& team) const {
     const std::int64_t tile = team.league_rank() / blocks;
@@ -251,27 +252,20 @@ struct ConvolveCube {
       weight_plane.add(scratch.frame.target[t], 0, sum);
     }
   }
-};
 
-/// Does not fence.
-template <class Exec, class Real, class Profile>
-void convolve_cube(const Exec& exec, const SortedSamples& sorted, std::int64_t tile_count,
-                   const Profile& profile, const RunProduct<Exec, Real>& product,
-                   const Accumulator<Real>& weight_plane) {
-  using Shape = tuning::GridCube<Exec, Real>;
-  using Convolve = ConvolveCube<Exec, Real, Profile>;
-  const std::int64_t channels = product.result.columns;
-  const auto blocks = static_cast<int>(ceil_div(channels, Shape::channels_per_team));
-  int threads = Shape::lanes;  // a power of two, as team_scan needs
-  while (threads < Shape::max_threads && threads * Shape::channels_per_thread < channels) {
-    threads *= 2;
+  /// Does not fence.
+  void launch(const Exec& exec) const {
+    const std::int64_t channels = product.result.columns;
+    int threads = Shape::lanes;  // a power of two, as team_scan needs
+    while (threads < Shape::max_threads && threads * Shape::channels_per_thread < channels)
+      threads *= 2;
+    Kokkos::parallel_for(
+        "skerry::grid::convolve_cube",
+        teams_with_scratch<Scratch, Kokkos::Schedule<Kokkos::Dynamic>,
+                           Kokkos::LaunchBounds<Shape::max_threads, Shape::teams_per_sm>>(
+            exec, sorted.tile_count() * blocks, threads),
+        *this);
   }
-  Kokkos::parallel_for(
-      "skerry::grid::convolve_cube",
-      teams_with_scratch<typename Convolve::Scratch, Kokkos::Schedule<Kokkos::Dynamic>,
-                         Kokkos::LaunchBounds<Shape::max_threads, Shape::teams_per_sm>>(
-          exec, tile_count * blocks, threads),
-      Convolve{sorted, profile, product, weight_plane, blocks});
-}
+};
 
 }  // namespace skerry::grid::detail

@@ -13,6 +13,18 @@
 
 namespace skerry::grid::detail {
 
+/// What one value adds to the two sums before the kernel applies; nothing if it is blank.
+template <class Real>
+struct alignas(2 * sizeof(Real)) Term {
+  Real sum;
+  Real weight;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Term of(Real value, Real weight) {
+    const bool usable = is_finite(value) && is_finite(weight);
+    return {usable ? weight * value : Real(0), usable ? weight : Real(0)};
+  }
+};
+
 template <class Exec, class Real, class Profile>
 struct ConvolveMap {
   using Shape = tuning::GridMap<Exec, Real>;
@@ -106,10 +118,11 @@ struct MapConvolver {
 
   /// Adds every channel of `rows`. Fences on the way but not at the end.
   template <class Profile>
-  void add(const Exec& exec, const SortedSamples& sorted, std::int64_t tile_count,
-           const Profile& profile, const SampleBatch<Real>& rows, const Accumulator<Real>& sums,
+  void add(const Exec& exec, const SortedSamples& sorted, const Profile& profile,
+           const SampleBatch<Real>& rows, const Accumulator<Real>& sums,
            const Accumulator<Real>& weights) {
     using Convolve = ConvolveMap<Exec, Real, Profile>;
+    const std::int64_t tile_count = sorted.tile_count();
     reserve(terms, "skerry::grid::terms", rows.count);
     reserve(first_part, "skerry::grid::first_part", tiles_per_launch + 1);
     for (std::int64_t channel = 0; channel < sums.columns; ++channel) {
@@ -169,8 +182,7 @@ struct MapConvolver {
     const auto first = span(first_part);
     const auto by_part = span(totals);
     par_for(
-        "skerry::grid::add_parts", exec, std::int64_t{tiles} * size,
-        KOKKOS_LAMBDA(std::int64_t i) {
+        "skerry::grid::add_parts", exec, std::int64_t{tiles} * size, KOKKOS_LAMBDA(std::int64_t i) {
           const std::int64_t tile = i / size;
           if (targets[i] == no_target || first[tile] == first[tile + 1]) return;
           double sum = 0;

@@ -9,15 +9,35 @@
 
 namespace skerry::grid::detail {
 
+/// Throws InputError for targets or a channel count that no gridder can take.
+inline void require_valid(const Targets& targets, std::int64_t channels) {
+  const auto count = static_cast<std::int64_t>(targets.lon.size());
+  SKERRY_REQUIRE(
+      targets.lat.size() == targets.lon.size(),
+      "the targets have " << count << " longitudes but " << targets.lat.size() << " latitudes");
+  SKERRY_REQUIRE(
+      targets.row_length == 0 || (targets.row_length > 0 && count % targets.row_length == 0),
+      count << " targets do not make whole rows of " << targets.row_length);
+  SKERRY_REQUIRE(channels >= 1, "there must be at least one channel, got " << channels);
+  // Kokkos counts teams in an int, and a team may have as little as one target and 512 channels.
+  SKERRY_REQUIRE(
+      static_cast<double>(count) * std::ceil(static_cast<double>(channels) / 512) <= INT32_MAX,
+      count << " targets of " << channels << " channels are too many for one gridder; split them");
+  for (std::int64_t i = 0; i < count; ++i) {
+    SKERRY_REQUIRE(!std::isfinite(targets.lat[i]) || std::fabs(targets.lat[i]) <= 90,
+                   "the latitude of target " << i << " (from 0) is " << targets.lat[i]
+                                             << ", outside [-90, 90]");
+  }
+}
+
 /// Counts the runs that this batch adds to each target, at most `run` candidates each, and returns
 /// the largest total. Fences.
 template <class Exec>
-static std::int64_t count_runs(const Exec& exec, const SortedSamples& sorted,
-                               std::int64_t tile_count, int tile_size, std::int64_t run,
-                               const Span<std::int64_t>& runs) {
+static std::int64_t count_runs(const Exec& exec, const SortedSamples& sorted, int tile_size,
+                               std::int64_t run, const Span<std::int64_t>& runs) {
   std::int64_t most = 0;
   Kokkos::parallel_reduce(
-      "skerry::grid::count_runs", range(exec, tile_count * tile_size),
+      "skerry::grid::count_runs", range(exec, sorted.tile_targets.size()),
       KOKKOS_LAMBDA(std::int64_t i, std::int64_t & largest) {
         const std::int32_t target = sorted.tile_targets[i];
         if (target == no_target) return;
@@ -63,27 +83,30 @@ class Engine {
     for (std::int64_t first = 0; first < rows.count; first += batch) {
       const SampleBatch<Real> part = rows.part(first, min(batch, rows.count - first));
       const SortedSamples sorted = binner_->bin(exec, part);
-      const std::int64_t runs = count_runs(exec, sorted, binner_->tile_count, binner_->tile_size,
-                                           is_cube() ? Cube::run : batch, span(runs_));
+      const std::int64_t runs =
+          count_runs(exec, sorted, binner_->tile_size, is_cube() ? Cube::run : batch, span(runs_));
       if (sizeof(Real) == 4 && runs > max_plain_runs) {
         sums_.enable_compensation(exec);
         weights().enable_compensation(exec);
       }
-      if (is_cube()) {
-        add_spectra(exec, sorted, part, blanks);
-      } else {
-        add_values(exec, sorted, part);
-      }
+      const auto convolve = [&](const auto& profile) {
+        if (is_cube()) return add_spectra(exec, sorted, profile, part, blanks);
+        keep_weights_by_channel(exec, plane_);
+        map_convolver_.add(exec, sorted, profile, part, table(sums_), table(weights()));
+      };
+      std::visit(convolve, profile_);
     }
   }
 
-  void read(const Exec& exec, Quantity quantity, const Span<Real>& planes,
-            std::int64_t plane_stride, std::int64_t first_channel, std::int64_t channels) {
-    SKERRY_REQUIRE(first_channel >= 0 && first_channel + channels <= channels_,
-                   "cannot read " << channels << " channel(s) from channel " << first_channel
+  /// Fills `count` planes that lie `stride` apart. Does not fence.
+  void read(const Exec& exec, Quantity quantity, std::int64_t first_channel, std::int64_t count,
+            Real* planes, std::int64_t stride) {
+    SKERRY_REQUIRE(first_channel >= 0 && first_channel + count <= channels_,
+                   "cannot read " << count << " channel(s) from channel " << first_channel
                                   << " on; the gridder has " << channels_);
-    ReadPlanes<Exec, Real>{table(sums_), table(weights()), quantity,      planes,
-                           plane_stride, target_count(),   first_channel, channels}
+    const auto out = span_at(planes, positive_part((count - 1) * stride + target_count()));
+    ReadPlanes<Exec, Real>{table(sums_), table(weights()), quantity,      out,
+                           stride,       target_count(),   first_channel, count}
         .launch(exec);
   }
 
@@ -110,25 +133,12 @@ class Engine {
     weights_by_channel_ = true;
   }
 
-  void add_values(const Exec& exec, const SortedSamples& sorted, const SampleBatch<Real>& rows) {
-    keep_weights_by_channel(exec, plane_);
-    std::visit(
-        [&](const auto& profile) {
-          map_convolver_.add(exec, sorted, binner_->tile_count, profile, rows, table(sums_),
-                             table(weights()));
-        },
-        profile_);
-  }
-
-  void add_spectra(const Exec& exec, const SortedSamples& sorted, const SampleBatch<Real>& rows,
-                   Blanks blanks) {
+  template <class Profile>
+  void add_spectra(const Exec& exec, const SortedSamples& sorted, const Profile& profile,
+                   const SampleBatch<Real>& rows, Blanks blanks) {
     const auto multiply = [&](Product product, const Storage& result, const Storage& plane) {
       const RunProduct<Exec, Real> work{rows, table(result), product, span(found_blank_)};
-      std::visit(
-          [&](const auto& profile) {
-            convolve_cube(exec, sorted, binner_->tile_count, profile, work, table(plane));
-          },
-          profile_);
+      ConvolveCube<Exec, Real, Profile>{sorted, profile, work, table(plane)}.launch(exec);
     };
     if (rows.weights_by_channel || blanks == Blanks::some) keep_weights_by_channel(exec, plane_);
     if (weights_by_channel_) {

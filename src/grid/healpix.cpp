@@ -1,6 +1,5 @@
-#include "grid/healpix.hpp"
-
-#include "grid/sphere.hpp"
+#include "grid/cells.hpp"
+#include "grid/streaming_gridder.hpp"
 
 #include <skerry/core/dispatch.hpp>
 #include <skerry/core/parallel.hpp>
@@ -51,15 +50,11 @@ std::vector<std::uint32_t> order_on(const Exec& exec, const std::vector<double>&
 
 }  // namespace
 
-std::int64_t hcgrid_nside(double sigma) {
+std::vector<std::uint32_t> healpix_order(Backend backend, const std::vector<double>& lon,
+                                         const std::vector<double>& lat, double sigma) {
   const double wanted = std::round(std::sqrt(M_PI / 3) / (sigma / 2 * degree));
   std::int64_t nside = 1;
   while (static_cast<double>(nside) <= wanted && nside < (1 << 29)) nside *= 2;
-  return nside;
-}
-
-std::vector<std::uint32_t> healpix_order(Backend backend, const std::vector<double>& lon,
-                                         const std::vector<double>& lat, std::int64_t nside) {
   return with_backend(backend, [&](const auto& exec) { return order_on(exec, lon, lat, nside); });
 }
 

@@ -4,32 +4,7 @@
 
 #include <skerry/core/require.hpp>
 
-#include <cmath>
-
 namespace skerry::grid {
-namespace detail {
-
-void require_valid(const Targets& targets, std::int64_t channels) {
-  const auto count = static_cast<std::int64_t>(targets.lon.size());
-  SKERRY_REQUIRE(
-      targets.lat.size() == targets.lon.size(),
-      "the targets have " << count << " longitudes but " << targets.lat.size() << " latitudes");
-  SKERRY_REQUIRE(
-      targets.row_length == 0 || (targets.row_length > 0 && count % targets.row_length == 0),
-      count << " targets do not make whole rows of " << targets.row_length);
-  SKERRY_REQUIRE(channels >= 1, "there must be at least one channel, got " << channels);
-  // Kokkos counts teams in an int, and a team may have as little as one target and 512 channels.
-  SKERRY_REQUIRE(
-      static_cast<double>(count) * std::ceil(static_cast<double>(channels) / 512) <= INT32_MAX,
-      count << " targets of " << channels << " channels are too many for one gridder; split them");
-  for (std::int64_t i = 0; i < count; ++i) {
-    SKERRY_REQUIRE(!std::isfinite(targets.lat[i]) || std::fabs(targets.lat[i]) <= 90,
-                   "the latitude of target " << i << " (from 0) is " << targets.lat[i]
-                                             << ", outside [-90, 90]");
-  }
-}
-
-}  // namespace detail
 
 template <class Real>
 HostGridder<Real>::HostGridder(Backend backend, Targets targets, const Kernel& kernel,

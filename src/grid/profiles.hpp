@@ -3,8 +3,7 @@
 // The kernels as the device evaluates them. Each takes the offset between two unit vectors, in
 // units of the support's chord, so its square q is below 1 exactly within the support.
 
-#include "grid/sphere.hpp"
-
+#include <skerry/core/math.hpp>
 #include <skerry/grid/kernel.hpp>
 
 #include <cmath>

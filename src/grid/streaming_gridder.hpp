@@ -1,6 +1,6 @@
 #pragma once
 
-// The engine as code without Kokkos sees it: HostGridder, and the command, which streams files.
+// The module as code without Kokkos sees it: HostGridder, and the command, which streams files.
 
 #include "core/facade.hpp"
 
@@ -21,8 +21,11 @@ inline constexpr std::int64_t bytes_per_sum = 16;  // for each target and channe
 inline constexpr std::int64_t bytes_per_target = 320;
 inline constexpr std::int64_t bytes_per_batch_row = 56;
 
-/// Throws InputError for targets or a channel count that no gridder can take.
-void require_valid(const Targets& targets, std::int64_t channels);
+/// Targets are tiled in strips of this many: 16 rows of a map, or a long run of sight lines. So a
+/// gridder for some whole strips gives the same bits as one for all of them.
+inline std::int64_t strip_size(std::int64_t row_length) {
+  return row_length > 0 ? 16 * row_length : std::int64_t{1} << 18;
+}
 
 /// Whether a batch has values that are not finite.
 enum class Blanks { unknown, none, some };
@@ -83,5 +86,11 @@ class StreamingGridder {
   virtual void read_resident(Quantity quantity, std::int64_t first_channel, std::int64_t count,
                              Real* planes) = 0;
 };
+
+/// The rows in order of their HEALPix RING index (Gorski et al. 2005), at HCGrid's resolution for a
+/// Gaussian kernel of width `sigma` (degrees), sorted on `backend`. Ties keep their order, and rows
+/// without a finite position come last. For fewer than 2^32 rows.
+std::vector<std::uint32_t> healpix_order(Backend backend, const std::vector<double>& lon,
+                                         const std::vector<double>& lat, double sigma);
 
 }  // namespace skerry::grid::detail

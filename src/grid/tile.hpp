@@ -2,12 +2,8 @@
 
 // What a team needs to work on one tile: its targets and its candidate samples.
 
+#include "grid/cells.hpp"
 #include "grid/profiles.hpp"
-#include "grid/tiling.hpp"
-
-#include <skerry/core/launch.hpp>
-
-#include <cstdint>
 
 namespace skerry::grid::detail {
 
@@ -26,6 +22,8 @@ struct SortedSamples {
   Span<const double> x, y, z;      ///< the samples' unit vectors
   Span<const std::uint32_t> rows;  ///< the samples' rows in the batch
   ChordMetric metric;
+
+  std::int64_t tile_count() const { return static_cast<std::int64_t>(first_range.size()) - 1; }
 
   KOKKOS_FORCEINLINE_FUNCTION int candidates(std::int64_t tile) const {
     return ranges[first_range[tile + 1] - 1].end;
@@ -47,6 +45,14 @@ class CandidateIterator {
   std::int64_t next_;
   SampleRange range_{0, 0};
 };
+
+/// The unit tangent at (lon, lat) whose bearing, from north through east, has this sine and cosine.
+KOKKOS_FORCEINLINE_FUNCTION Point tangent(double lon, double lat, SinCos bearing) {
+  const SinCos l = sincos_degrees(wrap_longitude(lon));
+  const SinCos b = sincos_degrees(lat);
+  return {-bearing.cos * b.sin * l.cos - bearing.sin * l.sin,
+          -bearing.cos * b.sin * l.sin + bearing.sin * l.cos, bearing.cos * b.cos};
+}
 
 /// A tile's targets, in scratch. Positions are offsets from its first target, taken in double and
 /// then rounded: in float, unit vectors themselves would be too coarse for an arcsecond kernel.
@@ -156,18 +162,6 @@ struct SampleBatch {
 
   KOKKOS_FORCEINLINE_FUNCTION Real channel_weight(std::int64_t row, std::int64_t channel) const {
     return weights_by_channel ? weights[row * weight_stride + channel] : Real(1);
-  }
-};
-
-/// What one value adds to the two sums before the kernel applies; nothing if it is blank.
-template <class Real>
-struct alignas(2 * sizeof(Real)) Term {
-  Real sum;
-  Real weight;
-
-  KOKKOS_FORCEINLINE_FUNCTION static Term of(Real value, Real weight) {
-    const bool usable = is_finite(value) && is_finite(weight);
-    return {usable ? weight * value : Real(0), usable ? weight : Real(0)};
   }
 };
 

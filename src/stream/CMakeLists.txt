@@ -1,2 +1,2 @@
-skerry_add_module(stream benchmark.cpp timings.cpp)
+skerry_add_module(stream benchmark.cpp)
 target_link_libraries(skerry_stream PUBLIC skerry::core)

@@ -17,9 +17,6 @@ inline int element_bytes(Precision precision) { return precision == Precision::f
 /// free memory. A CPU gets no more than its cache calls for, since each pass there is slow.
 std::int64_t default_size(const Processor& processor, Precision precision);
 
-/// Throws InputError for bad options, or arrays that do not fit.
-void require_valid(const Options& options, const Processor& processor);
-
 /// measure() on every rank, with a barrier before each timing. A timing covers `launches`
 /// launches. `options.size` must be set. Collective.
 std::vector<Timing> measure_together(Backend backend, const Options& options,
@@ -48,9 +45,6 @@ std::vector<Total> add_up(const std::vector<Timing>& own, const Communicator& ra
 /// Broken run rules and other reasons to doubt the rates at the largest size.
 std::vector<std::string> diagnose(const Processor& processor, const Options& options,
                                   const std::vector<Total>& totals);
-
-/// Floating-point operations a second in a loop of independent multiply-adds.
-double measure_flops(Backend backend, Precision precision);
 
 struct Transfer {
   std::string name;        ///< such as "host to device, pinned"

@@ -5,13 +5,13 @@
 
 #include <skerry/core/error.hpp>
 
-#include <cmath>
+#include <array>
 #include <limits>
 #include <sstream>
 
 namespace skerry::stream {
 
-/// One element of each array.
+/// One element of each array, or a Span of each.
 template <class Real>
 struct Values {
   Real a, b, c;
@@ -47,18 +47,81 @@ struct Hashed {
   }
 };
 
-/// The three arrays, with the means to time and verify kernels on them. The checks throw Error.
-template <class Exec, class Real, class Shape = tuning::Stream<Exec, Real>>
-class VerifiedArrays {
- public:
-  VerifiedArrays(const Exec& exec, std::int64_t size) : kernels_{exec, size} {}
+/// The seconds that `work` takes, between fences.
+template <class Exec, class Work>
+double seconds_of(const Exec& exec, const Work& work) {
+  exec.fence();
+  const Stopwatch watch;
+  work();
+  exec.fence();
+  return watch.seconds();
+}
 
-  const Kernels<Exec, Real, Shape>& kernels() const { return kernels_; }
+/// The three arrays, not initialised, with the means to run, time and verify kernels on them. The
+/// checks throw Error. Members are public because nvcc allows no device lambda in a private one.
+template <class Exec, class Real, class Shape = tuning::Stream<Exec, Real>>
+struct VerifiedArrays {
+  Exec exec;
+  std::int64_t size;
+  Vector<Real, Exec> a = uninitialized<Vector<Real, Exec>>("skerry::stream::a", size);
+  Vector<Real, Exec> b = uninitialized<Vector<Real, Exec>>("skerry::stream::b", size);
+  Vector<Real, Exec> c = uninitialized<Vector<Real, Exec>>("skerry::stream::c", size);
+  Vector<double, Exec> partial{"skerry::stream::partial", Shape::dot_teams};
+  // The device writes Dot's sum straight to the host, which saves a copy.
+  Kokkos::View<double, HostVisibleSpace<Exec>> result{"skerry::stream::result"};
+  Values<Real> replay{};
+  double last_dot = 0;
+  double expected_dot = 0;
+
+  /// Returns Dot's sum, for which it fences, or 0.
+  double launch(Kernel kernel, Variant variant) const {
+    switch (kernel) {
+      case Kernel::copy: elementwise<Kernel::copy>(variant, c, a, a); break;
+      case Kernel::scale: elementwise<Kernel::scale>(variant, b, c, c); break;
+      case Kernel::add: elementwise<Kernel::add>(variant, c, a, b); break;
+      case Kernel::triad: elementwise<Kernel::triad>(variant, a, b, c); break;
+      case Kernel::dot: return variant == Variant::range ? range_dot() : strided_dot();
+    }
+    return 0;
+  }
+
+  template <Kernel Which, class View>
+  void elementwise(Variant variant, const View& out, const View& x, const View& y) const {
+    const std::string label = std::string("skerry::stream::") + to_string(Which);
+    const Elementwise<Real, Which> element{span(out), span(x), span(y)};
+    if (variant == Variant::range) return Kokkos::parallel_for(label, range(exec, size), element);
+    const Strided<Real, Which, Shape> strided{element, size};
+    Kokkos::parallel_for(label + "_strided", range(exec, strided.width + 1), strided);
+  }
+
+  double range_dot() const {
+    const Span<const Real> x = span(a);
+    const Span<const Real> y = span(b);
+    double total = 0;
+    Kokkos::parallel_reduce(
+        "skerry::stream::dot", range(exec, size),
+        KOKKOS_LAMBDA(std::int64_t i, double& sum) { sum += double{x[i]} * y[i]; }, total);
+    return total;
+  }
+
+  double strided_dot() const {
+    using Dot = StridedDot<Exec, Real, Shape>;
+    constexpr int threads = Shape::dot_threads;
+    using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<threads, Shape::dot_teams_per_sm>>;
+    const auto teams = static_cast<int>(
+        min<std::int64_t>(Shape::dot_teams, 1 + size / (Dot::step * Shape::packet * 2)));
+    Kokkos::parallel_for("skerry::stream::dot_strided", light_weight(Policy(exec, teams, threads)),
+                         Dot{span(a), span(b), span(partial), size});
+    Kokkos::parallel_for("skerry::stream::dot_total", light_weight(Policy(exec, 1, threads)),
+                         DotTotal<Exec, Shape>{span(partial), teams, span(result)});
+    exec.fence();
+    return result();
+  }
 
   /// Runs the kernel once on values that depend on the index, and checks every element.
   void check_kernel(Kernel kernel, Variant variant) {
     assign(Hashed<Real>{});
-    const double dot = kernels_.launch(kernel, variant);
+    const double dot = launch(kernel, variant);
     const std::string name = std::string(to_string(kernel)) + " (" + to_string(variant) + ")";
     compare(name, Hashed<Real>{kernel}, 2);  // an FMA may differ by one rounding
     if (kernel == Kernel::dot) compare_sum(name, dot, hashed_dot(), 0);
@@ -66,23 +129,21 @@ class VerifiedArrays {
 
   /// Sets each array to one value, which time() then follows in a scalar replay.
   void fill() {
-    replay_ = {1, 2, Real(0.5)};
-    dot_ = expected_dot_ = 0;
-    assign(Uniform<Real>{replay_});
+    replay = {1, 2, Real(0.5)};
+    last_dot = expected_dot = 0;
+    assign(Uniform<Real>{replay});
   }
 
-  /// Seconds for one of `launches` launches, between fences.
+  /// Seconds for one of `launches` launches.
   double time(Kernel kernel, Variant variant, int launches) {
     double dot = 0;
-    kernels_.exec.fence();
-    const Stopwatch watch;
-    for (int i = 0; i < launches; ++i) dot = kernels_.launch(kernel, variant);
-    kernels_.exec.fence();
-    const double seconds = watch.seconds();
-    replay_ = replay_.after(kernel);  // once: no kernel reads what it writes
+    const double seconds = seconds_of(exec, [&] {
+      for (int i = 0; i < launches; ++i) dot = launch(kernel, variant);
+    });
+    replay = replay.after(kernel);  // once: no kernel reads what it writes
     if (kernel == Kernel::dot) {
-      dot_ = dot;
-      expected_dot_ = static_cast<double>(kernels_.size) * replay_.a * replay_.b;
+      last_dot = dot;
+      expected_dot = static_cast<double>(size) * replay.a * replay.b;
     }
     return seconds / launches;
   }
@@ -90,62 +151,54 @@ class VerifiedArrays {
   /// Compares every element, and the last Dot, with the replay.
   void check_replay(Variant variant) {
     const std::string name = std::string(" (") + to_string(variant) + ")";
-    compare("the timed kernels" + name, Uniform<Real>{replay_}, 100);
+    compare("the timed kernels" + name, Uniform<Real>{replay}, 100);
     // Each factor may be 100 epsilon off, and a plain sum of N equal terms N epsilon.
-    compare_sum("dot" + name, dot_, expected_dot_,
+    compare_sum("dot" + name, last_dot, expected_dot,
                 200 * double{std::numeric_limits<Real>::epsilon()} +
-                    static_cast<double>(kernels_.size) * std::numeric_limits<double>::epsilon());
+                    static_cast<double>(size) * std::numeric_limits<double>::epsilon());
   }
-
-  // Public because nvcc allows no device lambda in a private member.
 
   /// Uses the plain kernels' policy, so that first touch places the pages where they are used.
   template <class Pattern>
   void assign(const Pattern& pattern) const {
-    const auto a = span(kernels_.a);
-    const auto b = span(kernels_.b);
-    const auto c = span(kernels_.c);
+    const Values<Span<Real>> to{a, b, c};
     Kokkos::parallel_for(
-        "skerry::stream::fill", range(kernels_.exec, kernels_.size), KOKKOS_LAMBDA(std::int64_t i) {
+        "skerry::stream::fill", range(exec, size), KOKKOS_LAMBDA(std::int64_t i) {
           const Values<Real> values = pattern(i);
-          a[i] = values.a;
-          b[i] = values.b;
-          c[i] = values.c;
+          to.a[i] = values.a;
+          to.b[i] = values.b;
+          to.c[i] = values.c;
         });
   }
 
   template <class Pattern>
   void compare(const std::string& name, const Pattern& pattern, Real epsilons) const {
-    const auto a = span(kernels_.a);
-    const auto b = span(kernels_.b);
-    const auto c = span(kernels_.c);
+    const Values<Span<Real>> got{a, b, c};
     const Real tolerance = epsilons * std::numeric_limits<Real>::epsilon();
     std::int64_t first = 0;  // 3 times the index, plus 0 for a, 1 for b or 2 for c
     Kokkos::parallel_reduce(
-        "skerry::stream::compare", range(kernels_.exec, kernels_.size),
+        "skerry::stream::compare", range(exec, size),
         KOKKOS_LAMBDA(std::int64_t i, std::int64_t & lowest) {
           const Values<Real> want = pattern(i);
-          if (!is_close(c[i], want.c, tolerance)) lowest = min(lowest, 3 * i + 2);
-          if (!is_close(b[i], want.b, tolerance)) lowest = min(lowest, 3 * i + 1);
-          if (!is_close(a[i], want.a, tolerance)) lowest = min(lowest, 3 * i);
+          if (!is_close(got.c[i], want.c, tolerance)) lowest = min(lowest, 3 * i + 2);
+          if (!is_close(got.b[i], want.b, tolerance)) lowest = min(lowest, 3 * i + 1);
+          if (!is_close(got.a[i], want.a, tolerance)) lowest = min(lowest, 3 * i);
         },
         Kokkos::Min<std::int64_t>(first));
-    if (first >= 3 * kernels_.size) return;
+    if (first >= 3 * size) return;
     const std::int64_t index = first / 3;
-    const int array = static_cast<int>(first % 3);
+    const std::int64_t array = first % 3;
     const Values<Real> want = pattern(index);
-    Real got = 0;
-    Kokkos::deep_copy(
-        got,
-        Kokkos::subview(array == 0 ? kernels_.a : (array == 1 ? kernels_.b : kernels_.c), index));
-    fail(name, "abc"[array] + ("[" + std::to_string(index) + "]"), got,
-         array == 0 ? want.a : (array == 1 ? want.b : want.c));
+    Real wrong = 0;
+    Kokkos::deep_copy(wrong, Kokkos::subview(std::array{a, b, c}[array], index));
+    fail(name, "abc"[array] + ("[" + std::to_string(index) + "]"), wrong,
+         std::array{want.a, want.b, want.c}[array]);
   }
 
   double hashed_dot() const {
     double total = 0;
     Kokkos::parallel_reduce(
-        "skerry::stream::expected_dot", range(kernels_.exec, kernels_.size),
+        "skerry::stream::expected_dot", range(exec, size),
         KOKKOS_LAMBDA(std::int64_t i, double& sum) {
           const Values<double> values = Hashed<double>{}(i);
           sum += values.a * values.b;
@@ -160,7 +213,6 @@ class VerifiedArrays {
     return math::fabs(got - want) <= tolerance * math::fabs(want);
   }
 
- private:
   static void compare_sum(const std::string& name, double got, double want, double tolerance) {
     if (!is_close(got, want, tolerance)) fail(name, "the sum", got, want);
   }
@@ -172,11 +224,6 @@ class VerifiedArrays {
             << want;
     throw Error(message.str());
   }
-
-  Kernels<Exec, Real, Shape> kernels_;
-  Values<Real> replay_{};
-  double dot_ = 0;
-  double expected_dot_ = 0;
 };
 
 }  // namespace skerry::stream

@@ -11,31 +11,23 @@ struct Gammas {
   double collection, speed, ventilation;
 };
 
+// Each in single precision, then in double.
+constexpr Gammas rain_gammas[] = {{4.6907897, 17.817297, 1.82659054},
+                                  {4.6907868333638856, 17.817328905832817, 1.8265869519789006}};
+constexpr Gammas snow_gammas[] = {{3.01156497, 10.2653437, 1.55029953},
+                                  {3.0115638223108796, 10.265419060185017, 1.5502934809753752}};
+
 struct Particles {
   double intercept, a, b, min_rslope, unventilated_factor, ventilated_factor;
-  Gammas in_single, in_double;
 };
 
-constexpr Particles raindrops{rain_intercept,
-                              841.9,
-                              0.8,
-                              1 / 8e4,
-                              0.78 * 2 * M_PI,
-                              0.31 * 2 * M_PI,
-                              {4.6907897, 17.817297, 1.82659054},
-                              {4.6907868333638856, 17.817328905832817, 1.8265869519789006}};
-constexpr Particles snowflakes{snow_intercept,
-                               11.72,
-                               0.41,
-                               1 / 1e5,
-                               0.65 * 4,
-                               0.44 * 4,
-                               {3.01156497, 10.2653437, 1.55029953},
-                               {3.0115638223108796, 10.265419060185017, 1.5502934809753752}};
+constexpr Particles raindrops{rain_intercept, 841.9,           0.8,
+                              1 / 8e4,        0.78 * 2 * M_PI, 0.31 * 2 * M_PI};
+constexpr Particles snowflakes{snow_intercept, 11.72, 0.41, 1 / 1e5, 0.65 * 4, 0.44 * 4};
 
 template <class Real>
-Species<Real> species_of(const Particles& kind, double density) {
-  const Gammas& gamma = sizeof(Real) == 4 ? kind.in_single : kind.in_double;
+Species<Real> species_of(const Particles& kind, const Gammas (&gammas)[2], double density) {
+  const Gammas& gamma = gammas[sizeof(Real) == 4 ? 0 : 1];
   return {Real(kind.b),
           Real(std::log2(kind.min_rslope)),
           Real(1 / (M_PI * density * kind.intercept)),
@@ -75,8 +67,8 @@ Coefficients<Real> Coefficients<Real>::of(const Constants& c, const Constants& a
           Real(at_init.cliq - at_init.cpv),
           curve(c.cliq, c.xlv0),
           curve(c.cice, c.xls),
-          species_of<Real>(raindrops, at_init.denr),
-          species_of<Real>(snowflakes, at_init.dens),
+          species_of<Real>(raindrops, rain_gammas, at_init.denr),
+          species_of<Real>(snowflakes, snow_gammas, at_init.dens),
           Real(threshold),
           Real(rate),
           Real(6 / (M_PI * at_init.denr * droplet_number))};

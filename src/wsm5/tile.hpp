@@ -1,9 +1,14 @@
 #pragma once
 
-// A block of columns, as every interface describes it. This header does not include Kokkos.
+// The scheme as code without Kokkos sees it: a block of columns, and a runner that advances it.
 
+#include "core/facade.hpp"
+
+#include <skerry/core/require.hpp>
 #include <skerry/wsm5/constants.hpp>
 
+#include <array>
+#include <cmath>
 #include <cstdint>
 
 namespace skerry::wsm5::detail {
@@ -24,7 +29,13 @@ constexpr bool is_optional(int array) { return array >= snow; }
 constexpr bool is_read(int array) { return array <= rain || array == snow; }
 constexpr bool is_written(int array) { return array < pii || array > delz; }
 
-const char* name_of(int array);
+inline const char* name_of(int array) {
+  constexpr std::array<const char*, array_count> names = {
+      "th",      "q",         "qc",       "qi",     "qr",      "qs", "pii",
+      "den",     "p",         "delz",     "rain",   "rainncv", "sr", "snow",
+      "snowncv", "refl_10cm", "re_cloud", "re_ice", "re_snow"};
+  return names.at(array);
+}
 
 /// Limits that keep a row's cells within 32-bit indices.
 inline constexpr std::int64_t max_levels = 65535;
@@ -80,8 +91,15 @@ struct Tile {
   std::int64_t padded(int array) const { return (nx * levels(array) * ny + 31) / 32 * 32; }
 };
 
+inline constexpr std::pair<std::string_view, double Constants::*> named_constants[] = {
+    {"cpd", &Constants::cpd},   {"cpv", &Constants::cpv},   {"cliq", &Constants::cliq},
+    {"cice", &Constants::cice}, {"rv", &Constants::rv},     {"ep2", &Constants::ep2},
+    {"t0c", &Constants::t0c},   {"psat", &Constants::psat}, {"xlv0", &Constants::xlv0},
+    {"xls", &Constants::xls},   {"xlf0", &Constants::xlf0}, {"den0", &Constants::den0},
+    {"denr", &Constants::denr}, {"dens", &Constants::dens}, {"qmin", &Constants::qmin}};
+
 /// The time steps to take on a tile.
-struct Request {
+struct StepOptions {
   double dt;
   std::int64_t steps = 1;  ///< calls of the scheme; the diagnostics follow the last
   Constants constants = {};
@@ -89,10 +107,49 @@ struct Request {
 };
 
 // These checks throw InputError.
-void require_valid(const Constants& constants);
-void require_valid(const Request& request);
+inline void require_valid(const Constants& constants) {
+  for (const auto& [name, member] : named_constants) {
+    const double value = constants.*member;
+    SKERRY_REQUIRE(value > 0 && std::isfinite(value),
+                   "the constant " << name << " must be positive and finite, got " << value);
+  }
+}
+
+inline void require_valid(const StepOptions& options) {
+  SKERRY_REQUIRE(options.dt >= 1e-6 && options.dt <= 1e6,
+                 "the time step must be from 1e-6 to 1e6 seconds, got " << options.dt);
+  SKERRY_REQUIRE(options.steps >= 1, "there must be at least one step, got " << options.steps);
+  require_valid(options.constants);
+  require_valid(options.at_init);
+}
 
 template <class Real>
-void require_valid(const Tile<Real>& tile);
+void require_valid(const Tile<Real>& tile) {
+  SKERRY_REQUIRE(tile.nz >= 2 && tile.nz <= max_levels,
+                 "a column must have from 2 to " << max_levels << " levels, got " << tile.nz);
+  SKERRY_REQUIRE(tile.nx <= max_row_cells / tile.nz,
+                 "a row of " << tile.nx << " columns and " << tile.nz << " levels has more than "
+                             << max_row_cells << " cells; split it into rows");
+  for (int array = 0; array < array_count && tile.nx > 0 && tile.ny > 0; ++array) {
+    SKERRY_REQUIRE(tile.data[array] || is_optional(array),
+                   "the array " << name_of(array) << " is missing");
+  }
+}
+
+/// Keeps the buffers for one call at a time. Several runners may be used by threads at once.
+template <class Real>
+class Runner {
+ public:
+  /// For make_for.
+  template <class Exec>
+  static std::unique_ptr<Runner> make_on();
+
+  virtual ~Runner() = default;
+
+  /// For a valid tile and options. Each array may lie in any memory that the backend can copy from.
+  /// Returns when the arrays hold the result. With `owns_host_threads` it may use Kokkos's host
+  /// backend; without, it keeps to the calling thread and the GPU.
+  virtual void run(const Tile<Real>& tile, const StepOptions& options, bool owns_host_threads) = 0;
+};
 
 }  // namespace skerry::wsm5::detail

@@ -13,12 +13,11 @@ struct OwnShape : tuning::Stream<Exec, float> {};
 
 template <class Exec>
 void require_fault_is_found(const Exec& exec, float wrong) {
-  stream::VerifiedArrays<Exec, float, OwnShape<Exec>> arrays(exec, 5000);
+  stream::VerifiedArrays<Exec, float, OwnShape<Exec>> arrays{exec, 5000};
   arrays.fill();
   arrays.time(stream::Kernel::copy, stream::Variant::strided, 1);
   REQUIRE_NOTHROW(arrays.check_replay(stream::Variant::strided));
-  for (const int index : {4999, 1234})
-    Kokkos::deep_copy(Kokkos::subview(arrays.kernels().c, index), wrong);
+  for (const int index : {4999, 1234}) Kokkos::deep_copy(Kokkos::subview(arrays.c, index), wrong);
   CHECK_THROWS_WITH(arrays.check_replay(stream::Variant::strided),
                     says("c[1234] is") && says("expected 1"));
 }
@@ -27,11 +26,10 @@ void require_fault_is_found(const Exec& exec, float wrong) {
 template <class Exec>
 std::vector<std::vector<float>> arrays_after(const Exec& exec, std::int64_t size,
                                              stream::Kernel kernel, stream::Variant variant) {
-  const stream::VerifiedArrays<Exec, float, OwnShape<Exec>> arrays(exec, size);
-  const auto& kernels = arrays.kernels();
+  const stream::VerifiedArrays<Exec, float, OwnShape<Exec>> arrays{exec, size};
   arrays.assign(stream::Hashed<float>{});
-  kernels.launch(kernel, variant);
-  return {download(exec, kernels.a), download(exec, kernels.b), download(exec, kernels.c)};
+  arrays.launch(kernel, variant);
+  return {download(exec, arrays.a), download(exec, arrays.b), download(exec, arrays.c)};
 }
 
 }  // namespace

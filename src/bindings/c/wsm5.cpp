@@ -1,12 +1,13 @@
 #include "core/gpu_memory.hpp"
 #include "core/host_threads.hpp"
 #include "core/start_up.hpp"
-#include "wsm5/runner.hpp"
+#include "wsm5/tile.hpp"
 
 #include <skerry/wsm5/wsm5.h>
 #include <skerry/core/require.hpp>
 
 #include <charconv>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <optional>
@@ -20,9 +21,9 @@ namespace {
 static_assert(sizeof(skerry_wsm5_constants) == sizeof(Constants));
 static_assert(sizeof(skerry_wsm5_arrays) == array_count * sizeof(void*));
 
-Constants from_c(const skerry_wsm5_constants& c) {
-  return {c.cpd,  c.cpv, c.cliq, c.cice, c.rv,   c.ep2,  c.t0c, c.psat,
-          c.xlv0, c.xls, c.xlf0, c.den0, c.denr, c.dens, c.qmin};
+Constants from_c(const skerry_wsm5_constants* given, Constants otherwise = {}) {
+  if (given) std::memcpy(static_cast<void*>(&otherwise), given, sizeof *given);
+  return otherwise;
 }
 
 Backend backend_from_environment() {
@@ -71,8 +72,8 @@ class Service {
   void step(const Tile<Real>& tile, double dt, const skerry_wsm5_constants* constants) {
     const Backend chosen = backend();
     std::unique_lock<std::mutex> lock(mutex_);
-    const Request request{dt, 1, constants ? from_c(*constants) : at_init_, at_init_};
-    require_valid(request);
+    const StepOptions options{dt, 1, from_c(constants, at_init_), at_init_};
+    require_valid(options);
     require_valid(tile);
     auto& idle = std::get<Runners<Real>>(idle_);
     if (idle.empty()) idle.push_back(make_for<Runner<Real>>(chosen));
@@ -84,7 +85,7 @@ class Service {
     lock.unlock();
     std::exception_ptr failure;
     try {
-      runner->run(tile, request, owns_host_threads);
+      runner->run(tile, options, owns_host_threads);
     } catch (...) {
       failure = std::current_exception();
     }
@@ -181,10 +182,18 @@ int status_of(const Work& work) noexcept {
   }
 }
 
+int or_stop(int status) {
+  if (status == 0) return 0;
+  static std::mutex first_to_stop;  // threads that exit at the same time would crash
+  first_to_stop.lock();
+  std::fprintf(stderr, "skerry wsm5: %s\n", last_error.c_str());
+  std::exit(status);
+}
+
 }  // namespace
 }  // namespace skerry::wsm5::detail
 
-namespace detail = skerry::wsm5::detail;
+using namespace skerry::wsm5::detail;
 
 void skerry_wsm5_default_constants(skerry_wsm5_constants* constants) {
   const skerry::wsm5::Constants defaults;
@@ -192,37 +201,72 @@ void skerry_wsm5_default_constants(skerry_wsm5_constants* constants) {
 }
 
 int skerry_wsm5_init(const char* backend, int device, const skerry_wsm5_constants* constants) {
-  return detail::status_of([&] {
-    detail::Service::get().init(backend, device,
-                                constants ? detail::from_c(*constants) : skerry::wsm5::Constants());
-  });
+  return status_of([&] { Service::get().init(backend, device, from_c(constants)); });
 }
 
 int skerry_wsm5_step(int real_bytes, const skerry_wsm5_arrays* arrays,
                      const skerry_wsm5_bounds* bounds, double dt,
                      const skerry_wsm5_constants* constants) {
-  return detail::status_of([&] {
+  return status_of([&] {
     SKERRY_REQUIRE(arrays && bounds, "the arrays and the bounds must be given");
     SKERRY_REQUIRE(real_bytes == 4 || real_bytes == 8,
                    "a real must have 4 or 8 bytes, got " << real_bytes);
-    auto& service = detail::Service::get();
-    real_bytes == 4 ? service.step(detail::tile_of<float>(*arrays, *bounds), dt, constants)
-                    : service.step(detail::tile_of<double>(*arrays, *bounds), dt, constants);
+    auto& service = Service::get();
+    real_bytes == 4 ? service.step(tile_of<float>(*arrays, *bounds), dt, constants)
+                    : service.step(tile_of<double>(*arrays, *bounds), dt, constants);
   });
 }
 
 int skerry_wsm5_pin(void* array, size_t bytes) {
-  return detail::status_of([&] {
-    if (detail::Service::get().backend() != skerry::Backend::cuda) return;
+  return status_of([&] {
+    if (Service::get().backend() != skerry::Backend::cuda) return;
     skerry::use_kokkos_gpu_on_this_thread();
     skerry::pin(array, bytes);
   });
 }
 
 int skerry_wsm5_unpin(void* array) {
-  return detail::status_of([&] {
-    if (detail::Service::get().backend() == skerry::Backend::cuda) skerry::unpin(array);
+  return status_of([&] {
+    if (Service::get().backend() == skerry::Backend::cuda) skerry::unpin(array);
   });
 }
 
-const char* skerry_wsm5_error() { return detail::last_error.c_str(); }
+const char* skerry_wsm5_error() { return last_error.c_str(); }
+
+// The entry points of Michalakes & Vachharajani's (2008) CUDA wrapper, in Fortran's three
+// manglings. Their callers ignore the result, so an error stops the program.
+extern "C" {
+
+int wsm5_gpu_init_(const int* /*myproc*/, const int* /*nproc*/, const int* mydevice) {
+  return or_stop(skerry_wsm5_init(nullptr, *mydevice, nullptr));
+}
+
+int get_wsm5_gpu_levels_(int* retval) {
+  *retval = max_levels;
+  return 0;
+}
+
+int wsm5_host_(float* th, const float* pii, float* q, float* qc, float* qi, float* qr, float* qs,
+               const float* den, const float* p, const float* delz, const float* delt, float* rain,
+               float* rainncv, float* sr, float* snow, float* snowncv, const int* /*ids*/,
+               const int* /*ide*/, const int* /*jds*/, const int* /*jde*/, const int* /*kds*/,
+               const int* /*kde*/, const int* ims, const int* ime, const int* jms, const int* jme,
+               const int* kms, const int* kme, const int* ips, const int* ipe, const int* jps,
+               const int* jpe, const int* kps, const int* kpe) {
+  const skerry_wsm5_arrays arrays{th,      q,       qc,      qi,      qr,      qs, pii,
+                                  den,     p,       delz,    rain,    rainncv, sr, snow,
+                                  snowncv, nullptr, nullptr, nullptr, nullptr};
+  const skerry_wsm5_bounds bounds{*ims, *ime, *jms, *jme, *kms, *kme,
+                                  *ips, *ipe, *jps, *jpe, *kps, *kpe};
+  return or_stop(skerry_wsm5_step(sizeof(float), &arrays, &bounds, *delt, nullptr));
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): f2c and g77 append two underscores
+decltype(wsm5_gpu_init_) wsm5_gpu_init __attribute__((alias("wsm5_gpu_init_")));
+decltype(wsm5_gpu_init_) wsm5_gpu_init__ __attribute__((alias("wsm5_gpu_init_")));
+decltype(get_wsm5_gpu_levels_) get_wsm5_gpu_levels __attribute__((alias("get_wsm5_gpu_levels_")));
+decltype(get_wsm5_gpu_levels_) get_wsm5_gpu_levels__ __attribute__((alias("get_wsm5_gpu_levels_")));
+decltype(wsm5_host_) wsm5_host __attribute__((alias("wsm5_host_")));
+decltype(wsm5_host_) wsm5_host__ __attribute__((alias("wsm5_host_")));
+// NOLINTEND(bugprone-reserved-identifier)
+}

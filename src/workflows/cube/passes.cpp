@@ -1,7 +1,6 @@
 #include "workflows/cube/passes.hpp"
 
 #include "grid/streaming_gridder.hpp"
-#include "grid/tiling.hpp"
 
 #include <skerry/core/arithmetic.hpp>
 #include <skerry/core/require.hpp>

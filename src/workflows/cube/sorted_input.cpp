@@ -1,5 +1,5 @@
 #include "core/host_threads.hpp"
-#include "grid/healpix.hpp"
+#include "grid/streaming_gridder.hpp"
 #include "workflows/cube/setup.hpp"
 
 #include <skerry/core/require.hpp>
@@ -43,8 +43,7 @@ void write_sorted_input(const io::OutputFile& output, const std::string& input, 
   std::vector<double> lon(table.rows);
   std::vector<double> lat(table.rows);
   observation.read<double>(0, table.rows, 0, 0, {lon.data(), lat.data(), nullptr, nullptr});
-  const auto order =
-      grid::detail::healpix_order(backend, lon, lat, grid::detail::hcgrid_nside(sigma));
+  const auto order = grid::detail::healpix_order(backend, lon, lat, sigma);
   const io::fits::File& file = *table.file;
   const std::int64_t next =
       copy_reordered(file, file.hdus[0], table.data.field.row_bytes, order, output, 0);

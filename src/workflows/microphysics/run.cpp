@@ -2,7 +2,7 @@
 #include "run/session.hpp"
 #include "workflows/microphysics/block.hpp"
 #include "workflows/microphysics/output.hpp"
-#include "wsm5/runner.hpp"
+#include "wsm5/tile.hpp"
 
 #include <skerry/core/arithmetic.hpp>
 #include <skerry/core/require.hpp>
@@ -184,7 +184,7 @@ Result run_microphysics(Session& session, const MicrophysicsOptions& options) {
     dt = options.dt.value_or(file.number(file.number("DT") ? "DT" : "dt").value_or(0));
     SKERRY_REQUIRE(options.dt || dt > 0,
                    options.input << ": there is no positive attribute DT; pass --dt SECONDS");
-    detail::require_valid(detail::Request{dt, options.steps});
+    detail::require_valid(detail::StepOptions{dt, options.steps});
   });
   session.end_phase("open");
   for (const std::string& warning : input->warnings) session.warn(warning);

@@ -1,6 +1,6 @@
 #include "bindings/python/native/binding.hpp"
 #include "core/start_up.hpp"
-#include "wsm5/runner.hpp"
+#include "wsm5/tile.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -11,11 +11,8 @@ using Numbers = std::map<std::string, double>;
 
 wsm5::Constants constants_of(const Numbers& given) {
   wsm5::Constants c;
-  const std::map<std::string, double*> named = {
-      {"cpd", &c.cpd},   {"cpv", &c.cpv},   {"cliq", &c.cliq}, {"cice", &c.cice},
-      {"rv", &c.rv},     {"ep2", &c.ep2},   {"t0c", &c.t0c},   {"psat", &c.psat},
-      {"xlv0", &c.xlv0}, {"xls", &c.xls},   {"xlf0", &c.xlf0}, {"den0", &c.den0},
-      {"denr", &c.denr}, {"dens", &c.dens}, {"qmin", &c.qmin}};
+  std::map<std::string_view, double*> named;
+  for (const auto& [name, member] : wsm5::detail::named_constants) named[name] = &(c.*member);
   for (const auto& [name, value] : given) {
     SKERRY_REQUIRE(named.count(name) != 0, "WSM5 has no constant '" << name << "'");
     *named.at(name) = value;
@@ -50,10 +47,11 @@ void step_wsm5(Backend backend, const std::vector<Array<Real>>& state,
   for (const auto& array : state) *next++ = array.data;
   for (const auto& array : air) *next++ = const_cast<Real*>(array.data);
   for (const auto& array : outputs) *next++ = array.size() > 0 ? array.data : nullptr;
-  const wsm5::detail::Request request{dt, steps, constants_of(constants), constants_of(constants)};
-  wsm5::detail::require_valid(request);
+  const wsm5::Constants given = constants_of(constants);
+  const wsm5::detail::StepOptions options{dt, steps, given, given};
+  wsm5::detail::require_valid(options);
   wsm5::detail::require_valid(tile);
-  runner_for<Real>(backend).run(tile, request, true);
+  runner_for<Real>(backend).run(tile, options, true);
 }
 
 }  // namespace
