@@ -2,7 +2,7 @@
 
 #include "core/text.hpp"
 #include "io/gdal.hpp"
-#include "io/netcdf/coordinates.hpp"
+#include "io/netcdf/grid.hpp"
 #include "io/text_file.hpp"
 
 #include <skerry/core/require.hpp>
@@ -166,8 +166,7 @@ double factor_of(const netcdf::Coordinate& axis, const std::optional<Crs>& crs, 
                           unit.find("FT") != std::string::npos;
   // The several feet differ by millimetres in a kilometre, which matters far from the origin.
   if (is_in_feet && std::fabs(wanted / 0.3048 - 1) < 1e-4) return 1;
-  const std::string start = upper_case(unit.empty() ? axis.name : unit).substr(0, 3);
-  SKERRY_REQUIRE(start != "DEG" && start != "LAT" && start != "LON",
+  SKERRY_REQUIRE(!axis.is_in_degrees(),
                  axis.place << " is in degrees; project the grid to metres first");
   if (unit.empty()) return 1;
   const double metres = conversion(axis.units, "m", axis.place).factor;
@@ -177,11 +176,11 @@ double factor_of(const netcdf::Coordinate& axis, const std::optional<Crs>& crs, 
   return metres / wanted;
 }
 
-Raster::Axis node_axis(const netcdf::Coordinate& axis, std::int64_t count, double factor) {
+Raster::Axis node_axis(const netcdf::Coordinate& axis, double factor) {
   const std::vector<double>& values = axis.values;
-  SKERRY_REQUIRE(
-      static_cast<std::int64_t>(values.size()) == count && values.front() != values.back(),
-      axis.place << " needs at least two different values");
+  const auto count = static_cast<std::int64_t>(values.size());
+  SKERRY_REQUIRE(values.front() != values.back(),
+                 axis.place << " needs at least two different values");
   const double step = (values.back() - values.front()) / static_cast<double>(count - 1);
   for (std::size_t k = 0; k < values.size(); ++k) {
     const double error = std::fabs(values[k] - values[0] - static_cast<double>(k) * step);
@@ -194,14 +193,7 @@ Raster::Axis node_axis(const netcdf::Coordinate& axis, std::int64_t count, doubl
   return {count, low, std::fabs(factor * step), low, high};
 }
 
-/// Of y and x, after any of length 1, as a raster's one band or a frame's one time.
-bool is_map(const netcdf::Variable& variable) {
-  const auto& all = variable.dimensions;
-  return all.size() >= 2 && std::all_of(all.begin(), all.end() - 2,
-                                        [](const netcdf::Dimension& d) { return d.length == 1; });
-}
-
-netcdf::Variable only_map(const netcdf::Reader& file) {
+std::string only_map(const netcdf::Reader& file) {
   std::vector<std::string> names = file.names();
   names.erase(std::remove_if(names.begin(), names.end(),
                              [&](const std::string& name) { return !is_map(file.require(name)); }),
@@ -213,41 +205,29 @@ netcdf::Variable only_map(const netcdf::Reader& file) {
                           ? ""
                           : fmt::format("; choose among {} with {{file = ..., variable = ...}}",
                                         fmt::join(names, ", "))));
-  return file.require(names[0]);
+  return names[0];
 }
 
 /// Through NetCDF's own library, so that units and packing are read as in every other input.
 Raster read_netcdf(const std::string& path, const RasterOptions& options) {
-  const netcdf::Reader file(path);
-  const netcdf::Variable variable =
-      options.variable.empty() ? only_map(file) : file.require(options.variable);
-  SKERRY_REQUIRE(is_map(variable), path << ": " << variable.name << " has "
-                                        << variable.dimensions.size()
-                                        << " dimensions, but needs y and x");
-  const auto dimensions = variable.dimensions.end() - 2;
-  const int east = netcdf::runs_east(file, dimensions[0].name) ? 0 : 1;
-  const netcdf::Coordinate x(file, file.require(dimensions[east].name));
-  const netcdf::Coordinate y(file, file.require(dimensions[1 - east].name));
+  const auto file = std::make_shared<const netcdf::Reader>(path);
+  const netcdf::Grid grid(file, options.variable.empty() ? only_map(*file) : options.variable);
+  const netcdf::Variable& map = grid.variable();
   Raster raster;
-  raster.crs = Crs::of(file, variable);
+  raster.crs = Crs::of(*file, map);
   const std::optional<Crs>& crs = raster.crs ? raster.crs : options.assumed_crs;
-  raster.x = node_axis(x, dimensions[east].length, factor_of(x, crs, raster.crs.has_value()));
-  raster.y = node_axis(y, dimensions[1 - east].length, factor_of(y, crs, raster.crs.has_value()));
-  if (!crs && !(east == 0 ? x : y).units.empty()) raster.metres_per_unit = 1;
-  raster.has_unit = !variable.units.empty();
-  double scale =
-      options.unit == "m" && upper_case(file.text(variable, "positive")) == "DOWN" ? -1 : 1;
+  raster.x = node_axis(grid.x(), factor_of(grid.x(), crs, raster.crs.has_value()));
+  raster.y = node_axis(grid.y(), factor_of(grid.y(), crs, raster.crs.has_value()));
+  const bool is_x_first = map.dimensions.back().name != grid.x().dimensions[0].name;
+  if (!crs && !(is_x_first ? grid.x() : grid.y()).units.empty()) raster.metres_per_unit = 1;
+  raster.has_unit = !map.units.empty();
+  double scale = options.unit == "m" && upper_case(file->text(map, "positive")) == "DOWN" ? -1 : 1;
   if (!options.unit.empty() && raster.has_unit)
-    scale *= conversion(variable.units, options.unit, path + ": " + variable.name).factor;
-  const std::vector<double> stored = file.read(variable);
-  raster.values.reserve(stored.size());
-  for (std::int64_t row = 0; row < raster.y.count; ++row) {
-    for (std::int64_t column = 0; column < raster.x.count; ++column)
-      raster.values.push_back(
-          scale *
-          stored[east == 0 ? column * raster.y.count + row : row * raster.x.count + column]);
-  }
-  make_rising(raster, x.values.back() < x.values[0], y.values.back() < y.values[0]);
+    scale *= conversion(map.units, options.unit, path + ": " + map.name).factor;
+  raster.values = netcdf::GridVariable(*file, map.name, grid).read_all();
+  for (double& value : raster.values) value *= scale;
+  const auto falls = [](const auto& axis) { return axis.values.back() < axis.values[0]; };
+  make_rising(raster, falls(grid.x()), falls(grid.y()));
   return raster;
 }
 

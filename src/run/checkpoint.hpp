@@ -2,7 +2,6 @@
 
 // Checkpoints are classic NetCDF files. The docs of each workflow describe what its own hold.
 
-#include "io/netcdf/reader.hpp"
 #include "io/netcdf/writer.hpp"
 #include "run/session.hpp"
 

@@ -3,9 +3,8 @@
 #include "core/host_threads.hpp"
 #include "io/output_file.hpp"
 
-#include <skerry/core/require.hpp>
-
 #include <skerry/core/arithmetic.hpp>
+#include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 #include <zlib.h>
@@ -72,6 +71,12 @@ std::string attribute_of_earlier(const std::string& folder, const std::string& n
 
 bool is_in_folder(const std::string& path, const std::string& folder, const std::string& name) {
   return !folder.empty() && is_same_file(path, fs::path(folder) / name);
+}
+
+Written Written::of_nothing(const std::string& meaning) {
+  Written written;
+  written.add(meaning.data(), static_cast<std::int64_t>(meaning.size()));
+  return written;
 }
 
 void Written::add(const void* data, std::int64_t bytes) {

@@ -39,6 +39,9 @@ struct Written {
   std::int64_t amount = 0;  ///< bytes or records
   std::uint32_t checksum = 0;
 
+  /// Of an empty output, whose checksum starts with what it is to hold.
+  static Written of_nothing(const std::string& meaning);
+
   void add(const void* data, std::int64_t bytes);  ///< to the checksum
 
   /// With the first `bytes` of a file after it, or all if it has fewer. Throws InputError.

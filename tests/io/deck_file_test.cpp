@@ -1,4 +1,4 @@
-#include "io/ueb/deck_file.hpp"
+#include "io/ueb/deck.hpp"
 
 #include "io/time_text.hpp"
 #include "support/catch.hpp"

@@ -52,7 +52,8 @@ TEST_CASE("scattered cells are read from a variable with its dimensions in any o
   for (std::int64_t cell = 2 * columns + 5; cell < (rows - 1) * columns - 9; cell += 1 + cell % 3)
     cells.push_back(cell);
   std::vector<double> got(3 * cells.size());
-  ueb::GridVariable(watershed.file(), "value", watershed, "time").read(cells, 1, 3, got.data());
+  const netcdf::GridVariable variable(watershed.file(), "value", watershed, "time");
+  variable.read(variable.select(cells), 1, 3, got.data());
   for (std::size_t k = 0; k < got.size(); ++k) {
     const std::int64_t cell = cells[k % cells.size()];
     const std::size_t record = 1 + k / cells.size();

@@ -31,22 +31,17 @@ bool is_named(const Reader& file, const std::string& dimension, Words starts) {
                        starts_with_any(file.text(*variable, "standard_name"), starts)));
 }
 
-bool is_in_degrees(const Coordinate& axis) {
-  return axis.units.empty() ? starts_with_any(axis.name, {"LAT", "LON"})
-                            : starts_with_any(axis.units, {"DEG"});
-}
-
 /// Whether the values only number the cells, from 0 or 1 and in either direction.
 bool is_index(const Coordinate& axis) {
   const double lowest = std::min(axis.values.front(), axis.values.back());
-  return !is_in_degrees(axis) && !find_conversion(axis.units, "m") &&
+  return !axis.is_in_degrees() && !find_conversion(axis.units, "m") &&
          (lowest == 0 || lowest == 1) && (axis.values.size() == 1 || axis.spacing() == 1);
 }
 
 /// Gives `own` the unit of `wanted`, and rising values. Returns whether that reversed them.
 bool make_comparable(Coordinate& own, const Coordinate& wanted) {
   const auto unit_of = [](const Coordinate& axis) {
-    return is_in_degrees(axis) ? "degrees" : axis.units;
+    return axis.is_in_degrees() ? "degrees" : axis.units;
   };
   const std::string from = unit_of(own);
   const std::string to = unit_of(wanted);
@@ -56,7 +51,7 @@ bool make_comparable(Coordinate& own, const Coordinate& wanted) {
                            << excerpt(to) << "; put both in one coordinate system");
   std::vector<double>& values = own.values;
   std::transform(values.begin(), values.end(), values.begin(), convert.value_or(Conversion{}));
-  for (std::size_t k = 1; k < values.size() && is_in_degrees(own); ++k)
+  for (std::size_t k = 1; k < values.size() && own.is_in_degrees(); ++k)
     values[k] -= 360 * std::round((values[k] - values[k - 1]) / 360);
   const bool falls = values.back() < values.front();
   if (falls) std::reverse(values.begin(), values.end());
@@ -145,11 +140,12 @@ double absolute_hours(double value) {
 }  // namespace
 
 Coordinate::Coordinate(const Reader& file, const Variable& variable)
-    : place(file.path() + ": " + variable.name),
-      name(variable.name),
-      units(variable.units),
-      values(file.read(variable)) {
-  SKERRY_REQUIRE(!values.empty(), place << " is empty");
+    : Variable(variable), place(file.path() + ": " + name) {
+  SKERRY_REQUIRE(dimensions.size() == 1 && dimensions[0].length > 0,
+                 file.path() << ": the coordinate " << name << " has the shape "
+                             << shape_of(variable)
+                             << ", but must have one dimension that is not empty");
+  values = file.read(variable);
 }
 
 std::string Coordinate::describe() const {
@@ -160,6 +156,33 @@ std::string Coordinate::describe() const {
 double Coordinate::spacing() const {
   return std::fabs(values.back() - values.front()) /
          std::max(static_cast<double>(values.size()) - 1, 1.0);
+}
+
+bool Coordinate::is_in_degrees() const {
+  return units.empty() ? starts_with_any(name, {"LAT", "LON"}) : starts_with_any(units, {"DEG"});
+}
+
+Spacing::Spacing(const Coordinate& axis) {
+  const auto [first, last] = std::pair(axis.values.front(), axis.values.back());
+  SKERRY_REQUIRE(std::isfinite(first + last), axis.place << " must be a list of finite numbers");
+  middle = (first + last) / 2;
+  step = std::copysign(axis.spacing(), last - first);
+  // No basin has cells of under half a metre, least of all just beside the origin.
+  const bool fits_only_degrees = step != 0 && std::fabs(step) <= 0.5 && std::fabs(middle) <= 360;
+  is_in_degrees = axis.is_in_degrees() || (axis.units.empty() && fits_only_degrees);
+  is_index = axis.units.empty() && !is_in_degrees && std::fabs(step) == 1 && min(first, last) <= 1;
+  if (is_in_degrees) {
+    km_a_unit = km_a_degree;
+  } else if (!axis.units.empty()) {
+    km_a_unit = conversion(axis.units, "km", axis.place).factor;
+  }
+}
+
+CellSize cell_size(const Spacing& y, const Spacing& x) {
+  const double north = 1000 * y.step * y.km_a_unit;
+  const double east =
+      1000 * x.step * x.km_a_unit * (x.is_in_degrees ? std::cos(y.middle * degree) : 1);
+  return {north != 0 ? north : -std::fabs(east), east != 0 ? east : std::fabs(north)};
 }
 
 bool runs_north(const Reader& file, const std::string& dimension) {
@@ -185,7 +208,7 @@ AxisMatch match_axis(Coordinate own, const Coordinate& wanted, double spacing) {
   if (own.values == wanted.values || (is_as_long && is_index(own) != is_index(wanted)))
     return match;
   const bool is_reversed = make_comparable(own, wanted);
-  const bool is_angle = is_in_degrees(own) || is_in_degrees(wanted);
+  const bool is_angle = own.is_in_degrees() || wanted.is_in_degrees();
   const double half_km =
       is_angle ? 0.005 : find_conversion("m", wanted.units).value_or(Conversion{})(500);
   const double width = size > 1 ? own.spacing() : spacing > 0 ? spacing : 2 * half_km;

@@ -7,9 +7,11 @@
 
 namespace skerry::io::netcdf {
 
+inline constexpr double km_a_degree = 111.195;  ///< on the Earth's mean sphere
+
 /// The centres of the cells along one dimension.
-struct Coordinate {
-  /// `variable` has one dimension.
+struct Coordinate : Variable {
+  /// Throws InputError unless `variable` has one dimension, which is not empty.
   Coordinate(const Reader& file, const Variable& variable);
 
   /// Such as "x runs from 500000 to 502000 m".
@@ -18,9 +20,32 @@ struct Coordinate {
   /// The mean distance between neighbours; 0 if there is one cell.
   double spacing() const;
 
-  std::string place, name, units;
+  /// By its unit, or without one by its name.
+  bool is_in_degrees() const;
+
+  std::string place;
   std::vector<double> values;
 };
+
+/// A coordinate of a regular grid, as a length on the ground.
+struct Spacing {
+  /// Throws InputError for a unit that is no length or angle. Without one it is in metres, unless
+  /// its name or its values are those of degrees.
+  explicit Spacing(const Coordinate& axis);
+
+  bool is_in_degrees = false;
+  bool is_index = false;     ///< it merely counts cells, and so tells no size
+  double km_a_unit = 0.001;  ///< on a great circle
+  double middle = 0;
+  double step = 0;  ///< 0 if there is one value
+};
+
+struct CellSize {
+  double north_per_row, east_per_column;  ///< [m]
+};
+
+/// A grid of one row or one column has square cells, and one of a single cell has no size.
+CellSize cell_size(const Spacing& y, const Spacing& x);
 
 /// Whether the attributes or the name of a dimension say that it runs north, or east.
 bool runs_north(const Reader& file, const std::string& dimension);

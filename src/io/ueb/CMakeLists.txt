@@ -1,2 +1,1 @@
-target_sources(skerry_io PRIVATE deck.cpp deck_file.cpp grid_variable.cpp records.cpp schedule.cpp
-  series.cpp watershed.cpp)
+target_sources(skerry_io PRIVATE deck.cpp records.cpp schedule.cpp series.cpp watershed.cpp)

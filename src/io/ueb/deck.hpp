@@ -2,7 +2,7 @@
 
 // The five text files that describe a run of the C++ UEB. A `place` is a file and a line.
 
-#include "core/calendar.hpp"
+#include "io/number_lines.hpp"
 #include "io/ueb/codes.hpp"
 
 #include <optional>
@@ -10,6 +10,25 @@
 #include <vector>
 
 namespace skerry::io::ueb {
+
+/// One of UEB's text files. It starts on its first line, which is a title.
+class DeckFile : public NumberLines {
+ public:
+  explicit DeckFile(const std::string& path) : NumberLines(path) { rewind(); }
+
+  void rewind();
+
+  /// What stands before the line's colon, if that is one word.
+  std::string code() const;
+
+  /// The path of an input below `folder` whose name, with `suffix`, exists in some letter case. A
+  /// name may hold blanks and backslashes. The result lacks the suffix if `suffix` is not empty.
+  std::string input(const std::string& what, const std::string& folder,
+                    const std::string& suffix = "");
+
+  /// A relative path that stays within its folder.
+  std::string output(const std::string& what);
+};
 
 struct Parameter {
   double value;

@@ -1,10 +1,8 @@
-#include "io/ueb/records.hpp"
-
 #include "core/text.hpp"
-#include "io/netcdf/coordinates.hpp"
 #include "io/text_series.hpp"
-#include "io/ueb/deck_file.hpp"
+#include "io/ueb/series.hpp"
 
+#include <skerry/core/communicator.hpp>
 #include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
@@ -100,12 +98,11 @@ class TextRecords : public Records {
     if (input == humidity_input && std::all_of(values_.begin(), values_.end(), is_small)) return;
     for (std::size_t row = 0; row < values_.size(); ++row) {
       if (values_[row] == missing_value) continue;
-      values_[row] =
-          convert(values_[row]) / (unit.is_total ? hours_of(static_cast<std::int64_t>(row)) : 1);
+      values_[row] = convert(values_[row]) / (unit.is_total ? hours_[row] : 1);
     }
     if (convert.changes_values()) {
-      warn(fmt::format("{} is converted from {} to {}{}", place, excerpt(written), unit.name,
-                       unit.is_total ? " a record" : ""));
+      warnings.push_back(fmt::format("{} is converted from {} to {}{}", place, excerpt(written),
+                                     unit.name, unit.is_total ? " a record" : ""));
     }
   }
 
@@ -132,7 +129,7 @@ class NetcdfRecords : public Records {
                                                  << source_.variable << " has no records");
     set_times(times, deck);
     const double deck_hours = hours_between(deck.start, deck.end);
-    for (const Schedule::Interval& interval : schedule().intervals) {
+    for (const Schedule::Interval& interval : schedule.intervals) {
       if (interval.end > 0 && interval.begin < deck_hours)
         needed_ = std::max(needed_, interval.record + 1);
     }
@@ -193,9 +190,7 @@ class NetcdfRecords : public Records {
 
   /// Judges by the first record of the whole watershed, so that every rank decides alike.
   bool holds_fractions() const {
-    const Cells inside = watershed_.cells_inside();
-    std::vector<double> values(inside.size());
-    variable_->read(inside, 0, 1, values.data());
+    const std::vector<double> values = variable_->read(watershed_.cells_inside());
     const auto higher = [](double a, double b) { return std::fmax(a, b); };
     return is_fraction(std::accumulate(values.begin(), values.end(), double{NAN}, higher));
   }
@@ -212,7 +207,8 @@ class NetcdfRecords : public Records {
     const bool is_percent = find_conversion(units, "1").value_or(Conversion{}).changes_values();
     if (input_ == humidity_input && is_percent && holds_fractions()) return;
     const auto remark = variable_->convert_to(unit.name);
-    if (remark && units_seen_.insert(units).second) warn(*remark + (is_total_ ? " a record" : ""));
+    if (remark && units_seen_.insert(units).second)
+      warnings.push_back(*remark + (is_total_ ? " a record" : ""));
   }
 
   void select_file(std::size_t index) {
@@ -241,7 +237,7 @@ class NetcdfRecords : public Records {
     for (std::int64_t record = first + kept; record < last && is_total_; ++record) {
       double* totals = values_.data() + (record - first) * width();
       std::transform(totals, totals + width(), totals,
-                     [hours = hours_of(record)](double total) { return total / hours; });
+                     [hours = hours_[record]](double total) { return total / hours; });
     }
     first_ = first;
     last_ = last;
@@ -258,8 +254,8 @@ class NetcdfRecords : public Records {
   // The open file.
   std::size_t index_ = 0;
   std::unique_ptr<netcdf::Reader> file_;
-  std::optional<GridVariable> variable_;
-  std::optional<GridVariable::Selection> selection_;
+  std::optional<netcdf::GridVariable> variable_;
+  std::optional<netcdf::GridVariable::Selection> selection_;
   bool is_total_ = false;
   std::int64_t window_ = 1;  ///< the most records to hold
 
@@ -270,14 +266,14 @@ class NetcdfRecords : public Records {
 }  // namespace
 
 void Records::set_times(const std::vector<RecordTime>& times, const Deck& deck) {
-  schedule_ = schedule_of(times, deck);
+  schedule = schedule_of(times, deck);
   hours_.resize(times.size());
-  for (const Schedule::Interval& interval : schedule_.intervals)
+  for (const Schedule::Interval& interval : schedule.intervals)
     hours_[interval.record] = interval.end - interval.begin;
-  for (const auto& [record, kept] : schedule_.repeats) hours_[record] = hours_[kept.record];
+  for (const auto& [record, kept] : schedule.repeats) hours_[record] = hours_[kept.record];
   const double zone = times[0].zone.value_or(deck.utc_offset);
-  if (zone != deck.utc_offset && schedule_.spacing < 24) {
-    clock_note_ =
+  if (zone != deck.utc_offset && schedule.spacing < 24) {
+    clock_note =
         fmt::format(" (times are moved from the file's zone, UTC{:+g}, to the deck's, UTC{:+g})",
                     zone, deck.utc_offset);
   }

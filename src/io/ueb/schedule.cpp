@@ -1,4 +1,4 @@
-#include "io/ueb/records.hpp"
+#include "io/ueb/series.hpp"
 
 #include <algorithm>
 

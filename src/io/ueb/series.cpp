@@ -38,7 +38,7 @@ void Series::choose_steps() {
   if (deck_.has_daily_records || (!records_ && input_ == shortwave_input))
     steps_per_value_ = deck_.steps_per_day;
   if (!records_) return;
-  const double spacing = std::min(records_->schedule().spacing, 24.0);
+  const double spacing = std::min(records_->schedule.spacing, 24.0);
   const bool is_radiation = input_ == shortwave_input || input_ == net_radiation_input;
   if (deck_.has_daily_records ? spacing < 24 - instant : !is_radiation) return;
   const auto is_whole = [&](double hours) {
@@ -129,8 +129,7 @@ const double* Series::operator[](std::int64_t step) {
       const Interval& before = all.at(k - 1);
       const double fraction = (from + to - before.begin - before.end) /
                               (all[k].begin + all[k].end - before.begin - before.end);
-      const bool is_first = from == begin;
-      add(before.record, weight * (1 - fraction), is_first);
+      add(before.record, weight * (1 - fraction), from == begin);
       add(all[k].record, weight * fraction, false);
     }
     from = to;
@@ -138,23 +137,22 @@ const double* Series::operator[](std::int64_t step) {
   return mean_.data();
 }
 
-void Series::require_bridge(const Interval& before, const Interval& after, bool is_first) {
-  const std::string gap =
-      fmt::format("{}: {} has no record from {} to {}{}", records_->place(after.record, {}),
-                  input_codes.at(input_), time_text(before.end), time_text(after.begin),
-                  records_->clock_note());
+void Series::require_bridge(const Interval& before, const Interval& after) {
+  const std::string gap = fmt::format(
+      "{}: {} has no record from {} to {}{}", records_->place(after.record, {}),
+      input_codes.at(input_), time_text(before.end), time_text(after.begin), records_->clock_note);
   SKERRY_REQUIRE(input_ != precipitation_input, gap << "; give one, with 0 if it was dry");
-  const double longest = longest_gap(records_->schedule().spacing);
+  const double longest = longest_gap(records_->schedule.spacing);
   SKERRY_REQUIRE(input_ == shortwave_input || after.begin - before.end < longest + instant,
                  gap << ", and only gaps of up to " << longest << " h are interpolated");
-  if (is_first) {
-    warnings_.push_back(gap + "; this and any later gap is " +
-                        (input_ == shortwave_input ? "estimated" : "interpolated"));
+  if (!std::exchange(has_gap_, true)) {
+    records_->warnings.push_back(gap + "; this and any later gap is " +
+                                 (input_ == shortwave_input ? "estimated" : "interpolated"));
   }
 }
 
 void Series::require_equal_repeats(double begin, double end) {
-  for (const auto& [record, kept] : records_->schedule().repeats) {
+  for (const auto& [record, kept] : records_->schedule.repeats) {
     if (kept.begin < begin - instant || kept.begin > end - instant) continue;
     const double* values = (*records_)[kept.record];
     mean_.assign(values, values + width_);
@@ -180,13 +178,12 @@ void Series::require(std::int64_t first, std::int64_t last,
                      << ": the records of " << input_codes.at(input_) << " run from "
                      << time_text(all.front().begin) << " to " << time_text(all.back().end)
                      << ", but are needed from " << time_text(begin) << " to " << time_text(end)
-                     << records_->clock_note());
+                     << records_->clock_note);
   std::size_t early = interval_after(begin);
   if (all[early].begin > begin + instant) --early;  // the run starts in a gap
   const std::size_t late = interval_after(end - 2 * instant);
   for (std::size_t k = early; k <= late; ++k) {
-    if (k > early && all[k].begin > all[k - 1].end + instant)
-      require_bridge(all[k - 1], all[k], warnings_.empty());
+    if (k > early && all[k].begin > all[k - 1].end + instant) require_bridge(all[k - 1], all[k]);
     records_->require_value(all[k].record);
     check({all[k].record, all[k].begin, all[k].end, (*records_)[all[k].record]});
   }
@@ -195,12 +192,6 @@ void Series::require(std::int64_t first, std::int64_t last,
 
 std::string Series::place(std::int64_t record, std::int64_t cell) const {
   return records_ ? records_->place(record, cell) : source_.place;
-}
-
-std::vector<std::string> Series::warnings() const {
-  std::vector<std::string> all = records_ ? records_->warnings() : std::vector<std::string>{};
-  all.insert(all.end(), warnings_.begin(), warnings_.end());
-  return all;
 }
 
 }  // namespace skerry::io::ueb

@@ -169,6 +169,7 @@ void Forecast::write(OutputSet& files, std::optional<EnsemblePlot>& plot) {
   GrowingDataset file(session_, case_, files, "forecast.nc", layout);
   file.set("year", years_);
   file.set("member", members_);
+  file.open();
   const auto step_of = [&](std::size_t k) {
     return first_ + static_cast<std::int64_t>(k) * interval;
   };

@@ -80,8 +80,8 @@ void EnsembleOutputs::open_grid(const Session& session, OutputSet& files) {
         {growing_time, {"member", case_.members()}, y, x});
   }
   grid_.emplace(session, case_, files, "snow.nc", layout);
-  grid_->set(y.name, grid.y_values());
-  grid_->set(x.name, grid.x_values());
+  grid_->set(y.name, grid.y().values);
+  grid_->set(x.name, grid.x().values);
 }
 
 void EnsembleOutputs::add_grid(std::int64_t step, const std::vector<ensemble::Summary>& summaries,
@@ -101,7 +101,7 @@ void EnsembleOutputs::add_grid(std::int64_t step, const std::vector<ensemble::Su
       maps[k % count * size + cells[k / count]] = static_cast<float>(members[k]);
     record.emplace_back(std::move(maps));
   }
-  grid_->add(step, std::move(record));
+  grid_->add(step, record);
   for (const ensemble::Summary& cell : summaries)
     increments += cell.increment / static_cast<double>(summaries.size());
 }

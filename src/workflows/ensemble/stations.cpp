@@ -17,15 +17,15 @@
 namespace skerry::workflows {
 namespace {
 
+using io::netcdf::km_a_degree;
+
 /// By simulated cell, a coordinate that CF puts beside a projected grid's; or empty.
 std::vector<double> map_of(const SnowCase& deck, std::initializer_list<const char*> names) {
   const io::ueb::Watershed& grid = deck.watershed();
   for (const char* name : names) {
     const auto variable = grid.file().find(name);
     if (!variable || variable->dimensions.size() != 2) continue;
-    std::vector<double> values(deck.simulated().size());
-    io::ueb::GridVariable(grid.file(), name, grid).read(deck.simulated(), 0, 1, values.data());
-    return values;
+    return io::netcdf::GridVariable(grid.file(), name, grid).read(deck.simulated());
   }
   return {};
 }
@@ -44,10 +44,7 @@ LatLon Plane::place(const assim::Position& position) const {
 }
 
 Geography::Geography(const SnowCase& deck)
-    : deck_(deck),
-      y_(deck.watershed().file(), deck.watershed().y()),
-      x_(deck.watershed().file(), deck.watershed().x()),
-      size_(cell_size(y_, x_)) {
+    : deck_(deck), y_(deck.watershed().y()), x_(deck.watershed().x()), size_(cell_size(y_, x_)) {
   const auto cells = static_cast<std::int64_t>(deck_.simulated().size());
   SKERRY_REQUIRE(cells > 0, deck_.deck().files[0] << ": no cell is simulated");
   const auto is_mapped = [&](const std::string& code) {
@@ -76,8 +73,8 @@ Geography::Geography(const SnowCase& deck)
   for (std::int64_t index = 0; index < cells; ++index) {
     const std::int64_t cell = deck_.simulated()[index];
     positions_.push_back(has_maps ? plane_.position(place_of(index))
-                                  : offset(grid.y_values()[cell / grid.columns()],
-                                           grid.x_values()[cell % grid.columns()]));
+                                  : offset(grid.y().values[cell / grid.columns()],
+                                           grid.x().values[cell % grid.columns()]));
     SKERRY_REQUIRE(std::isfinite(positions_.back().x + positions_.back().y),
                    grid.file().path()
                        << ", " << grid.describe(cell) << ": a coordinate is missing");
@@ -99,7 +96,7 @@ assim::Position Geography::position(double y, double x) const {
   for (std::size_t index = 0; index < positions_.size(); ++index) {
     const std::int64_t cell = deck_.simulated()[index];
     const assim::Position own =
-        offset(grid.y_values()[cell / grid.columns()], grid.x_values()[cell % grid.columns()]);
+        offset(grid.y().values[cell / grid.columns()], grid.x().values[cell % grid.columns()]);
     const double distance = squared(point.x - own.x) + squared(point.y - own.y);
     if (distance >= least) continue;
     least = distance;
@@ -126,9 +123,9 @@ void Geography::set_elevations(const std::vector<double>& elevations) {
 CellElevations::CellElevations(const SnowCase& deck) : values(deck.simulated().size()) {
   const io::netcdf::Reader& file = deck.watershed().file();
   if (file.find("elevation")) {
-    io::ueb::GridVariable map(file, "elevation", deck.watershed());
+    io::netcdf::GridVariable map(file, "elevation", deck.watershed());
     map.convert_to("m");
-    map.read(deck.simulated(), 0, 1, values.data());
+    values = map.read(deck.simulated());
     for (std::size_t k = 0; k < values.size(); ++k) {
       SKERRY_REQUIRE(std::isfinite(values[k]),
                      file.path() << ", " << deck.watershed().describe(deck.simulated()[k])

@@ -4,7 +4,6 @@
 
 #include "io/hydro/station_report.hpp"
 #include "workflows/snow/case.hpp"
-#include "workflows/spacing.hpp"
 
 #include <skerry/assim/observation.hpp>
 
@@ -54,8 +53,8 @@ class Geography {
   assim::Position offset(double y, double x) const;
 
   const SnowCase& deck_;
-  Spacing y_, x_;
-  CellSize size_;
+  io::netcdf::Spacing y_, x_;
+  io::netcdf::CellSize size_;
   Plane plane_;
   std::vector<assim::Position> positions_;  ///< by simulated cell
 };

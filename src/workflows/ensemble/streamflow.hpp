@@ -3,7 +3,7 @@
 // The soil and the channels that the members' outflow feeds. They live on rank 0.
 
 #include "workflows/ensemble/ensemble.hpp"
-#include "workflows/runoff/gauge.hpp"
+#include "workflows/runoff/inputs.hpp"
 
 namespace skerry::workflows {
 

@@ -1,6 +1,4 @@
-#include "workflows/runoff/gauge.hpp"
-
-#include "io/hydro/readings.hpp"
+#include "workflows/runoff/inputs.hpp"
 
 #include <fmt/format.h>
 

@@ -6,11 +6,9 @@
 #include "io/time_text.hpp"
 #include "runoff/checks.hpp"
 
+#include <skerry/core/communicator.hpp>
 #include <skerry/core/require.hpp>
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <set>
 
 namespace skerry::workflows {

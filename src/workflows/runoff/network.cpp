@@ -1,12 +1,10 @@
-#include "core/text.hpp"
 #include "run/memory.hpp"
 #include "runoff/checks.hpp"
 #include "runoff/drainage_tree.hpp"
 #include "runoff/terrain.hpp"
 #include "workflows/runoff/inputs.hpp"
-#include "workflows/spacing.hpp"
 
-#include <skerry/core/machine.hpp>
+#include <skerry/core/communicator.hpp>
 #include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
@@ -17,24 +15,8 @@
 namespace skerry::workflows {
 namespace {
 
+namespace netcdf = io::netcdf;
 namespace ueb = io::ueb;
-
-/// The names of d8's y and x.
-std::pair<std::string, std::string> axes_of(const io::netcdf::Reader& file) {
-  const io::netcdf::Variable d8 = file.require("d8");
-  SKERRY_REQUIRE(d8.dimensions.size() == 2, file.path() << ": d8 has " << d8.dimensions.size()
-                                                        << " dimensions, but needs y and x");
-  const std::string first = upper_case(d8.dimensions[0].name);
-  const std::size_t y =
-      first == "X" || first.rfind("LON", 0) == 0 || first.rfind("EAST", 0) == 0 ? 1 : 0;
-  return {d8.dimensions[y].name, d8.dimensions[1 - y].name};
-}
-
-/// The grid of a network that stands alone.
-ueb::Watershed own_grid(const io::netcdf::Reader& file) {
-  const auto [y, x] = axes_of(file);
-  return ueb::Watershed({file.path(), "d8", y, x, ""});
-}
 
 bool is_slope(const std::string& name) { return name == "hill_slope" || name == "channel_slope"; }
 
@@ -53,37 +35,37 @@ void convert(const std::string& name, const std::string& unit, const std::string
 }
 
 /// From a map, a single value or a global attribute; empty if the file has none.
-std::vector<double> values_of(const io::netcdf::Reader& file, const std::string& name,
+std::vector<double> values_of(const netcdf::Reader& file, const std::string& name,
                               const ueb::Watershed& grid, const ueb::Cells& cells) {
   const auto variable = file.find(name);
   if (!variable) {
     const auto value = file.number(name);
     return std::vector<double>(value ? cells.size() : 0, value.value_or(0));
   }
-  std::vector<double> values(cells.size());
+  std::vector<double> values;
   if (variable->dimensions.empty()) {
     values.assign(cells.size(), file.read(*variable)[0]);
   } else {
-    const ueb::GridVariable map(file, name, grid);
+    const netcdf::GridVariable map(file, name, grid);
     const auto misplacement = map.misplacement();
     SKERRY_REQUIRE(!misplacement, *misplacement);
-    map.read(cells, 0, 1, values.data());
+    values = map.read(cells);
   }
   if (!variable->units.empty()) convert(name, variable->units, file.path(), values);
   return values;
 }
 
 /// The network's elevation, or else the watershed's. By index in the grid, or empty.
-std::vector<double> elevation_of(const io::netcdf::Reader& file, const ueb::Watershed& grid,
+std::vector<double> elevation_of(const netcdf::Reader& file, const ueb::Watershed& grid,
                                  const ueb::Cells& cells) {
-  const io::netcdf::Reader& source = file.find("elevation") ? file : grid.file();
+  const netcdf::Reader& source = file.find("elevation") ? file : grid.file();
   const std::vector<double> values = values_of(source, "elevation", grid, cells);
   std::vector<double> elevation(values.empty() ? 0 : grid.rows() * grid.columns(), NAN);
   for (std::size_t k = 0; k < values.size(); ++k) elevation[cells[k]] = values[k];
   return elevation;
 }
 
-void read_drainage(const io::netcdf::Reader& file, const NetworkFile& source,
+void read_drainage(const netcdf::Reader& file, const NetworkFile& source,
                    const ueb::Watershed& grid, const ueb::Cells& cells, runoff::Network& network,
                    Warnings& warnings) {
   const std::vector<double> codes = values_of(file, file.require("d8").name, grid, cells);
@@ -118,8 +100,7 @@ void read_drainage(const io::netcdf::Reader& file, const NetworkFile& source,
 
 /// The index in the grid that gauge_row and gauge_column name, if the file has those. They count
 /// the file's own rows and columns, which may run the other way than the grid's, or go further.
-std::optional<std::int64_t> named_gauge(const io::netcdf::Reader& file,
-                                        const ueb::Watershed& grid) {
+std::optional<std::int64_t> named_gauge(const netcdf::Reader& file, const ueb::Watershed& grid) {
   if (!file.number("gauge_row") && !file.number("gauge_column")) return std::nullopt;
   const auto place = [&](const char* name, const std::string& axis,
                          const std::vector<double>& centres) {
@@ -137,9 +118,9 @@ std::optional<std::int64_t> named_gauge(const io::netcdf::Reader& file,
                    file.path() << ": " << name << " lies off the watershed's grid");
     return nearest - centres.begin();
   };
-  const auto [y, x] = axes_of(file);
-  return place("gauge_row", y, grid.y_values()) * grid.columns() +
-         place("gauge_column", x, grid.x_values());
+  const auto [y, x] = axes_of(file, file.require("d8"));
+  return place("gauge_row", y, grid.y().values) * grid.columns() +
+         place("gauge_column", x, grid.x().values);
 }
 
 /// The outlets of a basin without a named gauge, by their numbers among the `cells`. A basin that
@@ -176,18 +157,18 @@ std::vector<std::int64_t> outlets_of(const runoff::detail::DrainageTree& tree,
 void read_network(const NetworkFile& source, const ueb::Watershed* watershed,
                   const ueb::Cells& cells, ensemble::CatchmentSetup& setup, Warnings& warnings) {
   const std::string& path = source.path;
-  const io::netcdf::Reader file(path);
-  const std::optional<ueb::Watershed> own =
-      watershed != nullptr ? std::nullopt : std::optional(own_grid(file));
+  const netcdf::Reader file(path);
+  std::optional<ueb::Watershed> own;  // of a network that stands alone
+  if (watershed == nullptr) own.emplace(ueb::WatershedFile{path, "d8", "", "", ""});
   const ueb::Watershed& grid = own ? *own : *watershed;
   const ueb::Cells active = own ? grid.cells_inside() : cells;
-  const Spacing y(grid.file(), grid.y());
-  const Spacing x(grid.file(), grid.x());
+  const netcdf::Spacing y(grid.y());
+  const netcdf::Spacing x(grid.x());
   SKERRY_REQUIRE(!y.is_index && !x.is_index,
                  grid.file().path()
                      << ": " << grid.y().name << " and " << grid.x().name
                      << " count cells, so their size is unknown; give coordinates with units");
-  const CellSize size = cell_size(y, x);
+  const netcdf::CellSize size = cell_size(y, x);
   runoff::Network& network = setup.network.emplace();
   network = {grid.rows(), grid.columns(), size.north_per_row, size.east_per_column,
              large_vector<runoff::Drainage>(grid.rows() * grid.columns())};

@@ -8,7 +8,7 @@
 #include "run/session.hpp"
 #include "runoff/checks.hpp"
 #include "runoff/terrain.hpp"
-#include "workflows/runoff/gauge.hpp"
+#include "workflows/runoff/inputs.hpp"
 
 #include <skerry/core/random.hpp>
 #include <skerry/core/require.hpp>

@@ -34,7 +34,12 @@ SnowCase::SnowCase(const std::string& control_file, int rank, int ranks)
       watershed_(named_at(deck_.watershed.place, [&] { return ueb::Watershed(deck_.watershed); })),
       ranks_(ranks),
       warnings_(deck_.warnings) {
-  read_parameters();
+  detail::Entries values{};
+  for (std::size_t k = 0; k < values.size(); ++k) values[k] = deck_.parameters[k].value;
+  if (const auto fault = detail::parameter_fault(values)) {
+    throw InputError(deck_.parameters[fault->entry].place + ": " + fault->cause);
+  }
+  parameters_ = detail::parameters_from(values);
   for (const ueb::PointOutput& point : deck_.points) {
     const bool is_on_grid = point.row < watershed_.rows() && point.column < watershed_.columns();
     SKERRY_REQUIRE(
@@ -46,19 +51,9 @@ SnowCase::SnowCase(const std::string& control_file, int rank, int ranks)
                                                  watershed_.rows(), watershed_.columns())));
   }
   choose_cells(rank);
-  for (int entry = 0; entry < static_cast<int>(site_.size()); ++entry) {
+  for (int entry = 0; entry < static_cast<int>(site_.size()); ++entry)
     site_[entry] = read_site_variable(entry, own_);
-  }
   check_sites();
-}
-
-void SnowCase::read_parameters() {
-  detail::Entries entries{};
-  for (std::size_t k = 0; k < entries.size(); ++k) entries[k] = deck_.parameters[k].value;
-  if (const auto fault = detail::parameter_fault(entries)) {
-    throw InputError(deck_.parameters[fault->entry].place + ": " + fault->cause);
-  }
-  parameters_ = detail::parameters_from(entries);
 }
 
 std::vector<double> SnowCase::read_site_variable(int entry, const ueb::Cells& cells) {
@@ -67,12 +62,9 @@ std::vector<double> SnowCase::read_site_variable(int entry, const ueb::Cells& ce
     return {variable.value.value_or(detail::entries_of(snow::Site{})[entry])};
   return named_at(variable.place, [&] {
     const io::netcdf::Reader file(variable.file);
-    ueb::GridVariable grid(file, variable.variable, watershed_);
-    if (const auto remark = grid.convert_to(ueb::site_units.at(entry)))
-      warnings_.push_back(*remark);
-    std::vector<double> values(cells.size());
-    grid.read(cells, 0, 1, values.data());
-    return values;
+    io::netcdf::GridVariable map(file, variable.variable, watershed_);
+    if (const auto remark = map.convert_to(ueb::site_units.at(entry))) warnings_.push_back(*remark);
+    return map.read(cells);
   });
 }
 

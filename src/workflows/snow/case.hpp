@@ -4,8 +4,6 @@
 #include "run/checkpoint.hpp"
 #include "snow/checks.hpp"
 
-#include <skerry/core/communicator.hpp>
-
 namespace skerry::workflows {
 
 /// A deck with its parameters and sites checked, and its cells partitioned among the ranks.
@@ -38,7 +36,6 @@ class SnowCase {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  void read_parameters();
   std::vector<double> read_site_variable(int entry, const io::ueb::Cells& cells);
   void choose_cells(int rank);
   void check_sites() const;

@@ -39,12 +39,6 @@ void widen(DayExtremes& extremes, const double* values, std::int64_t count) {
   widen(extremes.highest, false, values, count);
 }
 
-std::optional<snow::Site> site_of_first(const SnowCase& snow_case, const io::ueb::Cells& cells) {
-  if (cells.empty()) return std::nullopt;
-  const io::ueb::Cells& own = snow_case.own();
-  return snow_case.site(std::lower_bound(own.begin(), own.end(), cells[0]) - own.begin());
-}
-
 void check_values(const io::ueb::Series& series, snow::Input input, const Record& record) {
   for_each_block(series.width(), values_a_block, [&](std::int64_t from, std::int64_t to) {
     for (std::int64_t k = from; k < to; ++k) {
@@ -84,49 +78,49 @@ class MonthlyPrecipitation {
   std::vector<double> sums_;  ///< by cell [m]
 };
 
-/// Reads the records of the deck's steps from `first` up to `last`. Throws InputError for one that
-/// is missing or impossible, for precipitation that can only be in another unit, and for sunshine
-/// that can only be on another clock. `site` is that of the first cell, if there is one.
-void check_forcing(io::ueb::Series& series, snow::Input input, std::int64_t first,
-                   std::int64_t last, const io::ueb::Deck& deck,
-                   const std::optional<snow::Site>& site) {
-  const io::ueb::Source& source = deck.sources[static_cast<int>(input)];
-  MonthlyPrecipitation precipitation;
-  const snow::Site place = site.value_or(snow::Site{});
-  snow::detail::NightSunshine sunshine(deck.start, deck.utc_offset, place.latitude,
-                                       place.longitude);
-  series.require(first, last, [&](const Record& record) {
-    check_values(series, input, record);
-    if (input == snow::Input::precipitation) precipitation.add(series, record);
-    if (input == snow::Input::shortwave && site && source.is_series() && !deck.has_daily_records)
-      sunshine.add(record.begin, record.end - record.begin, record.values[0]);
-  });
-  if (const auto fault = sunshine.fault()) throw InputError(source.place + ": " + *fault);
-}
-
 }  // namespace
 
 DeckForcing::DeckForcing(const SnowCase& snow_case, io::ueb::Cells cells, const Span& span,
                          DayExtremes earlier)
     : case_(snow_case), cells_(std::move(cells)), span_(span), earlier_(std::move(earlier)) {
-  const std::optional<snow::Site> site = site_of_first(case_, cells_);
   for (int index = 0; index < snow::input_count; ++index) {
     const auto input = static_cast<Input>(index);
     if (!is_used(input)) continue;
-    std::int64_t first = span.first;
-    std::int64_t last = span.last;
-    if (input == Input::temperature) {  // whole days, for their range
-      first = std::max(span.day_start(span.timeline[first].day), span.deck_start);
-      last = std::min(span.day_start(span.timeline[last - 1].day + 1), span.deck_end);
-    }
-    series_[index] =
-        std::make_unique<io::ueb::Series>(case_.deck(), index, case_.watershed(), cells_);
-    if (input == Input::net_radiation && case_.parameters().radiation != snow::Radiation::net)
-      continue;
-    check_forcing(*series_[index], input, first - span.deck_start, last - span.deck_start,
-                  case_.deck(), site);
+    series_[index].emplace(case_.deck(), index, case_.watershed(), cells_);
+    if (input != Input::net_radiation || case_.parameters().radiation == snow::Radiation::net)
+      check(input);
   }
   choose_shapes();
+}
+
+/// Reads the records that the span needs. Throws InputError for one that is missing or impossible,
+/// for precipitation that can only be in another unit, and for sunshine that can only be on another
+/// clock.
+void DeckForcing::check(Input input) {
+  std::int64_t first = span_.first;
+  std::int64_t last = span_.last;
+  if (input == Input::temperature) {  // whole days, for their range
+    first = std::max(span_.day_start(span_.timeline[first].day), span_.deck_start);
+    last = std::min(span_.day_start(span_.timeline[last - 1].day + 1), span_.deck_end);
+  }
+  const io::ueb::Deck& deck = case_.deck();
+  const io::ueb::Source& source = deck.sources[static_cast<int>(input)];
+  const io::ueb::Cells& own = case_.own();
+  const snow::Site site =
+      cells_.empty()
+          ? snow::Site{}
+          : case_.site(std::lower_bound(own.begin(), own.end(), cells_[0]) - own.begin());
+  snow::detail::NightSunshine sunshine(deck.start, deck.utc_offset, site.latitude, site.longitude);
+  const bool follows_sun =
+      input == Input::shortwave && !cells_.empty() && source.is_series() && !deck.has_daily_records;
+  MonthlyPrecipitation precipitation;
+  series(input)->require(
+      first - span_.deck_start, last - span_.deck_start, [&](const Record& record) {
+        check_values(*series(input), input, record);
+        if (input == Input::precipitation) precipitation.add(*series(input), record);
+        if (follows_sun) sunshine.add(record.begin, record.end - record.begin, record.values[0]);
+      });
+  if (const auto fault = sunshine.fault()) throw InputError(source.place + ": " + *fault);
 }
 
 bool DeckForcing::is_used(Input input) const {
@@ -148,9 +142,9 @@ bool DeckForcing::is_used(Input input) const {
 void DeckForcing::choose_shapes() {
   const int day = span_.timeline.steps_per_day;
   for (int index = 0; index < snow::input_count; ++index) {
-    const io::ueb::Series* given = series_[index].get();
+    const auto& given = series_[index];
     auto& shape = shapes_[index];
-    if (given != nullptr)
+    if (given)
       shape = {given->is_by_cell(), given->steps_per_value(), given->steps_done(-span_.deck_start)};
     if (case_.deck().has_daily_records || !is_extreme(static_cast<Input>(index))) continue;
     const std::int64_t midnight = span_.day_start(span_.timeline.start.day + 1);
@@ -162,9 +156,9 @@ void DeckForcing::choose_shapes() {
 
 std::vector<std::string> DeckForcing::warnings() const {
   std::vector<std::string> all;
-  for (const auto& records : series_) {
-    for (const std::string& warning : records ? records->warnings() : std::vector<std::string>{})
-      all.push_back(warning);
+  for (const auto& given : series_) {
+    if (!given) continue;
+    for (const std::string& warning : given->warnings()) all.push_back(warning);
   }
   return all;
 }
@@ -215,7 +209,7 @@ const DayExtremes& DeckForcing::day_range(std::int64_t step) {
 }
 
 const double* DeckForcing::values(Input input, std::int64_t step) {
-  io::ueb::Series* given = series(input);
+  auto& given = series(input);
   const std::int64_t own_step = step - span_.deck_start;
   if (case_.deck().has_daily_records) return (*given)[own_step];
   const DayExtremes& day = day_range(step);  // first, since it reads ahead
@@ -225,7 +219,7 @@ const double* DeckForcing::values(Input input, std::int64_t step) {
   merged_ = is_lowest ? day.lowest : day.highest;
   if (merged_.size() == 1 && shapes_[static_cast<int>(input)]->by_cell)
     merged_.resize(cells, double{merged_[0]});
-  if (given != nullptr && cells > 0) widen(merged_, is_lowest, (*given)[own_step], given->width());
+  if (given && cells > 0) widen(merged_, is_lowest, (*given)[own_step], given->width());
   return merged_.data();
 }
 

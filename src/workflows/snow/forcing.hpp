@@ -42,9 +42,10 @@ class DeckForcing {
 
  private:
   bool is_used(snow::Input input) const;
-  io::ueb::Series* series(snow::Input input) const {
-    return series_[static_cast<int>(input)].get();
+  std::optional<io::ueb::Series>& series(snow::Input input) {
+    return series_[static_cast<int>(input)];
   }
+  void check(snow::Input input);
   void choose_shapes();
 
   /// Takes in the temperature of a step outside the deck's period, if it has one. UEB does not.
@@ -60,7 +61,7 @@ class DeckForcing {
   io::ueb::Cells cells_;
   Span span_;
   DayExtremes earlier_;
-  std::array<std::unique_ptr<io::ueb::Series>, snow::input_count> series_;
+  std::array<std::optional<io::ueb::Series>, snow::input_count> series_;
   snow::detail::InputShapes shapes_;
   std::optional<int> day_;
   DayExtremes range_;  ///< of that day

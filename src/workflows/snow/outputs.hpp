@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workflows/snow/output_files.hpp"
+#include "run/dataset_writer.hpp"
 #include "workflows/snow/plot.hpp"
 
 #include <skerry/workflows/snow.hpp>
@@ -10,7 +10,7 @@
 namespace skerry::workflows {
 
 /// What CF asks of an output's y or x. The watershed's own attributes often lack it.
-io::netcdf::Attributes coordinate_attributes(const io::ueb::Watershed& watershed, bool is_y);
+io::netcdf::Attributes coordinate_attributes(const io::netcdf::Grid& grid, bool is_y);
 
 /// What a deck asks to be written. Every rank has one; rank 0 has the files.
 class DeckOutputs {
@@ -22,6 +22,7 @@ class DeckOutputs {
   /// Rank 0's `plot` gets the SWE if the options name a plot.
   DeckOutputs(const Session& session, const SnowOptions& options, const SnowCase& snow_case,
               const Span& span, OutputSet& outputs, SnowPlot& plot);
+  ~DeckOutputs();
 
   /// What the model is to store of this rank's cells.
   const snow::detail::OutputSelection& wanted() const { return wanted_; }
@@ -33,7 +34,8 @@ class DeckOutputs {
   void write(const snow::detail::Runner& runner, int turn, std::int64_t first, std::int64_t count);
 
  private:
-  void choose_wanted();
+  class PointFile;
+
   void open(OutputSet& outputs);
   bool is_written(std::int64_t step) const;
   void write_points(const std::vector<double>& rows, std::int64_t first, std::int64_t count);
@@ -49,7 +51,7 @@ class DeckOutputs {
   snow::detail::OutputSelection wanted_;
   std::vector<std::int64_t> probes_;  ///< places among all the simulated cells, rising
 
-  std::deque<PointFile> points_;
+  std::vector<std::unique_ptr<PointFile>> points_;
   std::deque<RecordFile> grids_;
   std::optional<RecordFile> zones_;
   std::vector<std::int64_t> zone_cells_;

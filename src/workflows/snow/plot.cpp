@@ -69,25 +69,24 @@ plot::Raster SnowPlot::map() const {
   raster.width = watershed.columns();
   raster.height = watershed.rows();
   raster.values.assign(raster.width * raster.height, NAN);
-  const auto axis = [](const io::netcdf::Variable& coordinate, const std::vector<double>& values) {
-    const double low = std::min(values.front(), values.back());
-    const double high = std::max(values.front(), values.back());
+  const auto axis = [](const io::netcdf::Coordinate& coordinate) {
+    const auto [low, high] = std::minmax(coordinate.values.front(), coordinate.values.back());
     if (!(high > low)) return plot::Axis{coordinate.name, {}};
-    const double half = (high - low) / static_cast<double>(values.size() - 1) / 2;
+    const double half = coordinate.spacing() / 2;
     return plot::linear_axis(
         coordinate.name + (coordinate.units.empty() ? "" : " [" + coordinate.units + "]"),
         low - half, high + half, 4);
   };
-  raster.x = axis(watershed.x(), watershed.x_values());
-  raster.y = axis(watershed.y(), watershed.y_values());
+  raster.x = axis(watershed.x());
+  raster.y = axis(watershed.y());
   const auto rising = [](const std::vector<double>& values, std::int64_t index) {
     return values.front() > values.back() ? static_cast<std::int64_t>(values.size()) - 1 - index
                                           : index;
   };
   for (std::size_t k = 0; k < peak_.size(); ++k) {
     const std::int64_t cell = case_.simulated()[k];
-    raster.values[rising(watershed.y_values(), cell / raster.width) * raster.width +
-                  rising(watershed.x_values(), cell % raster.width)] = peak_[k];
+    raster.values[rising(watershed.y().values, cell / raster.width) * raster.width +
+                  rising(watershed.x().values, cell % raster.width)] = peak_[k];
   }
   return raster;
 }

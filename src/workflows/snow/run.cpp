@@ -2,15 +2,25 @@
 #include "io/time_text.hpp"
 #include "run/driver.hpp"
 #include "run/memory.hpp"
+#include "snow/state.hpp"
 #include "workflows/snow/outputs.hpp"
-#include "workflows/snow/restart.hpp"
+#include "workflows/snow/stored_clock.hpp"
 
 #include <fmt/format.h>
+
+#include <algorithm>
 
 namespace skerry::workflows {
 namespace {
 
 namespace detail = snow::detail;
+namespace netcdf = io::netcdf;
+
+/// docs/snow-files.md describes it.
+constexpr netcdf::StoredFormat restart_format{"skerry snow restart", 1};
+
+constexpr std::array<const char*, 2> extreme_names = {"day_lowest_temperature",
+                                                      "day_highest_temperature"};
 
 /// Time counts steps. While a GPU takes one batch of them, the host writes the batch before and
 /// reads the one after.
@@ -50,12 +60,36 @@ class SnowRun : public Simulation {
                                span_.timeline[step].day == span_.timeline[step - 1].day;
     const std::int64_t next_day = span_.day_start(span_.timeline[step].day + 1);
     const bool is_day_cut = is_within_day && span_.deck_end < next_day && !conserves_mass();
-    std::optional<DayExtremes> extremes;
+    const io::ueb::Cells& cells = case_->simulated();
+    const netcdf::Dimension cell{"cell", static_cast<std::int64_t>(cells.size())};
+    file.texts.insert(file.texts.end(), {{"time", time_of(step)}, {"precision", precision_name()}});
+    for (const netcdf::Number& number : clock_attributes(clock_)) file.numbers.push_back(number);
+    file.numbers.insert(file.numbers.end(), {{"steps_done", step},
+                                             {"conserve_mass", conserves_mass()},
+                                             {"day_was_cut", is_day_cut},
+                                             {"rows", case_->watershed().rows()},
+                                             {"columns", case_->watershed().columns()},
+                                             {"cells", cell.length}});
+    file.add({"cell", {cell}, netcdf::Type::int32, {{"long_name", "row * columns + column"}}},
+             [&cells] { return std::vector<std::int32_t>(cells.begin(), cells.end()); });
+    for (int column = 0; column < detail::state_columns(clock_.steps_per_day); ++column) {
+      const detail::StateColumn state = detail::state_column(column, clock_.steps_per_day);
+      netcdf::Definition variable{
+          state.name, {cell}, netcdf::Type::float64, {{"units", state.units}}};
+      if (state.slot) variable.dimensions = {{"slot", clock_.steps_per_day}, cell};
+      file.add_partitioned(
+          variable, [this, column] { return runner_->state(column); }, state.slot);
+    }
+    DayExtremes extremes;
     ranks_.together([&] {
       if (is_within_day) extremes = forcing_->extremes(step - 1);
     });
-    SnowRestart::save(file, *case_, {clock_, step, precision_, conserves_mass(), is_day_cut},
-                      *runner_, extremes);
+    for (std::size_t k = 0; is_within_day && k < extreme_names.size(); ++k) {
+      std::vector<double> own = k == 0 ? extremes.lowest : extremes.highest;
+      if (own.size() == 1) own.resize(case_->own().size(), double{own[0]});
+      file.add_partitioned({extreme_names[k], {cell}, netcdf::Type::float64, {{"units", "degC"}}},
+                           [own] { return own; });
+    }
     file.set_parameters(case_->run_parameters(ranks_));
     plot_->save(file);
   }
@@ -75,6 +109,17 @@ class SnowRun : public Simulation {
     std::int64_t first = 0, count = 0;  ///< steps
   };
 
+  /// What a restart says of the run that wrote it.
+  struct EarlierRun {
+    std::int64_t steps_done = 0;
+    Precision precision = Precision::float64;
+    bool conserve_mass = true;
+    bool day_was_cut = false;  ///< the deck ended within the day, and its range took no later step
+  };
+
+  const char* precision_name() const {
+    return precision_ == Precision::float32 ? "single" : "double";
+  }
   bool conserves_mass() const { return case_->parameters().conserve_mass; }
   std::string time_of(std::int64_t step) const { return io::format_time(span_.timeline[step]); }
 
@@ -86,12 +131,11 @@ class SnowRun : public Simulation {
                    "--save-restart needs --output-dir");
     ranks_.together([&] {
       case_.emplace(options_.control, ranks_.rank(), ranks_.size());
-      if (!options_.restart.empty()) restart_.emplace(options_.restart, *case_);
+      if (!options_.restart.empty()) open_restart();
       choose_span();
     });
-    const RestartNotes earlier = restart_ ? restart_->notes() : RestartNotes{};
-    precision_ = options_.precision.value_or(earlier.precision);
-    case_->set_conserve_mass(physics.empty() ? earlier.conserve_mass : physics != "ueb");
+    precision_ = options_.precision.value_or(earlier_.precision);
+    case_->set_conserve_mass(physics.empty() ? earlier_.conserve_mass : physics != "ueb");
     if (restart_) {
       const RunParameters parameters = case_->run_parameters(ranks_);
       ranks_.together(
@@ -101,23 +145,62 @@ class SnowRun : public Simulation {
     ranks_.together([&] {
       Span needed = span_;  // with the last step even if it is done, for its day's temperatures
       needed.first = min(span_.first, span_.last - 1);
-      forcing_.emplace(*case_, case_->own(), needed,
-                       restart_ ? restart_->extremes() : DayExtremes{});
+      DayExtremes extremes;  // a restart has none if it was written at midnight
+      if (restart_ && restart_->file().find(extreme_names[0])) {
+        extremes = {restart_->rows(extreme_names[0], {}, places_),
+                    restart_->rows(extreme_names[1], {}, places_)};
+      }
+      forcing_.emplace(*case_, case_->own(), needed, std::move(extremes));
     });
     session_.end_phase("check forcing");
     session_.warn_all(case_->warnings());
     session_.warn_all(forcing_->warnings());
   }
 
+  /// The file must have all the case's cells, and its time step.
+  void open_restart() {
+    const std::string& path = options_.restart;
+    const CheckpointReader& restart = restart_.emplace(path, restart_format);
+    clock_ = stored_clock(restart.file());
+    earlier_ = {
+        restart.count("steps_done", 1e9),
+        restart.file().text("precision") == "single" ? Precision::float32 : Precision::float64,
+        restart.count("conserve_mass", 1) != 0, restart.count("day_was_cut", 1) != 0};
+    const io::ueb::Deck& deck = case_->deck();
+    SKERRY_REQUIRE(
+        clock_.steps_per_day == deck.steps_per_day && clock_.utc_offset == deck.utc_offset,
+        path << ": it has steps of " << 24.0 / clock_.steps_per_day << " h and the UTC offset "
+             << clock_.utc_offset << ", but " << deck.files[0] << " has "
+             << 24.0 / deck.steps_per_day << " h and " << deck.utc_offset);
+    const io::ueb::Watershed& watershed = case_->watershed();
+    SKERRY_REQUIRE(
+        restart.count("rows") == watershed.rows() &&
+            restart.count("columns") == watershed.columns() &&
+            restart.count("cells") >= static_cast<std::int64_t>(case_->simulated().size()),
+        path << ": it has " << restart.count("cells") << " cells of a grid of "
+             << restart.count("rows") << " x " << restart.count("columns")
+             << ", but the deck simulates " << case_->simulated().size() << " of "
+             << watershed.rows() << " x " << watershed.columns());
+    if (case_->own().empty()) return;
+    const std::vector<double> cells = restart.file().read(restart.file().require("cell"));
+    auto found = cells.begin();
+    for (const std::int64_t cell : case_->own()) {
+      found = std::find(found, cells.end(), static_cast<double>(cell));
+      SKERRY_REQUIRE(found != cells.end(), path << ": it has other cells than the deck, from "
+                                                << watershed.describe(cell) << " on");
+      places_.push_back(found - cells.begin());
+    }
+  }
+
   void choose_span() {
     const io::ueb::Deck& deck = case_->deck();
     const Date date = date_of(deck.start.day);
-    clock_ = restart_ ? restart_->notes().clock
-                      : snow::Clock{date.year,       date.month,         date.day,
-                                    deck.start.hour, deck.steps_per_day, deck.utc_offset};
+    if (!restart_)
+      clock_ = {date.year,       date.month,         date.day,
+                deck.start.hour, deck.steps_per_day, deck.utc_offset};
     const auto timeline = detail::Timeline::of(clock_);
     span_ = {timeline, timeline.step_from(deck.start), timeline.step_from(deck.end),
-             restart_ ? restart_->notes().steps_done : 0, timeline.step_from(deck.end)};
+             earlier_.steps_done, timeline.step_from(deck.end)};
     const std::string start = io::format_time(timeline[span_.first]);
     SKERRY_REQUIRE(span_.deck_end < std::int64_t{1} << (64 - detail::Health::item_bits),
                    options_.control << ": " << span_.deck_end << " steps pass the limit of 2^30");
@@ -148,16 +231,14 @@ class SnowRun : public Simulation {
                              watershed.zone_numbers().size()));
     session_.say(fmt::format("Steps     {} of {:g} h, {} to {}, in {} precision{}",
                              span_.last - span_.first, span_.timeline.dt(), time_of(span_.first),
-                             time_of(span_.last),
-                             precision_ == Precision::float32 ? "single" : "double",
+                             time_of(span_.last), precision_name(),
                              conserves_mass() ? "" : ", with UEB's own physics"));
     if (!restart_) return;
-    const RestartNotes& earlier = restart_->notes();
-    if (earlier.conserve_mass != conserves_mass())
+    if (earlier_.conserve_mass != conserves_mass())
       session_.warn(options_.restart + ": its run had the other --physics");
-    if (earlier.precision != precision_)
+    if (earlier_.precision != precision_)
       session_.warn(options_.restart + ": its run had the other --precision");
-    if (earlier.day_was_cut && span_.first < span_.last) {
+    if (earlier_.day_was_cut && span_.first < span_.last) {
       session_.warn(options_.restart +
                     ": its deck ended within a day, so that day's range of temperature lacked "
                     "the later hours, as in UEB; to equal an unbroken run, split with --stop-at or "
@@ -177,7 +258,7 @@ class SnowRun : public Simulation {
     });
     RunFiles files = DeckOutputs::files(options_, case_->deck(), span_);
     files.checkpoint = "restart.nc";
-    files.format = SnowRestart::format;
+    files.format = restart_format;
     files.restart = options_.restart;
     driver_.emplace(session_, std::move(files));
     ranks_.together([&] {
@@ -195,7 +276,10 @@ class SnowRun : public Simulation {
                       outputs_->wanted(),
                       span_.first};
       runner_ = detail::make_runner(session_.backend(), precision_, run);
-      if (restart_) restart_->load(*runner_);
+      for (int k = 0; restart_ && k < detail::state_columns(clock_.steps_per_day); ++k) {
+        const detail::StateColumn state = detail::state_column(k, clock_.steps_per_day);
+        runner_->set_state(k, restart_->rows(state.name, state.slot, places_).data());
+      }
       restart_.reset();
     });
     most_steps_ =
@@ -261,9 +345,11 @@ class SnowRun : public Simulation {
   const Communicator& ranks_;
   const SnowOptions& options_;
   std::optional<SnowCase> case_;
-  std::optional<SnowRestart> restart_;
+  std::optional<CheckpointReader> restart_;
+  EarlierRun earlier_;
+  std::vector<std::int64_t> places_;  ///< of the own cells among the restart's, rising
   Precision precision_ = Precision::float64;
-  snow::Clock clock_;
+  snow::Clock clock_;  ///< of the first run
   Span span_ = {};
   std::optional<DeckForcing> forcing_;
   std::optional<Driver> driver_;

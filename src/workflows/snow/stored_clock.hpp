@@ -2,7 +2,6 @@
 
 // A Clock among the attributes of a restart.
 
-#include "io/netcdf/reader.hpp"
 #include "io/netcdf/writer.hpp"
 #include "snow/timeline.hpp"
 

@@ -1,7 +1,8 @@
+#include "io/netcdf/grid.hpp"
+
 #include "core/host_threads.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
-#include "io/ueb/watershed.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -10,23 +11,22 @@
 #include <algorithm>
 #include <limits>
 
-namespace skerry::io::ueb {
+namespace skerry::io::netcdf {
 namespace {
 
 /// Whether a dimension has the name of a coordinate, or of the coordinate's own dimension.
-bool is_along(const netcdf::Dimension& dimension, const netcdf::Variable& coordinate) {
+bool is_along(const Dimension& dimension, const Variable& coordinate) {
   const std::string name = upper_case(dimension.name);
   return name == upper_case(coordinate.name) || name == upper_case(coordinate.dimensions[0].name);
 }
 
 /// The dimension's own variable, or one along it that is named like `wanted`.
-std::optional<netcdf::Coordinate> find_coordinate(const netcdf::Reader& file,
-                                                  const netcdf::Dimension& dimension,
-                                                  const netcdf::Variable& wanted) {
+std::optional<Coordinate> find_coordinate(const Reader& file, const Dimension& dimension,
+                                          const Variable& wanted) {
   for (const std::string& name : {wanted.name, dimension.name}) {
     const auto found = file.find(name);
     if (found && found->dimensions.size() == 1 && found->dimensions[0].name == dimension.name)
-      return netcdf::Coordinate(file, *found);
+      return Coordinate(file, *found);
   }
   return std::nullopt;
 }
@@ -50,9 +50,9 @@ void pick(const std::vector<std::int64_t>& offsets, std::int64_t plane, Piece pi
   }
 }
 
-/// Calls visit(index, length) for the file's cells that make up one of the watershed's on an axis.
+/// Calls visit(index, length) for the file's cells that make up one of the grid's on an axis.
 template <class Visit>
-void for_each_part(const netcdf::AxisMatch& axis, std::int64_t place, const Visit& visit) {
+void for_each_part(const AxisMatch& axis, std::int64_t place, const Visit& visit) {
   if (axis.overlaps.empty()) return visit(axis.indices[place], 1.0);
   for (const auto& [index, length] : axis.overlaps[place]) visit(index, length);
 }
@@ -71,9 +71,44 @@ double mean_of(const double* values, const double* areas, std::int64_t count) {
 
 }  // namespace
 
-GridVariable::GridVariable(const netcdf::Reader& file, const std::string& name,
-                           const Watershed& watershed, const std::string& time)
-    : file_(file), watershed_(watershed), variable_(file.require(name)) {
+bool is_map(const Variable& variable) {
+  const auto& all = variable.dimensions;
+  return all.size() >= 2 &&
+         std::all_of(all.begin(), all.end() - 2, [](const Dimension& d) { return d.length == 1; });
+}
+
+std::pair<std::string, std::string> axes_of(const Reader& file, const Variable& map) {
+  SKERRY_REQUIRE(is_map(map), file.path() << ": " << map.name << " has " << map.dimensions.size()
+                                          << " dimensions, but needs y and x");
+  const auto last_two = map.dimensions.end() - 2;
+  const int y = runs_east(file, last_two[0].name) ? 1 : 0;
+  return {last_two[y].name, last_two[1 - y].name};
+}
+
+Grid::Grid(std::shared_ptr<const Reader> file, const std::string& map, const std::string& y,
+           const std::string& x)
+    : file_(std::move(file)),
+      variable_(file_->require(map)),
+      y_(*file_, file_->require(y.empty() ? axes_of(*file_, variable_).first : y)),
+      x_(*file_, file_->require(x.empty() ? axes_of(*file_, variable_).second : x)) {
+  SKERRY_REQUIRE(y_.id != x_.id, file_->path() << ": y and x are both " << y_.name);
+  SKERRY_REQUIRE(
+      rows() * columns() < std::int64_t{1} << 31,
+      file_->path() << ": " << rows() << " x " << columns() << " cells pass the limit of 2^31");
+}
+
+std::string Grid::grid_mapping() const {
+  const std::string name = file_->text(variable_, "grid_mapping");
+  return file_->find(name) ? name : "";
+}
+
+std::string Grid::describe(std::int64_t cell) const {
+  return fmt::format("row {}, column {}", cell / columns(), cell % columns());
+}
+
+GridVariable::GridVariable(const Reader& file, const std::string& name, const Grid& grid,
+                           const std::string& time)
+    : file_(file), grid_(grid), variable_(file.require(name)) {
   const auto& dimensions = variable_.dimensions;
   const std::string start = file.path() + ": " + name + " has the shape " + shape_of(variable_);
   std::vector<int> others;
@@ -85,38 +120,34 @@ GridVariable::GridVariable(const netcdf::Reader& file, const std::string& name,
     }
   }
   SKERRY_REQUIRE(time.empty() || time_ >= 0, start << ", with no dimension " << excerpt(time));
-  SKERRY_REQUIRE(others.size() == 2,
+  SKERRY_REQUIRE(time.empty() ? is_map(variable_) : others.size() == 2,
                  start << ", but needs " << (time.empty() ? 2 : 3) << " dimensions");
   const auto named_alike = [&](int y, int x) {
-    return is_along(dimensions[y], watershed.y()) || is_along(dimensions[x], watershed.x());
+    return is_along(dimensions[y], grid.y()) || is_along(dimensions[x], grid.x());
   };
   const auto suit = [&](int y, int x) {
-    return named_alike(y, x) ||
-           (!named_alike(x, y) && (netcdf::runs_north(file, dimensions[y].name) ||
-                                   netcdf::runs_east(file, dimensions[x].name)));
+    return named_alike(y, x) || (!named_alike(x, y) && (runs_north(file, dimensions[y].name) ||
+                                                        runs_east(file, dimensions[x].name)));
   };
-  y_ = others[0];
-  x_ = others[1];
+  y_ = others[others.size() - 2];
+  x_ = others.back();
   if (!suit(y_, x_) && suit(x_, y_)) std::swap(y_, x_);
   SKERRY_REQUIRE(time.empty() || suit(y_, x_),
-                 start << ", with no dimension named like the watershed's " << watershed.y().name);
-  netcdf::require_same_mapping(file, variable_, watershed.file(), watershed.variable());
+                 start << ", with no dimension named like the watershed's " << grid.y().name);
+  require_same_mapping(file, variable_, grid.file(), grid.variable());
 
-  const auto y = find_coordinate(file, dimensions[y_], watershed.y());
-  const auto x = find_coordinate(file, dimensions[x_], watershed.x());
-  SKERRY_REQUIRE((y || dimensions[y_].length == watershed.rows()) &&
-                     (x || dimensions[x_].length == watershed.columns()),
-                 start << " and no coordinates, but the watershed has " << watershed.y().name
-                       << " = " << watershed.rows() << " and " << watershed.x().name << " = "
-                       << watershed.columns());
-  const netcdf::Coordinate wanted_y(watershed.file(), watershed.y());
-  const netcdf::Coordinate wanted_x(watershed.file(), watershed.x());
-  const double spacing = std::max(wanted_y.spacing(), wanted_x.spacing());
-  rows_ = y ? match_axis(*y, wanted_y, spacing) : netcdf::by_position(watershed.rows());
-  columns_ = x ? match_axis(*x, wanted_x, spacing) : netcdf::by_position(watershed.columns());
+  const auto y = find_coordinate(file, dimensions[y_], grid.y());
+  const auto x = find_coordinate(file, dimensions[x_], grid.x());
+  SKERRY_REQUIRE(
+      (y || dimensions[y_].length == grid.rows()) && (x || dimensions[x_].length == grid.columns()),
+      start << " and no coordinates, but the watershed has " << grid.y().name << " = "
+            << grid.rows() << " and " << grid.x().name << " = " << grid.columns());
+  const double spacing = std::max(grid.y().spacing(), grid.x().spacing());
+  rows_ = y ? match_axis(*y, grid.y(), spacing) : by_position(grid.rows());
+  columns_ = x ? match_axis(*x, grid.x(), spacing) : by_position(grid.columns());
   if (time.empty()) rows_.overlaps = columns_.overlaps = {};
-  if (y) extents_[0] = y->describe() + ", and the watershed's " + wanted_y.describe();
-  if (x) extents_[1] = x->describe() + ", and the watershed's " + wanted_x.describe();
+  if (y) extents_[0] = y->describe() + ", and the watershed's " + grid.y().describe();
+  if (x) extents_[1] = x->describe() + ", and the watershed's " + grid.x().describe();
 }
 
 std::optional<std::string> GridVariable::misplacement() const {
@@ -141,25 +172,25 @@ std::optional<std::string> GridVariable::convert_to(const std::string& unit) {
                      excerpt(variable_.units), unit);
 }
 
+void GridVariable::require_cover(std::int64_t row, std::int64_t column) const {
+  SKERRY_REQUIRE(rows_.indices[row] >= 0 && columns_.indices[column] >= 0,
+                 file_.path() << ": " << variable_.name << " does not cover the watershed's "
+                              << grid_.describe(row * grid_.columns() + column) << ": its "
+                              << extents_[rows_.indices[row] < 0 ? 0 : 1]);
+}
+
 GridVariable::Selection GridVariable::select(const Cells& cells) const {
-  Selection selection{{std::vector<std::size_t>(variable_.dimensions.size()),
-                       std::vector<std::size_t>(variable_.dimensions.size(), 1)},
-                      {},
-                      {},
-                      {}};
+  Selection selection;
+  selection.box.start.resize(variable_.dimensions.size());
+  selection.box.count.resize(variable_.dimensions.size(), 1);
   if (cells.empty()) return selection;
-  const std::int64_t width = watershed_.columns();
+  const std::int64_t width = grid_.columns();
   std::int64_t top = std::numeric_limits<std::int64_t>::max();
   std::int64_t left = top;
   std::int64_t bottom = 0;
   std::int64_t right = 0;
   for (const std::int64_t cell : cells) {
-    const std::int64_t row = rows_.indices[cell / width];
-    const std::int64_t column = columns_.indices[cell % width];
-    SKERRY_REQUIRE(row >= 0 && column >= 0, file_.path() << ": " << variable_.name
-                                                         << " does not cover the watershed's "
-                                                         << watershed_.describe(cell) << ": its "
-                                                         << extents_[row < 0 ? 0 : 1]);
+    require_cover(cell / width, cell % width);
     for_each_part(rows_, cell / width, [&](std::int64_t part, double) {
       top = std::min(top, part);
       bottom = std::max(bottom, part);
@@ -210,12 +241,32 @@ void GridVariable::read(const Selection& selection, std::int64_t first, std::int
   }
 }
 
+std::vector<double> GridVariable::read(const Cells& cells) const {
+  std::vector<double> values(cells.size());
+  read(select(cells), 0, 1, values.data());
+  return values;
+}
+
+std::vector<double> GridVariable::read_all() const {
+  const std::vector<double> stored = file_.read(variable_);
+  const std::int64_t down = y_ < x_ ? variable_.dimensions[x_].length : 1;
+  const std::int64_t across = y_ < x_ ? 1 : variable_.dimensions[y_].length;
+  for (std::int64_t column = 0; column < grid_.columns(); ++column) require_cover(0, column);
+  std::vector<double> values;
+  values.reserve(grid_.rows() * grid_.columns());
+  for (std::int64_t row = 0; row < grid_.rows(); ++row) {
+    require_cover(row, 0);
+    for (const std::int64_t column : columns_.indices)
+      values.push_back(stored[rows_.indices[row] * down + column * across]);
+  }
+  return values;
+}
+
 void GridVariable::read_offsets(const Selection& selection, std::int64_t first, std::int64_t count,
                                 double* to) const {
   const std::vector<std::int64_t>& offsets = selection.offsets;
   if (offsets.empty()) return;
-  const std::int64_t plane = selection.box.size();
-  netcdf::Box box = selection.box;
+  Box box = selection.box;
   if (time_ >= 0) {
     box.start[time_] = first;
     box.count[time_] = count;
@@ -223,7 +274,7 @@ void GridVariable::read_offsets(const Selection& selection, std::int64_t first, 
   if (time_ <= 0 && std::is_sorted(offsets.begin(), offsets.end())) {  // needs no copy in between
     return file_.scan(variable_, box,
                       [&](std::int64_t at, std::int64_t length, const double* piece) {
-                        pick(offsets, plane, {at, length, piece}, to);
+                        pick(offsets, selection.box.size(), {at, length, piece}, to);
                       });
   }
   const std::vector<double> values = file_.read(variable_, box.start, box.count);
@@ -243,4 +294,4 @@ void GridVariable::read_offsets(const Selection& selection, std::int64_t first, 
   });
 }
 
-}  // namespace skerry::io::ueb
+}  // namespace skerry::io::netcdf
