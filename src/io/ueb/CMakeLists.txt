@@ -1,1 +1,1 @@
-target_sources(skerry_io PRIVATE deck.cpp records.cpp schedule.cpp series.cpp watershed.cpp)
+target_sources(skerry_io PRIVATE deck.cpp records.cpp series.cpp watershed.cpp)

@@ -35,9 +35,6 @@ struct Schedule {
 /// a year of 365 days lacks repeats the day before. `times` must not be empty.
 Schedule schedule_of(const std::vector<RecordTime>& times, const Deck& deck);
 
-/// The first step, from the deck's start, that starts on the deck's first date. Not above 0.
-std::int64_t first_step_of_date(const Deck& deck);
-
 /// The records of one input in the order of its files, in UEB's unit. Every call throws InputError
 /// for what it cannot read.
 class Records {

@@ -113,20 +113,14 @@ void write_network(const std::string& path) {
                                                                  {"channel_n", 0.045},
                                                                  {"alpha", 6},
                                                                  {"beta", 0.5}};
-  std::vector<netcdf::Definition> variables = {
-      {"d8", {}, netcdf::Type::int32, {{"long_name", "direction of flow"}}}};
-  for (const auto& constant : constants)
-    variables.push_back({constant.first, {}, netcdf::Type::float64, {}});
-  basin.write_grids(path, variables, [&](netcdf::Writer& file) {
-    std::vector<std::int32_t> codes;
-    for (int cell = 0; cell < basin.side * basin.side; ++cell) {
-      const int column = cell % basin.side;
-      codes.push_back(column < basin.side / 2 ? 1 : column > basin.side / 2 ? 16 : 4);
-    }
-    file.write("d8", 0, basin.side, codes.data());
-    for (const auto& [name, value] : constants)
-      file.write(name, 0, basin.side, std::vector<double>(codes.size(), value).data());
-  });
+  const auto direction = [](int /*row*/, int column) {
+    return column < basin.side / 2 ? 1 : column > basin.side / 2 ? 16 : 4;
+  };
+  std::vector<ExampleDeck::Map> maps = {
+      {{"d8", {}, netcdf::Type::int32, {{"long_name", "direction of flow"}}}, direction}};
+  for (const auto& [name, value] : constants)
+    maps.push_back({{name, {}, netcdf::Type::float64, {}}, [v = value](int, int) { return v; }});
+  basin.write_maps(path, maps);
 }
 
 void observe_truth(const Folder& folder) {

@@ -2,7 +2,7 @@
 
 #include "io/time_text.hpp"
 #include "runoff/checks.hpp"
-#include "workflows/snow/stored_clock.hpp"
+#include "workflows/snow/case.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

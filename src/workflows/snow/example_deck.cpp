@@ -163,38 +163,15 @@ Texts text_files(const ExampleDeck& deck) {
   return files;
 }
 
-void write_watershed(const ExampleDeck& deck, const std::string& path) {
-  const int side = deck.side;
-  constexpr int outside = -9999;
-  deck.write_grids(
-      path, {{"watershed", {}, netcdf::Type::int32, {{"long_name", "zone"}}, outside}},
-      [&](netcdf::Writer& file) {
-        std::vector<std::int32_t> zones;
-        for (int row = 0; row < side; ++row) {
-          for (int column = 0; column < side; ++column) {
-            zones.push_back(!deck.is_inside(row, column) ? outside : column < side / 2 ? 1 : 2);
-          }
-        }
-        file.write("watershed", 0, side, zones.data());
-      });
-}
-
-void write_site_grids(const ExampleDeck& deck, const std::string& path) {
-  const int side = deck.side;
-  std::vector<netcdf::Definition> variables;
-  for (const char* code : io::ueb::site_codes) {
-    if (is_gridded(code))
-      variables.push_back({code, {}, netcdf::Type::float32, {{"long_name", site_notes.at(code)}}});
+std::vector<ExampleDeck::Map> site_maps() {
+  std::vector<ExampleDeck::Map> maps;
+  for (std::size_t k = 0; k < io::ueb::site_codes.size(); ++k) {
+    const std::string code = io::ueb::site_codes[k];
+    if (!is_gridded(code)) continue;
+    maps.push_back({{code, {}, netcdf::Type::float32, {{"long_name", site_notes.at(code)}}},
+                    [k](int row, int column) { return site_at(row, column)[k]; }});
   }
-  deck.write_grids(path, variables, [&](netcdf::Writer& file) {
-    for (std::size_t k = 0; k < io::ueb::site_codes.size(); ++k) {
-      if (!is_gridded(io::ueb::site_codes[k])) continue;
-      std::vector<float> values(side * side);
-      for (int cell = 0; cell < side * side; ++cell)
-        values[cell] = static_cast<float>(site_at(cell / side, cell % side)[k]);
-      file.write(io::ueb::site_codes[k], 0, side, values.data());
-    }
-  });
+  return maps;
 }
 
 }  // namespace
@@ -205,9 +182,10 @@ bool ExampleDeck::is_inside(int row, int column) const {
          middle - 0.5 + side / 20.0 * wave(row + column, 23);
 }
 
-void ExampleDeck::write_grids(const std::string& path, std::vector<netcdf::Definition> variables,
-                              const std::function<void(netcdf::Writer&)>& fill) const {
-  for (netcdf::Definition& variable : variables) variable.dimensions = {{"y", side}, {"x", side}};
+void ExampleDeck::write_maps(const std::string& path, const std::vector<Map>& maps) const {
+  std::vector<netcdf::Definition> variables;
+  for (const Map& map : maps)
+    variables.emplace_back(map.variable).dimensions = {{"y", side}, {"x", side}};
   for (const char* axis : {"y", "x"})
     variables.push_back({axis, {{axis, side}}, netcdf::Type::float64, {{"units", "m"}}});
   netcdf::Writer file(path, variables, {{"title", "A made-up basin"}}, {});
@@ -219,7 +197,16 @@ void ExampleDeck::write_grids(const std::string& path, std::vector<netcdf::Defin
   }
   file.write("y", 0, side, y.data());
   file.write("x", 0, side, x.data());
-  fill(file);
+  for (const Map& map : maps) {
+    const auto write_as = [&](auto values) {
+      for (int cell = 0; cell < side * side; ++cell)
+        values.push_back(map.value(cell / side, cell % side));
+      file.write(map.variable.name, 0, side, values.data());
+    };
+    if (map.variable.type == netcdf::Type::int32) write_as(std::vector<std::int32_t>());
+    if (map.variable.type == netcdf::Type::float32) write_as(std::vector<float>());
+    if (map.variable.type == netcdf::Type::float64) write_as(std::vector<double>());
+  }
   file.commit();
 }
 
@@ -236,8 +223,13 @@ void ExampleDeck::write(const std::string& folder, bool may_replace) const {
                    path_of(name) << ": it exists already; choose another folder");
   }
   io::make_folder(folder);
-  write_watershed(*this, path_of("watershed.nc"));
-  write_site_grids(*this, path_of("site.nc"));
+  constexpr int outside = -9999;
+  const auto zone = [&](int row, int column) {
+    return !is_inside(row, column) ? outside : column < side / 2 ? 1 : 2;
+  };
+  write_maps(path_of("watershed.nc"),
+             {{{"watershed", {}, netcdf::Type::int32, {{"long_name", "zone"}}, outside}, zone}});
+  write_maps(path_of("site.nc"), site_maps());
   for (const auto& [name, text] : texts) io::write_file(path_of(name), text);
 }
 

@@ -17,9 +17,13 @@ struct ExampleDeck {
   /// Unless it `may_replace` them, throws InputError if one of its files exists.
   void write(const std::string& folder, bool may_replace) const;
 
-  /// A file of maps on its grid. `fill` writes the variables.
-  void write_grids(const std::string& path, std::vector<io::netcdf::Definition> variables,
-                   const std::function<void(io::netcdf::Writer&)>& fill) const;
+  struct Map {
+    io::netcdf::Definition variable;  ///< without dimensions
+    std::function<double(int row, int column)> value;
+  };
+
+  /// A file of maps on its grid.
+  void write_maps(const std::string& path, const std::vector<Map>& maps) const;
 };
 
 }  // namespace skerry::workflows

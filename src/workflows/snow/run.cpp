@@ -4,7 +4,6 @@
 #include "run/memory.hpp"
 #include "snow/state.hpp"
 #include "workflows/snow/outputs.hpp"
-#include "workflows/snow/stored_clock.hpp"
 
 #include <fmt/format.h>
 
@@ -173,14 +172,13 @@ class SnowRun : public Simulation {
              << clock_.utc_offset << ", but " << deck.files[0] << " has "
              << 24.0 / deck.steps_per_day << " h and " << deck.utc_offset);
     const io::ueb::Watershed& watershed = case_->watershed();
-    SKERRY_REQUIRE(
-        restart.count("rows") == watershed.rows() &&
-            restart.count("columns") == watershed.columns() &&
-            restart.count("cells") >= static_cast<std::int64_t>(case_->simulated().size()),
-        path << ": it has " << restart.count("cells") << " cells of a grid of "
-             << restart.count("rows") << " x " << restart.count("columns")
-             << ", but the deck simulates " << case_->simulated().size() << " of "
-             << watershed.rows() << " x " << watershed.columns());
+    const auto simulated = static_cast<std::int64_t>(case_->simulated().size());
+    const auto [rows, columns] = std::pair(restart.count("rows"), restart.count("columns"));
+    SKERRY_REQUIRE(rows == watershed.rows() && columns == watershed.columns() &&
+                       restart.count("cells") >= simulated,
+                   path << ": it has " << restart.count("cells") << " cells of a grid of " << rows
+                        << " x " << columns << ", but the deck simulates " << simulated << " of "
+                        << watershed.rows() << " x " << watershed.columns());
     if (case_->own().empty()) return;
     const std::vector<double> cells = restart.file().read(restart.file().require("cell"));
     auto found = cells.begin();
@@ -194,10 +192,9 @@ class SnowRun : public Simulation {
 
   void choose_span() {
     const io::ueb::Deck& deck = case_->deck();
-    const Date date = date_of(deck.start.day);
+    const auto [year, month, day] = date_of(deck.start.day);
     if (!restart_)
-      clock_ = {date.year,       date.month,         date.day,
-                deck.start.hour, deck.steps_per_day, deck.utc_offset};
+      clock_ = {year, month, day, deck.start.hour, deck.steps_per_day, deck.utc_offset};
     const auto timeline = detail::Timeline::of(clock_);
     span_ = {timeline, timeline.step_from(deck.start), timeline.step_from(deck.end),
              earlier_.steps_done, timeline.step_from(deck.end)};
