@@ -76,8 +76,8 @@ def test_an_ensemble_sets_a_daily_gauge_against_its_days_and_restarts_within_one
     rows = [f"{t},{q}" for t, q in zip(daily["time"], daily["mean_m3s"], strict=True)]
     write("gauge", "time,discharge_m3s", rows)
     config = merged(config, runoff={"discharge": "gauge"}, run={"output_hours": 6})
-    run(config, runoff={"particles_per_member": 0})
-    scores = read_csv("out/scores.csv")
+    run(config, out="scored", runoff={"particles_per_member": 0})
+    scores = read_csv("scored/scores.csv")
     assert (scores["count"][-1], scores["variable"][-1]) == (20, "discharge")
     assert scores["rmse"][-1] < 1e-8
     assert "20 discharges used" in run(config, out="whole").stdout
