@@ -1,99 +1,168 @@
-#include <skerry/workflows/cube.hpp>
-#include "cli/commands.hpp"
+#include "cli/program.hpp"
+#include "core/text.hpp"
+#include "io/text_file.hpp"
 
-#include <memory>
+#include <skerry/workflows/cube.hpp>
+
+#include <cmath>
+#include <regex>
 
 namespace skerry::cli {
 namespace {
 
-void add_target_flags(CLI::App& command, CubeOptions& options) {
-  command.option_defaults()->group("Targets (default: a map that covers the samples)");
-  command.add_option("--target,--clonecube", options.target, "A map's FITS header, or a FITS file")
-      ->type_name("T.hdr");
-  command.add_option("--targets", options.targets, "Sight lines: columns lon and lat")
-      ->type_name("T.csv");
+/// Turns a size such as 512MB or 2GiB into bytes. Returns what is wrong with it, if anything.
+std::string to_bytes(std::string& text) {
+  static const std::regex pattern(R"(([0-9.]+(E\d+)?) *(([KMGT])(I?))?B?)");
+  const std::string upper = upper_case(text);
+  std::smatch parts;
+  double bytes =
+      std::regex_match(upper, parts, pattern) ? io::parse_number(parts.str(1)).value_or(0) : 0;
+  if (bytes > 0 && parts[4].matched)
+    bytes *=
+        std::pow(parts.length(5) > 0 ? 1024 : 1000, 1 + std::string("KMGT").find(parts.str(4)));
+  if (bytes < 1 || bytes > 0x1p62)
+    return io::excerpt(text) + " is not a size such as 512MB or 2GiB";
+  text = std::to_string(static_cast<std::int64_t>(bytes));
+  return "";
+}
+
+void add_memory_limit(CLI::App* command, CubeOptions& options) {
+  add(command, "--memory-limit SIZE", options.memory_limit,
+      "For each rank, such as 2GB (default: most of what is free)")
+      ->transform(CLI::Validator(to_bytes, ""));
+}
+
+void add_target_flags(CLI::App* command, CubeOptions& options) {
+  command->option_defaults()->group("Targets (default: a map that covers the samples)");
+  add(command, "--target,--clonecube T.hdr", options.target, "A map's FITS header, or a FITS file");
+  add(command, "--targets T.csv", options.targets, "Sight lines: columns lon and lat");
   const auto add_pair = [&](const char* name, auto& values, const char* help) {
-    command.add_option(name, values, help)->expected(2)->delimiter(',')->allow_extra_args(false);
+    add(command, name, values, help)->expected(2)->delimiter(',')->allow_extra_args(false);
   };
   add_pair("--mapcenter", options.centre, "Longitude and latitude [deg]");
   add_pair("--size", options.size, "Width and height [pixels]");
-  command.add_option("--pixelwidth", options.pixel_arcsec,
-                     "[arcsec] (default: a third of the beam)");
-  command.add_option("--projection,--proj", options.projection,
-                     "SFL (default), TAN, SIN, ZEA or ARC");
+  add(command, "--pixelwidth", options.pixel_arcsec, "[arcsec] (default: a third of the beam)");
+  add(command, "--projection,--proj", options.projection, "SFL (default), TAN, SIN, ZEA or ARC");
 }
 
-void add_kernel_flags(CLI::App& command, CubeOptions& options) {
-  command.option_defaults()->group("Kernel (default: a Gaussian that suits the beam)");
-  command.add_option("--kernel", options.kernel,
-                     "gauss1d, gauss2d, tapered_sinc or gaussbessel; without parameters, gauss, "
-                     "gaussbessel or nearest");
-  command
-      .add_option("--kernel-params", options.kernel_parameters,
-                  "Widths in degrees, the angle in radians")
+void add_kernel_flags(CLI::App* command, CubeOptions& options) {
+  command->option_defaults()->group("Kernel (default: a Gaussian that suits the beam)");
+  add(command, "--kernel", options.kernel,
+      "gauss1d, gauss2d, tapered_sinc or gaussbessel; without parameters, gauss, "
+      "gaussbessel or nearest");
+  add(command, "--kernel-params A[,B,C]", options.kernel_parameters,
+      "Widths in degrees, the angle in radians")
       ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("A[,B,C]");
-  command.add_option("--support", options.support, "The kernel's radius [deg]");
-  command.add_option("--beam-fwhm,--beam_fwhm", options.beam_fwhm, "The telescope's beam [deg]");
-  command.add_option("--diameter", options.diameter, "The dish's diameter [m]");
-  command.add_flag("--no-beam-scale", options.no_beam_scale,
-                   "Leave a map in Jy/beam per telescope beam, not per map beam");
+      ->allow_extra_args(false);
+  add(command, "--support", options.support, "The kernel's radius [deg]");
+  add(command, "--beam-fwhm,--beam_fwhm", options.beam_fwhm, "The telescope's beam [deg]");
+  add(command, "--diameter", options.diameter, "The dish's diameter [m]");
+  command->add_flag("--no-beam-scale", options.no_beam_scale,
+                    "Leave a map in Jy/beam per telescope beam, not per map beam");
 }
 
-void add_spectral_flags(CLI::App& command, CubeOptions& options) {
-  command.option_defaults()->group("Spectral axis (default: the first row's frequencies)");
-  command
-      .add_option("--spectral-axis", options.spectral_axis,
-                  "FREQ, VRAD or VOPT, alone or with channels in MHz or km/s; or target")
-      ->type_name("TYPE[,START,STEP,COUNT]");
-  command.add_option("--specsys", options.specsys,
-                     "TOPOCENT, GEOCENTR, BARYCENT, HELIOCEN or LSRK");
-  command.add_option("--restfreq", options.rest_mhz, "In place of every row's [MHz]");
-  command.add_flag("--no-align", options.no_align, "Combine spectra by channel number");
+void add_spectral_flags(CLI::App* command, CubeOptions& options) {
+  command->option_defaults()->group("Spectral axis (default: the first row's frequencies)");
+  add(command, "--spectral-axis TYPE[,START,STEP,COUNT]", options.spectral_axis,
+      "FREQ, VRAD or VOPT, alone or with channels in MHz or km/s; or target");
+  add(command, "--specsys", options.specsys, "TOPOCENT, GEOCENTR, BARYCENT, HELIOCEN or LSRK");
+  add(command, "--restfreq", options.rest_mhz, "In place of every row's [MHz]");
+  command->add_flag("--no-align", options.no_align, "Combine spectra by channel number");
 }
 
-void add_selection_flags(CLI::App& command, CubeOptions& options) {
-  command.option_defaults()->group("Selection");
-  command.add_option("--channels", options.channels, "From 1, with both ends")->type_name("A:B");
-  command.add_option("--average", options.average, "Channels to average into one");
-  command.add_option("--scans", options.scans, "Such as 1:4,7,-2, where -2 leaves scan 2 out")
-      ->type_name("LIST");
-  command.add_option("--ifnum", options.windows, "Spectral windows")->type_name("LIST");
-  command.add_option("--plnum", options.polarisations, "Polarisations")->type_name("LIST");
-  command.add_option("--stokes", options.stokes, "Such as XX,YY or V (default: total intensity)")
-      ->type_name("LIST");
-  command.add_option("--fdnum", options.feeds, "Feeds")->type_name("LIST");
-  command.add_option("--mintsys", options.min_tsys, "Lowest system temperature [K]");
-  command.add_option("--maxtsys", options.max_tsys, "Highest system temperature [K]");
-  command.add_flag("--equalweight", options.equal_weights, "Ignore EXPOSURE / TSYS^2 and WEIGHT");
+void add_selection_flags(CLI::App* command, CubeOptions& options) {
+  command->option_defaults()->group("Selection");
+  add(command, "--channels A:B", options.channels, "From 1, with both ends");
+  add(command, "--average", options.average, "Channels to average into one");
+  add(command, "--scans LIST", options.scans, "Such as 1:4,7,-2, where -2 leaves scan 2 out");
+  add(command, "--ifnum LIST", options.windows, "Spectral windows");
+  add(command, "--plnum LIST", options.polarisations, "Polarisations");
+  add(command, "--stokes LIST", options.stokes, "Such as XX,YY or V (default: total intensity)");
+  add(command, "--fdnum LIST", options.feeds, "Feeds");
+  add(command, "--mintsys", options.min_tsys, "Lowest system temperature [K]");
+  add(command, "--maxtsys", options.max_tsys, "Highest system temperature [K]");
+  command->add_flag("--equalweight", options.equal_weights, "Ignore EXPOSURE / TSYS^2 and WEIGHT");
+}
+
+void add_hcgrid(Program& program) {
+  struct Flags {
+    std::string folder, id, input, target, output, sorted;
+    double beam_arcsec = 300;
+    CubeOptions options;
+  };
+  CLI::App* command = program.app.add_subcommand("hcgrid", "Grid with HCGrid's flags and files");
+  const auto flags = std::make_shared<Flags>();
+  add(command, "--fits_path", flags->folder, "A file's name is this + stem + id + .fits");
+  add(command, "--fits_id", flags->id, "The id");
+  add(command, "--input_file", flags->input, "Stem of the samples")->required();
+  add(command, "--target_file", flags->target, "Stem of the target map")->required();
+  add(command, "--output_file", flags->output, "Stem of the map to write")->required();
+  add(command, "--sorted_file", flags->sorted, "Stem: also write the input in HEALPix order");
+  add(command, "--beam_size", flags->beam_arcsec, "The kernel's FWHM [arcsec]")
+      ->capture_default_str();
+  add(command, "--plot FILE.png", flags->options.plot, "Draw the map");
+  add_memory_limit(command, flags->options);
+  for (const char* name :
+       {"--order_arg", "--block_num", "--register_num", "--sp_num", "--coarsening_factor"})
+    command->add_option(name)->type_name("INT")->group(
+        "HCGrid's tuning flags, accepted and ignored");
+
+  program.work[command] = [flags, command](Session& session) {
+    const auto file = [&](const std::string& stem) {
+      return stem.empty() ? "" : flags->folder + stem + flags->id + ".fits";
+    };
+    require_positive("--beam_size", flags->beam_arcsec);
+    const double sigma = flags->beam_arcsec / 3600 / std::sqrt(8 * M_LN2);  // from the FWHM
+    CubeOptions options = flags->options;
+    options.inputs = {file(flags->input)};
+    options.target = file(flags->target);
+    options.output = file(flags->output);
+    options.kernel = "gauss1d";
+    options.kernel_parameters = {sigma};
+    options.support = 5 * sigma;
+    options.equal_weights = true;
+    options.precision = Precision::float64;
+    options.no_beam_scale = true;
+    options.as_hcgrid = true;
+    options.command = recorded_command(*command);
+    options.sorted_file = file(flags->sorted);
+    run_cube(session, options);
+  };
+}
+
+void demo_grid(Session& session, const Folder& folder) {
+  CubeOptions options;
+  options.inputs = {folder / "grid_input.fits"};
+  options.output = folder / "grid_cube.fits";
+  options.plot = folder / "grid.png";
+  options.command = "skerry demo grid";
+  session.on_root([&] { write_demo_observation(options.inputs[0]); });
+  session.end_phase("simulate");
+  session.say("Simulated " + options.inputs[0]);
+  run_cube(session, options);
 }
 
 }  // namespace
 
-Command add_grid(CLI::App& app) {
+void add_grid(Program& program) {
+  program.demos.emplace_back("grid", demo_grid);
   CLI::App* command =
-      app.add_subcommand("grid", "Turn telescope samples into a map, a cube or spectra");
-  const auto flags = std::make_shared<CubeOptions>();
-  CubeOptions& options = *flags;
-  command
-      ->add_option("IN.fits", options.inputs,
-                   "SDFITS, tables of LON, LAT and DATA, or HCGrid's images")
+      program.app.add_subcommand("grid", "Turn telescope samples into a map, a cube or spectra");
+  const auto options = std::make_shared<CubeOptions>();
+  add(command, "IN.fits", options->inputs,
+      "SDFITS, tables of LON, LAT and DATA, or HCGrid's images")
       ->required();
-  command->add_option("-o,--output", options.output)->required()->type_name("OUT.fits");
-  command->add_option("--plot", options.plot, "Draw the result")->type_name("FILE.png");
-  add_precision(*command, options.precision, "Of the sums and the output (default: as DATA)");
-  command
-      ->add_option("--memory-limit", options.memory_limit,
-                   "For each rank, such as 2GB (default: most of what is free)")
-      ->transform(byte_size())
-      ->type_name("SIZE");
-  add_target_flags(*command, options);
-  add_kernel_flags(*command, options);
-  add_spectral_flags(*command, options);
-  add_selection_flags(*command, options);
+  add(command, "-o,--output OUT.fits", options->output)->required();
+  add(command, "--plot FILE.png", options->plot, "Draw the result");
+  add_precision(command, options->precision, "Of the sums and the output (default: as DATA)");
+  add_memory_limit(command, *options);
+  add_target_flags(command, *options);
+  add_kernel_flags(command, *options);
+  add_spectral_flags(command, *options);
+  add_selection_flags(command, *options);
 
-  return with_job(command, flags, run_cube);
+  program.work[command] = job(command, options, run_cube);
+  add_hcgrid(program);
 }
 
 }  // namespace skerry::cli

@@ -1,4 +1,4 @@
-#include "cli/commands.hpp"
+#include "cli/program.hpp"
 #include "core/text.hpp"
 
 #include <skerry/core/machine.hpp>
@@ -69,22 +69,10 @@ void print_text(const Build& build, const Cpu& cpu, const GpuSurvey& survey,
 
 }  // namespace
 
-Command add_info(CLI::App& app) {
-  CLI::App* flags =
-      app.add_subcommand("info", "Show this build's backends and this machine's devices");
-  const CLI::Option* json = flags->add_flag("--json", "Print JSON");
-  // No Session: Kokkos cannot start in a CUDA build without a GPU.
-  return {flags, [json](const CommonOptions& options, const Communicator& ranks) {
-            ranks.together([&] {
-              if (!options.session.backend.empty()) parse_backend(options.session.backend);
-              if (ranks.rank() != 0) return;
-              std::vector<std::string> backends;
-              for (const Backend backend : built_backends())
-                backends.emplace_back(to_string(backend));
-              (*json ? print_json : print_text)(this_build(), survey_cpu(), survey_gpus(),
-                                                backends);
-            });
-          }};
+void print_info(bool as_json) {
+  std::vector<std::string> backends;
+  for (const Backend backend : built_backends()) backends.emplace_back(to_string(backend));
+  (as_json ? print_json : print_text)(this_build(), survey_cpu(), survey_gpus(), backends);
 }
 
 }  // namespace skerry::cli

@@ -1,55 +1,58 @@
-#include "cli/commands.hpp"
+#include "cli/program.hpp"
 
 #include <skerry/workflows/flood.hpp>
 #include <skerry/workflows/neighbours.hpp>
 
-#include <memory>
-
 namespace skerry::cli {
 namespace {
 
-Command add_neighbours(CLI::App& mesh) {
+void add_neighbours(Program& program, CLI::App& mesh) {
   CLI::App* command =
       mesh.add_subcommand("neighbors", "Check a mesh, and find each cell's neighbours")
           ->alias("neighbours");
   const auto options = std::make_shared<NeighboursOptions>();
-  command
-      ->add_option("IN.nc", options->input, "With i, j, level and the attributes nx, ny, max_level")
+  add(command, "IN.nc", options->input, "With i, j, level and the attributes nx, ny, max_level")
       ->required();
-  command->add_option("-o,--output", options->output)->required()->type_name("OUT.nc");
-  command->add_option("--hash", options->hash, "auto (default), perfect or compact");
-  command->add_option("--ghosts", options->ghosts, "Write ghost_layer(rank, cell)")
-      ->type_name("FILE.nc");
-  command->add_option("--ranks", options->ranks,
-                      "Partition the file among this many (default: those of the run)");
-  command->add_option("--plot", options->plot, "Draw the cells")->type_name("FILE.png");
-  command->add_option("--plot-by", options->plot_by, "level (default) or rank");
-  return with_job(command, options, run_neighbours);
+  add(command, "-o,--output OUT.nc", options->output)->required();
+  add(command, "--hash", options->hash, "auto (default), perfect or compact");
+  add(command, "--ghosts FILE.nc", options->ghosts, "Write ghost_layer(rank, cell)");
+  add(command, "--ranks", options->ranks,
+      "Partition the file among this many (default: those of the run)");
+  add(command, "--plot FILE.png", options->plot, "Draw the cells");
+  add(command, "--plot-by", options->plot_by, "level (default) or rank");
+  program.work[command] = job(command, options, run_neighbours);
 }
 
-Command add_flood(CLI::App& mesh) {
+void add_flood(Program& program, CLI::App& mesh) {
   CLI::App* command = mesh.add_subcommand("run", "Run a flood or a tsunami");
   const auto options = std::make_shared<FloodOptions>();
-  command->add_option("CASE.toml", options->config, "skerry demo mesh writes one to start from")
+  add(command, "CASE.toml", options->config, "skerry demo mesh writes one to start from")
       ->required();
-  command->add_option("--output-dir", options->folder)->required()->type_name("DIR");
-  command->add_option("--plot", options->plot, "Draw the last surface and mesh")
-      ->type_name("FILE.png");
-  command->option_defaults()->group("Restarts (written to DIR/checkpoint.nc)");
-  command->add_option("--restart", options->restart, "Continue from this file")
-      ->type_name("FILE.nc");
-  command->add_option("--stop-at", options->stop_at, "Stop after the step that reaches this time")
-      ->type_name("SECONDS");
-  add_restart_every(*command, options->minutes_between_checkpoints);
-  return with_session(command, [options](Session& session) { run_flood(session, *options); });
+  add(command, "--output-dir DIR", options->folder)->required();
+  add(command, "--plot FILE.png", options->plot, "Draw the last surface and mesh");
+  add_restarts(command, "checkpoint.nc", options->restart, options->minutes_between_checkpoints);
+  add(command, "--stop-at SECONDS", options->stop_at, "Stop after the step that reaches this time");
+  program.work[command] = [options](Session& session) { run_flood(session, *options); };
+}
+
+void demo_mesh(Session& session, const Folder& folder) {
+  FloodOptions options;
+  options.config = folder / "tsunami" / "case.toml";
+  options.folder = folder / "tsunami" / "out";
+  options.plot = folder / "mesh.png";
+  session.on_root([&] { write_example_tsunami(folder / "tsunami"); });
+  session.say("Simulated " + options.config);
+  run_flood(session, options);
 }
 
 }  // namespace
 
-std::vector<Command> add_mesh(CLI::App& app) {
-  CLI::App* mesh = app.add_subcommand("mesh", "Adaptive meshes, and shallow water on them");
+void add_mesh(Program& program) {
+  program.demos.emplace_back("mesh", demo_mesh);
+  CLI::App* mesh = program.app.add_subcommand("mesh", "Adaptive meshes, and shallow water on them");
   mesh->require_subcommand(1);
-  return {add_neighbours(*mesh), add_flood(*mesh)};
+  add_neighbours(program, *mesh);
+  add_flood(program, *mesh);
 }
 
 }  // namespace skerry::cli

@@ -1,10 +1,10 @@
-#include "cli/commands.hpp"
+#include "cli/program.hpp"
+#include "io/output_file.hpp"
 #include "io/text_file.hpp"
 #include "workflows/bandwidth/report.hpp"
 
 #include <cmath>
 #include <cstdio>
-#include <memory>
 
 namespace skerry::cli {
 namespace {
@@ -26,24 +26,32 @@ std::int64_t parse_size(const std::string& text) {
   return static_cast<std::int64_t>(size);
 }
 
+void demo_stream(Session& session, const Folder& folder) {
+  BandwidthOptions options;
+  options.repeats = 5;
+  options.kernels = {"copy", "triad", "dot"};
+  options.plot = folder / "stream.png";
+  const StreamReport report = measure_bandwidth(session, options);
+  session.on_root([&] { io::write_file(folder / "stream.json", as_json(report)); });
+  session.say(as_text(report) + "Wrote     " + (folder / "stream.json").string() + "\nWrote     " +
+              options.plot);
+}
+
 }  // namespace
 
-Command add_stream(CLI::App& app) {
-  CLI::App* command = app.add_subcommand("stream", "Measure memory bandwidth");
+void add_stream(Program& program) {
+  program.demos.emplace_back("stream", demo_stream);
+  CLI::App* command = program.app.add_subcommand("stream", "Measure memory bandwidth");
   const auto flags = std::make_shared<StreamFlags>();
   BandwidthOptions& options = flags->options;
-  command->add_option("--size", flags->size, "Elements an array and rank, such as 1e8 or 2^28")
-      ->type_name("N");
-  add_precision(*command, options.precision, "Default: double");
-  command->add_option("--repeats", options.repeats, "Passes; the first is dropped")
-      ->capture_default_str();
-  command
-      ->add_option("--kernels", options.kernels,
-                   "Of copy, scale, add, triad and dot (default: all)")
+  add(command, "--size N", flags->size, "Elements an array and rank, such as 1e8 or 2^28");
+  add_precision(command, options.precision, "Default: double");
+  add(command, "--repeats", options.repeats, "Passes; the first is dropped")->capture_default_str();
+  add(command, "--kernels", options.kernels, "Of copy, scale, add, triad and dot (default: all)")
       ->delimiter(',');
-  command->add_option("--variant", options.variant, "range, strided or all")->capture_default_str();
+  add(command, "--variant", options.variant, "range, strided or all")->capture_default_str();
   command->add_flag("--sweep", options.sweep, "Also run sizes that double from 4 kB an array");
-  command->add_option("--plot", options.plot, "Run the sweep and draw it")->type_name("FILE.png");
+  add(command, "--plot FILE.png", options.plot, "Run the sweep and draw it");
   auto* transfers =
       command->add_flag("--transfers", options.transfers, "Also time copies to and from the GPU");
   auto* scaling =
@@ -52,13 +60,13 @@ Command add_stream(CLI::App& app) {
   command->add_flag("--csv", flags->csv, "Print a row for each kernel, variant and size")
       ->excludes(json, transfers, scaling);
 
-  return with_session(command, [flags](Session& session) {
+  program.work[command] = [flags](Session& session) {
     if (!flags->size.empty()) flags->options.size = parse_size(flags->size);
     const StreamReport report = measure_bandwidth(session, flags->options);
     if (!session.is_root()) return;
     const auto format = flags->json ? as_json : (flags->csv ? as_csv : as_text);
     std::fputs(format(report).c_str(), stdout);
-  });
+  };
 }
 
 }  // namespace skerry::cli

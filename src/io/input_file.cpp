@@ -19,7 +19,6 @@
 #include <vector>
 
 namespace skerry::io {
-
 namespace {
 
 /// A pipe can be read only once, so its copy is kept for whoever opens it again, by its inode.

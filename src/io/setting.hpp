@@ -11,11 +11,10 @@ namespace skerry::io {
 
 /// The numbers that a setting may have.
 struct Range {
-  double low = -std::numeric_limits<double>::max();
-  double high = std::numeric_limits<double>::max();
-  bool excludes_low = false;
-
   static constexpr double finite = std::numeric_limits<double>::max();
+
+  double low = -finite, high = finite;
+  bool excludes_low = false;
 
   static Range from(double low) { return {low, finite, false}; }
   static Range above(double low, double high = finite) { return {low, high, true}; }

@@ -25,10 +25,6 @@ namespace {
 using Fields = date::fields<std::chrono::nanoseconds>;
 using Hours = std::chrono::duration<double, std::ratio<3600>>;
 
-std::chrono::seconds since_1970(Time time) {
-  return std::chrono::seconds(86400LL * time.day + std::llround(3600 * time.hour));
-}
-
 /// Not by date::format(), which takes longer than all else in writing a table.
 std::string with_seconds(Time time, char separator) {
   const Time rounded = time_at(time.day, std::round(time.hour * 3600) / 3600);
@@ -187,7 +183,8 @@ TimeZone TimeZone::named(std::string_view label, const std::string& place) {
 
 UtcOffset TimeZone::offset_at(Time local) {
   if (!region_) return fixed_;
-  const date::local_info info = region_->get_info(date::local_seconds(since_1970(local)));
+  const std::chrono::seconds since_1970(86400LL * local.day + std::llround(3600 * local.hour));
+  const date::local_info info = region_->get_info(date::local_seconds(since_1970));
   const double hours = hours_between({}, local);
   const bool is_second = info.result == date::local_info::ambiguous &&
                          hours - Hours(info.first.offset).count() <= last_utc_;

@@ -27,50 +27,47 @@ struct Unit {
   }
 };
 
-struct Named {
-  const char* names;
-  Unit unit;
-};
+/// Each unit after its names, which are parted by blanks.
+using UnitTable = std::vector<std::pair<const char*, Unit>>;
 
 constexpr long double foot = 0.3048L;
 
 /// Of what can be multiplied and divided.
-const std::vector<Named> factors = {
-    {"m meter meters metre metres", {1, {1}}},
-    {"mm millimeter millimeters millimetre millimetres", {1e-3L, {1}}},
-    {"cm centimeter centimeters centimetre centimetres", {1e-2L, {1}}},
-    {"km kilometer kilometers kilometre kilometres", {1e3L, {1}}},
-    {"in inch inches", {foot / 12, {1}}},
-    {"ft foot feet", {foot, {1}}},
-    {"mi mile miles", {5280 * foot, {1}}},
-    {"ha hectare hectares", {1e4L, {2}}},
-    {"acre acres", {43560 * foot * foot, {2}}},
-    {"l liter liters litre litres", {1e-3L, {3}}},
-    {"s sec secs second seconds", {1, {0, 1}}},
-    {"min mins minute minutes", {60, {0, 1}}},
-    {"h hr hrs hour hours", {3600, {0, 1}}},
-    {"d day days", {86400, {0, 1}}},
-    {"week weeks", {7 * 86400, {0, 1}}},
-    {"kg kilogram kilograms", {1, {0, 0, 1}}},
-    {"g gram grams", {1e-3L, {0, 0, 1}}},
-    {"mg", {1e-6L, {0, 0, 1}}},
-    {"k kelvin", {1, {0, 0, 0, 1}}},
-    {"n newton newtons", {1, {1, -2, 1}}},
-    {"pa pascal pascals", {1, {-1, -2, 1}}},
-    {"hpa mb mbar millibar millibars", {100, {-1, -2, 1}}},
-    {"kpa", {1e3L, {-1, -2, 1}}},
-    {"bar", {1e5L, {-1, -2, 1}}},
-    {"atm", {101325, {-1, -2, 1}}},
-    {"inhg", {3386.389L, {-1, -2, 1}}},
-    {"mmhg", {133.322387415L, {-1, -2, 1}}},
-    {"ly langley langleys", {41840, {0, -2, 1}}},
-    {"j joule joules", {1, {2, -2, 1}}},
-    {"kj", {1e3L, {2, -2, 1}}},
-    {"mj", {1e6L, {2, -2, 1}}},
-    {"w watt watts", {1, {2, -3, 1}}}};
+const UnitTable factors = {{"m meter meters metre metres", {1, {1}}},
+                           {"mm millimeter millimeters millimetre millimetres", {1e-3L, {1}}},
+                           {"cm centimeter centimeters centimetre centimetres", {1e-2L, {1}}},
+                           {"km kilometer kilometers kilometre kilometres", {1e3L, {1}}},
+                           {"in inch inches", {foot / 12, {1}}},
+                           {"ft foot feet", {foot, {1}}},
+                           {"mi mile miles", {5280 * foot, {1}}},
+                           {"ha hectare hectares", {1e4L, {2}}},
+                           {"acre acres", {43560 * foot * foot, {2}}},
+                           {"l liter liters litre litres", {1e-3L, {3}}},
+                           {"s sec secs second seconds", {1, {0, 1}}},
+                           {"min mins minute minutes", {60, {0, 1}}},
+                           {"h hr hrs hour hours", {3600, {0, 1}}},
+                           {"d day days", {86400, {0, 1}}},
+                           {"week weeks", {7 * 86400, {0, 1}}},
+                           {"kg kilogram kilograms", {1, {0, 0, 1}}},
+                           {"g gram grams", {1e-3L, {0, 0, 1}}},
+                           {"mg", {1e-6L, {0, 0, 1}}},
+                           {"k kelvin", {1, {0, 0, 0, 1}}},
+                           {"n newton newtons", {1, {1, -2, 1}}},
+                           {"pa pascal pascals", {1, {-1, -2, 1}}},
+                           {"hpa mb mbar millibar millibars", {100, {-1, -2, 1}}},
+                           {"kpa", {1e3L, {-1, -2, 1}}},
+                           {"bar", {1e5L, {-1, -2, 1}}},
+                           {"atm", {101325, {-1, -2, 1}}},
+                           {"inhg", {3386.389L, {-1, -2, 1}}},
+                           {"mmhg", {133.322387415L, {-1, -2, 1}}},
+                           {"ly langley langleys", {41840, {0, -2, 1}}},
+                           {"j joule joules", {1, {2, -2, 1}}},
+                           {"kj", {1e3L, {2, -2, 1}}},
+                           {"mj", {1e6L, {2, -2, 1}}},
+                           {"w watt watts", {1, {2, -3, 1}}}};
 
 /// Of what stands alone, without blanks, underscores and stops.
-const std::vector<Named> wholes = {
+const UnitTable wholes = {
     {"1 - (-) 0-1 (0-1) [0-1] 0to1 none fraction frac proportion ratio unitless dimensionless "
      "nondimensional non-dimensional",
      {}},
@@ -84,8 +81,7 @@ const std::vector<Named> wholes = {
     {"f °f ºf \ufffdf of degf degreef degreesf fahrenheit degreefahrenheit degreesfahrenheit",
      {5.0L / 9, {0, 0, 0, 1}, 32}},
     {"° \ufffd deg degree degrees degreenorth degreesnorth degreeeast degreeseast degreesn "
-     "degreese "
-     "degreen degreee decimaldegrees arcdegree degreestrue degreesfromnorth "
+     "degreese degreen degreee decimaldegrees arcdegree degreestrue degreesfromnorth "
      "degreesclockwisefromnorth",
      {1, {0, 0, 0, 0, 1}}},
     {"rad radian radians", {180 / 3.141592653589793238L, {0, 0, 0, 0, 1}}},
@@ -99,10 +95,10 @@ const std::vector<Named> wholes = {
     {"m3s cms cumec cumecs", {1, {3, -1}}},
     {"cfs", {foot * foot * foot, {3, -1}}}};
 
-std::optional<Unit> look_up(const std::vector<Named>& table, std::string_view name) {
-  for (const Named& named : table) {
-    for (const std::string_view known : split(named.names, ' ')) {
-      if (upper_case(known) == name) return named.unit;
+std::optional<Unit> look_up(const UnitTable& table, std::string_view name) {
+  for (const auto& [names, unit] : table) {
+    for (const std::string_view known : split(names, ' ')) {
+      if (upper_case(known) == name) return unit;
     }
   }
   return std::nullopt;
@@ -172,8 +168,7 @@ std::optional<Unit> parse(std::string_view written) {
   Unit unit;
   int sign = 1;  // all that follows a slash divides, as in "kJ/m2 h"
   for (const std::string_view part : split(product, '/')) {
-    if (trimmed(part).empty()) return std::nullopt;
-    if (!multiply_by_terms(unit, trimmed(part), sign)) return std::nullopt;
+    if (trimmed(part).empty() || !multiply_by_terms(unit, trimmed(part), sign)) return std::nullopt;
     sign = -1;
   }
   return unit;

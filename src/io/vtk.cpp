@@ -44,11 +44,6 @@ VtkRectangles::VtkRectangles(const std::string& path, std::int64_t count,
   }
 }
 
-template <class T>
-void VtkRectangles::put(std::size_t array, std::int64_t first, const std::vector<T>& values) const {
-  file_.write(starts_[array] + first * sizeof(T), values.data(), values.size() * sizeof(T));
-}
-
 void VtkRectangles::write(std::int64_t first, const std::vector<Rectangle>& rectangles) const {
   constexpr std::uint8_t quadrilateral = 9;
   const auto count = static_cast<std::int64_t>(rectangles.size());

@@ -22,7 +22,9 @@ class VtkRectangles {
 
  private:
   template <class T>
-  void put(std::size_t array, std::int64_t first, const std::vector<T>& values) const;
+  void put(std::size_t array, std::int64_t first, const std::vector<T>& values) const {
+    file_.write(starts_[array] + first * sizeof(T), values.data(), values.size() * sizeof(T));
+  }
 
   OutputFile file_;
   std::vector<std::int64_t> starts_;  ///< of the points, the three arrays of cells, and the values

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import skerry
-from skerry import _gridding, cygrid
+from skerry import cygrid
 
 HEADER = {
     "NAXIS": 3,
@@ -127,7 +127,7 @@ def direct_sums(data, weights, skips):
 @pytest.mark.parametrize("by_channel", [False, True])
 @pytest.mark.parametrize("skips", [False, True])
 def test_blanks_spread_or_are_skipped(arrays, channels, by_channel, skips, monkeypatch):
-    monkeypatch.setattr(_gridding, "pieces", lambda *_: [slice(0, 1100), slice(1100, 3000)])
+    monkeypatch.setattr(cygrid, "pieces", lambda *_: [slice(0, 1100), slice(1100, 3000)])
     data, weights = samples((channels,), blanks=True)
     weights = weights if by_channel else weights.sum(1, keepdims=True)
     gridder = sight_lines(dtype=np.float64, skip_nan=skips)

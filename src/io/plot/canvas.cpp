@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace skerry::io::plot {
@@ -17,14 +18,14 @@ namespace {
 constexpr double font_size = 15;  // pixels
 
 void set_colour(cairo_t* cairo, Colour colour, double opacity = 1) {
-  cairo_set_source_rgba(cairo, colour.red / 255.0, colour.green / 255.0, colour.blue / 255.0,
-                        opacity);
+  const auto channel = [&](int shift) { return (colour >> shift & 255) / 255.0; };
+  cairo_set_source_rgba(cairo, channel(16), channel(8), channel(0), opacity);
 }
 
-/// Of 32 bits each, with red, green and blue in the lower 24. Rows need no padding.
-std::uint32_t* pixels_of(cairo_t* cairo) {
+/// Rows need no padding.
+Colour* pixels_of(cairo_t* cairo) {
   cairo_surface_flush(cairo_get_target(cairo));
-  return reinterpret_cast<std::uint32_t*>(cairo_image_surface_get_data(cairo_get_target(cairo)));
+  return reinterpret_cast<Colour*>(cairo_image_surface_get_data(cairo_get_target(cairo)));
 }
 
 void check(cairo_t* cairo) {
@@ -51,7 +52,7 @@ Canvas::Canvas(int width, int height) : width_(width), height_(height) {
   cairo_t* cairo = cairo_create(surface);
   cairo_.reset(cairo, cairo_destroy);
   cairo_surface_destroy(surface);  // the context holds it
-  set_colour(cairo, {255, 255, 255});
+  set_colour(cairo, 0xffffff);
   cairo_paint(cairo);
   cairo_set_line_cap(cairo, CAIRO_LINE_CAP_ROUND);
   cairo_select_font_face(cairo, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
@@ -62,12 +63,9 @@ Canvas::Canvas(int width, int height) : width_(width), height_(height) {
 
 void Canvas::paint(int left, int top, int width, int height,
                    const std::function<Colour(int, int)>& colour_at) {
-  std::uint32_t* pixels = pixels_of(cairo_.get());
+  Colour* pixels = pixels_of(cairo_.get());
   for (int y = 0; y < height; ++y) {
-    for (int x = 0; x < width; ++x) {
-      const Colour colour = colour_at(x, y);
-      pixels[(top + y) * width_ + left + x] = colour.red << 16 | colour.green << 8 | colour.blue;
-    }
+    for (int x = 0; x < width; ++x) pixels[(top + y) * width_ + left + x] = colour_at(x, y);
   }
   cairo_surface_mark_dirty(cairo_get_target(cairo_.get()));
 }
@@ -120,17 +118,14 @@ Canvas Canvas::joined(const Canvas& other, int left, int top) const {
   return both;
 }
 
-Canvas Canvas::beside(const Canvas& right) const { return joined(right, width_, 0); }
-Canvas Canvas::above(const Canvas& lower) const { return joined(lower, 0, height_); }
-
 void Canvas::write_png(const OutputFile& file, const std::string& note) const {
   check(cairo_.get());
-  const std::uint32_t* pixels = pixels_of(cairo_.get());
-  std::vector<Colour> colours(std::size_t{1} * width_ * height_);
-  std::transform(pixels, pixels + colours.size(), colours.begin(), [](std::uint32_t pixel) {
-    return Colour{static_cast<std::uint8_t>(pixel >> 16), static_cast<std::uint8_t>(pixel >> 8),
-                  static_cast<std::uint8_t>(pixel)};
-  });
+  const Colour* pixels = pixels_of(cairo_.get());
+  std::vector<std::array<std::uint8_t, 3>> colours(std::size_t{1} * width_ * height_);
+  for (std::size_t k = 0; k < colours.size(); ++k) {
+    for (int channel = 0; channel < 3; ++channel)
+      colours[k][channel] = pixels[k] >> (16 - 8 * channel);
+  }
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   image.width = width_;

@@ -12,11 +12,9 @@ struct _cairo;  // NOLINT(bugprone-reserved-identifier): cairo_t
 
 namespace skerry::io::plot {
 
-struct Colour {
-  std::uint8_t red, green, blue;
-};
+using Colour = std::uint32_t;  ///< 0xRRGGBB
 
-inline constexpr Colour ink{30, 30, 30};
+inline constexpr Colour ink = 0x1e1e1e;
 
 /// In pixels from the top left corner.
 struct Point {
@@ -45,11 +43,9 @@ class Canvas {
   void text(Point at, const std::string& text, Align align, bool upward = false);
   static double text_width(const std::string& text);
 
-  /// This picture with `right` beside it.
-  Canvas beside(const Canvas& right) const;
-
-  /// This picture with `lower` under it.
-  Canvas above(const Canvas& lower) const;
+  // This picture with another.
+  Canvas beside(const Canvas& right) const { return joined(right, width_, 0); }
+  Canvas above(const Canvas& lower) const { return joined(lower, 0, height_); }
 
   /// `note` goes into the PNG as its comment.
   void write_png(const OutputFile& file, const std::string& note) const;

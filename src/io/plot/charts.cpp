@@ -60,9 +60,9 @@ Colour cubehelix(double level) {
   const auto channel = [&](double with_cos, double with_sin) {
     const double value =
         light + amplitude * (with_cos * std::cos(angle) + with_sin * std::sin(angle));
-    return static_cast<std::uint8_t>(std::lround(255 * std::clamp(value, 0.0, 1.0)));
+    return static_cast<Colour>(std::lround(255 * std::clamp(value, 0.0, 1.0)));
   };
-  return {channel(-0.14861, 1.78277), channel(-0.29227, -0.90649), channel(1.97294, 0)};
+  return channel(-0.14861, 1.78277) << 16 | channel(-0.29227, -0.90649) << 8 | channel(1.97294, 0);
 }
 
 /// From a table, whose steps are finer than a channel's.
@@ -204,7 +204,7 @@ Canvas draw(const Raster& raster) {
   canvas.paint(box.left, box.top, box.width, box.height, [&](int x, int y) {
     const std::int64_t row = (box.height - 1 - y) * raster.height / box.height;
     const double value = raster.values[row * raster.width + x * raster.width / box.width];
-    return std::isnan(value) ? Colour{200, 200, 200} : colour_of(span.fraction(value));
+    return std::isnan(value) ? Colour{0xc8c8c8} : colour_of(span.fraction(value));
   });
   draw_axes(canvas, box, raster.title, raster.x, raster.y);
 
@@ -218,16 +218,8 @@ Canvas draw(const Raster& raster) {
 
 Canvas draw(const Chart& chart) {
   // Okabe & Ito's colours, which stay distinct for the colour-blind, and two more.
-  constexpr std::array<Colour, 10> palette = {{{0, 114, 178},
-                                               {213, 94, 0},
-                                               {0, 158, 115},
-                                               {204, 121, 167},
-                                               {230, 159, 0},
-                                               {86, 180, 233},
-                                               {0, 0, 0},
-                                               {190, 180, 30},
-                                               {120, 60, 160},
-                                               {130, 130, 130}}};
+  constexpr std::array<Colour, 10> palette = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00,
+                                              0x56b4e9, 0x000000, 0xbeb41e, 0x783ca0, 0x828282};
   const auto scaled = [&](double x) { return chart.log_x ? std::log10(x) : x; };
   Span x;
   Span y;
@@ -249,7 +241,7 @@ Canvas draw(const Chart& chart) {
   Canvas canvas(box.left + box.width + static_cast<int>(std::min(legend_width, 2000.0)) + 70,
                 box.top + box.height + bottom_margin);
   if (const double shade = std::min(x.fraction(scaled(chart.shaded_below_x)), 1.0); shade > 0) {
-    canvas.fill({box.at(0, 0), box.at(shade, 0), box.at(shade, 1), box.at(0, 1)}, {236, 236, 236});
+    canvas.fill({box.at(0, 0), box.at(shade, 0), box.at(shade, 1), box.at(0, 1)}, 0xececec);
     canvas.text(box.at(0.01, 0.97), chart.shade_title, Align::left);
   }
   const auto place = [&](Point point) {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace skerry::workflows {
 namespace {
@@ -124,11 +125,9 @@ stream::Options validated(const BandwidthOptions& asked) {
   std::set<std::string> names;
   for (const std::string& name : asked.kernels)
     names.insert(require_choice("--kernels", name, {"copy", "scale", "add", "triad", "dot"}));
-  const auto is_unwanted = [&](stream::Kernel kernel) {
-    return !names.empty() && names.count(to_string(kernel)) == 0;
-  };
-  options.kernels.erase(std::remove_if(options.kernels.begin(), options.kernels.end(), is_unwanted),
-                        options.kernels.end());
+  for (const stream::Kernel kernel : std::exchange(options.kernels, {})) {
+    if (names.empty() || names.count(to_string(kernel)) != 0) options.kernels.push_back(kernel);
+  }
   return options;
 }
 
@@ -197,8 +196,8 @@ StreamReport measure_bandwidth(Session& session, const BandwidthOptions& asked) 
   for (const std::string& warning : warnings) session.warn(warning);
   ranks.together([&] {
     if (!plot) return;
-    draw_rates(totals, processor.name + ", " + to_string(backend), element_bytes,
-               cache_resident_size)
+    const std::string place = processor.name + ", " + to_string(backend);
+    draw_rates(totals, place, element_bytes, cache_resident_size)
         .write_png(*plot, session.origin());
     plot->commit();
   });

@@ -1,2 +1,1 @@
-target_sources(skerry_workflows PRIVATE config.cpp coordinates.cpp example.cpp level_series.cpp
-  outputs.cpp run.cpp surface_file.cpp)
+target_sources(skerry_workflows PRIVATE config.cpp example.cpp inputs.cpp outputs.cpp run.cpp)

@@ -15,8 +15,7 @@
 namespace skerry::workflows {
 namespace {
 
-using io::Range;
-using io::Setting;
+using io::Range, io::Setting, shallow_water::BoundaryKind;
 namespace water = shallow_water;
 
 constexpr Range heights{-water::Case::highest, water::Case::highest};
@@ -24,9 +23,9 @@ constexpr Range speeds{-water::Case::fastest, water::Case::fastest};
 
 std::pair<double, double> span_of(const Setting& setting) {
   const std::vector<Setting> ends = setting.items(2, "[low, high]");
-  if (!(ends[0].number() < ends[1].number()))
-    setting.fail("must rise from its first number to its second");
-  return {ends[0].number(), ends[1].number()};
+  const std::pair span{ends[0].number(), ends[1].number()};
+  if (span.first >= span.second) setting.fail("must rise from its first number to its second");
+  return span;
 }
 
 /// An axis that the section leaves out spans `whole`.
@@ -34,10 +33,6 @@ water::Box box_of(const Setting& section, water::Box whole) {
   if (section["x"]) std::tie(whole.west, whole.east) = span_of(section["x"]);
   if (section["y"]) std::tie(whole.south, whole.north) = span_of(section["y"]);
   return whole;
-}
-
-void require_within(const Setting& section, const water::Box& box, const water::Box& domain) {
-  if (box.fraction_of(domain) == 0) section.fail("lies outside the domain");
 }
 
 water::Patch patch_of(const Setting& section, const water::Box& domain) {
@@ -51,8 +46,26 @@ water::Patch patch_of(const Setting& section, const water::Box& domain) {
     patch.box = {centre[0].number() - radius, centre[0].number() + radius,
                  centre[1].number() - radius, centre[1].number() + radius};
   }
-  require_within(section, patch.box, domain);
+  if (patch.box.fraction_of(domain) == 0) section.fail("lies outside the domain");
   return patch;
+}
+
+void read_adapt(const Setting& adapt, water::Case& setup) {
+  if (adapt["criterion"])
+    setup.criterion = static_cast<water::Criterion>(
+        adapt["criterion"].choice({"surface", "relative_depth", "wave"}));
+  if (adapt["tolerance"]) setup.tolerance = adapt["tolerance"].number(Range::above(0));
+  const int finest = setup.domain.max_level;
+  for (const Setting& region : adapt["region"].items()) {
+    region.with_keys({"x", "y", "min_level", "max_level", "from", "until"});
+    const int least = region["min_level"].integer_or(0, 0, finest);
+    const double from = region["from"].number_or(0, Range::from(0));
+    setup.regions.push_back({box_of(region, setup.extent), least,
+                             region["max_level"].integer_or(finest, least, finest), from,
+                             region["until"].number_or(HUGE_VAL, Range::from(from))});
+    if (setup.regions.back().box.fraction_of(setup.extent) == 0)
+      region.fail("lies outside the domain");
+  }
 }
 
 }  // namespace
@@ -69,11 +82,18 @@ FloodConfig::FloodConfig(const std::string& path) : inputs{path} {
   setup.gravity = physics["gravity"].number_or(setup.gravity, Range::above(0));
   setup.dry_depth = physics["dry_depth"].number_or(setup.dry_depth, {1e-12, 1});
   setup.manning = surface(physics["manning"], 0, {0, 10}, Quantity::roughness);
-  read_initial(file["initial"].with_keys({"level", "u", "v", "patch"}));
+
+  const Setting initial = file["initial"].with_keys({"level", "u", "v", "patch"});
+  setup.level = surface(initial["level"], heights.low, heights, Quantity::level);
+  setup.u = surface(initial["u"], 0, speeds, Quantity::velocity);
+  setup.v = surface(initial["v"], 0, speeds, Quantity::velocity);
+  for (const Setting& patch : initial["patch"].items())
+    setup.patches.push_back(patch_of(patch, setup.extent));
+
   const Setting boundary = file["boundary"].with_keys({side_names.begin(), side_names.end()});
   for (int side = 0; side < 4; ++side)
     setup.boundaries[side] = boundary_of(boundary[side_names[side]]);
-  read_adapt(file["adapt"].with_keys({"criterion", "tolerance", "region"}));
+  read_adapt(file["adapt"].with_keys({"criterion", "tolerance", "region"}), setup);
 
   const Setting time = file["time"].with_keys({"end", "courant", "max_step", "min_step"});
   end = time["end"].number(Range::above(0));
@@ -100,59 +120,32 @@ void FloodConfig::read_domain(const Setting& domain) {
   coordinates = CaseCoordinates(domain);
   SurfaceFile bed = coordinates.read(domain["bed"], 0, Quantity::bed);
   for (const char* axis : {"x", "y"}) {
-    if (bed.path().empty()) span_of(domain[axis]);
+    if (bed.path.empty()) span_of(domain[axis]);
   }
   setup.extent = box_of(domain, bed.extent());
-  inputs.push_back(bed.path());
+  inputs.push_back(bed.path);
   setup.bed = std::move(bed).over(setup.extent, heights);
 }
 
 water::Surface FloodConfig::surface(const Setting& setting, double otherwise, const Range& range,
                                     Quantity quantity) {
   SurfaceFile file = coordinates.read(setting, otherwise, quantity);
-  inputs.push_back(file.path());
+  inputs.push_back(file.path);
   return std::move(file).over(setup.extent, range);
-}
-
-void FloodConfig::read_initial(const Setting& initial) {
-  setup.level = surface(initial["level"], heights.low, heights, Quantity::level);
-  setup.u = surface(initial["u"], 0, speeds, Quantity::velocity);
-  setup.v = surface(initial["v"], 0, speeds, Quantity::velocity);
-  for (const Setting& patch : initial["patch"].items())
-    setup.patches.push_back(patch_of(patch, setup.extent));
 }
 
 water::Boundary FloodConfig::boundary_of(const Setting& setting) {
   if (!setting) return {};
   if (!setting.is_section())
-    return {static_cast<water::BoundaryKind>(setting.choice({"wall", "open"})), {}, {}};
+    return {static_cast<BoundaryKind>(setting.choice({"wall", "open"})), {}, {}};
   const bool is_wave = static_cast<bool>(setting["wave"]);
   const char* key = is_wave ? "wave" : "level";
   const Setting level = setting.with_keys({key})[key];
-  if (!is_wave && !level.is_text())
-    return {water::BoundaryKind::level, {0}, {level.number(heights)}};
-  water::Boundary boundary{
-      is_wave ? water::BoundaryKind::wave : water::BoundaryKind::level, {}, {}};
+  if (!is_wave && !level.is_text()) return {BoundaryKind::level, {0}, {level.number(heights)}};
+  water::Boundary boundary{is_wave ? BoundaryKind::wave : BoundaryKind::level, {}, {}};
   const std::string& table = inputs.emplace_back(level.path());
   named_at(level.place(), [&] { read_level_series(table, boundary); });
   return boundary;
-}
-
-void FloodConfig::read_adapt(const Setting& adapt) {
-  if (adapt["criterion"])
-    setup.criterion = static_cast<water::Criterion>(
-        adapt["criterion"].choice({"surface", "relative_depth", "wave"}));
-  if (adapt["tolerance"]) setup.tolerance = adapt["tolerance"].number(Range::above(0));
-  const int finest = setup.domain.max_level;
-  for (const Setting& region : adapt["region"].items()) {
-    region.with_keys({"x", "y", "min_level", "max_level", "from", "until"});
-    const int least = region["min_level"].integer_or(0, 0, finest);
-    const double from = region["from"].number_or(0, Range::from(0));
-    setup.regions.push_back({box_of(region, setup.extent), least,
-                             region["max_level"].integer_or(finest, least, finest), from,
-                             region["until"].number_or(HUGE_VAL, Range::from(from))});
-    require_within(region, setup.regions.back().box, setup.extent);
-  }
 }
 
 void FloodConfig::read_gauge(const Setting& gauge) {

@@ -2,9 +2,7 @@
 
 // The case of `mesh run`. docs/shallow-water.md describes its keys.
 
-#include "workflows/flood/coordinates.hpp"
-
-#include <optional>
+#include "workflows/flood/inputs.hpp"
 
 namespace skerry::workflows {
 
@@ -38,15 +36,10 @@ struct FloodConfig {
   void read_domain(const io::Setting& domain);
   shallow_water::Surface surface(const io::Setting& setting, double otherwise,
                                  const io::Range& range, Quantity quantity);
-  void read_initial(const io::Setting& initial);
   shallow_water::Boundary boundary_of(const io::Setting& setting);
-  void read_adapt(const io::Setting& adapt);
   void read_output(const io::Setting& output);
   void read_gauge(const io::Setting& gauge);
   std::string compute_digest() const;
 };
-
-/// Fills a boundary from a table of times and levels. Throws InputError.
-void read_level_series(const std::string& path, shallow_water::Boundary& boundary);
 
 }  // namespace skerry::workflows

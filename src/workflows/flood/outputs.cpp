@@ -62,14 +62,19 @@ constexpr std::array<CellField, 4> cell_fields = {
      {"qy", "discharge along y", "m2 s-1", &State::qy},
      {"bed", "height of the bed", "m", &State::bed}}};
 
-}  // namespace
+netcdf::Definition doubles(const char* name, const netcdf::Dimension& along, const char* long_name,
+                           const char* units) {
+  return {name, {along}, netcdf::Type::float64, {{"long_name", long_name}, {"units", units}}};
+}
 
-netcdf::Attributes FloodOutputs::provenance(const std::string& title) const {
+netcdf::Attributes provenance(const std::string& title, const std::string& configuration) {
   return {{"Conventions", "CF-1.8"},
           {"title", title},
           {"history", "skerry mesh run"},
-          {"configuration", config_.text}};
+          {"configuration", configuration}};
 }
+
+}  // namespace
 
 const State& FloodOutputs::state() {
   if (std::exchange(state_step_, model_.totals().steps) != model_.totals().steps) {
@@ -169,14 +174,14 @@ void FloodOutputs::write_picture(const std::string& path) {
   const Box& box = setup_.extent;
   const HostCells cells{state().i, state_.j, state_.level};
   const double aspect = (box.east - box.west) / (box.north - box.south);
+  const std::string unit = " [" + config_.coordinates.unit() + "]";
   const auto painted = [&](const std::function<double(std::int64_t)>& value,
-                           const std::string& title, const char* unit, bool outlines) {
+                           const std::string& title, const char* value_title, bool outlines) {
     io::plot::Raster raster = paint(ranks_, setup_.domain, aspect, cells, value, outlines);
     raster.title = title;
-    raster.value_title = unit;
-    raster.x = io::plot::linear_axis("x [" + config_.coordinates.unit() + "]", box.west, box.east);
-    raster.y =
-        io::plot::linear_axis("y [" + config_.coordinates.unit() + "]", box.south, box.north);
+    raster.value_title = value_title;
+    raster.x = io::plot::linear_axis("x" + unit, box.west, box.east);
+    raster.y = io::plot::linear_axis("y" + unit, box.south, box.north);
     return raster;
   };
   io::plot::Raster surface = painted(
@@ -258,10 +263,8 @@ void FloodOutputs::write_raster(const std::string& path, std::vector<Layer> laye
   const netcdf::Dimension y{"y", setup_.pixels().rows};
   const auto axis = [&](const netcdf::Dimension& own, const char* letter) {
     const std::string name = "projection_" + own.name + "_coordinate";
-    return netcdf::Definition{own.name,
-                              {own},
-                              netcdf::Type::float64,
-                              {{"standard_name", name}, {"units", unit}, {"axis", letter}}};
+    const netcdf::Attributes about = {{"standard_name", name}, {"units", unit}, {"axis", letter}};
+    return netcdf::Definition{own.name, {own}, netcdf::Type::float64, about};
   };
   session_.on_root([&] {
     std::vector<netcdf::Definition> variables = {axis(x, "X"), axis(y, "Y")};
@@ -282,7 +285,7 @@ void FloodOutputs::write_raster(const std::string& path, std::vector<Layer> laye
                                         {"grid_mapping", crs ? "crs" : ""}};
       variables.push_back({layer.name, shape, netcdf::Type::float32, about, missing});
     }
-    netcdf::Attributes texts = provenance(time ? "Shallow water" : "Maps of a flood");
+    netcdf::Attributes texts = provenance(time ? "Shallow water" : "Maps of a flood", config_.text);
     texts.emplace_back("source", session_.origin());
     netcdf::Writer file(path, variables, texts, {});
     const Box& box = setup_.extent;
@@ -306,11 +309,9 @@ void FloodOutputs::add_cells(CheckpointWriter& file, const std::string& title) {
   add(places[0], &State::i);
   add(places[1], &State::j);
   add(places[2], &State::level);
-  for (const auto& [name, long_name, units, values] : cell_fields) {
-    const netcdf::Attributes about = {{"long_name", long_name}, {"units", units}};
-    add({name, places[0].dimensions, netcdf::Type::float64, about}, values);
-  }
-  for (const auto& text : provenance(title)) file.texts.push_back(text);
+  for (const auto& [name, long_name, units, values] : cell_fields)
+    add(doubles(name, places[0].dimensions[0], long_name, units), values);
+  for (const auto& text : provenance(title, config_.text)) file.texts.push_back(text);
   for (const netcdf::Number& number : domain_attributes(setup_.domain))
     file.numbers.push_back(number);
   const Box& box = setup_.extent;
@@ -319,6 +320,22 @@ void FloodOutputs::add_cells(CheckpointWriter& file, const std::string& title) {
                                            {"y_min", box.south},
                                            {"y_max", box.north},
                                            {"time", model_.time()}});
+}
+
+void FloodOutputs::save(CheckpointWriter& file) {
+  add_cells(file, "A checkpoint of a flood");
+  const auto maps = std::make_shared<shallow_water::Maps>(model_.maps());
+  const auto add = [&](const char* name, const char* dimension, const char* long_name,
+                       const char* units, const std::vector<double>& values) {
+    file.add(
+        doubles(name, {dimension, static_cast<std::int64_t>(values.size())}, long_name, units),
+        [ maps, &values ]() -> const auto& { return values; });  // which keeps the maps alive
+  };
+  add("frame_time", "frame", "time of the frame", "s", records_.frames);
+  add("gauge_records", "gauge_value", "time, h, qx, qy, bed and level of each reading", "1",
+      records_.readings);
+  add("max_depth", "pixel", "greatest depth so far", "m", maps->max_depth);
+  add("arrival_time", "pixel", "when the wave came", "s", maps->arrival_time);
 }
 
 void FloodOutputs::write_partial() {

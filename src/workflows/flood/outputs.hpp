@@ -45,8 +45,8 @@ class FloodOutputs {
   void write_partial();
   void write_final(const std::string& plot);
 
-  /// Adds the cells, their water and what made them.
-  void add_cells(CheckpointWriter& file, const std::string& title);
+  /// Adds the cells, their water, what made them, the records and the maps.
+  void save(CheckpointWriter& file);
 
  private:
   struct Layer {
@@ -56,7 +56,7 @@ class FloodOutputs {
 
   const shallow_water::State& state();  ///< one copy for all the files of a step
   shallow_water::Sample<double> sample_of(std::int64_t cell) const;
-  io::netcdf::Attributes provenance(const std::string& title) const;
+  void add_cells(CheckpointWriter& file, const std::string& title);
   std::vector<Layer> frame_layers();
   std::vector<Layer> map_layers();
   void write_raster(const std::string& path, std::vector<Layer> layers,

@@ -19,8 +19,7 @@ constexpr const char* checkpoint_name = "checkpoint.nc";
 
 class Flood : public Simulation {
  public:
-  Flood(Session& session, const FloodOptions& options)
-      : session_(session), ranks_(session.ranks()), options_(options) {}
+  Flood(Session& session, const FloodOptions& options) : session_(session), options_(options) {}
 
   Result run() {
     start();
@@ -53,7 +52,7 @@ class Flood : public Simulation {
   }
 
   void save(CheckpointWriter& file) override {
-    outputs_->add_cells(file, "A checkpoint of a flood");
+    outputs_->save(file);
     const shallow_water::Totals& totals = model_->totals();
     file.texts.insert(file.texts.end(),
                       {{"case_digest", config_->digest}, {"case_scales", config_->scales}});
@@ -65,21 +64,6 @@ class Flood : public Simulation {
                          {"inflow", totals.inflow},
                          {"samples_centres", !model_->setup().averages_surfaces},
                          {"stop", stop()}});
-    const auto maps = std::make_shared<shallow_water::Maps>(model_->maps());
-    const auto add = [&](const char* name, const char* dimension, const char* long_name,
-                         const char* units, const std::vector<double>& values) {
-      file.add(
-          {name,
-           {{dimension, static_cast<std::int64_t>(values.size())}},
-           netcdf::Type::float64,
-           {{"long_name", long_name}, {"units", units}}},
-          [ maps, &values ]() -> const auto& { return values; });  // which keeps the maps alive
-    };
-    add("frame_time", "frame", "time of the frame", "s", outputs_->records().frames);
-    add("gauge_records", "gauge_value", "time, h, qx, qy, bed and level of each reading", "1",
-        outputs_->records().readings);
-    add("max_depth", "pixel", "greatest depth so far", "m", maps->max_depth);
-    add("arrival_time", "pixel", "when the wave came", "s", maps->arrival_time);
     if (time() < stop()) output([&] { outputs_->write_partial(); });
   }
 
@@ -168,13 +152,10 @@ class Flood : public Simulation {
     const MeshFile mesh(path, ranks_);
     HostCells cells = mesh.cells();
     shallow_water::Checkpoint saved{totals, {}, {}};
-    saved.state = {std::move(cells.i),
-                   std::move(cells.j),
-                   std::move(cells.level),
-                   mesh.values("h"),
-                   mesh.values("qx"),
-                   mesh.values("qy"),
-                   {}};
+    saved.state = {std::move(cells.i), std::move(cells.j), std::move(cells.level), {}, {}, {}, {}};
+    saved.state.h = mesh.values("h");
+    saved.state.qx = mesh.values("qx");
+    saved.state.qy = mesh.values("qy");
     records.frames = file.list("frame_time");
     if (!session_.is_root()) return saved;
     records.readings = file.list("gauge_records");
@@ -262,7 +243,7 @@ class Flood : public Simulation {
   }
 
   Session& session_;
-  const Communicator& ranks_;
+  const Communicator& ranks_ = session_.ranks();
   const FloodOptions& options_;
   std::optional<FloodConfig> config_;  ///< its set-up moves into the model
   std::optional<Driver> driver_;

@@ -30,14 +30,14 @@ nb::object to_numpy(std::vector<T> values) {
 
 /// The models, by address. Python frees its objects in any order and on any thread, so it only
 /// points to these. They last until release() or stop(), which run on Kokkos's thread.
-std::map<void*, std::shared_ptr<void>>& models();
+inline auto* const models = new std::map<void*, std::shared_ptr<void>>;  // never destroyed at exit
 
 template <class Model, class... Arguments>
 void def_maker(nb::module_& module, const char* name,
                std::unique_ptr<Model> (*make)(Arguments...)) {
   const auto make_and_keep = [make](Arguments... arguments) {
     const std::shared_ptr<Model> model = make(std::forward<Arguments>(arguments)...);
-    models().emplace(model.get(), model);
+    models->emplace(model.get(), model);
     return model.get();
   };
   module.def(name, make_and_keep, nb::rv_policy::reference, Unlocked());

@@ -14,6 +14,8 @@ template <class Exec, class T>
 class BorrowedArray {
  public:
   using Space = typename Exec::memory_space;
+  using Matrix = Kokkos::View<T**, Kokkos::LayoutRight, Space>;
+  using Block = Kokkos::View<T***, Kokkos::LayoutRight, Space>;
 
   BorrowedArray(const Exec& exec, const Array<T>& array, Intent intent = Intent::in)
       : array_(array) {
@@ -27,15 +29,10 @@ class BorrowedArray {
 
   Kokkos::View<T*, Space> vector() const { return Kokkos::View<T*, Space>(data(), array_.size()); }
 
-  Kokkos::View<T**, Kokkos::LayoutRight, Space> matrix() const {
-    return Kokkos::View<T**, Kokkos::LayoutRight, Space>(data(), array_.shape[0],
-                                                         array_.shape[1] * array_.shape[2]);
+  Matrix matrix() const {
+    return Matrix(data(), array_.shape[0], array_.shape[1] * array_.shape[2]);
   }
-
-  Kokkos::View<T***, Kokkos::LayoutRight, Space> block() const {
-    return Kokkos::View<T***, Kokkos::LayoutRight, Space>(data(), array_.shape[0], array_.shape[1],
-                                                          array_.shape[2]);
-  }
+  Block block() const { return Block(data(), array_.shape[0], array_.shape[1], array_.shape[2]); }
 
   /// Leaves what the kernels wrote in the caller's array. Fences.
   void copy_back(const Exec& exec) const {

@@ -8,12 +8,6 @@
 #include <skerry/stream/stream.hpp>
 
 namespace skerry::python {
-
-std::map<void*, std::shared_ptr<void>>& models() {
-  static auto* const all = new std::map<void*, std::shared_ptr<void>>;  // never destroyed at exit
-  return *all;
-}
-
 namespace {
 
 void bind_errors(nb::module_& module) {
@@ -35,18 +29,19 @@ void bind_runtime(nb::module_& module) {
   module.def("built_backends", built_backends);
   module.def("parse_backend", parse_backend);
   module.def("start", start, Unlocked());
-  module.def("release", [](nb::handle model) { models().erase(nb::inst_ptr<void>(model)); });
+  module.def("release", [](nb::handle model) { models->erase(nb::inst_ptr<void>(model)); });
   module.def("stop", [] {
-    models().clear();
+    models->clear();
     stop();
   });
 }
 
 #if SKERRY_ENABLE_STREAM
-auto measure_stream(Backend backend, std::int64_t size, bool single, int repeats) {
+template <class Real>
+auto measure_stream(Backend backend, std::int64_t size, int repeats) {
   std::vector<std::tuple<std::string, std::string, std::int64_t, std::int64_t, std::vector<double>>>
       rows;
-  const Precision precision = single ? Precision::float32 : Precision::float64;
+  const Precision precision = std::is_same_v<Real, float> ? Precision::float32 : Precision::float64;
   for (const stream::Timing& t : stream::measure(backend, {size, precision, repeats}))
     rows.emplace_back(to_string(t.kernel), to_string(t.variant), t.size, t.bytes, t.seconds);
   return rows;
@@ -58,6 +53,7 @@ nb::module_ bind_precision(nb::module_ module) {
   module.def("extremes", extremes<Real>, Unlocked());
 #if SKERRY_ENABLE_STREAM
   module.def("triad", triad<Real>, Unlocked());
+  module.def("measure_stream", measure_stream<Real>, Unlocked());
 #endif
 #if SKERRY_ENABLE_SNOW
   def_maker(module, "make_snow", Snow<Real>::make);
@@ -71,9 +67,6 @@ nb::module_ bind_precision(nb::module_ module) {
 void bind_modules(nb::module_& module) {
   [[maybe_unused]] nb::module_ float32 = bind_precision<float>(module.def_submodule("float32"));
   [[maybe_unused]] nb::module_ float64 = bind_precision<double>(module.def_submodule("float64"));
-#if SKERRY_ENABLE_STREAM
-  module.def("measure_stream", measure_stream, Unlocked());
-#endif
 #if SKERRY_ENABLE_GRID
   bind_grid(module, float32, float64);
 #endif

@@ -171,15 +171,11 @@ void bind_job(nb::module_& jobs, const char* name, Result (*run)(Session&, const
       Session session(settings);
       result = run(session, options);
     }
-    nb::list variables;
+    nb::dict variables;
     for (auto& [key, variable] : result.variables) {
-      nb::list sizes;
-      for (std::size_t axis = 0; axis < variable.shape.size(); ++axis)
-        sizes.append(nb::make_tuple(to_python(variable.dimensions[axis]), variable.shape[axis]));
-      variables.append(
-          nb::make_tuple(to_python(key), sizes,
-                         std::visit([](auto& values) { return take(values); }, variable.values),
-                         to_python(variable.attributes)));
+      const nb::object values = std::visit([](auto& all) { return take(all); }, variable.values);
+      variables[to_python(key)] = nb::make_tuple(take(variable.dimensions), variable.shape, values,
+                                                 to_python(variable.attributes));
     }
     return nb::make_tuple(variables, to_python(result.attributes));
   });

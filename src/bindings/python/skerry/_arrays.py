@@ -119,10 +119,6 @@ def extremes(array: Array, backend: _core.Backend) -> tuple[float, float]:
     return (math.nan, math.nan) if nans else (least, most)
 
 
-def is_finite(array: Array, backend: _core.Backend) -> bool:
-    return all(map(math.isfinite, extremes(array, backend)))
-
-
 def require_values(name: str, array: Array, backend: _core.Backend, rule: str = "finite") -> None:
     """`rule` is "finite", "positive" or "not negative"; all mean finite too."""
     for value in extremes(array, backend):

@@ -6,7 +6,7 @@ In a script, replace ``import cygrid`` with ``from skerry import cygrid``.
 import math
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,12 +14,13 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._arrays import Array, Place, extremes, type_of, writable
 from ._core import InputError
-from ._gridding import Kernel, Plan, Quantity, Sums
-from ._runtime import backend_named, worker
+from ._runtime import Owned, backend_named, call, kernels_for, pieces, require_module, worker
 
+require_module("grid")
 __all__ = ["Cygrid", "ShapeError", "SlGrid", "WcsGrid", "produce_mock_data"]
 
 _KERNELS = ("gauss1d", "gauss2d", "tapered_sinc", "gaussbessel")
+_Quantity: TypeAlias = _core.Quantity
 
 
 class ShapeError(Exception):
@@ -32,6 +33,80 @@ def _require_positions(lons: Array, lats: Array) -> None:
             "longitudes and latitudes must have one axis of one length, "
             f"not the shapes {tuple(lons.shape)} and {tuple(lats.shape)}"
         )
+
+
+class _Kernel(NamedTuple):
+    name: str
+    parameters: tuple[float, ...]
+    support: float
+
+
+class _Sums:
+    """The library's gridder, for arrays of any place and type.
+
+    That skips a value, in its channel, if the value or its weight is not finite. Unless this skips
+    blanks too, each makes the sums within its reach NaN, as in cygrid.
+    """
+
+    def __init__(self, grid: "Cygrid", channels: int, kernel: _Kernel) -> None:
+        self._backend, self._real, self._skips_blanks = grid._backend, grid._real, grid._skips_nan
+        self._channels, self._count = channels, grid._lon.size
+        row_length = grid._lon.shape[-1] if grid._lon.ndim == 2 else 0
+        self._targets = (grid._lon.ravel(), grid._lat.ravel(), row_length, channels)
+        self._gridder = self._new_gridder(kernel)
+        self._blanks: dict[_Quantity, Owned] = {}  # count those that spoil SUM, or WEIGHT too
+
+    def _new_gridder(self, kernel: _Kernel) -> Owned:
+        return Owned(
+            call(kernels_for(self._real).make_gridder, self._backend, *self._targets, kernel)
+        )
+
+    def _planes(self, gridder: Owned, quantity: _Quantity, place: Place) -> Array:
+        planes = place.empty((self._channels, self._count), self._real)
+        gridder.read(quantity, planes)
+        return planes
+
+    def add(
+        self, kernel: _Kernel, place: Place, samples: tuple[Array, Array, Array, Array]
+    ) -> None:
+        """`samples` are lon, lat, values as (rows, channels), and weights or None."""
+        for part in pieces(len(samples[0]), self._channels + 16, 1 << 26, self._backend):
+            lon, lat = (place.convert(array[part], np.float64) for array in samples[:2])
+            values = place.convert(samples[2][part], self._real)
+            weights = place.convert([] if samples[3] is None else samples[3][part], self._real)
+            if not self._skips_blanks:
+                values = self._count_blanks(_Quantity.SUM, kernel, place, lon, lat, values)
+                weights = self._count_blanks(_Quantity.WEIGHT, kernel, place, lon, lat, weights)
+            self._gridder.add(kernel, lon, lat, values, weights)
+
+    def _count_blanks(
+        self, spoilt: _Quantity, kernel: _Kernel, place: Place, lon: Array, lat: Array, array: Array
+    ) -> Array:
+        """Returns the array with 0 for each blank, so that a blank value's weight still counts."""
+        library = place.library
+        if all(map(math.isfinite, extremes(array, self._backend))):
+            return array
+        is_blank = ~library.isfinite(array)
+        rows = is_blank.any(1)
+        marks = place.zeros((int(rows.sum()), self._channels), self._real)
+        marks += is_blank[rows]
+        flat = _Kernel("gauss1d", (10 * kernel.support,), kernel.support)
+        if spoilt not in self._blanks:
+            self._blanks[spoilt] = self._new_gridder(flat)
+        self._blanks[spoilt].add(flat, lon[rows], lat[rows], marks, place.empty((0,), self._real))
+        return library.nan_to_num(array, nan=0.0, posinf=0.0, neginf=0.0)
+
+    def read(self, quantity: _Quantity, place: Place) -> Array:
+        """As (channels, targets)."""
+        planes = self._planes(self._gridder, quantity, place)
+        for spoilt, blanks in self._blanks.items():
+            if quantity != _Quantity.WEIGHT or spoilt == _Quantity.WEIGHT:
+                planes[self._planes(blanks, _Quantity.SUM, place) > 0] = np.nan
+        return planes
+
+    def clear(self) -> None:
+        self._gridder.clear()
+        self._blanks.clear()
 
 
 class Cygrid:
@@ -63,8 +138,8 @@ class Cygrid:
         self._lon, self._lat = targets
         self._real, self._skips_nan = np.dtype(dtype), skip_nan
         self._backend = backend_named(backend)
-        self._kernel: Kernel | None = None
-        self._sums: Sums | None = None
+        self._kernel: _Kernel | None = None
+        self._sums: _Sums | None = None
         self._shape: tuple[int, ...] = ()
         self._place = Place()
         # Once the caller holds these, every call moves its sums into them.
@@ -85,7 +160,7 @@ class Cygrid:
         if kernel_type not in _KERNELS:
             raise TypeError(f"unknown kernel {kernel_type!r}; use one of {', '.join(_KERNELS)}")
         parameters = tuple(float(value) for value in np.ravel(kernel_params))
-        kernel = Kernel(kernel_type, parameters, min(float(sphere_radius), 180))
+        kernel = _Kernel(kernel_type, parameters, min(float(sphere_radius), 180))
         _core.check_kernel(kernel)
         self._kernel = kernel
 
@@ -133,7 +208,7 @@ class Cygrid:
                 "[-90, 90]; are longitude and latitude swapped?"
             )
 
-    def _sums_for(self, extra: tuple[int, ...], kernel: Kernel, place: Place) -> Sums:
+    def _sums_for(self, extra: tuple[int, ...], kernel: _Kernel, place: Place) -> _Sums:
         shape = extra + self._lon.shape
         if self._sums is not None:
             if shape != self._shape:
@@ -151,15 +226,13 @@ class Cygrid:
             if type_of(cube) != self._real:
                 warnings.warn(f"using {name}'s {type_of(cube)}, not {self._real}", stacklevel=3)
                 self._real = type_of(cube)
-        targets = (self._lon.ravel(), self._lat.ravel(), shape[-1] if self._lon.ndim == 2 else 0)
-        plan = Plan(self._backend, *targets, math.prod(extra), self._real)
-        self._sums, self._shape = Sums(plan, kernel, self._skips_nan), shape
+        self._sums, self._shape = _Sums(self, math.prod(extra), kernel), shape
         self._datacube, self._weightcube = cubes.get("datacube"), cubes.get("weightcube")
         if cubes:
             self._make_cubes()
         return self._sums
 
-    def _started(self) -> Sums:
+    def _started(self) -> _Sums:
         if self._sums is None:
             raise RuntimeError("there is no cube before the first call of grid")
         return self._sums
@@ -174,17 +247,17 @@ class Cygrid:
             self._move_to_cubes(sums)
         return self._datacube, self._weightcube
 
-    def _move_to_cubes(self, sums: Sums) -> None:
+    def _move_to_cubes(self, sums: _Sums) -> None:
         if self._datacube is not None:
-            self._datacube += sums.read(Quantity.SUM, self._place).reshape(self._shape)
-            self._weightcube += sums.read(Quantity.WEIGHT, self._place).reshape(self._shape)
+            self._datacube += sums.read(_Quantity.SUM, self._place).reshape(self._shape)
+            self._weightcube += sums.read(_Quantity.WEIGHT, self._place).reshape(self._shape)
             sums.clear()
 
     def get_datacube(self) -> Array:
         """Return the map or cube as a new array of E + the targets' shape; NaN without weight."""
         sums = self._started()
         if self._datacube is None:
-            return sums.read(Quantity.MEAN, self._place).reshape(self._shape)
+            return sums.read(_Quantity.MEAN, self._place).reshape(self._shape)
         with np.errstate(divide="ignore", invalid="ignore"):
             return self._datacube / self._weightcube
 

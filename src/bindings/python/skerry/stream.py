@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _core
 from ._arrays import Array, Place, require_shape, type_of, writable
 from ._runtime import backend_named, call, kernels_for, require_module
 
@@ -34,11 +33,12 @@ def measure(
     size: int = 0, *, dtype: DTypeLike = np.float64, repeats: int = 20, backend: str | None = None
 ) -> list[Timing]:
     """Time and verify every kernel on arrays of `size` elements; 0 picks one beyond the cache."""
-    is_single = kernels_for(dtype) is _core.float32
-    measure_some = functools.partial(call, _core.measure_stream, backend_named(backend))
-    pieces = [measure_some(size, is_single, min(repeats, 20))]
+    measure_some = functools.partial(
+        call, kernels_for(dtype).measure_stream, backend_named(backend)
+    )
+    pieces = [measure_some(size, min(repeats, 20))]
     for done in range(20, repeats, 19):  # for Ctrl-C; the first pass of each piece is not timed
-        pieces.append(measure_some(pieces[0][0][2], is_single, min(repeats - done, 19) + 1))
+        pieces.append(measure_some(pieces[0][0][2], min(repeats - done, 19) + 1))
     return [
         Timing(kernel, variant, count, moved, np.concatenate([piece[k][4] for piece in pieces]))
         for k, (kernel, variant, count, moved, _) in enumerate(pieces[0])

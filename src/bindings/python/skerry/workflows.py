@@ -118,8 +118,8 @@ def _run(job: str, options: dict[str, Any]) -> Result:
         raise
     arrays, attrs = future.result()
     variables = {
-        name: Variable(tuple(d for d, _ in sizes), np.reshape(data, [n for _, n in sizes]), about)
-        for name, sizes, data, about in arrays
+        name: Variable(tuple(dims), np.reshape(data, shape), about)
+        for name, (dims, shape, data, about) in arrays.items()
     }
     return Result(variables, attrs)
 
