@@ -194,17 +194,15 @@ Raster::Axis node_axis(const netcdf::Coordinate& axis, double factor) {
 }
 
 std::string only_map(const netcdf::Reader& file) {
-  std::vector<std::string> names = file.names();
-  names.erase(std::remove_if(names.begin(), names.end(),
-                             [&](const std::string& name) { return !is_map(file.require(name)); }),
-              names.end());
-  SKERRY_REQUIRE(
-      names.size() == 1,
-      file.path() << ": it has " << names.size() << " variables of two dimensions"
-                  << (names.empty()
-                          ? ""
-                          : fmt::format("; choose among {} with {{file = ..., variable = ...}}",
-                                        fmt::join(names, ", "))));
+  std::vector<std::string> names;
+  for (const std::string& name : file.names()) {
+    if (is_map(file.require(name))) names.push_back(name);
+  }
+  const std::string remedy =
+      fmt::format("; choose among {} with {{file = ..., variable = ...}}", fmt::join(names, ", "));
+  SKERRY_REQUIRE(names.size() == 1, file.path() << ": it has " << names.size()
+                                                << " variables of two dimensions"
+                                                << (names.empty() ? "" : remedy));
   return names[0];
 }
 

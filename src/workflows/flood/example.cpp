@@ -43,34 +43,25 @@ x = 3900
 y = 2000
 )";
 
-std::string bed_grid() {
-  std::string text = "ncols 120\nnrows 80\nxllcorner 0\nyllcorner 0\ncellsize 50\n";
-  for (int row = 0; row < 80; ++row) {
-    const double y = 3975 - 50 * row;
-    for (int column = 0; column < 120; ++column) {
-      const double x = 25 + 50 * column;
-      const double shelf = -40 + 50 * std::pow(x / 6000, 3) + 2 * std::sin(y / 400) * x / 6000;
-      text += fmt::format(
-          "{:.2f} ", shelf + 48 * std::exp(-std::pow(std::hypot(x - 3000, y - 2000) / 550, 2)));
-    }
-    text += '\n';
-  }
-  return text;
-}
-
-std::string wave_table() {
-  std::string text = "time_s,eta_m\n";
-  for (int time = 0; time <= 100; time += 2)
-    text += fmt::format("{},{:.4f}\n", time, 3 * std::exp(-std::pow((time - 45) / 16.0, 2)));
-  return text;
+double bed_height(double x, double y) {
+  const double shelf = -40 + 50 * std::pow(x / 6000, 3) + 2 * std::sin(y / 400) * x / 6000;
+  return shelf + 48 * std::exp(-std::pow(std::hypot(x - 3000, y - 2000) / 550, 2));
 }
 
 }  // namespace
 
 std::string write_example_tsunami(const std::string& folder) {
+  std::string bed = "ncols 120\nnrows 80\nxllcorner 0\nyllcorner 0\ncellsize 50\n";
+  for (int y = 3975; y > 0; y -= 50) {
+    for (int x = 25; x < 6000; x += 50) bed += fmt::format("{:.2f} ", bed_height(x, y));
+    bed += '\n';
+  }
+  std::string wave = "time_s,eta_m\n";
+  for (int time = 0; time <= 100; time += 2)
+    wave += fmt::format("{},{:.4f}\n", time, 3 * std::exp(-std::pow((time - 45) / 16.0, 2)));
   io::make_folder(folder);
-  io::write_file(folder + "/bed.asc", bed_grid());
-  io::write_file(folder + "/wave.csv", wave_table());
+  io::write_file(folder + "/bed.asc", bed);
+  io::write_file(folder + "/wave.csv", wave);
   io::write_file(folder + "/case.toml", example_case);
   return folder + "/case.toml";
 }

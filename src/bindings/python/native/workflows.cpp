@@ -60,63 +60,6 @@ struct Field {
 };
 using Fields = std::map<std::string, Field>;
 
-// clang-format off
-[[maybe_unused]] Fields fields_of(CubeOptions& o) {
-  return {{"inputs", o.inputs}, {"output", o.output}, {"plot", o.plot},
-          {"precision", o.precision}, {"memory_limit", o.memory_limit},
-          {"target", o.target}, {"targets", o.targets}, {"mapcenter", o.centre}, {"size", o.size},
-          {"pixelwidth", o.pixel_arcsec}, {"projection", o.projection},
-          {"kernel", o.kernel}, {"kernel_params", o.kernel_parameters}, {"support", o.support},
-          {"beam_fwhm", o.beam_fwhm}, {"diameter", o.diameter}, {"no_beam_scale", o.no_beam_scale},
-          {"spectral_axis", o.spectral_axis}, {"specsys", o.specsys}, {"restfreq", o.rest_mhz},
-          {"no_align", o.no_align}, {"channels", o.channels}, {"average", o.average},
-          {"scans", o.scans}, {"ifnum", o.windows}, {"plnum", o.polarisations}, {"fdnum", o.feeds},
-          {"stokes", o.stokes}, {"mintsys", o.min_tsys}, {"maxtsys", o.max_tsys},
-          {"equalweight", o.equal_weights}, {"command", o.command}};
-}
-[[maybe_unused]] Fields fields_of(MicrophysicsOptions& o) {
-  return {{"input", o.input}, {"output", o.output}, {"plot", o.plot}, {"dt", o.dt},
-          {"steps", o.steps}, {"time_index", o.time_index}, {"as_is", o.as_is},
-          {"precision", o.precision}, {"no_reflectivity", o.without_reflectivity},
-          {"no_radii", o.without_radii}, {"command", o.command}};
-}
-[[maybe_unused]] Fields fields_of(SnowOptions& o) {
-  return {{"control", o.control}, {"output_dir", o.output_dir}, {"plot", o.plot},
-          {"precision", o.precision}, {"physics", o.physics}, {"restart", o.restart},
-          {"allow_changes", o.allow_changes}, {"stop_at", o.stop_at},
-          {"save_restart", o.save_restart}, {"restart_every", o.restart_every},
-          {"command", o.command}};
-}
-[[maybe_unused]] Fields fields_of(EnsembleOptions& o) {
-  return {{"config", o.config}, {"output_dir", o.output_dir}, {"plot", o.plot},
-          {"restart", o.restart}, {"allow_changes", o.allow_changes},
-          {"restart_every", o.restart_every}};
-}
-[[maybe_unused]] Fields fields_of(FitOptions& o) {
-  return {{"config", o.config}, {"output", o.output}, {"from_", o.from}, {"to", o.to}};
-}
-[[maybe_unused]] Fields fields_of(RunoffOptions& o) {
-  return {{"forcing", o.forcing}, {"params", o.params}, {"output", o.output}, {"plot", o.plot},
-          {"area", o.area}, {"network", o.network}, {"d8", o.d8}, {"discharge", o.discharge},
-          {"score_from", o.score_from}, {"particles", o.particles}, {"input_noise", o.input_noise},
-          {"soil_noise", o.soil_noise}, {"error_relative", o.error_relative},
-          {"error_min", o.error_min}, {"seed", o.seed}, {"command", o.command}};
-}
-[[maybe_unused]] Fields fields_of(FloodOptions& o) {
-  return {{"config", o.config}, {"output_dir", o.folder}, {"plot", o.plot}, {"restart", o.restart},
-          {"stop_at", o.stop_at}, {"restart_every", o.minutes_between_checkpoints}};
-}
-[[maybe_unused]] Fields fields_of(NeighboursOptions& o) {
-  return {{"input", o.input}, {"output", o.output}, {"plot", o.plot}, {"plot_by", o.plot_by},
-          {"hash", o.hash}, {"ghosts", o.ghosts}, {"ranks", o.ranks}, {"command", o.command}};
-}
-[[maybe_unused]] Fields fields_of(BandwidthOptions& o) {
-  return {{"size", o.size}, {"precision", o.precision}, {"repeats", o.repeats},
-          {"kernels", o.kernels}, {"variant", o.variant}, {"sweep", o.sweep},
-          {"transfers", o.transfers}, {"plot", o.plot}};
-}
-// clang-format on
-
 nb::dict to_python(const Attributes& attributes) {
   nb::dict all;
   for (const auto& [name, value] : attributes) {
@@ -137,11 +80,12 @@ nb::object take(std::vector<T>& values) {
   }
 }
 
-template <class Options>
-void bind_job(nb::module_& jobs, const char* name, Result (*run)(Session&, const Options&)) {
-  jobs.def(name, [run](const nb::dict& keywords, const std::string& command,
-                       const std::string& backend, nb::handle on_message, nb::handle on_warning,
-                       const std::atomic<bool>& stop) {
+template <class Options, class FieldsOf>
+void bind_job(nb::module_& jobs, const char* name, Result (*run)(Session&, const Options&),
+              FieldsOf fields_of) {
+  jobs.def(name, [=](const nb::dict& keywords, const std::string& command,
+                     const std::string& backend, nb::handle on_message, nb::handle on_warning,
+                     const std::atomic<bool>& stop) {
     Options options;
     const Fields fields = fields_of(options);
     if (fields.count("command") != 0) fields.at("command").set(nb::bytes(command.c_str()));
@@ -188,27 +132,78 @@ void bind_workflows(nb::module_& module) {
       .def(nb::init<bool>())
       .def("set", [](std::atomic<bool>& flag) { flag = true; });
   [[maybe_unused]] nb::module_ jobs = module.def_submodule("jobs");
+  // clang-format off
 #if SKERRY_ENABLE_STREAM
-  bind_job(jobs, "bandwidth", run_bandwidth);
+  bind_job(jobs, "bandwidth", run_bandwidth, [](BandwidthOptions& o) {
+    return Fields{{"size", o.size}, {"precision", o.precision}, {"repeats", o.repeats},
+                  {"kernels", o.kernels}, {"variant", o.variant}, {"sweep", o.sweep},
+                  {"transfers", o.transfers}, {"plot", o.plot}};
+  });
 #endif
 #if SKERRY_ENABLE_GRID
-  bind_job(jobs, "cube", run_cube);
+  bind_job(jobs, "cube", run_cube, [](CubeOptions& o) {
+    return Fields{{"inputs", o.inputs}, {"output", o.output}, {"plot", o.plot},
+                  {"precision", o.precision}, {"memory_limit", o.memory_limit},
+                  {"target", o.target}, {"targets", o.targets}, {"mapcenter", o.centre},
+                  {"size", o.size}, {"pixelwidth", o.pixel_arcsec}, {"projection", o.projection},
+                  {"kernel", o.kernel}, {"kernel_params", o.kernel_parameters},
+                  {"support", o.support}, {"beam_fwhm", o.beam_fwhm}, {"diameter", o.diameter},
+                  {"no_beam_scale", o.no_beam_scale}, {"spectral_axis", o.spectral_axis},
+                  {"specsys", o.specsys}, {"restfreq", o.rest_mhz}, {"no_align", o.no_align},
+                  {"channels", o.channels}, {"average", o.average}, {"scans", o.scans},
+                  {"ifnum", o.windows}, {"plnum", o.polarisations}, {"fdnum", o.feeds},
+                  {"stokes", o.stokes}, {"mintsys", o.min_tsys}, {"maxtsys", o.max_tsys},
+                  {"equalweight", o.equal_weights}, {"command", o.command}};
+  });
 #endif
 #if SKERRY_ENABLE_WSM5
-  bind_job(jobs, "microphysics", run_microphysics);
+  bind_job(jobs, "microphysics", run_microphysics, [](MicrophysicsOptions& o) {
+    return Fields{{"input", o.input}, {"output", o.output}, {"plot", o.plot}, {"dt", o.dt},
+                  {"steps", o.steps}, {"time_index", o.time_index}, {"as_is", o.as_is},
+                  {"precision", o.precision}, {"no_reflectivity", o.without_reflectivity},
+                  {"no_radii", o.without_radii}, {"command", o.command}};
+  });
 #endif
 #if SKERRY_ENABLE_SNOW
-  bind_job(jobs, "snow", run_snow);
+  bind_job(jobs, "snow", run_snow, [](SnowOptions& o) {
+    return Fields{{"control", o.control}, {"output_dir", o.output_dir}, {"plot", o.plot},
+                  {"precision", o.precision}, {"physics", o.physics}, {"restart", o.restart},
+                  {"allow_changes", o.allow_changes}, {"stop_at", o.stop_at},
+                  {"save_restart", o.save_restart}, {"restart_every", o.restart_every},
+                  {"command", o.command}};
+  });
 #endif
 #if SKERRY_HAS_ENSEMBLE
-  bind_job(jobs, "ensemble", run_ensemble);
-  bind_job(jobs, "fit", run_fit);
-  bind_job(jobs, "runoff", run_runoff);
+  bind_job(jobs, "ensemble", run_ensemble, [](EnsembleOptions& o) {
+    return Fields{{"config", o.config}, {"output_dir", o.output_dir}, {"plot", o.plot},
+                  {"restart", o.restart}, {"allow_changes", o.allow_changes},
+                  {"restart_every", o.restart_every}};
+  });
+  bind_job(jobs, "fit", run_fit, [](FitOptions& o) {
+    return Fields{{"config", o.config}, {"output", o.output}, {"from_", o.from}, {"to", o.to}};
+  });
+  bind_job(jobs, "runoff", run_runoff, [](RunoffOptions& o) {
+    return Fields{{"forcing", o.forcing}, {"params", o.params}, {"output", o.output},
+                  {"plot", o.plot}, {"area", o.area}, {"network", o.network}, {"d8", o.d8},
+                  {"discharge", o.discharge}, {"score_from", o.score_from},
+                  {"particles", o.particles}, {"input_noise", o.input_noise},
+                  {"soil_noise", o.soil_noise}, {"error_relative", o.error_relative},
+                  {"error_min", o.error_min}, {"seed", o.seed}, {"command", o.command}};
+  });
 #endif
 #if SKERRY_ENABLE_MESH
-  bind_job(jobs, "flood", run_flood);
-  bind_job(jobs, "neighbours", run_neighbours);
+  bind_job(jobs, "flood", run_flood, [](FloodOptions& o) {
+    return Fields{{"config", o.config}, {"output_dir", o.folder}, {"plot", o.plot},
+                  {"restart", o.restart}, {"stop_at", o.stop_at},
+                  {"restart_every", o.minutes_between_checkpoints}};
+  });
+  bind_job(jobs, "neighbours", run_neighbours, [](NeighboursOptions& o) {
+    return Fields{{"input", o.input}, {"output", o.output}, {"plot", o.plot},
+                  {"plot_by", o.plot_by}, {"hash", o.hash}, {"ghosts", o.ghosts},
+                  {"ranks", o.ranks}, {"command", o.command}};
+  });
 #endif
+  // clang-format on
 }
 
 }  // namespace skerry::python

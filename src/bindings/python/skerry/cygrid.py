@@ -44,8 +44,8 @@ class _Kernel(NamedTuple):
 class _Sums:
     """The library's gridder, for arrays of any place and type.
 
-    That skips a value, in its channel, if the value or its weight is not finite. Unless this skips
-    blanks too, each makes the sums within its reach NaN, as in cygrid.
+    The gridder skips a value, in its channel, if that or its weight is not finite. Unless blanks
+    are to be skipped, each makes the sums within its reach NaN, as in cygrid.
     """
 
     def __init__(self, grid: "Cygrid", channels: int, kernel: _Kernel) -> None:
@@ -57,18 +57,15 @@ class _Sums:
         self._blanks: dict[_Quantity, Owned] = {}  # count those that spoil SUM, or WEIGHT too
 
     def _new_gridder(self, kernel: _Kernel) -> Owned:
-        return Owned(
-            call(kernels_for(self._real).make_gridder, self._backend, *self._targets, kernel)
-        )
+        make = kernels_for(self._real).make_gridder
+        return Owned(call(make, self._backend, *self._targets, kernel))
 
     def _planes(self, gridder: Owned, quantity: _Quantity, place: Place) -> Array:
         planes = place.empty((self._channels, self._count), self._real)
         gridder.read(quantity, planes)
         return planes
 
-    def add(
-        self, kernel: _Kernel, place: Place, samples: tuple[Array, Array, Array, Array]
-    ) -> None:
+    def add(self, kernel: _Kernel, place: Place, samples: Sequence[Array]) -> None:
         """`samples` are lon, lat, values as (rows, channels), and weights or None."""
         for part in pieces(len(samples[0]), self._channels + 16, 1 << 26, self._backend):
             lon, lat = (place.convert(array[part], np.float64) for array in samples[:2])

@@ -1,6 +1,5 @@
 """Sustained memory bandwidth: a variant of McCalpin's STREAM, with BabelStream's Dot."""
 
-import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,12 +32,10 @@ def measure(
     size: int = 0, *, dtype: DTypeLike = np.float64, repeats: int = 20, backend: str | None = None
 ) -> list[Timing]:
     """Time and verify every kernel on arrays of `size` elements; 0 picks one beyond the cache."""
-    measure_some = functools.partial(
-        call, kernels_for(dtype).measure_stream, backend_named(backend)
-    )
-    pieces = [measure_some(size, min(repeats, 20))]
+    kernels, where = kernels_for(dtype).measure_stream, backend_named(backend)
+    pieces = [call(kernels, where, size, min(repeats, 20))]
     for done in range(20, repeats, 19):  # for Ctrl-C; the first pass of each piece is not timed
-        pieces.append(measure_some(pieces[0][0][2], min(repeats - done, 19) + 1))
+        pieces.append(call(kernels, where, pieces[0][0][2], min(repeats - done, 19) + 1))
     return [
         Timing(kernel, variant, count, moved, np.concatenate([piece[k][4] for piece in pieces]))
         for k, (kernel, variant, count, moved, _) in enumerate(pieces[0])
