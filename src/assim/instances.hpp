@@ -39,7 +39,7 @@ void apply(const Exec& exec, const Transform& transform, const Ensemble<Exec>& s
   const ApplyTransform body{
       span(table, 0, half), span(table, half, half), transform.rank, members_of(state), spreading,
       span(state)};
-  for_each_row("skerry::assim::transform", exec, state.extent(0), body.work_values(), work, body);
+  for_each_row("skerry::assim::transform", exec, state.extent(0), work, body);
 }
 
 }  // namespace detail
@@ -55,12 +55,10 @@ void Analyser<Exec>::letkf(const Exec& exec, const Ensemble<Exec>& state,
     return detail::apply(exec, detail::etkf_transform(observations, members, spreading), state,
                          spreading, table_, work_);
   }
-  const detail::LocalTable table =
-      detail::kalman_table(observations, members, localisation, spreading);
+  const auto table = detail::kalman_table(observations, members, localisation, spreading);
   const detail::Letkf body{detail::send(exec, table, state, positions, localisation, table_),
                            table.max_nearby, table.nodes, spreading, span(state)};
-  detail::for_each_row("skerry::assim::letkf", exec, state.extent(0), body.work_values(), work_,
-                       body);
+  detail::for_each_row("skerry::assim::letkf", exec, state.extent(0), work_, body);
 }
 
 template <class Exec>
@@ -79,11 +77,13 @@ void Analyser<Exec>::weigh(const Exec& exec, const Ensemble<Exec>& weights,
                            const std::vector<Observation>& observations,
                            const Localisation& localisation) {
   const Region region("skerry::assim::weigh");
-  const detail::LocalTable table =
-      detail::likelihood_table(observations, detail::members_of(weights), localisation);
-  par_for("skerry::assim::weigh", exec, weights.extent(0),
-          detail::Weigh{detail::send(exec, table, weights, positions, localisation, table_),
-                        span(weights)});
+  const int members = detail::members_of(weights);
+  const detail::LocalTable table = detail::likelihood_table(observations, members, localisation);
+  const auto records = detail::send(exec, table, weights, positions, localisation, table_);
+  par_for(
+      "skerry::assim::weigh", exec, weights.extent(0), KOKKOS_LAMBDA(std::int64_t row) {
+        records.weigh(row, span(weights, row * members, members));
+      });
 }
 
 template <class Exec>
@@ -94,8 +94,11 @@ void Analyser<Exec>::resample(const Exec& exec, const Ensemble<Exec>& weights, d
                  "the offset is " << offset << ", but must be at least 0 and below 1");
   SKERRY_REQUIRE(parents.extent(0) == weights.extent(0) && detail::members_of(parents) == members,
                  "the parents must have the extents of the weights");
-  par_for("skerry::assim::resample", exec, weights.extent(0),
-          detail::Resample{span(weights), members, offset, span(parents)});
+  par_for(
+      "skerry::assim::resample", exec, weights.extent(0), KOKKOS_LAMBDA(std::int64_t row) {
+        detail::resample_systematically(span(weights, row * members, members), members, offset,
+                                        span(parents, row * members, members));
+      });
 }
 
 template class Analyser<SKERRY_EXEC>;

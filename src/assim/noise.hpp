@@ -154,25 +154,23 @@ class Waves {
   Vector<Real, Exec> drawn_;
 };
 
-template <class Shape, class Real>
-struct FillBasis {
-  Span<const Position> positions;
-  std::int64_t places;
-  double length;
-  Panels<Real, Shape::panel_places> basis;
-
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
-    const auto wave = static_cast<int>(thread / places);
-    const std::int64_t place = thread % places;
-    const double waves = basis.terms / 2.0;
-    const double wavenumber = math::sqrt(squared(waves / (wave + 0.5)) - 1) / length;
-    const double direction = wave * M_PI * (3 - math::sqrt(5.0));  // by the golden angle
-    const double phase = wavenumber * (math::cos(direction) * positions[place].x +
-                                       math::sin(direction) * positions[place].y);
-    basis(place, 2 * wave) = Real(math::cos(phase) / math::sqrt(waves));
-    basis(place, 2 * wave + 1) = Real(math::sin(phase) / math::sqrt(waves));
-  }
-};
+/// Sets each place's cosine and sine of each wave. `length` is that of the correlation.
+template <class Exec, class Real, int Width>
+static void fill_basis(const Exec& exec, const Span<const Position>& positions, std::int64_t places,
+                       double length, const Panels<Real, Width>& basis) {
+  const int waves = basis.terms / 2;
+  par_for(
+      "skerry::assim::fill_basis", exec, places * waves, KOKKOS_LAMBDA(std::int64_t thread) {
+        const auto wave = static_cast<int>(thread / places);
+        const std::int64_t place = thread % places;
+        const double wavenumber = math::sqrt(squared(waves / (wave + 0.5)) - 1) / length;
+        const double direction = wave * M_PI * (3 - math::sqrt(5.0));  // by the golden angle
+        const double phase = wavenumber * (math::cos(direction) * positions[place].x +
+                                           math::sin(direction) * positions[place].y);
+        basis(place, 2 * wave) = Real(math::cos(phase) / math::sqrt(double(waves)));
+        basis(place, 2 * wave + 1) = Real(math::sin(phase) / math::sqrt(double(waves)));
+      });
+}
 
 /// Each value is summed term by term, so it has the same bits wherever it lies in a tile.
 template <class Shape, class Real>
@@ -232,9 +230,7 @@ class NoiseField {
         stride_(waves.max_columns()),
         basis_(zeros<Real>(exec, "skerry::assim::basis", Basis::padded(places_) * waves.terms())),
         values_(zeros<Real>(exec, "skerry::assim::noise", places_ * stride_)) {
-    par_for("skerry::assim::fill_basis", exec, places_ * waves.noise_model().waves,
-            FillBasis<Shape, Real>{
-                positions, places_, waves.noise_model().length, {basis_, waves.terms()}});
+    fill_basis(exec, positions, places_, waves.noise_model().length, Basis{basis_, waves.terms()});
   }
 
   /// The noise as [place][step][field][member], with places stride() apart.

@@ -70,15 +70,6 @@ void Score::add(const Distribution& ensemble, double observed) {
   products_ += simulated_step * (observed - observed_);
 }
 
-double Score::average(double sum) const {
-  return count_ > 0 ? sum / static_cast<double>(count_) : NAN;
-}
-double Score::bias() const { return count_ > 0 ? simulated_ - observed_ : NAN; }
-double Score::rmse() const { return std::sqrt(average(errors_)); }
-double Score::spread() const { return std::sqrt(average(variances_)); }
-double Score::crps() const { return average(crps_); }
-double Score::nse() const { return observed_squares_ > 0 ? 1 - errors_ / observed_squares_ : NAN; }
-
 double Score::kge() const {
   if (!(observed_squares_ > 0 && simulated_squares_ > 0) || observed_ == 0) return NAN;
   return 1 - std::hypot(products_ / std::sqrt(simulated_squares_ * observed_squares_) - 1,

@@ -2,6 +2,7 @@
 
 // How well an ensemble predicted its observations.
 
+#include <cmath>
 #include <cstdint>
 #include <tuple>
 #include <vector>
@@ -43,11 +44,11 @@ class Score {
   void add(const Distribution& ensemble, double observed);
 
   std::int64_t count() const { return count_; }
-  double bias() const;
-  double rmse() const;
-  double spread() const;
-  double crps() const;
-  double nse() const;
+  double bias() const { return count_ > 0 ? simulated_ - observed_ : NAN; }
+  double rmse() const { return std::sqrt(average(errors_)); }
+  double spread() const { return std::sqrt(average(variances_)); }
+  double crps() const { return average(crps_); }
+  double nse() const { return observed_squares_ > 0 ? 1 - errors_ / observed_squares_ : NAN; }
   double kge() const;  ///< Gupta et al. (2009)
 
   /// References to all that has been accumulated, for a checkpoint.
@@ -57,7 +58,7 @@ class Score {
   }
 
  private:
-  double average(double sum) const;
+  double average(double sum) const { return count_ > 0 ? sum / static_cast<double>(count_) : NAN; }
 
   std::int64_t count_ = 0;
   double errors_ = 0, variances_ = 0, crps_ = 0;

@@ -104,20 +104,30 @@ void append_nodes(LocalTable& table, double largest) {
   }
 }
 
+Matrix times_transpose(const Matrix& a, const Matrix& b) { return a * b.transpose(); }
+
+/// The usable observations of a global filter.
 struct Standardised {
+  double scale;
+  Indices used;
   Matrix transposed;  ///< S^T
   Eigen::VectorXd innovations;
-};
+  bool is_by_observation;  ///< S S^T is no larger than S^T S
+  Matrix gram;             ///< the smaller of the two
 
-Standardised standardise(const std::vector<Observation>& observations, const Indices& used,
-                         int members, double scale) {
-  const auto count = static_cast<Eigen::Index>(used.size());
-  Standardised all{Matrix(members, count), Eigen::VectorXd(count)};
-  for (Eigen::Index k = 0; k < count; ++k) {
-    all.innovations[k] = standardise(observations[used[k]], scale, all.transposed.col(k).data());
+  Standardised(const std::vector<Observation>& observations, int members,
+               const Spreading& spreading)
+      : scale(root_scale(members, spreading)),
+        used(usable(observations, members)),
+        transposed(members, used.size()),
+        innovations(used.size()),
+        is_by_observation(transposed.cols() <= members) {
+    for (Eigen::Index k = 0; k < transposed.cols(); ++k)
+      innovations[k] = standardise(observations[used[k]], scale, transposed.col(k).data());
+    const Matrix factor = is_by_observation ? Matrix(transposed.transpose()) : transposed;
+    gram = times_transpose(factor, factor);
   }
-  return all;
-}
+};
 
 /// The Transform of L^T and R^T.
 Transform transform_from(const Matrix& left, const Matrix& right) {
@@ -126,8 +136,6 @@ Transform transform_from(const Matrix& left, const Matrix& right) {
   transform.values.insert(transform.values.end(), right.data(), right.data() + right.size());
   return transform;
 }
-
-Matrix times_transpose(const Matrix& a, const Matrix& b) { return a * b.transpose(); }
 
 }  // namespace
 
@@ -155,14 +163,10 @@ LocalTable likelihood_table(const std::vector<Observation>& observations, int me
 
 Transform etkf_transform(const std::vector<Observation>& observations, int members,
                          const Spreading& spreading) {
-  const double scale = root_scale(members, spreading);
-  const Indices used = usable(observations, members);
+  const auto [scale, used, transposed, innovations, is_by_observation, gram] =
+      Standardised(observations, members, spreading);
   if (used.empty()) return {};
-  const auto [transposed, innovations] = standardise(observations, used, members, scale);
-  const Matrix s = transposed.transpose();
-  const bool is_by_observation = s.rows() <= members;  // whichever matrix is the smaller
-  const Matrix& factor = is_by_observation ? s : transposed;
-  const Eigen::SelfAdjointEigenSolver<Matrix> solver(times_transpose(factor, factor));
+  const Eigen::SelfAdjointEigenSolver<Matrix> solver(gram);
   const Matrix vectors = solver.eigenvectors().transpose();
   const Matrix left =
       is_by_observation ? times_transpose(transposed, vectors) : solver.eigenvectors();
@@ -181,27 +185,22 @@ Transform etkf_transform(const std::vector<Observation>& observations, int membe
 
 Transform enkf_transform(const std::vector<Observation>& observations, int members,
                          const std::vector<double>& normals, const Spreading& spreading) {
-  const double scale = root_scale(members, spreading);
+  auto [scale, used, transposed, innovations, is_by_observation, covariance] =
+      Standardised(observations, members, spreading);
   SKERRY_REQUIRE(normals.size() == observations.size() * members,
                  "there are " << normals.size() << " normal numbers for " << observations.size()
                               << " observations of " << members << " members");
-  const Indices used = usable(observations, members);
   if (used.empty()) return {};
-  const auto [transposed, innovations] = standardise(observations, used, members, scale);
-  const Matrix s = transposed.transpose();
-  Matrix misfits(members, s.rows());  // of each member from its own perturbed observation
-  for (Eigen::Index k = 0; k < s.rows(); ++k) {
+  Matrix misfits(members, used.size());  // of each member from its own perturbed observation
+  for (Eigen::Index k = 0; k < misfits.cols(); ++k) {
     const double* noise = &normals[used[k] * members];
     const double centre = mean_of(noise, members);
     SKERRY_REQUIRE(std::isfinite(centre),
                    "observation " << used[k] << ": a normal number is not finite");
-    for (int j = 0; j < members; ++j) {
-      misfits(j, k) = innovations[k] + noise[j] - centre - std::sqrt(members - 1) * s(k, j);
-    }
+    for (int j = 0; j < members; ++j)
+      misfits(j, k) =
+          innovations[k] + noise[j] - centre - std::sqrt(members - 1) * transposed(j, k);
   }
-  const bool is_by_observation = s.rows() <= members;
-  const Matrix& factor = is_by_observation ? s : transposed;
-  Matrix covariance = times_transpose(factor, factor);
   covariance.diagonal().array() += 1;
   const Matrix sides =
       is_by_observation ? Matrix(misfits.transpose()) : times_transpose(transposed, misfits);

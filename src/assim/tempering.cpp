@@ -81,13 +81,6 @@ double particle_score(const Prior& prior, Vector weights) {
                    ((prior.anomalies.colwise() - mean).cwiseAbs2() * weights).sum());
 }
 
-/// The variances to try, as shares of a series' own. At 1 it about halves the members' variance.
-std::vector<double> trial_shares() {
-  std::vector<double> shares = {0};
-  for (int power = -16; power <= 8; ++power) shares.push_back(std::ldexp(1.0, power));
-  return shares;
-}
-
 }  // namespace
 
 std::vector<double> tempering_variances(const std::vector<Series>& all,
@@ -97,7 +90,9 @@ std::vector<double> tempering_variances(const std::vector<Series>& all,
     const auto members = static_cast<Eigen::Index>(series[0].predicted.size());
     priors.emplace_back(series, update == Update::kalman ? min(members, max_members) : members);
   }
-  const std::vector<double> shares = trial_shares();
+  // The variances to try, as shares of a series' own. At 1 it about halves the members' variance.
+  std::vector<double> shares = {0};
+  for (int power = -16; power <= 8; ++power) shares.push_back(std::ldexp(1.0, power));
   std::vector<double> variances, best(all.size(), HUGE_VAL);
   for (const Prior& prior : priors) variances.push_back(shares.back() * prior.variance);
   std::vector<Matrix> evidence(all.size());

@@ -1,23 +1,15 @@
 #pragma once
 
-#include "assim/noise.hpp"
-#include "ensemble/device_members.hpp"
-#include "ensemble/snow_kernels.hpp"
-#include "snow/basin.hpp"
+#include "ensemble/kernels.hpp"
 
 #include <skerry/assim/analyser.hpp>
 
 namespace skerry::ensemble {
 
-/// The noise is in single precision: it is random, and summing its waves is most of what an
-/// ensemble adds.
-template <class Exec>
-using WeatherWaves = assim::detail::Waves<Exec, float>;
-
 template <class Exec>
 class DeviceSnowpacks : public Snowpacks {
  public:
-  DeviceSnowpacks(const Perturbation& perturbation, const WeatherWaves<Exec>& waves,
+  DeviceSnowpacks(const Perturbation& perturbation, const Waves<Exec>& waves,
                   assim::Analyser<Exec>& analyser, const CellSet& set)
       : waves_(waves),
         analyser_(analyser),
@@ -51,25 +43,25 @@ class DeviceSnowpacks : public Snowpacks {
 
   void sample_noise() override {
     noise_.evaluate(exec_, waves_);
-    copy_held_noise(pack);
+    copy_held_noise(Copy::from_noise);
   }
 
   std::vector<float> noise(int steps) const override {
     const auto packed = packed_noise(steps);
-    copy_noise(pack, 0, steps * step_width(), packed);
+    copy_noise(exec_, Copy::from_noise, noise_, 0, steps * step_width(), packed);
     return download(exec_, packed);
   }
 
   void set_noise(int steps, const float* values) override {
     const auto packed = packed_noise(steps);
     overwrite(exec_, packed, values);
-    copy_noise(unpack, 0, steps * step_width(), packed);
-    copy_held_noise(pack);
+    copy_noise(exec_, Copy::to_noise, noise_, 0, steps * step_width(), packed);
+    copy_held_noise(Copy::from_noise);
   }
 
   void advance(int count) override {
     exec_.fence();  // the host's other buffer, which is filled next, must have been sent
-    copy_held_noise(unpack);
+    copy_held_noise(Copy::to_noise);
     snow::detail::StepParameters<double> steps = basin_.next(count);
     steps.perturbations = perturbations_;
     inputs_.send(exec_, turn_, steps);
@@ -81,19 +73,16 @@ class DeviceSnowpacks : public Snowpacks {
     const Doubles swe = head(scratch_, cells.count * members_);
     Kokkos::deep_copy(exec_, swe, items_of(model_swe(), cells));
     filter(swe, cells, analysis);
-    set_swe(cells, swe);
+    set_swe(exec_, member_state(), cells.first, swe);
   }
 
   void insert_snow(CellRange cells, const Insertion& insertion) override {
     const Doubles swe = head(scratch_, cells.count * members_);
     refill(exec_, sources_, "skerry::ensemble::sources", insertion.sources);
     refill(exec_, source_swe_, "skerry::ensemble::source_swe", insertion.swe);
-    par_for("skerry::ensemble::interpolate_snow", exec_, cells.count,
-            InterpolateSnow{member_state(), positions_, cells.first,
-                            head(sources_, insertion.sources.size()),
-                            head(source_swe_, insertion.swe.size()), insertion.length_km,
-                            insertion.temperature_scale, insertion.localisation, swe});
-    set_swe(cells, swe);
+    interpolate_snow(exec_, member_state(), positions_, cells, insertion, sources_, source_swe_,
+                     swe);
+    set_swe(exec_, member_state(), cells.first, swe);
   }
 
   void analyse_noise(CellRange cells, const Analysis& analysis) override {
@@ -122,7 +111,7 @@ class DeviceSnowpacks : public Snowpacks {
   std::vector<double> swe() const override { return download(exec_, read(Quantity::swe)); }
 
   std::vector<Summary> summarise() override {
-    par_for("skerry::ensemble::summarise", exec_, cells_, Summarise{member_state(), summaries_});
+    fill_summaries(exec_, member_state(), summaries_);
     return download(exec_, summaries_);
   }
 
@@ -162,7 +151,6 @@ class DeviceSnowpacks : public Snowpacks {
 
  private:
   using Doubles = Vector<double, Exec>;
-  enum Direction { pack, unpack };
 
   std::int64_t items() const { return cells_ * members_; }
   std::int64_t step_width() const { return std::int64_t{fields_} * members_; }
@@ -193,28 +181,14 @@ class DeviceSnowpacks : public Snowpacks {
     return head(packed_noise_, cells_ * steps * step_width());
   }
 
-  template <class View>
-  void copy_noise(Direction direction, std::int64_t first, std::int64_t width,
-                  const View& packed) const {
-    par_for("skerry::ensemble::copy_noise", exec_, cells_ * width,
-            CopyNoise<typename View::value_type>{noise_.values(), noise_.stride(), first, width,
-                                                 packed, direction == pack});
-  }
-
-  void copy_held_noise(Direction direction) {
+  void copy_held_noise(Copy direction) {
     for (int field = 0; field < fields_ && is_time_invariant_; ++field)
-      copy_noise(direction, std::int64_t{field} * members_, members_, held(field));
-  }
-
-  void set_swe(CellRange cells, const Doubles& swe) {
-    par_for("skerry::ensemble::insert_swe", exec_, swe.size(),
-            InsertSwe{member_state(), cells.first * members_, swe});
+      copy_noise(exec_, direction, noise_, std::int64_t{field} * members_, members_, held(field));
   }
 
   Doubles read(Quantity quantity) const {
     Doubles values = head(scratch_, quantity == Quantity::ground_temperature ? cells_ : items());
-    par_for("skerry::ensemble::read_quantity", exec_, values.size(),
-            ReadQuantity{member_state(), quantity, values});
+    read_quantity(exec_, member_state(), quantity, values);
     return values;
   }
 
@@ -257,7 +231,7 @@ class DeviceSnowpacks : public Snowpacks {
   }
 
   Exec exec_;
-  const WeatherWaves<Exec>& waves_;
+  const Waves<Exec>& waves_;
   assim::Analyser<Exec>& analyser_;
   std::int64_t cells_;
   int members_, fields_;
@@ -266,7 +240,7 @@ class DeviceSnowpacks : public Snowpacks {
   snow::detail::StagedInputs<Exec, double> inputs_;
   int turn_ = 0;
   Vector<assim::Position, Exec> positions_;
-  assim::detail::NoiseField<Exec, float> noise_;
+  NoiseField<Exec> noise_;
   snow::detail::Perturbations<double> perturbations_;
   Doubles budget_, scratch_;
   Vector<Summary, Exec> summaries_;
@@ -282,39 +256,6 @@ class DeviceSnowpacks : public Snowpacks {
   std::optional<snow::detail::ZoneSums<Exec, double>> member_sums_;
   Vector<ExactSum, Exec> sums_;
   std::vector<double> host_outflow_;
-};
-
-template <class Exec>
-class DeviceSnowEnsemble : public SnowEnsemble {
- public:
-  explicit DeviceSnowEnsemble(const Perturbation& perturbation)
-      : perturbation_(perturbation),
-        waves_(exec_, perturbation.noise_model(), perturbation.is_time_invariant ? 1 : max_steps) {}
-
-  std::unique_ptr<Snowpacks> add(const CellSet& cells) override {
-    return std::make_unique<DeviceSnowpacks<Exec>>(perturbation_, waves_, analyser_, cells);
-  }
-
-  void draw(std::int64_t first, int count, bool starts_afresh) override {
-    waves_.draw(exec_, first, count, starts_afresh);
-  }
-
-  std::vector<Table> state() override {
-    std::vector<Table> tables;
-    const std::int64_t size = std::int64_t{waves_.terms()} * perturbation_.members;
-    for (const std::uint32_t stream : waves_.noise_model().streams) {
-      tables.push_back(table_of(exec_, snow::detail::perturbed_names[stream], "1",
-                                part_of(waves_.state(), tables.size() * size, size),
-                                perturbation_.members));
-    }
-    return tables;
-  }
-
- private:
-  Exec exec_;
-  Perturbation perturbation_;
-  WeatherWaves<Exec> waves_;
-  assim::Analyser<Exec> analyser_;
 };
 
 }  // namespace skerry::ensemble

@@ -27,9 +27,7 @@ double bytes_of(const Perturbation& perturbation, const CellSet& cells) {
   const int columns = snow::detail::state_columns(cells.clock.steps_per_day) + budget_columns;
   const double doubles = 2 + (perturbation.is_time_invariant ? 2 * columns + 2 * fields
                                                              : columns + max_steps * fields / 2.0);
-  double records = 0;
-  for (const auto& shape : cells.inputs)
-    records += shape && shape->by_cell ? static_cast<double>(shape->max_records(max_steps)) : 0;
+  const auto records = static_cast<double>(values_per_cell(cells.inputs, max_steps));
   const double bytes_per_cell =
       (perturbation.members * doubles + snow::detail::site_columns + cells.forcing_sets * records) *
           sizeof(double) +

@@ -67,8 +67,7 @@ struct Insertion {
   assim::Localisation localisation;
 };
 
-/// Statistics of one cell's members [mm]. The last two are means, and count from the summary
-/// before.
+/// Statistics of one cell's members [mm]. The last two are means, since the summary before.
 struct Summary {
   float swe_mean, swe_sd, increment, outflow;
 };
@@ -99,8 +98,7 @@ class Snowpacks {
 
   virtual void set_steps_done(std::int64_t steps) = 0;
 
-  /// Copies a record for the next advance(). `record` counts from the one that its first step
-  /// reads.
+  /// Copies a record for the next advance(). `record` counts from that of its first step.
   virtual void set_input(snow::Input input, int record, int forcing_set, const double* values) = 0;
 
   /// Works out the noise of the steps that were drawn last. It replaces any noise that is held.

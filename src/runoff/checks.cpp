@@ -16,25 +16,21 @@ Fault fault(const std::string& name, double value, const Rule&... rule) {
   return {name, text.str()};
 }
 
-template <class Struct>
-std::optional<Fault> bound_fault(const Named<Struct>& entry, const Struct& from) {
-  const double value = from.*entry.member;
-  const auto unless = [&](bool holds, const char* rule) {
-    return holds ? std::nullopt : std::optional(fault(entry.name, value, rule));
-  };
-  if (!(std::fabs(value) < 1e30)) return unless(false, "be a finite number");
-  switch (entry.bound) {
-    case Bound::positive: return unless(value > 0, "be positive");
-    case Bound::not_negative: return unless(value >= 0, "not be negative");
-    case Bound::share: return unless(value >= 0 && value <= 1, "be from 0 to 1");
-    default: return unless(value >= 1, "be at least 1");
+/// What a value outside its bound must be, or null.
+const char* broken_rule(Bound bound, double value) {
+  if (!(std::fabs(value) < 1e30)) return "be a finite number";
+  switch (bound) {
+    case Bound::positive: return value > 0 ? nullptr : "be positive";
+    case Bound::not_negative: return value >= 0 ? nullptr : "not be negative";
+    case Bound::share: return value >= 0 && value <= 1 ? nullptr : "be from 0 to 1";
+    default: return value >= 1 ? nullptr : "be at least 1";
   }
 }
 
 template <class Table, class Struct>
 std::optional<Fault> first_bound_fault(const Table& table, const Struct& from) {
-  for (const auto& entry : table) {
-    if (auto found = bound_fault(entry, from)) return found;
+  for (const auto& [name, member, bound] : table) {
+    if (const char* rule = broken_rule(bound, from.*member)) return fault(name, from.*member, rule);
   }
   return std::nullopt;
 }
@@ -65,19 +61,15 @@ std::optional<Fault> fault_of(const Gamma& gamma) {
                "keep the mean delay, unit_shape times unit_scale, within 3650 days");
 }
 
-std::optional<Fault> fault_of(const Drainage& drainage) {
-  const bool has_rating = !std::isnan(drainage.q0) || !std::isnan(drainage.m);
-  for (const auto& entry : drainage_parameters) {
-    const auto is = [&](auto... members) { return ((entry.member == members) || ...); };
-    if ((has_rating
-             ? is(&Drainage::channel_slope, &Drainage::channel_n, &Drainage::alpha, &Drainage::beta)
-             : is(&Drainage::q0, &Drainage::m)) ||
-        (is(&Drainage::channel_length) && std::isnan(drainage.channel_length))) {
-      continue;
-    }
-    if (auto found = bound_fault(entry, drainage)) return found;
+std::optional<Fault> fault_of(Drainage drainage) {
+  // What is not used, or is left to its default, counts as 1, which is within every bound.
+  if (std::isnan(drainage.q0) && std::isnan(drainage.m)) {
+    drainage.q0 = drainage.m = 1;
+  } else {
+    drainage.channel_slope = drainage.channel_n = drainage.alpha = drainage.beta = 1;
   }
-  return std::nullopt;
+  if (std::isnan(drainage.channel_length)) drainage.channel_length = 1;
+  return first_bound_fault(drainage_parameters, drainage);
 }
 
 double storage(const Stores& s, const SoilParameters& p) {

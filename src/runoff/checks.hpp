@@ -74,7 +74,7 @@ struct Fault {
 std::optional<Fault> fault_of(const SoilParameters& parameters);
 std::optional<Fault> fault_of(const Stores& stores, const SoilParameters& parameters);
 std::optional<Fault> fault_of(const Gamma& gamma);
-std::optional<Fault> fault_of(const Drainage& drainage);
+std::optional<Fault> fault_of(Drainage drainage);
 
 /// The most that each store can hold.
 inline Stores capacities(const SoilParameters& p) {

@@ -8,11 +8,50 @@
 
 #include <skerry/core/columns.hpp>
 #include <skerry/core/parallel.hpp>
+#include <skerry/core/require.hpp>
 #include <skerry/core/transfer.hpp>
 #include <skerry/runoff/models.hpp>
 
 namespace skerry::runoff {
 namespace detail {
+
+struct Shape {
+  std::int64_t steps, cells;
+  int members;
+};
+
+inline Shape shape_of(const Input& view) {
+  return {static_cast<std::int64_t>(view.extent(0)), static_cast<std::int64_t>(view.extent(1)),
+          view.extent_int(2)};
+}
+
+inline std::ostream& operator<<(std::ostream& text, const Shape& shape) {
+  return text << "(" << shape.steps << ", " << shape.cells << ", " << shape.members << ")";
+}
+
+inline Input input_of(const char* name, const Input& view, const Shape& wanted) {
+  const Shape own = shape_of(view);
+  SKERRY_REQUIRE(own.steps == wanted.steps && (own.cells == 1 || own.cells == wanted.cells) &&
+                     own.members > 0 && wanted.members % own.members == 0 &&
+                     view.span_is_contiguous(),
+                 name << " has the extents " << own << ", which do not serve " << wanted);
+  return view;
+}
+
+inline Output output_of(const char* name, const Output& view, const Shape& wanted) {
+  const Shape own = shape_of(view);
+  SKERRY_REQUIRE(view.size() == 0 || (own.steps >= wanted.steps && own.cells == wanted.cells &&
+                                      own.members == wanted.members && view.span_is_contiguous()),
+                 name << " has the extents " << own << ", but needs " << wanted);
+  return view.size() == 0 ? Output() : view;
+}
+
+inline void require_run(std::int64_t cells, int members, double step_hours) {
+  SKERRY_REQUIRE(cells >= 0 && members > 0,
+                 "there cannot be " << cells << " cells of " << members << " members");
+  SKERRY_REQUIRE(step_hours >= 1.0 / 3600 && step_hours <= 24,
+                 "step_hours is " << step_hours << ", but must be from a second to 24");
+}
 
 struct AdvanceSoil {
   Shape shape;
@@ -43,26 +82,6 @@ struct AdvanceSoil {
     write(deep_loss, step, cell, member, fluxes.deep_loss);
     write(created, step, cell, member, fluxes.created);
     if (!stores.empty()) stores.store(item, own, step * store_count);
-  }
-};
-
-struct Convolve {
-  Shape shape;
-  Span<const double> ordinates;
-  int length;
-  Columns<double> pending;  ///< its last column stays 0
-  Input fast, slow;
-  Output flow;
-
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
-    const std::int64_t cell = item / shape.members;
-    const auto member = static_cast<int>(item % shape.members);
-    for (std::int64_t step = 0; step < shape.steps; ++step) {
-      const double runoff = read(fast, step, cell, member) + read(slow, step, cell, member);
-      write(flow, step, cell, member, pending(item, 0) + ordinates[0] * runoff);
-      for (int k = 1; k < length; ++k)
-        pending(item, k - 1) = pending(item, k) + ordinates[k] * runoff;
-    }
   }
 };
 
@@ -140,11 +159,23 @@ void UnitHydrograph<Exec>::advance(const Exec& exec, const Field<Exec, const dou
                             static_cast<std::int64_t>(pending_.extent(0) / ordinates_.size()),
                             pending_.extent_int(1)};
   const std::int64_t items = shape.cells * shape.members;
-  const Columns<double> pending{span(pending_), items};
-  par_for("skerry::runoff::unit_hydrograph", exec, items,
-          detail::Convolve{shape, ordinates_, ordinates_.extent_int(0), pending,
-                           input_of("fast", fast, shape), input_of("slow", slow, shape),
-                           output_of("flow", flow, shape)});
+  const Columns<double> pending{span(pending_), items};  // its last column stays 0
+  const Span<const double> ordinates = ordinates_;
+  const detail::Input in_fast = input_of("fast", fast, shape);
+  const detail::Input in_slow = input_of("slow", slow, shape);
+  const detail::Output out = output_of("flow", flow, shape);
+  par_for(
+      "skerry::runoff::unit_hydrograph", exec, items, KOKKOS_LAMBDA(std::int64_t item) {
+        const std::int64_t cell = item / shape.members;
+        const auto member = static_cast<int>(item % shape.members);
+        for (std::int64_t step = 0; step < shape.steps; ++step) {
+          const double runoff =
+              detail::read(in_fast, step, cell, member) + detail::read(in_slow, step, cell, member);
+          detail::write(out, step, cell, member, pending(item, 0) + ordinates[0] * runoff);
+          for (int k = 1; k < ordinates.extent_int(0); ++k)
+            pending(item, k - 1) = pending(item, k) + ordinates[k] * runoff;
+        }
+      });
 }
 
 template <class Exec>
@@ -161,13 +192,11 @@ Routing<Exec>::Routing(const Exec& exec, const Network& network,
       detail::empty_state(exec, "skerry::runoff::volumes", (1 + network.reaches) * cells, members);
   const auto outflows = zeros<double>(exec, "skerry::runoff::outflows", 2 * cells * members);
   const auto by_level = upload(exec, "skerry::runoff::channels", channels.by_level);
-  sweep_ = std::make_shared<detail::Sweep<Exec>>(
-      detail::Sweep<Exec>{by_level,
-                          channels.level_start,
-                          outflows,
-                          static_cast<std::int64_t>(gauges.size()),
-                          {by_level, cells, members, network.reaches, substeps, seconds,
-                           cubic_metres, span(volumes_), outflows}});
+  detail::Sweep<Exec> sweep{
+      by_level, channels.level_start, outflows, static_cast<std::int64_t>(gauges.size()), {}};
+  sweep.route = {by_level, cells,        members,        network.reaches, substeps,
+                 seconds,  cubic_metres, span(volumes_), outflows};
+  sweep_ = std::make_shared<detail::Sweep<Exec>>(std::move(sweep));
 }
 
 template <class Exec>
@@ -180,7 +209,15 @@ void Routing<Exec>::advance(const Exec& exec, const Field<Exec, const double>& f
   route.discharge =
       detail::output_of("discharge", discharge, {shape.steps, sweep_->gauges, shape.members});
   const Region region("skerry::runoff::route");
-  sweep_->run(exec, route, shape.steps);
+  const std::vector<std::int64_t>& level_start = sweep_->level_start;
+  const auto levels = static_cast<std::int64_t>(level_start.size()) - 1;
+  const std::int64_t substeps = shape.steps * route.substeps;
+  for (; route.launch < levels + substeps - 1; ++route.launch) {
+    route.first_channel = level_start[positive_part(route.launch - substeps + 1)];
+    route.items =
+        (level_start[min(route.launch + 1, levels)] - route.first_channel) * route.members;
+    par_for("skerry::runoff::route", exec, ceil_div(route.items, sweep_->items_per_thread), route);
+  }
 }
 
 template class Soil<SKERRY_EXEC>;

@@ -4,14 +4,30 @@
 // next. So a call needs levels + substeps launches, not their product.
 
 #include "core/tuning/runoff.hpp"
-#include "runoff/drainage_tree.hpp"
-#include "runoff/fields.hpp"
+#include "runoff/terrain.hpp"
 
 #include <skerry/core/lanes.hpp>
 #include <skerry/core/math.hpp>
 #include <skerry/core/parallel.hpp>
 
 namespace skerry::runoff::detail {
+
+/// A Field in whichever memory the kernel runs on.
+template <class T>
+using FieldSpan =
+    Kokkos::View<T***, Kokkos::LayoutRight, Kokkos::AnonymousSpace, Kokkos::MemoryUnmanaged>;
+using Input = FieldSpan<const double>;  ///< may have one cell, and fewer members
+using Output = FieldSpan<double>;       ///< empty if it is not wanted
+
+KOKKOS_FORCEINLINE_FUNCTION double read(const Input& field, std::int64_t step, std::int64_t cell,
+                                        int member) {
+  return field(step, field.extent(1) == 1 ? 0 : cell, member % field.extent_int(2));
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void write(const Output& field, std::int64_t step, std::int64_t cell,
+                                       int member, double value) {
+  if (field.data() != nullptr) field(step, cell, member) = value;
+}
 
 /// Stores that a thread drains side by side: the lanes of vectors on a CPU, and one on a GPU. No
 /// lane's result depends on another's.
@@ -102,8 +118,6 @@ struct Route {
     std::int64_t volume;  ///< the index of the hillslope's; each reach's is `cells * members` on
   };
 
-  std::int64_t threads() const { return ceil_div(items, Count); }
-
   SKERRY_SHARED_FUNCTION void operator()(std::int64_t thread) const {
     const FloatingPointTrapGuard guard;
     Item own[Count];
@@ -166,26 +180,16 @@ struct Route {
   }
 };
 
+/// A Route before its first launch, and the memory that it reads.
 template <class Exec>
 struct Sweep {
-  using Kernel = Route<tuning::Runoff<Exec>::items_per_thread>;
+  static constexpr int items_per_thread = tuning::Runoff<Exec>::items_per_thread;
 
   Vector<Channel, Exec> channels;
   std::vector<std::int64_t> level_start;
   Vector<double, Exec> outflows;
   std::int64_t gauges;
-  Kernel route;
-
-  void run(const Exec& exec, Kernel next, std::int64_t steps) const {
-    const auto levels = static_cast<std::int64_t>(level_start.size()) - 1;
-    const std::int64_t substeps = steps * next.substeps;
-    for (; next.launch < levels + substeps - 1; ++next.launch) {
-      next.first_channel = level_start[positive_part(next.launch - substeps + 1)];
-      const std::int64_t count = level_start[min(next.launch + 1, levels)] - next.first_channel;
-      next.items = count * next.members;
-      par_for("skerry::runoff::route", exec, next.threads(), next);
-    }
-  }
+  Route<items_per_thread> route;
 };
 
 }  // namespace skerry::runoff::detail

@@ -1,18 +1,80 @@
 #pragma once
 
-// The memory of a set of cells: their constants, the state of each of their members, and their
-// forcing.
+// The memory of a set of cells: their constants, their forcing, and the state of their members.
+// An item is one member of one cell, and has the index cell * members + member.
 
 #include "core/host_threads.hpp"
 #include "snow/checks.hpp"
-#include "snow/steps.hpp"
+#include "snow/weather.hpp"
 
+#include <skerry/core/columns.hpp>
+#include <skerry/core/require.hpp>
 #include <skerry/core/transfer.hpp>
 
 #include <algorithm>
 #include <functional>
 
 namespace skerry::snow::detail {
+
+/// Step k of a launch reads record (k + steps_done) / steps_per_record. Strides of 0 share values.
+template <class Real>
+struct InputField {
+  Span<const Real> values = {};
+  std::int64_t record_stride = 0;
+  int cell_stride = 0;
+  int member_stride = 0;
+  int steps_per_record = 1;
+  int steps_done = 0;
+};
+
+/// All that the kernel needs to take some steps.
+template <class Real>
+struct StepParameters {
+  Coefficients<Real> coefficients;
+  Timeline timeline;
+  std::int64_t first = 0;  ///< counted from the start of the run
+  int count = 0;
+
+  std::int64_t items = 0;
+  int members = 1;
+  Span<const std::int32_t> order;  ///< the cells, forest first, so that a warp holds one kind
+  Columns<Real> sites;             ///< by cell
+  Columns<Real> packs;             ///< by item, followed by the day's temperatures
+  Columns<double> totals;
+  Span<Health> health;  ///< one element
+
+  InputField<Real> inputs[input_count] = {};
+  Perturbations<Real> perturbations = {};
+
+  Span<Real> samples;  ///< [slot][sample][item], of the steps that are multiples of the stride
+  std::int64_t sample_stride = 1;
+  std::int64_t slot_stride = 0;
+  Slots slots = {};
+
+  Span<Real> rows;                 ///< [probe][step][output]
+  Span<const std::int32_t> probe;  ///< by item; -1 for most
+
+  /// Samples these outputs into `to`, which has room for `capacity` samples of each. Throws
+  /// InputError if an output comes twice.
+  void sample(const std::vector<Output>& outputs, std::int64_t stride, const Span<Real>& to,
+              std::int64_t capacity) {
+    samples = outputs.empty() ? Span<Real>() : to;
+    sample_stride = stride;
+    slot_stride = capacity * items;
+    int slot_count = 0;
+    for (int& slot : slots.of) slot = -1;
+    for (const Output output : outputs) {
+      const int index = static_cast<int>(output);
+      SKERRY_REQUIRE(index >= 0 && index < output_count && slots.of[index] < 0,
+                     "output " << index << " is unknown or listed twice");
+      slots.of[index] = slot_count++;
+    }
+  }
+};
+
+/// Takes the steps. Does not fence. Defined for each enabled execution space.
+template <class Exec, class Real>
+void launch(const Exec& exec, const StepParameters<Real>& steps);
 
 /// Copies a cell's initial values to its members, whose state is otherwise 0.
 template <class Real>
@@ -96,27 +158,10 @@ class Basin {
 
   /// Calls `function` with the View, by item, of one of the state_columns().
   template <class Function>
-  void with_column(int column, const Function& function) const {
+  auto with_column(int column, const Function& function) const {
     const int reals = state_columns(steps_.timeline.steps_per_day) - total_columns;
-    column < reals ? function(column_of(packs_, column))
-                   : function(column_of(totals_, column - reals));
-  }
-
-  /// A copy of one of the state_columns(). Fences.
-  std::vector<double> state(const Exec& exec, int column) const {
-    std::vector<double> values;
-    with_column(column, [&](const auto& view) {
-      const auto own = download(exec, view);
-      values.assign(own.begin(), own.end());
-    });
-    return values;
-  }
-
-  void set_state(const Exec& exec, int column, const double* values) {
-    with_column(column, [&](const auto& view) {
-      using T = typename std::decay_t<decltype(view)>::value_type;
-      overwrite(exec, view, std::vector<T>(values, values + view.size()).data());
-    });
+    return column < reals ? function(column_of(packs_, column))
+                          : function(column_of(totals_, column - reals));
   }
 
  private:
@@ -129,12 +174,9 @@ class Basin {
                       const std::function<Site(std::int64_t)>& site_of) {
     const std::int64_t stride = Columns<Real>::stride_for(cells_);
     sites_ = uninitialized<Vector<Real, Exec>>("skerry::snow::sites", stride * site_columns);
-    Kokkos::View<Real*, Kokkos::HostSpace> host_sites;
-    if constexpr (is_gpu<Exec>) {
-      host_sites = uninitialized<decltype(host_sites)>(sites_.label(), sites_.size());
-    } else {
-      host_sites = sites_;
-    }
+    using HostSites = Kokkos::View<Real*, Kokkos::HostSpace>;
+    const auto host_sites = is_gpu<Exec> ? uninitialized<HostSites>(sites_.label(), sites_.size())
+                                         : HostSites(sites_.data(), sites_.size());
     const Columns<Real> sites{host_sites, cells_, stride};
     std::vector<typename InitialiseMembers<Real>::Initial> initial(cells_);
     std::vector<char> forest(cells_);
@@ -185,13 +227,7 @@ class StagedInputs {
   StagedInputs(const InputShapes& shapes, std::int64_t cells, int sets = 1)
       : shapes_(shapes), cells_(cells), sets_(sets) {}
 
-  /// The number of values that a cell needs for a batch.
-  std::int64_t values_per_cell(std::int64_t steps) const {
-    std::int64_t values = 0;
-    for (const auto& shape : shapes_)
-      values += shape && shape->by_cell ? shape->max_records(steps) : 0;
-    return values;
-  }
+  const InputShapes& shapes() const { return shapes_; }
 
   void reserve(int steps) {
     for (int input = 0; input < input_count; ++input) {

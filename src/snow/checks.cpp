@@ -1,6 +1,6 @@
 #include "snow/checks.hpp"
 
-#include "snow/site.hpp"
+#include "snow/constants.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -112,15 +112,7 @@ constexpr std::array<Entry<Site>, 32> site_entries = {{
     {"ts_last", &Site::initial_surface_temperature, {-150, 100, "be in Celsius, or -9999"}},
     {"longitude", &Site::longitude, {-360, 360, "be from -360 to 360 degrees"}},
 }};
-enum SiteEntry {
-  apr = 5,
-  hcan = 8,
-  sbar = 10,
-  ycage = 11,
-  subtype = subtype_entry,
-  b01 = 18,
-  ts_last = 30
-};
+enum SiteEntry { apr = 5, hcan = 8, sbar = 10, ycage = 11, b01 = 18, ts_last = 30 };
 
 template <class... Parts>
 Fault fault(int entry, const Parts&... parts) {
@@ -129,11 +121,17 @@ Fault fault(int entry, const Parts&... parts) {
   return {entry, text.str()};
 }
 
-template <class Struct>
-Fault range_fault(const Entry<Struct>& entry, int index, double value) {
-  if (std::isnan(value)) return fault(index, entry.name, " is NaN or a fill value");
-  return fault(index, entry.name, " is ", value, ", but must ",
-               any.holds(value) ? entry.range.rule : any.rule);
+/// The first entry that is outside its range, among those for which `is_used` holds.
+template <class Table, class IsUsed>
+std::optional<Fault> range_fault(const Table& table, const Entries& entries,
+                                 const IsUsed& is_used) {
+  for (int k = 0; k < 32; ++k) {
+    if (table[k].range.holds(entries[k]) || !is_used(k)) continue;
+    if (std::isnan(entries[k])) return fault(k, table[k].name, " is NaN or a fill value");
+    return fault(k, table[k].name, " is ", entries[k], ", but must ",
+                 any.holds(entries[k]) ? table[k].range.rule : any.rule);
+  }
+  return std::nullopt;
 }
 
 template <class Struct>
@@ -156,19 +154,6 @@ Struct plain_members(const std::array<Entry<Struct>, 32>& table, const Entries& 
 
 bool is_unknown(double surface_temperature) { return !(surface_temperature > -9999); }
 
-std::optional<Fault> forest_fault(const Site& site, const Parameters& parameters) {
-  if (!(parameters.wind_decay > 0)) {
-    return fault(hcan, "this is a forest, so the parameter wcoeff must be positive, but it is ",
-                 parameters.wind_decay);
-  }
-  const auto [displacement, roughness] = canopy_heights(site);
-  if (roughness > 0 && site.canopy_height > displacement + roughness) return std::nullopt;
-  return fault(hcan, "hcan is ", site.canopy_height,
-               " m, but cc, lai and ycage give a roughness of ", roughness,
-               " m and a displacement of ", displacement,
-               " m; the roughness must be positive and their sum below hcan");
-}
-
 }  // namespace
 
 Entries entries_of(const Parameters& parameters) {
@@ -180,7 +165,7 @@ Entries entries_of(const Parameters& parameters) {
 
 Entries entries_of(const Site& site) {
   Entries entries = plain_entries(site_entries, site);
-  entries[subtype] = site.is_glacier ? 1 : 0;
+  entries[subtype_entry] = site.is_glacier ? 1 : 0;
   std::copy(site.monthly_range.begin(), site.monthly_range.end(), entries.begin() + b01);
   return entries;
 }
@@ -194,17 +179,14 @@ Parameters parameters_from(const Entries& entries) {
 
 Site site_from(const Entries& entries) {
   Site site = plain_members(site_entries, entries);
-  site.is_glacier = entries[subtype] != 0;
+  site.is_glacier = entries[subtype_entry] != 0;
   std::copy_n(entries.begin() + b01, site.monthly_range.size(), site.monthly_range.begin());
   if (is_unknown(entries[ts_last])) site.initial_surface_temperature = 0;
   return site;
 }
 
 std::optional<Fault> parameter_fault(const Entries& entries) {
-  for (int k = 0; k < 32; ++k) {
-    if (!parameter_entries[k].range.holds(entries[k]))
-      return range_fault(parameter_entries[k], k, entries[k]);
-  }
+  if (auto found = range_fault(parameter_entries, entries, [](int) { return true; })) return found;
   const Parameters p = parameters_from(entries);
   if (p.all_rain_above <= p.all_snow_below) {
     return fault(tr, "tr is ", p.all_rain_above, ", but must be above ts, which is ",
@@ -224,13 +206,22 @@ std::optional<Fault> parameter_fault(const Entries& entries) {
 std::optional<Fault> site_fault(const Entries& entries, const Parameters& parameters) {
   const Site site = site_from(entries);
   const bool forest = is_forest(site);
-  for (int k = 0; k < 32; ++k) {
-    const bool is_of_trees = k == hcan || k == sbar || k == ycage;
-    if (k == apr || (is_of_trees && !forest) || (k == ts_last && is_unknown(entries[k]))) continue;
-    if (!site_entries[k].range.holds(entries[k]))
-      return range_fault(site_entries[k], k, entries[k]);
+  const auto is_used = [&](int k) {
+    if (k == hcan || k == sbar || k == ycage) return forest;
+    return k != apr && !(k == ts_last && is_unknown(entries[k]));
+  };
+  if (auto found = range_fault(site_entries, entries, is_used)) return found;
+  if (!forest) return std::nullopt;
+  if (!(parameters.wind_decay > 0)) {
+    return fault(hcan, "this is a forest, so the parameter wcoeff must be positive, but it is ",
+                 parameters.wind_decay);
   }
-  return forest ? forest_fault(site, parameters) : std::nullopt;
+  const auto [displacement, roughness] = canopy_heights(site);
+  if (roughness > 0 && site.canopy_height > displacement + roughness) return std::nullopt;
+  return fault(hcan, "hcan is ", site.canopy_height,
+               " m, but cc, lai and ycage give a roughness of ", roughness,
+               " m and a displacement of ", displacement,
+               " m; the roughness must be positive and their sum below hcan");
 }
 
 const char* input_fault(Input input, double value) {

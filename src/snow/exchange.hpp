@@ -4,7 +4,6 @@
 // fixed through a step, and a SurfaceState what depends on one temperature, so that the solvers
 // repeat only the rest. Fluxes are in kJ/m^2/h, towards the snow or the canopy.
 
-#include "snow/optics.hpp"
 #include "snow/weather.hpp"
 
 namespace skerry::snow::detail {
@@ -114,8 +113,7 @@ class Exchange {
     return {temperature, vapour, emission(temperature), leaves_};
   }
 
-  /// The air among the trees has the mean of the three that it touches, weighted by conductance
-  /// [C].
+  /// The air among the trees [C]: the mean of the three that it touches, weighted by conductance.
   KOKKOS_FORCEINLINE_FUNCTION Real canopy_air_temperature(const SurfaceState<Real>& s,
                                                           const SurfaceState<Real>& k) const {
     return (above_ * temperature_ + k.conductance * k.temperature + s.conductance * s.temperature) /

@@ -3,8 +3,8 @@
 // A thread takes one item through all the steps of a launch.
 
 #include "core/tuning/snow.hpp"
+#include "snow/basin.hpp"
 #include "snow/step.hpp"
-#include "snow/steps.hpp"
 
 #include <skerry/core/atomics.hpp>
 #include <skerry/core/math.hpp>

@@ -6,8 +6,8 @@
 
 #include <skerry/core/atomics.hpp>
 #include <skerry/core/math.hpp>
-#include <skerry/snow/setup.hpp>
 #include <skerry/core/parallel.hpp>
+#include <skerry/snow/setup.hpp>
 
 #include <numeric>
 
@@ -74,11 +74,8 @@ class ZoneSums {
     std::vector<ZoneSegment> segments;
     constexpr int longest = tuning::Snow<Exec, Real>::cells_per_segment;
     for (int own = 0; own < zones; ++own) {
-      for (std::int64_t first = end[own]; first < end[own + 1]; first += longest) {
-        segments.push_back(
-            {own, static_cast<std::int32_t>(first),
-             static_cast<std::int32_t>(min<std::int64_t>(first + longest, end[own + 1]))});
-      }
+      for (std::int32_t first = end[own]; first < end[own + 1]; first = segments.back().last)
+        segments.push_back({own, first, first + min(longest, end[own + 1] - first)});
     }
     std::vector<std::int32_t> by_zone(zone.size());
     for (std::size_t cell = 0; cell < zone.size(); ++cell) {
@@ -93,11 +90,9 @@ class ZoneSums {
            const Span<ExactSum>& sums) const {
     fill_with_zeros(exec, Vector<std::int64_t, Exec>(reinterpret_cast<std::int64_t*>(sums.data()),
                                                      count * zones_ * ExactSum::limbs));
-    const auto segments = static_cast<std::int64_t>(segments_.size());
-    par_for(
-        "skerry::snow::add_to_zones", exec, count * segments,
-        AddToZones<Real>{segments_, by_zone_, segments, static_cast<std::int64_t>(by_zone_.size()),
-                         zones_, fields, sums});
+    const std::int64_t segments = segments_.size(), cells = by_zone_.size();
+    par_for("skerry::snow::add_to_zones", exec, count * segments,
+            AddToZones<Real>{segments_, by_zone_, segments, cells, zones_, fields, sums});
   }
 
  private:

@@ -3,10 +3,9 @@
 // The model as code without Kokkos sees it. A run goes in batches of steps. Batch number `turn`
 // uses one of two sets of host buffers, so the host can fill and empty the other while a GPU works.
 
+#include "snow/constants.hpp"
 #include "snow/forcing.hpp"
-#include "snow/site.hpp"
 #include "snow/state.hpp"
-#include "snow/timeline.hpp"
 
 #include <skerry/core/backend.hpp>
 #include <skerry/core/exact_sum.hpp>
@@ -18,8 +17,7 @@
 
 namespace skerry::snow::detail {
 
-/// What a batch's inputs and outputs may take. A cell itself has 780 bytes at hourly steps in
-/// double.
+/// What a batch's inputs and outputs may take. An hourly cell itself has 780 bytes in double.
 inline constexpr std::int64_t batch_bytes_per_cell = 200;
 
 struct OutputSelection {

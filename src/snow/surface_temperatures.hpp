@@ -2,13 +2,73 @@
 
 // The temperatures of the snow's surface and of the canopy. Neither stores heat, so each is where
 // its fluxes balance, unless that is above 0 C under snow: the surplus then melts it. A balance
-// can have several roots, so the search takes UEB's steps from UEB's start, and ends at the same
-// one.
+// can have several roots, so the search takes UEB's steps from UEB's start, to end at UEB's root.
 
-#include "snow/conduction.hpp"
 #include "snow/exchange.hpp"
 
 namespace skerry::snow::detail {
+
+// Heat that leaves the surface for the pack, after You, Tarboton & Luce (2014).
+
+/// Temperatures before this step [C]. The means cover up to a day.
+template <class Real>
+struct PastTemperatures {
+  Real last_surface, mean_surface, mean_bulk;
+};
+
+/// The layers that a wave reaches, in snow of a given depth and the soil below.
+template <class Real>
+struct Layers {
+  Real depth;        ///< [m]
+  Real conductance;  ///< [kJ/m^2/K/h]
+};
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Layers<Real> layers_of(const ThermalWave<Real>& wave, Real snow_depth,
+                                                   const Coefficients<Real>& c) {
+  const Real snow = min(snow_depth, wave.reach_in_snow);
+  const Real soil = (wave.reach_in_snow - snow) * wave.soil_per_snow;
+  return {snow + soil, 1 / (snow * c.snow_resistivity + soil * c.soil_resistivity)};
+}
+
+/// The flux is slope * (the surface's temperature) + offset [kJ/m^2/h].
+template <class Real>
+struct Conduction {
+  Real slope, offset;
+};
+
+/// Conduction in the modified force-restore form.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Conduction<Real> force_restore(Real snow_depth,
+                                                           const PastTemperatures<Real>& past,
+                                                           const Coefficients<Real>& c) {
+  const Real daily = layers_of(c.daily, snow_depth, c).conductance;
+  const Real slow = snow_depth >= c.slow.reach_in_soil
+                        ? c.deep_conductance
+                        : layers_of(c.slow, snow_depth, c).conductance;
+  return {daily * (c.restoring + 1),
+          c.damping_depths * slow * (past.mean_surface - past.mean_bulk) -
+              daily * (c.restoring * past.last_surface + past.mean_surface)};
+}
+
+/// Conduction through a refrozen crust of this depth [m], to wet snow at 0 C.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Conduction<Real> through_crust(Real snow_depth, Real front,
+                                                           const Coefficients<Real>& c) {
+  const Layers<Real> daily = layers_of(c.daily, snow_depth, c);
+  return {daily.conductance * daily.depth / front, 0};
+}
+
+/// The depth of the refreezing front a step later, when the surface receives the heat
+/// at_zero - per_kelvin * (its temperature). Snow that holds no liquid has no front.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real advanced_front(Real front, Real at_zero, Real per_kelvin,
+                                                const Coefficients<Real>& c) {
+  if (at_zero > 0 || per_kelvin == 0 || c.freezing == 0) return 0;
+  const Real square =
+      squared(c.snow_conductivity + per_kelvin * front) - per_kelvin * at_zero * c.freezing;
+  return square < 0 ? 0 : (math::sqrt(square) - c.snow_conductivity) / per_kelvin;
+}
 
 inline constexpr int max_newton_steps = 20;
 

@@ -1,6 +1,5 @@
 #include "run/memory.hpp"
 #include "runoff/checks.hpp"
-#include "runoff/drainage_tree.hpp"
 #include "runoff/terrain.hpp"
 #include "workflows/runoff/inputs.hpp"
 

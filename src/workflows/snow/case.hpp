@@ -3,7 +3,7 @@
 #include "io/ueb/watershed.hpp"
 #include "run/checkpoint.hpp"
 #include "snow/checks.hpp"
-#include "snow/timeline.hpp"
+#include "snow/forcing.hpp"
 
 namespace skerry::workflows {
 

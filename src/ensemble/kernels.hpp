@@ -1,0 +1,213 @@
+#pragma once
+
+// What an ensemble does to its members' state between the models' steps. No kernel fences.
+
+#include "assim/noise.hpp"
+#include "assim/tables.hpp"
+#include "ensemble/catchment.hpp"
+#include "snow/basin.hpp"
+
+namespace skerry::ensemble {
+
+template <class Exec>
+Table table_of(const Exec& exec, std::string name, std::string units,
+               const Vector<double, Exec>& view, int members) {
+  return {std::move(name), std::move(units), static_cast<std::int64_t>(view.size()) / members,
+          [=] { return download(exec, view); },
+          [=](const double* values) { overwrite(exec, view, values); }};
+}
+
+/// Replaces each member by its parent. A group of rows shares `parents`, which are [group][member].
+template <class Exec>
+void gather_members(const Exec& exec, const Vector<double, Exec>& values,
+                    const Span<const int>& parents, std::int64_t rows_per_group, int members,
+                    Vector<double, Exec>& scratch) {
+  reserve(scratch, "skerry::ensemble::scratch", values.size());
+  const Vector<double, Exec> from = head(scratch, values.size());
+  Kokkos::deep_copy(exec, from, values);
+  par_for(
+      "skerry::ensemble::gather_members", exec, values.size(), KOKKOS_LAMBDA(std::int64_t item) {
+        const std::int64_t row = item / members;
+        values[item] =
+            from[row * members + parents[row / rows_per_group * members + item % members]];
+      });
+}
+
+/// Noise is in single precision: it is random, and summing its waves is most of the added cost.
+template <class Exec>
+using Waves = assim::detail::Waves<Exec, float>;
+template <class Exec>
+using NoiseField = assim::detail::NoiseField<Exec, float>;
+
+enum class Copy { from_noise, to_noise };
+
+/// Copies between `width` columns of the noise, from `first` on, and rows without gaps.
+template <class Exec, class View>
+void copy_noise(const Exec& exec, Copy direction, const NoiseField<Exec>& noise, std::int64_t first,
+                std::int64_t width, const View& packed) {
+  const Span<float> values = noise.values();
+  const std::int64_t stride = noise.stride();
+  par_for(
+      "skerry::ensemble::copy_noise", exec, packed.size(), KOKKOS_LAMBDA(std::int64_t k) {
+        float& value = values[k / width * stride + first + k % width];
+        if (direction == Copy::from_noise) {
+          packed[k] = value;
+        } else {
+          value = static_cast<float>(packed[k]);
+        }
+      });
+}
+
+inline constexpr double millimetres = 1000;  ///< in a metre
+
+/// The state of all members, as kernels see it. An item is cell * members + member.
+struct MemberState {
+  snow::detail::StepParameters<double> model;
+  Span<const double> swe;  ///< by item [m]
+  Columns<double> budget;
+
+  KOKKOS_FORCEINLINE_FUNCTION double glacier_ice(std::int64_t cell) const {
+    return model.sites.load<snow::detail::SiteTerms<double>>(cell).glacier_ice;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION snow::detail::Pack<double> pack(std::int64_t item) const {
+    return model.packs.load<snow::detail::Pack<double>>(item);
+  }
+
+  /// The outflow since the last call with this `mark` [m].
+  KOKKOS_FORCEINLINE_FUNCTION double outflow_since(Budget mark, std::int64_t item) const {
+    const double total = model.totals(item, snow::detail::outflow_total);
+    const double since = positive_part(total - budget(item, mark));
+    budget(item, mark) = total;
+    return since;
+  }
+
+  /// The members' mean of how far the ground is above freezing [K].
+  KOKKOS_FORCEINLINE_FUNCTION double ground_temperature(std::int64_t cell) const {
+    const double ice = glacier_ice(cell);
+    double sum = 0;
+    for (std::int64_t item = cell * model.members; item < (cell + 1) * model.members; ++item) {
+      sum += positive_part(snow::detail::bulk_temperature(pack(item).energy, swe[item] + ice,
+                                                          model.coefficients.soil_heat_capacity));
+    }
+    return sum / model.members;
+  }
+};
+
+template <class Exec>
+void set_swe(const Exec& exec, const MemberState& state, std::int64_t first_cell,
+             const Span<const double>& analysed) {
+  par_for(
+      "skerry::ensemble::insert_swe", exec, analysed.size(), KOKKOS_LAMBDA(std::int64_t k) {
+        const auto& model = state.model;
+        const std::int64_t item = first_cell * model.members + k;
+        const double increment = positive_part(analysed[k]) - state.swe[item];
+        if (increment == 0) return;
+        model.packs.store(
+            item, with_swe(state.pack(item), analysed[k], state.glacier_ice(item / model.members),
+                           model.coefficients.soil_heat_capacity));
+        state.budget(item, all_increments) += increment;
+        state.budget(item, recent_increments) += increment;
+        // Counted as initial water, so that the balance closes.
+        model.totals(item, snow::detail::initial_water_total) += increment;
+      });
+}
+
+/// Interpolates an Insertion. A lone source gives a cell its share of the snow. Several are weighed
+/// by the odds of their shares, so that a cell at a source follows that one alone. `sources` and
+/// `source_swe` start with the insertion's own, in the memory of `exec`.
+template <class Exec>
+void interpolate_snow(const Exec& exec, const MemberState& state,
+                      const Span<const assim::Position>& positions, CellRange cells,
+                      const Insertion& insertion, const Span<const Insertion::Source>& sources,
+                      const Span<const double>& source_swe, const Span<double>& analysed) {
+  const std::int64_t count = insertion.sources.size();
+  const double length = insertion.length_km, temperature_scale = insertion.temperature_scale;
+  const assim::Localisation localisation = insertion.localisation;
+  par_for(
+      "skerry::ensemble::interpolate_snow", exec, cells.count, KOKKOS_LAMBDA(std::int64_t k) {
+        const int members = state.model.members;
+        const std::int64_t cell = cells.first + k;
+        const assim::Position here = positions[cell];
+        const double temperature = state.ground_temperature(cell);
+        const auto swe = span(analysed, k * members, members);
+        for (int j = 0; j < members; ++j) swe[j] = 0;
+        double all_odds = 1;  // those of no snow
+        for (std::int64_t source = 0; source < count; ++source) {
+          const assim::Position there = sources[source].position;
+          const double distance = math::sqrt(squared(here.x - there.x) + squared(here.y - there.y));
+          const double excess = positive_part(temperature - sources[source].ground_temperature);
+          const double share = assim::detail::taper(here, there, localisation) *
+                               math::exp(-distance / length - squared(excess / temperature_scale));
+          if (share < 0.01) continue;  // a dusting would still change the albedo
+          const double odds = share / max(1 - share, 1e-9);
+          all_odds += odds;
+          for (int j = 0; j < members; ++j) swe[j] += odds * source_swe[source * members + j];
+        }
+        const auto present = span(state.swe, cell * members, members);
+        for (int j = 0; j < members; ++j) {
+          const double shared = swe[j] / all_odds;
+          swe[j] = shared < 0.01 ? present[j] : max(present[j], shared / millimetres);
+        }
+      });
+}
+
+template <class Exec>
+void fill_summaries(const Exec& exec, const MemberState& state, const Span<Summary>& summaries) {
+  par_for(
+      "skerry::ensemble::summarise", exec, summaries.size(), KOKKOS_LAMBDA(std::int64_t cell) {
+        const int members = state.model.members;
+        const auto swe = span(state.swe, cell * members, members);
+        const double mean = assim::detail::mean_of(swe, members);
+        double increment = 0;
+        double outflow = 0;
+        for (std::int64_t item = cell * members; item < (cell + 1) * members; ++item) {
+          increment += state.budget(item, recent_increments);
+          state.budget(item, recent_increments) = 0;
+          outflow += state.outflow_since(summarised_outflow, item);
+        }
+        const double deviation = math::sqrt(assim::detail::variance_of(swe, members, mean));
+        summaries[cell] = {float(millimetres * mean), float(millimetres * deviation),
+                           float(millimetres * increment / members),
+                           float(millimetres * outflow / members)};
+      });
+}
+
+/// Water is by item [mm], and the outflow is that since it was last taken. Temperature is by cell.
+enum class Quantity { swe, outflow, ground_temperature };
+
+template <class Exec>
+void read_quantity(const Exec& exec, const MemberState& state, Quantity quantity,
+                   const Span<double>& values) {
+  par_for(
+      "skerry::ensemble::read_quantity", exec, values.size(), KOKKOS_LAMBDA(std::int64_t k) {
+        values[k] = quantity == Quantity::swe ? millimetres * state.swe[k]
+                    : quantity == Quantity::outflow
+                        ? millimetres * state.outflow_since(taken_outflow, k)
+                        : state.ground_temperature(k);
+      });
+}
+
+/// Multiplies a soil's stores by lognormal factors, from noise that is [cell][store][particle].
+template <class Exec>
+void perturb_stores(const Exec& exec, const NoiseField<Exec>& noise, double scale,
+                    const runoff::Stores& capacity, int particles, const Span<double>& state) {
+  const std::int64_t items = state.size() / runoff::store_count, cell_stride = noise.stride();
+  const Columns<double> stores(state, items);
+  const Span<const float> normals = noise.values();
+  par_for(
+      "skerry::ensemble::perturb_stores", exec, items, KOKKOS_LAMBDA(std::int64_t item) {
+        const std::int64_t first = item / particles * cell_stride + item % particles;
+        const auto perturbed = [&](int store, double most) {
+          return min(most, stores(item, store) *
+                               lognormal_factor(scale, double{normals[first + store * particles]}));
+        };
+        runoff::Stores next{perturbed(0, capacity.uztwc), perturbed(1, capacity.uzfwc),
+                            perturbed(2, capacity.lztwc), perturbed(3, capacity.lzfsc),
+                            perturbed(4, capacity.lzfpc), perturbed(5, capacity.adimc)};
+        next.adimc = clamp(next.adimc, next.uztwc, next.uztwc + capacity.lztwc);
+        stores.store(item, next);
+      });
+}
+
+}  // namespace skerry::ensemble
