@@ -110,48 +110,41 @@ struct EvolveWaves {
 
 /// The coefficients of the waves, and those of the last steps drawn.
 template <class Exec, class Real>
-class Waves {
- public:
+struct Waves {
   using Shape = tuning::Noise<Exec, Real>;
   using Drawn = Panels<Real, Shape::panel_columns>;
 
-  Waves(const Exec& exec, const NoiseModel& model, int max_steps)
-      : model_(model),
-        max_columns_(Drawn::padded(std::int64_t{max_steps} * model.fields() * model.members)),
-        state_(zeros<double>(exec, "skerry::assim::waves",
-                             std::int64_t{terms()} * model.fields() * model.members)),
-        drawn_(zeros<Real>(exec, "skerry::assim::drawn_waves", max_columns_ * terms())) {}
+  NoiseModel model;
+  int terms;
+  std::int64_t max_columns, columns = 0;
+  Vector<double, Exec> state;
+  Vector<Real, Exec> drawn;  ///< laid out as Drawn
 
-  const NoiseModel& noise_model() const { return model_; }
-  int terms() const { return 2 * model_.waves; }
-  std::int64_t max_columns() const { return max_columns_; }
-  std::int64_t columns() const { return columns_; }
-  Drawn drawn() const { return {drawn_, terms()}; }
-  const Vector<double, Exec>& state() const { return state_; }
+  Waves(const Exec& exec, const NoiseModel& noise_model, int max_steps)
+      : model(noise_model),
+        terms(2 * model.waves),
+        max_columns(Drawn::padded(std::int64_t{max_steps} * model.fields() * model.members)),
+        state(zeros<double>(exec, "skerry::assim::waves",
+                            std::int64_t{terms} * model.fields() * model.members)),
+        drawn(zeros<Real>(exec, "skerry::assim::drawn_waves", max_columns * terms)) {}
 
   /// Draws the steps from `first` on. The first is independent of the past if it `starts_afresh`.
   void draw(const Exec& exec, std::int64_t first, int count, bool starts_afresh) {
-    const int fields = model_.fields();
-    columns_ = std::int64_t{count} * fields * model_.members;
-    if (columns_ == 0) return;
-    EvolveWaves<Shape, Real> evolve{model_.seed,  model_.members, fields,  model_.memory, {},
-                                    {},           state_,         drawn(), first,         count,
-                                    starts_afresh};
+    const int fields = model.fields();
+    columns = std::int64_t{count} * fields * model.members;
+    if (columns == 0) return;
+    EvolveWaves<Shape, Real> evolve{
+        model.seed, model.members,  fields, model.memory, {},           {},
+        state,      {drawn, terms}, first,  count,        starts_afresh};
     for (int i = 0; i < fields; ++i) {
-      evolve.streams[i] = model_.streams[i];
+      evolve.streams[i] = model.streams[i];
       evolve.mixing[i][i] = 1;
-      for (int j = 0; j <= i && !model_.mixing.empty(); ++j)
-        evolve.mixing[i][j] = model_.mixing[i * fields + j];
+      for (int j = 0; j <= i && !model.mixing.empty(); ++j)
+        evolve.mixing[i][j] = model.mixing[i * fields + j];
     }
     par_for("skerry::assim::evolve_waves", exec,
-            model_.waves * ceil_div(model_.members, Shape::members_per_thread), evolve);
+            model.waves * ceil_div(model.members, Shape::members_per_thread), evolve);
   }
-
- private:
-  NoiseModel model_;
-  std::int64_t max_columns_, columns_ = 0;
-  Vector<double, Exec> state_;
-  Vector<Real, Exec> drawn_;
 };
 
 /// Sets each place's cosine and sine of each wave. `length` is that of the correlation.
@@ -226,11 +219,11 @@ class NoiseField {
 
   NoiseField(const Exec& exec, const Waves<Exec, Real>& waves,
              const Vector<Position, Exec>& positions)
-      : places_(waves.noise_model().fields() > 0 ? positions.size() : 0),
-        stride_(waves.max_columns()),
-        basis_(zeros<Real>(exec, "skerry::assim::basis", Basis::padded(places_) * waves.terms())),
+      : places_(waves.model.fields() > 0 ? positions.size() : 0),
+        stride_(waves.max_columns),
+        basis_(zeros<Real>(exec, "skerry::assim::basis", Basis::padded(places_) * waves.terms)),
         values_(zeros<Real>(exec, "skerry::assim::noise", places_ * stride_)) {
-    fill_basis(exec, positions, places_, waves.noise_model().length, Basis{basis_, waves.terms()});
+    fill_basis(exec, positions, places_, waves.model.length, Basis{basis_, waves.terms});
   }
 
   /// The noise as [place][step][field][member], with places stride() apart.
@@ -240,12 +233,12 @@ class NoiseField {
   /// Sums the waves of the steps that were drawn last.
   void evaluate(const Exec& exec, const Waves<Exec, Real>& waves) {
     using Sum = SumWaves<Shape, Real>;
-    const std::int64_t across = ceil_div(waves.columns(), Shape::panel_columns);
+    const std::int64_t across = ceil_div(waves.columns, Shape::panel_columns);
     const Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, typename Shape::Bounds> policy(
         exec, 0, ceil_div(places_, Shape::panel_places) * across * Sum::tiles);
-    const Basis basis{basis_, waves.terms()};
+    const Basis basis{basis_, waves.terms};
     Kokkos::parallel_for("skerry::assim::sum_waves", light_weight(policy),
-                         Sum{basis, waves.drawn(), places_, across, stride_, values_});
+                         Sum{basis, {waves.drawn, waves.terms}, places_, across, stride_, values_});
   }
 
  private:

@@ -15,7 +15,7 @@ class DeviceSnowpacks : public Snowpacks {
         analyser_(analyser),
         cells_(static_cast<std::int64_t>(set.positions.size())),
         members_(perturbation.members),
-        fields_(waves.noise_model().fields()),
+        fields_(waves.model.fields()),
         is_time_invariant_(perturbation.is_time_invariant),
         basin_(exec_, set.parameters, set.clock, cells_, members_, set.site),
         inputs_(set.inputs, cells_, set.forcing_sets),
@@ -143,7 +143,7 @@ class DeviceSnowpacks : public Snowpacks {
     for (int k = 0; k < budget_columns; ++k)
       tables.push_back(table_of(exec_, budget_names[k], "m", column(budget_, k), members_));
     for (int field = 0; field < fields_ && is_time_invariant_; ++field) {
-      const std::string name = snow::detail::perturbed_names[waves_.noise_model().streams[field]];
+      const std::string name = snow::detail::perturbed_names[waves_.model.streams[field]];
       tables.push_back(table_of(exec_, "held_" + name, "1", held(field), members_));
     }
     return tables;

@@ -26,10 +26,10 @@ class DeviceSnowEnsemble : public SnowEnsemble {
 
   std::vector<Table> state() override {
     std::vector<Table> tables;
-    const std::int64_t size = std::int64_t{waves_.terms()} * perturbation_.members;
-    for (const std::uint32_t stream : waves_.noise_model().streams) {
+    const std::int64_t size = std::int64_t{waves_.terms} * perturbation_.members;
+    for (const std::uint32_t stream : waves_.model.streams) {
       tables.push_back(table_of(exec_, snow::detail::perturbed_names[stream], "1",
-                                part_of(waves_.state(), tables.size() * size, size),
+                                part_of(waves_.state, tables.size() * size, size),
                                 perturbation_.members));
     }
     return tables;
