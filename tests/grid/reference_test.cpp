@@ -1,9 +1,9 @@
 #include <skerry/workflows/cube.hpp>
-#include "io/fits/rows.hpp"
+#include "io/fits/reader.hpp"
 #include "io/text_file.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
-#include "workflows/cube/setup.hpp"
+#include "workflows/cube/output.hpp"
 
 #include <cmath>
 #include <sstream>

@@ -1,5 +1,5 @@
 #include "support/files.hpp"
-#include "io/fits/file.hpp"
+#include "io/fits/reader.hpp"
 #include "io/output_file.hpp"
 #include "io/sky/observation.hpp"
 #include "support/catch.hpp"

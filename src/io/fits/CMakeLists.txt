@@ -1,1 +1,1 @@
-target_sources(skerry_io PRIVATE file.cpp header.cpp rows.cpp writer.cpp)
+target_sources(skerry_io PRIVATE header.cpp reader.cpp writer.cpp)

@@ -146,8 +146,6 @@ void Header::set_integer(const std::string& key, std::int64_t integer, const std
   set(key, std::to_string(integer), comment);
 }
 
-void Header::set_true(const std::string& key) { set(key, "T", ""); }
-
 void Header::add_card(std::string card) {
   card.resize(card_bytes, ' ');
   cards_.push_back(in_ascii(std::move(card)));

@@ -41,7 +41,6 @@ class Header {
   void set_text(const std::string& key, const std::string& text, const std::string& comment = "");
   void set_number(const std::string& key, double number, const std::string& comment = "");
   void set_integer(const std::string& key, std::int64_t integer, const std::string& comment = "");
-  void set_true(const std::string& key);
 
   void add_card(std::string card);
   void add_cards(const Header& other);

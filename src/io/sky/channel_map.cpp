@@ -62,8 +62,8 @@ void ChannelMap::interpolate(RowSums<Real>& row, ChannelRange block, Real* sums,
   const auto fraction = [per_width = 1 / width](Real overlap) {
     return overlap > Real(least_overlap) ? overlap * per_width : 0;
   };
-  const std::int64_t lowest = row.range().first - row.margin;
-  const std::int64_t highest = row.range().last - 1;
+  const std::int64_t lowest = row.range.first - row.margin;
+  const std::int64_t highest = row.range.last - 1;
   for (std::int64_t k = block.first; k < block.last;) {
     const double low = edge(direction > 0 ? k : k + 1);
     const std::int64_t done = k - block.first;
@@ -102,8 +102,8 @@ void ChannelMap::resample(RowSums<Real>& row, ChannelRange block, Real* sums, Re
     return width_ > 0 ? interpolate<1>(row, block, sums, weights)
                       : interpolate<-1>(row, block, sums, weights);
   }
-  const auto begin = static_cast<double>(row.range().first);
-  const auto end = static_cast<double>(row.range().last);
+  const auto begin = static_cast<double>(row.range.first);
+  const auto end = static_cast<double>(row.range.last);
   const double least = least_overlap * std::min(std::fabs(width_), 1.0);
   const auto kept = [&](double overlap) { return overlap > least ? overlap : 0; };
   double next = edge(block.first);

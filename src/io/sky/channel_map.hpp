@@ -23,23 +23,19 @@ struct ChannelRange {
 /// For a range of one row's channels: weight times value, and weight. Both are 0 for `margin`
 /// channels on either side.
 template <class Real>
-class RowSums {
- public:
+struct RowSums {
   static constexpr std::int64_t margin = 2;
+  ChannelRange range;
+  std::vector<Real> all_sums, all_weights;
 
-  void reset(ChannelRange range) {
-    range_ = range;
-    sums_.assign(range.size() + 2 * margin, 0);
-    weights_.assign(sums_.size(), 0);
+  void reset(ChannelRange channels) {
+    range = channels;
+    all_sums.assign(range.size() + 2 * margin, 0);
+    all_weights.assign(all_sums.size(), 0);
   }
 
-  ChannelRange range() const { return range_; }
-  Real* sums(std::int64_t channel) { return &sums_[channel - range_.first + margin]; }
-  Real* weights(std::int64_t channel) { return &weights_[channel - range_.first + margin]; }
-
- private:
-  ChannelRange range_;
-  std::vector<Real> sums_, weights_;
+  Real* sums(std::int64_t channel) { return &all_sums[channel - range.first + margin]; }
+  Real* weights(std::int64_t channel) { return &all_weights[channel - range.first + margin]; }
 };
 
 /// Where the output's channels lie on a row, whose channel j reaches from j to j + 1.

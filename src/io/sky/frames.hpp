@@ -91,7 +91,9 @@ const char* to_string(RestFrame frame);
 /// From SPECSYS, or from the end of a CTYPE or VELDEF, such as "LSR".
 std::optional<RestFrame> parse_rest_frame(std::string_view text);
 
-inline bool is_computable(RestFrame frame) { return frame <= RestFrame::lsrk; }
+/// Those that AIPS's VELREF numbers from 1.
+inline constexpr std::array aips_frames = {RestFrame::lsrk, RestFrame::heliocentric,
+                                           RestFrame::topocentric};
 
 /// Whether the frame's velocity changes through the year by more than the Sun's.
 inline bool moves_with_earth(RestFrame frame) { return frame <= RestFrame::geocentric; }

@@ -1,12 +1,78 @@
 #pragma once
 
-#include "io/sky/row_summary.hpp"
+#include "io/sky/selection.hpp"
+#include "io/sky/spectral_plan.hpp"
+#include "io/sky/units.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 namespace skerry::io::sky {
+
+/// The first few different values, each with the place where it first occurs.
+template <class T>
+struct DistinctValues {
+  struct Entry {
+    T value;
+    std::string place;
+  };
+  std::vector<Entry> entries;
+
+  /// Calls `place` only for a new value.
+  template <class Place>
+  void note(const T& value, const Place& place) {
+    const auto is_it = [&](const Entry& entry) { return entry.value == value; };
+    if (entries.size() < 16 && std::none_of(entries.begin(), entries.end(), is_it)) {
+      entries.push_back({value, place()});
+    }
+  }
+
+  void merge(const DistinctValues& later) {
+    for (const Entry& entry : later.entries) note(entry.value, [&] { return entry.place; });
+  }
+};
+
+/// From a pass over all but the spectra: whether and how the kept rows can be combined.
+struct RowSummary {
+  std::int64_t rows = 0;
+  LeftOut left_out;
+  DistinctValues<Frame> sky_frames;
+  DistinctValues<BrightnessUnit> units;
+
+  DistinctValues<RestFrame> frames;  ///< that the rows end in
+  /// The same, had each VFRAME that can be computed been there.
+  DistinctValues<RestFrame> intended_frames;
+  std::int64_t by_vframe = 0;         ///< rows shifted by one that is not 0
+  std::int64_t by_doubtful_zero = 0;  ///< by a VFRAME of 0 that can be checked
+  std::int64_t computed = 0;
+
+  /// How far the Earth's motion moves the unshifted rows from the first, at least and most [m/s].
+  double least_drift = HUGE_VAL;
+  double most_drift = -HUGE_VAL;
+  bool can_undo_drift = true;
+
+  // The place of the first such row, if there is one.
+  std::string without_axis;  ///< or, if the first row has no axis, with another than it
+  std::string disjoint;      ///< with no frequency in common with the first row
+
+  std::int64_t outside = 0;    ///< of the output's axis
+  std::int64_t resampled = 0;  ///< not on the first row's channels
+  double largest_offset = 0;   ///< from those, in the row's channels
+
+  /// `later` comes after this one's rows.
+  void merge(const RowSummary& later);
+};
+
+/// The table's number of rows if it keeps none; only then has `left_out` counted all. Of a plain
+/// table, any row counts.
+std::int64_t find_first_kept_row(const SampleTable& table, const Selection& selection,
+                                 LeftOut& left_out);
+
+/// On all host threads. Throws InputError, naming the row.
+RowSummary summarise_rows(const SampleTable& table, const Selection& selection,
+                          const SpectralPlan& plan);
 
 struct Skipped {
   std::int64_t unselected = 0;  ///< rows
@@ -39,36 +105,19 @@ struct Description {
 };
 
 /// The samples of several files as one list of rows on one spectral axis, read on demand.
-class Observation {
- public:
+struct Observation {
   /// Takes the columns of the `wanted` frame where a table has several. Throws InputError if a file
   /// is wrong, the selection leaves nothing, or the rows cannot be combined.
-  Observation(const std::vector<std::string>& paths, Selection selection, const Frame& wanted,
+  Observation(const std::vector<std::string>& paths, Selection chosen, const Frame& wanted,
               const SpectralOptions& options = {});
 
   std::int64_t rows() const { return starts_.back(); }
-  const ChannelSelection& channels() const { return plan_.selected; }
-  const SpectralPlan& spectral() const { return plan_; }
-  const std::vector<SampleTable>& tables() const { return tables_; }
-  const Frame& frame() const { return frame_; }
-  const BrightnessUnit& unit() const { return unit_; }
-  const Description& description() const { return description_; }
-  const std::vector<std::string>& choices() const { return choices_; }  ///< lines for the user
-  const std::vector<std::string>& warnings() const { return warnings_; }
-
-  bool is_sdfits() const { return tables_[0].layout == Layout::sdfits; }
-  bool has_spectra() const { return is_sdfits() || tables_[0].channels > 1; }
-  bool is_double() const;
-  bool has_weights() const { return has_weights_; }
-  bool has_channel_weights() const { return has_channel_weights_; }
-
-  /// Whether an output channel takes fractions of several data. Then read() gives a row's weighted
-  /// sums by channel, followed by their weights, all finite.
-  bool gives_sums() const { return gives_sums_; }
+  const ChannelSelection& channels() const { return spectral.selected; }
+  bool is_sdfits() const { return tables[0].layout == Layout::sdfits; }
 
   /// Whether it gives plain means of groups of channels, which is faster but wrong for a group with
   /// a blank. If read() finds any, call give_sums() and start again.
-  bool assumes_no_blanks() const { return !gives_sums_ && plan_.selected.average > 1; }
+  bool assumes_no_blanks() const { return !gives_sums && spectral.selected.average > 1; }
   void give_sums();
 
   /// Reads on all host threads. Channels are the output's; with none, only positions are read.
@@ -80,10 +129,24 @@ class Observation {
   /// Has the system start reading these rows.
   void read_ahead(std::int64_t first_row, std::int64_t rows) const;
 
- private:
-  template <class Real>
-  class RunReader;
+  Selection selection;
+  std::vector<SampleTable> tables;
+  SpectralPlan spectral;
+  Frame frame;
+  std::optional<Frame> precessed_from;
+  BrightnessUnit unit;
+  Description description;
+  bool aligns = false;  ///< whether channels are matched by frequency rather than by number
+  /// Whether an output channel takes fractions of several data. Then read() gives a row's weighted
+  /// sums by channel, followed by their weights, all finite.
+  bool gives_sums = false;
+  bool is_double = false;
+  bool has_weights = false;
+  bool has_channel_weights = false;
+  std::vector<std::string> choices;  ///< lines for the user
+  std::vector<std::string> warnings;
 
+ private:
   void add(SampleTable table, const SpectralOptions& options);
   void describe_first_row();
   void plan(const SpectralOptions& options, const FrameRule& rule);
@@ -91,23 +154,10 @@ class Observation {
   void choose_alignment(const SpectralOptions& options);
   void state_choices();
 
-  Selection selection_;
-  std::vector<SampleTable> tables_;
   std::vector<std::int64_t> starts_ = {0};  ///< each table's first row, and the end
   std::int64_t first_row_ = 0;              ///< the first that is kept
   LeftOut left_out_;                        ///< of the tables that keep no row
-  SpectralPlan plan_;
   RowSummary summary_;
-  Frame frame_;
-  std::optional<Frame> precessed_from_;
-  BrightnessUnit unit_;
-  Description description_;
-  bool aligns_ = false;  ///< whether channels are matched by frequency rather than by number
-  bool gives_sums_ = false;
-  bool has_weights_ = false;
-  bool has_channel_weights_ = false;
-  std::vector<std::string> choices_;
-  std::vector<std::string> warnings_;
 };
 
 }  // namespace skerry::io::sky

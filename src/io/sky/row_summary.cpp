@@ -1,6 +1,5 @@
-#include "io/sky/row_summary.hpp"
-
 #include "core/host_threads.hpp"
+#include "io/sky/observation.hpp"
 #include "io/text_file.hpp"
 
 #include <skerry/core/arithmetic.hpp>
@@ -59,72 +58,77 @@ class RowUnits {
 };
 
 /// Summarises one run of an SDFITS table.
-class RunSummariser {
- public:
-  RunSummariser(const SampleTable& table, fits::Rows& rows, const SpectralPlan& plan)
-      : table_(table), rows_(rows), plan_(plan), axes_(table, rows, plan.rule) {}
+struct RunSummariser {
+  const SampleTable& table;
+  fits::Rows& rows;
+  const SpectralPlan& plan;
+  RowAxes axes{table, rows, plan.rule};
+  std::int64_t current = 0;  ///< row
+  const std::function<std::string()> place = [this] { return table.place(rows.first() + current); };
+  std::optional<Vector3> origin = {};  ///< the first row's velocity
+  SpectralAxis on_axis = {};           ///< of the last row that needed no alignment
+  RowSummary summary = {};
 
   RowSummary run(const Selection& selection) {
-    const RowWeights weights = weigh_rows(table_, rows_, selection);
-    summary_.left_out = weights.left_out;
-    RowFrames frames(table_, rows_);
-    const RowUnits units(table_, rows_);
-    const Texts shapes = table_.sdfits.shape.texts(rows_);
+    const RowWeights weights = weigh_rows(table, rows, selection);
+    summary.left_out = weights.left_out;
+    RowFrames frames(table, rows);
+    const RowUnits units(table, rows);
+    const Texts shapes = table.sdfits.shape.texts(rows);
     std::int64_t last = -1;
-    for (row_ = 0; row_ < rows_.count(); ++row_) {
-      if (!weights.keeps(row_)) continue;
-      ++summary_.rows;
-      if (frames.changes(row_)) summary_.sky_frames.note(frames.at(row_), place_);
-      if (units.changes(row_, last)) summary_.units.note(units.at(row_), place_);
-      if (differs(row_, last, shapes)) check_shape(shapes(row_));
-      last = row_;
-      note_axis(axes_.at(row_));
+    for (current = 0; current < rows.count(); ++current) {
+      if (!weights.keeps(current)) continue;
+      ++summary.rows;
+      if (frames.changes(current)) summary.sky_frames.note(frames.at(current), place);
+      if (units.changes(current, last)) summary.units.note(units.at(current), place);
+      if (differs(current, last, shapes)) check_shape(shapes(current));
+      last = current;
+      note_axis(axes.at(current));
     }
-    return summary_;
+    return summary;
   }
 
- private:
   void note_row(std::string& first) const {
-    if (first.empty()) first = place_();
+    if (first.empty()) first = place();
   }
 
   void check_shape(const std::string& shape) const {
-    const std::string& first = table_.sdfits.first_shape;
-    const bool is_one_spectrum = table_.polarisations == 1 &&
-                                 table_.channels == table_.data.field.elements &&
-                                 shape.rfind("(" + std::to_string(table_.channels), 0) == 0;
+    const std::string& first = table.sdfits.first_shape;
+    const bool is_one_spectrum = table.polarisations == 1 &&
+                                 table.channels == table.data.field.elements &&
+                                 shape.rfind("(" + std::to_string(table.channels), 0) == 0;
     SKERRY_REQUIRE(shape.empty() || shape == first || is_one_spectrum,
-                   place_() << ": DATA has the shape " << excerpt(shape) << ", but in row 1 "
-                            << excerpt(first) << "; a table must keep to one");
+                   place() << ": DATA has the shape " << excerpt(shape) << ", but in row 1 "
+                           << excerpt(first) << "; a table must keep to one");
   }
 
   void note_axis(const RowAxis& row) {
-    if (!plan_.axis) {
-      const double value = axes_.reference_value(row_);
+    if (!plan.axis) {
+      const double value = axes.reference_value(current);
       const bool is_other =
-          table_.channels > 1 && std::isfinite(value) && value != plan_.first_reference_value;
-      if (row.axis.is_valid() || is_other) note_row(summary_.without_axis);
+          table.channels > 1 && std::isfinite(value) && value != plan.first_reference_value;
+      if (row.axis.is_valid() || is_other) note_row(summary.without_axis);
       return;
     }
-    if (!row.axis.is_valid()) return note_row(summary_.without_axis);
-    SKERRY_REQUIRE(!plan_.axis->is_velocity() || row.rest > 0,
-                   place_() << ": an axis of velocity needs RESTFREQ; pass --restfreq");
+    if (!row.axis.is_valid()) return note_row(summary.without_axis);
+    SKERRY_REQUIRE(!plan.axis->is_velocity() || row.rest > 0,
+                   place() << ": an axis of velocity needs RESTFREQ; pass --restfreq");
     note_frame(row);
     note_band(row);
   }
 
   void note_frame(const RowAxis& row) {
     using Shift = RowAxis::Shift;
-    summary_.by_vframe += row.shift == Shift::by_vframe;
-    summary_.computed += row.shift == Shift::computed;
-    const bool is_doubtful = row.shift == Shift::by_zero_vframe && axes_.is_named_topocentric() &&
-                             axes_.computable_frame(row_);
-    summary_.by_doubtful_zero += is_doubtful;
-    const bool is_free = !plan_.rule.frame;
-    summary_.frames.note(row.frame, place_);
+    summary.by_vframe += row.shift == Shift::by_vframe;
+    summary.computed += row.shift == Shift::computed;
+    const bool is_doubtful = row.shift == Shift::by_zero_vframe && axes.is_named_topocentric() &&
+                             axes.computable_frame(current);
+    summary.by_doubtful_zero += is_doubtful;
+    const bool is_free = !plan.rule.frame;
+    summary.frames.note(row.frame, place);
     const bool has_stayed = is_free && row.frame == RestFrame::topocentric;
-    summary_.intended_frames.note(
-        has_stayed ? axes_.computable_frame(row_).value_or(row.frame) : row.frame, place_);
+    summary.intended_frames.note(
+        has_stayed ? axes.computable_frame(current).value_or(row.frame) : row.frame, place);
     if (is_doubtful) note_drift(RestFrame::topocentric);
     if (is_free && moves_with_earth(row.frame)) note_drift(row.frame);
   }
@@ -132,49 +136,39 @@ class RunSummariser {
   /// Against the first row's time and site, but in this row's direction: a shift that only depends
   /// on the place in the map smears nothing.
   void note_drift(RestFrame frame) {
-    const Pointing& at = axes_.pointing(row_);
-    if (!at.direction || std::isnan(at.mjd)) return;
-    if (!origin_) {
-      const bool has_first = std::isfinite(plan_.first_pointing.mjd);
-      origin_ = has_first ? plan_.first_pointing.velocity(frame) : Vector3{};
+    const Pointing& pointing = axes.pointing(current);
+    if (!pointing.direction || std::isnan(pointing.mjd)) return;
+    if (!origin) {
+      const bool has_first = std::isfinite(plan.first_pointing.mjd);
+      origin = has_first ? plan.first_pointing.velocity(frame) : Vector3{};
     }
-    const double drift = at.recession(at.velocity(frame), *origin_);
-    summary_.least_drift = std::min(summary_.least_drift, drift);
-    summary_.most_drift = std::max(summary_.most_drift, drift);
-    if (at.lacks(frame, RestFrame::lsrk)) summary_.can_undo_drift = false;
+    const double drift = pointing.recession(pointing.velocity(frame), *origin);
+    summary.least_drift = std::min(summary.least_drift, drift);
+    summary.most_drift = std::max(summary.most_drift, drift);
+    if (pointing.lacks(frame, RestFrame::lsrk)) summary.can_undo_drift = false;
   }
 
   void note_band(const RowAxis& row) {
-    if (on_axis_ == row.axis && !plan_.axis->is_velocity()) return;
-    const std::int64_t count = plan_.selected.count;
-    const ChannelMap map = plan_.map_of(row);
-    const ChannelMap by_number(plan_.selected);
-    if (map.is_same_as(by_number) && count * plan_.selected.average <= table_.channels) {
-      on_axis_ = row.axis;
+    if (on_axis == row.axis && !plan.axis->is_velocity()) return;
+    const std::int64_t count = plan.selected.count;
+    const ChannelMap map = plan.map_of(row);
+    const ChannelMap by_number(plan.selected);
+    if (map.is_same_as(by_number) && count * plan.selected.average <= table.channels) {
+      on_axis = row.axis;
       return;
     }
-    ++summary_.resampled;
+    ++summary.resampled;
     for (const std::int64_t end : {std::int64_t{0}, count}) {
-      summary_.largest_offset =
-          std::fmax(summary_.largest_offset, std::fabs(map.edge(end) - by_number.edge(end)));
+      summary.largest_offset =
+          std::fmax(summary.largest_offset, std::fabs(map.edge(end) - by_number.edge(end)));
     }
-    if (map.overlapping({0, count}, table_.channels).size() > 0) return;
-    ++summary_.outside;
-    const ChannelMap first(row.axis, plan_.first.axis, plan_.first_channels);
-    if (first.overlapping({0, plan_.first_channels}, table_.channels).size() == 0) {
-      note_row(summary_.disjoint);
+    if (map.overlapping({0, count}, table.channels).size() > 0) return;
+    ++summary.outside;
+    const ChannelMap first(row.axis, plan.first.axis, plan.first_channels);
+    if (first.overlapping({0, plan.first_channels}, table.channels).size() == 0) {
+      note_row(summary.disjoint);
     }
   }
-
-  const SampleTable& table_;
-  fits::Rows& rows_;
-  const SpectralPlan& plan_;
-  RowAxes axes_;
-  std::int64_t row_ = 0;
-  const std::function<std::string()> place_ = [this] { return table_.place(rows_.first() + row_); };
-  std::optional<Vector3> origin_;  ///< the first row's velocity
-  SpectralAxis on_axis_;           ///< of the last row that needed no alignment
-  RowSummary summary_;
 };
 
 }  // namespace
@@ -218,7 +212,7 @@ RowSummary summarise_rows(const SampleTable& table, const Selection& selection,
   const bool is_sdfits = table.layout == Layout::sdfits;
   const auto place = [&] { return table.place(); };
   const auto summarise = [&](fits::Rows& rows) {
-    if (is_sdfits) return RunSummariser(table, rows, plan).run(selection);
+    if (is_sdfits) return RunSummariser{table, rows, plan}.run(selection);
     RowSummary run;
     const RowUnits units(table, rows);
     for (std::int64_t row = 0; row < rows.count(); ++row) {

@@ -2,8 +2,7 @@
 
 // Where a FITS file keeps its samples, in any of the three layouts.
 
-#include "io/fits/file.hpp"
-#include "io/fits/rows.hpp"
+#include "io/fits/reader.hpp"
 #include "io/sky/frames.hpp"
 #include "io/sky/units.hpp"
 
@@ -53,8 +52,11 @@ class Column {
   /// TUNITn, which a keyword lacks.
   std::string unit() const { return field_ ? field_->unit : ""; }
 
-  /// Makes numbers() multiply by `factor`.
-  void scale(double factor) { factor_ = factor; }
+  /// Makes numbers() give the `wanted` unit. Throws InputError for a unit of another kind.
+  Column& in_unit(const std::string& wanted) {
+    factor_ = factor_to(wanted, unit(), hdu_->header.place() + ", column " + name_);
+    return *this;
+  }
 
   /// Throws InputError unless a row has one number, or one for each of its `polarisations`.
   Numbers numbers(fits::Rows& rows, double absent = NAN, std::int64_t polarisations = 1) const;
@@ -125,22 +127,10 @@ struct SampleTable {
   std::string place(std::int64_t row) const { return place() + ", row " + std::to_string(row + 1); }
 
   Column column(std::initializer_list<std::string> names) const { return {*file, *hdu, names}; }
-
-  /// The columns that stand for a keyword of DATA, such as TDIM, row by row.
-  std::vector<Column> columns_about_data(const std::string& keyword) const;
-
-  /// Throws InputError if it is missing or holds no real numbers.
-  fits::Field numeric_field(const std::string& name) const;
-
-  /// The same for one angle a row, scaled to degrees from its TUNITn or else from `unit`.
-  fits::Field angle_field(const std::string& name, const std::string& unit = "") const;
 };
 
 /// Every SDFITS table and every table of positions and data; else HCGrid's two images.
 /// Throws InputError if the file has none of these.
 std::vector<SampleTable> find_sample_tables(const std::string& path, const Frame& wanted);
-
-/// Finds the axes of an SDFITS table's DATA, and its columns. Throws InputError.
-void lay_out_sdfits(SampleTable& table);
 
 }  // namespace skerry::io::sky

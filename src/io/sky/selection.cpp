@@ -85,7 +85,7 @@ struct Selector {
   }
 
   void keep_stokes(const Selection& selection) {
-    const bool is_default = selection.stokes.is_total_intensity();
+    const bool is_default = selection.stokes.empty();
     if (is_default && selection.polarisations.names_members()) return;
     const AxisColumns& axis = table.sdfits.stokes;
     SKERRY_REQUIRE(axis.value.exists() || table.polarisations == 1,
@@ -93,16 +93,19 @@ struct Selector {
                                  << axis.value.name()
                                  << " does not say which; choose with --plnum");
     if (is_default && !axis.value.exists()) return;
+    const auto wanted = is_default ? std::vector<double>{1, -1, -2, -5, -6} : selection.stokes;
+    const auto is_wanted = [&](double code) {  // 0 or NaN names no product, and counts as I
+      return std::count(wanted.begin(), wanted.end(), code == 0 || std::isnan(code) ? 1 : code) > 0;
+    };
     const Numbers value = axis.value.numbers(rows, 0);
     const Numbers step = axis.step.numbers(rows);
     const Numbers pixel = axis.pixel.numbers(rows, 1);
     const std::int64_t dropped = keep_if([&](std::int64_t row, std::int64_t pol) {
-      if (table.polarisations == 1 && std::isnan(step(row)))
-        return selection.stokes.contains(value(row));
+      if (table.polarisations == 1 && std::isnan(step(row))) return is_wanted(value(row));
       // Without CDELT, the codes run away from 0 in the standard's order.
       const double stride = std::isnan(step(row)) ? (value(row) < 0 ? -1 : 1) : step(row);
       const double offset = static_cast<double>(pol + 1) - pixel(row);
-      return selection.stokes.contains(value(row) + offset * stride);
+      return is_wanted(value(row) + offset * stride);
     });
     if (is_default) result.left_out.polarised += dropped;
   }
@@ -111,7 +114,7 @@ struct Selector {
     for (const DataField& flags : table.flags) {
       if (flags.channel_stride != 0 || flags.polarisation_stride != 0) continue;
       std::vector<std::uint8_t> is_set(rows.count());
-      rows.read_flags(flags.field, 0, 1, is_set.data());
+      rows.read(flags.field, 0, 1, is_set.data());
       std::int64_t counted = -1;
       keep_if([&](std::int64_t row, std::int64_t) {
         if (is_set[row] != 0 && std::exchange(counted, row) != row) ++result.left_out.flagged;
@@ -144,24 +147,20 @@ bool NumberSet::contains(double number) const {
          std::none_of(excluded_.begin(), excluded_.end(), holds);
 }
 
-StokesSet::StokesSet(const std::string& text) {
-  if (text.empty()) return;
+std::vector<double> stokes_codes(const std::string& names) {
+  if (names.empty()) return {};
   const std::map<std::string, double> codes = {{"I", 1},   {"Q", 2},   {"U", 3},   {"V", 4},
                                                {"RR", -1}, {"LL", -2}, {"RL", -3}, {"LR", -4},
                                                {"XX", -5}, {"YY", -6}, {"XY", -7}, {"YX", -8}};
-  for (const std::string_view piece : split(text, ',')) {
+  std::vector<double> named;
+  for (const std::string_view piece : split(names, ',')) {
     const auto found = codes.find(upper_case(trimmed(piece)));
     SKERRY_REQUIRE(found != codes.end(),
                    "--stokes: " << excerpt(piece)
                                 << " is none of I, Q, U, V, RR, LL, RL, LR, XX, YY, XY and YX");
-    codes_.push_back(found->second);
+    named.push_back(found->second);
   }
-}
-
-bool StokesSet::contains(double code) const {
-  if (code == 0 || std::isnan(code)) code = 1;
-  if (codes_.empty()) return code == 1 || code == -1 || code == -2 || code == -5 || code == -6;
-  return std::find(codes_.begin(), codes_.end(), code) != codes_.end();
+  return named;
 }
 
 ChannelSelection ChannelSelection::of(const std::string& range, std::int64_t average,
@@ -190,10 +189,8 @@ RowWeights weigh_rows(const SampleTable& table, fits::Rows& rows, const Selectio
   };
   const Numbers tsys = factor(table.sdfits.tsys);
   const Numbers exposure = factor(table.sdfits.exposure);
-  std::vector<double> lon(rows.count());
-  std::vector<double> lat(rows.count());
-  rows.read(table.lon, 0, 1, lon.data());
-  rows.read(table.lat, 0, 1, lat.data());
+  const std::vector<double> lon = rows.numbers(table.lon);
+  const std::vector<double> lat = rows.numbers(table.lat);
   for (std::int64_t row = 0; row < rows.count(); ++row) {
     for (std::int64_t pol = 0; pol < polarisations; ++pol) {
       double& weight = result.weights[row * polarisations + pol];

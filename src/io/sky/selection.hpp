@@ -30,22 +30,8 @@ class NumberSet {
   std::vector<Range> excluded_;
 };
 
-/// Polarisation products, by the Stokes codes of the FITS standard.
-class StokesSet {
- public:
-  StokesSet() = default;
-
-  /// Names such as "XX,YY". Empty text is total intensity: I, RR, LL, XX and YY. Throws InputError.
-  explicit StokesSet(const std::string& text);
-
-  bool is_total_intensity() const { return codes_.empty(); }
-
-  /// A code of 0 or NaN, which names no product, counts as I.
-  bool contains(double code) const;
-
- private:
-  std::vector<double> codes_;
-};
+/// The FITS standard's codes for names such as "XX,YY". Throws InputError.
+std::vector<double> stokes_codes(const std::string& names);
 
 /// Which channels are kept, and how they are averaged. Channels count from 0.
 struct ChannelSelection {
@@ -71,12 +57,12 @@ struct Selection {
 
   // For SDFITS alone.
   NumberSet scans, windows, polarisations, feeds;
-  StokesSet stokes;
+  std::vector<double> stokes;  ///< codes; none for total intensity: I, RR, LL, XX and YY
   std::optional<double> min_tsys, max_tsys;
 
   bool selects_rows() const {
     return !(scans.is_all() && windows.is_all() && polarisations.is_all() && feeds.is_all()) ||
-           !stokes.is_total_intensity() || min_tsys || max_tsys;
+           !stokes.empty() || min_tsys || max_tsys;
   }
 };
 

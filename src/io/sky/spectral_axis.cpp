@@ -157,11 +157,8 @@ void SpectralOptions::set_axis(const fits::Header& target) {
   target_frame = named.empty() ? code.frame : parse_rest_frame(named);
   SKERRY_REQUIRE(target_frame || named.empty(),
                  place << ": SPECSYS is " << excerpt(named) << ", which is not a known frame");
-  if (const double aips = std::fmod(velref, 256); !target_frame && aips >= 1 && aips <= 3) {
-    constexpr std::array frames = {RestFrame::lsrk, RestFrame::heliocentric,
-                                   RestFrame::topocentric};
-    target_frame = frames.at(static_cast<int>(aips) - 1);
-  }
+  if (const double aips = std::fmod(velref, 256); !target_frame && aips >= 1 && aips <= 3)
+    target_frame = aips_frames.at(static_cast<int>(aips) - 1);
   SKERRY_REQUIRE(!specsys || !target_frame || specsys == target_frame,
                  place << ": the spectral axis is in " << to_string(*target_frame)
                        << ", but --specsys asks for " << to_string(*specsys));

@@ -1,12 +1,58 @@
 #pragma once
 
-// The frequencies of SDFITS rows, and their way to the output's frame and channels.
+// Where, when and at which frequencies the rows of SDFITS were observed, and their way to the
+// output's frame and channels.
 
 #include "io/sky/channel_map.hpp"
-#include "io/sky/pointings.hpp"
+#include "io/sky/sample_table.hpp"
 #include "io/sky/spectral_axis.hpp"
 
 namespace skerry::io::sky {
+
+/// The coordinate systems of a run of rows.
+class RowFrames {
+ public:
+  RowFrames(const SampleTable& table, fits::Rows& rows) : table_(table), rows_(rows) {}
+
+  /// Whether `row` may differ from the one that at() last gave.
+  bool changes(std::int64_t row) const {
+    return differs(row, last_, type_, radesys_, equinox_, equinox_text_);
+  }
+
+  /// Valid until the next call. Throws InputError if the row's axes are in another order than the
+  /// table's first.
+  const Frame& at(std::int64_t row);
+
+ private:
+  const SampleTable& table_;
+  fits::Rows& rows_;
+  const SdfitsColumns& columns_ = table_.sdfits;
+  Texts type_ = columns_.longitude_type.texts(rows_);
+  Texts radesys_ = columns_.radesys.texts(rows_);
+  Texts equinox_text_ = columns_.equinox.texts(rows_);
+  Numbers equinox_ =
+      columns_.equinox.holds_numbers() ? columns_.equinox.numbers(rows_) : Numbers{{0}};
+  std::int64_t last_ = -1;
+  Frame frame_;
+};
+
+/// What a Doppler correction needs, as far as a row gives it.
+struct Pointing {
+  double mjd = NAN;           ///< UTC
+  bool is_only_date = false;  ///< then `mjd` is its noon
+  std::optional<Site> site;
+  std::optional<Vector3> direction;  ///< in ICRS
+
+  /// What is missing to go from one frame to another, for a message; null if nothing is.
+  const char* lacks(RestFrame from, RestFrame to) const;
+
+  /// How much faster `from` recedes from the source than `to` [m/s].
+  double recession(const Vector3& from, const Vector3& to) const;
+
+  Vector3 velocity(RestFrame frame) const { return velocity_of(frame, mjd, site); }
+};
+
+class Pointings;
 
 /// How rows get from their own frame to the output's.
 struct FrameRule {
@@ -32,6 +78,7 @@ struct RowAxis {
 class RowAxes {
  public:
   RowAxes(const SampleTable& table, fits::Rows& rows, const FrameRule& rule);
+  ~RowAxes();
 
   /// Throws InputError for an unknown unit or frame, or if the row cannot reach the rule's frame.
   RowAxis at(std::int64_t row);
@@ -68,21 +115,19 @@ class RowAxes {
   const FrameRule& rule_;
   Texts type_, unit_, specsys_, veldef_;
   Numbers value_, step_, pixel_, rest_, velref_, vframe_;
-  std::optional<Pointings> pointings_;  ///< read when first needed
+  std::unique_ptr<Pointings> pointings_;  ///< read when first needed
   std::int64_t last_ = -1;
   Keywords keywords_;
 };
 
 /// The output's channels, and how the rows get on to them.
 struct SpectralPlan {
-  ChannelSelection
-      selected;  ///< of the first row's channels; for an axis set in full, only their count
+  ChannelSelection selected;  ///< of the first row's; for an axis set in full, only the count
   std::optional<SpectralAxis> axis;  ///< none if the rows give no frequencies
-  RestFrame frame = RestFrame::topocentric;
-  bool is_radio = false;  ///< whether velocities are to be shown by the radio definition
+  bool is_radio = false;             ///< whether velocities are to be shown by the radio definition
   FrameRule rule;
 
-  RowAxis first;  ///< the first kept row
+  RowAxis first;  ///< the first kept row, whose frame is the output's
   std::int64_t first_channels = 0;
   double first_reference_value = NAN;
   Pointing first_pointing;
@@ -95,9 +140,6 @@ struct SpectralPlan {
   ChannelMap map_of(const RowAxis& row) const;
 
   double middle_frequency() const;
-
-  /// The width of the middle channel as a velocity [m/s].
-  double velocity_resolution() const;
 };
 
 }  // namespace skerry::io::sky

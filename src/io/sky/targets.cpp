@@ -3,7 +3,7 @@
 #include "core/host_threads.hpp"
 #include "core/text.hpp"
 #include "io/csv_table.hpp"
-#include "io/fits/file.hpp"
+#include "io/fits/reader.hpp"
 #include "io/sky/units.hpp"
 
 #include <skerry/core/require.hpp>
@@ -14,7 +14,6 @@
 #include <wcshdr.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <regex>
 
@@ -152,18 +151,20 @@ bool is_beyond_sky_axes(const std::string& key) {
   return std::regex_match(key, pattern);
 }
 
-SkyMap::SkyMap(const fits::Header& header)
-    : width_(axis_length(header, "NAXIS1")), height_(axis_length(header, "NAXIS2")) {
-  header_ = standardised(header);
-  wcs_ = celestial_wcs(header_);
+SkyMap::SkyMap(const fits::Header& cards)
+    : width(axis_length(cards, "NAXIS1")),
+      height(axis_length(cards, "NAXIS2")),
+      header(standardised(cards)),
+      wcs_(celestial_wcs(header)) {
   for (const char* key : {"CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2"}) {
-    SKERRY_REQUIRE(header.has(key), header.place() << ": " << key
-                                                   << " is missing, so the map has no place on "
-                                                      "the sky; add it, also if it is 0");
+    SKERRY_REQUIRE(
+        cards.has(key),
+        cards.place()
+            << ": " << key
+            << " is missing, so the map has no place on the sky; add it, also if it is 0");
   }
-  frame_ = frame_in(header_, header_.text(latitude_is_first() ? "CTYPE2" : "CTYPE1"));
-  if (frame_.longitude == "RA" && frame_.radesys.empty())
-    frame_.radesys = "ICRS";  // FITS's default
+  frame = frame_in(header, header.text(latitude_is_first() ? "CTYPE2" : "CTYPE1"));
+  if (frame.longitude == "RA" && frame.radesys.empty()) frame.radesys = "ICRS";  // FITS's default
 }
 
 bool SkyMap::latitude_is_first() const { return wcs_->lat == 0; }
@@ -185,7 +186,7 @@ Positions SkyMap::to_sky(const std::vector<double>& pixels) const {
   const int status = wcsp2s(own.get(), static_cast<int>(count), 2, from_one.data(), plane.data(),
                             native.data(), native.data() + count, world.data(), invalid.data());
   SKERRY_REQUIRE(status == 0 || status == WCSERR_BAD_PIX,
-                 header_.place() << ": the WCS is invalid: " << wcs_errmsg[status]);
+                 header.place() << ": the WCS is invalid: " << wcs_errmsg[status]);
   Positions positions{std::vector<double>(count, NAN), std::vector<double>(count, NAN)};
   for (std::size_t i = 0; i < count; ++i) {
     const double lat = world[2 * i + wcs_->lat];
@@ -219,8 +220,8 @@ Positions SkyMap::centres(std::int64_t first, std::int64_t count) const {
   for_each_block(count, 4096, [&](std::int64_t begin, std::int64_t end) {
     std::vector<double> pixels;
     for (std::int64_t i = first + begin; i < first + end; ++i) {
-      const std::int64_t row = i / width_;
-      pixels.push_back(static_cast<double>(i % width_));
+      const std::int64_t row = i / width;
+      pixels.push_back(static_cast<double>(i % width));
       pixels.push_back(static_cast<double>(row));
     }
     const Positions some = to_sky(pixels);
@@ -232,7 +233,12 @@ Positions SkyMap::centres(std::int64_t first, std::int64_t count) const {
 
 fits::Header read_target_header(const std::string& path) {
   fits::Header primary = fits::read_header(path);
-  if (is_sky_image(primary) || !primary.has("SIMPLE") || !fits::File::is_fits(path)) return primary;
+  if (is_sky_image(primary) || !primary.has("SIMPLE")) return primary;
+  const InputFile file(path);
+  const std::string start = file.read_text(0, fits::block_bytes);
+  if (file.size() <= fits::block_bytes || start.rfind("SIMPLE  =", 0) != 0 ||
+      start.find_first_of("\r\n") != std::string::npos)
+    return primary;  // a header that is kept as text, or alone
   for (const fits::Hdu& hdu : fits::File(path).hdus) {
     const bool is_compressed = hdu.header.text("ZIMAGE") == "T";
     if (hdu.kind != fits::Hdu::Kind::image && !is_compressed) continue;

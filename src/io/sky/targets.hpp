@@ -19,21 +19,14 @@ struct Positions {
 };
 
 /// A map's pixels on the sky, through WCSLIB. Pixels count from 0.
-class SkyMap {
- public:
+struct SkyMap {
   /// Throws InputError unless the header gives a size and a celestial WCS on axes 1 and 2.
-  explicit SkyMap(const fits::Header& header);
+  explicit SkyMap(const fits::Header& cards);
 
-  std::int64_t width() const { return width_; }
-  std::int64_t height() const { return height_; }
-  const Frame& frame() const { return frame_; }
   bool latitude_is_first() const;
 
   /// Of one step along axis 2 at the reference point, in degrees.
   double pixel_size() const;
-
-  /// The header, with its WCS cards in standard form.
-  const fits::Header& header() const { return header_; }
 
   /// `pixels` is x, y, x, y, ... Off the sky, both angles are NaN.
   Positions to_sky(const std::vector<double>& pixels) const;
@@ -44,11 +37,11 @@ class SkyMap {
   /// The centres of `count` pixels from `first` on, row by row.
   Positions centres(std::int64_t first, std::int64_t count) const;
 
+  std::int64_t width, height;
+  fits::Header header;  ///< with its WCS cards in standard form
+  Frame frame;
+
  private:
-  fits::Header header_;
-  std::int64_t width_;
-  std::int64_t height_;
-  Frame frame_;
   std::shared_ptr<wcsprm> wcs_;
 };
 

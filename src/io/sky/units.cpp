@@ -6,6 +6,8 @@
 
 #include <skerry/core/require.hpp>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -48,33 +50,25 @@ std::string standard_spelling(const std::string& text) {
   return found == others.end() ? text : found->second;
 }
 
-double degrees_in(const std::string& unit, const std::string& place) {
-  const std::string name = upper_case(trimmed(unit));
-  if (name.empty() || name.find("DEG") != std::string::npos || name == "\u00b0") return 1;
-  const std::map<std::string, double> factors = {
-      {"RAD", 180 / M_PI},  {"RADIAN", 180 / M_PI}, {"RADIANS", 180 / M_PI},
-      {"ARCMIN", 1.0 / 60}, {"ARCSEC", 1.0 / 3600}, {"H", 15},
-      {"HOUR", 15},         {"HOURS", 15},          {"HOURANGLE", 15}};
-  SKERRY_REQUIRE(factors.count(name) != 0,
-                 place << ": the unit " << excerpt(unit) << " is not one of angle; use deg");
-  return factors.at(name);
-}
-
-double hertz_in(const std::string& unit, const std::string& place) {
-  static const std::map<std::string, double> factors = {
-      {"", 1}, {"HZ", 1}, {"HERTZ", 1}, {"KHZ", 1e3}, {"MHZ", 1e6}, {"GHZ", 1e9}, {"THZ", 1e12}};
-  const auto found = factors.find(upper_case(unit));
-  SKERRY_REQUIRE(found != factors.end(),
-                 place << ": the unit " << excerpt(unit) << " is not one of frequency; use Hz");
-  return found->second;
-}
-
 }  // namespace
 
 double factor_to(const std::string& wanted, const std::string& unit, const std::string& place) {
-  if (wanted == "deg") return degrees_in(unit, place);
-  if (wanted == "Hz") return hertz_in(unit, place);
-  return unit.empty() || wanted.empty() ? 1 : conversion(unit, wanted, place).factor;
+  static const std::map<std::string, double> degrees = {
+      {"RAD", 180 / M_PI},  {"RADIAN", 180 / M_PI}, {"RADIANS", 180 / M_PI},
+      {"ARCMIN", 1.0 / 60}, {"ARCSEC", 1.0 / 3600}, {"H", 15},
+      {"HOUR", 15},         {"HOURS", 15},          {"HOURANGLE", 15}};
+  static const std::map<std::string, double> hertz = {{"HZ", 1},    {"HERTZ", 1}, {"KHZ", 1e3},
+                                                      {"MHZ", 1e6}, {"GHZ", 1e9}, {"THZ", 1e12}};
+  const std::string name = upper_case(trimmed(unit));
+  if (name.empty() || wanted.empty()) return 1;
+  const bool is_angle = wanted == "deg";
+  if (!is_angle && wanted != "Hz") return conversion(unit, wanted, place).factor;
+  if (is_angle && (name.find("DEG") != std::string::npos || name == "\u00b0")) return 1;
+  const auto& factors = is_angle ? degrees : hertz;
+  SKERRY_REQUIRE(factors.count(name) != 0,
+                 fmt::format("{}: the unit {} is not one of {}; use {}", place, excerpt(unit),
+                             is_angle ? "angle" : "frequency", wanted));
+  return factors.at(name);
 }
 
 BrightnessUnit BrightnessUnit::of(const std::string& text, const std::string& scale) {

@@ -1,1 +1,1 @@
-target_sources(skerry_io PRIVATE balance.cpp columns.cpp field_file.cpp inventory.cpp)
+target_sources(skerry_io PRIVATE columns.cpp field_file.cpp inventory.cpp)

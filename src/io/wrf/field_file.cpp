@@ -1,7 +1,5 @@
-#include "io/wrf/field_file.hpp"
-
-#include "core/host_threads.hpp"
 #include "core/text.hpp"
+#include "io/wrf/columns.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -127,8 +125,8 @@ void FieldFile::scan(const std::string& name, const Rows& rows,
                      const netcdf::Reader::Take& take) const {
   const Source& source = sources_.at(name);
   scan(source, rows, [&](std::int64_t first, std::int64_t count, const double* values) {
-    const std::int64_t k =
-        first_not(values, count, [](double value) { return std::fabs(value) < HUGE_VAL; });
+    const std::int64_t k = first_invalid(
+        count, [values](std::int64_t at) { return std::fabs(values[at]) < HUGE_VAL; });
     SKERRY_REQUIRE(k == count, path()
                                    << ": " << name << " at "
                                    << place(rows, first + k, source.levels > nz()) << " is "
@@ -153,9 +151,8 @@ bool FieldFile::exceeds(const std::string& name, std::int64_t time, double limit
   for (std::int64_t row = 0; row < ny() && !is_found; row += rows) {
     scan(sources_.at(name), {time, row, std::min(rows, ny() - row)},
          [&](std::int64_t /*first*/, std::int64_t count, const double* values) {
-           if (!is_found &&
-               first_not(values, count, [limit](double value) { return value <= limit; }) < count)
-             is_found = true;
+           const auto is_low = [=](std::int64_t at) { return values[at] <= limit; };
+           if (!is_found && first_invalid(count, is_low) < count) is_found = true;
          });
   }
   return is_found;

@@ -244,7 +244,7 @@ void Columns::turn_upright() {
   using Names = std::vector<std::string>;
   const auto pressure = sum(is_wrf_file() ? Names{"P", "PB"} : Names{"p"}, {time, 0, 1});
   if (pressure.front() >= pressure[(nz() - 1) * nx()]) return;
-  reverse_levels();
+  is_reversed_ = true;
   notes.emplace_back("the levels are stored from the top down; the output's start at the ground");
 }
 

@@ -1,34 +1,15 @@
 #pragma once
 
 #include "io/fits/writer.hpp"
-#include "io/plot/canvas.hpp"
 #include "workflows/cube/passes.hpp"
 #include "workflows/cube/setup.hpp"
 
+#include <memory>
 #include <optional>
 
 namespace skerry::workflows {
 
-/// The picture of a result, gathered as the result goes by: a map's mean over its channels, the
-/// spectra of the first sight lines, or the value of each.
-class Preview {
- public:
-  explicit Preview(const CubeSetup& setup);
-
-  /// `values` is [channel][target] for `block`.
-  template <class Real>
-  void add(const Pass& block, const Real* values);
-
-  io::plot::Canvas draw(const std::string& title, const std::string& unit) const;
-
- private:
-  const CubeSetup& setup_;
-  std::int64_t shrink_ = 1;  ///< pixels a side that make one cell
-  std::int64_t width_;
-  std::int64_t height_;
-  std::vector<double> sums_;
-  std::vector<double> counts_;
-};
+class Preview;
 
 /// The output file or the arrays to return, and the plot, which rank 0 fills block by block.
 class CubeOutput {
@@ -36,6 +17,7 @@ class CubeOutput {
   /// Throws if a file cannot be written or the disk or the memory is too small.
   CubeOutput(const CubeOptions& options, const CubeSetup& setup, int pixel_bytes,
              std::string origin);
+  ~CubeOutput();
 
   /// `values` is [channel][target] for `block`, of the mean or the weight.
   template <class Real>
@@ -44,9 +26,9 @@ class CubeOutput {
   /// Whether no target has a value.
   bool is_blank() const { return images_[0].low > images_[0].high; }
 
-  const std::vector<std::int64_t>& axes() const { return axes_; }
-
   Result commit();
+
+  std::vector<std::int64_t> axes;  ///< NAXIS1, NAXIS2, ...
 
  private:
   struct Image {
@@ -62,12 +44,16 @@ class CubeOutput {
   std::string origin_;
   std::string title_;
   std::string unit_;
-  std::vector<std::int64_t> axes_;
   std::optional<io::OutputFile> file_;
   Result result_;
   std::vector<Image> images_;
   std::optional<io::OutputFile> plot_;
-  std::optional<Preview> preview_;
+  std::unique_ptr<Preview> preview_;
 };
+
+/// Copies the input's two images, with the rows in HCGrid's HEALPix order for a Gaussian of width
+/// `sigma` [degrees].
+void write_sorted_input(const io::OutputFile& output, const std::string& input, Backend backend,
+                        double sigma);
 
 }  // namespace skerry::workflows

@@ -17,11 +17,6 @@ namespace {
 using grid::Quantity;
 using grid::Weighting;
 
-Weighting weighting_of(const io::sky::Observation& observation) {
-  if (observation.has_channel_weights()) return Weighting::by_channel;
-  return observation.has_weights() ? Weighting::by_sample : Weighting::none;
-}
-
 /// The user's limit, or less if a rank's share of the free memory is less. Collective.
 std::int64_t memory_limit(const Session& session, std::int64_t wanted) {
   const Communicator& ranks = session.ranks();
@@ -43,8 +38,8 @@ class Job {
     session_.on_root([&] { output_.emplace(options_, setup_, sizeof(Real), session_.origin()); });
     const std::int64_t limit = memory_limit(session_, options_.memory_limit);
     ranks_.together([&] {
-      const auto row_bytes = grid::detail::row_bytes<Real>(weighting_of(setup_.observation),
-                                                           planes() * setup_.channels());
+      const auto row_bytes =
+          grid::detail::row_bytes<Real>(weighting(), planes() * setup_.channels());
       plan_ =
           plan_passes({setup_.target_count(), setup_.row_length(), setup_.channels(), row_bytes},
                       limit, ranks_.size());
@@ -76,7 +71,12 @@ class Job {
  private:
   /// For each channel. Sums and their weights go through the gridder as plain data, which is twice
   /// as fast as its path for weights by channel, since that must look for blanks.
-  std::int64_t planes() const { return setup_.observation.gives_sums() ? 2 : 1; }
+  std::int64_t planes() const { return setup_.observation.gives_sums ? 2 : 1; }
+
+  Weighting weighting() const {
+    if (setup_.observation.has_channel_weights) return Weighting::by_channel;
+    return setup_.observation.has_weights ? Weighting::by_sample : Weighting::none;
+  }
 
   void grid_pass(const Pass& pass, Progress& progress) {
     const io::sky::Observation& observation = setup_.observation;
@@ -96,7 +96,7 @@ class Job {
       if (pass.channels == setup_.channels()) observation.read_ahead(first + count, count);
       io::sky::Skipped skipped = observation.read<Real>(
           first, count, pass.first_channel, pass.channels, {to.lon, to.lat, to.values, to.weights});
-      const bool blanks = skipped.values + skipped.flagged > 0 && !observation.gives_sums();
+      const bool blanks = skipped.values + skipped.flagged > 0 && !observation.gives_sums;
       has_met_blanks_ = blanks && observation.assumes_no_blanks();
       if (pass.first_channel > 0) skipped.rows = skipped.unselected = 0;
       if (pass.first_target == 0) skipped_ += skipped;
@@ -104,7 +104,7 @@ class Job {
       session_.end_phase("read");
       return blanks ? grid::detail::Blanks::some : grid::detail::Blanks::none;
     };
-    gridder_->stream({observation.rows(), plan_.batch_rows, weighting_of(observation), fill});
+    gridder_->stream({observation.rows(), plan_.batch_rows, weighting(), fill});
   }
 
   void collect(int owner, const Pass& pass) {
@@ -137,7 +137,7 @@ class Job {
   void fetch(Quantity quantity, const Pass& pass, const Pass& block) {
     const std::int64_t first = block.first_channel - pass.first_channel;
     const std::int64_t count = block.targets * block.channels;
-    const bool has_sums = setup_.observation.gives_sums();
+    const bool has_sums = setup_.observation.gives_sums;
     if (has_sums && quantity == Quantity::weight) {
       return gridder_->read(Quantity::sum, pass.channels + first, block.channels, slab_.data());
     }
@@ -177,7 +177,7 @@ class Job {
       session_.say(fmt::format(
           "{} ({}, float{}) from {} row(s)",
           options_.output.empty() ? "Made      an array" : "Wrote     " + options_.output,
-          fmt::join(output_->axes(), " x "), 8 * sizeof(Real),
+          fmt::join(output_->axes, " x "), 8 * sizeof(Real),
           setup_.observation.rows() - rows - unselected));
       if (!options_.plot.empty()) session_.say("Wrote     " + options_.plot);
     });
@@ -249,8 +249,7 @@ Result run_cube(Session& session, const CubeOptions& options) {
   }
   for (const std::string& warning : setup->warnings) session.warn(warning);
   for (const std::string& choice : setup->choices) session.say(choice);
-  const Precision as_data =
-      setup->observation.is_double() ? Precision::float64 : Precision::float32;
+  const Precision as_data = setup->observation.is_double ? Precision::float64 : Precision::float32;
   const auto run = [&] {
     return valid.precision.value_or(as_data) == Precision::float64
                ? Job<double>(session, valid, *setup).run()

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "io/output_file.hpp"
 #include "io/sky/observation.hpp"
 #include "io/sky/targets.hpp"
 #include "run/session.hpp"
@@ -9,23 +8,15 @@
 #include <skerry/grid/targets.hpp>
 #include <skerry/workflows/cube.hpp>
 
-#include <cmath>
 #include <optional>
 
 namespace skerry::workflows {
-
-/// A Gaussian's full width at half maximum over its sigma.
-inline const double fwhm_per_sigma = std::sqrt(8 * M_LN2);
 
 /// Full widths at half maximum and a bearing, all in degrees.
 struct Beam {
   double major, minor, angle;
   double peak = 1;  ///< what the map shows of a point source that the telescope sees as 1
 };
-
-/// The map's beam: the telescope's, a Gaussian of `fwhm` degrees, convolved with the kernel on a
-/// flat sky (Mangum, Emerson & Greisen 2007, A&A 474, 679).
-Beam convolved_beam(const grid::Kernel& kernel, double fwhm);
 
 /// The options with their files opened and every choice made.
 struct CubeSetup {
@@ -42,7 +33,7 @@ struct CubeSetup {
   std::vector<std::string> warnings;
 
   std::int64_t target_count() const;
-  std::int64_t row_length() const { return map ? map->width() : 0; }
+  std::int64_t row_length() const { return map ? map->width : 0; }
   std::int64_t channels() const { return observation.channels().count; }
 
   /// A piece of a map that is not whole rows is treated as sight lines.
@@ -51,14 +42,5 @@ struct CubeSetup {
  private:
   void choose_map_beam(const CubeOptions& options, double beam);
 };
-
-/// The header of a map of `pixel` degree pixels that covers the samples.
-io::fits::Header choose_map(const CubeOptions& options, const io::sky::Observation& observation,
-                            double pixel);
-
-/// Copies the input's two images, with the rows in HCGrid's HEALPix order for a Gaussian of width
-/// `sigma` [degrees].
-void write_sorted_input(const io::OutputFile& output, const std::string& input, Backend backend,
-                        double sigma);
 
 }  // namespace skerry::workflows

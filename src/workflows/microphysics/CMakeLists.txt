@@ -1,1 +1,1 @@
-target_sources(skerry_workflows PRIVATE block.cpp output.cpp run.cpp weather.cpp)
+target_sources(skerry_workflows PRIVATE output.cpp run.cpp weather.cpp)

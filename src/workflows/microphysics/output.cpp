@@ -76,8 +76,7 @@ MicrophysicsOutput::MicrophysicsOutput(const MicrophysicsOptions& options,
     if (is_located) variables.back().attributes.emplace_back("coordinates", "XLAT XLONG");
   }
   if (is_located) {
-    const auto plane =
-        define_array(detail::rain, input.nx(), input.nz(), input.ny(), type).dimensions;
+    const auto plane = variables[detail::rain].dimensions;
     for (const auto& [name, meaning, units] : {std::array{"XLAT", "latitude", "degrees_north"},
                                                std::array{"XLONG", "longitude", "degrees_east"}})
       variables.push_back({name,

@@ -1,6 +1,6 @@
+#include "core/host_threads.hpp"
 #include "run/memory.hpp"
 #include "run/session.hpp"
-#include "workflows/microphysics/block.hpp"
 #include "workflows/microphysics/output.hpp"
 #include "wsm5/tile.hpp"
 
@@ -9,13 +9,148 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <vector>
 
 namespace skerry::workflows {
 namespace {
 
 namespace detail = wsm5::detail;
+
+/// Layers of dry air that go on top, since WSM5's sedimentation loses what is in the two highest.
+/// WRF has no cloud there, but a file that was cut off, or a model with a low lid, does.
+inline constexpr std::int64_t empty_layers = 2;
+
+constexpr double above_clouds = 8000;  // [Pa], about 18 km
+constexpr double trace = 0.01;         // [mm]
+// [m]. A whole atmosphere in a handful of layers is a test of the scheme, and keeps WRF's result.
+constexpr double thickest_layer = 2500;
+constexpr std::int64_t cells_at_a_time = 1 << 20;
+
+template <class Real>
+bool has_top_in_clouds(const detail::Tile<Real>& row) {
+  for (std::int64_t at = (row.nz - 2) * row.nx; at < row.nz * row.nx; ++at) {
+    const auto value = [&](int array) { return double{row.data[array][at]}; };
+    const bool is_highest = at >= (row.nz - 1) * row.nx;
+    const double air = value(detail::den) * value(detail::delz);
+    const double falling = air * (value(detail::qi) + value(detail::qr) + value(detail::qs));
+    if (falling > trace && (is_highest || value(detail::delz) < thickest_layer)) return true;
+    const double pressure = value(detail::p);
+    if (is_highest && pressure * std::exp(-io::wrf::gravity * air / (2 * pressure)) > above_clouds)
+      return true;
+  }
+  return false;
+}
+
+template <class Real, class Step>
+void step_raised(const detail::Tile<Real>& rows, Real* room, const Step& step) {
+  detail::Tile<Real> tall = rows;
+  tall.nz += empty_layers;
+  tall = tall.packed(room);
+  const auto for_each_row = [&](bool (*is_wanted)(int), const auto& copy) {
+    for_each_block(rows.ny, 1, [&](std::int64_t j, std::int64_t /*last*/) {
+      const detail::Tile<Real> own = rows.rows(j, 1);
+      const detail::Tile<Real> raised = tall.rows(j, 1);
+      for (int array = 0; array < detail::array_count; ++array) {
+        if (own.data[array] && is_wanted(array))
+          copy(array, own.data[array], raised.data[array], rows.nx * rows.levels(array));
+      }
+    });
+  };
+  for_each_row(detail::is_read, [&](int array, const Real* own, Real* raised, std::int64_t size) {
+    std::copy_n(own, size, raised);
+    const bool is_water = array >= detail::q && array <= detail::qs;
+    for (std::int64_t at = size; at < tall.nx * tall.levels(array); ++at)
+      raised[at] = is_water ? 0 : raised[at - tall.nx];
+  });
+  step(tall);
+  for_each_row(detail::is_written, [](int /*array*/, Real* own, const Real* raised,
+                                      std::int64_t size) { std::copy_n(raised, size, own); });
+}
+
+/// Steps the rows of a packed block whose top is within reach of clouds under those layers, and the
+/// others as WRF does. With `is_cut_off`, every row gets the layers. `room` can hold the block with
+/// them.
+template <class Real, class Step>
+void step_under_lid(const detail::Tile<Real>& block, bool is_cut_off, Real* room,
+                    const Step& step) {
+  // Each row decides for itself, so that the result does not depend on blocks or ranks.
+  std::vector<char> is_raised(block.ny);
+  for_each_block(block.ny, 1, [&](std::int64_t j, std::int64_t /*last*/) {
+    is_raised[j] = is_cut_off || has_top_in_clouds(block.rows(j, 1));
+  });
+  const std::int64_t most_raised = std::max<std::int64_t>(cells_at_a_time / block.field.j, 1);
+  for (std::int64_t first = 0, count = 0; first < block.ny; first += count) {
+    const auto start = is_raised.begin() + first;
+    count = std::find(start, is_raised.end(), !*start) - start;
+    if (*start) {
+      count = std::min(count, most_raised);
+      step_raised(block.rows(first, count), room, step);
+    } else {
+      step(block.rows(first, count));
+    }
+  }
+}
+
+/// Water summed over some columns [kg/m^2, which is mm].
+struct WaterBudget {
+  std::array<double, 5> species{};  ///< vapour, cloud, ice, rain and snow in the air
+  double negative = 0;              ///< the negative condensate among that
+  double precipitation = 0;
+  double precipitation_frozen = 0;
+};
+
+/// For each row of a packed tile. Rows are added up later, in order, whichever rank had them.
+template <class Real>
+std::vector<WaterBudget> water_by_row(const detail::Tile<Real>& tile) {
+  std::vector<WaterBudget> rows(tile.ny);
+  for_each_block(tile.ny, 1, [&](std::int64_t j, std::int64_t /*last*/) {
+    WaterBudget held;
+    for (std::int64_t at = j * tile.field.j; at < (j + 1) * tile.field.j; ++at) {
+      const double air = double{tile.data[detail::den][at]} * tile.data[detail::delz][at];
+      for (int s = 0; s < 5; ++s) {
+        const double mass = air * tile.data[detail::q + s][at];
+        held.species[s] += mass;
+        if (s > 0 && mass < 0) held.negative += mass;
+      }
+    }
+    for (std::int64_t at = j * tile.nx; at < (j + 1) * tile.nx; ++at) {
+      held.precipitation += tile.data[detail::rain][at];
+      held.precipitation_frozen += tile.data[detail::snow][at];
+    }
+    rows[j] = held;
+  });
+  return rows;
+}
+
+/// From the means of all columns.
+std::string budget_table(const WaterBudget& start, const WaterBudget& end) {
+  std::string text =
+      fmt::format("{:36}{:>13}{:>13}{:>13}\n", "Water budget, mean of all columns, mm", "before",
+                  "after", "change");
+  const auto add_line = [&](const char* name, double old, double now) {
+    text += fmt::format("  {:35}{:13.6f}{:13.6f}{:+13.6f}\n", name, old, now, now - old);
+  };
+  constexpr std::array<const char*, 5> names = {"vapour", "cloud water", "cloud ice", "rain",
+                                                "snow"};
+  double old_total = 0;
+  double new_total = end.precipitation;
+  for (std::size_t s = 0; s < names.size(); ++s) {
+    add_line(names[s], start.species[s], end.species[s]);
+    old_total += start.species[s];
+    new_total += end.species[s];
+  }
+  add_line("precipitation, liquid", 0, end.precipitation - end.precipitation_frozen);
+  add_line("precipitation, frozen", 0, end.precipitation_frozen);
+  add_line("total", old_total, new_total);
+  text +=
+      fmt::format("  {:61}{:+13.3e}\n", "of which: negative inputs set to 0", 0 - start.negative);
+  return text + fmt::format("  {:61}{:+13.3e}",
+                            "residual: WSM5's leaks at the top and the ground, rounding",
+                            new_total - old_total + start.negative);
+}
 
 constexpr std::int64_t cells_a_block = 1 << 22;
 constexpr std::int64_t most_cells_a_row = 1 << 27;  // so that a field fits in an MPI message
@@ -44,14 +179,13 @@ class Job {
         const auto rows_of = [&](int rank) {
           return std::clamp<std::int64_t>(input_.ny() - start - rank * rows, 0, rows);
         };
-        std::vector<WaterBudget> before;
-        std::vector<WaterBudget> after;
+        std::vector<WaterBudget> before, after;
         ranks_.together([&] {
           if (rows_of(ranks_.rank()) > 0)
             advance(start + ranks_.rank() * rows, rows_of(ranks_.rank()), before, after);
         });
-        append_all(before, before_);
-        append_all(after, after_);
+        add_to_mean(before, before_);
+        add_to_mean(after, after_);
         for (int owner = 0; owner < ranks_.size() && rows_of(owner) > 0; ++owner) {
           collect(owner, start + owner * rows, rows_of(owner));
           progress.advance(static_cast<double>(rows_of(owner)));
@@ -62,7 +196,7 @@ class Job {
     Result result;
     session_.on_root([&] { result = output_->commit(); });
     session_.end_phase("write");
-    session_.say(budget_table(before_, after_, input_.nx() * input_.ny()));
+    session_.say(budget_table(before_, after_));
     if (!options_.output.empty()) session_.say("Wrote     " + options_.output);
     if (!options_.plot.empty()) session_.say("Wrote     " + options_.plot);
     return result;
@@ -119,8 +253,7 @@ class Job {
     before = water_by_row(block);
     session_.end_phase("budget");
     const auto step = [this](const detail::Tile<Real>& tile) { take_steps(tile); };
-    options_.as_is ? step(block)
-                   : step_under_lid<Real>(block, input_.lacks_levels, raised_.get(), step);
+    options_.as_is ? step(block) : step_under_lid(block, input_.lacks_levels, raised_.get(), step);
     session_.end_phase("microphysics and copies");
     after = water_by_row(block);
     for (std::size_t row = 0; row < after.size(); ++row) {
@@ -133,8 +266,16 @@ class Job {
     session_.end_phase("budget");
   }
 
-  void append_all(const std::vector<WaterBudget>& own, std::vector<WaterBudget>& all) const {
-    for (const auto& rows : ranks_.gather_all(own)) all.insert(all.end(), rows.begin(), rows.end());
+  /// Adds every rank's rows to the mean of all columns. Collective.
+  void add_to_mean(const std::vector<WaterBudget>& own, WaterBudget& mean) const {
+    const auto count = static_cast<double>(input_.nx() * input_.ny());
+    for (const WaterBudget& row : ranks_.gather(own)) {
+      for (std::size_t s = 0; s < row.species.size(); ++s)
+        mean.species[s] += row.species[s] / count;
+      mean.negative += row.negative / count;
+      mean.precipitation += row.precipitation / count;
+      mean.precipitation_frozen += row.precipitation_frozen / count;
+    }
   }
 
   void collect(int owner, std::int64_t first_row, std::int64_t rows) {
@@ -159,8 +300,7 @@ class Job {
   std::unique_ptr<detail::Runner<Real>> runner_;
   std::unique_ptr<Real[]> buffer_, raised_;
   Real present_ = 0;
-  std::vector<WaterBudget> before_;
-  std::vector<WaterBudget> after_;
+  WaterBudget before_, after_;  ///< on rank 0
 };
 
 }  // namespace

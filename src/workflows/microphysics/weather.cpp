@@ -4,6 +4,7 @@
 #include "io/wrf/columns.hpp"
 #include "wsm5/tile.hpp"
 
+#include <skerry/core/arithmetic.hpp>
 #include <skerry/core/random.hpp>
 
 #include <algorithm>
@@ -60,7 +61,6 @@ constexpr int waves_a_map = 40;
 constexpr int maps = 2 + parameter_count;
 
 double unit(double x) { return std::clamp(x, 0.0, 1.0); }
-double square(double x) { return x * x; }
 
 double bump(double z, double low, double high) {
   const double s = unit((z - low) / (high - low));
@@ -143,7 +143,7 @@ struct Weather {
       const double drop = 9.81 * thickness / (dry_gas_constant * t);
       pressure_drop += drop;
       const double pressure = a[surface_p] * std::exp(drop / 2 - pressure_drop);
-      const double falling = square(unit((z - a[shaft]) / 0.8)) * unit((a[cloud_top] - z) / 1.5);
+      const double falling = squared(unit((z - a[shaft]) / 0.8)) * unit((a[cloud_top] - z) / 1.5);
       const double liquid =
           amount(cloud, 1, bump(z, a[cloud_base], a[cloud_top]) * unit((t - 229) / 35));
       const double frozen =
@@ -158,7 +158,7 @@ struct Weather {
       set(Array::q, vapour);
       set(Array::qc, liquid);
       set(Array::qi, frozen);
-      set(Array::qr, amount(rain, 3, falling * square(unit((t - 258) / 19))));
+      set(Array::qr, amount(rain, 3, falling * squared(unit((t - 258) / 19))));
       set(Array::qs, amount(snow, 4, falling * unit((278.15 - t) / 7)));
       set(Array::pii, exner);
       set(Array::den, pressure / (t * (dry_gas_constant + vapour_gas_constant * vapour)));
