@@ -153,10 +153,6 @@ std::vector<std::size_t> RecordFile::chunks_of(const Buffer& buffer, std::int64_
   return chunks;
 }
 
-void RecordFile::set(const std::string& name, Variable::Values values) {
-  layout_.values[name] = std::move(values);
-}
-
 void RecordFile::open(std::int64_t earlier) {
   rewind();
   const std::int64_t records = earlier + layout_.records;

@@ -53,7 +53,7 @@ class RecordFile : public GrowingOutput {
   RecordFile(OutputSet& outputs, std::string name, RecordLayout layout);
 
   /// Adds to the layout's `values`. Call it before the file is opened.
-  void set(const std::string& name, Variable::Values values);
+  void set(const std::string& name, Variable::Values all) { layout_.values[name] = std::move(all); }
 
   /// Opens a file that checkpoints do not count on, with room for `earlier` records more.
   void open(std::int64_t earlier = 0);

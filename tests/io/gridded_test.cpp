@@ -1,7 +1,7 @@
 // Maps that are large enough to be read and summed in several pieces.
 
 #include "io/netcdf/writer.hpp"
-#include "io/ueb/watershed.hpp"
+#include "io/ueb/deck.hpp"
 #include "run/output_set.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"

@@ -31,25 +31,6 @@ std::optional<Coordinate> find_coordinate(const Reader& file, const Dimension& d
   return std::nullopt;
 }
 
-/// Consecutive values of a box [record][cell].
-struct Piece {
-  std::int64_t first, count;
-  const double* values;
-};
-
-/// Copies the values at `offsets`, which never fall, into `to`, as [record][place among `offsets`].
-/// A record of the box has `plane` values.
-void pick(const std::vector<std::int64_t>& offsets, std::int64_t plane, Piece piece, double* to) {
-  const auto size = static_cast<std::int64_t>(offsets.size());
-  for (std::int64_t record = piece.first / plane; record * plane < piece.first + piece.count;
-       ++record) {
-    const std::int64_t from = piece.first - record * plane;  // the offset of values[0]
-    std::int64_t k = std::lower_bound(offsets.begin(), offsets.end(), from) - offsets.begin();
-    for (; k < size && offsets[k] < from + piece.count; ++k)
-      to[record * size + k] = piece.values[offsets[k] - from];
-  }
-}
-
 /// Calls visit(index, length) for the file's cells that make up one of the grid's on an axis.
 template <class Visit>
 void for_each_part(const AxisMatch& axis, std::int64_t place, const Visit& visit) {
@@ -150,10 +131,11 @@ GridVariable::GridVariable(const Reader& file, const std::string& name, const Gr
   if (x) extents_[1] = x->describe() + ", and the watershed's " + grid.x().describe();
 }
 
-std::optional<std::string> GridVariable::misplacement() const {
-  if (rows_.is_same_grid && columns_.is_same_grid) return std::nullopt;
-  return fmt::format("{}: the cells of {} are not the watershed's: its {}", file_.path(),
-                     variable_.name, extents_[rows_.is_same_grid ? 1 : 0]);
+void GridVariable::require_same_cells() const {
+  SKERRY_REQUIRE(rows_.is_same_grid && columns_.is_same_grid,
+                 file_.path() << ": the cells of " << variable_.name
+                              << " are not the watershed's: its "
+                              << extents_[rows_.is_same_grid ? 1 : 0]);
 }
 
 std::string GridVariable::units() const {
@@ -265,23 +247,30 @@ std::vector<double> GridVariable::read_all() const {
 void GridVariable::read_offsets(const Selection& selection, std::int64_t first, std::int64_t count,
                                 double* to) const {
   const std::vector<std::int64_t>& offsets = selection.offsets;
-  if (offsets.empty()) return;
+  const auto size = static_cast<std::int64_t>(offsets.size());
+  if (size == 0) return;
   Box box = selection.box;
   if (time_ >= 0) {
     box.start[time_] = first;
     box.count[time_] = count;
   }
   if (time_ <= 0 && std::is_sorted(offsets.begin(), offsets.end())) {  // needs no copy in between
-    return file_.scan(variable_, box,
-                      [&](std::int64_t at, std::int64_t length, const double* piece) {
-                        pick(offsets, selection.box.size(), {at, length, piece}, to);
-                      });
+    const std::int64_t plane = selection.box.size();
+    return file_.scan(
+        variable_, box, [&](std::int64_t at, std::int64_t length, const double* piece) {
+          for (std::int64_t record = at / plane; record * plane < at + length; ++record) {
+            const std::int64_t from = at - record * plane;  // the offset of piece[0]
+            std::int64_t k =
+                std::lower_bound(offsets.begin(), offsets.end(), from) - offsets.begin();
+            for (; k < size && offsets[k] < from + length; ++k)
+              to[record * size + k] = piece[offsets[k] - from];
+          }
+        });
   }
   const std::vector<double> values = file_.read(variable_, box.start, box.count);
   std::int64_t time_stride = 1;
   for (std::size_t d = time_ + 1; d < box.count.size(); ++d)
     time_stride *= static_cast<std::int64_t>(box.count[d]);
-  const auto size = static_cast<std::int64_t>(offsets.size());
   constexpr std::int64_t block = 512;
   for_each_block(size, block, [&](std::int64_t from, std::int64_t until) {
     std::array<std::int64_t, block> starts{};

@@ -58,8 +58,8 @@ class GridVariable {
   std::int64_t records() const { return time_ < 0 ? 1 : variable_.dimensions[time_].length; }
   const std::string& time_name() const { return variable_.dimensions.at(time_).name; }
 
-  /// Says so if the file's cells only overlap the grid's, being shifted or of another size.
-  std::optional<std::string> misplacement() const;
+  /// Throws InputError if the file's cells only overlap the grid's, being shifted or resized.
+  void require_same_cells() const;
 
   /// Empty if the variable does not say.
   std::string units() const;

@@ -1,13 +1,11 @@
 #pragma once
 
-// The five text files that describe a run of the C++ UEB. A `place` is a file and a line.
+// The five text files that describe a run of the C++ UEB, and its watershed. A `place` is a file
+// and a line.
 
+#include "io/netcdf/grid.hpp"
 #include "io/number_lines.hpp"
 #include "io/ueb/codes.hpp"
-
-#include <optional>
-#include <string>
-#include <vector>
 
 namespace skerry::io::ueb {
 
@@ -79,6 +77,26 @@ struct WatershedFile {
   std::string path, variable, y, x;
   std::string place;
   bool may_be_mask = false;  ///< if every cell is 0 or 1, those of 0 are outside
+};
+
+using netcdf::Cells;
+
+/// A deck's grid and its zones.
+class Watershed : public netcdf::Grid {
+ public:
+  /// Throws InputError.
+  explicit Watershed(const WatershedFile& names);
+
+  /// The zones' own numbers, rising.
+  const std::vector<std::int32_t>& zone_numbers() const { return zone_numbers_; }
+
+  /// A place among those, or -1 for a cell outside.
+  std::int32_t zone(std::int64_t cell) const { return zone_[cell]; }
+
+  Cells cells_inside() const;
+
+ private:
+  std::vector<std::int32_t> zone_numbers_, zone_;
 };
 
 /// Input paths are ready to open. Output paths are relative.

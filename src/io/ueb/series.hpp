@@ -2,7 +2,7 @@
 
 // A deck's forcing: the records of a series, when each holds, and their values on the steps.
 
-#include "io/ueb/watershed.hpp"
+#include "io/ueb/deck.hpp"
 
 #include <cmath>
 

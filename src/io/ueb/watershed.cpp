@@ -1,7 +1,6 @@
-#include "io/ueb/watershed.hpp"
-
 #include "core/host_threads.hpp"
 #include "core/text.hpp"
+#include "io/ueb/deck.hpp"
 
 #include <skerry/core/machine.hpp>
 #include <skerry/core/require.hpp>

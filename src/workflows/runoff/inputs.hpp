@@ -4,7 +4,7 @@
 
 #include "ensemble/catchment.hpp"
 #include "io/hydro/readings.hpp"
-#include "io/ueb/watershed.hpp"
+#include "io/ueb/deck.hpp"
 
 #include <map>
 

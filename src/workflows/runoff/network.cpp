@@ -46,8 +46,7 @@ std::vector<double> values_of(const netcdf::Reader& file, const std::string& nam
     values.assign(cells.size(), file.read(*variable)[0]);
   } else {
     const netcdf::GridVariable map(file, name, grid);
-    const auto misplacement = map.misplacement();
-    SKERRY_REQUIRE(!misplacement, *misplacement);
+    map.require_same_cells();
     values = map.read(cells);
   }
   if (!variable->units.empty()) convert(name, variable->units, file.path(), values);

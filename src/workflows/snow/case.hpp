@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/ueb/watershed.hpp"
+#include "io/ueb/deck.hpp"
 #include "run/checkpoint.hpp"
 #include "snow/checks.hpp"
 #include "snow/forcing.hpp"

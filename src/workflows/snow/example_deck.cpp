@@ -176,12 +176,6 @@ std::vector<ExampleDeck::Map> site_maps() {
 
 }  // namespace
 
-bool ExampleDeck::is_inside(int row, int column) const {
-  const double middle = (side - 1) / 2.0;
-  return std::hypot(row - middle, column - middle) <
-         middle - 0.5 + side / 20.0 * wave(row + column, 23);
-}
-
 void ExampleDeck::write_maps(const std::string& path, const std::vector<Map>& maps) const {
   std::vector<netcdf::Definition> variables;
   for (const Map& map : maps)
@@ -225,7 +219,11 @@ void ExampleDeck::write(const std::string& folder, bool may_replace) const {
   io::make_folder(folder);
   constexpr int outside = -9999;
   const auto zone = [&](int row, int column) {
-    return !is_inside(row, column) ? outside : column < side / 2 ? 1 : 2;
+    const double middle = (side - 1) / 2.0;
+    const double radius = middle - 0.5 + side / 20.0 * wave(row + column, 23);
+    return std::hypot(row - middle, column - middle) >= radius ? outside
+           : column < side / 2                                 ? 1
+                                                               : 2;
   };
   write_maps(path_of("watershed.nc"),
              {{{"watershed", {}, netcdf::Type::int32, {{"long_name", "zone"}}, outside}, zone}});

@@ -12,8 +12,6 @@ struct ExampleDeck {
   Date first = {2009, 10, 1};
   Date last = {2010, 7, 1};
 
-  bool is_inside(int row, int column) const;
-
   /// Unless it `may_replace` them, throws InputError if one of its files exists.
   void write(const std::string& folder, bool may_replace) const;
 

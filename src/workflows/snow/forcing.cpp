@@ -193,10 +193,6 @@ std::pair<DayExtremes, int> DeckForcing::known_extremes(int day) {
   return {std::move(extremes), unknown};
 }
 
-DayExtremes DeckForcing::extremes(std::int64_t step) {
-  return known_extremes(span_.timeline[step].day).first;
-}
-
 const DayExtremes& DeckForcing::day_range(std::int64_t step) {
   const int day = span_.timeline[step].day;
   if (day_ == day) return range_;

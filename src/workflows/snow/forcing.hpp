@@ -38,7 +38,7 @@ class DeckForcing {
             const std::function<void(snow::Input, int, const double*)>& set);
 
   /// The extremes of the day of a step, as far as its records go. Not with daily records.
-  DayExtremes extremes(std::int64_t step);
+  DayExtremes extremes(std::int64_t step) { return known_extremes(span_.timeline[step].day).first; }
 
  private:
   bool is_used(snow::Input input) const;

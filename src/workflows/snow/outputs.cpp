@@ -316,11 +316,6 @@ DeckOutputs::DeckOutputs(const Session& session, const SnowOptions& options,
 
 DeckOutputs::~DeckOutputs() = default;
 
-/// UEB keeps no sample of a stride that the run does not complete.
-bool DeckOutputs::is_written(std::int64_t step) const {
-  return step + deck_.stride <= span_.deck_end;
-}
-
 void DeckOutputs::open(OutputSet& outputs) {
   for (const ueb::PointOutput& point : deck_.points)
     points_.push_back(std::make_unique<PointFile>(outputs, point.file, point.row, point.column));

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "io/plot/charts.hpp"
 #include "run/dataset_writer.hpp"
-#include "workflows/snow/plot.hpp"
+#include "workflows/snow/forcing.hpp"
 
 #include <skerry/workflows/snow.hpp>
 
@@ -11,6 +12,34 @@ namespace skerry::workflows {
 
 /// What CF asks of an output's y or x. The watershed's own attributes often lack it.
 io::netcdf::Attributes coordinate_attributes(const io::netcdf::Grid& grid, bool is_y);
+
+/// The picture of a run: SWE over time, and its map when the basin held the most.
+class SnowPlot {
+ public:
+  SnowPlot(const SnowCase& snow_case, const Span& span) : case_(snow_case), span_(span) {}
+
+  bool is_empty() const { return series_.empty(); }
+
+  /// `swe` is by simulated cell.
+  void add(std::int64_t step, const std::vector<float>& swe);
+
+  // So that a run that continues draws its first part too.
+  void save(CheckpointWriter& checkpoint) const;
+  void restore(const CheckpointReader& checkpoint);
+
+  void write(const std::string& path, const std::string& note) const;
+
+ private:
+  io::plot::Chart chart() const;
+  io::plot::Raster map() const;
+
+  const SnowCase& case_;
+  Span span_;
+  std::vector<double> series_;  ///< the step, and the mean, highest and lowest SWE, of each point
+  std::vector<float> peak_;
+  std::int64_t peak_step_ = 0;
+  double peak_mean_ = -1;
+};
 
 /// What a deck asks to be written. Every rank has one; rank 0 has the files.
 class DeckOutputs {
@@ -37,7 +66,9 @@ class DeckOutputs {
   class PointFile;
 
   void open(OutputSet& outputs);
-  bool is_written(std::int64_t step) const;
+
+  /// UEB keeps no sample of a stride that the run does not complete.
+  bool is_written(std::int64_t step) const { return step + deck_.stride <= span_.deck_end; }
   void write_points(const std::vector<double>& rows, std::int64_t first, std::int64_t count);
   void write_grids(int column, std::int64_t step, const std::vector<float>& values);
   void write_zones(const std::vector<ExactSum>& by_rank, const std::vector<std::int64_t>& steps);

@@ -1,6 +1,5 @@
-#include "workflows/snow/plot.hpp"
-
 #include "io/time_text.hpp"
+#include "workflows/snow/outputs.hpp"
 
 #include <algorithm>
 #include <numeric>
