@@ -1,6 +1,8 @@
-#include "io/hydro/accumulation.hpp"
+// A storage gauge's level wanders with the temperature, and falls when the gauge is emptied or a
+// new water year starts. Its precipitation is the rise of the level's monotone fit.
 
 #include "core/calendar.hpp"
+#include "io/hydro/station_report.hpp"
 
 #include <algorithm>
 
@@ -90,8 +92,13 @@ std::vector<Level> levels_of(const std::vector<StationDay>& days, int first_day,
   return kept;
 }
 
-}  // namespace
+/// What fell from the start of the day `first` up to that of `last` [mm].
+struct Rise {
+  std::size_t first, last;  ///< places among the days
+  double amount;
+};
 
+/// Between each two successive levels, except across a reset that hides what fell.
 std::vector<Rise> rises_of(const std::vector<StationDay>& days, int first_day) {
   const double most_jitter = jitter_of(days);
   const std::vector<Level> levels = levels_of(days, first_day, most_jitter);
@@ -118,6 +125,8 @@ std::vector<Rise> rises_of(const std::vector<StationDay>& days, int first_day) {
   return rises;
 }
 
+/// The NRCS's increments are the level's daily rises with its falls set to 0, which counts that
+/// wandering as precipitation. Removes increments of that kind, so that the fit takes their place.
 void drop_clipped_increments(std::vector<StationDay>& days) {
   constexpr double rounding = 0.11;  // [mm]
   std::vector<std::size_t> copies;
@@ -138,6 +147,7 @@ void drop_clipped_increments(std::vector<StationDay>& days) {
   for (const std::size_t day : copies) days[day].precipitation = NAN;
 }
 
+/// Slightly negative increments are that wandering too, and cancel the positive ones beside them.
 void cancel_negative_increments(std::vector<StationDay>& days) {
   constexpr double least = -8;  // [mm]; below lie resets, and fill values such as -9.9
   std::vector<double*> increments;
@@ -152,6 +162,35 @@ void cancel_negative_increments(std::vector<StationDay>& days) {
     if (*increments[k] < 0 || fit[k] != totals[k] || fit[k + 1] != totals[k + 1])
       *increments[k] = fit[k + 1] - fit[k];
   }
+}
+
+}  // namespace
+
+std::vector<KnownTotal> complete_increments(std::vector<StationDay>& days, int first_day) {
+  const std::vector<Rise> rises = rises_of(days, first_day);
+  drop_clipped_increments(days);
+  days.pop_back();
+  cancel_negative_increments(days);
+  for (StationDay& day : days) {
+    if (!day.has_precipitation()) day.precipitation = NAN;
+  }
+  std::vector<KnownTotal> totals;
+  for (const Rise& rise : rises) {
+    KnownTotal total{{}, rise.amount};
+    for (std::size_t k = rise.first; k < rise.last; ++k) {
+      if (std::isnan(days[k].precipitation)) {
+        total.days.push_back(first_day + static_cast<int>(k));
+      } else {
+        total.amount = positive_part(total.amount - days[k].precipitation);
+      }
+    }
+    if (total.days.size() > 1 && total.amount > 0) {
+      totals.push_back(total);
+    } else {
+      for (const int day : total.days) days[day - first_day].precipitation = total.amount;
+    }
+  }
+  return totals;
 }
 
 }  // namespace skerry::io::hydro

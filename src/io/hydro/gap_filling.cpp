@@ -1,6 +1,6 @@
 // filled_weather(): the gaps in stations' records, from their accumulation and their neighbours.
 
-#include "io/hydro/accumulation.hpp"
+#include "io/hydro/station_report.hpp"
 #include "io/time_text.hpp"
 
 #include <skerry/core/require.hpp>
@@ -26,12 +26,6 @@ std::string day_text(int day) { return format_time({day, 0}).substr(0, 10); }
 /// with NaN for what is missing or impossible.
 class Record {
  public:
-  /// Days without an increment, of which the accumulation tells only the sum.
-  struct KnownTotal {
-    std::vector<int> days;
-    double amount;
-  };
-
   Record(const PlacedReport& station, int until)
       : path(station.report->path),
         x(station.x),
@@ -40,41 +34,14 @@ class Record {
         last(min(station.report->last_day, until - 1)),
         days_(station.report->days) {
     days_.resize(max(last + 2 - first, 1));  // the level at the start of `until` is known
-    const std::vector<Rise> rises = rises_of(days_, first);
-    drop_clipped_increments(days_);
-    days_.pop_back();
-    cancel_negative_increments(days_);
+    totals = complete_increments(days_, first);
     for (StationDay& day : days_) {
       if (!day.has_temperatures()) day.lowest = day.highest = NAN;
-      if (!day.has_precipitation()) day.precipitation = NAN;
-    }
-    for (const Rise& rise : rises) {
-      KnownTotal total{{}, rise.amount};
-      for (std::size_t k = rise.first; k < rise.last; ++k) {
-        if (std::isnan(days_[k].precipitation)) {
-          total.days.push_back(first + static_cast<int>(k));
-        } else {
-          total.amount = positive_part(total.amount - days_[k].precipitation);
-        }
-      }
-      if (total.days.size() > 1 && total.amount > 0) {
-        totals.push_back(total);
-      } else {
-        for (const int day : total.days) days_[day - first].precipitation = total.amount;
-      }
     }
   }
 
   double at(int day, Variable variable) const {
     return day < first || day > last ? NAN : days_[day - first].*variable;
-  }
-
-  /// The first and the last day of the gap that holds this one.
-  std::pair<int, int> gap_around(int day, Variable variable) const {
-    std::pair ends(day, day);
-    while (ends.first > first && std::isnan(at(ends.first - 1, variable))) --ends.first;
-    while (ends.second < last && std::isnan(at(ends.second + 1, variable))) ++ends.second;
-    return ends;
   }
 
   /// The mean of the days within `reach` of any of `middles`; NaN if fewer than `least` have a
@@ -160,7 +127,7 @@ class Filler {
   Filler(const std::vector<Record>& records, const Record& own, Variable variable)
       : records_(records), own_(own), variable_(variable) {
     if (!is_precipitation()) return;
-    for (const Record::KnownTotal& total : own.totals) {
+    for (const KnownTotal& total : own.totals) {
       for (const int day : total.days) totals_[day] = &total;
     }
   }
@@ -210,7 +177,7 @@ class Filler {
   }
 
   /// A day's part of a total: as it fell at the neighbours, or else an even one.
-  double part_of(const Record::KnownTotal& total, int day) {
+  double part_of(const KnownTotal& total, int day) {
     double sum = 0;
     for (const int other : total.days) sum += from_neighbours(other);
     return total.amount *
@@ -220,12 +187,12 @@ class Filler {
   /// The part of the station's gap that nothing else fills.
   std::pair<int, int> unfilled_around(int day) {
     const auto is_unfilled = [&](int other) {
-      return totals_.count(other) == 0 && std::isnan(from_neighbours(other));
+      return other >= own_.first && other <= own_.last && std::isnan(own_.at(other, variable_)) &&
+             totals_.count(other) == 0 && std::isnan(from_neighbours(other));
     };
-    const auto [first, last] = own_.gap_around(day, variable_);
     std::pair ends(day, day);
-    while (ends.first > first && is_unfilled(ends.first - 1)) --ends.first;
-    while (ends.second < last && is_unfilled(ends.second + 1)) ++ends.second;
+    while (is_unfilled(ends.first - 1)) --ends.first;
+    while (is_unfilled(ends.second + 1)) ++ends.second;
     return ends;
   }
 
@@ -257,7 +224,7 @@ class Filler {
   const Record& own_;
   Variable variable_;
   std::map<const Record*, Relation> relations_;
-  std::map<int, const Record::KnownTotal*> totals_;
+  std::map<int, const KnownTotal*> totals_;
 };
 
 struct Filled {

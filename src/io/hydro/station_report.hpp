@@ -37,6 +37,16 @@ inline constexpr int short_gap = 3;
 /// The `longitude` tells a local midnight that is written in another zone. Throws InputError.
 StationReport read_station_report(const std::string& path, double longitude);
 
+/// Days without an increment, of which the accumulation tells only the sum [mm].
+struct KnownTotal {
+  std::vector<int> days;
+  double amount;
+};
+
+/// Gives `days` the increments that their accumulation tells, and NaN for unknown or impossible
+/// ones. The last day gives only its level, and is removed.
+std::vector<KnownTotal> complete_increments(std::vector<StationDay>& days, int first_day);
+
 struct PlacedReport {
   const StationReport* report;
   double x, y;  ///< [km]

@@ -1,82 +1,86 @@
 #include "workflows/ensemble/case.hpp"
 
 #include "io/csv_writer.hpp"
-#include "io/time_text.hpp"
+#include "io/text_file.hpp"
+#include "runoff/terrain.hpp"
+#include "workflows/ensemble/restart.hpp"
 
 #include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <charconv>
+#include <numeric>
 
 namespace skerry::workflows {
 
-EnsembleCase::EnsembleCase(EnsembleConfig configuration, const std::optional<RestartHeader>& header,
-                           Warnings& warnings)
-    : config(std::move(configuration)), warnings_(warnings) {
-  if (header) continue_from(*header);
-  read_basin();
-  set_clock(header);
-  read_observations();
-  set_period(header ? header->steps_done : 0, header.has_value());
+using io::hydro::Reading;
+
+EnsembleCase::EnsembleCase(EnsembleConfig configuration, const CheckpointReader* restart)
+    : config(std::move(configuration)) {
+  if (restart != nullptr) continue_from(*restart);
+  if (!config.model.empty()) {
+    deck = read_deck(config.model);
+    geography.emplace(*deck);
+    parameters = deck->parameters();
+    warnings.insert(warnings.end(), deck->warnings().begin(), deck->warnings().end());
+  }
+  if (!config.stations.empty())
+    stations = read_stations(config.stations, deck ? &*geography : nullptr, warnings);
+  set_clock(restart);
+  // Without any [[observe]], the stations' own SWE is scored.
+  const auto sources = config.observe.empty() ? std::vector<ObserveConfig>(1) : config.observe;
+  std::vector<std::vector<Reading>> readings(sources.size());
+  for (std::size_t k = 0; k < sources.size(); ++k) {
+    if (!sources[k].file.empty()) readings[k] = read_observations(sources[k]);
+  }
+  set_period(restart);
   if (deck && std::isfinite(config.assimilate.localisation.vertical)) set_elevations();
   parameters.conserve_mass = config.conserves_mass;
   config.perturbation.memory = config.time_hours > 0 ? std::exp(-hours(1) / config.time_hours) : 0;
   if (config.assimilates_snow() && config.perturbation.noise_model().fields() == 0)
     warnings.push_back(config.file["perturb"].place() +
                        " gives no variable a spread, so the members are alike and learn nothing");
-  for (std::size_t k = 0; k < stations.size() && config.assimilate.leaves_one_out; ++k) {
-    if (stations[k].is_assimilated) left_out.push_back(static_cast<int>(k));
+  for (int k = 0; k < static_cast<int>(stations.size()); ++k) {
+    station_by_id_[stations[k].id] = k;
+    if (config.assimilate.leaves_one_out && stations[k].is_assimilated) left_out.push_back(k);
   }
+  if (restart != nullptr) require_match(*restart, *this);
+  for (int k = 0; k < static_cast<int>(sources.size()); ++k) {
+    sources[k].file.empty() ? place_reports(k, sources[k])
+                            : place(k, sources[k], sources[k].file, readings[k]);
+  }
+  if (!config.observe.empty() && observations.empty() && period.first < period.last)
+    warnings.push_back(config.path + ": no observation falls within the run");
 }
 
-void EnsembleCase::continue_from(const RestartHeader& header) {
+std::shared_ptr<const SnowCase> EnsembleCase::read_deck(const std::string& path) const {
+  const auto whole = std::make_shared<SnowCase>(path, 0, 1);
+  whole->set_conserve_mass(config.conserves_mass);
+  return whole;
+}
+
+void EnsembleCase::continue_from(const CheckpointReader& restart) {
   const auto keep = [&](const char* name, const io::Setting& setting, auto& value, auto stored) {
     if (std::exchange(value, stored) != stored && setting)
-      warnings_.push_back(fmt::format("{} is not used; the restart's {}, {}, holds",
-                                      setting.place(), name, stored));
+      warnings.push_back(fmt::format("{} is not used; the restart's {}, {}, holds", setting.place(),
+                                     name, stored));
   };
-  ensemble::Perturbation& noise = config.perturbation;
-  keep("seed", config.file["run"]["seed"], noise.seed, header.seed);
-  keep("count", config.file["perturb"]["waves"], noise.waves, header.waves.value_or(noise.waves));
-  if (!config.file["run"]["conserve_mass"])
-    config.conserves_mass = header.conserves_mass.value_or(config.conserves_mass);
-}
-
-void EnsembleCase::read_basin() {
-  if (!config.model.empty()) {
-    deck.emplace(config.model, 0, 1).set_conserve_mass(config.conserves_mass);
-    geography.emplace(*deck);
-    parameters = deck->parameters();
-    warnings_.insert(warnings_.end(), deck->warnings().begin(), deck->warnings().end());
+  const std::string text = restart.file().text("seed");
+  std::uint64_t seed = 0;
+  SKERRY_REQUIRE(std::from_chars(text.data(), text.data() + text.size(), seed).ec == std::errc(),
+                 restart.path() << ": the attribute seed is missing or damaged");
+  keep("seed", config.file["run"]["seed"], config.perturbation.seed, seed);
+  int count = config.perturbation.waves;
+  for (const std::string name : snow::detail::perturbed_names) {
+    const auto waves = restart.file().find("waves_" + name);
+    if (waves && !waves->dimensions.empty())
+      count = static_cast<int>(clamp<std::int64_t>(waves->dimensions[0].length / 2, 1, 65536));
   }
-  if (config.stations.empty()) return;
-  stations = read_stations(
-      config.stations, deck ? std::optional(Basin{*deck, *geography}) : std::nullopt, warnings_);
-}
-
-void EnsembleCase::read_observations() {
-  for (const ObserveConfig& observe : config.observe) {
-    io::hydro::SnowReadings& own = readings.emplace_back();
-    if (observe.file.empty()) continue;
-    own = io::hydro::read_snow_readings(
-        observe.file, std::array{"mm", "m", ""}[static_cast<int>(observe.variable)],
-        clock.utc_offset);
-    if (own.points.empty()) continue;
-    SKERRY_REQUIRE(observe.variable == Observed::swe,
-                   observe.file << ": a file of this layout holds SWE");
-    for (std::size_t k = stations.size(); config.stations.empty() && k < own.points.size(); ++k) {
-      stations.push_back(station_on({*deck, *geography},
-                                    geography->position(own.points[k][0], own.points[k][1]),
-                                    std::to_string(k + 1), observe.file));
-    }
-    SKERRY_REQUIRE(own.points.size() == stations.size(),
-                   observe.file << ", line 1: it has " << own.points.size()
-                                << " stations, which must be the run's " << stations.size()
-                                << " in order");
-    for (io::hydro::Reading& reading : own.readings)
-      reading.station = stations[std::stoul(reading.station) - 1].id;
-  }
+  keep("count", config.file["perturb"]["waves"], config.perturbation.waves, count);
+  const std::string physics = restart.file().text("conserve_mass");
+  if (!config.file["run"]["conserve_mass"] && !physics.empty())
+    config.conserves_mass = physics == "true";
 }
 
 std::pair<Time, Time> EnsembleCase::available() const {
@@ -90,11 +94,11 @@ std::pair<Time, Time> EnsembleCase::available() const {
   return {{first, 0}, {last + 1, 0}};
 }
 
-void EnsembleCase::set_clock(const std::optional<RestartHeader>& header) {
+void EnsembleCase::set_clock(const CheckpointReader* restart) {
   const io::Setting run = config.file["run"];
-  const int usual_steps = deck     ? deck->deck().steps_per_day
-                          : header ? header->clock.steps_per_day
-                                   : 24;
+  const snow::Clock earlier = restart != nullptr ? stored_clock(restart->file()) : snow::Clock{};
+  const int stored_steps = restart != nullptr ? earlier.steps_per_day : 24;
+  const int usual_steps = deck ? deck->deck().steps_per_day : stored_steps;
   const double steps = 24 / run["step_hours"].number_or(24.0 / usual_steps, {1.0 / 60, 24});
   if (std::fabs(steps - std::round(steps)) > 1e-3 * steps)
     run["step_hours"].fail("must divide a day into whole steps");
@@ -111,8 +115,7 @@ void EnsembleCase::set_clock(const std::optional<RestartHeader>& header) {
   const Date date = date_of(start.day);
   clock = {date.year,       date.month, date.day, start.hour, static_cast<int>(std::lround(steps)),
            clock.utc_offset};
-  if (!header) return;
-  const snow::Clock& earlier = header->clock;
+  if (restart == nullptr) return;
   SKERRY_REQUIRE(
       earlier.steps_per_day == clock.steps_per_day && earlier.utc_offset == clock.utc_offset,
       config.restart << ": it has steps of " << 24.0 / earlier.steps_per_day
@@ -121,7 +124,9 @@ void EnsembleCase::set_clock(const std::optional<RestartHeader>& header) {
   clock = earlier;
 }
 
-void EnsembleCase::set_period(std::int64_t first, bool is_continued) {
+void EnsembleCase::set_period(const CheckpointReader* restart) {
+  const bool is_continued = restart != nullptr;
+  const std::int64_t first = is_continued ? restart->count("steps_done", 0x1p30) : 0;
   const io::Setting run = config.file["run"];
   period = {snow::detail::Timeline::of(clock), first, 0};
   const std::string start = io::format_time(time(first));
@@ -136,8 +141,9 @@ void EnsembleCase::set_period(std::int64_t first, bool is_continued) {
   period.last = period.timeline.step_from(config.end ? io::on_clock(*config.end, clock.utc_offset)
                                                      : available().second);
   output_steps = steps_in(run["output_hours"], clock.steps_per_day);
+  if (config.forecast) issue_step = step_at(config.file["forecast"]["issue"]);
   // At the end there may still be a forecast to make, or outputs whose writing failed.
-  const bool may_be_empty = is_continued && (config.continues_in_place || issue_step() == first);
+  const bool may_be_empty = is_continued && (config.continues_in_place || issue_step == first);
   if (period.last < first + (may_be_empty ? 0 : 1))
     run["end"].fail(fmt::format("is {}, but must be after the start, {}",
                                 io::format_time(time(period.last)), start));
@@ -153,7 +159,7 @@ void EnsembleCase::check_forecast() {
     section["until"].fail("must be after the issue, " + io::format_time(time_of(issue)));
   if (config.forecast->years == std::vector{date_of(time_of(issue).day).year})
     section["years"].fail("holds only the forecast's own year, which is left out");
-  if (issue_step() < 0 || issue_step() > period.last)
+  if (issue_step < 0 || issue_step > period.last)
     issue.fail(fmt::format("is {}, but must be within the run, from {} to {}",
                            io::format_time(time_of(issue)), io::format_time(time(period.first)),
                            io::format_time(time(period.last))));
@@ -162,8 +168,8 @@ void EnsembleCase::check_forecast() {
       key.fail(fmt::format("must be a time of output, which come every {:g} h from {}",
                            hours(output_steps), io::format_time(time(0))));
   }
-  if (issue_step() < period.first && !config.continues_in_place)
-    warnings_.push_back(
+  if (issue_step < period.first && !config.continues_in_place)
+    warnings.push_back(
         issue.place() +
         " is before the restart, so there is no forecast, and nothing more is assimilated");
 }
@@ -171,14 +177,154 @@ void EnsembleCase::check_forecast() {
 void EnsembleCase::set_elevations() {
   const CellElevations elevations(*deck);
   if (elevations.is_from_pressure)
-    warnings_.push_back(
+    warnings.push_back(
         deck->watershed().file().path() +
         ": it has no variable elevation, so vertical_m works from the deck's first air pressure");
-  geography->set_elevations(elevations.values);
+  for (std::int64_t k = 0; k < cells(); ++k)
+    geography->positions[k].elevation = elevations.values[k];
   for (Station& station : stations) {
     if (station.cell >= 0 && station.position.elevation == 0)
-      station.position.elevation = geography->positions()[station.cell].elevation;
+      station.position.elevation = elevations.values[station.cell];
   }
+}
+
+std::vector<Reading> EnsembleCase::read_observations(const ObserveConfig& observe) {
+  auto [readings, points] = io::hydro::read_snow_readings(
+      observe.file, observed_units[static_cast<int>(observe.variable)], clock.utc_offset);
+  if (points.empty()) return readings;
+  SKERRY_REQUIRE(observe.variable == Observed::swe,
+                 observe.file << ": a file of this layout holds SWE");
+  for (std::size_t k = stations.size(); config.stations.empty() && k < points.size(); ++k) {
+    stations.push_back({std::to_string(k + 1), observe.file, {}, {}, {}});
+    geography->locate(stations[k], points[k][0], points[k][1]);
+    geography->copy_nearest(stations[k]);
+  }
+  SKERRY_REQUIRE(points.size() == stations.size(), observe.file
+                                                       << ", line 1: it has " << points.size()
+                                                       << " stations, which must be the run's "
+                                                       << stations.size() << " in order");
+  for (Reading& reading : readings) reading.station = stations[std::stoul(reading.station) - 1].id;
+  return readings;
+}
+
+void EnsembleCase::place_reports(int source, const ObserveConfig& observe) {
+  const bool is_swe = observe.variable == Observed::swe;
+  bool has_any = config.observe.empty();
+  for (const Station& station : stations) {
+    if (!station.report || !(is_swe ? station.report->has_swe : station.report->has_depth))
+      continue;
+    has_any = true;
+    std::vector<Reading> readings;
+    for (const io::hydro::StationDay& day : station.report->days) {
+      readings.push_back({{station.report->first_day + static_cast<int>(readings.size()), 0},
+                          is_swe ? day.swe : day.depth / 1000,
+                          day.line,
+                          station.id});
+    }
+    place(source, observe, station.report->path, readings);
+  }
+  if (!has_any)
+    config.file["observe"].items()[source]["file"].fail(fmt::format(
+        "is missing, and no station has {} in a file of its own", is_swe ? "SWE" : "snow depth"));
+}
+
+void EnsembleCase::place(int source, const ObserveConfig& observe, const std::string& path,
+                         const std::vector<Reading>& readings) {
+  const auto variable = static_cast<int>(observe.variable);
+  const double most = std::array{20000.0, 40.0, 1.0}[variable];
+  int refused = 0;
+  const auto refuse = [&](const Reading& reading, const std::string& cause) {
+    if (++refused <= 5)
+      warnings.push_back(fmt::format("{}, line {}: {}; it is not used", path, reading.line, cause));
+  };
+  std::map<std::pair<std::int64_t, int>, const Reading*> chosen;
+  for (const Reading& reading : readings) {
+    const auto station = station_by_id_.find(reading.station);
+    SKERRY_REQUIRE(station != station_by_id_.end(),
+                   path << ", line " << reading.line << ": the station "
+                        << io::excerpt(reading.station) << " is not in "
+                        << (config.stations.empty() ? "a table of [stations]" : config.stations));
+    const std::int64_t step = std::llround(hours_between(time(0), reading.time) / hours(1));
+    if (step <= period.first || step > period.last) continue;
+    if (std::isnan(reading.value)) {
+      ++missing_observations;
+    } else if (reading.value < 0 || reading.value > most) {
+      refuse(reading, fmt::format("{} is {:g}, outside 0 to {:g}", observed_names[variable],
+                                  reading.value, most));
+    } else if (reading.sigma <= most * 1e-9) {
+      refuse(reading, fmt::format("sigma is {:g}, but must be positive", reading.sigma));
+    } else if (const Reading*& kept = chosen[{step, station->second}]; kept == nullptr) {
+      kept = &reading;
+    } else {
+      const Reading* other = &reading;
+      const auto distance = [&](const Reading* one) {
+        const double later = hours_between(time(step), one->time);
+        return std::pair(std::fabs(later), later);
+      };
+      if (distance(other) < distance(kept)) std::swap(other, kept);
+      refuse(*other, fmt::format("line {} has the same station and step", kept->line));
+    }
+  }
+  if (refused > 5)
+    warnings.push_back(fmt::format("{}: {} more observation(s) are not used", path, refused - 5));
+  unusable_observations += refused;
+  // A millimetre of water is a kg/m^2.
+  const double swe_per_unit =
+      std::array{1.0, parameters.snow_density, observe.full_cover_mm}[variable];
+  const auto known_until = config.forecast ? std::optional(issue()) : std::nullopt;
+  for (const auto& [where, reading] : chosen) {
+    const auto [step, station] = where;
+    const bool is_known = !known_until || hours_between(reading->time, *known_until) >= 0;
+    observations[step].push_back(
+        {station, source * static_cast<int>(stations.size()) + station, observe.variable,
+         reading->value,
+         std::isnan(reading->sigma) ? observe.error.sigma(reading->value) : reading->sigma,
+         swe_per_unit, is_known && config.assimilates_snow() && stations[station].is_assimilated});
+  }
+}
+
+void EnsembleCase::read_catchment() {
+  auto& [setup, steps, demand, gauge] = catchment.emplace();
+  const RunoffConfig& river = *config.runoff;
+  const io::Setting section = config.file["runoff"];
+  steps =
+      steps_in(section["step_hours"], std::gcd<std::int64_t>(output_steps, clock.steps_per_day));
+  if (output_steps % steps != 0 || steps > clock.steps_per_day)
+    section["step_hours"].fail(fmt::format(
+        "must be at most 24, and divide the {:g} h between outputs", hours(output_steps)));
+  read_soil(river.parameters, setup);
+  setup.step_hours = hours(steps);
+  setup.particles = members() * max(river.particles_per_member, 1);
+  setup.seed = config.perturbation.seed;
+  setup.soil_noise = river.particles_per_member > 0 ? river.soil_noise : 0;
+  setup.soil_length_km = river.soil_length_km;
+  if (river.network.empty()) {
+    if (section["d8"]) section["d8"].fail("is set, but there is no network");
+    const double of_grid = deck ? static_cast<double>(cells()) * geography->cell_area_km2 : 0;
+    if (!section["area_km2"] && !(of_grid > 0))
+      section["area_km2"].fail("is missing, and there is no grid to tell the basin's area");
+    setup.area_km2 = section["area_km2"].number_or(of_grid, io::Range::above(0));
+  } else {
+    if (!deck) section["network"].fail("needs the grid of a model");
+    if (section["area_km2"]) section["area_km2"].fail("is set, but the network has its own area");
+    const std::vector<std::string>& conventions = runoff::detail::d8_conventions;
+    const std::string d8 = section["d8"] ? conventions[section["d8"].choice(conventions)] : "";
+    read_network({river.network, d8, "runoff.d8"}, &deck->watershed(), deck->simulated(), setup,
+                 warnings);
+    setup.positions = geography->positions;
+    setup.network->reaches = section["reaches"].integer_or(setup.network->reaches, 1, 100);
+    setup.network->substep =
+        section["substep_seconds"].number_or(setup.network->substep, {1, 86400});
+  }
+  if (!river.pet.empty()) {
+    demand.emplace(river.pet, clock.utc_offset);
+    const std::int64_t first = period.first / steps * steps;
+    demand->over(time(first), hours(period.last / steps * steps - first));
+  }
+  if (river.discharge.empty()) return;
+  gauge = Gauge(river.discharge,
+                {clock.utc_offset, time(0), hours(output_steps), period.last / output_steps},
+                setup.area_km2, warnings);
 }
 
 std::string EnsembleCase::time_text(std::int64_t step) const {
@@ -189,15 +335,6 @@ std::int64_t EnsembleCase::next_water_year(std::int64_t step) const {
   const Date date = date_of(time(step).day);
   return period.timeline.step_from(
       {day_number({date.year + (date.month >= 10 ? 1 : 0), 10, 1}), 0});
-}
-
-std::int64_t EnsembleCase::issue_step() const {
-  return config.forecast ? step_at(config.file["forecast"]["issue"])
-                         : std::numeric_limits<std::int64_t>::max();
-}
-
-int EnsembleCase::unknown_from() const {
-  return config.forecast ? time(issue_step()).day : std::numeric_limits<int>::max();
 }
 
 std::int64_t EnsembleCase::steps_in(const io::Setting& setting, std::int64_t otherwise) const {
@@ -215,11 +352,16 @@ std::int64_t EnsembleCase::step_at(const io::Setting& setting) const {
   return step;
 }
 
-std::vector<std::string> EnsembleCase::input_paths() const {
-  std::vector<std::string> paths = deck ? deck->deck().inputs() : std::vector<std::string>{};
-  paths.insert(paths.end(), {config.path, config.stations, config.replay_noise});
-  for (const Station& station : stations) {
-    if (station.report) paths.push_back(station.report->path);
+std::vector<std::string> EnsembleCase::input_paths(std::vector<Scenario> scenarios) const {
+  std::vector<std::string> paths = {config.path, config.stations, config.replay_noise};
+  scenarios.push_back({deck, stations, period});
+  for (const Scenario& scenario : scenarios) {
+    const auto of_deck =
+        scenario.deck ? scenario.deck->deck().inputs() : std::vector<std::string>{};
+    paths.insert(paths.end(), of_deck.begin(), of_deck.end());
+    for (const Station& station : scenario.stations) {
+      if (station.report) paths.push_back(station.report->path);
+    }
   }
   for (const ObserveConfig& observe : config.observe) paths.push_back(observe.file);
   if (const auto& runoff = config.runoff)

@@ -5,16 +5,40 @@
 #include "io/hydro/readings.hpp"
 #include "workflows/ensemble/config.hpp"
 #include "workflows/ensemble/forcing.hpp"
+#include "workflows/runoff/inputs.hpp"
 
 namespace skerry::workflows {
 
-/// What a restart says of the clock, the noise and the physics.
-struct RestartHeader {
-  snow::Clock clock;  ///< of the first run
-  std::int64_t steps_done;
-  std::uint64_t seed;
-  std::optional<int> waves;            ///< if it has noise
-  std::optional<bool> conserves_mass;  ///< if it says so
+/// The weather of a run, or of some of a forecast's traces.
+struct Scenario {
+  std::shared_ptr<const SnowCase> deck;  ///< may be null
+  std::vector<Station> stations;         ///< with this scenario's reports
+  Period period;
+};
+
+/// The value and its error are in the unit of the observed variable.
+struct SnowObservation {
+  int station;
+  int series;  ///< one number for each station of each [[observe]]
+  Observed variable;
+  double value, sigma;
+  double swe_per_unit;  ///< the SWE that one unit of the variable stands for [mm]
+  bool is_assimilated;  ///< else it is only scored
+
+  /// What members with this SWE [mm] would show.
+  std::vector<double> predicted(std::vector<double> swe) const {
+    for (double& one : swe)
+      one = min(one / swe_per_unit, variable == Observed::cover ? 1 : HUGE_VAL);
+    return swe;
+  }
+};
+
+/// What [runoff] names.
+struct CatchmentCase {
+  ensemble::CatchmentSetup setup;
+  std::int64_t steps = 0;        ///< of the snow in one of the soil
+  std::optional<Demand> demand;  ///< else Oudin's
+  Gauge gauge;                   ///< by interval of output
 };
 
 /// The station cells come in runs, which share weather and noise. The main run assimilates as the
@@ -22,27 +46,46 @@ struct RestartHeader {
 inline constexpr int open_loop_run = 0;
 inline constexpr int main_run = 1;
 
-class EnsembleCase {
+/// As a Scenario, the case is the run's own weather.
+class EnsembleCase : public Scenario {
  public:
-  /// Every rank reads all of it. Throws InputError.
-  EnsembleCase(EnsembleConfig configuration, const std::optional<RestartHeader>& header,
-               Warnings& warnings);
-  EnsembleCase(const EnsembleCase&) = delete;
-  EnsembleCase& operator=(const EnsembleCase&) = delete;
+  /// Every rank reads all of it. `restart` may be null. Throws InputError.
+  EnsembleCase(EnsembleConfig configuration, const CheckpointReader* restart);
+
+  /// Reads what [runoff] names, which a calibration does without. Throws InputError.
+  void read_catchment();
+
+  /// With all its cells, and the run's physics. Throws InputError.
+  std::shared_ptr<const SnowCase> read_deck(const std::string& path) const;
 
   EnsembleConfig config;
-  std::optional<SnowCase> deck;
+  Warnings warnings;
   std::optional<Geography> geography;
-  std::vector<Station> stations;
-  std::vector<io::hydro::SnowReadings> readings;  ///< by entry of `config.observe`
-  std::vector<int> left_out;                      ///< the stations of the runs after the main one
+  std::optional<CatchmentCase> catchment;
+  std::vector<int> left_out;  ///< the stations of the runs after the main one
   snow::Parameters parameters;
   snow::Clock clock;
-  Period period;
   std::int64_t output_steps;
+  std::int64_t issue_step = INT64_MAX;  ///< of the forecast; beyond any other if there is none
+
+  /// Each is at the nearest boundary between steps, in the order of their series. The run's start
+  /// is not among those, and its end is.
+  std::map<std::int64_t, std::vector<SnowObservation>> observations;
+  std::int64_t missing_observations = 0, unusable_observations = 0;
+
+  std::vector<SnowObservation> observed_at(std::int64_t step) const {
+    return observations.count(step) != 0 ? observations.at(step) : std::vector<SnowObservation>{};
+  }
+
+  /// The next boundary that has observations; beyond all others if none has.
+  std::int64_t next_observed(std::int64_t step) const {
+    const auto found = observations.upper_bound(step);
+    return found == observations.end() ? INT64_MAX : found->first;
+  }
 
   int members() const { return config.perturbation.members; }
   int runs() const { return main_run + 1 + static_cast<int>(left_out.size()); }
+  int estimates() const { return config.assimilate.leaves_one_out ? 4 : 3; }  ///< of each station
   std::int64_t cells() const {
     return deck ? static_cast<std::int64_t>(deck->simulated().size()) : 0;
   }
@@ -51,9 +94,11 @@ class EnsembleCase {
   double hours(std::int64_t steps) const {
     return static_cast<double>(steps) * period.timeline.dt();
   }
-
   std::int64_t output_times() const {
     return period.last / output_steps - period.first / output_steps;
+  }
+  bool is_scored(std::int64_t step) const {
+    return config.is_scored[date_of(time(step).day).month - 1];
   }
 
   /// The first step of the water year after that of `step`. Those start on 1 October.
@@ -62,39 +107,36 @@ class EnsembleCase {
     return step == 0 || next_water_year(step - 1) == step;
   }
 
-  /// A setting's time on the forcing's clock. Throws InputError.
-  Time time_of(const io::Setting& setting) const {
-    return io::on_clock(setting.stamp(), clock.utc_offset);
-  }
-
   /// Of the forecast, which there must be.
   Time issue() const { return time_of(config.file["forecast"]["issue"]); }
 
-  /// The step at which the forecast is issued; beyond any other if there is none.
-  std::int64_t issue_step() const;
-
   /// The first day whose weather is not known at the issue.
-  int unknown_from() const;
-
-  /// How many steps a setting in hours spans. Throws InputError unless that is a whole number.
-  std::int64_t steps_in(const io::Setting& setting, std::int64_t otherwise) const;
+  int unknown_from() const { return config.forecast ? time(issue_step).day : INT32_MAX; }
 
   /// The step that starts at a setting's time. Throws InputError if none does.
   std::int64_t step_at(const io::Setting& setting) const;
 
-  std::vector<std::string> input_paths() const;
+  /// With those of a forecast's scenarios.
+  std::vector<std::string> input_paths(std::vector<Scenario> scenarios = {}) const;
 
  private:
-  void continue_from(const RestartHeader& header);
-  void read_basin();
-  void read_observations();
-  void set_clock(const std::optional<RestartHeader>& header);
+  Time time_of(const io::Setting& key) const { return io::on_clock(key.stamp(), clock.utc_offset); }
+
+  /// How many steps a setting in hours spans. Throws InputError unless that is a whole number.
+  std::int64_t steps_in(const io::Setting& setting, std::int64_t otherwise) const;
+
+  void continue_from(const CheckpointReader& restart);
   std::pair<Time, Time> available() const;
-  void set_period(std::int64_t first, bool is_continued);
+  void set_clock(const CheckpointReader* restart);
+  void set_period(const CheckpointReader* restart);
   void check_forecast();
   void set_elevations();
+  std::vector<io::hydro::Reading> read_observations(const ObserveConfig& observe);
+  void place_reports(int source, const ObserveConfig& observe);
+  void place(int source, const ObserveConfig& observe, const std::string& path,
+             const std::vector<io::hydro::Reading>& readings);
 
-  Warnings& warnings_;  ///< for the constructor
+  std::map<std::string, int> station_by_id_;
 };
 
 }  // namespace skerry::workflows

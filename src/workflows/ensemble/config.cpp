@@ -95,7 +95,11 @@ EnsembleConfig::EnsembleConfig(const std::string& from) : path(from), file(Setti
   file.with_keys({"run", "perturb", "stations", "observe", "assimilate", "runoff", "forecast"});
   if (!file["run"]) throw InputError(path + ": the section [run] is missing");
   read_run(file["run"]);
-  read_perturb(file["perturb"]);
+  std::vector<std::string> keys = {"length_km", "time_hours", "correlate",
+                                   "waves",     "save",       "replay"};
+  keys.insert(keys.end(), variables.begin(), variables.end());
+  const Setting perturb = file["perturb"].with_keys(keys);
+  perturbation.length_km = perturb["length_km"].number_or(perturbation.length_km, up_to_infinity);
   if (const Setting section = file["stations"]) {
     stations = section.with_keys({"table", "wind"})["table"].path();
     wind = section["wind"].number_or(wind, {0, 100});
@@ -105,7 +109,7 @@ EnsembleConfig::EnsembleConfig(const std::string& from) : path(from), file(Setti
   for (const Setting& section : file["observe"].items()) observe.push_back(observe_of(section));
   read_assimilate(file["assimilate"]);
   if (file["runoff"]) runoff = runoff_of(file["runoff"], perturbation.length_km);
-  read_spreads(file["perturb"]);
+  read_perturb(perturb);
   if (file["forecast"]) forecast = forecast_of(file["forecast"]);
 }
 
@@ -119,8 +123,7 @@ void EnsembleConfig::read_run(const Setting& run) {
   output = run["output"] ? run["output"].path()
                          : (std::filesystem::path(io::folder_of(path)) / "out").string();
   perturbation.members = run["members"].integer_or(50, 1, 100000);
-  perturbation.seed =
-      run["seed"] ? run["seed"].integer(0, std::numeric_limits<std::int64_t>::max()) : 1;
+  perturbation.seed = run["seed"] ? run["seed"].integer(0, INT64_MAX) : 1;
   conserves_mass = run["conserve_mass"].flag_or(true);
   writes_members = run["output_members"].flag_or(false);
   is_scored.fill(!run["score_months"]);
@@ -129,16 +132,8 @@ void EnsembleConfig::read_run(const Setting& run) {
 }
 
 void EnsembleConfig::read_perturb(const Setting& perturb) {
-  std::vector<std::string> keys = {"length_km", "time_hours", "correlate",
-                                   "waves",     "save",       "replay"};
-  keys.insert(keys.end(), variables.begin(), variables.end());
-  perturb.with_keys(keys);
-  perturbation.length_km = perturb["length_km"].number_or(perturbation.length_km, up_to_infinity);
   perturbation.waves = perturb["waves"].integer_or(perturbation.waves, 1, 65536);
   time_hours = perturb["time_hours"].number_or(time_hours, {0, HUGE_VAL});
-}
-
-void EnsembleConfig::read_spreads(const Setting& perturb) {
   constexpr snow::detail::Spreads largest = {20, 10, 10, 200, 10, 10};
   for (std::size_t k = 0; k < variables.size(); ++k)
     perturbation.spreads[k] = perturb[variables[k]].number_or(0, {0, largest[k]});
@@ -188,9 +183,8 @@ void EnsembleConfig::read_assimilate(const Setting& section) {
   assimilate.reject_sigma = section["reject_sigma"].number_or(HUGE_VAL, up_to_infinity);
   assimilate.iterations = section["iterations"].integer_or(assimilate.iterations, 1, 100);
   perturbation.is_time_invariant = assimilate.is_smoother();
-  if (perturbation.members < 2 && assimilates_snow()) {
+  if (perturbation.members < 2 && assimilates_snow())
     file["run"]["members"].fail("is 1, but assimilation needs at least 2");
-  }
 }
 
 }  // namespace skerry::workflows

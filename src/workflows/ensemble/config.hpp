@@ -9,6 +9,7 @@ namespace skerry::workflows {
 
 enum class Observed { swe, depth, cover };
 inline const std::vector<std::string> observed_names = {"swe", "depth", "cover"};
+inline const std::vector<std::string> observed_units = {"mm", "m", ""};
 
 struct ObserveConfig {
   Observed variable = Observed::swe;
@@ -76,9 +77,8 @@ struct EnsembleConfig {
 
  private:
   void read_run(const io::Setting& run);
-  void read_perturb(const io::Setting& perturb);
   void read_assimilate(const io::Setting& section);
-  void read_spreads(const io::Setting& perturb);  ///< whose defaults depend on the other sections
+  void read_perturb(const io::Setting& perturb);  ///< whose defaults depend on the other sections
 };
 
 }  // namespace skerry::workflows

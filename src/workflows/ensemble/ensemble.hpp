@@ -7,22 +7,15 @@
 
 namespace skerry::workflows {
 
-/// A weather scenario. Of several, member j takes number j modulo their count.
-struct Scenario {
-  const SnowCase* deck;
-  const std::vector<Station>* stations;  ///< those of the Ensemble, with this scenario's reports
-  Period period;
-};
+using ensemble::CellRange;
+using ensemble::Snowpacks;
 
-/// [run][station][member] [mm].
-struct StationSwe {
-  std::vector<double> values;
-  std::int64_t stations = 0, members = 0;
+using ByStation = std::vector<std::vector<std::vector<double>>>;  ///< [run][station][member]
 
-  const double* at(int run, int station) const {
-    return &values[(run * stations + station) * members];
-  }
-};
+/// The estimates of each station that outputs hold. The last needs runs that leave one out.
+enum Estimate { open_loop, prior, analysis, leave_one_out };
+inline const std::vector<std::string> estimate_names = {"open_loop", "prior", "analysis",
+                                                        "leave_one_out"};
 
 class Ensemble {
  public:
@@ -31,41 +24,41 @@ class Ensemble {
     std::string name;
     std::vector<int> stations;  ///< none on the grid; a cell is run * their count + an index
     std::int64_t cells;
-    std::vector<std::unique_ptr<EnsembleForcing>> forcings;
-    std::unique_ptr<ensemble::Snowpacks> packs;
+    ensemble::CellSet set;
+    std::vector<EnsembleForcing> forcings = {};  ///< by scenario
+    std::unique_ptr<Snowpacks> packs = {};
 
     bool is_grid() const { return stations.empty(); }
+    int station(std::int64_t cell) const { return stations[cell % stations.size()]; }
   };
 
   struct Layout {
     ensemble::Perturbation perturbation;
     bool has_grid;
     int runs;  ///< of the stations; the last up to the main one counts as that
-    std::vector<Scenario> scenarios;
+    std::vector<Scenario> scenarios;  ///< member j takes number j modulo their count
   };
 
   /// Reads and checks the weather. Throws InputError. start() must follow.
-  Ensemble(const EnsembleCase& inputs, const Communicator& ranks, const Layout& layout,
+  Ensemble(const EnsembleCase& inputs, const Communicator& ranks, Layout layout,
            Warnings& warnings);
 
   /// Takes the backend's memory. Collective.
   void start(Backend backend);
 
-  const std::vector<Scenario>& scenarios() const { return layout_.scenarios; }
   std::vector<Group>& groups() { return groups_; }
   ensemble::SnowEnsemble& noise() { return *noise_; }
-  ensemble::Snowpacks* grid() const { return layout_.has_grid ? groups_[0].packs.get() : nullptr; }
-  ensemble::CellRange own_cells() const { return own_; }  ///< among the simulated ones
+  Snowpacks* grid() const { return layout_.has_grid ? groups_[0].packs.get() : nullptr; }
+  CellRange own_cells() const { return own_; }  ///< among the simulated ones
 
   /// At most ensemble::max_steps. Returns before a GPU is done.
   void advance(std::int64_t first, int count);
 
   /// Calls `work` with the cells of a run in each group. The grid belongs to the main run.
-  void for_run(int run,
-               const std::function<void(ensemble::Snowpacks&, ensemble::CellRange)>& work) const;
+  void for_run(int run, const std::function<void(Snowpacks&, CellRange)>& work) const;
 
-  StationSwe station_swe() const;
-  std::vector<double> station_ground_temperatures() const;  ///< [run][station]
+  /// A station's values are those that `read` gives for its cell, by default its SWE [mm].
+  ByStation by_station(std::vector<double> (Snowpacks::*read)() const = &Snowpacks::swe) const;
 
   // The calls below are collective.
 
@@ -74,27 +67,19 @@ class Ensemble {
   double check_health() const;
 
   /// By member, over the grid or else the stations [mm]. The outflow is that since the last call.
-  std::vector<double> take_mean_outflow() const;
-  std::vector<double> mean_swe() const;
+  std::vector<double> take_mean_outflow() const { return mean(&Snowpacks::take_outflow_sums); }
+  std::vector<double> mean_swe() const { return mean(&Snowpacks::swe_sums); }
 
  private:
   void add_grid();
   void add_stations(bool with_reports);
-  void add(Group group, ensemble::CellSet set);
-  std::vector<double> by_station(std::vector<double> (ensemble::Snowpacks::*read)() const,
-                                 int width) const;
-  std::vector<double> mean(
-      std::vector<ExactSum> (ensemble::Snowpacks::*sums)(ensemble::CellRange)) const;
-  int forcing_sets() const {
-    return layout_.scenarios.size() > 1 ? layout_.perturbation.members : 1;
-  }
-  const std::vector<Station>& stations() const { return *layout_.scenarios[0].stations; }
+  std::vector<double> mean(std::vector<ExactSum> (Snowpacks::*sums)(CellRange)) const;
+  const std::vector<Station>& stations() const { return layout_.scenarios[0].stations; }
 
   const EnsembleCase& case_;
   const Communicator& ranks_;
   Layout layout_;
-  ensemble::CellRange own_;
-  std::vector<ensemble::CellSet> sets_;
+  CellRange own_;
   std::unique_ptr<ensemble::SnowEnsemble> noise_;
   std::vector<Group> groups_;
 };

@@ -1,13 +1,10 @@
 // Calibrates each station's weather by a search on ever finer grids. Each candidate is one cell.
 
-#include "core/text.hpp"
 #include "io/csv_table.hpp"
 #include "io/csv_writer.hpp"
 #include "io/text_file.hpp"
-#include "io/time_text.hpp"
 #include "run/session.hpp"
 #include "workflows/ensemble/ensemble.hpp"
-#include "workflows/ensemble/observations.hpp"
 
 #include <skerry/core/require.hpp>
 #include <skerry/workflows/ensemble.hpp>
@@ -45,10 +42,7 @@ void measure_ranges(Station& station, const Period& period) {
 class Fit {
  public:
   Fit(Session& session, const FitOptions& options)
-      : session_(session),
-        options_(options),
-        case_(config_of(options), std::nullopt, warnings_),
-        observations_(case_, warnings_) {
+      : session_(session), options_(options), case_(config_of(options), nullptr) {
     io::require_distinct({options.output}, case_.input_paths());
     if (!options.output.empty()) const io::OutputFile trial(options.output);  // fails early
   }
@@ -56,7 +50,7 @@ class Fit {
   Result run() {
     choose_stations();
     const std::vector<double> before = errors(best_);
-    for (const std::string& warning : warnings_) session_.warn(warning);
+    for (const std::string& warning : case_.warnings) session_.warn(warning);
     for (std::size_t k = 0; k < best_.size(); ++k) {
       if (best_[k].report) measure_ranges(best_[k], case_.period);
       if (!std::isnan(before[k])) continue;
@@ -111,10 +105,10 @@ class Fit {
       const bool is_covered = !station.report || (station.report->first_day <= first &&
                                                   last <= station.report->last_day);
       slots_.push_back(is_covered ? static_cast<int>(best_.size()) : -1);
-      is_covered
-          ? best_.push_back(station)
-          : warnings_.push_back(station.report->path +
-                                ": it does not cover the period, so its station is not fitted");
+      is_covered ? best_.push_back(station)
+                 : case_.warnings.push_back(
+                       station.report->path +
+                       ": it does not cover the period, so its station is not fitted");
     }
     SKERRY_REQUIRE(!best_.empty(),
                    case_.config.stations << ": no station's file covers the period");
@@ -164,33 +158,26 @@ class Fit {
   /// The RMSE of each, in mm of SWE; NaN where no snow was observed.
   std::vector<double> errors(const std::vector<Station>& all) {
     const Communicator alone;
-    Ensemble snow(case_, alone,
-                  {{}, false, 1, {{case_.deck ? &*case_.deck : nullptr, &all, case_.period}}},
-                  warnings_);
+    Ensemble snow(case_, alone, {{}, false, 1, {{case_.deck, all, case_.period}}}, case_.warnings);
     snow.start(session_.backend());
     std::vector<double> squares(all.size());
     std::vector<double> counts(best_.size());
     std::vector<double> seen(best_.size());
-    for (std::int64_t step = 0; observations_.next_after(step) <= case_.period.last;) {
-      const auto count = static_cast<int>(
-          min<std::int64_t>(ensemble::max_steps, observations_.next_after(step) - step));
+    for (std::int64_t step = 0; case_.next_observed(step) <= case_.period.last;) {
+      const auto count = min<std::int64_t>(ensemble::max_steps, case_.next_observed(step) - step);
       if (session_.is_stop_requested()) throw Error("interrupted");
-      snow.advance(step, count);
+      snow.advance(step, static_cast<int>(count));
       step += count;
-      if (observations_.at(step).empty() ||
-          !case_.config.is_scored[date_of(case_.time(step).day).month - 1])
-        continue;
-      const std::vector<double> swe = snow.station_swe().values;
-      for (const SnowObservation& observation : observations_.at(step)) {
-        const Observed variable = observations_.sources()[observation.source].variable;
+      if (case_.observations.count(step) == 0 || !case_.is_scored(step)) continue;
+      const ByStation swe = snow.by_station();
+      for (const SnowObservation& observation : case_.observed_at(step)) {
         const int slot = slots_[observation.station];
-        if (variable == Observed::cover || slot < 0) continue;
-        const double observed =
-            observation.value * (variable == Observed::depth ? case_.parameters.snow_density : 1);
+        if (observation.variable == Observed::cover || slot < 0) continue;
+        const double observed = observation.value * observation.swe_per_unit;
         ++counts[slot];
         seen[slot] += observed;
         for (std::size_t k = slot; k < all.size(); k += best_.size())
-          squares[k] += squared(swe[k] - observed);
+          squares[k] += squared(swe[0][k][0] - observed);
       }
     }
     snow.check_health();
@@ -235,9 +222,7 @@ class Fit {
 
   Session& session_;
   const FitOptions& options_;
-  Warnings warnings_;
   EnsembleCase case_;
-  Observations observations_;
   std::vector<Station> best_;  ///< of those that can be fitted
   std::vector<int> slots_;     ///< each station's place among them, or -1
 };

@@ -13,33 +13,31 @@ struct Period {
   std::int64_t first, last;
 };
 
-class EnsembleForcing {
- public:
+struct EnsembleForcing {
   using Set = std::function<void(snow::Input, int, const double*)>;
 
-  virtual ~EnsembleForcing() = default;
+  snow::detail::InputShapes shapes;
+  Warnings warnings;
 
   /// Calls set(input, record, values) for each record that these steps read. Records count from the
   /// first step's.
-  virtual void read(std::int64_t first, int count, const Set& set) = 0;
+  std::function<void(std::int64_t first, int count, const Set& set)> read;
 
-  snow::detail::InputShapes shapes;
-  std::vector<std::string> warnings;
+  auto shape(snow::Input input) const { return shapes[static_cast<int>(input)]; }
 };
 
 // Each checks the whole period, and throws InputError for what is missing or impossible.
 
 /// `cells` are those of the watershed.
-std::unique_ptr<EnsembleForcing> grid_forcing(const SnowCase& deck, const io::ueb::Cells& cells,
-                                              const Period& period);
+EnsembleForcing grid_forcing(const SnowCase& deck, const io::ueb::Cells& cells,
+                             const Period& period);
 
 /// For stations that copy cells.
-std::unique_ptr<EnsembleForcing> copied_forcing(const SnowCase& deck,
-                                                const std::vector<Station>& stations,
-                                                const Period& period);
+EnsembleForcing copied_forcing(const SnowCase& deck, const std::vector<Station>& stations,
+                               const Period& period);
 
 /// For stations with reports. No gap before the day `unknown_from` is filled from it or later ones.
-std::unique_ptr<EnsembleForcing> station_forcing(const std::vector<Station>& stations, double wind,
-                                                 const Period& period, int unknown_from);
+EnsembleForcing station_forcing(const std::vector<Station>& stations, double wind,
+                                const Period& period, int unknown_from);
 
 }  // namespace skerry::workflows

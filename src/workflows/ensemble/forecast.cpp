@@ -1,30 +1,63 @@
 #include "workflows/ensemble/forecast.hpp"
 
 #include "run/driver.hpp"
-#include "workflows/ensemble/output_files.hpp"
 
 #include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 
 namespace skerry::workflows {
+namespace {
 
 namespace netcdf = io::netcdf;
 
-Forecast::Forecast(Session& session, const EnsembleCase& inputs, const CatchmentCase* catchment,
-                   Warnings& warnings)
+/// The run's own scenario with the weather of a deck, or else of a table of stations.
+Scenario scenario_of(const std::string& path, const EnsembleCase& inputs, Scenario scenario) {
+  if (inputs.deck) {
+    const SnowCase& deck = *(scenario.deck = inputs.read_deck(path));
+    SKERRY_REQUIRE(deck.simulated() == inputs.deck->simulated() &&
+                       deck.watershed().columns() == inputs.deck->watershed().columns() &&
+                       deck.parameters().radiation == inputs.parameters.radiation &&
+                       deck.parameters().albedo_is_input == inputs.parameters.albedo_is_input &&
+                       deck.deck().utc_offset == inputs.clock.utc_offset,
+                   path << ": it must have the cells, irad, ireadalb and UTC offset of "
+                        << inputs.config.model);
+    return scenario;
+  }
+  Warnings unused_columns;  // only the weather is used anyway
+  const std::vector<Station> given = read_stations(path, nullptr, unused_columns);
+  for (Station& station : scenario.stations) {
+    const auto found = std::find_if(given.begin(), given.end(),
+                                    [&](const Station& other) { return other.id == station.id; });
+    SKERRY_REQUIRE(found != given.end(), path << ": the station " << station.id << " is missing");
+    station.report = found->report;
+  }
+  return scenario;
+}
+
+}  // namespace
+
+Forecast::Forecast(Session& session, const EnsembleCase& inputs, Warnings& warnings)
     : session_(session),
       case_(inputs),
-      catchment_(catchment),
-      first_(inputs.issue_step()),
+      first_(inputs.issue_step),
       last_(inputs.step_at(inputs.config.file["forecast"]["until"])) {
   named_at(inputs.config.file["forecast"].place(), [&] {
-    Ensemble::Layout layout{{}, inputs.deck.has_value(), inputs.deck ? 0 : 1, scenarios()};
+    const Scenario own{inputs.deck, inputs.stations, {inputs.period.timeline, first_, last_}};
+    const Date issue = date_of(inputs.issue().day);
+    for (const int year : inputs.config.forecast->years) {
+      if (year == issue.year) continue;
+      const Date then{year, issue.month, issue.month == 2 ? min(issue.day, 28) : issue.day};
+      scenarios.emplace_back(own).period.timeline.start.day += day_number(then) - day_number(issue);
+    }
+    for (const std::string& path : inputs.config.forecast->weather)
+      scenarios.push_back(scenario_of(path, inputs, own));
+    Ensemble::Layout layout{{}, inputs.deck != nullptr, inputs.deck ? 0 : 1, scenarios};
     // Whole rounds of the scenarios, so that each weighs the same.
-    const auto count = static_cast<int>(layout.scenarios.size());
+    const auto count = static_cast<int>(scenarios.size());
     for (int trace = 0; trace < ceil_div(inputs.members(), count) * count; ++trace) {
       members_.push_back(trace % inputs.members());
-      years_.push_back(date_of(layout.scenarios[trace % count].period.timeline[first_].day).year);
+      years_.push_back(date_of(scenarios[trace % count].period.timeline[first_].day).year);
     }
     layout.perturbation.members = traces();
     Warnings all;
@@ -35,62 +68,12 @@ Forecast::Forecast(Session& session, const EnsembleCase& inputs, const Catchment
       all.resize(most + 1);
     }
     warnings.insert(warnings.end(), all.begin(), all.end());
-    for (const Scenario& scenario : layout.scenarios) {
-      if (catchment != nullptr && catchment->demand)
-        catchment->demand->over(scenario.period.timeline[first_], inputs.hours(last_ - first_));
+    for (const Scenario& scenario : scenarios) {
+      if (inputs.catchment && inputs.catchment->demand)
+        inputs.catchment->demand->over(scenario.period.timeline[first_],
+                                       inputs.hours(last_ - first_));
     }
   });
-}
-
-std::vector<Scenario> Forecast::scenarios() {
-  const ForecastConfig& config = *case_.config.forecast;
-  const Date issue = date_of(case_.issue().day);
-  std::vector<Scenario> all;
-  for (const int year : config.years) {
-    if (year == issue.year) continue;
-    Period period{case_.period.timeline, first_, last_};
-    period.timeline.start.day +=
-        day_number({year, issue.month, issue.month == 2 ? min(issue.day, 28) : issue.day}) -
-        day_number(issue);
-    all.push_back({case_.deck ? &*case_.deck : nullptr, &case_.stations, period});
-  }
-  for (const std::string& path : config.weather)
-    all.push_back(scenario_of(path, {case_.period.timeline, first_, last_}));
-  return all;
-}
-
-Scenario Forecast::scenario_of(const std::string& path, const Period& period) {
-  if (case_.deck) {
-    SnowCase& deck = decks_.emplace_back(path, 0, 1);
-    deck.set_conserve_mass(case_.config.conserves_mass);
-    SKERRY_REQUIRE(deck.simulated() == case_.deck->simulated() &&
-                       deck.watershed().columns() == case_.deck->watershed().columns() &&
-                       deck.parameters().radiation == case_.parameters.radiation &&
-                       deck.parameters().albedo_is_input == case_.parameters.albedo_is_input &&
-                       deck.deck().utc_offset == case_.clock.utc_offset,
-                   path << ": it must have the cells, irad, ireadalb and UTC offset of "
-                        << case_.config.model);
-    return {&deck, &case_.stations, period};
-  }
-  Warnings unused_columns;  // only the weather is used anyway
-  const std::vector<Station> given = read_stations(path, std::nullopt, unused_columns);
-  std::vector<Station>& own = stations_.emplace_back(case_.stations);
-  for (Station& station : own) {
-    const auto found = std::find_if(given.begin(), given.end(),
-                                    [&](const Station& other) { return other.id == station.id; });
-    SKERRY_REQUIRE(found != given.end(), path << ": the station " << station.id << " is missing");
-    station.report = found->report;
-  }
-  return {nullptr, &own, period};
-}
-
-void Forecast::add_input_paths(std::vector<std::string>& paths) const {
-  for (const SnowCase& deck : decks_) {
-    for (const std::string& path : deck.deck().inputs()) paths.push_back(path);
-  }
-  for (const std::vector<Station>& stations : stations_) {
-    for (const Station& station : stations) paths.push_back(station.report->path);
-  }
 }
 
 void Forecast::run(Ensemble& snow, RunoffEnsemble* runoff, const std::function<void()>& poll) {
@@ -105,22 +88,22 @@ void Forecast::run(Ensemble& snow, RunoffEnsemble* runoff, const std::function<v
   std::optional<RunoffEnsemble> own;
   ranks.together([&] {
     if (runoff == nullptr) return;
-    ensemble::CatchmentSetup setup = catchment_->setup;
+    ensemble::CatchmentSetup setup = case_.catchment->setup;
     setup.particles = traces();
     setup.soil_noise = 0;
-    own.emplace(session_.backend(), ranks, case_, *catchment_, setup, ensemble_->scenarios());
+    own.emplace(session_.backend(), ranks, case_, setup, scenarios);
     if (!session_.is_root()) return;
-    const std::vector<int> particles = runoff->filter().parents(first_);
+    const std::vector<int> particles = runoff->filter->parents(first_);
     std::vector<int> parents(traces());
     // Resampling sorts the particles, so the traces take turns among those of their members.
     const int turns = static_cast<int>(particles.size()) / case_.members();
     for (int trace = 0; trace < traces(); ++trace)
       parents[trace] = particles[trace % turns * case_.members() + members_[trace]];
-    ensemble::copy_members(runoff->filter().catchment().state(), parents,
-                           own->filter().catchment().state());
+    ensemble::copy_members(runoff->filter->catchment().state(), parents,
+                           own->filter->catchment().state());
   });
 
-  const std::int64_t stride = own ? catchment_->steps : case_.output_steps;
+  const std::int64_t stride = own ? case_.catchment->steps : case_.output_steps;
   BatchSizer batches;
   for (std::int64_t step = first_; step < last_;) {
     poll();
@@ -160,7 +143,7 @@ void Forecast::write(OutputSet& files, std::optional<EnsemblePlot>& plot) {
          {{"standard_name", swe_standard_name},
           {"long_name", "mean over the basin, at the end of the interval that starts at time"},
           {"units", "mm"}});
-  if (catchment_ != nullptr) {
+  if (case_.catchment) {
     define("discharge", {{"standard_name", "water_volume_transport_in_river_channel"},
                          {"long_name", "mean over the interval that starts at time"},
                          {"units", "m3 s-1"},
@@ -174,7 +157,7 @@ void Forecast::write(OutputSet& files, std::optional<EnsemblePlot>& plot) {
     return first_ + static_cast<std::int64_t>(k) * interval;
   };
   for (std::size_t k = 0; k < swe_.size(); ++k) {
-    if (catchment_ != nullptr) {
+    if (case_.catchment) {
       file.add(step_of(k), {swe_[k], discharge_[k]});
       if (plot) plot->add(EnsemblePlot::forecast, step_of(k), Distribution(discharge_[k]));
     } else {
@@ -184,14 +167,15 @@ void Forecast::write(OutputSet& files, std::optional<EnsemblePlot>& plot) {
   }
   TableOutput table(files, "forecast.csv", {"year", "member", "volume_m3", "peak_m3s", "peak_time"},
                     "trace");
+  std::vector<double> volumes;
   for (int j = 0; j < traces(); ++j) {
     const double year = years_[j];
     const double member = members_[j];
-    if (catchment_ == nullptr) {
+    if (!case_.catchment) {
       table.add({year, member, std::nan(""), std::nan(""), ""});
       continue;
     }
-    double& volume = volumes_.emplace_back();
+    double& volume = volumes.emplace_back();
     std::size_t peak = 0;
     for (std::size_t k = 0; k < discharge_.size(); ++k) {
       volume += discharge_[k][j] * 3600 * case_.hours(interval);
@@ -201,15 +185,15 @@ void Forecast::write(OutputSet& files, std::optional<EnsemblePlot>& plot) {
   }
   table.commit();
   file.commit();
-}
-
-std::string Forecast::summary() const {
-  const std::string span = fmt::format("{} traces from {} to {}", traces(), case_.time_text(first_),
-                                       case_.time_text(last_));
-  if (volumes_.empty()) return span + ", of SWE alone without [runoff]";
-  const Distribution volume(volumes_);
-  return fmt::format("{}: median volume {:.4g} m3, 10% to 90% {:.4g} to {:.4g}", span,
-                     volume.quantile(0.5), volume.quantile(0.1), volume.quantile(0.9));
+  summary = fmt::format("{} traces from {} to {}", traces(), case_.time_text(first_),
+                        case_.time_text(last_));
+  if (volumes.empty()) {
+    summary += ", of SWE alone without [runoff]";
+  } else {
+    const Distribution volume(volumes);
+    summary += fmt::format(": median volume {:.4g} m3, 10% to 90% {:.4g} to {:.4g}",
+                           volume.quantile(0.5), volume.quantile(0.1), volume.quantile(0.9));
+  }
 }
 
 }  // namespace skerry::workflows

@@ -1,7 +1,5 @@
 #include "workflows/ensemble/noise.hpp"
 
-#include "io/time_text.hpp"
-
 #include <skerry/core/require.hpp>
 
 namespace skerry::workflows {
@@ -17,25 +15,7 @@ EnsembleNoise::EnsembleNoise(const Communicator& ranks, const EnsembleCase& inpu
     : ranks_(ranks), case_(inputs), ensemble_(snow) {
   for (const std::uint32_t stream : inputs.config.perturbation.noise_model().streams)
     fields_.emplace_back(snow::detail::perturbed_names[stream]);
-  if (!inputs.config.replay_noise.empty()) open_replay();
-}
-
-void EnsembleNoise::open_file(const Session& session, OutputSet& files) {
-  if (case_.config.save_noise.empty()) return;
-  GrowingDataset::Layout layout{"The noise of a snow ensemble", 0, {}};
-  layout.texts = {{"format", noise_format.name}};
-  layout.numbers = {{"format_version", noise_format.version}};
-  for (const std::string& name : fields_) {
-    layout.variables.push_back(
-        {name,
-         {growing_time, {"place", places()}, {"member", case_.members()}},
-         netcdf::Type::float32,
-         {{"long_name", "standard normal noise of " + name}, {"units", "1"}}});
-  }
-  saved_.emplace(session, case_, files, case_.config.save_noise, layout).extend();
-}
-
-void EnsembleNoise::open_replay() {
+  if (inputs.config.replay_noise.empty()) return;
   const netcdf::Reader& file = replayed_.emplace(case_.config.replay_noise);
   noise_format.require(file);
   const netcdf::Variable time = file.require("time");
@@ -67,6 +47,21 @@ void EnsembleNoise::open_replay() {
   }
 }
 
+void EnsembleNoise::open_file(const Session& session, OutputSet& files) {
+  if (case_.config.save_noise.empty()) return;
+  GrowingDataset::Layout layout{"The noise of a snow ensemble", 0, {}};
+  layout.texts = {{"format", noise_format.name}};
+  layout.numbers = {{"format_version", noise_format.version}};
+  for (const std::string& name : fields_) {
+    layout.variables.push_back(
+        {name,
+         {growing_time, {"place", places()}, {"member", case_.members()}},
+         netcdf::Type::float32,
+         {{"long_name", "standard normal noise of " + name}, {"units", "1"}}});
+  }
+  saved_.emplace(session, case_, files, case_.config.save_noise, layout).extend();
+}
+
 std::size_t EnsembleNoise::record_of(std::int64_t step) const {
   const auto found = record_of_step_.find(step);
   SKERRY_REQUIRE(found != record_of_step_.end(), replayed_->path()
@@ -85,23 +80,21 @@ void EnsembleNoise::supply(std::int64_t first, int count, bool starts_afresh) {
   }
 }
 
-std::int64_t EnsembleNoise::place_of(const Ensemble::Group& group, std::int64_t cell) const {
-  if (!group.is_grid())
-    return case_.cells() + extra_places_ + group.stations[cell % group.stations.size()];
-  const std::int64_t index = ensemble_.own_cells().first + cell;
-  return extra_places_ > 0 ? case_.deck->simulated()[index] : index;
-}
-
 void EnsembleNoise::replay(std::int64_t first, int count) {
   const auto members = static_cast<std::size_t>(case_.members());
   for (const Ensemble::Group& group : ensemble_.groups()) {
-    std::vector<std::size_t> own(group.cells);
-    for (std::int64_t cell = 0; cell < group.cells; ++cell) own[cell] = place_of(group, cell);
-    const std::size_t from = own.empty() ? 0 : *std::min_element(own.begin(), own.end());
-    const std::size_t width =
-        own.empty() ? 0 : *std::max_element(own.begin(), own.end()) + 1 - from;
+    if (group.cells == 0) continue;
+    std::vector<std::size_t> own(group.cells);  // places in the file
+    for (std::int64_t cell = 0; cell < group.cells; ++cell) {
+      const std::int64_t index = ensemble_.own_cells().first + cell;
+      own[cell] = !group.is_grid()    ? case_.cells() + extra_places_ + group.station(cell)
+                  : extra_places_ > 0 ? case_.deck->simulated()[index]
+                                      : index;
+    }
+    const std::size_t from = *std::min_element(own.begin(), own.end());
+    const std::size_t width = *std::max_element(own.begin(), own.end()) + 1 - from;
     std::vector<float> noise(group.cells * count * fields_.size() * members);
-    for (std::size_t line = 0; line < count * fields_.size() && width > 0; ++line) {
+    for (std::size_t line = 0; line < count * fields_.size(); ++line) {
       const std::int64_t step = first + static_cast<std::int64_t>(line / fields_.size());
       const std::string& name = fields_[line % fields_.size()];
       const std::vector<double> values = replayed_->read(
@@ -129,8 +122,8 @@ void EnsembleNoise::save(std::int64_t first, int count) {
     if (!saved_) return;
     all.resize(places() * lines * members);
     for (const Ensemble::Group& group : ensemble_.groups()) {
-      const std::vector<float> own =
-          group.is_grid() ? std::vector<float>{} : group.packs->noise(count);
+      if (group.is_grid()) continue;
+      const std::vector<float> own = group.packs->noise(count);
       for (std::size_t k = 0; k < group.stations.size(); ++k) {
         std::copy_n(&own[k * lines * members], lines * members,
                     &all[(case_.cells() + group.stations[k]) * lines * members]);

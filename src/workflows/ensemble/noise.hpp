@@ -6,8 +6,6 @@
 #include "workflows/ensemble/ensemble.hpp"
 #include "workflows/ensemble/output_files.hpp"
 
-#include <map>
-
 namespace skerry::workflows {
 
 class EnsembleNoise {
@@ -28,9 +26,7 @@ class EnsembleNoise {
   std::int64_t places() const {
     return case_.cells() + static_cast<std::int64_t>(case_.stations.size());
   }
-  void open_replay();
   std::size_t record_of(std::int64_t step) const;  ///< in the replayed file
-  std::int64_t place_of(const Ensemble::Group& group, std::int64_t cell) const;  ///< likewise
   void replay(std::int64_t first, int count);
 
   const Communicator& ranks_;

@@ -1,11 +1,13 @@
 #include "workflows/ensemble/outputs.hpp"
 
+#include "io/plot/charts.hpp"
 #include "workflows/snow/outputs.hpp"
 
 namespace skerry::workflows {
 namespace {
 
 namespace netcdf = io::netcdf;
+namespace plot = io::plot;
 
 struct GridField {
   const char* name;
@@ -23,12 +25,87 @@ constexpr std::array<GridField, 4> grid_fields = {
      {"outflow_mean", &ensemble::Summary::outflow, "", "time: sum",
       "mean of the melt and rain that reached the ground since the time before"}}};
 
+constexpr int plot_columns = 7;
+
+/// The last series holds what was observed.
+plot::Chart empty_chart(const std::string& title, const std::string& y_title,
+                        const std::vector<std::string>& names) {
+  plot::Chart chart{title + ": mean, and 5% to 95%", "", y_title, {}};
+  for (const std::string& name : names) chart.series.push_back({name, {}});
+  chart.series.push_back({"observed", {}, true});
+  chart.height = 240;
+  chart.is_dated = true;
+  return chart;
+}
+
 }  // namespace
 
+void EnsemblePlot::add(int panel, std::int64_t step, const Distribution& members, double observed,
+                       bool is_open_loop) {
+  const Time time = case_.time(step);
+  rows_.insert(rows_.end(),
+               {static_cast<double>(panel), is_open_loop ? 1.0 : 0.0, time.day + time.hour / 24,
+                members.mean(), members.quantile(0.05), members.quantile(0.95), observed});
+}
+
+void EnsemblePlot::write(const std::string& path, const std::string& note) const {
+  const std::string discharge = "discharge [m3/s]";
+  std::vector<plot::Chart> charts;
+  for (std::size_t k = 0; k < most_stations; ++k) {
+    charts.push_back(empty_chart(
+        "Station " + (k < case_.stations.size() ? case_.stations[k].id : ""), "SWE [mm]",
+        {case_.config.assimilate.leaves_one_out ? "left out" : "analysis", "open loop"}));
+  }
+  charts.push_back(empty_chart("The basin's snow", "SWE [mm]", {"ensemble"}));
+  charts.push_back(empty_chart("The gauge, before each update", discharge, {"ensemble"}));
+  charts.push_back(
+      empty_chart("The forecast", case_.config.runoff ? discharge : "SWE [mm]", {"traces"}));
+  for (std::size_t at = 0; at < rows_.size(); at += plot_columns) {
+    const double* row = &rows_[at];
+    std::vector<plot::Series>& series = charts[static_cast<int>(row[0])].series;
+    series[row[1] != 0 ? 1 : 0].points.push_back({row[2], row[3]});
+    if (row[1] != 0) continue;
+    series[0].band.emplace_back(row[4], row[5]);
+    if (!std::isnan(row[6])) series.back().points.push_back({row[2], row[6]});
+  }
+  const std::vector<plot::Point>& traces = charts[forecast].series[0].points;
+  for (const plot::Point& point : charts[gauge].series.back().points) {
+    if (!traces.empty() && point.x >= traces[0].x && point.x <= traces.back().x)
+      charts[forecast].series.back().points.push_back(point);
+  }
+  std::array<plot::Canvas, 2> columns = {plot::Canvas(1, 1), plot::Canvas(1, 1)};
+  int drawn = 0;
+  for (plot::Chart& chart : charts) {
+    if (chart.series[0].points.empty()) continue;
+    if (chart.series.back().points.empty()) chart.series.pop_back();
+    plot::Canvas& column = columns[drawn++ % 2];
+    column = column.above(plot::draw(chart));
+  }
+  io::OutputFile file(path);
+  columns[0].beside(columns[1]).write_png(file, note);
+  file.commit();
+}
+
+void EnsemblePlot::save(CheckpointWriter& checkpoint) const {
+  checkpoint.add({"plot",
+                  {{"plot_value", static_cast<std::int64_t>(rows_.size())}},
+                  io::netcdf::Type::float64,
+                  {{"long_name", "points of the picture so far"}, {"units", "1"}}},
+                 [this] { return rows_; });
+}
+
+void EnsemblePlot::restore(const CheckpointReader& restart) {
+  const std::vector<double> stored = restart.list("plot");
+  const bool forecasts_again = case_.issue_step >= case_.period.first;
+  for (auto row = stored.begin(); stored.end() - row >= plot_columns; row += plot_columns) {
+    if (*row >= 0 && *row < (forecasts_again ? forecast : panels))
+      rows_.insert(rows_.end(), row, row + plot_columns);
+  }
+}
+
 EnsembleOutputs::EnsembleOutputs(const Session& session, const EnsembleCase& inputs,
-                                 const Observations& observations, OutputSet& files, bool has_plot,
-                                 const CheckpointReader* restart)
-    : scores(inputs, observations), case_(inputs), observations_(observations) {
+                                 OutputSet& files, bool has_plot, const CheckpointReader* restart)
+    : scores(inputs), case_(inputs) {
   using Columns = std::vector<std::string>;
   if (inputs.deck) open_grid(session, files);
   if (!inputs.stations.empty()) open_stations(session, files);
@@ -116,7 +193,7 @@ void EnsembleOutputs::open_stations(const Session& session, OutputSet& files) {
     latitudes.push_back(station.lat_lon.latitude);
     longitudes.push_back(station.lat_lon.longitude);
   }
-  const netcdf::Dimension run{"run", Estimates::count(case_)};
+  const netcdf::Dimension run{"run", case_.estimates()};
   const netcdf::Dimension station{"station", static_cast<std::int64_t>(ids.size())};
   const netcdf::Attributes north = {{"standard_name", "latitude"}, {"units", "degrees_north"}};
   const netcdf::Attributes east = {{"standard_name", "longitude"}, {"units", "degrees_east"}};
@@ -140,24 +217,23 @@ void EnsembleOutputs::open_stations(const Session& session, OutputSet& files) {
   stations_->set("longitude", longitudes);
 }
 
-void EnsembleOutputs::add_stations(std::int64_t step, const Estimates& estimates) {
+void EnsembleOutputs::add_stations(std::int64_t step, const ByStation& estimates) {
   scores.add_snow(step, estimates);
   if (!stations_ || step % case_.output_steps != 0) return;
   const auto stations = static_cast<int>(case_.stations.size());
   std::vector<double> observed(stations, NAN);
-  for (const SnowObservation& observation : observations_.at(step)) {
-    if (observations_.sources()[observation.source].variable == Observed::swe)
-      observed[observation.station] = observation.value;
+  for (const SnowObservation& observation : case_.observed_at(step)) {
+    if (observation.variable == Observed::swe) observed[observation.station] = observation.value;
   }
-  const int members = case_.members();
-  const int count = Estimates::count(case_);
+  const int count = case_.estimates();
   const std::string time = case_.time_text(step);
-  std::vector<double> swe(std::int64_t{count} * stations * members);
+  std::vector<double> swe(std::int64_t{count} * stations * case_.members());
   for (int station = 0; station < stations; ++station) {
     for (int estimate = 0; estimate < count; ++estimate) {
-      const double* values = estimates.members(estimate, station);
-      std::copy_n(values, members, &swe[(std::int64_t{estimate} * stations + station) * members]);
-      const Distribution spread({values, values + members});
+      const std::vector<double>& members = estimates[estimate][station];
+      std::copy(members.begin(), members.end(),
+                &swe[(estimate * stations + station) * members.size()]);
+      const Distribution spread(members);
       if (station_table_) {
         station_table_->add({time, case_.stations[station].id, estimate_names[estimate],
                              observed[station], spread.mean(), std::sqrt(spread.variance()),

@@ -1,13 +1,10 @@
 #include "workflows/ensemble/restart.hpp"
 
-#include "io/time_text.hpp"
 #include "runoff/checks.hpp"
-#include "workflows/snow/case.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <numeric>
 
 namespace skerry::workflows {
@@ -36,59 +33,35 @@ std::vector<std::int64_t> first_rows(std::int64_t count) {
   return rows;
 }
 
-}  // namespace
-
-RestartHeader EnsembleRestart::header() const {
-  const std::string text = file().text("seed");
-  RestartHeader header{stored_clock(file()), count("steps_done", 0x1p30), 0, {}, {}};
-  SKERRY_REQUIRE(
-      std::from_chars(text.data(), text.data() + text.size(), header.seed).ec == std::errc(),
-      path() << ": the attribute seed is missing or damaged");
-  for (const std::string name : snow::detail::perturbed_names) {
-    const auto waves = file().find("waves_" + name);
-    if (waves && !waves->dimensions.empty())
-      header.waves =
-          static_cast<int>(clamp<std::int64_t>(waves->dimensions[0].length / 2, 1, 65536));
-  }
-  if (const std::string physics = file().text("conserve_mass"); !physics.empty())
-    header.conserves_mass = physics == "true";
-  return header;
+/// The file's row for each simulated cell.
+std::vector<std::int64_t> cell_rows(const CheckpointReader& restart, const EnsembleCase& inputs) {
+  const std::vector<double> stored = restart.list("cell");
+  io::ueb::Cells rows = inputs.deck ? inputs.deck->simulated() : io::ueb::Cells{};
+  SKERRY_REQUIRE(stored.empty() == rows.empty() && std::is_sorted(stored.begin(), stored.end()) &&
+                     std::includes(stored.begin(), stored.end(), rows.begin(), rows.end()),
+                 restart.path() << ": its " << stored.size() << " cells are not the " << rows.size()
+                                << " of " << inputs.config.path);
+  for (std::int64_t& cell : rows)
+    cell = std::lower_bound(stored.begin(), stored.end(), cell) - stored.begin();
+  return rows;
 }
 
-void EnsembleRestart::match(const EnsembleCase& inputs) {
-  case_ = &inputs;
-  const std::string& config = inputs.config.path;
-  SKERRY_REQUIRE(count("members") == inputs.members(), path() << ": it has " << count("members")
-                                                              << " members, but " << config
-                                                              << " has " << inputs.members());
-  SKERRY_REQUIRE(
-      file().text("stations") == station_list(inputs),
-      path() << ": it has other stations than " << config << ", or another order of them");
-  const std::vector<double> stored = list("cell");
-  const io::ueb::Cells wanted = inputs.deck ? inputs.deck->simulated() : io::ueb::Cells{};
-  stored_cells_ = static_cast<std::int64_t>(stored.size());
-  SKERRY_REQUIRE(stored.empty() == wanted.empty() && std::is_sorted(stored.begin(), stored.end()) &&
-                     std::includes(stored.begin(), stored.end(), wanted.begin(), wanted.end()),
-                 path() << ": its " << stored_cells_ << " cells are not the " << wanted.size()
-                        << " of " << config);
-  for (const std::int64_t cell : wanted)
-    cell_rows_.push_back(std::lower_bound(stored.begin(), stored.end(), cell) - stored.begin());
-}
-
-void EnsembleRestart::load_waves(Ensemble& snow) const {
+/// The noise of the stored variables goes on, and that of any others joins it.
+void load_waves(const CheckpointReader& restart, const EnsembleCase& inputs, Ensemble& snow) {
   // A fresh draw is conditioned on each stored field in turn, which keeps their correlations.
-  snow.noise().draw(case_->period.first - 1, 1, true);
+  snow.noise().draw(inputs.period.first - 1, 1, true);
   const std::vector<Table> tables = snow.noise().state();
-  const std::vector<std::uint32_t> streams = case_->config.perturbation.noise_model().streams;
-  auto covariances = case_->config.perturbation.correlations;
+  const std::vector<std::uint32_t> streams = inputs.config.perturbation.noise_model().streams;
+  auto covariances = inputs.config.perturbation.correlations;
   for (const std::uint32_t stream : streams) covariances[stream][stream] = 1;
   std::vector<std::vector<double>> fields;
   fields.reserve(tables.size());
   for (const Table& table : tables) fields.push_back(table.read());
   for (std::size_t k = 0; k < tables.size(); ++k) {
     const std::string name = "waves_" + tables[k].name;
-    if (!file().find(name)) continue;
-    std::vector<double> stored = rows(name, {}, first_rows(tables[k].rows), case_->members());
+    if (!restart.file().find(name)) continue;
+    std::vector<double> stored =
+        restart.rows(name, {}, first_rows(tables[k].rows), inputs.members());
     const snow::detail::Spreads known = covariances[streams[k]];
     for (std::size_t other = 0; other < tables.size() && known[streams[k]] > 1e-9; ++other) {
       const double slope = known[streams[other]] / known[streams[k]];
@@ -103,17 +76,11 @@ void EnsembleRestart::load_waves(Ensemble& snow) const {
   for (std::size_t k = 0; k < tables.size(); ++k) tables[k].write(fields[k].data());
 }
 
-bool EnsembleRestart::has_held_noise(Ensemble& snow) const {
-  const Ensemble::Group& group = snow.groups()[0];
-  const std::vector<Table> tables = group.packs->state();
-  return std::all_of(tables.begin(), tables.end(), [&](const Table& table) {
-    return !is_noise(table) || file().find(group.name + "_" + table.name);
-  });
-}
-
-void EnsembleRestart::load_snow(Ensemble& snow) const {
-  const auto own = cell_rows_.begin() + snow.own_cells().first;
-  const bool has_same_runs = file().text("left_out") == left_out_list(*case_);
+/// With what the file has of the noise that a smoother holds.
+void load_snow(const CheckpointReader& restart, const EnsembleCase& inputs, Ensemble& snow) {
+  const std::vector<std::int64_t> cells = cell_rows(restart, inputs);
+  const auto own = cells.begin() + snow.own_cells().first;
+  const bool has_same_runs = restart.file().text("left_out") == left_out_list(inputs);
   for (const Ensemble::Group& group : snow.groups()) {
     const auto stations = static_cast<std::int64_t>(group.stations.size());
     const std::vector<std::int64_t> wanted =
@@ -121,22 +88,25 @@ void EnsembleRestart::load_snow(Ensemble& snow) const {
                         : first_rows(has_same_runs ? group.cells : (main_run + 1) * stations);
     for (const Table& table : group.packs->state()) {
       const std::string name = group.name + "_" + table.name;
-      if (is_noise(table) && !file().find(name)) continue;
-      std::vector<double> values = rows(name, table.slot, wanted, case_->members());
+      if (is_noise(table) && !restart.file().find(name)) continue;
+      std::vector<double> values = restart.rows(name, table.slot, wanted, inputs.members());
       // Runs that leave one out and are new go on from the open loop, which has seen no station.
       const std::size_t stored = values.size();
-      values.resize(group.cells * case_->members());
+      values.resize(group.cells * inputs.members());
       for (std::size_t at = stored; at < values.size(); ++at)
-        values[at] = values[at % (stations * case_->members())];
+        values[at] = values[at % (stations * inputs.members())];
       table.write(values.data());
     }
   }
 }
 
-void EnsembleRestart::load_runoff(RunoffEnsemble& runoff) const {
-  const auto particles = static_cast<std::int64_t>(runoff.filter().weights().size());
+void load_runoff(const CheckpointReader& restart, const EnsembleCase& inputs,
+                 RunoffEnsemble& runoff) {
+  const auto particles = static_cast<std::int64_t>(runoff.filter->weights().size());
+  const std::vector<std::int64_t> cells = cell_rows(restart, inputs);
+  const auto stored_cells = static_cast<std::int64_t>(restart.list("cell").size());
   for (const Table& table : runoff.state()) {
-    const auto variable = file().find("river_" + table.name);
+    const auto variable = restart.file().find("river_" + table.name);
     // Without this, only the gauge's mean that spans the restart goes unused.
     if (table.name == "recent_discharge" &&
         (!variable || variable->dimensions.at(0).length != table.rows))
@@ -144,23 +114,57 @@ void EnsembleRestart::load_runoff(RunoffEnsemble& runoff) const {
     std::vector<std::int64_t> wanted = first_rows(table.rows);
     std::int64_t stored_rows = table.rows;
     // On a network a row is part * cells + cell, and the file may have more cells than the case.
-    if (!case_->config.runoff->network.empty() &&
+    if (!inputs.config.runoff->network.empty() &&
         (table.name == "soil" || table.name == "volumes")) {
-      stored_rows = table.rows / case_->cells() * stored_cells_;
+      stored_rows = table.rows / inputs.cells() * stored_cells;
       for (std::int64_t& row : wanted)
-        row = row / case_->cells() * stored_cells_ + cell_rows_[row % case_->cells()];
+        row = row / inputs.cells() * stored_cells + cells[row % inputs.cells()];
     }
-    SKERRY_REQUIRE(variable && variable->dimensions.size() == 2 &&
-                       variable->dimensions[0].length == stored_rows &&
-                       variable->dimensions[1].length == particles,
-                   path() << ": its river has other particles, routing or steps than [runoff] in "
-                          << case_->config.path);
-    table.write(rows(variable->name, {}, wanted, particles).data());
+    SKERRY_REQUIRE(
+        variable && variable->dimensions.size() == 2 &&
+            variable->dimensions[0].length == stored_rows &&
+            variable->dimensions[1].length == particles,
+        restart.path() << ": its river has other particles, routing or steps than [runoff] in "
+                       << inputs.config.path);
+    table.write(restart.rows(variable->name, {}, wanted, particles).data());
   }
 }
 
-RunParameters ensemble_parameters(const EnsembleCase& inputs, const CatchmentCase* catchment,
-                                  bool with_design) {
+}  // namespace
+
+void require_match(const CheckpointReader& restart, const EnsembleCase& inputs) {
+  const std::string& config = inputs.config.path;
+  const std::int64_t members = restart.count("members");
+  SKERRY_REQUIRE(members == inputs.members(), restart.path()
+                                                  << ": it has " << members << " members, but "
+                                                  << config << " has " << inputs.members());
+  SKERRY_REQUIRE(
+      restart.file().text("stations") == station_list(inputs),
+      restart.path() << ": it has other stations than " << config << ", or another order of them");
+  cell_rows(restart, inputs);
+}
+
+bool load_ensemble(const Session& session, const CheckpointReader& restart,
+                   const EnsembleCase& inputs, Ensemble& snow, EnsembleNoise& noise,
+                   RunoffEnsemble* runoff) {
+  session.ranks().together([&] { load_waves(restart, inputs, snow); });
+  const Ensemble::Group& group = snow.groups()[0];
+  bool draws = false;
+  for (const Table& table : group.packs->state())
+    draws = draws || (is_noise(table) && !restart.file().find(group.name + "_" + table.name));
+  draws = draws && !inputs.starts_water_year(inputs.period.first);
+  if (draws) noise.supply(inputs.period.first, 1, false);
+  session.ranks().together([&] {
+    load_snow(restart, inputs, snow);
+    if (runoff != nullptr && runoff->filter && has_runoff(restart))
+      load_runoff(restart, inputs, *runoff);
+  });
+  // A soil that is new must not get the melt of all the steps before it.
+  if (runoff != nullptr && !has_runoff(restart)) snow.take_mean_outflow();
+  return draws;
+}
+
+RunParameters ensemble_parameters(const EnsembleCase& inputs, bool with_design) {
   const EnsembleConfig& config = inputs.config;
   // Each rank has all the cells.
   RunParameters all = inputs.deck ? inputs.deck->run_parameters({}) : RunParameters{};
@@ -189,9 +193,9 @@ RunParameters ensemble_parameters(const EnsembleCase& inputs, const CatchmentCas
     add("inflation of " + method, config.assimilate.spreading.inflation);
     add("rtps of " + method, config.assimilate.spreading.relaxation);
   }
-  if (catchment != nullptr) {
+  if (inputs.catchment) {
     for (const auto& entry : runoff::detail::soil_parameters)
-      add(entry.name, catchment->setup.soil.*entry.member);
+      add(entry.name, inputs.catchment->setup.soil.*entry.member);
   }
   if (!with_design) return all;
   add("assimilate.method", config.assimilates_snow() ? method : "none");
@@ -245,7 +249,7 @@ void save_ensemble(CheckpointWriter& checkpoint, const EnsembleCase& inputs, std
   for (const Ensemble::Group& group : snow.groups()) add(group.name, group.packs->state(), member);
   if (runoff != nullptr) {
     add("river", runoff->state(),
-        {"particle", static_cast<std::int64_t>(runoff->filter().weights().size())});
+        {"particle", static_cast<std::int64_t>(runoff->filter->weights().size())});
   }
 }
 

@@ -1,9 +1,6 @@
-#include "io/time_text.hpp"
 #include "run/driver.hpp"
 #include "workflows/ensemble/assimilation.hpp"
 #include "workflows/ensemble/forecast.hpp"
-#include "workflows/ensemble/noise.hpp"
-#include "workflows/ensemble/outputs.hpp"
 #include "workflows/ensemble/restart.hpp"
 
 #include <skerry/workflows/ensemble.hpp>
@@ -23,9 +20,8 @@ class EnsembleRun : public Simulation {
 
   Result run() {
     require_positive("--restart-every", options_.restart_every);
-    Warnings warnings;
-    ranks_.together([&] { read_inputs(warnings); });
-    session_.warn_all(warnings);
+    ranks_.together([&] { read_inputs(); });
+    session_.warn_all(case_->warnings);
     session_.end_phase("read");
     start();
     session_.end_phase("set up");
@@ -36,7 +32,7 @@ class EnsembleRun : public Simulation {
     };
     std::vector<Observer> observers = {
         {[&](double) { return next_report(step_); }, [&] { analyse(); }}};
-    if (runoff_) observers.push_back({every(catchment_->steps), [&] { route(); }});
+    if (runoff_) observers.push_back({every(case_->catchment->steps), [&] { route(); }});
     if (case_->deck) observers.push_back({every(case_->output_steps), [&] { summarise(); }});
     observers.push_back(
         {[&](double) { return step_ < issue_ ? issue_ : INT64_MAX; }, [&] { forecast(); }});
@@ -61,7 +57,7 @@ class EnsembleRun : public Simulation {
   void save(CheckpointWriter& checkpoint) override {
     ensemble_->check_health();
     save_ensemble(checkpoint, *case_, step_, *ensemble_, session_.is_root() ? runoff() : nullptr);
-    checkpoint.set_parameters(ensemble_parameters(*case_, catchment(), true));
+    checkpoint.set_parameters(ensemble_parameters(*case_, true));
     if (outputs_) outputs_->save(checkpoint);
   }
 
@@ -77,42 +73,38 @@ class EnsembleRun : public Simulation {
 
  private:
   RunoffEnsemble* runoff() { return runoff_ ? &*runoff_ : nullptr; }
-  const CatchmentCase* catchment() const { return catchment_ ? &*catchment_ : nullptr; }
   bool is_smoother() const { return case_->config.assimilate.is_smoother(); }
 
-  void read_inputs(Warnings& warnings) {
+  void read_inputs() {
     EnsembleConfig config(options_.config);
     if (!options_.output_dir.empty() || !options_.uses_config_output)
       config.output = options_.output_dir;
     if (!options_.restart.empty()) config.restart = options_.restart;
     config.continues_in_place = is_in_folder(config.restart, config.output, restart_name);
-    if (!config.restart.empty()) restart_.emplace(config.restart);
-    const EnsembleCase& inputs = case_.emplace(
-        std::move(config), restart_ ? std::optional(restart_->header()) : std::nullopt, warnings);
-    if (restart_) restart_->match(inputs);
+    if (!config.restart.empty())
+      restart_ = std::make_unique<CheckpointReader>(config.restart, ensemble_restart_format);
+    EnsembleCase& inputs = case_.emplace(std::move(config), restart_.get());
     step_ = inputs.period.first;
-    issue_ = inputs.issue_step();
-    observations_.emplace(inputs, warnings);
-    const Scenario own{inputs.deck ? &*inputs.deck : nullptr, &inputs.stations, inputs.period};
+    issue_ = inputs.issue_step;
     const Ensemble::Layout layout{
-        inputs.config.perturbation, inputs.deck.has_value(), inputs.runs(), {own}};
-    ensemble_.emplace(inputs, ranks_, layout, warnings);
-    if (inputs.config.runoff) catchment_.emplace(inputs, warnings);
-    if (catchment_ && restart_ && !restart_->has_runoff() &&
-        !catchment_->setup.has_initial_stores) {
+        inputs.config.perturbation, inputs.deck != nullptr, inputs.runs(), {inputs}};
+    ensemble_.emplace(inputs, ranks_, layout, inputs.warnings);
+    if (inputs.config.runoff) inputs.read_catchment();
+    if (inputs.catchment && restart_ && !has_runoff(*restart_) &&
+        !inputs.catchment->setup.has_initial_stores) {
       throw InputError(fmt::format(
           "{}: it has no soil and no river, so their stores at {} are unknown; write it by a run "
           "with [runoff], or give the stores in {}",
           restart_->path(), time_text(), inputs.config.runoff->parameters));
     }
     if (inputs.config.forecast && issue_ >= step_)
-      forecast_.emplace(session_, inputs, catchment(), warnings);
-    assimilation_.emplace(inputs, *observations_, *ensemble_);
+      forecast_.emplace(session_, inputs, inputs.warnings);
+    assimilation_.emplace(inputs, *ensemble_);
     noise_.emplace(ranks_, inputs, *ensemble_);
     if (!restart_) return;
-    restart_->require_parameters(
-        session_, ensemble_parameters(inputs, catchment(), inputs.config.continues_in_place),
-        options_.allow_changes);
+    restart_->require_parameters(session_,
+                                 ensemble_parameters(inputs, inputs.config.continues_in_place),
+                                 options_.allow_changes);
   }
 
   RunFiles files() const {
@@ -120,7 +112,7 @@ class EnsembleRun : public Simulation {
     RunFiles files;
     files.folder = config.output;
     files.elsewhere = {options_.plot};
-    files.inputs = case_->input_paths();
+    files.inputs = case_->input_paths(forecast_ ? forecast_->scenarios : std::vector<Scenario>{});
     files.checkpoint = restart_name;
     files.format = ensemble_restart_format;
     files.restart = config.restart;
@@ -129,29 +121,29 @@ class EnsembleRun : public Simulation {
       std::vector<std::string>& list = is_written ? files.outputs : files.others;
       list.insert(list.end(), names.begin(), names.end());
     };
-    add(case_->deck.has_value(), {"snow.nc"});
+    add(case_->deck != nullptr, {"snow.nc"});
     add(!case_->stations.empty(), {"stations.nc", "stations.csv"});
     add(config.runoff.has_value(), {"discharge.csv"});
     add(forecast_ || (config.forecast && config.continues_in_place),
         {"forecast.csv", "forecast.nc"});
     add(true, {"scores.csv", "ranks.csv"});
     if (!config.save_noise.empty()) files.outputs.push_back(config.save_noise);
-    if (forecast_) forecast_->add_input_paths(files.inputs);
     return files;
   }
 
   void start() {
     ensemble_->start(session_.backend());
     ranks_.together([&] {
-      if (!catchment_) return;
-      runoff_.emplace(session_.backend(), ranks_, *case_, *catchment_, catchment_->setup,
-                      ensemble_->scenarios());
+      if (case_->catchment)
+        runoff_.emplace(session_.backend(), ranks_, *case_, case_->catchment->setup,
+                        std::vector<Scenario>{*case_});
     });
-    const bool has_new_noise = restart_ && resume();
+    const bool has_new_noise =
+        restart_ && load_ensemble(session_, *restart_, *case_, *ensemble_, *noise_, runoff());
     driver_.emplace(session_, files());
     session_.on_root([&] {
-      outputs_.emplace(session_, *case_, *observations_, driver_->outputs(), !options_.plot.empty(),
-                       restart_ ? &*restart_ : nullptr);
+      outputs_.emplace(session_, *case_, driver_->outputs(), !options_.plot.empty(),
+                       restart_.get());
       noise_->open_file(session_, driver_->outputs());
     });
     if (has_new_noise) noise_->save(step_, 1);
@@ -163,24 +155,9 @@ class EnsembleRun : public Simulation {
                              io::format_time(case_->time(case_->period.last))));
   }
 
-  /// Returns whether a smoother has drawn noise that the restart lacks.
-  bool resume() {
-    ranks_.together([&] { restart_->load_waves(*ensemble_); });
-    const bool draws = !restart_->has_held_noise(*ensemble_) && !case_->starts_water_year(step_);
-    if (draws) noise_->supply(step_, 1, false);
-    ranks_.together([&] {
-      restart_->load_snow(*ensemble_);
-      if (runoff_ && restart_->has_runoff() && session_.is_root()) restart_->load_runoff(*runoff_);
-    });
-    // A soil that is new must not get the melt of all the steps before it.
-    if (runoff_ && !restart_->has_runoff()) ensemble_->take_mean_outflow();
-    return draws;
-  }
-
   /// The next boundary that has observations or outputs.
   std::int64_t next_report(std::int64_t step) const {
-    return min((step / case_->output_steps + 1) * case_->output_steps,
-               observations_->next_after(step));
+    return min((step / case_->output_steps + 1) * case_->output_steps, case_->next_observed(step));
   }
 
   void draw_noise(std::int64_t first, int count, bool starts_afresh) {
@@ -217,13 +194,9 @@ class EnsembleRun : public Simulation {
   }
 
   void analyse() {
-    const StationSwe present = ensemble_->station_swe();
-    const StationSwe* prior = assimilation_->smoother_prior(step_);
-    const StationSwe after = assimilation_->analyse(step_, present);
+    const ByStation estimates = assimilation_->analyse(step_);
     session_.end_phase("analyses");
-    session_.on_root([&] {
-      outputs_->add_stations(step_, {*case_, prior != nullptr ? *prior : present, after});
-    });
+    session_.on_root([&] { outputs_->add_stations(step_, estimates); });
     session_.end_phase("write");
   }
 
@@ -234,13 +207,13 @@ class EnsembleRun : public Simulation {
   }
 
   void assimilate_discharge() {
-    ensemble::ParticleFilter& filter = runoff_->filter();
+    ensemble::ParticleFilter& filter = *runoff_->filter;
     const RunoffConfig& config = *case_->config.runoff;
     const std::vector<double> discharge = runoff_->take_discharge();
     const std::int64_t interval = step_ / case_->output_steps - 1;
     outputs_->add_discharge(step_ - case_->output_steps, Distribution(discharge, filter.weights()),
-                            catchment_->gauge[interval], filter.effective_size());
-    const auto pair = runoff_->pairing().add(interval, discharge);
+                            case_->catchment->gauge[interval], filter.effective_size());
+    const auto pair = runoff_->pairing.add(interval, discharge);
     if (!pair) return;
     const double observed = pair->observed.value;
     outputs_->scores.add_discharge(pair->observed.first * case_->output_steps,
@@ -272,13 +245,14 @@ class EnsembleRun : public Simulation {
 
   Result report() {
     if (!session_.is_root()) return {};
-    const Assimilation::Counts& counts = assimilation_->counts();
+    const auto& counts = assimilation_->counts;
     if (counts.rejected > 0)
       session_.warn(
           fmt::format("{} observation(s) lay beyond reject_sigma and were not used; the first: {}",
                       counts.rejected, counts.first_rejected));
     session_.say(fmt::format("Observed  {} used, {} missing, {} rejected{}", counts.used,
-                             observations_->missing(), counts.rejected + observations_->unusable(),
+                             case_->missing_observations,
+                             counts.rejected + case_->unusable_observations,
                              runoff_ ? fmt::format("; {} discharges used", discharges_used_) : ""));
     if (counts.inserted > 0)
       session_.say(fmt::format("Inserted  snow by {} observation(s), where the members were bare",
@@ -289,7 +263,7 @@ class EnsembleRun : public Simulation {
             ? fmt::format("; analyses added {:.4g} mm to the basin", outputs_->increments)
             : ""));
     for (const std::string& line : outputs_->scores.summary()) session_.say(line);
-    if (forecast_) session_.say("Forecast  " + forecast_->summary());
+    if (forecast_) session_.say("Forecast  " + forecast_->summary);
     driver_->report_files();
     Result result = std::move(driver_->outputs().result());
     result.attributes.insert({{"balance_error", balance_error_},
@@ -300,14 +274,12 @@ class EnsembleRun : public Simulation {
   Session& session_;
   const Communicator& ranks_;
   const EnsembleOptions& options_;
-  std::optional<EnsembleRestart> restart_;
+  std::unique_ptr<CheckpointReader> restart_;
   std::optional<EnsembleCase> case_;
   std::optional<Driver> driver_;
-  std::optional<Observations> observations_;
   std::optional<Ensemble> ensemble_;
   std::optional<Assimilation> assimilation_;
   std::optional<EnsembleNoise> noise_;
-  std::optional<CatchmentCase> catchment_;
   std::optional<RunoffEnsemble> runoff_;
   std::optional<Forecast> forecast_;
   std::optional<EnsembleOutputs> outputs_;

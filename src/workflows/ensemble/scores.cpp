@@ -1,6 +1,4 @@
-#include "workflows/ensemble/scores.hpp"
-
-#include "ensemble/members.hpp"
+#include "workflows/ensemble/outputs.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,30 +8,17 @@
 
 namespace skerry::workflows {
 
-const double* Estimates::members(int estimate, int station) const {
-  if (estimate == prior) return before.at(main_run, station);
-  if (estimate == open_loop) return after.at(open_loop_run, station);
-  const auto found = std::lower_bound(inputs.left_out.begin(), inputs.left_out.end(), station);
-  const bool has_own_run =
-      estimate == leave_one_out && found != inputs.left_out.end() && *found == station;
-  return after.at(
-      main_run + (has_own_run ? 1 + static_cast<int>(found - inputs.left_out.begin()) : 0),
-      station);
-}
-
-Verification::Verification(const EnsembleCase& inputs, const Observations& observations)
+Verification::Verification(const EnsembleCase& inputs)
     : case_(inputs),
-      observations_(observations),
       pools_all_(std::none_of(inputs.stations.begin(), inputs.stations.end(),
                               [](const Station& station) { return station.is_assimilated; })) {}
 
-void Verification::add_snow(std::int64_t step, const Estimates& estimates) {
-  if (!is_scored(step)) return;
-  for (const SnowObservation& observation : observations_.at(step)) {
-    const auto variable = static_cast<int>(observations_.sources()[observation.source].variable);
-    for (int estimate = 0; estimate < Estimates::count(case_); ++estimate) {
-      const Distribution members(
-          observations_.predicted(observation, estimates.members(estimate, observation.station)));
+void Verification::add_snow(std::int64_t step, const ByStation& estimates) {
+  if (!case_.is_scored(step)) return;
+  for (const SnowObservation& observation : case_.observed_at(step)) {
+    const auto variable = static_cast<int>(observation.variable);
+    for (int estimate = 0; estimate < case_.estimates(); ++estimate) {
+      const Distribution members(observation.predicted(estimates[estimate][observation.station]));
       scores_[{variable, estimate, observation.station}].add(members, observation.value);
       if (!pools_all_ && !case_.stations[observation.station].is_assimilated) continue;
       add_pooled(estimate, variable, members, observation.value,
@@ -44,7 +29,7 @@ void Verification::add_snow(std::int64_t step, const Estimates& estimates) {
 
 void Verification::add_discharge(std::int64_t step, const Distribution& particles,
                                  double observed) {
-  if (!is_scored(step)) return;
+  if (!case_.is_scored(step)) return;
   scores_[{discharge, prior, 0}].add(particles, observed);
   add_pooled(prior, discharge, particles, observed,
              counter_of(ensemble::Stream::ties, step, 0, discharge));
@@ -67,7 +52,7 @@ std::vector<std::string> Verification::summary() const {
     if (variable == discharge) {
       lines.push_back(fmt::format("Gauge     NSE {:.3f} and KGE {:.3f} before each update",
                                   score.nse(), score.kge()));
-    } else if (estimate == Estimates::count(case_) - 1) {
+    } else if (estimate == case_.estimates() - 1) {
       lines.push_back(fmt::format("Skill     {} RMSE of {} {:.4g}{}, open loop {:.4g}",
                                   estimate == leave_one_out ? "leave-one-out" : "analysis",
                                   observed_names[variable], score.rmse(),

@@ -23,40 +23,49 @@ struct Plane {
   LatLon place(const assim::Position& position) const;
 };
 
+/// A cell outside the water balance, whose members predict what is observed there.
+struct Station {
+  std::string id;
+  std::string place;  ///< where it is defined, to start a message with
+  LatLon lat_lon = {};
+  assim::Position position;
+  snow::Site site;
+  double precipitation_factor = 1;
+  double temperature_offset = 0;
+  bool is_assimilated = true;
+
+  std::shared_ptr<const io::hydro::StationReport> report = {};  ///< its weather, or null for:
+  std::int64_t cell = -1;   ///< the simulated cell that it copies
+  double lapse_offset = 0;  ///< the part of temperature_offset that is due to its height
+};
+
 /// A deck's grid. Its cells lie at their own latitude and longitude if the watershed file or the
 /// site file has maps of both, or coordinates in degrees. Otherwise the grid's middle lies at the
 /// deck's one latitude and longitude.
 class Geography {
  public:
   /// The case must hold all cells. Throws InputError.
-  explicit Geography(const SnowCase& deck);
+  explicit Geography(const SnowCase& snow_case);
 
-  const Plane& plane() const { return plane_; }
-  const std::vector<assim::Position>& positions() const { return positions_; }
+  /// Puts a station at a point in the grid's own coordinates.
+  void locate(Station& station, double y, double x) const;
 
-  /// 0 if it is unknown.
-  double cell_area_km2() const {
-    if (y_.is_index || x_.is_index) return 0;
-    return std::fabs(size_.north_per_row * size_.east_per_column) / 1e6;
-  }
+  /// Makes a station a copy of the simulated cell that is nearest. Returns how far it is from that
+  /// cell's centre, or 0 if it lies within [km]. Throws InputError if that is far.
+  double copy_nearest(Station& station) const;
 
-  /// Of a point in the grid's own coordinates.
-  assim::Position position(double y, double x) const;
-
-  /// The simulated cell that is nearest, and whether the point lies within it.
-  std::pair<std::int64_t, bool> nearest(const assim::Position& point) const;
-
-  /// `elevations` are by simulated cell [m].
-  void set_elevations(const std::vector<double>& elevations);
+  const SnowCase& deck;
+  Plane plane;
+  std::vector<assim::Position> positions;  ///< by simulated cell
+  double cell_area_km2 = 0;                ///< 0 if it is unknown
 
  private:
+  /// From the grid's middle, by its own coordinates.
   assim::Position offset(double y, double x) const;
+  assim::Position offset(std::int64_t index) const;
 
-  const SnowCase& deck_;
   io::netcdf::Spacing y_, x_;
   io::netcdf::CellSize size_;
-  Plane plane_;
-  std::vector<assim::Position> positions_;  ///< by simulated cell
 };
 
 // By the standard atmosphere, in m and Pa.
@@ -82,34 +91,9 @@ struct CellElevations {
   bool is_of_weather = true;  ///< false if one pressure serves cells whose temperatures differ
 };
 
-/// A cell outside the water balance, whose members predict what is observed there.
-struct Station {
-  std::string id;
-  std::string place;  ///< where it is defined, to start a message with
-  LatLon lat_lon = {};
-  assim::Position position;
-  snow::Site site;
-  double precipitation_factor = 1;
-  double temperature_offset = 0;
-  bool is_assimilated = true;
-
-  std::shared_ptr<const io::hydro::StationReport> report = {};  ///< its weather, or null for:
-  std::int64_t cell = -1;   ///< the simulated cell that it copies
-  double lapse_offset = 0;  ///< the part of temperature_offset that is due to its height
-};
-
-/// The grid that stations may copy.
-struct Basin {
-  const SnowCase& deck;
-  const Geography& geography;
-};
-
-/// With their reports. Throws InputError, naming file and line.
-std::vector<Station> read_stations(const std::string& path, const std::optional<Basin>& basin,
+/// With their reports. `basin`, whose cells they may copy, can be null. Throws InputError, naming
+/// file and line.
+std::vector<Station> read_stations(const std::string& path, const Geography* basin,
                                    Warnings& warnings);
-
-/// A copy of the cell nearest to `position`. Throws InputError if that is far.
-Station station_on(const Basin& basin, const assim::Position& position, const std::string& id,
-                   const std::string& place);
 
 }  // namespace skerry::workflows
