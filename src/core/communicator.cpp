@@ -120,12 +120,12 @@ std::function<void()> Communicator::start(const std::vector<Message>& sends,
                                           const std::vector<Message>& receives) const {
   constexpr std::int64_t most_bytes = 1 << 30;  // MPI counts in int
   std::vector<MPI_Request> requests;
-  const auto post = [&](const std::vector<Message>& parcels, const auto& call) {
-    for (const Message& parcel : parcels) {
-      for (std::int64_t done = 0; done < parcel.bytes; done += most_bytes) {
-        call(static_cast<char*>(parcel.data) + done,
-             static_cast<int>(std::min(most_bytes, parcel.bytes - done)), MPI_BYTE, parcel.rank, 0,
-             handle_->comm, &requests.emplace_back());
+  const auto post = [&](const std::vector<Message>& messages, const auto& call) {
+    for (const Message& message : messages) {
+      for (std::int64_t done = 0; done < message.bytes; done += most_bytes) {
+        call(static_cast<char*>(message.data) + done,
+             static_cast<int>(std::min(most_bytes, message.bytes - done)), MPI_BYTE, message.rank,
+             0, handle_->comm, &requests.emplace_back());
       }
     }
   };

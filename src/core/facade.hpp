@@ -17,12 +17,11 @@ class Serial;
 
 namespace skerry {
 
-[[noreturn]] void throw_not_built(Backend backend);
-
 /// The implementation of the abstract class `Interface` for a backend. The class declares
 ///     template <class Exec> static std::unique_ptr<Interface> make_on(...);
-/// and the header that skerry_instantiate compiles defines and instantiates that. Throws InputError
-/// if the backend was not built.
+/// and the header that skerry_instantiate compiles defines and instantiates that. That header must
+/// not call this, or each of its files would compile every backend. Throws InputError if the
+/// backend was not built.
 template <class Interface, class... Arguments>
 std::unique_ptr<Interface> make_for(Backend backend, Arguments&&... arguments) {
   constexpr std::string_view built = SKERRY_BACKENDS;

@@ -21,18 +21,18 @@ namespace {
 /// container may set a limit on any level. Version 1 has a tree for each controller.
 template <class Visit>
 void for_each_group(const std::string& root, const std::string& controller, const Visit& visit) {
+  const std::string wanted = "," + controller + ",";
   std::ifstream groups(root + "/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {  // "id:controllers:path"
     const std::size_t first = line.find(':');
     const std::size_t second = line.find(':', first + 1);
     const std::string controllers = line.substr(first + 1, second - first - 1);
-    if (!controllers.empty() &&
-        ("," + controllers + ",").find("," + controller + ",") == std::string::npos)
+    if (!controllers.empty() && ("," + controllers).append(",").find(wanted) == std::string::npos)
       continue;
-    const std::filesystem::path tree = root + "/sys/fs/cgroup/" + controllers;
+    const std::string tree = (root + "/sys/fs/cgroup/").append(controllers);
     for (std::string group = "/" + line.substr(second + 1); !group.empty();
          group.erase(group.rfind('/')))
-      visit(tree.string() + group);
+      visit(tree + group);
   }
 }
 

@@ -6,8 +6,8 @@
 
 #include "core/tuning/grid.hpp"
 
-#include <skerry/grid/targets.hpp>
 #include <skerry/core/parallel.hpp>
+#include <skerry/grid/targets.hpp>
 
 #include <limits>
 

@@ -42,7 +42,8 @@ class Stepper {
     forest_.timers.time(exec, Phase::time_step, [&] { dt = choose_step(exec, time, longest); });
     SKERRY_REQUIRE(std::isfinite(dt), "there is no water, so a step needs a time to end at");
     bool is_done = false;
-    for (int retries = 0; !is_done; ++retries) {
+    int retries = 0;
+    while (!is_done) {
       forest_.timers.time(exec, Phase::update, [&] {
         const StepStatus status = try_step(exec, time, dt);
         std::optional<std::int64_t> fault;
@@ -52,7 +53,7 @@ class Stepper {
           totals.retries += retries;
           totals.inflow += total_of(forest_.ranks(), status.inflow) * setup_.coarse_width() *
                            setup_.coarse_height();
-        } else if (dt /= 2; retries == most_retries || dt < setup_.min_step) {
+        } else if (dt /= 2; retries++ == most_retries || dt < setup_.min_step) {
           fail(exec, fault, time, "no step keeps the depth finite and not negative");
         }
       });

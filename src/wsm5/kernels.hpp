@@ -15,7 +15,7 @@ namespace skerry::wsm5::detail {
 /// A Tile as kernels hold it. Each array runs from its first cell to its last; an absent one is
 /// empty.
 template <class Real>
-struct TileViews {
+struct TileViews {  // NOLINT(bugprone-reserved-identifier): in the implicit copy of `data`
   Span<Real> data[array_count];
   std::int64_t nx, nz, ny;
   Strides field, plane;

@@ -108,8 +108,8 @@ TEST_CASE("each filter agrees with Serial in every row and member", "[assim]") {
 
     problem.localisation = {};
     check_each(letkf(backend, problem), letkf(serial, problem), tolerance);
-    std::vector<double> normals;
-    for (int k = 0; k < observations * members; ++k) normals.push_back(RandomSequence(5).normal(k));
+    std::vector<double> normals(observations * members);
+    for (int k = 0; k < observations * members; ++k) normals[k] = RandomSequence(5).normal(k);
     check_each(enkf(backend, problem, normals), enkf(serial, problem, normals), tolerance);
   }
 }

@@ -18,4 +18,7 @@ const char* to_string(Backend backend);
 /// Throws InputError if the name is unknown or the backend was not built.
 Backend parse_backend(std::string_view name);
 
+/// Throws InputError, saying how to get `backend`, which this build lacks.
+[[noreturn]] void throw_not_built(Backend backend);
+
 }  // namespace skerry

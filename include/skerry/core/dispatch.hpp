@@ -8,9 +8,6 @@
 
 namespace skerry {
 
-/// Throws InputError, saying how to get `backend`, which this build lacks.
-[[noreturn]] void throw_not_built(Backend backend);
-
 template <class T>
 struct TypeTag {
   using type = T;

@@ -5,7 +5,7 @@
 namespace skerry {
 
 struct RuntimeOptions {
-  int threads = 0;  ///< OpenMP threads; 0 leaves the choice to OMP_NUM_THREADS or the core count
+  int threads = 0;  ///< OpenMP threads; 0 leaves the choice to OMP_NUM_THREADS or the idle cores
   int device = -1;  ///< GPU number; -1 leaves the choice to Kokkos
 };
 

@@ -61,6 +61,7 @@ void ImageWriter::write_header(double low, double high) {
   file_.write(offset_, header_.bytes());
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): CFITSIO takes nothing as const
 void write_table(const std::string& path, std::int64_t rows, std::vector<TableColumn> columns,
                  const Header& cards) {
   MemoryFile file;

@@ -9,8 +9,6 @@
 namespace skerry::workflows {
 namespace {
 
-namespace netcdf = io::netcdf;
-
 /// The run's own scenario with the weather of a deck, or else of a table of stations.
 Scenario scenario_of(const std::string& path, const EnsembleCase& inputs, Scenario scenario) {
   if (inputs.deck) {
@@ -121,9 +119,9 @@ void Forecast::run(Ensemble& snow, RunoffEnsemble* runoff, const std::function<v
 }
 
 void Forecast::write(OutputSet& files, std::optional<EnsemblePlot>& plot) {
-  using netcdf::Type;
+  using io::netcdf::Type;
   const std::int64_t interval = case_.output_steps;
-  const netcdf::Dimension trace{"trace", traces()};
+  const io::netcdf::Dimension trace{"trace", traces()};
   GrowingDataset::Layout layout{
       "An ensemble streamflow forecast",
       static_cast<std::int64_t>(swe_.size()),
@@ -135,7 +133,7 @@ void Forecast::write(OutputSet& files, std::optional<EnsemblePlot>& plot) {
          {"long_name", "member that the trace starts from"},
          {"units", "1"}}}},
       {{0, interval}}};
-  const auto define = [&](const char* name, netcdf::Attributes attributes) {
+  const auto define = [&](const char* name, io::netcdf::Attributes attributes) {
     attributes.emplace_back("coordinates", "year member");
     layout.variables.push_back({name, {growing_time, trace}, Type::float64, attributes});
   };

@@ -5,9 +5,7 @@
 namespace skerry::workflows {
 namespace {
 
-namespace netcdf = io::netcdf;
-
-constexpr netcdf::StoredFormat noise_format{"skerry snow noise file", 1};
+constexpr io::netcdf::StoredFormat noise_format{"skerry snow noise file", 1};
 
 }  // namespace
 
@@ -16,9 +14,9 @@ EnsembleNoise::EnsembleNoise(const Communicator& ranks, const EnsembleCase& inpu
   for (const std::uint32_t stream : inputs.config.perturbation.noise_model().streams)
     fields_.emplace_back(snow::detail::perturbed_names[stream]);
   if (inputs.config.replay_noise.empty()) return;
-  const netcdf::Reader& file = replayed_.emplace(case_.config.replay_noise);
+  const io::netcdf::Reader& file = replayed_.emplace(case_.config.replay_noise);
   noise_format.require(file);
-  const netcdf::Variable time = file.require("time");
+  const io::netcdf::Variable time = file.require("time");
   const auto units = io::parse_time_units(time.units);
   SKERRY_REQUIRE(units, file.path() << ": time lacks units such as \"hours since 2009-10-01\"");
   const Time origin = io::on_clock({units->origin, units->zone}, case_.clock.utc_offset);
@@ -29,7 +27,7 @@ EnsembleNoise::EnsembleNoise(const Communicator& ranks, const EnsembleCase& inpu
         record;
   }
   for (const std::string& name : fields_) {
-    const std::vector<netcdf::Dimension> shape = file.require(name).dimensions;
+    const std::vector<io::netcdf::Dimension> shape = file.require(name).dimensions;
     if (name == fields_[0] && shape.size() == 3 && case_.deck) {
       const io::ueb::Watershed& grid = case_.deck->watershed();
       if (shape[1].length - places() == grid.rows() * grid.columns() - case_.cells())
@@ -56,7 +54,7 @@ void EnsembleNoise::open_file(const Session& session, OutputSet& files) {
     layout.variables.push_back(
         {name,
          {growing_time, {"place", places()}, {"member", case_.members()}},
-         netcdf::Type::float32,
+         io::netcdf::Type::float32,
          {{"long_name", "standard normal noise of " + name}, {"units", "1"}}});
   }
   saved_.emplace(session, case_, files, case_.config.save_noise, layout).extend();
@@ -137,7 +135,7 @@ void EnsembleNoise::save(std::int64_t first, int count) {
           std::copy_n(&all[(place * lines + line) * members], members, &field[place * members]);
         record.emplace_back(std::move(field));
       }
-      saved_->add(step, std::move(record));
+      saved_->add(step, record);
     }
   });
 }

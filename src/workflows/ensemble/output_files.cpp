@@ -10,8 +10,6 @@
 namespace skerry::workflows {
 namespace {
 
-namespace netcdf = io::netcdf;
-
 std::string stem_of(const std::string& name) { return std::filesystem::path(name).stem(); }
 
 RecordLayout completed(const Session& session, const EnsembleCase& inputs, OutputSet& files,
@@ -19,7 +17,7 @@ RecordLayout completed(const Session& session, const EnsembleCase& inputs, Outpu
   RecordLayout layout{own.records, own.variables, {}, own.texts, own.numbers, own.copied};
   layout.is_unlimited = true;
   layout.prefix = name == "snow.nc" ? "" : stem_of(name) + "_";
-  std::vector<netcdf::Definition>& variables = layout.variables;
+  std::vector<io::netcdf::Definition>& variables = layout.variables;
   const bool has_members = std::any_of(variables.begin(), variables.end(), [](const auto& other) {
     return std::any_of(other.dimensions.begin(), other.dimensions.end(),
                        [](const auto& dimension) { return dimension.name == "member"; });
@@ -27,7 +25,7 @@ RecordLayout completed(const Session& session, const EnsembleCase& inputs, Outpu
   if (has_members) {
     variables.push_back({"member",
                          {{"member", inputs.members()}},
-                         netcdf::Type::int32,
+                         io::netcdf::Type::int32,
                          {{"standard_name", "realization"}, {"units", "1"}}});
     std::vector<std::int32_t> members(inputs.members());
     std::iota(members.begin(), members.end(), 0);
@@ -35,24 +33,26 @@ RecordLayout completed(const Session& session, const EnsembleCase& inputs, Outpu
   }
   variables.push_back({"time",
                        {growing_time},
-                       netcdf::Type::float64,
+                       io::netcdf::Type::float64,
                        {{"standard_name", "time"},
                         {"units", io::hours_since(inputs.time(0), inputs.clock.utc_offset)},
                         {"calendar", "proleptic_gregorian"},
                         {"bounds", own.bounds ? "time_bounds" : ""}}});
   if (own.bounds)
-    variables.push_back({"time_bounds", {growing_time, {"bound", 2}}, netcdf::Type::float64, {}});
-  const netcdf::Attributes provenance = {{"Conventions", "CF-1.8"},
-                                         {"history", "skerry snow ensemble"},
-                                         {"source", session.origin()},
-                                         {"version", version()},
-                                         {"seed", std::to_string(inputs.config.perturbation.seed)},
-                                         {"configuration", inputs.config.file.text()}};
+    variables.push_back(
+        {"time_bounds", {growing_time, {"bound", 2}}, io::netcdf::Type::float64, {}});
+  const io::netcdf::Attributes provenance = {
+      {"Conventions", "CF-1.8"},
+      {"history", "skerry snow ensemble"},
+      {"source", session.origin()},
+      {"version", version()},
+      {"seed", std::to_string(inputs.config.perturbation.seed)},
+      {"configuration", inputs.config.file.text()}};
   layout.texts.insert(layout.texts.end(), provenance.begin(), provenance.end());
   layout.texts.emplace_back("title", own.title);
   if (!files.path(name).empty()) return layout;
   files.result().attributes.insert(provenance.begin(), provenance.end());
-  for (netcdf::Definition& variable : variables) {  // in a result, variables have other names
+  for (io::netcdf::Definition& variable : variables) {  // in a result, variables have other names
     for (auto& [key, text] : variable.attributes) {
       if (key == "bounds" || key == "coordinates" || key == "grid_mapping") text.clear();
     }
@@ -73,6 +73,7 @@ void GrowingDataset::add(std::int64_t step, const std::vector<Variable::Values>&
   const std::array times = {case_.hours(step), case_.hours(step + begin), case_.hours(step + end)};
   const auto address = [](const auto& values) -> const void* { return values.data(); };
   std::vector<const void*> all;
+  all.reserve(record.size());
   for (const Variable::Values& values : record) all.push_back(std::visit(address, values));
   all.push_back(times.data());
   if (bounds_) all.push_back(&times[1]);
@@ -137,7 +138,7 @@ bool holds_earlier_steps(const EnsembleCase& inputs, const std::string& path) {
       if (!table.next_row()) return false;
       first = table.stamp(table.column("time")).time;
     } else {
-      const auto axis = netcdf::read_time_axis(netcdf::Reader(path), "time");
+      const auto axis = io::netcdf::read_time_axis(io::netcdf::Reader(path), "time");
       if (!axis || axis->times.empty()) return false;
       first.hour = axis->times[0];
     }

@@ -6,7 +6,6 @@
 namespace skerry::workflows {
 namespace {
 
-namespace netcdf = io::netcdf;
 namespace plot = io::plot;
 
 struct GridField {
@@ -131,19 +130,20 @@ EnsembleOutputs::EnsembleOutputs(const Session& session, const EnsembleCase& inp
 
 void EnsembleOutputs::open_grid(const Session& session, OutputSet& files) {
   const io::ueb::Watershed& grid = case_.deck->watershed();
-  const netcdf::Dimension y{grid.y().name, grid.rows()};
-  const netcdf::Dimension x{grid.x().name, grid.columns()};
+  const io::netcdf::Dimension y{grid.y().name, grid.rows()};
+  const io::netcdf::Dimension x{grid.x().name, grid.columns()};
   GrowingDataset::Layout layout{
       "A snow ensemble on its grid",
       case_.output_times(),
-      {{y.name, {y}, netcdf::Type::float64, coordinate_attributes(grid, true)},
-       {x.name, {x}, netcdf::Type::float64, coordinate_attributes(grid, false)}},
+      {{y.name, {y}, io::netcdf::Type::float64, coordinate_attributes(grid, true)},
+       {x.name, {x}, io::netcdf::Type::float64, coordinate_attributes(grid, false)}},
       {{-case_.output_steps, 0}}};
   layout.copied = {&grid.file(), grid.grid_mapping(), false};
-  const auto add = [&](const GridField& field, const std::vector<netcdf::Dimension>& dimensions) {
+  const auto add = [&](const GridField& field,
+                       const std::vector<io::netcdf::Dimension>& dimensions) {
     layout.variables.push_back({field.name,
                                 dimensions,
-                                netcdf::Type::float32,
+                                io::netcdf::Type::float32,
                                 {{"standard_name", field.standard_name},
                                  {"long_name", field.long_name},
                                  {"units", "mm"},
@@ -184,7 +184,7 @@ void EnsembleOutputs::add_grid(std::int64_t step, const std::vector<ensemble::Su
 }
 
 void EnsembleOutputs::open_stations(const Session& session, OutputSet& files) {
-  using netcdf::Type;
+  using io::netcdf::Type;
   std::vector<std::string> ids;
   std::vector<double> latitudes;
   std::vector<double> longitudes;
@@ -193,11 +193,11 @@ void EnsembleOutputs::open_stations(const Session& session, OutputSet& files) {
     latitudes.push_back(station.lat_lon.latitude);
     longitudes.push_back(station.lat_lon.longitude);
   }
-  const netcdf::Dimension run{"run", case_.estimates()};
-  const netcdf::Dimension station{"station", static_cast<std::int64_t>(ids.size())};
-  const netcdf::Attributes north = {{"standard_name", "latitude"}, {"units", "degrees_north"}};
-  const netcdf::Attributes east = {{"standard_name", "longitude"}, {"units", "degrees_east"}};
-  const netcdf::Attributes swe = {
+  const io::netcdf::Dimension run{"run", case_.estimates()};
+  const io::netcdf::Dimension station{"station", static_cast<std::int64_t>(ids.size())};
+  const io::netcdf::Attributes north = {{"standard_name", "latitude"}, {"units", "degrees_north"}};
+  const io::netcdf::Attributes east = {{"standard_name", "longitude"}, {"units", "degrees_east"}};
+  const io::netcdf::Attributes swe = {
       {"standard_name", swe_standard_name}, {"units", "mm"}, {"coordinates", "latitude longitude"}};
   const GrowingDataset::Layout layout{
       "A snow ensemble at its stations",

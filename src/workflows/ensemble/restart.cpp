@@ -10,7 +10,6 @@
 namespace skerry::workflows {
 namespace {
 
-namespace netcdf = io::netcdf;
 using ensemble::Table;
 
 /// A line for each station, that says whether it has weather of its own.
@@ -208,7 +207,7 @@ RunParameters ensemble_parameters(const EnsembleCase& inputs, bool with_design) 
 
 void save_ensemble(CheckpointWriter& checkpoint, const EnsembleCase& inputs, std::int64_t step,
                    Ensemble& snow, RunoffEnsemble* runoff) {
-  const netcdf::Numbers clock = clock_attributes(inputs.clock);
+  const io::netcdf::Numbers clock = clock_attributes(inputs.clock);
   checkpoint.numbers.insert(checkpoint.numbers.end(), clock.begin(), clock.end());
   checkpoint.numbers.insert(checkpoint.numbers.end(),
                             {{"steps_done", step}, {"members", inputs.members()}});
@@ -221,22 +220,23 @@ void save_ensemble(CheckpointWriter& checkpoint, const EnsembleCase& inputs, std
                            {"conserve_mass", inputs.config.conserves_mass ? "true" : "false"},
                            {"stations", station_list(inputs)},
                            {"left_out", left_out_list(inputs)}});
-  const netcdf::Dimension cell{"cell", inputs.cells()};
+  const io::netcdf::Dimension cell{"cell", inputs.cells()};
   if (inputs.deck) {
     const io::ueb::Cells& cells = inputs.deck->simulated();
-    checkpoint.add({"cell", {cell}, netcdf::Type::int32, {{"long_name", "row * columns + column"}}},
-                   [&cells] { return std::vector<std::int32_t>(cells.begin(), cells.end()); });
+    checkpoint.add(
+        {"cell", {cell}, io::netcdf::Type::int32, {{"long_name", "row * columns + column"}}},
+        [&cells] { return std::vector<std::int32_t>(cells.begin(), cells.end()); });
   }
   // Each table is the variable PART_NAME([slot,] row, member).
   const auto add = [&](const std::string& part, const std::vector<Table>& tables,
-                       const netcdf::Dimension& members) {
+                       const io::netcdf::Dimension& members) {
     for (const Table& table : tables) {
       const std::string name = part + "_" + table.name;
-      const netcdf::Dimension row{(part == "river" ? name : part) + "_row", table.rows};
-      netcdf::Definition variable{name,
-                                  {part == "grid" ? cell : row, members},
-                                  netcdf::Type::float64,
-                                  {{"long_name", name}, {"units", table.units}}};
+      const io::netcdf::Dimension row{(part == "river" ? name : part) + "_row", table.rows};
+      io::netcdf::Definition variable{name,
+                                      {part == "grid" ? cell : row, members},
+                                      io::netcdf::Type::float64,
+                                      {{"long_name", name}, {"units", table.units}}};
       if (table.slot)
         variable.dimensions.insert(variable.dimensions.begin(),
                                    {"slot", inputs.clock.steps_per_day});
@@ -244,7 +244,7 @@ void save_ensemble(CheckpointWriter& checkpoint, const EnsembleCase& inputs, std
                      : checkpoint.add(variable, table.read, table.slot);
     }
   };
-  const netcdf::Dimension member{"member", inputs.members()};
+  const io::netcdf::Dimension member{"member", inputs.members()};
   add("waves", snow.noise().state(), member);
   for (const Ensemble::Group& group : snow.groups()) add(group.name, group.packs->state(), member);
   if (runoff != nullptr) {

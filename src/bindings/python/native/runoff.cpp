@@ -35,6 +35,7 @@ struct RunoffOn : Runoff {
                const std::vector<Array<double>>& outputs) override {
     std::vector<BorrowedArray<Exec, double>> borrowed;
     std::vector<runoff::Field<Exec>> out;
+    out.reserve(outputs.size());
     for (const Array<double>& output : outputs)
       out.push_back(borrowed.emplace_back(exec, output, Intent::out).block());
     const auto one = borrow(exec, first);
