@@ -304,15 +304,26 @@ struct Letkf {
     shift /= math::sqrt(members - 1.0);
     for (int j = 0; j < members; ++j)
       increments[j] = shift + (is_by_observation ? 0 : shrinking[j]);
-    for (int k = 0; is_by_observation && k < order; ++k) {
-      const double factor = nearby.root[k] * shrinking[k];
-      const auto s = nearby.s(k);
-      for (int j = 0; j < members; ++j) increments[j] += factor * s[j];
+    for (int first = 0; is_by_observation && first < order; first += group) {
+      Span<const double> s[group];
+      double factor[group];
+      for (int k = 0; k < group; ++k) {
+        s[k] = nearby.s(min(first + k, order - 1));
+        factor[k] = first + k < order ? nearby.root[first + k] * shrinking[first + k] : 0;
+      }
+      for (int j = 0; j < members; ++j) {
+        double sum = increments[j];
+        for (int k = 0; k < group; ++k) sum += factor[k] * s[k][j];
+        increments[j] = sum;
+      }
     }
     update_members(values, members, mean, increments, spreading);
   }
 
  private:
+  /// The observations that share a pass over the members, which mostly waits for memory.
+  static constexpr int group = 4;
+
   template <class Array>
   struct Nearby {
     const LocalObservations& records;
@@ -340,10 +351,23 @@ struct Letkf {
                                                   const System<Array>& system) const {
     for (int i = 0; i < nearby.count; ++i) {
       const auto s = nearby.s(i);
-      system.rhs[i] = nearby.root[i] * dot(s, x);
+      double along = 0;
+      for (int j = 0; j < records.members; ++j) along += s[j] * x[j];
+      system.rhs[i] = nearby.root[i] * along;
       system.innovation[i] = nearby.d(i);
-      for (int k = 0; k <= i; ++k)
-        system.matrix[packed(i, k)] = nearby.root[i] * nearby.root[k] * dot(s, nearby.s(k));
+      for (int first = 0; first <= i; first += group) {
+        Span<const double> other[group];
+        double product[group] = {};
+        for (int k = 0; k < group; ++k) other[k] = nearby.s(min(first + k, i));
+        for (int j = 0; j < records.members; ++j) {
+          for (int k = 0; k < group; ++k) product[k] += s[j] * other[k][j];
+        }
+        for (int k = 0; k < group; ++k) {
+          if (first + k <= i)
+            system.matrix[packed(i, first + k)] =
+                nearby.root[i] * nearby.root[first + k] * product[k];
+        }
+      }
     }
   }
 
@@ -382,13 +406,6 @@ struct Letkf {
       matrix.add_solution(node[2 * k], node[2 * k + 1], system.rhs, shrinking);
     matrix.rotate_back(shrinking);
     matrix.rotate_back(gain);
-  }
-
-  template <class Other>
-  KOKKOS_FORCEINLINE_FUNCTION double dot(const Span<const double>& a, const Other& b) const {
-    double sum = 0;
-    for (int j = 0; j < records.members; ++j) sum += a[j] * b[j];
-    return sum;
   }
 };
 
