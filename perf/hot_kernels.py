@@ -26,7 +26,7 @@ CASES = {
     "ensemble": Launches("Advance<|SumWaves|Letkf", "15", 3),
     "river": Launches("AdvanceSoil|Route", "2|180", 3),
     "rings": Launches("Query<|Table,", "2", 6),
-    "dam-break": Launches("Predict|Correct|CountOffspring", "40|41", 6),
+    "dam-break": Launches("Predict|Correct|CountNewCells", "40|41", 6),
 }
 
 OF_PEAK = ".avg.pct_of_peak_sustained_elapsed"
