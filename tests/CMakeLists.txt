@@ -26,6 +26,10 @@ skerry_configure_target(skerry-tests)
 target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_eigen skerry_workflows
                       skerry_netcdf skerry::wsm5_c)
 target_compile_options(skerry-tests PRIVATE $<$<CONFIG:Release>:-O1>)  # builds sooner
+if(SKERRY_UNITY_BUILD)  # Catch2 and Kokkos take longer to compile than a folder of tests
+  set_target_properties(skerry_kokkos_tests skerry-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
 # Each public header compiles alone, and only those that say so need Kokkos.
 file(GLOB_RECURSE headers RELATIVE "${PROJECT_SOURCE_DIR}/include" CONFIGURE_DEPENDS

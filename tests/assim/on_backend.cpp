@@ -10,7 +10,7 @@ namespace {
 
 /// Calls change(exec, analyser, state, positions), and returns the state.
 template <class Change>
-std::vector<double> changed(Backend backend, const Problem& problem, const Change& change) {
+std::vector<double> changed(Backend backend, const FilterProblem& problem, const Change& change) {
   return with_backend(backend, [&](const auto& exec) {
     using Exec = std::decay_t<decltype(exec)>;
     const auto state = upload(exec, "test::state", problem.state);
@@ -38,20 +38,21 @@ struct Draw {
 
 }  // namespace
 
-std::vector<double> letkf(Backend backend, const Problem& p) {
+std::vector<double> letkf(Backend backend, const FilterProblem& p) {
   return changed(
       backend, p, [&](const auto& exec, auto& analyser, const auto& state, const auto& positions) {
         analyser.letkf(exec, state, positions, p.observations, p.localisation, p.spreading);
       });
 }
 
-std::vector<double> enkf(Backend backend, const Problem& p, const std::vector<double>& normals) {
+std::vector<double> enkf(Backend backend, const FilterProblem& p,
+                         const std::vector<double>& normals) {
   return changed(backend, p, [&](const auto& exec, auto& analyser, const auto& state, const auto&) {
     analyser.enkf(exec, state, p.observations, normals, p.spreading);
   });
 }
 
-Resampled weigh_and_resample(Backend backend, const Problem& p, double offset) {
+Resampled weigh_and_resample(Backend backend, const FilterProblem& p, double offset) {
   Resampled result;
   result.weights =
       changed(backend, p,

@@ -9,7 +9,7 @@
 
 namespace skerry::testing {
 
-struct Problem {
+struct FilterProblem {
   int members = 0;
   std::vector<double> state;  ///< [row][member]
   std::vector<assim::Position> positions;
@@ -18,8 +18,8 @@ struct Problem {
   assim::Spreading spreading;
 };
 
-std::vector<double> letkf(Backend backend, const Problem& problem);
-std::vector<double> enkf(Backend backend, const Problem& problem,
+std::vector<double> letkf(Backend backend, const FilterProblem& problem);
+std::vector<double> enkf(Backend backend, const FilterProblem& problem,
                          const std::vector<double>& normals);
 
 struct Resampled {
@@ -28,7 +28,7 @@ struct Resampled {
 };
 
 /// The state holds the prior weights.
-Resampled weigh_and_resample(Backend backend, const Problem& problem, double offset);
+Resampled weigh_and_resample(Backend backend, const FilterProblem& problem, double offset);
 
 /// [step][place][field][member], drawn `batch` steps at a time.
 template <class Real>

@@ -8,11 +8,11 @@
 
 #include <Eigen/Eigenvalues>
 
-namespace skerry::testing {
+namespace skerry::testing::assim_tests {
 namespace {
 
 /// Members that share a few patterns, as those of a model do.
-Problem random_problem(int rows, int observations, int members, double sigma = 3) {
+FilterProblem random_problem(int rows, int observations, int members, double sigma = 3) {
   const RandomSequence random(rows + 1000 * observations + members);
   std::int64_t drawn = 1 << 20;
   const auto place = [&] {
@@ -26,7 +26,7 @@ Problem random_problem(int rows, int observations, int members, double sigma = 3
                   random.normal(++drawn);
     return values;
   };
-  Problem problem{members, {}, {}, {}, {70, 1500}, {1.1, 0.4}};
+  FilterProblem problem{members, {}, {}, {}, {70, 1500}, {1.1, 0.4}};
   for (int row = 0; row < rows; ++row) {
     for (const double value : values_at(problem.positions.emplace_back(place())))
       problem.state.push_back(value);
@@ -39,7 +39,7 @@ Problem random_problem(int rows, int observations, int members, double sigma = 3
 }
 
 /// Hunt et al.'s (2007) equations as they stand, in the members' space.
-std::vector<double> direct_letkf(const Problem& p) {
+std::vector<double> direct_letkf(const FilterProblem& p) {
   const int n = p.members;
   std::vector<double> result = p.state;
   for (std::size_t row = 0; row < p.positions.size(); ++row) {
@@ -80,7 +80,7 @@ TEST_CASE("the LETKF equals its equations at any size", "[assim]") {
   for (const auto& [rows, observations, members] : std::vector<std::array<int, 3>>{
            {0, 3, 5}, {1, 1, 2}, {5, 0, 4}, {129, 20, 50}, {33, 60, 7}, {9, 12, 12}, {3, 9, 130}}) {
     CAPTURE(rows, observations, members);
-    Problem problem = random_problem(rows, observations, members);
+    FilterProblem problem = random_problem(rows, observations, members);
     CHECK(distance(letkf(backend, problem), direct_letkf(problem)) < 1e-9);
     problem.localisation = {};
     CHECK(distance(letkf(backend, problem), direct_letkf(problem)) < 1e-9);
@@ -95,10 +95,10 @@ TEST_CASE("each filter agrees with Serial in every row and member", "[assim]") {
   for (const auto& [rows, observations, members] :
        std::vector<std::array<int, 3>>{{0, 3, 5}, {1, 1, 2}, {131, 9, 33}, {67, 41, 7}}) {
     CAPTURE(rows, observations, members);
-    Problem problem = random_problem(rows, observations, members);
+    FilterProblem problem = random_problem(rows, observations, members);
     check_each(letkf(backend, problem), letkf(serial, problem), tolerance);
 
-    Problem particles = problem;
+    FilterProblem particles = problem;
     particles.state.assign(problem.state.size(), 1.0 / members);
     for (assim::Observation& observation : particles.observations) observation.sigma = 40;
     const Resampled got = weigh_and_resample(backend, particles, 0.37);
@@ -127,14 +127,14 @@ TEST_CASE("the noise agrees with Serial at every place, step and member", "[assi
 
 TEST_CASE("nearly exact observations keep the LETKF accurate", "[assim]") {
   FOR_EACH_BACKEND();
-  const Problem problem = random_problem(20, GENERATE(6, 40), 16, 1e-3);
+  const FilterProblem problem = random_problem(20, GENERATE(6, 40), 16, 1e-3);
   CHECK(distance(letkf(backend, problem), direct_letkf(problem)) <
         1e-3);  // a condition of 1e10 in both
 }
 
 TEST_CASE("many stations without snow change nothing", "[assim]") {
   FOR_EACH_BACKEND();
-  Problem problem = random_problem(4, GENERATE(9, 300), 20, 1e-3);
+  FilterProblem problem = random_problem(4, GENERATE(9, 300), 20, 1e-3);
   problem.spreading.inflation = 1;
   for (assim::Observation& observation : problem.observations) observation.predicted.assign(20, 0);
   CHECK(letkf(backend, problem) == problem.state);
@@ -146,12 +146,12 @@ TEST_CASE("many stations without snow change nothing", "[assim]") {
 
 TEST_CASE("a row is weighed by the observations that reach it", "[assim]") {
   FOR_EACH_BACKEND();
-  const Problem problem{2,
-                        {0.5, 0.5, 0.5, 0.5, 0.25, 0.75},
-                        {{0, 0}, {10, 0}, {20, 0}},
-                        {{{0, 0}, 1, 1, {1, 3}}},
-                        {20},
-                        {}};
+  const FilterProblem problem{2,
+                              {0.5, 0.5, 0.5, 0.5, 0.25, 0.75},
+                              {{0, 0}, {10, 0}, {20, 0}},
+                              {{{0, 0}, 1, 1, {1, 3}}},
+                              {20},
+                              {}};
   const Resampled got = weigh_and_resample(backend, problem, 0.9);
   const double near = 1 / (1 + std::exp(-2.0));
   const double far = 1 / (1 + std::exp(-2 * 5.0 / 24));
@@ -162,21 +162,22 @@ TEST_CASE("a row is weighed by the observations that reach it", "[assim]") {
 TEST_CASE("wrong arguments of an analysis are named", "[assim]") {
   FOR_EACH_BACKEND();
   const auto with = [&](const auto& change) {
-    Problem problem = random_problem(3, 2, 4);
+    FilterProblem problem = random_problem(3, 2, 4);
     change(problem);
     return letkf(backend, problem);
   };
-  CHECK_THROWS_WITH(with([](Problem& p) { p.observations[1].sigma = 0; }),
+  CHECK_THROWS_WITH(with([](FilterProblem& p) { p.observations[1].sigma = 0; }),
                     says("observation 1: sigma is 0"));
-  CHECK_THROWS_WITH(with([](Problem& p) { p.observations[0].predicted.pop_back(); }),
+  CHECK_THROWS_WITH(with([](FilterProblem& p) { p.observations[0].predicted.pop_back(); }),
                     says("3 predictions for 4 members"));
-  CHECK_THROWS_WITH(with([](Problem& p) { p.observations[0].predicted[2] = NAN; }),
+  CHECK_THROWS_WITH(with([](FilterProblem& p) { p.observations[0].predicted[2] = NAN; }),
                     says("not finite"));
-  CHECK_THROWS_WITH(with([](Problem& p) { p.positions.pop_back(); }),
+  CHECK_THROWS_WITH(with([](FilterProblem& p) { p.positions.pop_back(); }),
                     says("2 positions for 3 rows"));
-  CHECK_THROWS_WITH(with([](Problem& p) { p.spreading.inflation = 0.9; }),
+  CHECK_THROWS_WITH(with([](FilterProblem& p) { p.spreading.inflation = 0.9; }),
                     says("inflation is 0.9"));
-  CHECK_THROWS_WITH(with([](Problem& p) { p.localisation.radius = -1; }), says("must be positive"));
+  CHECK_THROWS_WITH(with([](FilterProblem& p) { p.localisation.radius = -1; }),
+                    says("must be positive"));
 }
 
 TEST_CASE("the noise has the correlations asked for, in space, in time and between fields",
@@ -218,4 +219,4 @@ TEST_CASE("weights count as copies in a distribution", "[assim]") {
         std::vector{1, 2, 3});
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::assim_tests

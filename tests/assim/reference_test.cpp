@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-namespace skerry::testing {
+namespace skerry::testing::assim_tests {
 namespace {
 
 std::vector<Row> table(const std::string& name) { return rows_of("assim/" + name + ".csv.gz"); }
@@ -28,8 +28,8 @@ assim::Position position_of(const Row& row) {
              : assim::Position{};
 }
 
-Problem observed(const std::string& name, double alpha = 1) {
-  Problem problem;
+FilterProblem observed(const std::string& name, double alpha = 1) {
+  FilterProblem problem;
   for (const Row& row : table(name + "/obs"))
     problem.observations.push_back(
         {position_of(row), row["value"], row["sigma"] * std::sqrt(alpha), row.members()});
@@ -39,7 +39,7 @@ Problem observed(const std::string& name, double alpha = 1) {
 
 void check_kalman(Backend backend, const Row& settings) {
   const std::string& name = settings.texts.at("case");
-  Problem problem = observed(name, settings["alpha"]);
+  FilterProblem problem = observed(name, settings["alpha"]);
   problem.state = members_in(table(name + "/prior"));
   for (const Row& row : table(name + "/prior")) problem.positions.push_back(position_of(row));
   problem.localisation = {std::fmin(settings["radius_km"], HUGE_VAL),
@@ -60,7 +60,7 @@ void check_kalman(Backend backend, const Row& settings) {
 }
 
 void check_particles(Backend backend, const std::string& name) {
-  Problem problem = observed(name);
+  FilterProblem problem = observed(name);
   for (const Row& row : table(name + "/prior")) problem.state.push_back(row["weight"]);
   const Resampled got = weigh_and_resample(backend, problem, table(name + "/prior")[0]["offset"]);
   const std::vector<Row> expected = table(name + "/posterior");
@@ -139,4 +139,4 @@ TEST_CASE("the taper and the scores equal their tables", "[assim]") {
                expected) < 1e-11);
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::assim_tests

@@ -6,7 +6,7 @@
 
 #include <ctime>
 
-namespace skerry::testing {
+namespace skerry::testing::core_tests {
 
 TEST_CASE("the calendar is the C library's", "[io]") {
   for (int day = day_number({1, 1, 1}); day < day_number({9999, 12, 31}); day += 37) {
@@ -47,4 +47,4 @@ TEST_CASE("an exact sum has the same bits in any order, and survives cancellatio
   CHECK(small.value() == -0x1p-60);
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::core_tests

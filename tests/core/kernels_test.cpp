@@ -13,7 +13,7 @@
 #include <numeric>
 #include <thread>
 
-namespace skerry::testing {
+namespace skerry::testing::core_tests {
 namespace {
 
 struct CountVisit {
@@ -188,4 +188,4 @@ TEST_CASE("backends are named in any case, and an unknown one is refused", "[cor
   CHECK_THROWS_AS(parse_backend("hip"), InputError);
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::core_tests

@@ -12,7 +12,7 @@
 #include <cstring>
 #include <set>
 
-namespace skerry::testing {
+namespace skerry::testing::core_tests {
 namespace {
 
 namespace tools = Kokkos::Tools::Experimental;
@@ -177,4 +177,4 @@ TEST_CASE("nothing is allocated when a call repeats", "[core]") {
   CHECK(Labels::views.empty());
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::core_tests

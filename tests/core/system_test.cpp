@@ -7,7 +7,7 @@
 #include <fstream>
 #include <map>
 
-namespace skerry::testing {
+namespace skerry::testing::core_tests {
 namespace {
 
 using Files = std::map<std::string, std::string>;
@@ -71,4 +71,4 @@ TEST_CASE("a batch script is no rank of a launch", "[io]") {
   CHECK_FALSE(launched_with({{"SLURM_NTASKS", "4"}, {"SLURM_PROCID", "0"}}).is_present);
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::core_tests

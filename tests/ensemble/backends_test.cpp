@@ -4,7 +4,7 @@
 #include "ensemble/catchment.hpp"
 #include "workflows/snow/terrain.hpp"
 
-namespace skerry::testing {
+namespace skerry::testing::ensemble_tests {
 namespace {
 
 using namespace ensemble;
@@ -191,4 +191,4 @@ TEST_CASE("a catchment agrees with Serial through steps, resampling and noise", 
   check_tables(got->state(), serial->state(), of_floats);
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::ensemble_tests

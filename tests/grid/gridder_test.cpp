@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace skerry::testing {
+namespace skerry::testing::grid_tests {
 namespace {
 
 using grid::Kernel;
@@ -178,4 +178,4 @@ TEST_CASE("wrong kernels and targets are refused by name", "[grid]") {
   CHECK_THROWS_WITH(grid::HostGridder<float>(backend, {{0, 1}, {0}}, kernel), says("2 longitudes"));
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::grid_tests

@@ -2,7 +2,7 @@
 #include "grid/streaming_gridder.hpp"
 #include "support/catch.hpp"
 
-namespace skerry::testing {
+namespace skerry::testing::grid_tests {
 
 TEST_CASE("passes cover the output once and stay within the limit", "[io]") {
   const auto job =
@@ -36,4 +36,4 @@ TEST_CASE("ranks share the channels, or else strips of the map", "[io]") {
   CHECK_THROWS_WITH(workflows::plan_passes({9000, 90, 1, 20}, 512, 1), says("too small"));
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::grid_tests

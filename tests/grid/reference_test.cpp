@@ -8,7 +8,7 @@
 #include <cmath>
 #include <sstream>
 
-namespace skerry::testing {
+namespace skerry::testing::grid_tests {
 namespace {
 
 std::vector<std::string> reference_cases() {
@@ -109,4 +109,4 @@ TEST_CASE("the sorted input is in HCGrid's order", "[grid][files]") {
   CHECK(same);
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::grid_tests

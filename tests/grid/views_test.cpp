@@ -5,7 +5,7 @@
 #include <skerry/core/launch.hpp>
 #include <skerry/grid/gridder.hpp>
 
-namespace skerry::testing {
+namespace skerry::testing::grid_tests {
 namespace {
 
 template <class Exec>
@@ -54,4 +54,4 @@ TEST_CASE("Views in, Views out, on an instance of the caller's", "[grid]") {
   });
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::grid_tests

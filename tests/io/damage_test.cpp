@@ -6,7 +6,7 @@
 
 #include <random>
 
-namespace skerry::testing {
+namespace skerry::testing::io_tests {
 namespace {
 
 std::string damaged(std::string bytes, std::mt19937& random) {
@@ -56,4 +56,4 @@ TEST_CASE("a damaged file is read, or refused in one line that names a file", "[
   }
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::io_tests

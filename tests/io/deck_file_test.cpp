@@ -4,7 +4,7 @@
 #include "support/catch.hpp"
 #include "support/files.hpp"
 
-namespace skerry::testing {
+namespace skerry::testing::io_tests {
 namespace {
 
 double first_number(const std::string& lines) {
@@ -81,4 +81,4 @@ TEST_CASE("times are read and written", "[io]") {
   CHECK_FALSE(io::parse_time_units("months since 1970-1-2"));
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::io_tests

@@ -11,7 +11,7 @@
 
 #include <thread>
 
-namespace skerry::testing {
+namespace skerry::testing::io_tests {
 
 TEST_CASE("an output replaces the old file only on commit, and leaves nothing else", "[io]") {
   const Folder folder;
@@ -119,4 +119,4 @@ TEST_CASE("header values survive being written and read", "[io]") {
   CHECK(header.bytes().size() == 2880);
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::io_tests

@@ -9,7 +9,7 @@
 #include <array>
 #include <numeric>
 
-namespace skerry::testing {
+namespace skerry::testing::io_tests {
 
 namespace netcdf = io::netcdf;
 namespace ueb = io::ueb;
@@ -72,4 +72,4 @@ TEST_CASE("the checksum that a restart keeps of an output is its CRC-32", "[io]"
   CHECK(written.checksum == 0xE4FDAF3AU);  // by Python's zlib.crc32
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::io_tests

@@ -9,7 +9,7 @@
 #include <numeric>
 #include <random>
 
-namespace skerry::testing {
+namespace skerry::testing::io_tests {
 namespace {
 
 namespace netcdf = io::netcdf;
@@ -135,4 +135,4 @@ TEST_CASE("the library reads back what was written in pieces", "[io]") {
   CHECK(by_library(path, 1, {{2, 0}, {1, 5}}) == std::vector<double>{7, 8, 9, -3, -2});
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::io_tests

@@ -5,7 +5,7 @@
 
 #include <skerry/core/error.hpp>
 
-namespace skerry::testing {
+namespace skerry::testing::io_tests {
 namespace {
 
 io::sky::SightLines sight_lines(const std::string& text) {
@@ -113,4 +113,4 @@ TEST_CASE("lists of scans and ranges of channels", "[io]") {
   CHECK_THROWS_WITH(io::sky::ChannelSelection::of("", 11, 10), says("--average"));
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::io_tests

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-namespace skerry::testing {
+namespace skerry::testing::io_tests {
 
 TEST_CASE("units convert however they are spelt", "[io]") {
   struct Row {
@@ -56,4 +56,4 @@ TEST_CASE("a unit that is unknown, or of another kind, does not convert", "[io]"
                     "a.csv: swe has the unit 'lb', which does not convert to mm");
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::io_tests

@@ -13,7 +13,7 @@
 #include <numeric>
 #include <set>
 
-namespace skerry::testing {
+namespace skerry::testing::mesh_tests {
 namespace {
 
 using namespace mesh;
@@ -332,4 +332,4 @@ TEST_CASE("an exchange carries any number of fields, and wrong calls are named",
   });
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::mesh_tests

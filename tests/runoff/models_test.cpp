@@ -11,7 +11,7 @@
 #include <cfenv>
 #include <numeric>
 
-namespace skerry::testing {
+namespace skerry::testing::runoff_tests {
 namespace {
 
 using namespace runoff;
@@ -272,4 +272,4 @@ TEST_CASE("the soil's rare branches hold", "[runoff]") {
   }
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::runoff_tests

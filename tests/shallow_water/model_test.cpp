@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace skerry::testing {
+namespace skerry::testing::shallow_water_tests {
 namespace {
 
 namespace water = shallow_water;
@@ -154,4 +154,4 @@ TEST_CASE("a wrong case of shallow water is named", "[shallow_water]") {
   refuses("raster_level is 2", [](auto& c) { c.raster_level = 2; });
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::shallow_water_tests

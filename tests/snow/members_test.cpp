@@ -4,7 +4,7 @@
 #include "support/catch.hpp"
 #include "support/table.hpp"
 
-namespace skerry::testing {
+namespace skerry::testing::snow_tests {
 
 using namespace snow::detail;
 
@@ -53,4 +53,4 @@ TEST_CASE("perturbed weather stays possible, and each variable has its own noise
   CHECK(std::fabs(mean - 0.001) < 1e-12);
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::snow_tests

@@ -6,7 +6,7 @@
 #include <skerry/core/random.hpp>
 #include <skerry/snow/model.hpp>
 
-namespace skerry::testing {
+namespace skerry::testing::snow_tests {
 namespace {
 
 using snow::Input;
@@ -233,4 +233,4 @@ TEST_CASE("snow names what is wrong", "[snow]") {
   }
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::snow_tests

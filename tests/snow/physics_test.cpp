@@ -1,7 +1,7 @@
 #include "snow/step.hpp"
 #include "support/catch.hpp"
 
-namespace skerry::testing {
+namespace skerry::testing::snow_tests {
 namespace {
 
 using namespace snow::detail;
@@ -189,4 +189,4 @@ TEST_CASE("a load that halves for ever stays above 0 in single precision", "[phy
   CHECK(pack.canopy_swe < 1e-20);
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::snow_tests

@@ -3,7 +3,7 @@
 
 #include <skerry/core/error.hpp>
 
-namespace skerry::testing {
+namespace skerry::testing::stream_tests {
 
 using stream::Kernel;
 using stream::Timing;
@@ -70,4 +70,4 @@ TEST_CASE("the sweep names the first size that reaches a share of the full rate"
   CHECK(stream::size_reaching(sweep, Kernel::triad, 0.9) == 8);
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::stream_tests

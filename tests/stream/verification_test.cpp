@@ -4,7 +4,7 @@
 #include <skerry/core/dispatch.hpp>
 #include <skerry/core/transfer.hpp>
 
-namespace skerry::testing {
+namespace skerry::testing::stream_tests {
 namespace {
 
 /// A type of this file's own, so that it shares no lambda with the library.
@@ -57,4 +57,4 @@ TEST_CASE("verification names the first wrong element, NaN too", "[stream]") {
   with_backend(backend, [&](const auto& exec) { require_fault_is_found(exec, wrong); });
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::stream_tests

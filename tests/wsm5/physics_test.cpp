@@ -7,7 +7,7 @@
 
 #include <numeric>
 
-namespace skerry::testing {
+namespace skerry::testing::wsm5_tests {
 namespace {
 
 using namespace wsm5::detail;
@@ -146,4 +146,4 @@ TEST_CASE("radii stay in their ranges, and melting brightens snow", "[physics]")
   CHECK(radar.wet_snow_reflectivity(flakes, 0.5) > 3 * radar.dry_snow_reflectivity(flakes));
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::wsm5_tests

@@ -8,7 +8,7 @@
 #include <map>
 #include <sstream>
 
-namespace skerry::testing {
+namespace skerry::testing::wsm5_tests {
 namespace {
 
 /// absolute + relative * the expected value, or its column's largest for a mixing ratio.
@@ -126,4 +126,4 @@ TEST_CASE("the WSM5 cases match WRF and the other backends, cell by cell", "[wsm
     check_against(io::netcdf::Reader(run_on(reference)), backend == Backend::cuda ? 1 : 0);
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::wsm5_tests

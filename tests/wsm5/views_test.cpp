@@ -9,7 +9,7 @@
 
 #include <cstring>
 
-namespace skerry::testing {
+namespace skerry::testing::wsm5_tests {
 namespace {
 
 using wsm5::detail::Array;
@@ -169,4 +169,4 @@ TEST_CASE("the C interface returns its errors", "[wsm5]") {
   CHECK_THAT(message({1, 4, 1, 4, 1, 9, 3, 2, 1, 4, 1, 8}), says("accepted"));  // an empty tile
 }
 
-}  // namespace skerry::testing
+}  // namespace skerry::testing::wsm5_tests
