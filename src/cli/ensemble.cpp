@@ -44,15 +44,21 @@ void add_runoff(Program& program) {
   const auto options = std::make_shared<RunoffOptions>();
   add(command, "FORCING.csv", options->forcing, "Columns time, water_input_mm and pet_mm")
       ->required();
-  add(command, "--params PARAMS.csv", options->params, "Rows of name and value")->required();
+  add(command, "--params FILE[:ZONE]", options->params, "Rows of name and value, or NOAA's file")
+      ->required();
   add(command, "-o,--output OUT.csv", options->output)->required();
   add(command, "--area KM2", options->area, "Of the basin, for discharge in m3/s");
-  add(command, "--network FILE.nc", options->network, "Route on this D8 grid, without --area");
+  add(command, "--network FILE", options->network, "Route on this D8 grid, without --area");
+  add(command, "--dem FILE", options->dem, "Its elevations, for the slopes");
+  add(command, "--outlet X,Y", options->outlet, "Where the gauge lies on it")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   add(command, "--d8", options->d8, "Its codes: esri (default, checked), whitebox or taudem");
   add(command, "--plot FILE.png", options->plot, "Draw the hydrograph");
 
   command->option_defaults()->group("With a gauge");
-  add(command, "--discharge FILE", options->discharge, "Observed discharge to score against");
+  add(command, "--discharge FILE[:SITE]", options->discharge,
+      "Observed discharge to score against");
   add(command, "--score-from DATE", options->score_from, "Score only from this date on");
   CLI::Option* particles =
       add(command, "--particles", options->particles, "Assimilate it with a particle filter");
@@ -63,6 +69,7 @@ void add_runoff(Program& program) {
   add_setting("--soil-noise", options->soil_noise, "Relative, on the stores after resampling");
   add_setting("--error-relative", options->error_relative, "Of the gauge");
   add_setting("--error-min", options->error_min, "Of the gauge [m3/s]");
+  add_setting("--leads", options->leads, "Score forecasts up to this many readings ahead");
   add_setting("--seed", options->seed, "Of the random numbers");
   program.work[command] = job(command, options, run_runoff);
 }

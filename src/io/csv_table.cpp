@@ -138,6 +138,10 @@ void CsvTable::take_fields_as_names() {
 void CsvTable::take_row_of_units() {
   CsvTable next = *this;
   if (!next.read_fields(false) || next.fields_.size() > units_.size()) return;
+  if (next.field(0) == "5s") {  // the USGS's tables have the columns' widths there
+    lines_ = next.lines_;
+    return;
+  }
   std::vector<std::string> units = units_;
   bool has_unit = false;
   for (std::size_t k = 0; k < next.fields_.size(); ++k) {

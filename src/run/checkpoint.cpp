@@ -82,12 +82,14 @@ void CheckpointReader::require_parameters(const Session& session, const RunParam
   std::vector<std::string> changes;
   std::istringstream lines(file_.text("parameters"));
   for (std::string line; std::getline(lines, line);) {
-    const std::size_t at = line.rfind(" = ");
-    const auto now = parameters.find(line.substr(0, at));
-    if (at == std::string::npos || now == parameters.end() || now->second == line.substr(at + 3))
-      continue;
-    changes.push_back(
-        fmt::format("{} was {} and is now {}", now->first, line.substr(at + 3), now->second));
+    // A name or a value may hold " = " too, so the longest name that starts the line is its own.
+    std::size_t at = line.rfind(" = ");
+    while (at != std::string::npos && parameters.count(line.substr(0, at)) == 0)
+      at = at > 0 ? line.rfind(" = ", at - 1) : std::string::npos;
+    if (at == std::string::npos) continue;
+    const auto& [name, value] = *parameters.find(line.substr(0, at));
+    if (value != line.substr(at + 3))
+      changes.push_back(fmt::format("{} was {} and is now {}", name, line.substr(at + 3), value));
   }
   if (changes.empty()) return;
   constexpr std::size_t most = 6;

@@ -115,3 +115,50 @@ def test_a_network_is_placed_on_the_watershed_by_its_coordinates():
     assert Path("out/discharge.csv").read_text() == Path("plain/discharge.csv").read_text()
     write_network(y, x + 5e5, d8=2 * codes)
     assert "d8.nc" in refusal(*write_config(config))
+
+
+def write_ascii(path, values, west=-500, south=-4500, size=1000):
+    rows, columns = values.shape
+    header = f"ncols {columns}\nnrows {rows}\nxllcorner {west}\nyllcorner {south}\ncellsize {size}"
+    np.savetxt(path, values, "%g", header=header, comments="")
+    return path
+
+
+def test_rasters_of_codes_and_heights_route_as_their_netcdf_does():
+    wanted = routed(d8=ESRI, elevation=HEIGHTS)
+    finer = write_ascii("dem.asc", np.kron(HEIGHTS, np.ones((3, 3))), size=1000 / 3)
+    command = [
+        *COMMAND[:-1],
+        write_ascii("d8.asc", np.pad(ESRI, 1, constant_values=-9999), -1500, -5500),
+    ]
+    skerry(*command, "--dem", finer)
+    np.testing.assert_allclose(read_csv("out.csv")["discharge_m3s"], wanted)
+    assert "does not cover the basin's row 1, column 1" in refusal(
+        *command, "--dem", write_ascii("dem.asc", HEIGHTS, west=500)
+    )
+
+
+def test_a_raster_in_degrees_has_its_true_area():
+    skerry(*COMMAND[:-1], write_ascii("d8.asc", ESRI, 10, 59.975, 0.01))
+    assert area_km2() == pytest.approx(25 * 1.112**2 / 2, rel=1e-3)
+
+
+def test_an_outlet_beside_the_stream_is_moved_onto_it():
+    command = [*COMMAND[:-1], write_ascii("d8.asc", ESRI), "--outlet"]
+    skerry(*command, "3000,-2000")
+    assert area_km2() == pytest.approx(15)
+    assert "--outlet -9000,0 lies outside" in refusal(*command[:-1], "--outlet=-9000,0")
+
+
+def test_a_raster_under_a_snow_model_is_placed_by_its_coordinates():
+    config = merged(basin(), observe=None, run={"end": "2009-10-20", "members": 1})
+    run(config, out="netcdf")
+    with netCDF4.Dataset("deck/watershed.nc") as file:
+        codes, y, x = (np.asarray(file[name][:]) for name in ("d8", "y", "x"))
+    codes = codes if y[0] > y[1] else codes[::-1]
+    write_ascii("d8.asc", codes[2:], x.min() - 1500, y.min() - 1500, 3000)
+    run(config, runoff={"network": "d8.asc"})
+    np.testing.assert_equal(read_csv("out/discharge.csv"), read_csv("netcdf/discharge.csv"))
+    write_ascii("d8.asc", codes, x.min(), y.min(), 3000)
+    shifted = write_config(merged(config, runoff={"network": "d8.asc"}))
+    assert "its cells are not the watershed's" in refusal(*shifted)

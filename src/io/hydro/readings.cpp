@@ -1,6 +1,7 @@
 #include "io/hydro/readings.hpp"
 
 #include "io/csv_columns.hpp"
+#include "io/hydro/gauges.hpp"
 #include "io/text_series.hpp"
 
 #include <skerry/core/require.hpp>
@@ -12,8 +13,6 @@
 
 namespace skerry::io::hydro {
 namespace {
-
-constexpr double cubic_foot = 0.028316846592;  // [m^3]
 
 /// Whether the first line, on which the file stands, starts with `count` numbers and is not the
 /// title of a table, such as "09081600 Crystal River" or "2014".
@@ -97,55 +96,26 @@ SnowReadings read_original_snow(NumberLines& file, UtcOffset clock) {
   return result;
 }
 
-std::vector<Reading> read_camels_discharge(NumberLines& file) {
-  std::vector<Reading> readings;
-  std::optional<double> first_gauge;
+GaugeSeries read_camels_discharge(NumberLines& file) {
+  GaugeSeries all;
   for (file.hold_line(); file.next_line();) {
     file.require_numbers(5, "gauge, year, month, day and cubic feet a second");
-    const double gauge = file.number("the gauge");
-    if (gauge != first_gauge.value_or(gauge))
-      file.fail("another gauge starts here, but the file must be of one");
-    first_gauge = gauge;
+    const std::string gauge = fmt::format("{:08.0f}", file.number("the gauge"));
     const Time time = file.time("the date", false);
     const double flow = file.number("the discharge");
-    readings.push_back({time, flow == -999 ? NAN : cubic_foot * flow, file.line_number()});
+    all[{gauge, ""}].push_back({time, flow == -999 ? NAN : cubic_foot * flow, file.line_number()});
   }
-  return readings;
+  return all;
 }
 
-/// Nines are the fill values that no river's bounds would reveal.
-bool is_fill_value(double value) {
-  const double whole = std::floor(value);
-  return (whole == 9999 || whole == 99999 || whole == 999999) &&
-         (value == whole || value - whole > 0.89);
-}
-
-std::vector<Reading> read_discharge_table(const std::string& path, UtcOffset clock,
-                                          double area_km2) {
-  Quantity discharge{
-      {"discharge", "discharge_vol", "discharge_spec", "streamflow", "flow", "q", "qobs"},
-      {"m3/s", "mm/s"}};
-  CsvTable table(
-      path, [&](const CsvTable& t) { return TimeColumns::are_in(t) && discharge.is_in(t); },
-      "time, discharge_m3s");
-  discharge.needs_unit = !table.find_any({"unit", "units"});
-  const Column column = discharge.find(table).value();
-  const double scale = column.unit == "m3/s" ? 1 : 1000 * area_km2;
-  const auto site =
-      table.find_any({"site_no", "site", "station", "station_id", "gauge", "gauge_id"});
-  TimeColumns times(table);
-  std::vector<Reading> readings;
-  while (table.next_row()) {
-    const double value = table.number_or_nan(column.index);
-    const Conversion convert = row_conversion(table, column.unit).value_or(column.convert);
-    readings.push_back({times.on(clock), is_fill_value(value) ? NAN : scale * convert(value),
-                        table.line(), std::string(site ? table.field(*site) : "")});
-    SKERRY_REQUIRE(readings.back().station == readings[0].station,
-                   table.place() << ": the gauge " << excerpt(readings.back().station)
-                                 << " follows " << excerpt(readings[0].station)
-                                 << ", but the file must be of one");
-  }
-  return readings;
+GaugeSeries read_gauges(const std::string& path, UtcOffset clock, double area_km2) {
+  if (auto all = read_usgs(LineReader(path), clock)) return *all;
+  NumberLines file(path);
+  if (file.next_line() && starts_with_numbers(file, 5)) return read_camels_discharge(file);
+  if (!starts_with_numbers(file, 1)) return read_discharge_table(path, clock, area_km2);
+  const double missing = file.number("the no-data value");
+  const std::vector<Reading> readings = read_series(file, "Q", 1, "m3/s", missing, clock);
+  return readings.empty() ? GaugeSeries{} : GaugeSeries{{{"", ""}, readings}};
 }
 
 }  // namespace
@@ -180,12 +150,9 @@ SnowReadings read_snow_readings(const std::string& path, const std::string& unit
   return result;
 }
 
-std::vector<Reading> read_discharge(const std::string& path, UtcOffset clock, double area_km2) {
-  NumberLines file(path);
-  if (file.next_line() && starts_with_numbers(file, 5)) return read_camels_discharge(file);
-  if (!starts_with_numbers(file, 1)) return read_discharge_table(path, clock, area_km2);
-  const double missing = file.number("the no-data value");
-  return read_series(file, "Q", 1, "m3/s", missing, clock);
+std::vector<Reading> read_discharge(const std::string& name, UtcOffset clock, double area_km2) {
+  const FilePart file(name);
+  return choose_gauge(read_gauges(file.path, clock, area_km2), file);
 }
 
 StepTotals read_step_totals(const std::string& path, const std::vector<std::string>& names,

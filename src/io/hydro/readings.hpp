@@ -30,9 +30,10 @@ struct SnowReadings {
 /// the values are returned, and in which a table has them unless it names another; or empty.
 SnowReadings read_snow_readings(const std::string& path, const std::string& unit, UtcOffset clock);
 
-/// In m^3/s, from a table of times and discharge with a unit, Gichamo & Tarboton's layout, or that
-/// of CAMELS. A rate such as mm/day is one over `area_km2`.
-std::vector<Reading> read_discharge(const std::string& path, UtcOffset clock, double area_km2);
+/// In m^3/s, from a table of times and discharge with a unit, the USGS's RDB or JSON, Gichamo &
+/// Tarboton's layout, or that of CAMELS. A rate such as mm/day is one over `area_km2`. Of a file
+/// with several gauges, the `name` FILE:SITE picks one. A reading from JSON has the line 0.
+std::vector<Reading> read_discharge(const std::string& name, UtcOffset clock, double area_km2);
 
 /// Depths of water over even steps, each of which starts at its time [mm].
 struct StepTotals {

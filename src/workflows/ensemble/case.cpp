@@ -1,6 +1,7 @@
 #include "workflows/ensemble/case.hpp"
 
 #include "io/csv_writer.hpp"
+#include "io/file_part.hpp"
 #include "io/text_file.hpp"
 #include "runoff/terrain.hpp"
 #include "workflows/ensemble/restart.hpp"
@@ -292,25 +293,35 @@ void EnsembleCase::read_catchment() {
   if (output_steps % steps != 0 || steps > clock.steps_per_day)
     section["step_hours"].fail(fmt::format(
         "must be at most 24, and divide the {:g} h between outputs", hours(output_steps)));
-  read_soil(river.parameters, setup);
+  const std::optional<double> of_soil = read_soil(river.parameters, setup);
   setup.step_hours = hours(steps);
   setup.particles = members() * max(river.particles_per_member, 1);
   setup.seed = config.perturbation.seed;
   setup.soil_noise = river.particles_per_member > 0 ? river.soil_noise : 0;
   setup.soil_length_km = river.soil_length_km;
   if (river.network.empty()) {
-    if (section["d8"]) section["d8"].fail("is set, but there is no network");
+    for (const char* key : {"d8", "dem", "outlet"}) {
+      if (section[key]) section[key].fail("is set, but there is no network");
+    }
     const double of_grid = deck ? static_cast<double>(cells()) * geography->cell_area_km2 : 0;
-    if (!section["area_km2"] && !(of_grid > 0))
+    if (!section["area_km2"] && !of_soil && !(of_grid > 0))
       section["area_km2"].fail("is missing, and there is no grid to tell the basin's area");
-    setup.area_km2 = section["area_km2"].number_or(of_grid, io::Range::above(0));
+    setup.area_km2 = section["area_km2"].number_or(of_soil.value_or(of_grid), io::Range::above(0));
+    if (!section["area_km2"] && of_grid > 0 && std::fabs(setup.area_km2 / of_grid - 1) > 0.05) {
+      warnings.push_back(fmt::format("{}: its hru_area, {:g} km2, is taken, but the grid has {:g}",
+                                     river.parameters, setup.area_km2, of_grid));
+    }
   } else {
     if (!deck) section["network"].fail("needs the grid of a model");
     if (section["area_km2"]) section["area_km2"].fail("is set, but the network has its own area");
     const std::vector<std::string>& conventions = runoff::detail::d8_conventions;
     const std::string d8 = section["d8"] ? conventions[section["d8"].choice(conventions)] : "";
-    read_network({river.network, d8, "runoff.d8"}, &deck->watershed(), deck->simulated(), setup,
-                 warnings);
+    NetworkFile network{river.network, d8, "runoff.", river.dem};
+    if (section["outlet"]) {
+      for (const io::Setting& item : section["outlet"].items(2, "[x, y]"))
+        network.outlet.push_back(item.number());
+    }
+    read_network(network, &deck->watershed(), deck->simulated(), setup, warnings);
     setup.positions = geography->positions;
     setup.network->reaches = section["reaches"].integer_or(setup.network->reaches, 1, 100);
     setup.network->substep =
@@ -363,10 +374,11 @@ std::vector<std::string> EnsembleCase::input_paths(std::vector<Scenario> scenari
       if (station.report) paths.push_back(station.report->path);
     }
   }
-  for (const ObserveConfig& observe : config.observe) paths.push_back(observe.file);
+  for (const ObserveConfig& observe : config.observe)
+    paths.push_back(io::FilePart(observe.file).path);
   if (const auto& runoff = config.runoff)
-    paths.insert(paths.end(),
-                 {runoff->parameters, runoff->pet, runoff->network, runoff->discharge});
+    paths.insert(paths.end(), {io::FilePart(runoff->parameters).path, runoff->pet, runoff->network,
+                               runoff->dem, io::FilePart(runoff->discharge).path});
   if (config.forecast)
     paths.insert(paths.end(), config.forecast->weather.begin(), config.forecast->weather.end());
   return paths;

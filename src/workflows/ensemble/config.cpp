@@ -44,11 +44,12 @@ ObserveConfig observe_of(const Setting& section) {
 RunoffConfig runoff_of(const Setting& section, double length_km) {
   section.with_keys({"params", "pet", "network", "discharge", "particles_per_member", "error_min",
                      "error_relative", "soil_noise", "soil_length_km", "resample_below", "area_km2",
-                     "step_hours", "substep_seconds", "reaches", "d8"});
+                     "step_hours", "substep_seconds", "reaches", "d8", "dem", "outlet"});
   RunoffConfig runoff;
   runoff.parameters = section["params"].path();
   runoff.pet = section["pet"].path_or_empty();
   runoff.network = section["network"].path_or_empty();
+  runoff.dem = section["dem"].path_or_empty();
   runoff.discharge = section["discharge"].path_or_empty();
   runoff.particles_per_member = section["particles_per_member"].integer_or(4, 0, 1000);
   if (runoff.discharge.empty()) runoff.particles_per_member = 0;

@@ -33,7 +33,7 @@ struct AssimilateConfig {
 };
 
 struct RunoffConfig {
-  std::string parameters, pet, network, discharge;
+  std::string parameters, pet, network, dem, discharge;
   int particles_per_member = 0;
   ensemble::ErrorModel error = {0.01, 0.1};
   double soil_noise = 0.1, soil_length_km = 100, resample_below = 0.5;

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "io/csv_columns.hpp"
+#include "io/file_part.hpp"
 #include "io/text_file.hpp"
 #include "io/time_text.hpp"
 #include "runoff/checks.hpp"
@@ -10,6 +11,7 @@
 #include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -22,6 +24,7 @@ namespace detail = runoff::detail;
 /// The unit of a parameter or a store, by its name in capitals.
 const char* unit_of(const std::string& name) {
   if (name == "UNIT_SCALE") return "day";
+  if (name == "HRU_AREA") return "km2";
   if (name.back() == 'K') return "day-1";
   return name[1] == 'Z' || name == "ADIMC" ? "mm" : "1";
 }
@@ -31,25 +34,53 @@ struct SoilRow {
   std::int64_t line;
 };
 
+/// The column of the zone that `file` picks in one of NOAA's files, whose header names the zones.
+std::size_t zone_column(const io::CsvTable& table, const io::FilePart& file) {
+  std::vector<std::string> zones(table.headings().begin() + 1, table.headings().end());
+  while (!zones.empty() && zones.back().empty()) zones.pop_back();
+  if (file.part.empty() && zones.size() == 1) return 1;
+  const auto column = file.part.empty() ? std::nullopt : table.find_column(file.part);
+  SKERRY_REQUIRE(column.value_or(0) > 0,
+                 table.place() << ": "
+                               << (file.part.empty() ? "it has several zones"
+                                                     : "it has no zone " + io::excerpt(file.part))
+                               << "; pick one of "
+                               << io::printable(fmt::to_string(fmt::join(zones, ", ")))
+                               << " as FILE:ZONE");
+  return *column;
+}
+
 /// By name in capitals.
-std::map<std::string, SoilRow> read_soil_rows(const std::string& path) {
-  std::set<std::string> known;
+std::map<std::string, SoilRow> read_soil_rows(const io::FilePart& file) {
+  std::set<std::string> known = {"HRU_AREA"};
   for (const auto& entry : detail::soil_parameters) known.insert(upper_case(entry.name));
   for (const auto& entry : detail::soil_stores) known.insert(upper_case(entry.name));
   for (const auto& entry : detail::gamma_parameters) known.insert(upper_case(entry.name));
-  io::CsvTable table(path, {"name", "value"});
-  SKERRY_REQUIRE(table.unit(table.column("value")).empty(),
+  const auto has_zones = [](const io::CsvTable& t) {
+    return t.headings().size() > 1 && t.name(0) == "HRU_ID";
+  };
+  io::CsvTable table(
+      file.path,
+      [&](const io::CsvTable& t) {
+        return has_zones(t) || (t.find_column("name") && t.find_column("value"));
+      },
+      "name, value");
+  SKERRY_REQUIRE(has_zones(table) || file.part.empty(),
+                 file.path << ": it has no zones to pick " << io::excerpt(file.part) << " from");
+  const std::size_t names = has_zones(table) ? 0 : table.column("name");
+  const std::size_t values = has_zones(table) ? zone_column(table, file) : table.column("value");
+  SKERRY_REQUIRE(table.unit(values).empty(),
                  table.place() << ": value has one unit for all parameters; give each its own "
                                   "in a column unit");
   std::map<std::string, SoilRow> rows;
   while (table.next_row()) {
-    const std::string name = table.text(table.column("name"));
+    const std::string name = table.text(names);
     SKERRY_REQUIRE(known.count(upper_case(name)) != 0, table.place()
                                                            << ": name is " << io::excerpt(name)
                                                            << ", which is an unknown parameter");
     const double value = named_at(name, [&] {
       const auto convert = io::row_conversion(table, unit_of(upper_case(name)));
-      return convert.value_or(io::Conversion{})(table.number(table.column("value")));
+      return convert.value_or(io::Conversion{})(table.number(values));
     });
     const auto [earlier, is_new] = rows.emplace(upper_case(name), SoilRow{value, table.line()});
     SKERRY_REQUIRE(is_new, table.place() << ": the name " << name << " is repeated from line "
@@ -119,9 +150,11 @@ double mean_of(const std::vector<Reading>& readings, double hours, Sampling samp
 
 }  // namespace
 
-void read_soil(const std::string& path, ensemble::CatchmentSetup& setup) {
-  const auto rows = read_soil_rows(path);
-  const auto has = [&](const char* name) { return rows.count(upper_case(name)) != 0; };
+std::optional<double> read_soil(const std::string& name, ensemble::CatchmentSetup& setup) {
+  const io::FilePart file(name);
+  const std::string& path = file.path;
+  const auto rows = read_soil_rows(file);
+  const auto has = [&](const char* key) { return rows.count(upper_case(key)) != 0; };
   const auto read = [&](const auto& table, auto& to, bool needs_all) {
     for (const auto& entry : table) {
       SKERRY_REQUIRE(has(entry.name) || !needs_all,
@@ -142,9 +175,15 @@ void read_soil(const std::string& path, ensemble::CatchmentSetup& setup) {
       has("uztwc") && has("uzfwc") && has("lztwc") && has("lzfsc") && has("lzfpc");
   if (!has("adimc")) setup.initial.adimc = setup.initial.uztwc + setup.initial.lztwc;
   refuse(detail::fault_of(setup.initial, setup.soil));
-  if (!has("unit_shape") && !has("unit_scale")) return;
-  read(detail::gamma_parameters, setup.unit.emplace(), true);
-  refuse(detail::fault_of(*setup.unit));
+  if (has("unit_shape") || has("unit_scale")) {
+    read(detail::gamma_parameters, setup.unit.emplace(), true);
+    refuse(detail::fault_of(*setup.unit));
+  }
+  if (!has("hru_area")) return std::nullopt;
+  const auto [area, line] = rows.at("HRU_AREA");
+  SKERRY_REQUIRE(area > 0,
+                 path << ", line " << line << ": hru_area is " << area << ", but must be positive");
+  return area;
 }
 
 Demand::Demand(const std::string& path, io::UtcOffset clock) : path_(path) {
@@ -231,9 +270,11 @@ Gauge::Gauge(const std::string& path, const Intervals& intervals, double area_km
     if (!std::isnan(mean)) by_last_[span.second] = {span.first, mean};
   }
   if (!unusable.empty()) {
+    const Reading& first = unusable[0];
     warnings.push_back(fmt::format(
-        "{}, line {}: a discharge of {:g} m3/s is impossible; {} such value(s) are not used", path,
-        unusable[0].line, unusable[0].value, unusable.size()));
+        "{}, {}: a discharge of {:g} m3/s is impossible; {} such value(s) are not used", path,
+        first.line > 0 ? fmt::format("line {}", first.line) : io::format_time(first.time),
+        first.value, unusable.size()));
   }
   if (by_last_.empty()) warnings.push_back(path + ": it has no discharge within the run");
 }

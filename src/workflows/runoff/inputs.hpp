@@ -12,19 +12,31 @@ namespace skerry::workflows {
 
 using Warnings = std::vector<std::string>;
 
-/// Sets the soil, its initial stores and any unit hydrograph from rows of name and value.
-void read_soil(const std::string& path, ensemble::CatchmentSetup& setup);
+/// Sets the soil, its initial stores and any unit hydrograph from rows of name and value, or from
+/// one of NOAA's parameter files, of which the `name` FILE:ZONE picks a zone. Returns the area, if
+/// the file gives one [km^2].
+std::optional<double> read_soil(const std::string& name, ensemble::CatchmentSetup& setup);
 
 struct NetworkFile {
   std::string path;
-  std::string convention;  ///< of its D8 codes, if the user states it
-  std::string option;      ///< by which the user does that
+  std::string convention;           ///< of its D8 codes, if the user states it
+  std::string prefix;               ///< of the options in messages: "--" or "runoff."
+  std::string dem = {};             ///< a raster of elevations; may be empty
+  std::vector<double> outlet = {};  ///< x and y of the gauge, or empty
 };
 
-/// Sets the network, its outlets, and the area above them. Under a snow model the network must have
-/// the `watershed`'s cells, and keeps just its `cells`.
-void read_network(const NetworkFile& source, const io::ueb::Watershed* watershed,
-                  const io::ueb::Cells& cells, ensemble::CatchmentSetup& setup, Warnings& warnings);
+/// The centres of a network's rows and columns, and its cells that are not masked.
+struct NetworkCells {
+  std::vector<double> y, x;
+  io::ueb::Cells active;
+};
+
+/// Sets the network, its outlets, and the area above them, from NetCDF, a GeoTIFF or an ESRI ASCII
+/// grid. Under a snow model the network must have the `watershed`'s cells, and keeps just its
+/// `cells`.
+NetworkCells read_network(const NetworkFile& source, const io::ueb::Watershed* watershed,
+                          const io::ueb::Cells& cells, ensemble::CatchmentSetup& setup,
+                          Warnings& warnings);
 
 /// Potential evapotranspiration, from a series or from a daily rate for each month.
 class Demand {

@@ -2,6 +2,7 @@
 #include "assim/statistics.hpp"
 #include "ensemble/members.hpp"
 #include "io/csv_writer.hpp"
+#include "io/file_part.hpp"
 #include "io/plot/charts.hpp"
 #include "io/text_file.hpp"
 #include "io/time_text.hpp"
@@ -34,7 +35,7 @@ class RunoffRun {
     read_catchment();
     require_memory(session_.backend(), setup_);
     io::require_distinct({options_.output, options_.plot},
-                         {options_.forcing, options_.params, options_.network, options_.discharge});
+                         {options_.forcing, io::FilePart(options_.params).path, options_.network, options_.dem, io::FilePart(options_.discharge).path});
     choose_columns();
     std::vector<std::string> names = {"time"};
     for (const Column& column : columns_) names.push_back(column.name);
@@ -60,16 +61,20 @@ class RunoffRun {
   };
 
   bool is_filtered() const { return options_.particles > 0; }
-  bool has_area() const { return options_.area || setup_.network; }
+  bool has_area() const { return area_ || setup_.network; }
   bool has_delay() const { return setup_.unit || setup_.network; }
 
   void read_catchment() {
     Warnings warnings;
     const std::string d8 = require_choice("--d8", options_.d8, runoff::detail::d8_conventions);
-    read_soil(options_.params, setup_);
-    if (options_.area) setup_.area_km2 = *options_.area;
-    if (!options_.network.empty())
-      read_network({options_.network, d8, "--d8"}, nullptr, {}, setup_, warnings);
+    area_ = read_soil(options_.params, setup_);
+    if (options_.area) area_ = options_.area;
+    if (area_) setup_.area_km2 = *area_;
+    if (!options_.network.empty()) {
+      read_network({options_.network, d8, "--", options_.dem, options_.outlet}, nullptr, {}, setup_,
+                   warnings);
+    }
+    require_option(options_.discharge.empty() || has_area(), "--discharge needs --area or --network");
     if (!options_.discharge.empty()) {
       gauge_ = Gauge(options_.discharge,
                      {forcing_.clock, forcing_.start, forcing_.step_hours, forcing_.steps()},
@@ -253,6 +258,7 @@ class RunoffRun {
   const RunoffOptions& options_;
   io::hydro::StepTotals forcing_;
   ensemble::CatchmentSetup setup_;
+  std::optional<double> area_;  ///< of a lumped basin [km^2]
   Gauge gauge_;
   Time score_from_ = {};
   std::vector<Column> columns_;
@@ -273,8 +279,10 @@ Result run_runoff(Session& session, const RunoffOptions& options) {
   const bool has_gauge = !options.discharge.empty();
   require_option(!options.area || !has_network, "--area excludes --network");
   require_option(options.d8.empty() || has_network, "--d8 needs --network");
-  require_option(!has_gauge || options.area || has_network,
-                 "--discharge needs --area or --network");
+  require_option(options.dem.empty() || has_network, "--dem needs --network");
+  require_option(options.outlet.empty() || has_network, "--outlet needs --network");
+  require_option(options.outlet.empty() || options.outlet.size() == 2, "--outlet must be X,Y");
+  require_within("--leads", options.leads, 1, 1000);
   require_option(options.score_from.empty() || has_gauge, "--score-from needs --discharge");
   require_option(options.particles == 0 || has_gauge, "--particles needs --discharge");
   Result result;

@@ -188,7 +188,8 @@ void bind_workflows(nb::module_& module) {
                   {"discharge", o.discharge}, {"score_from", o.score_from},
                   {"particles", o.particles}, {"input_noise", o.input_noise},
                   {"soil_noise", o.soil_noise}, {"error_relative", o.error_relative},
-                  {"error_min", o.error_min}, {"seed", o.seed}, {"command", o.command}};
+                  {"error_min", o.error_min}, {"seed", o.seed}, {"command", o.command},
+                  {"dem", o.dem}, {"outlet", o.outlet}, {"leads", o.leads}};
   });
 #endif
 #if SKERRY_ENABLE_MESH

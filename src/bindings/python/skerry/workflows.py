@@ -259,6 +259,8 @@ def runoff(
     area: float | None = None,
     network: Path | None = None,
     d8: str | None = None,
+    dem: Path | None = None,
+    outlet: tuple[float, float] | None = None,
     discharge: Path | None = None,
     score_from: Date | None = None,
     particles: int = 0,
@@ -266,6 +268,7 @@ def runoff(
     soil_noise: float | None = None,
     error_relative: float | None = None,
     error_min: float | None = None,
+    leads: int | None = None,
     seed: int | None = None,
     backend: str | None = None,
 ) -> Result:
@@ -274,6 +277,7 @@ def runoff(
     `area` is in km2, and `network` a D8 grid to route on. `discharge` is a gauge's table, which
     `particles` assimilate; their noises are relative, and `error_min` is in m3/s. Returns the
     table's columns along "time", and with a gauge the attributes "nse", "kge", "rmse" and "crps".
+    With particles, "lead_nse" and "lead_persistence_nse" score the forecasts along "lead".
     """
     return _run("runoff", locals())
 
