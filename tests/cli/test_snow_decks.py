@@ -163,7 +163,7 @@ def test_a_stride_that_is_longer_than_the_run_gets_a_warning():
         ("siteinitial.dat", 16, "site.nc drift", "site.nc: there is no variable 'drift'"),
         ("siteinitial.dat", 16, "ta0.nc ta", "but needs 2 dimensions"),
         ("siteinitial.dat", 45, "-1", "latitude has the flag -1"),
-        ("inputcontrol.dat", 3, "3", "the flag of Prec is 3"),
+        ("inputcontrol.dat", 3, "4", "the flag of Prec is 4"),
         ("inputcontrol.dat", 3, "-1", "Prec has the flag -1, but this run needs it"),
         ("inputcontrol.dat", 7, "ta ta time 3", "ta2.nc, does not exist"),
         ("inputcontrol.dat", 7, "ta ta t 2", "with no dimension 't'"),

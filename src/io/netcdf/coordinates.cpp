@@ -141,11 +141,30 @@ double absolute_hours(double value) {
 
 Coordinate::Coordinate(const Reader& file, const Variable& variable)
     : Variable(variable), place(file.path() + ": " + name) {
+  const bool may_be_map = dimensions.size() == 2 && dimensions[0].length * dimensions[1].length > 0;
+  if (dimensions.size() == 1 || may_be_map) values = file.read(variable);
+  if (may_be_map) {
+    const std::int64_t width = dimensions[1].length;
+    std::array<bool, 2> varies = {};
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      varies[0] = varies[0] || values[k] != values[k % width];
+      varies[1] = varies[1] || values[k] != values[k - k % width];
+    }
+    // In a single row or column, only the names tell.
+    const bool is_second = varies[0] != varies[1]
+                               ? varies[1]
+                               : runs_east(file, name) == runs_east(file, dimensions[1].name);
+    if (!varies[0] || !varies[1]) {
+      dimensions = {Dimension(dimensions[is_second ? 1 : 0])};
+      for (std::int64_t k = 0; k < dimensions[0].length; ++k)
+        values[k] = values[is_second ? k : k * width];
+      values.resize(dimensions[0].length);
+    }
+  }
   SKERRY_REQUIRE(dimensions.size() == 1 && dimensions[0].length > 0,
                  file.path() << ": the coordinate " << name << " has the shape "
                              << shape_of(variable)
-                             << ", but must have one dimension that is not empty");
-  values = file.read(variable);
+                             << ", but must vary along one dimension, which is not empty");
 }
 
 std::string Coordinate::describe() const {

@@ -11,7 +11,8 @@ inline constexpr double km_a_degree = 111.195;  ///< on the Earth's mean sphere
 
 /// The centres of the cells along one dimension.
 struct Coordinate : Variable {
-  /// Throws InputError unless `variable` has one dimension, which is not empty.
+  /// Throws InputError unless `variable` has one dimension, which is not empty, or is a map that
+  /// varies along only one.
   Coordinate(const Reader& file, const Variable& variable);
 
   /// Such as "x runs from 500000 to 502000 m".

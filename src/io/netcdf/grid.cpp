@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 namespace skerry::io::netcdf {
 namespace {
@@ -39,7 +40,9 @@ void for_each_part(const AxisMatch& axis, std::int64_t place, const Visit& visit
 }
 
 /// By area, of the values that are not NaN, as those beyond a coast or a basin's edge may be.
-double mean_of(const double* values, const double* areas, std::int64_t count) {
+/// They must have `least_share` of the area.
+double mean_of(const double* values, const double* areas, std::int64_t count,
+               double least_share = 0) {
   double sum = 0;
   double area = 0;
   for (std::int64_t k = 0; k < count; ++k) {
@@ -47,7 +50,8 @@ double mean_of(const double* values, const double* areas, std::int64_t count) {
     sum += areas[k] * values[k];
     area += areas[k];
   }
-  return area > 0 ? sum / area : NAN;
+  return area > 0 && area >= least_share * std::accumulate(areas, areas + count, 0.0) ? sum / area
+                                                                                      : NAN;
 }
 
 }  // namespace
@@ -221,6 +225,22 @@ void GridVariable::read(const Selection& selection, std::int64_t first, std::int
       begin = end;
     }
   }
+}
+
+std::vector<double> GridVariable::read_screened(const Selection& selection, std::int64_t record,
+                                                const std::function<double(double)>& screen) const {
+  std::vector<double> parts(selection.offsets.size());
+  read_offsets(selection, record, 1, parts.data());
+  std::transform(parts.begin(), parts.end(), parts.begin(), screen);
+  if (selection.ends.empty()) return parts;
+  std::vector<double> means;
+  std::int64_t begin = 0;
+  for (const std::int64_t end : selection.ends) {
+    means.push_back(
+        mean_of(parts.data() + begin, selection.areas.data() + begin, end - begin, 0.499));
+    begin = end;
+  }
+  return means;
 }
 
 std::vector<double> GridVariable::read(const Cells& cells) const {

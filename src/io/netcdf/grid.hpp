@@ -69,6 +69,12 @@ class GridVariable {
   /// convert.
   std::optional<std::string> convert_to(const std::string& unit);
 
+  /// Whether the file has a value, or a fill value, for this cell.
+  bool covers(std::int64_t cell) const {
+    return rows_.indices[cell / grid_.columns()] >= 0 &&
+           columns_.indices[cell % grid_.columns()] >= 0;
+  }
+
   /// Where some cells lie in one record.
   struct Selection {
     Box box;
@@ -84,6 +90,11 @@ class GridVariable {
 
   /// Writes [record][cell], with NaN for fill values.
   void read(const Selection& selection, std::int64_t first, std::int64_t count, double* to) const;
+
+  /// One record. `screen` sees each of the file's own values before any are averaged, and may make
+  /// it NaN. A mean needs values on half of its cell.
+  std::vector<double> read_screened(const Selection& selection, std::int64_t record,
+                                    const std::function<double(double)>& screen) const;
 
   /// The first record of some cells, or a whole map.
   std::vector<double> read(const Cells& cells) const;

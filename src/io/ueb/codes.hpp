@@ -119,6 +119,7 @@ inline constexpr int date_columns = 4;
 
 /// Places among `input_codes`.
 inline constexpr int precipitation_input = 0, lowest_input = 2, highest_input = 3;
-inline constexpr int humidity_input = 5, shortwave_input = 8, net_radiation_input = 10;
+inline constexpr int humidity_input = 5, pressure_input = 7, shortwave_input = 8,
+                     net_radiation_input = 10;
 
 }  // namespace skerry::io::ueb

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "io/time_text.hpp"
+#include "io/ueb/deck_parts.hpp"
 #include "io/units.hpp"
 
 #include <skerry/core/require.hpp>
@@ -16,46 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t largest_count = 2'000'000'000;
-
 std::string with_slashes(std::string name) {
   std::replace(name.begin(), name.end(), '\\', '/');
   return name;
-}
-
-/// The file or folder `name` below `folder`, with each part that does not exist as it is spelled
-/// taken in another letter case. Throws InputError, which starts with `place`, if there are two.
-std::optional<std::string> find_input(const std::string& folder, const std::string& name,
-                                      const std::string& place) {
-  fs::path found = folder;
-  std::error_code error;
-  for (const fs::path& part : fs::path(with_slashes(name))) {
-    if (fs::exists(found / part, error)) {
-      found /= part;
-      continue;
-    }
-    std::vector<fs::path> alike;
-    for (const auto& entry : fs::directory_iterator(found.empty() ? "." : found, error)) {
-      const fs::path other = entry.path().filename();
-      if (upper_case(other.string()) == upper_case(part.string())) alike.push_back(found / other);
-    }
-    if (alike.empty()) return std::nullopt;
-    std::sort(alike.begin(), alike.end());
-    SKERRY_REQUIRE(alike.size() == 1, place << ": " << excerpt(name) << " could be "
-                                            << alike[0].string() << " or " << alike[1].string());
-    found = alike[0];
-  }
-  return found;
-}
-
-/// In any letter case; -1 if it is none of them.
-template <std::size_t Count>
-int index_of(const std::string& code, const std::array<const char*, Count>& codes) {
-  const std::string upper = upper_case(code);
-  const auto found = std::find_if(codes.begin(), codes.end(), [&](const char* known) {
-    return upper_case(known) == (upper == "WSIC" ? "WSIS" : upper);  // UEB's decks have both
-  });
-  return found == codes.end() ? -1 : static_cast<int>(found - codes.begin());
 }
 
 /// Each entry of a parameter, site or input control file starts with a line `code: description`.
@@ -98,55 +62,52 @@ void for_each_entry(DeckFile& file, const std::array<const char*, Count>& codes,
   }
 }
 
+Time read_time(DeckFile& file, const std::string& what) {
+  file.require_line(what);
+  const Time time = file.time(what);
+  return time_at(time.day, std::round(time.hour * 3600) / 3600);
+}
+
+/// Where the names in a deck start. That is the control file's folder, but NextGen's decks name
+/// their files from the folder in which it runs, as in ./data/ueb/param.dat.
+std::string base_folder(DeckFile control) {
+  const std::string own = folder_of(control.path());
+  if (!control.next_line()) return own;
+  const std::string name = with_slashes(control.word("the parameter file"));
+  if (find_input(own, name, control.place())) return own;
+  fs::path above = fs::absolute(own.empty() ? "." : own);
+  const fs::path folders = fs::path(name).lexically_normal().parent_path();
+  for (auto part = folders.begin(); part != folders.end(); ++part) above /= "..";
+  std::error_code error;
+  if (fs::equivalent(above / folders, own.empty() ? "." : own, error) &&
+      fs::exists(above / name, error))
+    return above;
+  return !folders.empty() && fs::is_regular_file(name, error) ? "" : own;
+}
+
 class DeckReader {
  public:
-  explicit DeckReader(const std::string& control_file) : folder_(folder_of(control_file)) {
-    deck_.files = {control_file};
-    read_control(DeckFile(control_file));
-    read_parameters(DeckFile(deck_.files[1]));
-    read_site(DeckFile(deck_.files[2]));
+  DeckReader(const DeckFile& control, bool with_outputs)
+      : folder_(base_folder(control)), with_outputs_(with_outputs) {
+    deck_.files = {control.path()};
+    read_control(control);
+    read_parameters(DeckFile(deck_.files[1]), deck_);
+    read_site(DeckFile(deck_.files[2]), folder_, deck_);
     read_sources(DeckFile(deck_.files[3]));
-    read_outputs(DeckFile(deck_.files[4]));
+    if (with_outputs) read_outputs(DeckFile(deck_.files[4]));
   }
 
   Deck take() { return std::move(deck_); }
 
  private:
-  static Time read_time(DeckFile& file, const std::string& what) {
-    file.require_line(what);
-    const Time time = file.time(what);
-    return time_at(time.day, std::round(time.hour * 3600) / 3600);
-  }
-
-  void read_clock(DeckFile& file) {
-    deck_.start = read_time(file, "the start");
-    deck_.end = read_time(file, "the end");
-    if (hours_between(deck_.start, deck_.end) < 2.0 / 3600) {
-      file.fail("the end, " + format_time(deck_.end) + ", is not after the start, " +
-                format_time(deck_.start));
-    }
-    file.require_line("the time step");
-    const double dt = file.number("the time step");
-    const double steps = std::round(24 / dt);
-    if (!(steps >= 1 && steps <= 86400 && std::fabs(dt - 24 / steps) <= 0.001 + 1e-12)) {
-      file.fail(fmt::format("the time step, {:g} h, does not divide a day", dt));
-    }
-    deck_.steps_per_day = static_cast<int>(steps);
-    file.require_line("the offset from UTC");
-    deck_.utc_offset = file.number("the offset from UTC");
-    if (!(std::fabs(deck_.utc_offset) <= 24)) {
-      file.fail(fmt::format("the offset from UTC is {:g}, but must be in hours", deck_.utc_offset));
-    }
-  }
-
   void read_control(DeckFile file) {
     for (const char* what : {"the parameter file", "the site file", "the input control file",
                              "the output control file"}) {
       file.require_line(what);
-      deck_.files.push_back(file.input(what, folder_));
+      if (with_outputs_ || deck_.files.size() < 4) deck_.files.push_back(file.input(what, folder_));
     }
     file.require_line("the aggregated output file");
-    deck_.zone_file = file.output("the aggregated output file");
+    if (with_outputs_) deck_.zone_file = file.output("the aggregated output file");
     WatershedFile& watershed = deck_.watershed;
     file.require_line("the watershed file");
     watershed.path = file.input("the watershed file", folder_);
@@ -156,7 +117,7 @@ class DeckReader {
     watershed.x = file.word("the name of the x coordinate");
     watershed.place = file.place();
     watershed.may_be_mask = true;
-    read_clock(file);
+    read_clock(file, deck_, false);
     file.require_line("the flag for daily records");
     deck_.has_daily_records = file.integer("the flag for daily records", 0, 1) == 1;
 
@@ -175,31 +136,10 @@ class DeckReader {
     deck_.zone_order = static_cast<int>(file.integer("the order of aggregated outputs", 0, 1));
   }
 
-  void read_parameters(DeckFile file) {
-    for_each_entry(file, parameter_codes, [&](int entry, const std::string& code) {
-      deck_.parameters[entry] = {file.number(code), file.place()};
-    });
-  }
-
-  void read_site(DeckFile file) {
-    for_each_entry(file, site_codes, [&](int entry, const std::string& code) {
-      const std::int64_t flag = file.integer("the flag of " + code, -1, 1);
-      SiteVariable& variable = deck_.site[entry];
-      if (flag >= 0) file.require_line("the value of " + code);
-      variable.place = file.place();
-      if (flag == 0) variable.value = file.number(code);
-      if (flag == 1 && code != "apr") {
-        variable.file = file.input("the file of " + code, folder_);
-        variable.variable = file.word("the NetCDF variable of " + code);
-      }
-      if (flag < 0 && (code == "latitude" || code == "longitude")) {
-        file.fail(code + " has the flag -1, but there is no default for it");
-      }
-    });
-  }
-
   void read_source(DeckFile& file, const std::string& code, Source& source) const {
     if (source.kind == Source::Kind::constant) source.value = file.number(code);
+    if (source.kind == Source::Kind::host)
+      source.value = file.has_number() ? file.number(code) : NAN;
     if (source.kind == Source::Kind::text)
       source.files = {file.input("the file of " + code, folder_)};
     if (source.kind != Source::Kind::netcdf) return;
@@ -219,7 +159,7 @@ class DeckReader {
   void read_sources(DeckFile file) {
     for_each_entry(file, input_codes, [&](int entry, const std::string& code) {
       Source& source = deck_.sources[entry];
-      source.kind = static_cast<Source::Kind>(file.integer("the flag of " + code, -1, 2) + 1);
+      source.kind = static_cast<Source::Kind>(file.integer("the flag of " + code, -1, 3) + 1);
       source.place = file.place();
       if (source.kind == Source::Kind::none) {
         // The line that holds the place may be left out, as it is in a site file.
@@ -310,10 +250,83 @@ class DeckReader {
   }
 
   std::string folder_;
+  bool with_outputs_;
   Deck deck_ = {};
 };
 
 }  // namespace
+
+std::optional<std::string> find_input(const std::string& folder, const std::string& name,
+                                      const std::string& place) {
+  fs::path found = folder;
+  std::error_code error;
+  for (const fs::path& part : fs::path(with_slashes(name))) {
+    if (fs::exists(found / part, error)) {
+      found /= part;
+      continue;
+    }
+    std::vector<fs::path> alike;
+    for (const auto& entry : fs::directory_iterator(found.empty() ? "." : found, error)) {
+      const fs::path other = entry.path().filename();
+      if (upper_case(other.string()) == upper_case(part.string())) alike.push_back(found / other);
+    }
+    if (alike.empty()) return std::nullopt;
+    std::sort(alike.begin(), alike.end());
+    SKERRY_REQUIRE(alike.size() == 1, place << ": " << excerpt(name) << " could be "
+                                            << alike[0].string() << " or " << alike[1].string());
+    found = alike[0];
+  }
+  return found;
+}
+
+void read_clock(DeckFile& file, Deck& deck, bool ends_with_a_step) {
+  deck.start = read_time(file, "the start");
+  deck.end = read_time(file, "the end");
+  if (hours_between(deck.start, deck.end) < (ends_with_a_step ? 0 : 2.0 / 3600)) {
+    file.fail("the end, " + format_time(deck.end) + ", is not after the start, " +
+              format_time(deck.start));
+  }
+  file.require_line("the time step");
+  const double dt = file.number("the time step");
+  const double steps = std::round(24 / dt);
+  if (!(steps >= 1 && steps <= 86400 && std::fabs(dt - 24 / steps) <= 0.001 + 1e-12)) {
+    file.fail(fmt::format("the time step, {:g} h, does not divide a day", dt));
+  }
+  deck.steps_per_day = static_cast<int>(steps);
+  if (ends_with_a_step) deck.end = time_at(deck.end.day, deck.end.hour + 24 / steps);
+  file.require_line("the offset from UTC");
+  deck.utc_offset = file.number("the offset from UTC");
+  if (!(std::fabs(deck.utc_offset) <= 24)) {
+    file.fail(fmt::format("the offset from UTC is {:g}, but must be in hours", deck.utc_offset));
+  }
+}
+
+void read_parameters(DeckFile file, Deck& deck) {
+  for_each_entry(file, parameter_codes, [&](int entry, const std::string& code) {
+    deck.parameters[entry] = {file.number(code), file.place()};
+  });
+}
+
+void read_site(DeckFile file, const std::string& folder, Deck& deck) {
+  for_each_entry(file, site_codes, [&](int entry, const std::string& code) {
+    const std::int64_t flag = file.integer("the flag of " + code, -1, 1);
+    SiteVariable& variable = deck.site[entry];
+    if (flag >= 0) file.require_line("the value of " + code);
+    variable.place = file.place();
+    if (flag == 0) variable.value = file.number(code);
+    if (flag == 1 && TaggedFile::is_on_line(file)) {
+      TaggedFile map(file, "the file of " + code, folder);
+      variable.file = map.path;
+      variable.variable = map.tags["D"];
+    } else if (flag == 1 && code != "apr") {
+      variable.file = file.input("the file of " + code, folder);
+      variable.variable = file.word("the NetCDF variable of " + code);
+    }
+    if (flag < 0 && (code == "latitude" || code == "longitude")) {
+      file.fail(code + " has the flag -1, but there is no default for it");
+    }
+  });
+}
 
 void DeckFile::rewind() {
   lines_.rewind();
@@ -371,6 +384,10 @@ std::vector<std::string> Deck::inputs() const {
   return all;
 }
 
-Deck read_deck(const std::string& control_file) { return DeckReader(control_file).take(); }
+Deck read_deck(const std::string& control_file, bool with_outputs) {
+  const DeckFile control(control_file);
+  if (auto deck = read_fortran_deck(control, with_outputs)) return std::move(*deck);
+  return DeckReader(control, with_outputs).take();
+}
 
 }  // namespace skerry::io::ueb

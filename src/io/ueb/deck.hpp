@@ -1,7 +1,7 @@
 #pragma once
 
-// The five text files that describe a run of the C++ UEB, and its watershed. A `place` is a file
-// and a line.
+// The text files that describe a run of the C++ UEB or of UEBFortran, and its watershed. A `place`
+// is a file and a line.
 
 #include "io/netcdf/grid.hpp"
 #include "io/number_lines.hpp"
@@ -40,12 +40,13 @@ struct SiteVariable {
 };
 
 struct Source {
-  enum class Kind { none, text, netcdf, constant };
+  enum class Kind { none, text, netcdf, constant, host };  ///< the last through the BMI
 
   Kind kind = Kind::none;
   double value = 0;
   std::vector<std::string> files;
-  std::string variable, time;  ///< in NetCDF files
+  std::string variable, time;                  ///< in NetCDF files; an empty `time` is looked for
+  std::optional<std::array<double, 2>> range;  ///< outside which values are missing
   std::string place;
   std::string problem;  ///< with its line, which matters only if the source is needed
 
@@ -101,7 +102,7 @@ class Watershed : public netcdf::Grid {
 
 /// Input paths are ready to open. Output paths are relative.
 struct Deck {
-  std::vector<std::string> files;  ///< the five themselves
+  std::vector<std::string> files;  ///< its own text files, from the control file on
   WatershedFile watershed;
   Time start, end;
   int steps_per_day;
@@ -125,7 +126,7 @@ struct Deck {
   std::vector<std::string> inputs() const;
 };
 
-/// Throws InputError for whatever is wrong with the form of the five files.
-Deck read_deck(const std::string& control_file);
+/// Throws InputError for whatever is wrong with the form of the files.
+Deck read_deck(const std::string& control_file, bool with_outputs = true);
 
 }  // namespace skerry::io::ueb

@@ -168,12 +168,23 @@ class NetcdfRecords : public Records {
     selection_.reset();
     variable_.reset();
     file_ = std::make_unique<netcdf::Reader>(source_.files[index]);
+    for (const netcdf::Dimension& dimension : file_->require(source_.variable).dimensions) {
+      if (source_.time.empty() && netcdf::read_time_axis(*file_, dimension.name))
+        source_.time = dimension.name;
+    }
+    SKERRY_REQUIRE(!source_.time.empty() || input_ == pressure_input,
+                   file_->path() << ": " << source_.variable
+                                 << " has no dimension with times; name one with the tag T");
     variable_.emplace(*file_, source_.variable, watershed_, source_.time);
     index_ = index;
   }
 
   /// A file without times has a record a step, or a day, from where the files before it end.
   void add_times(const Deck& deck, std::vector<RecordTime>& times) const {
+    if (source_.time.empty()) {  // a map that always holds
+      const double start = 24.0 * (deck.start.day - 1);
+      return times.push_back({start, {}, start, 24.0 * (deck.end.day + 2)});
+    }
     const auto axis = netcdf::read_time_axis(*file_, variable_->time_name());
     const double spacing = deck.has_daily_records ? 24 : 24.0 / deck.steps_per_day;
     const RecordTime next = times.empty()
@@ -263,6 +274,62 @@ class NetcdfRecords : public Records {
   std::vector<double> values_;
 };
 
+/// As in UEBFortran, the last value within a range stands in for one outside it. That is so only
+/// for as long as a gap would be bridged.
+class RangedRecords : public Records {
+ public:
+  RangedRecords(std::unique_ptr<Records> all, const Deck& deck, int input, std::size_t width)
+      : all_(std::move(all)), range_(*deck.sources.at(input).range), input_(input), values_(width) {
+    schedule = all_->schedule;
+    clock_note = all_->clock_note;
+    for (std::size_t k = 0; k < schedule.intervals.size(); ++k)
+      places_.emplace(schedule.intervals[k].record, k);
+    for (const auto& [repeat, kept] : schedule.repeats) places_[repeat] = places_[kept.record];
+  }
+
+  const double* operator[](std::int64_t record) override {
+    std::copy_n((*all_)[record], values_.size(), values_.begin());
+    for (std::string& warning : std::exchange(all_->warnings, {}))
+      warnings.push_back(std::move(warning));
+    const auto is_outside = [&](double value) {
+      return !(value >= range_[0] && value <= range_[1]);
+    };
+    const double longest = input_ == precipitation_input ? 0 : longest_gap(schedule.spacing);
+    const std::int64_t own = places_.at(record);
+    for (std::int64_t earlier = own - 1;; --earlier) {
+      const auto found = std::find_if(values_.begin(), values_.end(), is_outside);
+      if (found == values_.end()) return values_.data();
+      const std::string fault = fmt::format("{}: {} is {:g}, outside its range of {:g} to {:g}",
+                                            place(record, found - values_.begin()),
+                                            input_codes.at(input_), *found, range_[0], range_[1]);
+      SKERRY_REQUIRE(
+          earlier >= 0 &&
+              schedule.intervals[own].begin - schedule.intervals[earlier].begin <= longest,
+          fault << ", and no earlier value can stand in");
+      if (!std::exchange(has_warned_, true))
+        warnings.push_back(fault + "; the last value within it is taken, here and later");
+      const double* before = (*all_)[schedule.intervals[earlier].record];
+      for (std::size_t k = 0; k < values_.size(); ++k) {
+        if (is_outside(values_[k]) && !is_outside(before[k])) values_[k] = before[k];
+      }
+    }
+  }
+
+  void prefer(std::int64_t first, std::int64_t last) override { all_->prefer(first, last); }
+
+  std::string place(std::int64_t record, std::optional<std::int64_t> cell) override {
+    return all_->place(record, cell);
+  }
+
+ private:
+  std::unique_ptr<Records> all_;
+  std::array<double, 2> range_;
+  int input_;
+  std::vector<double> values_;
+  std::map<std::int64_t, std::int64_t> places_;  ///< of the records among the intervals
+  bool has_warned_ = false;
+};
+
 }  // namespace
 
 void Records::set_times(const std::vector<RecordTime>& times, const Deck& deck) {
@@ -283,7 +350,9 @@ std::unique_ptr<Records> open_records(const Deck& deck, int input, const Watersh
                                       const Cells& cells) {
   if (deck.sources.at(input).kind == Source::Kind::text)
     return std::make_unique<TextRecords>(deck, input);
-  return std::make_unique<NetcdfRecords>(deck, input, watershed, cells);
+  auto records = std::make_unique<NetcdfRecords>(deck, input, watershed, cells);
+  if (!deck.sources.at(input).range) return records;
+  return std::make_unique<RangedRecords>(std::move(records), deck, input, cells.size());
 }
 
 }  // namespace skerry::io::ueb

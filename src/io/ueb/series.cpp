@@ -166,10 +166,6 @@ class Scheduler {
   Schedule result_;
 };
 
-/// The longest gap that is interpolated [h]. Longer ones would lose the day's cycle, or the passing
-/// of a storm.
-double longest_gap(double spacing) { return spacing < 24 ? 12 : 72; }
-
 }  // namespace
 
 Schedule schedule_of(const std::vector<RecordTime>& times, const Deck& deck) {
@@ -185,7 +181,13 @@ Series::Series(const Deck& deck, int input, const Watershed& watershed, const Ce
   if (!source_.problem.empty()) throw InputError(source_.problem);
   SKERRY_REQUIRE(
       source_.kind != Source::Kind::none,
-      source_.place << ": " << input_codes.at(input) << " has the flag -1, but this run needs it");
+      source_.place << ": " << input_codes.at(input)
+                    << (source_.place == deck.files.at(3) ? " is not listed" : " has the flag -1")
+                    << ", but this run needs it");
+  SKERRY_REQUIRE(source_.kind != Source::Kind::host,
+                 source_.place << ": " << input_codes.at(input)
+                               << " has the flag 3, so a host such as NextGen gives it; run this "
+                                  "deck through the BMI, or give it a file or a constant");
   if (source_.is_series()) records_ = open_records(deck, input, watershed, cells);
   choose_steps();
 }

@@ -10,6 +10,10 @@ namespace skerry::io::ueb {
 
 inline constexpr double instant = 1e-5;  ///< [h], within which two times are the same
 
+/// The longest gap that is interpolated [h]. Longer ones would lose the day's cycle, or the passing
+/// of a storm.
+inline double longest_gap(double spacing) { return spacing < 24 ? 12 : 72; }
+
 /// A record's time as its file has it, in hours since 1970.
 struct RecordTime {
   double stamp;

@@ -29,8 +29,8 @@ std::int64_t checksum_of(const std::vector<double>& values, const ueb::Cells& ce
 
 }  // namespace
 
-SnowCase::SnowCase(const std::string& control_file, int rank, int ranks)
-    : deck_(ueb::read_deck(control_file)),
+SnowCase::SnowCase(const std::string& control_file, int rank, int ranks, bool with_outputs)
+    : deck_(ueb::read_deck(control_file, with_outputs)),
       watershed_(named_at(deck_.watershed.place, [&] { return ueb::Watershed(deck_.watershed); })),
       ranks_(ranks),
       warnings_(deck_.warnings) {

@@ -11,7 +11,7 @@ namespace skerry::workflows {
 class SnowCase {
  public:
   /// Throws InputError, naming file and line. Each rank checks its own cells.
-  SnowCase(const std::string& control_file, int rank, int ranks);
+  SnowCase(const std::string& control_file, int rank, int ranks, bool with_outputs = true);
 
   const io::ueb::Deck& deck() const { return deck_; }
   const io::ueb::Watershed& watershed() const { return watershed_; }
@@ -30,6 +30,9 @@ class SnowCase {
   /// The site of one of this rank's cells.
   snow::Site site(std::int64_t index) const { return snow::detail::site_from(entries(index)); }
 
+  /// The same as the numbers of a site file.
+  snow::detail::Entries entries(std::int64_t index) const;
+
   /// The parameters, and the site variables that matter after the start. Collective.
   RunParameters run_parameters(const Communicator& ranks) const;
 
@@ -40,7 +43,6 @@ class SnowCase {
   std::vector<double> read_site_variable(int entry, const io::ueb::Cells& cells);
   void choose_cells(int rank);
   void check_sites() const;
-  snow::detail::Entries entries(std::int64_t index) const;
 
   io::ueb::Deck deck_;
   io::ueb::Watershed watershed_;

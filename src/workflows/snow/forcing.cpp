@@ -81,11 +81,15 @@ class MonthlyPrecipitation {
 }  // namespace
 
 DeckForcing::DeckForcing(const SnowCase& snow_case, io::ueb::Cells cells, const Span& span,
-                         DayExtremes earlier)
-    : case_(snow_case), cells_(std::move(cells)), span_(span), earlier_(std::move(earlier)) {
+                         DayExtremes earlier, Host host)
+    : case_(snow_case),
+      cells_(std::move(cells)),
+      span_(span),
+      earlier_(std::move(earlier)),
+      host_(std::move(host)) {
   for (int index = 0; index < snow::input_count; ++index) {
     const auto input = static_cast<Input>(index);
-    if (!is_used(input)) continue;
+    if (!is_used(input) || is_hosted(input)) continue;
     series_[index].emplace(case_.deck(), index, case_.watershed(), cells_);
     if (input != Input::net_radiation || case_.parameters().radiation == snow::Radiation::net)
       check(input);
@@ -127,7 +131,8 @@ bool DeckForcing::is_used(Input input) const {
   const io::ueb::Deck& deck = case_.deck();
   const auto source = [&](Input of) -> const auto& { return deck.sources[static_cast<int>(of)]; };
   if (input == Input::temperature) return !deck.has_daily_records;
-  if (is_extreme(input)) return deck.has_daily_records || source(input).is_series();
+  if (is_extreme(input))
+    return deck.has_daily_records || source(input).is_series() || source(input).kind == Kind::host;
   if (input == Input::relative_humidity || input == Input::ground_heat) {
     return source(input).kind != Kind::none;
   }
@@ -139,6 +144,12 @@ bool DeckForcing::is_used(Input input) const {
                                  source(Input::relative_humidity).kind != Kind::none);
 }
 
+bool DeckForcing::is_hosted(Input input) const {
+  const io::ueb::Source& source = case_.deck().sources[static_cast<int>(input)];
+  return host_ && ((source.kind == Kind::host && is_used(input)) ||
+                   (is_extreme(input) && !source.is_series() && is_hosted(Input::temperature)));
+}
+
 void DeckForcing::choose_shapes() {
   const int day = span_.timeline.steps_per_day;
   for (int index = 0; index < snow::input_count; ++index) {
@@ -146,7 +157,9 @@ void DeckForcing::choose_shapes() {
     auto& shape = shapes_[index];
     if (given)
       shape = {given->is_by_cell(), given->steps_per_value(), given->steps_done(-span_.deck_start)};
-    if (case_.deck().has_daily_records || !is_extreme(static_cast<Input>(index))) continue;
+    const auto input = static_cast<Input>(index);
+    if (is_hosted(input)) shape = {true, 1, 0};
+    if (!series(Input::temperature) || !is_extreme(input) || is_hosted(input)) continue;
     const std::int64_t midnight = span_.day_start(span_.timeline.start.day + 1);
     if (!shape) shape = {false, day, static_cast<int>((day - midnight % day) % day)};
     shape->by_cell =
@@ -207,7 +220,8 @@ const DayExtremes& DeckForcing::day_range(std::int64_t step) {
 const double* DeckForcing::values(Input input, std::int64_t step) {
   auto& given = series(input);
   const std::int64_t own_step = step - span_.deck_start;
-  if (case_.deck().has_daily_records) return (*given)[own_step];
+  if (is_hosted(input)) return host_(input);
+  if (!series(Input::temperature)) return (*given)[own_step];
   const DayExtremes& day = day_range(step);  // first, since it reads ahead
   if (!is_extreme(input)) return (*given)[own_step];
   const bool is_lowest = input == Input::lowest_temperature;
