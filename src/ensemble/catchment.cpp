@@ -1,6 +1,7 @@
 #include "ensemble/catchment.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace skerry::ensemble {
 
@@ -16,16 +17,30 @@ double ParticleFilter::effective_size() const {
   return assim::detail::effective_size(weights_.data(), static_cast<int>(weights_.size()));
 }
 
-void ParticleFilter::assimilate(const std::vector<double>& discharge, double observed, double sigma,
-                                std::int64_t step) {
+double ParticleFilter::mean_of(const std::vector<double>& values) const {
+  return std::inner_product(weights_.begin(), weights_.end(), values.begin(), 0.0);
+}
+
+void ParticleFilter::assimilate_and_correct(const std::vector<double>& discharge, double observed,
+                                            double sigma, std::int64_t step,
+                                            std::int64_t interval) {
+  const double forecast = mean_of(discharge);
+  const double analysis = assimilate(discharge, observed, sigma, step);
+  correction.add(interval, observed - forecast, observed - analysis);
+}
+
+double ParticleFilter::assimilate(const std::vector<double>& discharge, double observed,
+                                  double sigma, std::int64_t step) {
   const auto particles = static_cast<int>(weights_.size());
   for (int j = 0; j < particles; ++j)
     weights_[j] = std::log(weights_[j]) - squared((observed - discharge[j]) / sigma) / 2;
   assim::detail::weights_from_logarithms(weights_.data(), particles);
-  if (effective_size() >= resample_below_ * particles) return;
+  const double mean = mean_of(discharge);
+  if (effective_size() >= resample_below_ * particles) return mean;
   catchment_->resample(parents(step));
   catchment_->perturb(step);
   weights_.assign(particles, 1.0 / particles);
+  return mean;
 }
 
 std::vector<int> ParticleFilter::parents(std::int64_t step) const {

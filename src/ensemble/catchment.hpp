@@ -2,6 +2,7 @@
 
 // The soil and the channels of a basin, as code without Kokkos sees them.
 
+#include "assim/error_correction.hpp"
 #include "core/facade.hpp"
 #include "ensemble/snowpacks.hpp"
 
@@ -79,16 +80,29 @@ class ParticleFilter {
   double effective_size() const;
 
   /// Weighs the particles by their `discharge`, and resamples if need be. `step` keys the random
-  /// numbers.
-  void assimilate(const std::vector<double>& discharge, double observed, double sigma,
-                  std::int64_t step);
+  /// numbers. Returns the mean of `discharge` under the new weights.
+  double assimilate(const std::vector<double>& discharge, double observed, double sigma,
+                    std::int64_t step);
+
+  /// The same for the reading that ends with `interval`, from which the correction learns too.
+  void assimilate_and_correct(const std::vector<double>& discharge, double observed, double sigma,
+                              std::int64_t step, std::int64_t interval);
+
+  /// The particles' `discharge` in a later interval, with the error that is expected there.
+  std::vector<double> corrected(const std::vector<double>& discharge, std::int64_t interval) const {
+    return correction.applied(discharge, mean_of(discharge), interval);
+  }
 
   /// The particles that would follow from resampling now.
   std::vector<int> parents(std::int64_t step) const;
 
-  std::vector<Table> state();
+  std::vector<Table> state();  ///< without the correction's
+
+  assim::detail::ErrorCorrection correction;
 
  private:
+  double mean_of(const std::vector<double>& values) const;
+
   std::unique_ptr<Catchment> catchment_;
   std::uint64_t seed_;
   double resample_below_;

@@ -32,9 +32,9 @@ struct RunoffOptions {
 };
 
 /// Turns melt and rain into streamflow by SAC-SMA. Without an output, returns the table's columns
-/// along `time`. With a gauge, the attributes are `nse`, `kge`, `rmse` and `crps`; with particles also
-/// `persistence_nse`, and `lead_nse` and `lead_persistence_nse` lie along `lead`. Collective; rank
-/// 0 does the work. Throws InputError for bad options or data.
+/// along `time`. With a gauge, the attributes are `nse`, `kge`, `rmse` and `crps`; with particles,
+/// `lead_nse` and `lead_persistence_nse` lie along `lead` [h]. Collective; rank 0 does the work.
+/// Throws InputError for bad options or data.
 Result run_runoff(Session& session, const RunoffOptions& options);
 
 }  // namespace skerry::workflows

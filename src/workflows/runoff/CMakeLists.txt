@@ -1,1 +1,1 @@
-target_sources(skerry_workflows PRIVATE inputs.cpp network.cpp run.cpp)
+target_sources(skerry_workflows PRIVATE inputs.cpp leads.cpp network.cpp run.cpp)

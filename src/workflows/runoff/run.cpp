@@ -9,7 +9,7 @@
 #include "run/session.hpp"
 #include "runoff/checks.hpp"
 #include "runoff/terrain.hpp"
-#include "workflows/runoff/inputs.hpp"
+#include "workflows/runoff/leads.hpp"
 
 #include <skerry/core/random.hpp>
 #include <skerry/core/require.hpp>
@@ -35,7 +35,8 @@ class RunoffRun {
     read_catchment();
     require_memory(session_.backend(), setup_);
     io::require_distinct({options_.output, options_.plot},
-                         {options_.forcing, io::FilePart(options_.params).path, options_.network, options_.dem, io::FilePart(options_.discharge).path});
+                         {options_.forcing, io::FilePart(options_.params).path, options_.network,
+                          options_.dem, io::FilePart(options_.discharge).path});
     choose_columns();
     std::vector<std::string> names = {"time"};
     for (const Column& column : columns_) names.push_back(column.name);
@@ -74,7 +75,8 @@ class RunoffRun {
       read_network({options_.network, d8, "--", options_.dem, options_.outlet}, nullptr, {}, setup_,
                    warnings);
     }
-    require_option(options_.discharge.empty() || has_area(), "--discharge needs --area or --network");
+    require_option(options_.discharge.empty() || has_area(),
+                   "--discharge needs --area or --network");
     if (!options_.discharge.empty()) {
       gauge_ = Gauge(options_.discharge,
                      {forcing_.clock, forcing_.start, forcing_.step_hours, forcing_.steps()},
@@ -112,7 +114,12 @@ class RunoffRun {
 
   void take_steps() {
     ensemble::ParticleFilter river(session_.backend(), setup_, 0.5);
+    river.correction = assim::detail::ErrorCorrection(gauge_.longest());
     GaugePairing pairing(gauge_, setup_.particles);
+    const auto scored_from = static_cast<std::int64_t>(
+        std::ceil(hours_between(forcing_.start, score_from_) / forcing_.step_hours - 1e-9));
+    if (is_filtered())
+      leads_.emplace(session_.backend(), setup_, forcing_, gauge_, options_.leads, scored_from);
     Progress progress(session_, "Stepping", static_cast<double>(forcing_.steps()));
     const ensemble::ErrorModel error{options_.error_min, options_.error_relative};
     const std::int64_t batch = is_filtered() ? 1 : 4096;
@@ -129,14 +136,19 @@ class RunoffRun {
       for (std::int64_t k = 0; k < count; ++k) {
         const auto row = discharge.begin() + k * setup_.particles;
         const std::vector<double> own(row, row + setup_.particles);
-        add_row(first + k, k, history, Distribution(own, river.weights()), river);
+        add_row(first + k, k, history,
+                Distribution(river.corrected(own, first + k), river.weights()), river);
         pair = pairing.add(first + k, own);
-        if (pair && hours_between(score_from_, forcing_.time(pair->observed.first)) >= 0)
-          score_.add(Distribution(pair->simulated, river.weights()), pair->observed.value);
+        if (!pair || pair->observed.first < scored_from) continue;
+        const Distribution forecast(river.corrected(pair->simulated, first + k), river.weights());
+        score_.add(forecast, pair->observed.value);
+        if (leads_) leads_->add_next(first + k, forecast.mean());
       }
       if (is_filtered() && pair) {
         const double observed = pair->observed.value;
-        river.assimilate(pair->simulated, observed, error.sigma(observed), first + 1);
+        river.assimilate_and_correct(pair->simulated, observed, error.sigma(observed), first + 1,
+                                     first);
+        leads_->forecast_from(first, river);
       }
       progress.advance(static_cast<double>(count));
     }
@@ -250,8 +262,32 @@ class RunoffRun {
           gauge_.longest() == 1 ? "steps" : "of its means",
           is_filtered() ? ", each before its update" : ""));
     }
+    if (leads_) report_leads(result);
     if (!options_.output.empty()) session_.say("Wrote     " + options_.output);
     if (!options_.plot.empty()) session_.say("Wrote     " + options_.plot);
+  }
+
+  void report_leads(Result& result) const {
+    std::vector<double> hours, forecast, persistence;
+    std::array<std::string, 3> rows;
+    const double interval = static_cast<double>(gauge_.longest()) * forcing_.step_hours;
+    const bool is_in_days = std::fmod(interval, 24) == 0;
+    for (std::size_t k = 0; k < leads_->leads().size(); ++k) {
+      const LeadScores::Lead& lead = leads_->leads()[k];
+      if (std::isnan(lead.forecast.nse())) continue;
+      hours.push_back(static_cast<double>(k + 1) * interval);
+      rows[0] += fmt::format(" {:6g}", hours.back() / (is_in_days ? 24 : 1));
+      rows[1] += fmt::format(" {:6.3f}", forecast.emplace_back(lead.forecast.nse()));
+      rows[2] += fmt::format(" {:6.3f}", persistence.emplace_back(lead.persistence.nse()));
+    }
+    if (hours.empty()) return;
+    session_.say(fmt::format("Lead      {:15}{}", is_in_days ? "days" : "hours", rows[0]));
+    session_.say("          forecast's NSE " + rows[1]);
+    session_.say("          persistence's  " + rows[2]);
+    const std::pair<std::string, std::int64_t> lead("lead", hours.size());
+    result.add("lead", {lead}, hours, {{"units", "h"}});
+    result.add("lead_nse", {lead}, forecast, {{"units", "1"}});
+    result.add("lead_persistence_nse", {lead}, persistence, {{"units", "1"}});
   }
 
   Session& session_;
@@ -264,6 +300,7 @@ class RunoffRun {
   std::vector<Column> columns_;
   double deep_loss_ = 0, created_ = 0;  ///< [mm]
   assim::detail::Score score_;
+  std::optional<LeadScores> leads_;
 };
 
 }  // namespace
