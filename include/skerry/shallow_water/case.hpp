@@ -49,11 +49,30 @@ struct Box {
   }
 };
 
-/// Initial water that replaces what lies below it.
+using Point = std::array<double, 2>;  ///< x and y
+using Line = std::vector<Point>;      ///< straight from each point to the next
+using Polygon = std::vector<Line>;    ///< its outline, then those of its holes
+
+/// A box, a circle or polygons. It holds the finest cells whose centres lie in it.
+struct Shape {
+  Box box;                             ///< around the circle or the polygons
+  bool is_round = false;               ///< the circle within the box, which is then a square
+  std::vector<Polygon> polygons = {};  ///< or else the union of these
+
+  static Shape circle(const Point& centre, double radius);
+  static Shape of(std::vector<Polygon> polygons);
+};
+
+/// Initial water that replaces what lies below it. A cell that the rim of a box or a circle cuts
+/// gets its share.
 struct Patch {
-  Box box;
-  bool is_round;  ///< the circle within the box, which is then a square
+  Shape shape;
   double level, u = 0, v = 0;
+};
+
+/// Linear between its rows, and constant before the first. One row is a constant.
+struct Series {
+  std::vector<double> times, values;
 };
 
 /// Bounds on the refinement level of the cells in a box, for a time. A `min_level` wins.
@@ -67,16 +86,64 @@ struct RefinementRegion {
 
 enum class BoundaryKind {
   wall,
-  open,   ///< waves leave; outside lies the initial water
-  level,  ///< the level is held, so waves reflect
-  wave    ///< the level is that of the incoming wave; other waves leave
+  open,          ///< waves leave; outside lies the initial water
+  level,         ///< the level is held, so waves reflect
+  wave,          ///< the level is that of the incoming wave; other waves leave
+  outfall,       ///< a free drop, over which the flow is critical or faster
+  normal_depth,  ///< Manning's discharge for a given slope leaves
+  discharge      ///< a given discharge enters, shared as h^(5/3) / n under a level surface
 };
 
 struct Boundary {
   BoundaryKind kind = BoundaryKind::wall;
-  /// For `level` and `wave`. One row is a constant. Between several the level is linear, and after
-  /// the last the side is open.
-  std::vector<double> times, levels;
+  /// Levels [m], after the last of which the side is open, or discharges [m^3/s], whose last holds.
+  Series series = {};
+  double slope = 0;  ///< for `normal_depth`
+};
+
+/// A part of a side with a boundary of its own. Of two that overlap, the later wins.
+struct Stretch {
+  int side;         ///< a mesh::Side
+  double from, to;  ///< in y for the left and the right side, and else in x
+  Boundary boundary;
+};
+
+/// Water that arrives evenly over a shape, and at rest.
+struct Inflow {
+  Shape shape;
+  Series discharge;  ///< [m^3/s]; its last value holds
+};
+
+/// Each rate [m/s] holds from its time until the next. Before the first there is none.
+struct Rain {
+  std::vector<double> times;
+  std::vector<Surface> rates;
+};
+
+enum class InfiltrationKind { none, initial_and_continuing, green_ampt };
+
+struct Infiltration {
+  InfiltrationKind kind = InfiltrationKind::none;
+  Surface rate = 0;     ///< the continuing loss, or the saturated conductivity [m/s]
+  Surface initial = 0;  ///< the first loss [m]
+  Surface suction = 0;  ///< at the wetting front [m]
+  Surface deficit = 0;  ///< of the soil's moisture, as a share of its volume
+};
+
+/// Passes coefficient * head^1.5 for each metre of its line, and less when drowned.
+struct Weir {
+  Line line;
+  double crest;
+  double coefficient = 1.705;  ///< [m^0.5/s]
+};
+
+/// A pipe if it has no height, and else a box.
+struct Culvert {
+  Point from, to;
+  double width;  ///< or the pipe's diameter [m]
+  double height = 0;
+  std::optional<double> invert = {};  ///< by default the higher of the beds at its ends
+  double coefficient = 0.6;           ///< of discharge, with both ends drowned
 };
 
 /// What refines the mesh.
@@ -90,10 +157,14 @@ enum class Criterion {
 struct Case {
   static constexpr double highest = 1e5;  ///< bounds all heights and, negated, means no water
   static constexpr double fastest = 1e3;  ///< bounds the initial velocities
+  static constexpr double earth_coriolis = 2 * 7.2921e-5;
 
   mesh::Domain domain;
   Box extent = {0, 1, 0, 1};
   std::array<double, 2> metres_per_unit = {1, 1};  ///< of x and y
+  bool is_on_sphere = false;  ///< x and y are then a longitude and a latitude, in degrees
+  double earth_radius = 6371000;
+  double coriolis = 0;  ///< f on a plane, and on the sphere f at the north pole [1/s]
   double gravity = 9.81;
   double dry_depth = 1e-6;  ///< shallower water is at rest
   Surface bed, manning;
@@ -105,26 +176,27 @@ struct Case {
   Surface level = -highest, u, v;  ///< at the start
   std::vector<Patch> patches;
   std::array<Boundary, 4> boundaries;  ///< by mesh::Side
+  std::vector<Stretch> stretches;
+  std::vector<Inflow> inflows;
+  Rain rain;
+  Infiltration infiltration;
+  std::vector<Weir> weirs;
+  std::vector<Culvert> culverts;
+  std::vector<Line> sections;  ///< through which the discharge is measured
 
   Criterion criterion = Criterion::surface;
   std::optional<double> tolerance;  ///< by default, a fraction of the height of the case's waves
   std::vector<RefinementRegion> regions;
 
-  double courant = 0.45;   ///< the Courant number, at most 0.5
+  /// Lets a cell take 2, 4 or 8 of the shortest step at once. The default where the mesh adapts.
+  std::optional<bool> has_local_steps;
+  double courant = 0.9;    ///< the sum of the Courant numbers along x and y, at most 1
   double min_step = 1e-9;  ///< a flow that needs a shorter step counts as unstable
   double max_step = HUGE_VAL;
 
   std::optional<int> raster_level;  ///< of rasters and maps; default: the finest within 2^22 pixels
   bool keeps_maps = true;
   double arrival_change = 0.01;  ///< of depth, that counts as the wave's arrival
-
-  /// Of a coarse cell [m].
-  double coarse_width() const {
-    return (extent.east - extent.west) / static_cast<double>(domain.nx) * metres_per_unit[0];
-  }
-  double coarse_height() const {
-    return (extent.north - extent.south) / static_cast<double>(domain.ny) * metres_per_unit[1];
-  }
 
   /// Where the cell (i, j, split) lies.
   Box box_of(std::int64_t i, std::int64_t j, int split) const;

@@ -12,8 +12,6 @@
 
 namespace skerry::shallow_water {
 
-using Point = std::array<double, 2>;  ///< x and y
-
 /// The water of the cell at a position.
 template <class Real>
 struct Sample {
@@ -36,26 +34,39 @@ struct Sample {
 /// A rank's own cells, in Morton order, and their water.
 struct State {
   std::vector<std::int32_t> i, j, level;
-  std::vector<double> h, qx, qy, bed;
+  std::vector<double> h, qx, qy, bed;  ///< the bed is NaN in a solid cell
+  std::vector<double> infiltrated;     ///< the depth lost so far, if the case has infiltration
 };
 
-/// On Case::pixels(), row by row toward greater y.
+/// On Case::pixels(), row by row toward greater y, from every step. Where a pixel was never wet,
+/// max_depth and hazard are 0, arrival_time is infinite, and the others are NaN.
 struct Maps {
   std::vector<double> max_depth;
-  std::vector<double> arrival_time;  ///< infinite where the wave has not come
+  std::vector<double> arrival_time;  ///< also infinite where the wave has not come
+  std::vector<double> max_eta, max_speed;
+  std::vector<double> max_depth_speed;  ///< the peak of the product [m^2/s]
+  std::vector<double> time_of_max_depth;
+  std::vector<double> hazard;       ///< the highest class, 1 to 6 (Smith, Davey and Cox 2014)
+  std::vector<double> timed_level;  ///< the surface at time_of_max_depth, for a checkpoint
 };
 
 /// Since the start of the case, through any restarts.
 struct Totals {
-  double time = 0;  ///< [s]
-  std::int64_t steps = 0, cell_updates = 0;
-  std::int64_t retries = 0;  ///< of a step with half its length, because a depth went negative
-  double first_volume = 0;   ///< [m^3]
-  double inflow = 0;         ///< through the boundaries [m^3]
+  double time = 0;                           ///< [s]
+  std::int64_t steps = 0;                    ///< of the fastest cells
+  std::int64_t cell_updates = 0;             ///< the sum of all cells' steps
+  std::int64_t steps_to_adaptation = 0;      ///< that the mesh's buffer of fine cells still allows
+  double first_volume = 0;                   ///< [m^3], as are all below
+  double boundary_in = 0, boundary_out = 0;  ///< neither is negative
+  double inflow = 0, rain = 0, infiltration = 0;
+  std::vector<double> sections = {};  ///< through each, from its line's left to its right
+
+  /// What the volume should have gained.
+  double net_gain() const { return boundary_in + inflow + rain - boundary_out - infiltration; }
 };
 
 /// All that continues a case bit for bit. The ranks may share the cells in any way, and any one may
-/// hold the maps. The state's bed is not used.
+/// hold the maps. A map that is left empty starts anew. The state's bed is not used.
 struct Checkpoint {
   Totals totals;
   State state;
@@ -68,8 +79,8 @@ struct Options {
   bool is_timed = false;                ///< fences around each phase, for timings()
 };
 
-/// Every call that is not const is collective, and returns with its work on the device done or, for
-/// a step, queued. The same case and calls give the same bits on any number of threads and ranks.
+/// Every call that is not const is collective, and returns with its work on the device done.
+/// The same case and calls give the same bits on any number of threads and ranks.
 class Model {
  public:
   Model(const Model&) = delete;
@@ -82,16 +93,25 @@ class Model {
   virtual std::int64_t total_cells() const = 0;
   virtual double tolerance() const = 0;  ///< of the adaptation
 
-  /// Takes the longest stable step that ends by the time `until`, then adapts the mesh. Returns the
-  /// step's length [s]. Throws InputError unless `until` lies ahead, or if there is neither water
-  /// nor a limit. Throws Error, naming a place, if the flow is unstable; no step may follow that.
-  double step(double until = HUGE_VAL);
+  /// Adapts the mesh if that is due, and takes the longest stable step that ends by the time
+  /// `until`. Returns the step's length [s]. Throws InputError unless `until` lies ahead, or if
+  /// there is neither water nor a limit. Throws Error, naming a place, if the flow is unstable; no
+  /// step may follow that.
+  double step(double until = HUGE_VAL) { return advance(until, 1); }
+
+  /// The same with up to `most` steps, or 16 if that is less. It is much faster, since the host
+  /// waits for the device only once, and only so can cells take local steps.
+  double advance(double until = HUGE_VAL, int most = 16);
 
   /// Steps until time() is exactly `until`, which must be finite and not past. Throws as step().
   void advance_to(double until);
 
   virtual double volume() = 0;  ///< [m^3]
   virtual State state() const = 0;
+
+  /// Through each section in the last step [m^3/s]. Before any step it is that of the cells.
+  virtual std::vector<double> discharges() = 0;
+
   Checkpoint checkpoint() { return {totals_, state(), maps()}; }
 
   /// Of the cells of state() on a mesh::Side, as indices among the cells of all ranks.
@@ -122,9 +142,8 @@ class Model {
  protected:
   explicit Model(Case setup) : setup_(std::move(setup)) {}
 
-  /// Takes a step of at most `longest` seconds, and returns its length. Adds to the inflow and the
-  /// retries.
-  virtual double take_step(double longest) = 0;
+  /// As advance(), whose arguments have been checked. Adds to the totals.
+  virtual void take_steps(double until, int most) = 0;
 
   const Case setup_;
   Totals totals_;
