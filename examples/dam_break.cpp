@@ -13,7 +13,7 @@ int main() {
   water::Case setup;
   setup.domain = {50, 2, 2};  // coarse cells along x and y, and levels of refinement
   setup.extent = {0, 100, 0, 4};
-  setup.patches = {{{0, 50, 0, 4}, false, 1}};  // 1 m of water in the western half
+  setup.patches = {{{{0, 50, 0, 4}}, 1}};  // 1 m of water in the western half
   const auto model = make_model(skerry::built_backends().front(), setup);
 
   while (model->gauges({{70, 2}})[0].h < 0.1) model->step();

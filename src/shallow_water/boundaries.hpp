@@ -1,14 +1,14 @@
 #pragma once
 
-// The water outside the domain.
+// Fluxes through the domain's edge. Here u and the flux point into the domain.
 
-#include "shallow_water/initial.hpp"
+#include "shallow_water/scheme.hpp"
 
-#include <algorithm>
+#include <skerry/shallow_water/case.hpp>
 
 namespace skerry::shallow_water {
 
-/// One side of the domain at one time.
+/// A boundary at one time.
 struct BoundaryState {
   BoundaryKind kind;
   double level;
@@ -16,94 +16,12 @@ struct BoundaryState {
   KOKKOS_FORCEINLINE_FUNCTION bool has_level() const {
     return kind == BoundaryKind::level || kind == BoundaryKind::wave;
   }
-};
-
-inline BoundaryState boundary_at(const Boundary& boundary, double time) {
-  const std::vector<double>& times = boundary.times;
-  if (times.empty()) return {boundary.kind, 0};
-  if (times.size() == 1 || time <= times[0]) return {boundary.kind, boundary.levels[0]};
-  if (time > times.back()) return {BoundaryKind::open, 0};
-  const auto k = std::lower_bound(times.begin(), times.end(), time) - times.begin();
-  return {boundary.kind, boundary.levels[k] + (boundary.levels[k - 1] - boundary.levels[k]) *
-                                                  (times[k] - time) / (times[k] - times[k - 1])};
-}
-
-/// For a boundary whose level is given at `from`.
-inline double highest_level(const Boundary& boundary, double from, double to) {
-  const auto& times = boundary.times;
-  double highest = boundary_at(boundary, from).level;
-  for (auto row = std::upper_bound(times.begin(), times.end(), from); row != times.end(); ++row) {
-    highest = max(highest, boundary_at(boundary, min(*row, to)).level);
-    if (*row >= to) break;
-  }
-  return highest;
-}
-
-/// While all is dry, only this keeps a step from passing over the rows of a series.
-inline double longest_step(const Boundary& boundary, double time, double shortest) {
-  const auto next = std::upper_bound(boundary.times.begin(), boundary.times.end(), time);
-  if (next == boundary.times.end()) return HUGE_VAL;
-  return next == boundary.times.begin() ? max(*next - time, shortest) : next[0] - next[-1];
-}
-
-/// The water that each face on the domain's edge had at the start: for each side, a row of faces
-/// for each level, the coarsest first.
-struct FarField {
-  std::int64_t nx, ny;
-  int finest;             ///< that is stored; a finer cell takes its ancestor's
-  Span<Primitive> faces;  ///< empty if all sides are walls
-
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t faces_before(int side) const {
-    return (min(side, 2) * ny + positive_part(side - 2) * nx) * ((std::int64_t{2} << finest) - 1);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION Primitive& at(const Cell& c, int side) const {
-    const int level = min(c.level, finest);
-    return faces[faces_before(side) + (side < bottom ? ny : nx) * ((std::int64_t{1} << level) - 1) +
-                 ((side < bottom ? c.j : c.i) >> (c.level - level))];
-  }
-
-  /// The cell at a place `along` a side, in the row that is `inward` from it, or else the last.
-  KOKKOS_INLINE_FUNCTION Cell cell(int side, int level, std::int64_t along,
-                                   std::int64_t inward) const {
-    const std::int64_t count = (side < bottom ? nx : ny) << level;
-    inward = min(inward, count - 1);
-    const auto a = static_cast<std::uint32_t>(along);
-    const auto b = static_cast<std::uint32_t>(side % 2 == 0 ? inward : count - 1 - inward);
-    return {side < bottom ? b : a, side < bottom ? a : b, level};
+  KOKKOS_FORCEINLINE_FUNCTION bool has_outer_water() const {
+    return has_level() || kind == BoundaryKind::open;
   }
 };
 
-/// Fills `faces`, unless all sides are walls. Does not fence.
-template <class Exec>
-static FarField far_field_of(const Exec& exec, const Case& setup, const Initial& initial,
-                             const Constants& constants, Vector<Primitive, Exec>& faces) {
-  constexpr std::int64_t most_faces = 1 << 20;  // along one side
-  FarField far{setup.domain.nx, setup.domain.ny, setup.domain.max_level, {}};
-  if (std::all_of(setup.boundaries.begin(), setup.boundaries.end(),
-                  [](const Boundary& boundary) { return boundary.kind == BoundaryKind::wall; }))
-    return far;
-  while (far.finest > 0 && max(far.nx, far.ny) << far.finest > most_faces) --far.finest;
-  reserve(faces, "skerry::shallow_water::far_field", far.faces_before(4));
-  far.faces = faces;
-  for (int side = 0; side < 4; ++side) {
-    for (int level = 0; level <= far.finest; ++level) {
-      par_for(
-          "skerry::shallow_water::fill_far_field", exec, (side < bottom ? far.ny : far.nx) << level,
-          KOKKOS_LAMBDA(std::int64_t along) {
-            const Cell edge = far.cell(side, level, along, 0);
-            Primitive own = initial.water(edge, constants);
-            const Primitive inner = initial.water(far.cell(side, level, along, 1), constants);
-            if (!constants.is_dry(inner.h))
-              own.eta += edge_slope(values_of({own.h - inner.h, own.eta - inner.eta, 0, 0})).eta;
-            if (constants.is_dry(own.h)) own.eta = -HUGE_VAL;
-            far.at(edge, side) = own;
-          });
-    }
-  }
-  return far;
-}
-
-/// Beyond a face that is no wall. Here u points into the domain. The Riemann invariant u - 2c
+/// Beyond a face with outer water. The Riemann invariant u - 2c
 /// always comes from inside. A held level gives the depth; otherwise u + 2c comes from the `far`
 /// water and the incoming wave (Flather 1976; Blayo and Debreu 2005).
 KOKKOS_FORCEINLINE_FUNCTION Primitive characteristic_state(const Primitive& inner,
@@ -130,6 +48,36 @@ KOKKOS_FORCEINLINE_FUNCTION Primitive characteristic_state(const Primitive& inne
   if (c_inner + gain <= 0) return none;
   const double rise = gain * (2 * c_inner + gain) / gravity;
   return {positive_part(inner.h + rise), inner.eta + rise, u + 2 * (c - c_inner - gain), far.v};
+}
+
+/// Of the water `outer` at the face, less the pressure of that inside.
+KOKKOS_FORCEINLINE_FUNCTION Flux flux_of(const Primitive& outer, double inner_depth,
+                                         double gravity) {
+  const double q = outer.h * outer.u;
+  return {q, q * outer.u + gravity / 2 * (outer.h - inner_depth) * (outer.h + inner_depth),
+          q * outer.v};
+}
+
+/// At the brink of a free drop: critical on the invariant that comes from inside, or what arrives
+/// if that is faster.
+KOKKOS_FORCEINLINE_FUNCTION Primitive brink_state(const Primitive& inner, double gravity) {
+  const double c_inner = math::sqrt(gravity * inner.h);
+  if (-inner.u >= c_inner) return inner;
+  const double c = positive_part(2 * c_inner - inner.u) / 3;
+  return {c * c / gravity, 0, -c, inner.v};
+}
+
+/// At a face through which the discharge `q` enters, or if negative leaves. The depth lies on the
+/// linearised invariant from inside, but water does not enter faster than its waves.
+KOKKOS_FORCEINLINE_FUNCTION Primitive given_flow_state(const Primitive& inner, double q,
+                                                       double gravity) {
+  const double cubed = q * q / gravity;
+  const double critical = cubed > 1e-100 ? cubed * squared(inverse_cube_root(cubed)) : 0;
+  const double least = q > 0 ? critical : min(critical, inner.h);
+  if (max(inner.h, least) == 0) return {};
+  const double h =
+      max(inner.h + (q / max(inner.h, least) - inner.u) * math::sqrt(inner.h / gravity), least);
+  return {h, 0, h > 0 ? q / h : 0, q < 0 ? inner.v : 0};
 }
 
 }  // namespace skerry::shallow_water

@@ -7,9 +7,23 @@
 
 namespace skerry::shallow_water {
 
+/// A Patch, for kernels.
+struct PatchView {
+  Box box;
+  bool is_round;
+  double level, u, v;
+};
+
+inline std::vector<PatchView> patch_views(const Case& setup) {
+  std::vector<PatchView> views;
+  for (const auto& [shape, level, u, v] : setup.patches)
+    views.push_back({shape.box, shape.is_round, level, u, v});
+  return views;
+}
+
 enum class Cover { none, part, whole };
 
-KOKKOS_INLINE_FUNCTION Cover cover_of(const Patch& patch, const Box& cell) {
+KOKKOS_INLINE_FUNCTION Cover cover_of(const PatchView& patch, const Box& cell) {
   const double of_box = patch.box.fraction_of(cell);
   if (of_box == 0) return Cover::none;
   if (!patch.is_round) return of_box == 1 ? Cover::whole : Cover::part;
@@ -25,7 +39,7 @@ KOKKOS_INLINE_FUNCTION Cover cover_of(const Patch& patch, const Box& cell) {
 }
 
 /// The fraction of the cell's area that the patch covers.
-KOKKOS_INLINE_FUNCTION double covered_fraction(const Patch& patch, const Box& cell) {
+KOKKOS_INLINE_FUNCTION double covered_fraction(const PatchView& patch, const Box& cell) {
   if (!patch.is_round) return patch.box.fraction_of(cell);
   const Cover cover = cover_of(patch, cell);
   if (cover != Cover::part) return cover == Cover::whole ? 1 : 0;
@@ -56,7 +70,7 @@ struct Interval {
 struct Initial {
   Bed bed;
   Pyramid level, u, v;
-  Span<const Patch> patches;
+  Span<const PatchView> patches;
 
   KOKKOS_INLINE_FUNCTION Conserved at(const Cell& c) const {
     // Files mark dry land with levels far below it, and a mean with those is no level.
@@ -65,7 +79,7 @@ struct Initial {
     const double h = positive_part((has_marks ? level.at_centre(c) : level.mean(c)) - ground);
     Conserved water{h, h * u.mean(c), h * v.mean(c)};
     for (int k = 0; k < patches.extent_int(0); ++k) {
-      const Patch& patch = patches[k];
+      const PatchView& patch = patches[k];
       const double share = covered_fraction(patch, bed.geometry.box(c));
       const double own = share * positive_part(patch.level - ground);
       water = {(1 - share) * water.h + own, (1 - share) * water.qx + own * patch.u,
@@ -78,6 +92,9 @@ struct Initial {
     const Conserved w = at(c);
     return constants.primitive(w.h, w.qx, w.qy, bed.mean(c));
   }
+
+  /// Of the surface, or of the bed where that is dry.
+  KOKKOS_INLINE_FUNCTION double first_level(const Cell& c) const { return at(c).h + bed.mean(c); }
 
   /// Of the levels anywhere in the cell.
   KOKKOS_INLINE_FUNCTION Interval levels_in(const Cell& c) const {
@@ -92,11 +109,17 @@ struct Initial {
   }
 };
 
-enum Field { depth, discharge_x, discharge_y, bed, field_count };
+enum Field { depth, discharge_x, discharge_y, bed, infiltrated };
+
+/// What a cell's field holds of the bed. A solid cell is too high for any water.
+KOKKOS_FORCEINLINE_FUNCTION double bed_height(const Bed& bed, const Cell& c) {
+  return bed.has_solids() && bed.is_solid(c) ? 2 * Case::highest : bed.mean(c);
+}
 
 /// The fields of a Forest.
 struct Fields {
   Span<double> h, qx, qy, b;
+  Span<double> lost;  ///< by infiltration [m], or empty
 
   KOKKOS_FORCEINLINE_FUNCTION void set(std::int64_t cell, const Conserved& water,
                                        double height) const {
@@ -109,8 +132,9 @@ struct Fields {
 
 template <class Exec>
 Fields fields_of(const Forest<Exec>& forest) {
-  return {forest.field(depth), forest.field(discharge_x), forest.field(discharge_y),
-          forest.field(bed)};
+  return {
+      forest.field(depth), forest.field(discharge_x), forest.field(discharge_y), forest.field(bed),
+      forest.partition.fields.size() > infiltrated ? forest.field(infiltrated) : Span<double>()};
 }
 
 /// Sets the bed, and the water unless it `keeps_water`.
@@ -122,9 +146,9 @@ static void set_initial(const Exec& exec, const Forest<Exec>& forest, const Init
   par_for(
       "skerry::shallow_water::set_initial", exec, forest.owned(), KOKKOS_LAMBDA(std::int64_t cell) {
         const Cell c = cell_of(topology, cell);
-        state.b[cell] = initial.bed.mean(c);
+        state.b[cell] = bed_height(initial.bed, c);
         if (keeps_water) return;
-        const Conserved water = initial.at(c);
+        const Conserved water = state.b[cell] > Case::highest ? Conserved{} : initial.at(c);
         state.set(cell, constants.is_dry(water.h) ? Conserved{water.h, 0, 0} : water,
                   state.b[cell]);
       });

@@ -3,15 +3,20 @@
 // CMake compiles this file once for each SKERRY_EXEC.
 
 #include "core/host_threads.hpp"
-#include "shallow_water/maps.hpp"
+#include "shallow_water/integral.hpp"
 #include "shallow_water/refinement.hpp"
 #include "shallow_water/remap.hpp"
+#include "shallow_water/shapes.hpp"
 #include "shallow_water/stepper.hpp"
+#include "shallow_water/tolerance.hpp"
 
 namespace skerry::shallow_water {
 
 /// Of two ranks' samples of one place, that of the rank that owns it.
 inline constexpr auto the_owned = [](const auto& a, const auto& b) { return b.level >= 0 ? b : a; };
+
+/// What a time must be multiplied by to count the events that differ from it by rounding as past.
+inline constexpr double just_after = 1 + 1e-12;
 
 template <class Exec>
 class DeviceModel final : public Model {
@@ -20,48 +25,61 @@ class DeviceModel final : public Model {
       : Model(std::move(setup)),
         constants_{setup_.gravity, setup_.dry_depth},
         terrain_(setup_),
-        patches_(upload(exec_, "skerry::shallow_water::patches", setup_.patches)),
+        patches_(upload(exec_, "skerry::shallow_water::patches", patch_views(setup_))),
         initial_{terrain_.bed_of(exec_, setup_.bed, crests),
                  terrain_.pyramid_of(exec_, setup_.level), terrain_.pyramid_of(exec_, setup_.u),
                  terrain_.pyramid_of(exec_, setup_.v), patches_},
+        surfaces_{terrain_.pyramid_of(exec_, setup_.manning),
+                  terrain_.pyramid_of(exec_, 0),
+                  terrain_.pyramid_of(exec_, setup_.infiltration.rate),
+                  terrain_.pyramid_of(exec_, setup_.infiltration.initial),
+                  terrain_.pyramid_of(exec_, setup_.infiltration.suction),
+                  terrain_.pyramid_of(exec_, setup_.infiltration.deficit)},
         far_field_(far_field_of(exec_, setup_, initial_, constants_, far_faces_)),
         tolerance_(tolerance_of(exec_, setup_, initial_, constants_, far_field_)),
-        regions_(upload(exec_, "skerry::shallow_water::regions", setup_.regions)),
+        regions_(upload(exec_, "skerry::shallow_water::regions", region_views(setup_))),
+        fixtures_(fixtures_of(options.ranks)),
         forest_(forest_of(options)),
-        stepper_(setup_, forest_, step_parameters()) {
-    for (int side = 0; side < 4; ++side) {
-      const Boundary& boundary = setup_.boundaries[side];
-      highest_given_[side] =
-          boundary.times.empty() ? -HUGE_VAL : highest_level(boundary, boundary.times[0], HUGE_VAL);
-    }
+        stepper_(exec_, setup_, forest_, fixtures_, far_field_),
+        maps_(exec_, setup_) {
     const Checkpoint* restart = options.restart;
-    do {
-      forest_.timers.time(exec_, Phase::update, [&] {
-        set_initial(exec_, forest_, initial_, constants_, restart != nullptr);
-      });
-    } while (restart == nullptr && adapt<true>(0));
-    totals_ = restart != nullptr ? restart->totals : Totals{0, 0, 0, 0, volume(), 0};
-    if (!setup_.keeps_maps) return;
-    maps_.emplace(exec_, initial_.bed, setup_.pixel_level());
-    restart != nullptr ? maps_->load(exec_, restart->maps) : record_peaks(0);
+    if (restart != nullptr) totals_ = restart->totals;
+    totals_.sections.resize(setup_.sections.size());
+    list_events();
+    change_rain();
+    set_initial(exec_, forest_, initial_, constants_, restart != nullptr);
+    load();
+    if (restart != nullptr) {
+      maps_.load(exec_, peaks_of(restart->maps));
+      return;
+    }
+    while (adapt(true, 0)) {
+    }
+    while (adapt(true, most_steps * step_length())) {
+    }
+    totals_.steps_to_adaptation = most_steps;
+    totals_.first_volume = volume();
+    record_first_peaks();
   }
   ~DeviceModel() override { exec_.fence(); }
 
   std::int64_t total_cells() const override { return forest_.total(); }
   mesh::HashReport hash_report() const override { return forest_.report(); }
   double tolerance() const override { return tolerance_; }
-
-  double volume() override {
-    return forest_.sum(exec_, forest_.field(depth), true) * setup_.coarse_width() *
-           setup_.coarse_height();
-  }
+  double volume() override { return integral({forest_.field(depth)}); }
+  std::vector<double> discharges() override { return stepper_.discharges(exec_); }
 
   State state() const override {
     const mesh::Cells<Exec> cells = forest_.cells(exec_);
     const auto own = [&](const auto& all) { return download(exec_, head(all, forest_.owned())); };
     const auto field = [&](Field which) { return own(forest_.partition.fields[which].now); };
-    return {own(cells.i),       own(cells.j),       own(cells.level), field(depth),
-            field(discharge_x), field(discharge_y), field(bed)};
+    State state{own(cells.i),       own(cells.j),       own(cells.level), field(depth),
+                field(discharge_x), field(discharge_y), field(bed),       {}};
+    if (fields().lost.size() > 0) state.infiltrated = field(infiltrated);
+    if (initial_.bed.has_solids())
+      std::replace_if(
+          state.bed.begin(), state.bed.end(), [](double z) { return z > Case::highest; }, NAN);
+    return state;
   }
 
   std::vector<std::int32_t> neighbours(int side) override {
@@ -82,28 +100,35 @@ class DeviceModel final : public Model {
   }
 
   std::vector<Sample<double>> cells_at(const std::vector<Point>& points) override {
-    auto samples = sample(finest_cells_at(points), points.size(), point_samples_);
+    reserve(point_samples_, "skerry::shallow_water::samples", points.size());
+    sample(finest_cells_at(points), span(point_samples_, 0, points.size()));
+    exec_.fence();
+    std::vector<Sample<double>> samples(point_samples_.data(),
+                                        point_samples_.data() + points.size());
     for (const auto& other : forest_.ranks().gather_all(samples)) join(samples, other, the_owned);
     return samples;
   }
 
   std::vector<double> bed_at(const std::vector<Point>& points) const override {
-    return bed_heights(finest_cells_at(points), points.size());
+    return download(exec_, means_of(initial_.bed, finest_cells_at(points), points.size()));
   }
 
   std::vector<Sample<float>> raster() override {
-    Vector<Sample<float>, Exec> samples;
-    return on_root(sample({}, pixels(), samples), the_owned);
+    reserve(raster_, "skerry::shallow_water::samples", pixels());
+    sample({}, span(raster_));
+    return on_root(download(exec_, raster_), the_owned);
   }
 
   Maps maps() override {
-    if (!maps_) return {};
-    Maps own = maps_->read(exec_);
-    return {on_root(std::move(own.max_depth), [](double a, double b) { return max(a, b); }),
-            on_root(std::move(own.arrival_time), [](double a, double b) { return min(a, b); })};
+    if (!maps_.is_on()) return {};
+    maps_.keep(exec_, sites(), fields());
+    return maps_of(on_root(maps_.read(exec_, means_of(initial_.bed, {}, pixels())),
+                           [](const Peaks& a, const Peaks& b) { return a.joined(b); }));
   }
 
-  std::vector<double> raster_bed() const override { return bed_heights({}, pixels()); }
+  std::vector<double> raster_bed() const override {
+    return download(exec_, means_of(initial_.bed, {}, pixels()));
+  }
 
   void time_output(const std::function<void()>& work) override {
     forest_.timers.time(exec_, Phase::output, work);
@@ -112,77 +137,252 @@ class DeviceModel final : public Model {
     return forest_.timers.summary(forest_.ranks());
   }
 
-  // These two are of the `listed` cells, or else of the pixels. They are public for nvcc, since
-  // they hold device lambdas.
+  // These three are public for nvcc, since they hold device lambdas.
 
-  std::vector<double> bed_heights(const Span<const Cell>& listed, std::int64_t count) const {
-    const auto heights = uninitialized<Vector<double, Exec>>("skerry::shallow_water::bed", count);
-    const Bed ground = initial_.bed;
+  /// Of the `listed` cells, or else of the pixels.
+  template <class Layers>
+  Vector<double, Exec> means_of(const Layers& layers, const Span<const Cell>& listed,
+                                std::int64_t count) const {
+    auto means = uninitialized<Vector<double, Exec>>("skerry::shallow_water::means", count);
     const int level = setup_.pixel_level();
     par_for(
-        "skerry::shallow_water::list_bed", exec_, count, KOKKOS_LAMBDA(std::int64_t k) {
-          heights[k] =
-              ground.mean(listed.size() > 0 ? listed[k] : ground.geometry.in_grid(k, level));
+        "skerry::shallow_water::list_means", exec_, count, KOKKOS_LAMBDA(std::int64_t k) {
+          means[k] = layers.mean(listed.size() > 0 ? listed[k] : layers.geometry.in_grid(k, level));
         });
-    return download(exec_, heights);
+    return means;
   }
 
-  /// Of this rank's cells; the others have the level -1.
+  /// Likewise. Those in other ranks' cells have the level -1. Does not fence.
   template <class Real>
-  std::vector<Sample<Real>> sample(const Span<const Cell>& listed, std::int64_t count,
-                                   Vector<Sample<Real>, Exec>& samples) const {
-    reserve(samples, "skerry::shallow_water::samples", count);
+  void sample(const Span<const Cell>& listed, const Span<Sample<Real>>& samples) const {
     const mesh::detail::Curve curve = forest_.curve();
     const Topology topology = forest_.topology();
-    const Geometry geometry = initial_.bed.geometry;
+    const Geometry geometry = Geometry::of(setup_);
     const Fields water = fields();
     const int level = setup_.pixel_level();
     par_for(
-        "skerry::shallow_water::take_samples", exec_, count, KOKKOS_LAMBDA(std::int64_t k) {
+        "skerry::shallow_water::take_samples", exec_, samples.size(),
+        KOKKOS_LAMBDA(std::int64_t k) {
           const Cell c = listed.size() > 0 ? listed[k] : geometry.in_grid(k, level);
           const auto id = mesh::detail::id_of(c.i, c.j, curve.grid.max_level - c.level);
           const auto key = mesh::detail::first_key(id) + mesh::detail::area_of(id) / 4 * 3;
-          samples[k] = {0, 0, 0, 0, -1};
-          if (curve.owned == 0 || key < curve.first || key > curve.last) return;
-          std::int64_t uncounted = 0;
-          const std::int32_t cell = curve.locate(key, uncounted);
-          samples[k] = {Real(water.h[cell]), Real(water.qx[cell]), Real(water.qy[cell]),
-                        Real(water.b[cell]), topology.level(cell)};
+          Sample<Real> found{0, 0, 0, 0, -1};
+          if (curve.owned > 0 && key >= curve.first && key <= curve.last) {
+            std::int64_t uncounted = 0;
+            const std::int32_t cell = curve.locate(key, uncounted);
+            found = {Real(water.h[cell]), Real(water.qx[cell]), Real(water.qy[cell]),
+                     Real(water.b[cell] > Case::highest ? NAN : water.b[cell]),
+                     topology.level(cell)};
+          }
+          samples[k] = found;
         });
-    return download(exec_, head(samples, count));
+  }
+
+  void record_first_peaks() {
+    const PeakRecorder peaks = maps_.recorder();
+    const Span<const Primitive> water = stepper_.water();
+    const Span<const double> beds = fields().b;
+    const Property first_level = sites().first_level;
+    const Constants constants = constants_;
+    par_for(
+        "skerry::shallow_water::record_peaks", exec_, forest_.owned(),
+        KOKKOS_LAMBDA(std::int64_t cell) {
+          if (!constants.is_dry(water[cell].h))
+            peaks.record(cell, water[cell], beds[cell], 0, first_level);
+        });
   }
 
  private:
-  double take_step(double longest) override {
+  void take_steps(double until, int most) override {
     const Region region("skerry::shallow_water::step");
-    const double seconds = stepper_.advance(exec_, longest, totals_);
-    if (maps_) record_peaks(time() + seconds);
-    adapt<false>(time() + seconds);
-    return seconds;
+    const double start = time();
+    const auto event = std::upper_bound(events_.begin(), events_.end(), start * just_after);
+    if (event != events_.end()) until = min(until, *event);
+    if (std::isinf(until) && std::isinf(step_length())) {
+      SKERRY_REQUIRE(tables_.rows.size() > 0,
+                     "there is no water, so a step needs a time to end at");
+      until = start + 86400;  // the clock shortens the step to when water comes
+    }
+
+    // A batch is not cut short for an adaptation, so one comes early if the steps left do not
+    // suffice.
+    const double needed = max(std::ceil((until - start) / step_length() * (1 - 1e-12)), 1.0);
+    const int steps = static_cast<int>(min<double>(needed, most));
+    if (totals_.steps_to_adaptation < steps) {
+      const double dt = min(step_length(), (until - start) / steps);
+      const double horizon =
+          most_steps / steps * steps * (steps > 1 ? dt : min(step_length(), most_steps * dt));
+      while (adapt(false, horizon) && forest_.ranks().max(flagger_.is_urgent() ? 1 : 0) != 0) {
+      }
+      totals_.steps_to_adaptation = most_steps;
+    }
+
+    const std::int64_t steps_before = totals_.steps;
+    const bool must_adapt =
+        stepper_.advance(exec_, until, most, longest_step(), maps_.recorder(), totals_);
+    totals_.rain += rain_ * (time() - start);
+    if (fields().lost.size() > 0) totals_.infiltration = integral({fields().lost});
+    totals_.steps_to_adaptation =
+        positive_part(totals_.steps_to_adaptation - (totals_.steps - steps_before));
+    const bool is_at_event = event != events_.end() && *event <= time() * just_after;
+    if (must_adapt || is_at_event) totals_.steps_to_adaptation = 0;
+    if (is_at_event && change_rain()) {
+      maps_.keep(exec_, sites(), fields());
+      load();
+    }
+  }
+
+  /// The times on which steps end, since the rain or a region changes.
+  void list_events() {
+    events_ = setup_.rain.times;
+    for (const RefinementRegion& region : setup_.regions) {
+      events_.push_back(region.from);
+      if (std::isfinite(region.until)) events_.push_back(region.until);
+    }
+    std::sort(events_.begin(), events_.end());
+  }
+
+  /// Takes up the present rain, and returns whether that is another.
+  bool change_rain() {
+    const std::vector<double>& times = setup_.rain.times;
+    const auto begun =
+        std::upper_bound(times.begin(), times.end(), time() * just_after) - times.begin();
+    if (std::exchange(rains_begun_, begun) == begun) return false;
+    const Surface& rate = setup_.rain.rates[begun - 1];
+    surfaces_.rain = rain_terrain_.emplace(setup_).pyramid_of(exec_, rate);
+    heaviest_rain_ = *std::max_element(rate.values.begin(), rate.values.end());
+    return true;
+  }
+
+  /// In a longer step, a current would turn too far, or the rain on dry ground would make waves
+  /// that cross a quarter of a cell.
+  double longest_step() const {
+    const Metrics& metrics = sites().metrics;
+    const double per_width =
+        std::ldexp(metrics.per_width + metrics.per_height, setup_.domain.max_level);
+    const double rain = std::cbrt(squared(0.25 / per_width) / (setup_.gravity * heaviest_rain_));
+    const double turn =
+        (setup_.takes_local_steps() ? 0.2 / most_steps : 0.2) / std::fabs(setup_.coriolis);
+    return min(setup_.max_step, max(min(rain, turn), setup_.min_step));
+  }
+
+  double step_length() const { return min(stepper_.stable_step(), longest_step()); }
+
+  /// After the mesh or the rain has changed. Fences.
+  void load() {
+    forest_.timers.time(exec_, Phase::remap, [&] {
+      site_store_.describe(exec_, setup_, forest_, initial_, surfaces_, fixtures_);
+      maps_.start(exec_, forest_.owned());
+      stepper_.load(exec_, sites(), time());
+      rain_ = heaviest_rain_ > 0 ? integral(sites().rain) : 0;
+    });
+  }
+
+  /// Splits and merges once, for the next `horizon` seconds. Returns whether anything changed.
+  bool adapt(bool is_start, double horizon) {
+    if (setup_.domain.max_level == 0) return false;
+    if (std::isinf(horizon)) horizon = 0;
+    forest_.exchange(exec_, std::vector{stepper_.water()});
+    forest_.timers.time(exec_, Phase::flagging, [&] {
+      const int reach = max(cells_crossed(most_steps, setup_.courant), 2);
+      flagger_.flag(exec_, forest_,
+                    {sites(),
+                     constants_,
+                     fixtures_,
+                     stepper_.water(),
+                     stepper_.rates(),
+                     setup_.criterion,
+                     tolerance_,
+                     time(),
+                     horizon,
+                     horizon > 0 ? reach : 2,
+                     {}},
+                    {sites(),
+                     initial_,
+                     constants_,
+                     fixtures_,
+                     stepper_.water(),
+                     {},
+                     regions_,
+                     is_start,
+                     setup_.criterion,
+                     tolerance_,
+                     time() * just_after,
+                     {},
+                     {}});
+    });
+    const Fields old = fields();
+    const bool has_changed =
+        adapter_.adapt(exec_, forest_, [&](std::int64_t count, const auto& remap) {
+          maps_.keep(exec_, sites(), old);
+          std::vector<Span<double>> columns;
+          std::vector<Span<double>> next(infiltrated + 1);
+          for (auto& field : forest_.partition.fields) {
+            next[columns.size()] = field.spare(exec_, count);
+            columns.push_back(field.now);
+          }
+          forest_.exchange(exec_, columns);
+          remap(ConservativeRemap{forest_.topology(),
+                                  initial_.bed,
+                                  sites().metrics,
+                                  constants_,
+                                  old,
+                                  {next[0], next[1], next[2], next[3], next[4]}});
+        });
+    if (!has_changed) return false;
+    if (is_start) set_initial(exec_, forest_, initial_, constants_, false);
+    load();
+    return true;
+  }
+
+  /// Over the domain, of a value in metres or m/s.
+  double integral(const Property& value) {
+    return integral_of(exec_, forest_, sites().metrics, value);
+  }
+
+  Fixtures fixtures_of(const Communicator& ranks) {
+    const char* label = "skerry::shallow_water::fixtures";
+    FixtureTables<HostTable> made;
+    ranks.together([&] {
+      made = lay_out_fixtures(setup_, [&](const std::vector<Cell>& cells) {
+        const auto listed = upload(exec_, label, cells);
+        const auto beds = download(exec_, means_of(initial_.bed, listed, cells.size()));
+        const auto manning = download(exec_, means_of(surfaces_.manning, listed, cells.size()));
+        std::vector<FinestGround> ground(cells.size());
+        for (std::size_t k = 0; k < cells.size(); ++k) ground[k] = {beds[k], manning[k]};
+        return ground;
+      });
+    });
+    const auto sent = [&](auto& view, const auto& table) {
+      return span(view = upload(exec_, label, table));
+    };
+    return {{sent(tables_.fixtures, made.fixtures), sent(tables_.forcings, made.forcings),
+             sent(tables_.rows, made.rows), sent(tables_.stages, made.stages),
+             sent(tables_.probes, made.probes), sent(tables_.culverts, made.culverts)},
+            static_cast<int>(4 + setup_.stretches.size()),
+            setup_.domain.max_level};
   }
 
   Forest<Exec> forest_of(const Options& options) const {
     const Communicator& ranks = options.ranks;
     const mesh::Options hashing{mesh::Hash::automatic, options.is_timed};
-    if (options.restart == nullptr) return {exec_, ranks, setup_.domain, field_count, hashing};
+    const bool has_losses = setup_.infiltration.kind != InfiltrationKind::none;
+    if (options.restart == nullptr)
+      return {exec_, ranks, setup_.domain, has_losses ? infiltrated + 1 : infiltrated, hashing};
     const State& saved = options.restart->state;
     const auto sent = [&](const auto& column) {
       return upload(exec_, "skerry::shallow_water::restart", column);
     };
     const mesh::Cells<Exec> cells{sent(saved.i), sent(saved.j), sent(saved.level)};
     const auto h = sent(saved.h);
-    return {exec_, ranks, setup_.domain, cells, {h, sent(saved.qx), sent(saved.qy), h}, hashing};
-  }
-
-  StepParameters step_parameters() {
-    const Pyramid manning = terrain_.pyramid_of(exec_, setup_.manning);
-    const double per_dx = 1 / setup_.coarse_width();
-    const double per_dy = 1 / setup_.coarse_height();
-    return {{}, initial_.bed, constants_, manning, far_field_, {}, per_dx, per_dy};
+    std::vector<mesh::Column<Exec, const double>> values = {h, sent(saved.qx), sent(saved.qy), h};
+    if (has_losses) values.push_back(sent(saved.infiltrated));
+    return {exec_, ranks, setup_.domain, cells, values, hashing};
   }
 
   std::int64_t pixels() const { return setup_.pixels().columns * setup_.pixels().rows; }
   Fields fields() const { return fields_of(forest_); }
+  const Sites& sites() const { return site_store_.sites(); }
 
   template <class T, class Choose>
   static void join(std::vector<T>& all, const std::vector<T>& other, const Choose& choose) {
@@ -201,79 +401,54 @@ class DeviceModel final : public Model {
     return values;
   }
 
+  /// The same points as last time cost nothing.
   Span<const Cell> finest_cells_at(const std::vector<Point>& points) const {
-    const int finest = setup_.domain.max_level;
-    const Geometry& geometry = initial_.bed.geometry;
-    const auto position = [&](double coarse, std::int64_t count) {
-      const auto last = static_cast<double>((count << finest) - 1);
-      return static_cast<std::uint32_t>(clamp(std::ldexp(coarse, finest), 0.0, last));
-    };
+    if (points == points_) return head(point_cells_, points.size());
     std::vector<Cell> cells;
     for (const auto& [x, y] : points) {
       SKERRY_REQUIRE(setup_.extent.contains(x, y),
                      "the point x = " << x << ", y = " << y << " lies outside the domain");
-      cells.push_back({position((x - geometry.west) / geometry.dx, geometry.nx),
-                       position((y - geometry.south) / geometry.dy, geometry.ny), finest});
+      const auto [i, j] = cell_at(setup_, {x, y});
+      cells.push_back(
+          {static_cast<std::uint32_t>(i), static_cast<std::uint32_t>(j), setup_.domain.max_level});
     }
     refill(exec_, point_cells_, "skerry::shallow_water::points", cells);
+    points_ = points;
     return head(point_cells_, cells.size());
   }
 
-  template <bool IsStart>
-  void flag_cells(double now) {
-    const Topology topology = forest_.topology();
-    if (setup_.criterion == Criterion::wave) {
-      grow(exec_, marks_, "skerry::shallow_water::marks", forest_.size());
-      par_for("skerry::shallow_water::mark_waves", exec_, forest_.size(),
-              MarkWaves{topology, initial_, constants_, fields(), tolerance_, marks_});
-    }
-    FlagCells<IsStart> kernel{topology,   initial_, constants_, fields(), setup_.criterion,
-                              tolerance_, marks_,   regions_,   now,      forest_.flags()};
-    for (int side = 0; side < 4; ++side) {
-      kernel.boundaries[side] = boundary_at(setup_.boundaries[side], now);
-      kernel.highest_given[side] = highest_given_[side];
-    }
-    par_for("skerry::shallow_water::flag_cells", exec_, forest_.owned(), kernel);
-  }
-
-  template <bool IsStart>
-  bool adapt(double now) {
-    if (setup_.domain.max_level == 0) return false;
-    const Fields old = fields();
-    forest_.exchange(exec_, std::vector{old.h, old.qx, old.qy, old.b});
-    forest_.timers.time(exec_, Phase::flagging, [&] { flag_cells<IsStart>(now); });
-    return adapter_.adapt(exec_, forest_, [&](std::int64_t count, const auto& remap) {
-      const auto spare = [&](Field k) { return forest_.partition.fields[k].spare(exec_, count); };
-      const Fields next{spare(depth), spare(discharge_x), spare(discharge_y), spare(bed)};
-      remap(ConservativeRemap{forest_.topology(), initial_.bed, constants_, old, next});
-    });
-  }
-
-  void record_peaks(double now) {
-    forest_.timers.time(exec_, Phase::output, [&] {
-      par_for("skerry::shallow_water::record_peaks", exec_, forest_.owned(),
-              RecordPeaks{maps_->pyramids(), forest_.topology(), initial_, constants_, fields(),
-                          now, setup_.arrival_change});
-    });
-  }
+  template <class T>
+  using DeviceTable = Vector<T, Exec>;
 
   Exec exec_;
   Constants constants_;
   Terrain<Exec> terrain_;
-  Vector<Patch, Exec> patches_;
+  Vector<PatchView, Exec> patches_;
   Initial initial_;
+  SiteSurfaces surfaces_;
   Vector<Primitive, Exec> far_faces_;
   FarField far_field_;
-  std::array<double, 4> highest_given_ = {};
   double tolerance_;
-  Vector<RefinementRegion, Exec> regions_;
+  Vector<RegionView, Exec> regions_;
+  FixtureTables<DeviceTable> tables_;
+  Fixtures fixtures_;
   mutable Forest<Exec> forest_;  ///< for the workspace of cells()
   Stepper<Exec> stepper_;
+  MapRecorder<Exec> maps_;
+  SiteStore<Exec> site_store_;
+  Flagger<Exec> flagger_;
   mesh::detail::Adapter<Exec> adapter_;
-  std::optional<MapRecorder<Exec>> maps_;
-  Vector<Flag, Exec> marks_;
+  std::vector<double> events_;
+
+  std::optional<Terrain<Exec>> rain_terrain_;
+  std::ptrdiff_t rains_begun_ = 0;
+  double heaviest_rain_ = 0;  ///< [m/s]
+  double rain_ = 0;           ///< on the whole domain [m^3/s]
+
+  mutable std::vector<Point> points_;
   mutable Vector<Cell, Exec> point_cells_;
-  Vector<Sample<double>, Exec> point_samples_;
+  Kokkos::View<Sample<double>*, HostVisibleSpace<Exec>> point_samples_;
+  Vector<Sample<float>, Exec> raster_;
 };
 
 template <class Exec>

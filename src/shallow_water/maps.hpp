@@ -1,111 +1,170 @@
 #pragma once
 
-// The deepest water and the wave's arrival on a fixed raster, which no merging blurs. A cell
-// writes one entry of a pyramid, at its own level or else the raster's, and a map joins the levels.
+// The peaks of a flood on a fixed raster, which no merging blurs. A cell keeps its own at every
+// step. Before the mesh changes it raises one entry of a pyramid, at its own level or else the
+// raster's, and a map joins the levels.
 
-#include "shallow_water/initial.hpp"
+#include "shallow_water/peaks.hpp"
+#include "shallow_water/sites.hpp"
 
 namespace skerry::shallow_water {
 
-/// A word that orders as its number does. 0 is below all, and stands for none.
-KOKKOS_FORCEINLINE_FUNCTION Word ordered(double value) {
-  const auto bits = same_bits<Word>(value);
-  return bits >> 63 != 0 ? ~bits : bits | Word{1} << 63;
+/// Of Smith, Davey and Cox (2014), from the squares of the speed and of depth times speed.
+KOKKOS_FORCEINLINE_FUNCTION int hazard_class(double h, double speed2, double product2) {
+  if (speed2 > 16 || h > 4 || product2 > 16) return 6;
+  if (speed2 > 4 || h > 2 || product2 > 1) return 5;
+  if (h > 1.2 || product2 > 0.36) return 4;
+  return h > 0.5 ? 3 : h > 0.3 || product2 > 0.09 ? 2 : 1;
 }
 
-KOKKOS_FORCEINLINE_FUNCTION double unordered(Word word) {
-  return word == 0 ? -HUGE_VAL : same_bits<double>(word >> 63 != 0 ? word << 1 >> 1 : ~word);
-}
+/// Since the cell was made. All are 0 until it is wet.
+struct alignas(32) CellPeaks {
+  double depth;
+  Word arrival;            ///< as in Peaks
+  float speed2, product2;  ///< squared
+  float time;              ///< of the highest level
+  std::int32_t hazard;
+};
 
-struct MapPyramids {
-  Bed bed;
-  int level;            ///< of the raster
-  Span<Word> peaks;     ///< of the surface, but on the raster's level of the depth
-  Span<Word> arrivals;  ///< times, negated so that the earliest is the greatest
+struct PeakRecorder {
+  Span<CellPeaks> cells;  ///< empty if the case keeps no maps
+  double arrival_change;
 
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t entry(const Cell& c, int at) const {
-    return bed.geometry.in_pyramid({c.i >> (c.level - at), c.j >> (c.level - at), at});
+  /// Of a wet cell.
+  KOKKOS_FORCEINLINE_FUNCTION void record(std::int64_t cell, const Primitive& water, double bed,
+                                          double time, const Property& first_level) const {
+    if (cells.size() == 0) return;
+    CellPeaks own = cells[cell];
+    if (own.depth == 0 || Peaks::rounded(water.eta) > Peaks::rounded(own.depth + bed))
+      own.time = static_cast<float>(time);
+    own.depth = max(own.depth, water.h);
+    const double speed2 = squared(water.u) + squared(water.v);
+    const double product2 = speed2 * squared(water.h);
+    own.speed2 = max(own.speed2, static_cast<float>(speed2));
+    own.product2 = max(own.product2, static_cast<float>(product2));
+    if (own.hazard < 6) own.hazard = max(own.hazard, hazard_class(water.h, speed2, product2));
+    if (own.arrival == 0 && math::fabs(water.eta - first_level[cell]) > arrival_change)
+      own.arrival = Peaks::ordered(-time);
+    cells[cell] = own;
   }
 };
 
-struct RecordPeaks {
-  MapPyramids pyramids;
-  Topology topology;
-  Initial initial;
-  Constants constants;
-  Fields state;
-  double time, arrival_change;
+struct MapPyramid {
+  Geometry geometry;
+  int level;  ///< of the raster
+  Span<Peaks> entries;
+
+  KOKKOS_FORCEINLINE_FUNCTION Peaks& entry(const Cell& c, int at) const {
+    return entries[geometry.in_pyramid({c.i >> (c.level - at), c.j >> (c.level - at), at})];
+  }
+};
+
+/// A cell that is coarser than the pixels gives its level if that covered all its ground, and else
+/// its depth.
+struct RaisePyramid {
+  MapPyramid pyramid;
+  Sites sites;
+  Span<const double> bed;
+  Span<const CellPeaks> cells;
+
+  KOKKOS_INLINE_FUNCTION static void raise(std::uint32_t* most, std::uint32_t value) {
+    if (value > *most) Kokkos::atomic_fetch_max(most, value);
+  }
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell) const {
-    const double h = state.h[cell];
-    if (constants.is_dry(h)) return;
-    const Cell c = cell_of(topology, cell);
-    const std::int64_t at = pyramids.entry(c, min(c.level, pyramids.level));
-    const double eta = h + state.b[cell];
-    if (c.level >= pyramids.level || eta >= pyramids.bed.highest(c)) {
-      raise_to(&pyramids.peaks[at], ordered(c.level < pyramids.level ? eta : h));
-    } else {  // partly wet, so its surface says nothing of the pixels' depths
-      const int depth = pyramids.level - c.level;
-      for (std::uint32_t k = 0; k < 1U << 2 * depth; ++k) {
-        const Cell pixel{(c.i << depth) + k % (1U << depth), (c.j << depth) + (k >> depth),
-                         pyramids.level};
-        raise_to(&pyramids.peaks[pyramids.entry(pixel, pixel.level)], ordered(h));
-      }
+    const CellPeaks own = cells[cell];
+    if (own.depth == 0) return;
+    const Cell c = cell_of(sites.topology, cell);
+    const double eta = own.depth + bed[cell];
+    const bool is_coarse = c.level < pyramid.level;
+    const bool is_submerged = is_coarse && eta >= sites.highest[cell];
+    Peaks& entry = pyramid.entry(c, min(c.level, pyramid.level));
+    if (!is_submerged) raise_to(&entry.depth, Peaks::ordered(own.depth));
+    if (is_submerged || !is_coarse) raise_to(&entry.eta, Peaks::ordered(eta));
+    raise_to(&entry.timed_level, Peaks::timed(eta, own.time));
+    raise(&entry.speed2, same_bits<std::uint32_t>(own.speed2));
+    raise(&entry.product2, same_bits<std::uint32_t>(own.product2));
+    raise_to(&entry.arrival, own.arrival);
+    raise(&entry.hazard, own.hazard);
+  }
+};
+
+struct JoinLevels {
+  MapPyramid pyramid;
+  Span<const double> beds;  ///< of the pixels; NaN where solid
+  Span<Peaks> pixels;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t pixel) const {
+    const Cell c = pyramid.geometry.in_grid(pixel, pyramid.level);
+    const double bed = beds[pixel];
+    Peaks all = pyramid.entry(c, c.level);
+    for (int level = 0; level < c.level && is_finite(bed); ++level) {
+      Peaks coarse = pyramid.entry(c, level);
+      const double depth = Peaks::unordered(coarse.depth);
+      const double eta = Peaks::unordered(coarse.eta);
+      if (coarse.hazard == 0) continue;
+      coarse.depth = Peaks::ordered(max(depth, eta - bed));
+      coarse.eta = Peaks::ordered(max(eta, depth + bed));
+      all = all.joined(coarse);
     }
-    if (pyramids.arrivals[at] == 0 && math::fabs(h - initial.at(c).h) > arrival_change) {
-      raise_to(&pyramids.arrivals[at], ordered(-time));
-    }
+    pixels[pixel] = all;
   }
 };
 
 template <class Exec>
 class MapRecorder {
  public:
-  MapRecorder(const Exec& exec, const Bed& bed, int level)
-      : first_pixel_(bed.geometry.cells_before(level)),
-        pixels_(bed.geometry.cells_before(level + 1) - first_pixel_),
-        peaks_(zeros<Word>(exec, "skerry::shallow_water::peaks", first_pixel_ + pixels_)),
-        arrivals_(zeros<Word>(exec, "skerry::shallow_water::arrivals", first_pixel_ + pixels_)),
-        pyramids_{bed, level, peaks_, arrivals_} {}
+  MapRecorder(const Exec& exec, const Case& setup) : arrival_change_(setup.arrival_change) {
+    if (!setup.keeps_maps) return;
+    const Geometry geometry = Geometry::of(setup);
+    const int level = setup.pixel_level();
+    first_pixel_ = geometry.cells_before(level);
+    entries_ = uninitialized<Vector<Peaks, Exec>>("skerry::shallow_water::peaks",
+                                                  geometry.cells_before(level + 1));
+    par_for("skerry::shallow_water::clear_peaks", exec, entries_.size(),
+            mesh::detail::Fill<Peaks>{entries_, {}});
+    pyramid_ = {geometry, level, entries_};
+  }
 
-  const MapPyramids& pyramids() const { return pyramids_; }
+  bool is_on() const { return entries_.size() > 0; }
+  PeakRecorder recorder() const { return {span(cells_, 0, count_), arrival_change_}; }
 
-  /// Fences.
-  Maps read(const Exec& exec) const {
-    using Map = Vector<double, Exec>;
-    const auto max_depth = uninitialized<Map>("skerry::shallow_water::maps", pixels_);
-    const auto arrival = uninitialized<Map>("skerry::shallow_water::maps", pixels_);
-    const MapPyramids all = pyramids_;
-    par_for(
-        "skerry::shallow_water::join_levels", exec, pixels_, KOKKOS_LAMBDA(std::int64_t pixel) {
-          const Cell c = all.bed.geometry.in_grid(pixel, all.level);
-          max_depth[pixel] = 0;
-          arrival[pixel] = HUGE_VAL;
-          for (int level = 0; level <= c.level; ++level) {
-            const std::int64_t at = all.entry(c, level);
-            const double ground = level < c.level ? all.bed.mean(c) : 0;
-            max_depth[pixel] = max(max_depth[pixel], unordered(all.peaks[at]) - ground);
-            arrival[pixel] = min(arrival[pixel], -unordered(all.arrivals[at]));
-          }
-        });
-    return {download(exec, max_depth), download(exec, arrival)};
+  /// For a new mesh of `count` own cells. Does not fence.
+  void start(const Exec& exec, std::int64_t count) {
+    if (!is_on()) return;
+    grow(exec, cells_, "skerry::shallow_water::peaks", count_ = count);
+    par_for("skerry::shallow_water::clear_peaks", exec, count,
+            mesh::detail::Fill<CellPeaks>{cells_, {}});
+  }
+
+  /// While the mesh is still that of start(). Does not fence.
+  void keep(const Exec& exec, const Sites& sites, const Fields& state) const {
+    if (count_ > 0)
+      par_for("skerry::shallow_water::raise_pyramid", exec, count_,
+              RaisePyramid{pyramid_, sites, state.b, cells_});
+  }
+
+  /// Of what keep() has seen, on the pixels. Fences.
+  std::vector<Peaks> read(const Exec& exec, const Span<const double>& beds) const {
+    const auto pixels =
+        uninitialized<Vector<Peaks, Exec>>("skerry::shallow_water::maps", beds.size());
+    par_for("skerry::shallow_water::join_levels", exec, beds.size(),
+            JoinLevels{pyramid_, beds, pixels});
+    return download(exec, pixels);
   }
 
   /// Fences.
-  void load(const Exec& exec, const Maps& maps) {
-    if (maps.max_depth.empty()) return;
-    std::vector<Word> words(pixels_);
-    for (std::int64_t k = 0; k < pixels_; ++k) words[k] = ordered(maps.max_depth[k]);
-    overwrite(exec, part_of(peaks_, first_pixel_, pixels_), words.data());
-    for (std::int64_t k = 0; k < pixels_; ++k)
-      words[k] = std::isinf(maps.arrival_time[k]) ? 0 : ordered(-maps.arrival_time[k]);
-    overwrite(exec, part_of(arrivals_, first_pixel_, pixels_), words.data());
+  void load(const Exec& exec, const std::vector<Peaks>& pixels) {
+    if (is_on() && !pixels.empty())
+      overwrite(exec, part_of(entries_, first_pixel_, pixels.size()), pixels.data());
   }
 
  private:
-  std::int64_t first_pixel_, pixels_;
-  Vector<Word, Exec> peaks_, arrivals_;
-  MapPyramids pyramids_;
+  double arrival_change_;
+  std::int64_t first_pixel_ = 0, count_ = 0;
+  Vector<Peaks, Exec> entries_;
+  Vector<CellPeaks, Exec> cells_;
+  MapPyramid pyramid_ = {};
 };
 
 }  // namespace skerry::shallow_water

@@ -1,4 +1,5 @@
 #include "mesh/domain.hpp"
+#include "shallow_water/clock.hpp"
 #include "shallow_water/subgrid.hpp"
 
 #include <skerry/core/dispatch.hpp>
@@ -43,18 +44,98 @@ void require_valid(const std::string& name, const Surface& surface, double low, 
   }
 }
 
-void require_valid(const std::string& name, const Boundary& boundary) {
-  const bool has_level =
-      boundary.kind == BoundaryKind::level || boundary.kind == BoundaryKind::wave;
-  const std::vector<double>& times = boundary.times;
-  SKERRY_REQUIRE(times.size() == boundary.levels.size() && times.empty() != has_level,
-                 name << " has " << times.size() << " times and " << boundary.levels.size()
-                      << " levels, but needs " << (has_level ? "a level for each time" : "none"));
+void require_rising(const std::string& name, const std::vector<double>& times, std::size_t values) {
+  SKERRY_REQUIRE(times.size() == values,
+                 name << " has " << times.size() << " times and " << values << " values");
   for (std::size_t k = 0; k < times.size(); ++k) {
     SKERRY_REQUIRE(std::isfinite(times[k]) && (k == 0 || times[k] > times[k - 1]),
                    name << ": the time " << times[k] << " is not finite and after the one before");
-    require_within("a level of " + name, boundary.levels[k], -Case::highest, Case::highest);
   }
+}
+
+void require_valid(const std::string& name, const Series& series, bool is_discharge) {
+  constexpr double largest_discharge = 1e9;
+  require_rising(name, series.times, series.values.size());
+  SKERRY_REQUIRE(!series.times.empty(),
+                 name << " needs a " << (is_discharge ? "discharge" : "level"));
+  for (const double value : series.values) {
+    is_discharge ? require_within("a discharge of " + name, value, 0, largest_discharge)
+                 : require_within("a level of " + name, value, -Case::highest, Case::highest);
+  }
+}
+
+void require_valid(const std::string& name, const Boundary& boundary) {
+  const bool is_discharge = boundary.kind == BoundaryKind::discharge;
+  if (is_discharge || BoundaryState{boundary.kind, 0}.has_level())
+    return require_valid(name, boundary.series, is_discharge);
+  SKERRY_REQUIRE(boundary.series.times.empty() && boundary.series.values.empty(),
+                 name << " takes no series");
+  if (boundary.kind == BoundaryKind::normal_depth)
+    require_positive("the slope of " + name, boundary.slope);
+}
+
+void require_valid(const std::string& name, const Line& line) {
+  SKERRY_REQUIRE(line.size() >= 2, name << " needs two points or more");
+  for (const auto& [x, y] : line)
+    SKERRY_REQUIRE(std::isfinite(x + y), name << " has a point that is not finite");
+}
+
+void require_valid(const std::string& name, const Shape& shape, const Box& domain) {
+  require_valid(name, shape.box, domain);
+  for (const Polygon& polygon : shape.polygons) {
+    for (const Line& ring : polygon) require_valid("an outline of " + name, ring);
+  }
+}
+
+std::string numbered(const char* noun, std::size_t index) {
+  return noun + (" " + std::to_string(index + 1));
+}
+
+void require_valid_sources(const Case& setup) {
+  const Box& domain = setup.extent;
+  const std::vector<Stretch> stretches = stretches_of(setup);
+  for (int k = 0; k < static_cast<int>(stretches.size()); ++k) {
+    const auto& [side, from, to, boundary] = stretches[k];
+    require_within("the side of " + boundary_name(k), side, mesh::left, mesh::top);
+    const bool is_along_y = side < mesh::bottom;
+    SKERRY_REQUIRE(from < to && from < (is_along_y ? domain.north : domain.east) &&
+                       to > (is_along_y ? domain.south : domain.west),
+                   boundary_name(k) << " runs from " << from << " to " << to
+                                    << ", which is no part of its side");
+    require_valid(boundary_name(k), boundary);
+  }
+  for (std::size_t k = 0; k < setup.inflows.size(); ++k) {
+    require_valid(numbered("inflow", k), setup.inflows[k].shape, domain);
+    require_valid(numbered("inflow", k), setup.inflows[k].discharge, true);
+  }
+  require_rising("the rain", setup.rain.times, setup.rain.rates.size());
+  for (const Surface& rate : setup.rain.rates) require_valid("the rain's rate", rate, 0, 1);
+  require_valid("the rate of infiltration", setup.infiltration.rate, 0, 1);
+  require_valid("the initial loss", setup.infiltration.initial, 0, Case::highest);
+  require_valid("the suction", setup.infiltration.suction, 0, Case::highest);
+  require_valid("the deficit", setup.infiltration.deficit, 0, 1);
+}
+
+void require_valid_structures(const Case& setup) {
+  for (std::size_t k = 0; k < setup.weirs.size(); ++k) {
+    const std::string name = numbered("weir", k);
+    require_valid(name, setup.weirs[k].line);
+    require_within("the crest of " + name, setup.weirs[k].crest, -Case::highest, Case::highest);
+    require_within("the coefficient of " + name, setup.weirs[k].coefficient, 0, 100);
+  }
+  for (std::size_t k = 0; k < setup.culverts.size(); ++k) {
+    const std::string name = numbered("culvert", k);
+    const Culvert& culvert = setup.culverts[k];
+    for (const auto& [x, y] : {culvert.from, culvert.to})
+      SKERRY_REQUIRE(setup.extent.contains(x, y), name << " ends outside the domain");
+    require_positive("the width of " + name, culvert.width);
+    require_within("the height of " + name, culvert.height, 0);
+    require_within("the invert of " + name, culvert.invert.value_or(0), -Case::highest,
+                   Case::highest);
+    require_positive("the coefficient of " + name, culvert.coefficient);
+  }
+  for (std::size_t k = 0; k < setup.sections.size(); ++k)
+    require_valid(numbered("section", k), setup.sections[k]);
 }
 
 void require_valid(const Case& setup) {
@@ -63,6 +144,14 @@ void require_valid(const Case& setup) {
   mesh::detail::require_valid(setup.domain);
   require_valid("the extent", setup.extent, setup.extent);
   for (const double metres : setup.metres_per_unit) require_positive("metres_per_unit", metres);
+  require_positive("earth_radius", setup.earth_radius);
+  require_within("coriolis", setup.coriolis, -1e3, 1e3);
+  if (setup.is_on_sphere) {
+    for (const double latitude : {setup.extent.south, setup.extent.north})
+      require_within("a latitude of the extent", latitude, -90, 90);
+    require_within("the extent's span of longitudes", setup.extent.east - setup.extent.west, 0,
+                   360);
+  }
   require_positive("gravity", setup.gravity);
   require_within("dry_depth", setup.dry_depth, 1e-12, 1);
   require_valid("bed", setup.bed, -highest, highest);
@@ -71,23 +160,22 @@ void require_valid(const Case& setup) {
   require_valid("u", setup.u, -fastest, fastest);
   require_valid("v", setup.v, -fastest, fastest);
   for (const Patch& patch : setup.patches) {
-    require_valid("a patch", patch.box, setup.extent);
+    require_valid("a patch", patch.shape, setup.extent);
     require_within("a patch's level", patch.level, -highest, highest);
     for (const double speed : {patch.u, patch.v})
       require_within("a patch's velocity", speed, -fastest, fastest);
   }
-  const std::array<std::string, 4> sides = {"left", "right", "bottom", "top"};
-  for (int side = 0; side < 4; ++side)
-    require_valid("the " + sides[side] + " boundary", setup.boundaries[side]);
+  require_valid_sources(setup);
+  require_valid_structures(setup);
   require_positive("tolerance", setup.tolerance.value_or(1));
   for (const RefinementRegion& region : setup.regions) {
-    require_valid("a region", region.box, setup.extent);
+    require_valid("a region", region.shape, setup.extent);
     require_within("a region's max_level", region.max_level, 0, setup.domain.max_level);
     require_within("a region's min_level", region.min_level, 0, region.max_level);
     require_within("a region's start", region.from, 0, region.until);
   }
-  SKERRY_REQUIRE(setup.courant > 0 && setup.courant <= 0.5,
-                 "courant is " << setup.courant << ", but must be above 0 and at most 0.5");
+  SKERRY_REQUIRE(setup.courant > 0 && setup.courant <= 1,
+                 "courant is " << setup.courant << ", but must be above 0 and at most 1");
   SKERRY_REQUIRE(setup.min_step >= 0 && setup.max_step > setup.min_step,
                  "min_step is " << setup.min_step << ", but must be from 0 to below max_step, "
                                 << setup.max_step);
@@ -107,10 +195,20 @@ void require_valid(const Checkpoint& restart, const Case& setup) {
                    "the cell " << mesh::detail::describe(state.i[k], state.j[k], state.level[k])
                                << ": h is negative, or the water is not finite");
   }
-  const auto size = static_cast<std::int64_t>(restart.maps.max_depth.size());
-  SKERRY_REQUIRE(restart.maps.arrival_time.size() == restart.maps.max_depth.size() &&
-                     (size == 0 || size == setup.pixels().rows * setup.pixels().columns),
-                 "the checkpoint's maps are not of the case's raster");
+  const bool has_losses = setup.infiltration.kind != InfiltrationKind::none;
+  SKERRY_REQUIRE(state.infiltrated.size() == (has_losses ? state.h.size() : 0) &&
+                     std::all_of(state.infiltrated.begin(), state.infiltrated.end(),
+                                 [](double depth) { return depth >= 0 && std::isfinite(depth); }),
+                 "the checkpoint's infiltrated depths are not the case's");
+  SKERRY_REQUIRE(restart.totals.sections.size() == setup.sections.size(),
+                 "the checkpoint's sections are not the case's");
+  const Maps& maps = restart.maps;
+  const auto pixels = static_cast<std::size_t>(setup.pixels().rows * setup.pixels().columns);
+  for (const auto* map :
+       {&maps.max_depth, &maps.arrival_time, &maps.max_eta, &maps.max_speed, &maps.max_depth_speed,
+        &maps.time_of_max_depth, &maps.hazard, &maps.timed_level})
+    SKERRY_REQUIRE(map->empty() || map->size() == pixels,
+                   "the checkpoint's maps are not of the case's raster");
 }
 
 }  // namespace
@@ -138,21 +236,18 @@ Nodes Case::pixels() const {
   return {columns, rows, extent.west + dx / 2, extent.south + dy / 2, dx, dy};
 }
 
-double Model::step(double until) {
+double Model::advance(double until, int most) {
   SKERRY_REQUIRE(until > time(), "a step cannot end at t = " << until << " s: it is " << time());
-  const std::int64_t cells = total_cells();
-  const double seconds = take_step(min(until - time(), setup_.max_step));
-  // Times that differ by rounding alone, such as 3 * 0.1 and 0.3, are the same.
-  totals_.time = seconds >= until * (1 - 1e-12) - time() ? until : time() + seconds;
-  totals_.cell_updates += cells;
-  ++totals_.steps;
-  return seconds;
+  SKERRY_REQUIRE(most >= 1, "a model cannot advance by " << most << " steps");
+  const double before = time();
+  take_steps(until, min(most, most_steps));
+  return time() - before;
 }
 
 void Model::advance_to(double until) {
   SKERRY_REQUIRE(until >= time() && std::isfinite(until),
                  "the model cannot advance to t = " << until << " s: it is " << time());
-  while (time() < until) step(until);
+  while (time() < until) advance(until);
 }
 
 std::vector<Sample<double>> Model::gauges(const std::vector<Point>& points) {
@@ -167,8 +262,8 @@ double bytes_at_start(const Case& setup, int ranks) {
   const double coarse = static_cast<double>(setup.domain.nx) * static_cast<double>(setup.domain.ny);
   const double bed =
       setup.bed.is_constant() ? 0 : 16 * std::ldexp(coarse, 2 * setup.domain.max_level);
-  const double maps = setup.keeps_maps ? 60 * std::ldexp(coarse, 2 * setup.pixel_level()) : 0;
-  return 270 * coarse / ranks + bed + maps;
+  const double maps = setup.keeps_maps ? 170 * std::ldexp(coarse, 2 * setup.pixel_level()) : 0;
+  return 330 * coarse / ranks + bed + maps;
 }
 
 std::unique_ptr<Model> make_model(Backend backend, Case setup, const Options& options) {

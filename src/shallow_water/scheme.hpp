@@ -1,7 +1,8 @@
 #pragma once
 
 // The scheme along one axis: limited slopes, the hydrostatic reconstruction of Audusse et al.
-// (2004) with the HLL flux, and friction.
+// (2004) with the HLL flux, and friction. Only operations that IEEE 754 defines are used, and none
+// is fused, so every backend gives the same bits.
 
 #include "mesh/adaptation.hpp"
 
@@ -50,13 +51,26 @@ KOKKOS_FORCEINLINE_FUNCTION Primitive primitive_of(const Values& values) {
   return {values[0], values[1], values[2], values[3]};
 }
 
-KOKKOS_FORCEINLINE_FUNCTION bool are_equal(const Values& a, const Values& b) {
-  return a[0] == b[0] && a[1] == b[1] && a[2] == b[2] && a[3] == b[3];
+KOKKOS_FORCEINLINE_FUNCTION Primitive along(int axis, const Values& values) {
+  return {values[0], values[1], axis == 0 ? values[2] : values[3],
+          axis == 0 ? values[3] : values[2]};
 }
 
-template <int Axis>
-KOKKOS_FORCEINLINE_FUNCTION Primitive along(const Values& values) {
-  return {values[0], values[1], values[2 + Axis], values[3 - Axis]};
+/// x^(-1/3) for a positive x in the normal range, to two roundings.
+KOKKOS_FORCEINLINE_FUNCTION double inverse_cube_root(double x) {
+  const auto high = static_cast<std::uint32_t>(same_bits<std::uint64_t>(x) >> 32);
+  auto root = same_bits<double>(std::uint64_t{0x553ef0ffU - high / 3} << 32);  // within 3.5%
+  SKERRY_UNROLL
+  for (int pass = 0; pass < 2; ++pass) {  // four terms of the series of (1 - error)^(-1/3)
+    const double error = 1 - (x * root) * (root * root);
+    root += (root * error) * (1.0 / 3 + error * (2.0 / 9 + error * (14.0 / 81)));
+  }
+  return root;
+}
+
+/// h^(5/3), by which Manning's discharge grows. 0 for a depth that is not positive.
+KOKKOS_FORCEINLINE_FUNCTION double conveyance(double h) {
+  return h > 1e-100 ? h * h * inverse_cube_root(h) : 0;
 }
 
 // A slope is given as the change from a cell's middle to its high side.
@@ -81,7 +95,7 @@ KOKKOS_FORCEINLINE_FUNCTION Values fourth_order_slope(const Values& far_low, con
         const auto highest = max(max(a - far_a, far_c - c), c - a);
         const auto slack = max(max(2 * lowest - highest, lowest - 2 * highest), zero) / 4;
         const auto bound = minmod(a, c);
-        return clamp((7 * (a + c) - (far_a + far_c)) / 24, min(bound, zero) - slack,
+        return clamp((7 * (a + c) - (far_a + far_c)) * (1.0 / 24), min(bound, zero) - slack,
                      max(bound, zero) + slack);
       },
       far_low, low, high, far_high);
@@ -104,7 +118,25 @@ struct Flux {
 struct FaceState {
   Primitive water;
   double inertia;  ///< 1 if waves cross the cell undamped, and near 0 if friction rules it
+  double supply;   ///< the most that may leave through the face [m^2/s]
 };
+
+/// Cuts a flux to what the cell that it leaves can supply, so that no depth goes negative.
+KOKKOS_FORCEINLINE_FUNCTION Flux within_supply(double mass, double normal, const FaceState& low,
+                                               const FaceState& high) {
+  if (mass > low.supply || -mass > high.supply) {
+    const double limited = mass > 0 ? low.supply : -high.supply;
+    normal += (limited - mass) * (mass > 0 ? low.water.u : high.water.u);
+    mass = limited;
+  }
+  return {mass, normal, mass * (mass > 0 ? low.water.v : high.water.v)};
+}
+
+/// hll_flux() against the water's mirror image. `toward` is the velocity into the wall.
+KOKKOS_FORCEINLINE_FUNCTION Flux wall_flux(double depth, double toward, double gravity) {
+  const double h = positive_part(depth);
+  return {0, h * toward * (toward + (math::fabs(toward) + math::sqrt(gravity * h))), 0};
+}
 
 /// The normal part is less the pressure of the side that `is_low` names, so in still water it is 0.
 /// `crest` is the height of a ridge on the face, or minus infinity.
@@ -142,24 +174,24 @@ KOKKOS_FORCEINLINE_FUNCTION Flux hll_flux(const FaceState& low_side, const FaceS
     normal -= friction * gravity * (is_low ? h_low : h_high) *
               positive_part(sill - (is_low ? high.eta : low.eta));
   }
-  return {mass, normal, mass * (mass > 0 ? low.v : high.v)};
+  return within_supply(mass, normal, low_side, high_side);
 }
 
-/// Manning's friction slows water by this times the square of its speed [1/m].
-KOKKOS_FORCEINLINE_FUNCTION double manning_drag(double h, double manning, double gravity) {
-  return gravity * squared(manning) / (h * std::cbrt(h));
+/// Manning's friction slows water by this times the square of its speed [1/m]. `roughness` is g
+/// n^2.
+KOKKOS_FORCEINLINE_FUNCTION double manning_drag(double h, double roughness) {
+  return roughness * squared(squared(inverse_cube_root(h)));
 }
 
-/// The water after `seconds` of friction, in which all other forces add `impulse` to the discharge;
-/// `before` already has the new depth. It follows the solution of dq/dt = F - k |q| q, so it is
-/// exact without an impulse, and ends at Manning's discharge however long the step is.
-KOKKOS_FORCEINLINE_FUNCTION Conserved with_friction(const Conserved& before, double impulse_x,
-                                                    double impulse_y, double drag, double seconds) {
-  const double k = seconds * drag / before.h;
-  const double acting = 1 / math::sqrt(1 + k * math::sqrt(squared(impulse_x) + squared(impulse_y)));
-  const double left = 1 / (1 + k * acting * math::sqrt(squared(before.qx) + squared(before.qy)));
-  return {before.h, left * (before.qx + acting * impulse_x),
-          left * (before.qy + acting * impulse_y)};
+/// Sets the velocity after a step with friction, in which all other forces add (du, dv). `drag` is
+/// manning_drag() times the step. It follows the solution of du/dt = F - k |u| u, so it is exact
+/// without other forces, and ends at Manning's speed however long the step is.
+KOKKOS_FORCEINLINE_FUNCTION void accelerate_with_friction(Primitive& water, double du, double dv,
+                                                          double drag) {
+  const double resisted = math::sqrt(1 + drag * math::sqrt(squared(du) + squared(dv)));
+  const double share = 1 / (resisted + drag * math::sqrt(squared(water.u) + squared(water.v)));
+  water.u = share * (resisted * water.u + du);
+  water.v = share * (resisted * water.v + dv);
 }
 
 }  // namespace skerry::shallow_water

@@ -67,6 +67,8 @@ struct Bed {
 
   KOKKOS_FORCEINLINE_FUNCTION bool varies() const { return means.size() > 0; }
   KOKKOS_FORCEINLINE_FUNCTION bool has_crests() const { return crests.size() > 0; }
+  KOKKOS_FORCEINLINE_FUNCTION static bool has_solids() { return false; }
+  KOKKOS_FORCEINLINE_FUNCTION static bool is_solid(const Cell&) { return false; }
 
   KOKKOS_FORCEINLINE_FUNCTION double mean(const Cell& c) const {
     return varies() ? means[geometry.in_pyramid(c)] : constant;

@@ -26,11 +26,11 @@ water::Case surge(int max_level, water::Criterion criterion = water::Criterion::
   setup.bed = {bed, {nodes, nodes, -2, -2, 1.0 / 30, 1.0 / 30}};
   setup.manning = 0.03;
   setup.level = 0;
-  setup.patches = {{{-1.1, -0.3, -0.4, 0.4}, true, 0.5}};
-  setup.boundaries = {{{water::BoundaryKind::wave, {0, 0.1, 0.6}, {0, 0.3, 0.1}},
-                       {water::BoundaryKind::level, {0}, {0.05}},
-                       {water::BoundaryKind::wall, {}, {}},
-                       {water::BoundaryKind::open, {}, {}}}};
+  setup.patches = {{water::Shape::circle({-0.7, 0}, 0.4), 0.5}};
+  setup.boundaries = {{{water::BoundaryKind::wave, {{0, 0.1, 0.6}, {0, 0.3, 0.1}}},
+                       {water::BoundaryKind::level, {{0}, {0.05}}},
+                       {water::BoundaryKind::wall},
+                       {water::BoundaryKind::open}}};
   setup.criterion = criterion;
   setup.tolerance = 0.06;
   return setup;
@@ -41,8 +41,34 @@ water::Case dam_break(int max_level) {
   setup.domain = {17, 15, max_level};
   setup.extent = {0, 34, 0, 30};
   setup.level = 1;
-  setup.patches = {{{7, 17, 9, 19}, true, 2}};
+  setup.patches = {{water::Shape::circle({12, 14}, 5), 2}};
   setup.criterion = water::Criterion::relative_depth;
+  return setup;
+}
+
+/// A river through a dry valley in the rain, with every source and structure.
+water::Case valley(bool is_on_sphere) {
+  const double unit = is_on_sphere ? 1e-5 : 1;  // a degree is about 100 km
+  const auto at = [&](double x, double y) { return water::Point{x * unit, 40 + y * unit}; };
+  const auto box = [&](double west, double east, double south, double north) {
+    return water::Box{at(west, 0)[0], at(east, 0)[0], at(0, south)[1], at(0, north)[1]};
+  };
+  water::Case setup;
+  setup.domain = {10, 5, 2};
+  setup.extent = box(0, 200, 0, 100);
+  setup.is_on_sphere = is_on_sphere;
+  setup.coriolis = water::Case::earth_coriolis;
+  setup.bed = {{1, 0.4, 0, -0.6, 1, 0.4}, {2, 3, 0, 40, 200 * unit, 50 * unit}};
+  setup.manning = 0.035;
+  setup.boundaries[0] = {water::BoundaryKind::discharge, {{0, 30, 90}, {0, 20, 5}}};
+  setup.boundaries[1] = {water::BoundaryKind::normal_depth, {}, 0.003};
+  setup.stretches = {{3, at(33, 0)[0], at(71, 0)[0], {water::BoundaryKind::outfall}}};
+  setup.inflows = {{water::Shape::circle(at(170, 70), 9 * unit), {{0}, {1}}}};
+  setup.rain = {{10, 70}, {1e-4, 0}};
+  setup.infiltration = {water::InfiltrationKind::green_ampt, 1e-6, 0, 0.05, 0.1};
+  setup.weirs = {{{at(60, 0), at(70, 100)}, 0.1}};
+  setup.culverts = {{at(50, 50), at(85, 50), 0.5}};
+  setup.sections = {{at(100, 0), at(110, 100)}};
   return setup;
 }
 
@@ -53,27 +79,29 @@ water::Case one_cell() {
   return setup;
 }
 
-void require_close(const char* name, const std::vector<double>& found,
-                   const std::vector<double>& wanted, double tolerance) {
+void require_equal(const char* name, const std::vector<double>& found,
+                   const std::vector<double>& wanted) {
   REQUIRE(found.size() == wanted.size());
   for (std::size_t k = 0; k < found.size(); ++k) {
-    if (found[k] == wanted[k] || std::fabs(found[k] - wanted[k]) <= tolerance) continue;
+    if (found[k] == wanted[k]) continue;
     FAIL(name << "[" << k << "] is " << found[k] << ", off by " << found[k] - wanted[k]);
   }
 }
 
-void require_close(const water::Checkpoint& found, const water::Checkpoint& wanted,
-                   double tolerance) {
+void require_equal(const water::Checkpoint& found, const water::Checkpoint& wanted) {
   REQUIRE(found.totals.steps == wanted.totals.steps);
   REQUIRE((found.state.i == wanted.state.i && found.state.j == wanted.state.j &&
            found.state.level == wanted.state.level));
-  require_close("bed", found.state.bed, wanted.state.bed, tolerance);
-  require_close("h", found.state.h, wanted.state.h, tolerance);
-  require_close("qx", found.state.qx, wanted.state.qx, tolerance);
-  require_close("qy", found.state.qy, wanted.state.qy, tolerance);
-  require_close("max_depth", found.maps.max_depth, wanted.maps.max_depth, tolerance);
-  require_close("arrival_time", found.maps.arrival_time, wanted.maps.arrival_time, tolerance);
-  require_close("inflow", {found.totals.inflow}, {wanted.totals.inflow}, tolerance);
+  require_equal("bed", found.state.bed, wanted.state.bed);
+  require_equal("h", found.state.h, wanted.state.h);
+  require_equal("qx", found.state.qx, wanted.state.qx);
+  require_equal("qy", found.state.qy, wanted.state.qy);
+  require_equal("max_depth", found.maps.max_depth, wanted.maps.max_depth);
+  require_equal("arrival_time", found.maps.arrival_time, wanted.maps.arrival_time);
+  require_equal("hazard", found.maps.hazard, wanted.maps.hazard);
+  require_equal("infiltrated", found.state.infiltrated, wanted.state.infiltrated);
+  require_equal("sections", found.totals.sections, wanted.totals.sections);
+  require_equal("gain", {found.totals.net_gain()}, {wanted.totals.net_gain()});
 }
 
 }  // namespace
@@ -86,27 +114,26 @@ TEST_CASE("shallow water agrees with Serial cell by cell", "[shallow_water]") {
       {surge(0), 0.5},
       {surge(2), 0.2},
       {surge(2, water::Criterion::wave), 0.2},
+      {valley(false), 120},
+      {valley(true), 120},
       {one_cell(), 1}};
-  const int which = GENERATE(range(0, 6));
+  const int which = GENERATE(range(0, 8));
   CAPTURE(which);
   const auto run = [&](Backend on) {
     const auto model = make_model(on, cases[which].first);
     model->advance_to(cases[which].second);
     // Fluxes are shared by two cells, so only their sums round.
-    CHECK_THAT(model->volume(), Catch::Matchers::WithinRel(
-                                    model->totals().first_volume + model->totals().inflow, 1e-13));
+    CHECK_THAT(model->volume(),
+               Catch::Matchers::WithinRel(model->totals().first_volume + model->totals().net_gain(),
+                                          1e-13));
     return model->checkpoint();
   };
   const water::Checkpoint serial = run(Backend::serial);
-  const auto& [i, j, level, h, qx, qy, bed] = serial.state;
+  const auto& [i, j, level, h, qx, qy, bed, infiltrated] = serial.state;
   REQUIRE(*std::max_element(level.begin(), level.end()) == cases[which].first.domain.max_level);
   REQUIRE((*std::min_element(h.begin(), h.end()) == 0) == !cases[which].first.bed.is_constant());
-  // Host backends run the same instructions in each cell, and sum exactly. A GPU fuses other
-  // multiply-adds and has its own cube root: 1e-16 an operation, on values near 1, for under 100
-  // steps. Friction's inertia is stored as a float, and one of those may round the other way,
-  // which moves its cell's flux by 6e-8 of itself.
-  const bool has_friction = cases[which].first.manning.values[0] > 0;
-  require_close(run(backend), serial, backend != Backend::cuda ? 0 : has_friction ? 1e-8 : 1e-11);
+  // Every backend does the same IEEE operations in each cell, and sums exactly.
+  require_equal(run(backend), serial);
 }
 
 TEST_CASE("a checkpoint continues shallow water bit for bit", "[shallow_water]") {
@@ -118,7 +145,7 @@ TEST_CASE("a checkpoint continues shallow water bit for bit", "[shallow_water]")
   REQUIRE(second->time() == 0.05);
   whole->advance_to(0.1);
   second->advance_to(0.1);
-  require_close(second->checkpoint(), whole->checkpoint(), 0);
+  require_equal(second->checkpoint(), whole->checkpoint());
 }
 
 TEST_CASE("a step of shallow water has the Courant number, or ends when told", "[shallow_water]") {
@@ -127,11 +154,11 @@ TEST_CASE("a step of shallow water has the Courant number, or ends when told", "
   lake.patches.clear();
   const auto model = make_model(backend, lake, {Communicator::of(ranks())});
   CHECK_THAT(model->step(),
-             Catch::Matchers::WithinRel(0.45 / std::sqrt(9.81), 1e-14));  // cells of 2 m
-  model->step(0.15);
-  CHECK(model->time() == 0.15);
+             Catch::Matchers::WithinRel(0.9 / std::sqrt(9.81), 1e-14));  // cells of 2 m
+  model->step(0.3);
+  CHECK(model->time() == 0.3);
   for (const auto& gauge : model->gauges({{0, 0}, {34, 30}})) CHECK(gauge.eta() == 1);
-  CHECK_THROWS_WITH(model->step(0.15), says("cannot end at t = 0.15"));
+  CHECK_THROWS_WITH(model->step(0.3), says("cannot end at t = 0.3"));
   CHECK_THROWS_WITH(model->advance_to(NAN), says("cannot advance"));
   CHECK_THROWS_WITH(model->gauges({{35, 1}}), says("outside the domain"));
   CHECK_THROWS_WITH(make_model(backend, water::Case())->step(), says("no water"));
@@ -148,9 +175,9 @@ TEST_CASE("a wrong case of shallow water is named", "[shallow_water]") {
   refuses("bed at row 1, column 2 is nan", [](auto& c) { c.bed.values[123] = NAN; });
   refuses("14640 values for 121 rows", [](auto& c) { c.bed.values.pop_back(); });
   refuses("manning is -1", [](auto& c) { c.manning = -1; });
-  refuses("the left boundary: the time 0", [](auto& c) { c.boundaries[0].times[1] = 0; });
-  refuses("the right boundary has 0 times", [](auto& c) { c.boundaries[1].times.clear(); });
-  refuses("courant is 0.9", [](auto& c) { c.courant = 0.9; });
+  refuses("the left boundary: the time 0", [](auto& c) { c.boundaries[0].series.times[1] = 0; });
+  refuses("the right boundary has 0 times", [](auto& c) { c.boundaries[1].series.times.clear(); });
+  refuses("courant is 1.1", [](auto& c) { c.courant = 1.1; });
   refuses("raster_level is 2", [](auto& c) { c.raster_level = 2; });
 }
 

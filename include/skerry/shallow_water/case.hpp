@@ -75,13 +75,11 @@ struct Series {
   std::vector<double> times, values;
 };
 
-/// Bounds on the refinement level of the cells in a box, for a time. A `min_level` wins.
+/// Bounds on the refinement level of the cells in a shape, for a time. A `min_level` wins.
 struct RefinementRegion {
-  Box box;
+  Shape shape;
   int min_level, max_level;
   double from = 0, until = HUGE_VAL;
-
-  SKERRY_ANYWHERE bool is_timed() const { return from > 0 || until < HUGE_VAL; }
 };
 
 enum class BoundaryKind {
@@ -188,7 +186,8 @@ struct Case {
   std::optional<double> tolerance;  ///< by default, a fraction of the height of the case's waves
   std::vector<RefinementRegion> regions;
 
-  /// Lets a cell take 2, 4 or 8 of the shortest step at once. The default where the mesh adapts.
+  /// Lets a cell take 2, 4, 8 or 16 of the shortest step at once. The default where the mesh
+  /// adapts.
   std::optional<bool> has_local_steps;
   double courant = 0.9;    ///< the sum of the Courant numbers along x and y, at most 1
   double min_step = 1e-9;  ///< a flow that needs a shorter step counts as unstable
@@ -197,6 +196,8 @@ struct Case {
   std::optional<int> raster_level;  ///< of rasters and maps; default: the finest within 2^22 pixels
   bool keeps_maps = true;
   double arrival_change = 0.01;  ///< of depth, that counts as the wave's arrival
+
+  bool takes_local_steps() const { return has_local_steps.value_or(domain.max_level > 0); }
 
   /// Where the cell (i, j, split) lies.
   Box box_of(std::int64_t i, std::int64_t j, int split) const;

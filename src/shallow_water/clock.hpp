@@ -1,0 +1,240 @@
+#pragma once
+
+// The time of a batch of steps. It lives on the device, where each step's length is found, so the
+// host queues a whole batch without waiting.
+
+#include "shallow_water/fixtures.hpp"
+
+namespace skerry::shallow_water {
+
+inline constexpr int most_steps = 16;  ///< in a batch
+
+/// A cell of the class k takes 2^k steps at once. The last step of a batch ends those of all
+/// classes.
+inline constexpr int step_classes = 5;
+
+struct Clock {
+  /// The present step of one class.
+  struct Step {
+    double planned, per_planned;  ///< its length when it began, which it does not exceed
+    double length;                ///< so far, with the present shortest step
+    /// How far some times lie beyond its planned middle, in halves of it: the start of the present
+    /// shortest step, and the middles of the present steps of each class.
+    double now, middles[step_classes];
+  };
+
+  // Raised by the cells, and joined over the ranks before each step.
+  Word fastest;     ///< the greatest Courant number so far, for a shortest step of 1 s
+  Word must_adapt;  ///< water is about to run onto a coarse cell
+
+  double known_fastest;
+  double time;  ///< at the end of the present step
+  int steps;    ///< of some length, with the present one
+  int ending;   ///< the highest class whose step ends with the present one; -1 once the batch is
+                ///< over
+  int predicted_groups;
+  bool is_last;
+  Step of_class[step_classes];
+  double lengths[most_steps];
+  double inflow;  ///< [m^3]
+};
+
+/// A Forcing in the present step.
+struct ForcingState {
+  BoundaryState boundary;
+  double depth;  ///< that an inflow adds
+  /// A face of a given discharge gets the sum of weight * conveyance(stage - its height) / n.
+  double stages[2], weights[2];
+  int row;  ///< the first after the step's start
+};
+
+/// What the host decides of a batch.
+struct BatchPlan {
+  double time, until;
+  double fastest;
+  double courant, shortest, longest;
+  int steps;      ///< at the most
+  int top_class;  ///< 0 without local steps
+};
+
+/// Begins a step, on one thread.
+struct Tick {
+  BatchPlan plan;
+  int step;
+  Span<Clock> clocks;  ///< one
+  Fixtures fixtures;
+  Span<ForcingState> states;  ///< empty if no forcing has rows or is other than a wall
+  Span<const double> depths;  ///< of the probes
+  Span<const int> active_groups;
+  double gravity;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t) const {
+    Clock& clock = clocks[0];
+    if (step == 0) {
+      clock.fastest = same_bits<Word>(plan.fastest);
+      clock.must_adapt = 0;
+      clock.time = plan.time;
+      clock.steps = 0;
+      clock.inflow = 0;
+    } else if (clock.is_last) {
+      clock.ending = -1;
+      return;
+    }
+    const double time = clock.time;
+    clock.known_fastest = same_bits<double>(clock.fastest);
+    double dt =
+        min(plan.courant / clock.known_fastest, step == 0 ? plan.longest : clock.lengths[step - 1]);
+    const double remaining = plan.until - time;
+    dt = within_forcings(time, min(dt, remaining * (1 + 1e-9)));
+    if (step > 0 && (clock.must_adapt != 0 ||
+                     !(dt >= clock.lengths[0] / 2 && dt >= min(plan.shortest, remaining)))) {
+      // A new plan is needed. A step of no length ends those that are under way.
+      clock.is_last = true;
+      clock.ending = step % (1 << plan.top_class) == 0 ? -1 : step_classes;
+      return advance_classes(clock, 0, 0);
+    }
+    const double count = math::ceil(remaining / dt * (1 - 1e-12));
+    if (count <= plan.steps - step) dt = remaining / count;
+    // Times that differ by rounding alone, such as 3 * 0.1 and 0.3, are the same.
+    const bool arrives = count <= 1 || time + dt >= plan.until * (1 - 1e-12);
+    clock.time = arrives ? plan.until : time + dt;
+    clock.is_last = arrives || step + 1 == plan.steps;
+    clock.ending = clock.is_last ? step_classes : trailing_zeros(step + 1);
+    clock.lengths[clock.steps++] = dt;
+    clock.predicted_groups = active_groups[0];
+    advance_classes(clock, dt, max(min(remaining, (plan.steps - step) * dt), dt));
+    for (int k = 0; k < states.extent_int(0); ++k) clock.inflow += force(k, time, dt);
+  }
+
+  KOKKOS_INLINE_FUNCTION void advance_classes(Clock& clock, double dt, double to_the_end) const {
+    for (int k = 0; k <= plan.top_class; ++k) {
+      Clock::Step& own = clock.of_class[k];
+      if (step % (1 << k) == 0) {
+        own.planned = min((1 << k) * dt, to_the_end);
+        own.per_planned = dt > 0 ? 1 / own.planned : 0;
+        own.length = 0;
+      }
+      own.now = 2 * own.length * own.per_planned - 1;
+      own.length += dt;
+      for (int face = 0; face <= k; ++face)
+        own.middles[face] =
+            k == 0 ? 0 : (2 * own.length - clock.of_class[face].length) * own.per_planned - 1;
+    }
+  }
+
+  /// The first stage at which a member is not below a value, or else the last, but not the first.
+  KOKKOS_INLINE_FUNCTION const Stage* stage_at(const Forcing& forcing, double Stage::*member,
+                                               double value) const {
+    return &fixtures.stages[partition_point(
+        forcing.first_stage + 1, forcing.first_stage + Forcing::stages - 1,
+        [&](int k) { return fixtures.stages[k].*member < value; })];
+  }
+
+  KOKKOS_INLINE_FUNCTION double critical_depth(const Forcing& forcing, double discharge) const {
+    const Stage* above = stage_at(forcing, &Stage::critical, discharge);
+    const Stage* below = above - 1;
+    const double share = (discharge - below->critical) / (above->critical - below->critical);
+    return discharge > 0 ? below->depth + clamp(share, 0.0, 1.0) * (above->depth - below->depth)
+                         : 0;
+  }
+
+  /// Halves a step until the water that arrives within it makes no waves that are too fast for it.
+  /// So a dry start does not pass over a flood.
+  KOKKOS_INLINE_FUNCTION double within_forcings(double time, double dt) const {
+    for (int k = 0; k < states.extent_int(0); ++k) {
+      const Forcing& forcing = fixtures.forcings[k];
+      if (forcing.rows == 0) continue;
+      const SeriesView series = fixtures.series(forcing);
+      const int row = states[k].row = series.row_after(time, states[k].row);
+      const auto is_too_long = [&] {
+        const double highest = series.over(time, dt, row).highest;
+        const double per_root = math::sqrt(gravity) * dt * forcing.per_width;
+        if (forcing.side < 0) return per_root * math::sqrt(highest * dt / forcing.area) > 0.5;
+        if (forcing.kind == BoundaryKind::discharge)
+          return 1.25 * per_root * math::sqrt(critical_depth(forcing, highest)) > plan.courant;
+        return per_root * math::sqrt(highest - series.at(time, row)) > 0.1;
+      };
+      while (dt / 2 > max(plan.shortest, 1e-14 * time) && is_too_long()) dt /= 2;
+    }
+    return dt;
+  }
+
+  /// Sets a forcing's state, and returns the volume of an inflow.
+  KOKKOS_INLINE_FUNCTION double force(int index, double time, double dt) const {
+    const Forcing& forcing = fixtures.forcings[index];
+    ForcingState& state = states[index];
+    state.boundary = fixtures.boundary_at(index, time + dt / 2, state.row);
+    if (forcing.kind != BoundaryKind::discharge) return 0;
+    const double discharge = fixtures.series(forcing).over(time, dt, state.row).mean;
+    if (forcing.side < 0) {
+      state.depth = discharge * dt / forcing.area;
+      return discharge * dt;
+    }
+    // The surface stands as high as in the lowest cell, or as critical flow needs.
+    const double depth = max(depths[forcing.probe], critical_depth(forcing, discharge));
+    const Stage* above = stage_at(forcing, &Stage::depth, depth);
+    const Stage* below = above - 1;
+    const double share = clamp((depth - below->depth) / (above->depth - below->depth), 0.0, 1.0);
+    state.stages[0] = below->depth;
+    state.stages[1] = above->depth;
+    state.weights[0] = discharge * (1 - share) / below->conveyance;
+    state.weights[1] = discharge * share / above->conveyance;
+    return 0;
+  }
+};
+
+/// What happens at one end of a culvert in the present step.
+struct CulvertMouth {
+  double taken;  ///< as a share of each cell's water
+  double added;  ///< [m]
+};
+
+struct OpenCulverts {
+  Span<const Clock> clocks;
+  Fixtures fixtures;
+  Span<const double> depths;
+  Span<CulvertMouth> mouths;
+  Constants constants;
+
+  struct Pool {
+    double level, volume, area, wet_area;
+  };
+
+  KOKKOS_INLINE_FUNCTION Pool pool(int first, int end) const {
+    Pool sum{0, 0, 0, 0};
+    const double bed = fixtures.probes[first].bed;
+    for (int k = first; k < end; ++k) {
+      const Probe& probe = fixtures.probes[k];
+      sum.area += probe.area;
+      sum.volume += depths[k] * probe.area;
+      if (constants.is_dry(depths[k])) continue;
+      sum.wet_area += probe.area;
+      sum.level += depths[k] * probe.area * (depths[k] + probe.bed - bed);
+    }
+    sum.level = bed + (sum.wet_area > 0 ? sum.level / sum.volume : 0);
+    return sum;
+  }
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t index) const {
+    if (clocks[0].ending < 0) return;
+    const CulvertEnds& culvert = fixtures.culverts[index];
+    const Pool first = pool(culvert.probes[0], culvert.probes[1]);
+    const Pool second = pool(culvert.probes[1], culvert.probes[2]);
+    const int inlet = first.level >= second.level ? 0 : 1;
+    const Pool& upper = inlet == 0 ? first : second;
+    const Pool& lower = inlet == 0 ? second : first;
+    double volume = 0;
+    if (upper.wet_area > 0) {
+      // No more than a share of what is there, or of what would make the levels meet.
+      const double evening = (upper.level - lower.level) / (1 / upper.wet_area + 1 / lower.area);
+      volume = min(clocks[0].of_class[0].length *
+                       culvert.barrel.discharge(upper.level - culvert.invert,
+                                                lower.level - culvert.invert, constants.gravity),
+                   culvert.most_taken * min(upper.volume, evening));
+    }
+    mouths[2 * index + inlet] = {volume > 0 ? volume / upper.volume : 0, 0};
+    mouths[2 * index + 1 - inlet] = {0, volume / lower.area};
+  }
+};
+
+}  // namespace skerry::shallow_water

@@ -1,0 +1,343 @@
+#pragma once
+
+// The second half of a step. Each cell gathers its fluxes in a fixed order. With local steps a face
+// takes the shorter step of its two cells, and the slower one adds those up (Sanders 2008).
+
+#include "shallow_water/maps.hpp"
+#include "shallow_water/step.hpp"
+
+namespace skerry::shallow_water {
+
+/// Where the special cells add what crosses their faces.
+struct Tallies {
+  static constexpr int lanes = 16;  ///< of each boundary total, so that few cells share an address
+
+  /// The volumes in and out [m^3], then for each step the sections' discharges [m^3/s].
+  Span<ExactSum> sums;
+  int sections;
+
+  static int count(int sections) { return 2 * lanes + most_steps * sections; }
+  KOKKOS_FORCEINLINE_FUNCTION static int of_boundary(bool is_out, int lane) {
+    return (is_out ? lanes : 0) + lane;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION int of_section(int step, int section) const {
+    return 2 * lanes + step * sections + section;
+  }
+
+  KOKKOS_INLINE_FUNCTION void add(int index, double term) const {
+    if (term == 0 || !is_finite(term)) return;
+    ExactSum part;
+    part.add(term);
+    add_atomically(&sums[index], part);
+  }
+};
+
+/// Adds the impulses of the surface's slopes within a cell, and of the Earth's turning and
+/// curvature.
+KOKKOS_FORCEINLINE_FUNCTION void add_forces(Conserved& gain, const Primitive& middle,
+                                            double slope_x, double slope_y,
+                                            const CellMetric& metric, double seconds,
+                                            double gravity, bool turns) {
+  const double depth_time = positive_part(middle.h) * seconds;
+  gain.qx -= 2 * gravity * depth_time * (metric.per_x * slope_x);
+  gain.qy -= 2 * gravity * depth_time * (metric.per_y() * slope_y);
+  if (!turns) return;
+  gain.qx += depth_time * metric.turning(middle.u) * middle.v;
+  gain.qy -= depth_time * metric.turning(middle.u) * middle.u;
+}
+
+/// The water at the end of a step, from that at its start and what it gained. `drag` is the step
+/// times g n^2.
+KOKKOS_FORCEINLINE_FUNCTION Primitive after_step(const Primitive& own, const Conserved& gain,
+                                                 double drag, const Constants& constants) {
+  const double h = own.h + gain.h;
+  if (constants.is_dry(h)) return {positive_part(h), 0, 0, 0};  // what is left to clip is rounding
+  const double per_depth = 1 / h;
+  const double kept = own.h * per_depth;
+  Primitive after{h, 0, own.u * kept, own.v * kept};
+  if (drag > 0) {
+    accelerate_with_friction(after, gain.qx * per_depth, gain.qy * per_depth,
+                             manning_drag(h, drag));
+  } else {
+    after.u += gain.qx * per_depth;
+    after.v += gain.qy * per_depth;
+  }
+  if (kept > 4) {
+    // What a draining cell keeps of its momentum is mostly error. Its water runs no faster than the
+    // front of a dam break from it would.
+    const double most =
+        math::fabs(own.u) + math::fabs(own.v) + 2 * math::sqrt(constants.gravity * own.h);
+    const double speed = math::sqrt(squared(after.u) + squared(after.v));
+    if (speed > most) after = {h, 0, after.u * (most / speed), after.v * (most / speed)};
+  }
+  return {h, 0, Constants::flush_to_zero(after.u), Constants::flush_to_zero(after.v)};
+}
+
+template <bool IsLocal>
+struct Correct {
+  StepParameters step;
+  Fields state;                     ///< for the bed and what has soaked in
+  Span<const std::uint8_t> visits;  ///< the least class of a cell and its neighbours
+  Span<Conserved> gains;            ///< so far, of the cells that are visited within their steps
+  Span<const ForcingState> forcings;
+  Span<double> depths;  ///< of the probes
+  Tallies tallies;
+  PeakRecorder peaks;
+
+  KOKKOS_FORCEINLINE_FUNCTION int groups() const {
+    return step.clocks[0].ending < 0 ? 0 : step.active.count[0];
+  }
+
+  /// In the middle of the face's step.
+  KOKKOS_FORCEINLINE_FUNCTION FaceState at_face(int cell, int side, int own_class,
+                                                int face_class) const {
+    const Clock::Step& own = step.clocks[0].of_class[own_class];
+    const Prediction& half = step.half;
+    const Values centre =
+        IsLocal ? half.centre_at(cell, own.middles[face_class]) : values_of(half.centres[cell]);
+    const Values slope = values_of((side < bottom ? half.slopes_x : half.slopes_y)[cell]);
+    const Values there = side % 2 == 0
+                             ? Values::map([](auto a, auto s) { return a - s; }, centre, slope)
+                             : Values::map([](auto a, auto s) { return a + s; }, centre, slope);
+    const Release& release = half.releases[cell];
+    return {along(side / 2, there), min(release.inertia, 1.0F),
+            release.supply[side] * own.per_planned};
+  }
+
+  /// Calls visit(fixture) for those of a role at a side, or for a side of -1 in the cell.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_fixtures(int cell, Stencil stencil, Role role, int side,
+                                                const Visit& visit) const {
+    if (!stencil.has(Stencil::pinned)) return;
+    step.fixtures.for_each(step.sites.first_fixture[cell], [&](const Fixture& fixture) {
+      if (fixture.role == role && fixture.side == side) visit(fixture);
+    });
+  }
+
+  /// Through the domain's edge, toward the high side.
+  KOKKOS_FORCEINLINE_FUNCTION Flux edge_flux(int cell, Stencil stencil, int side,
+                                             FaceState own) const {
+    const double gravity = step.constants.gravity;
+    const double inward = side % 2 == 0 ? 1 : -1;
+    const Cell c = cell_of(step.sites.topology, cell);
+    const int index = step.fixtures.boundary_of(c, side);
+    const ForcingState& forcing = forcings[index];
+    Primitive& inner = own.water;
+    inner.h = positive_part(inner.h);
+    inner.u *= inward;
+    Flux flux{};
+    if (forcing.boundary.has_outer_water()) {
+      flux = hll_flux({step.outer_state(c, side, inner, forcing.boundary), own.inertia, HUGE_VAL},
+                      own, -HUGE_VAL, false, gravity);
+    } else {
+      Primitive outer = brink_state(inner, gravity);
+      if (forcing.boundary.kind != BoundaryKind::outfall) {
+        double q = 0;
+        if (forcing.boundary.kind == BoundaryKind::normal_depth) {
+          const double slope = step.fixtures.forcings[index].slope;
+          q = max(-conveyance(inner.h) *
+                      math::sqrt(slope * gravity / max(step.sites.roughness[cell], 1e-100)),
+                  outer.h * outer.u);
+        }
+        for_fixtures(cell, stencil, Role::inlet, side, [&](const Fixture& inlet) {
+          for (int k = 0; k < 2; ++k)
+            q += forcing.weights[k] * inlet.weight * conveyance(forcing.stages[k] - inlet.height);
+        });
+        outer = given_flow_state(inner, q, gravity);
+      }
+      flux = flux_of(outer, inner.h, gravity);
+      flux = within_supply(flux.mass, flux.normal, {outer, 1, HUGE_VAL}, own);
+    }
+    const double volume =
+        flux.mass * step.sites.metrics.face_length(c, side) * step.clocks[0].of_class[0].length;
+    tallies.add(Tallies::of_boundary(volume < 0, cell % Tallies::lanes), math::fabs(volume));
+    return {inward * flux.mass, flux.normal, inward * flux.tangential};
+  }
+
+  /// Replaces the flux through a face whose crest is a weir's, and stands above the ground.
+  KOKKOS_FORCEINLINE_FUNCTION void over_weir(int cell, Stencil stencil, int side,
+                                             const FaceState& low, const FaceState& high,
+                                             double crest, Flux& flux) const {
+    double coefficient = -1;
+    for_fixtures(cell, stencil, Role::weir, side, [&](const Fixture& weir) {
+      if (weir.height == crest) coefficient = weir.weight;
+    });
+    if (coefficient < 0 || crest <= max(low.water.eta - low.water.h, high.water.eta - high.water.h))
+      return;
+    const double gravity = step.constants.gravity;
+    const double q = clamp(weir_discharge(low.water, high.water, crest, coefficient, gravity),
+                           -high.supply, low.supply);
+    const double inward = side % 2 == 0 ? 1 : -1;
+    Primitive inner = side % 2 == 0 ? high.water : low.water;
+    inner.h = positive_part(inner.h);
+    inner.u *= inward;
+    flux = {q, flux_of(given_flow_state(inner, inward * q, gravity), inner.h, gravity).normal,
+            q * (q > 0 ? low.water.v : high.water.v)};
+  }
+
+  /// What crosses a side toward the high one, in the steps that end now [m^2].
+  template <bool IsSpecial>
+  KOKKOS_FORCEINLINE_FUNCTION Flux crossing(int cell, Stencil stencil, int side, int own_class,
+                                            bool is_idle, bool& is_beside_dry) const {
+    const Clock& clock = step.clocks[0];
+    const double gravity = step.constants.gravity;
+    const Beyond beyond = stencil.beyond(side);
+    Flux sum{};
+    const auto add = [&](const Flux& flux, double seconds) {
+      if constexpr (IsSpecial) {
+        for_fixtures(cell, stencil, Role::section, side, [&](const Fixture& section) {
+          tallies.add(tallies.of_section(clock.steps - 1, section.index),
+                      section.weight * flux.mass);
+        });
+      }
+      sum = {sum.mass + seconds * flux.mass, sum.normal + seconds * flux.normal,
+             sum.tangential + seconds * flux.tangential};
+    };
+    if (beyond >= Beyond::wall) {
+      if (own_class > clock.ending) return sum;
+      const FaceState own = at_face(cell, side, own_class, own_class);
+      Flux flux = wall_flux(own.water.h, side % 2 == 0 ? -own.water.u : own.water.u, gravity);
+      if constexpr (IsSpecial) {
+        if (beyond == Beyond::edge) flux = edge_flux(cell, stencil, side, own);
+      }
+      add(flux, clock.of_class[own_class].length);
+      return sum;
+    }
+    std::int32_t other = step.sites.topology.neighbour(cell, side);
+    SKERRY_KEEP_LOOP
+    for (int faces = beyond == Beyond::finer ? 2 : 1; faces > 0; --faces) {
+      const int other_class = IsLocal ? step.classes[other] : 0;
+      const int face_class = min(own_class, other_class);
+      const double seconds = clock.of_class[face_class].length;
+      if ((!IsLocal || (face_class <= clock.ending && seconds > 0)) &&
+          !(is_idle && step.half.releases[other].is_idle())) {
+        const FaceState own = at_face(cell, side, own_class, face_class);
+        const FaceState facing = at_face(other, side ^ 1, other_class, face_class);
+        const FaceState& low = side % 2 == 0 ? facing : own;
+        const FaceState& high = side % 2 == 0 ? own : facing;
+        const double crest = step.sites.crest(cell, stencil, side);
+        Flux flux = hll_flux(low, high, crest, side % 2 != 0, gravity);
+        if constexpr (IsSpecial) over_weir(cell, stencil, side, low, high, crest, flux);
+        add(flux, beyond == Beyond::finer ? seconds / 2 : seconds);
+        is_beside_dry = is_beside_dry || step.constants.is_dry(facing.water.h);
+      }
+      if (faces == 2) other = step.sites.topology.beside(other, side);
+    }
+    return sum;
+  }
+
+  /// Asks for an adaptation if a cell's surface has just risen over the lowest ground of a dry
+  /// neighbour that is not of the finest level. No water has reached that one yet.
+  KOKKOS_INLINE_FUNCTION void guard_coarse_land(int cell, Stencil stencil, double before,
+                                                double eta) const {
+    const Sites& sites = step.sites;
+    sites.for_each_neighbour(cell, stencil, [&](std::int32_t other) {
+      if (sites.topology.level(other) < step.fixtures.max_level &&
+          step.constants.is_dry(step.half.centres[other].h) && sites.rain[other] == 0 &&
+          before <= sites.lowest[other] && eta > sites.lowest[other])
+        step.clocks[0].must_adapt = 1;
+    });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION double infiltrate(int cell, double h, double seconds) const {
+    const Sites& sites = step.sites;
+    const double lost = state.lost[cell];
+    const double steady = sites.loss_rate[cell] * seconds;
+    const double taken = sites.infiltration == InfiltrationKind::green_ampt
+                             ? min(h, green_ampt_loss(lost, sites.loss_storage[cell], steady))
+                             : initial_and_continuing_loss(
+                                   h, positive_part(sites.loss_storage[cell] - lost), steady);
+    state.lost[cell] = lost + taken;
+    return h - taken;
+  }
+
+  template <bool IsSpecial>
+  KOKKOS_FORCEINLINE_FUNCTION void update(int cell, Stencil stencil, int own_class, bool adds_up,
+                                          bool is_idle) const {
+    const Sites& sites = step.sites;
+    Clock& clock = step.clocks[0];
+    const CellMetric metric = sites.metric(cell, stencil.level());
+    bool is_beside_dry = false;
+    Conserved by_axis[2] = {};
+    const auto add_side = [&](int side) {
+      const Flux flux = crossing<IsSpecial>(cell, stencil, side, own_class, is_idle, is_beside_dry);
+      const double per_width = side % 2 == 0 ? metric.of(side) : -metric.of(side);
+      Conserved& sum = side < bottom ? by_axis[0] : by_axis[1];
+      sum = {sum.h + per_width * flux.mass, sum.qx + per_width * flux.normal,
+             sum.qy + per_width * flux.tangential};
+    };
+    if constexpr (IsSpecial) {
+      SKERRY_KEEP_LOOP
+      for (int side = 0; side < 4; ++side) add_side(side);
+    } else {
+      SKERRY_UNROLL
+      for (int side = 0; side < 4; ++side) add_side(side);
+    }
+    Conserved gain{by_axis[0].h + by_axis[1].h, by_axis[0].qx + by_axis[1].qy,
+                   by_axis[1].qx + by_axis[0].qy};
+    if (adds_up) {
+      const Conserved earlier = gains[cell];
+      gain = {earlier.h + gain.h, earlier.qx + gain.qx, earlier.qy + gain.qy};
+      gains[cell] = own_class > clock.ending ? gain : Conserved{};
+      if (own_class > clock.ending) return;
+    }
+
+    const double seconds = clock.of_class[own_class].length;
+    const Primitive middle = primitive_of(
+        IsLocal ? step.half.centre_at(cell, clock.of_class[own_class].middles[own_class])
+                : values_of(step.half.centres[cell]));
+    add_forces(gain, middle, step.half.slopes_x[cell].eta, step.half.slopes_y[cell].eta, metric,
+               seconds, step.constants.gravity, sites.turns());
+    gain.h += seconds * sites.rain[cell];
+    Primitive own = step.water[cell];
+    const double level_before = step.constants.is_dry(own.h) ? -HUGE_VAL : own.eta;
+    if constexpr (IsSpecial) {
+      const CulvertMouth mouth = step.mouth_in(cell, stencil);
+      own.h -= mouth.taken * own.h;
+      gain.h += mouth.added;
+      for_fixtures(cell, stencil, Role::inflow, -1,
+                   [&](const Fixture& inflow) { gain.h += forcings[inflow.index].depth; });
+    }
+    Primitive after = after_step(own, gain, seconds * sites.roughness[cell], step.constants);
+    if (sites.infiltration != InfiltrationKind::none) {
+      after.h = infiltrate(cell, after.h, seconds);
+      if (step.constants.is_dry(after.h)) after.u = after.v = 0;
+    }
+    const double bed = state.b[cell];
+    after.eta = after.h + bed;
+    step.water[cell] = after;
+
+    const double rate = (1 << own_class) * step.rate_in<IsSpecial>(
+                                               cell, stencil, metric, after,
+                                               [&](int index) { return forcings[index].boundary; });
+    if (rate > clock.known_fastest) raise_to(&clock.fastest, same_bits<Word>(rate));
+    if constexpr (IsSpecial)
+      for_fixtures(cell, stencil, Role::probe, -1,
+                   [&](const Fixture& probe) { depths[probe.index] = after.h; });
+    if (step.constants.is_dry(after.h)) return;
+    peaks.record(cell, after, bed, clock.time, sites.first_level);
+    if ((is_beside_dry || level_before == -HUGE_VAL) && step.fixtures.max_level > 0)
+      guard_coarse_land(cell, stencil, level_before, after.eta);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int cell, Stencil stencil) const {
+    const int own_class = IsLocal ? step.classes[cell] : 0;
+    const int visit = IsLocal ? visits[cell] : 0;
+    if (IsLocal &&
+        (visit > step.clocks[0].ending || step.clocks[0].of_class[own_class].length == 0))
+      return;
+    if (stencil.has(Stencil::special)) return update<true>(cell, stencil, 0, false, false);
+    const bool is_idle = step.half.releases[cell].is_idle();
+    const bool adds_up = visit < own_class;
+    if (is_idle) {
+      bool are_all = !adds_up || (gains[cell].h == 0 && gains[cell].qx == 0 && gains[cell].qy == 0);
+      step.sites.for_each_neighbour(cell, stencil, [&](std::int32_t other) {
+        are_all = are_all && step.half.releases[other].is_idle();
+      });
+      if (are_all) return;
+    }
+    update<false>(cell, stencil, own_class, adds_up, is_idle);
+  }
+};
+
+}  // namespace skerry::shallow_water

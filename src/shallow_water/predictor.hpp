@@ -1,0 +1,231 @@
+#pragma once
+
+// The first half of a step: each cell's slopes, and its water half a step on.
+
+#include "shallow_water/step.hpp"
+
+namespace skerry::shallow_water {
+
+/// The limited slope along one axis, from the differences over a cell's width toward its
+/// neighbours. far(low, high) gives the next differences, and returns false if there are none.
+template <class Far>
+KOKKOS_FORCEINLINE_FUNCTION Values inner_slope(double h, const Values& low, const Values& high,
+                                               double steepest, const Far& far) {
+  const double of_surface = max(math::fabs(low[1]), math::fabs(high[1]));
+  Values far_low = low;
+  Values far_high = high;
+  if (4 * of_surface < h && far(far_low, far_high))
+    return fourth_order_slope(far_low, low, high, far_high);
+  // A slope steeper than minmod's can pass the neighbour's surface, which dams a sheet on a hill.
+  const double drop =
+      min(of_surface, max(math::fabs(low[1] - low[0]), math::fabs(high[1] - high[0])));
+  return limited_slope(low, high,
+                       h < 3 * drop ? clamp(0.5 + h / (2 * drop), 1.0, steepest) : steepest);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION Values difference(const Values& from, const Values& to) {
+  return Values::map([](auto a, auto b) { return b - a; }, from, to);
+}
+
+/// What acts on a wet cell within its step, beside its slopes.
+struct CellForces {
+  CellMetric metric;
+  double dt, gravity;
+  double roughness;  ///< g n^2
+  double rain;       ///< less the steady loss [m/s]
+  bool turns;
+};
+
+/// The change of the water in half a step. Sets the `inertia`.
+KOKKOS_FORCEINLINE_FUNCTION Primitive half_step(const Primitive& own, const Primitive& x,
+                                                const Primitive& y, double celerity,
+                                                const CellForces& forces, float& inertia) {
+  // A slope spans half a width, so these give the changes in half of the step.
+  const double dt = forces.dt;
+  const double per_x = dt * forces.metric.per_x;
+  const double per_y = dt * forces.metric.per_y();
+  double dh = dt / 2 * forces.rain -
+              (per_x * (own.u * x.h + own.h * x.u) + per_y * (own.v * y.h + own.h * y.v));
+  double du = -(per_x * (own.u * x.u + forces.gravity * x.eta) + per_y * (own.v * y.u));
+  double dv = -(per_y * (own.v * y.v + forces.gravity * y.eta) + per_x * (own.u * x.v));
+  if (forces.turns) {
+    const double angle = dt / 2 * forces.metric.turning(own.u);
+    dh += dt / 2 * own.h * own.v * (forces.metric.per_south - forces.metric.per_north);
+    du += angle * own.v;
+    dv -= angle * own.u;
+  }
+  dh = max(dh, -own.h);
+  inertia = 1;
+  if (forces.roughness > 0) {
+    // How often friction acts within the step, at the present speed and at the one that the slopes
+    // would sustain. If often, the water takes the greater of the two: the slopes leave out the
+    // steps at the faces, which drive it too.
+    const double drag = dt * manning_drag(own.h, forces.roughness);
+    const double present = drag * math::sqrt(squared(own.u) + squared(own.v));
+    // The second is kept squared, since a root would lift a slope of mere rounding to 1e-9.
+    const double sustained_squared = 2 * drag * math::sqrt(squared(du) + squared(dv));
+    const double greater = max(max(present, math::sqrt(sustained_squared)), 1e-100);
+    const double damping =
+        greater /
+        (greater * (1 + present / 2 + positive_part(squared(present) - sustained_squared)) +
+         sustained_squared / 2);
+    du = (du - present / 2 * own.u) * damping;
+    dv = (dv - present / 2 * own.v) * damping;
+    const double courant = celerity * (per_x + per_y) / 2;
+    inertia = static_cast<float>(courant / (courant + greater));
+  }
+  return {dh, dh, du, dv};
+}
+
+/// Shares a cell's water, of the depth `h`, among its faces, in proportion to the most that HLL
+/// would pass from its own state. Below a Courant number of 1 a smooth flow needs less than that.
+KOKKOS_FORCEINLINE_FUNCTION Release release_of(double h, const Primitive& centre,
+                                               const Primitive& x, const Primitive& y,
+                                               double celerity, const CellMetric& metric,
+                                               float inertia) {
+  const auto pull = [&](double depth, double outward) {
+    return positive_part(depth) * (positive_part(outward) + celerity / 2);
+  };
+  const double pulls[4] = {
+      pull(centre.h - x.h, x.u - centre.u), pull(centre.h + x.h, centre.u + x.u),
+      pull(centre.h - y.h, y.v - centre.v), pull(centre.h + y.h, centre.v + y.v)};
+  const double total = (pulls[0] + pulls[1]) * metric.per_x +
+                       (pulls[2] * metric.per_south + pulls[3] * metric.per_north);
+  const double share = total > 1e-100 ? (1 - 1e-6) * h / total : 0;  // the margin is for the floats
+  const auto supply = [&](int side) { return static_cast<float>(share * pulls[side]); };
+  return {{supply(0), supply(1), supply(2), supply(3)}, inertia};
+}
+
+template <bool IsLocal>
+struct Predict {
+  StepParameters step;
+  int starting;   ///< the highest class whose step begins
+  bool is_fresh;  ///< no cell has a prediction yet
+
+  KOKKOS_FORCEINLINE_FUNCTION int groups() const {
+    const Clock& clock = step.clocks[0];
+    return is_fresh                                            ? -1
+           : clock.ending < 0 || clock.of_class[0].length == 0 ? 0
+                                                               : clock.predicted_groups;
+  }
+
+  /// Of a cell that may be in the middle of a longer step.
+  KOKKOS_FORCEINLINE_FUNCTION Values now(int cell) const {
+    if constexpr (IsLocal) {
+      const int own = step.classes[cell];
+      if (own > starting) return step.half.centre_at(cell, step.clocks[0].of_class[own].now);
+    }
+    return values_of(step.water[cell]);
+  }
+
+  struct Neighbour {
+    std::int32_t cell;
+    bool is_regular;  ///< of the same level, and in the same body of water
+    Values values;    ///< the mean of two finer cells
+    Values toward;    ///< from the low cell to the high, over one width; 0 if not in that body
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Neighbour neighbour(int cell, Stencil stencil, int side,
+                                                  const Values& own) const {
+    const Beyond beyond = stencil.beyond(side);
+    if (beyond >= Beyond::wall) return {outside, false, own, Values::all(0)};
+    const std::int32_t first = step.sites.topology.neighbour(cell, side);
+    Values values = now(first);
+    double h = values[0];
+    if (beyond == Beyond::finer) {
+      const Values second = now(step.sites.topology.beside(first, side));
+      values = Values::map([](auto a, auto b) { return (a + b) / 2; }, values, second);
+      h = min(h, second[0]);
+    }
+    if (step.constants.is_dry(h) || (stencil.has(Stencil::crest, side) &&
+                                     step.sites.crests[cell].lane[side] >= min(own[1], values[1])))
+      return {first, false, values, Values::all(0)};
+    const Values toward = side % 2 == 0 ? difference(values, own) : difference(own, values);
+    if (beyond == Beyond::same) return {first, true, values, toward};
+    const double per_distance = beyond == Beyond::finer ? 4.0 / 3 : 2.0 / 3;
+    return {first, false, values, Values::map([=](auto a) { return a * per_distance; }, toward)};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Primitive slope(int cell, Stencil stencil, int axis,
+                                              const Values& own) const {
+    const int side = 2 * axis;
+    const Neighbour low = neighbour(cell, stencil, side, own);
+    const Neighbour high = neighbour(cell, stencil, side + 1, own);
+    const auto far = [&](Values& far_low, Values& far_high) {
+      if (!low.is_regular || !high.is_regular || !stencil.has(Stencil::far_cell, side) ||
+          !stencil.has(Stencil::far_cell, side + 1))
+        return false;
+      const Values before = now(step.sites.topology.neighbour(low.cell, side));
+      const Values after = now(step.sites.topology.neighbour(high.cell, side + 1));
+      far_low = difference(before, low.values);
+      far_high = difference(high.values, after);
+      return !step.constants.is_dry(min(before[0], after[0]));
+    };
+    const bool is_beside_finer =
+        stencil.beyond(side) == Beyond::finer || stencil.beyond(side + 1) == Beyond::finer;
+    Primitive found = low.cell < 0 || high.cell < 0
+                          ? edge_slope(low.cell < 0 ? high.toward : low.toward)
+                          : primitive_of(inner_slope(own[0], low.toward, high.toward,
+                                                     is_beside_finer ? 1.5 : 2, far));
+    found.h = clamp(found.h, -own[0], own[0]);
+    return found;
+  }
+
+  /// Whether a wet cell and its neighbours are still, under one surface but for rounding.
+  KOKKOS_FORCEINLINE_FUNCTION bool is_at_rest(int cell, Stencil stencil,
+                                              const Primitive& own) const {
+    if (own.u != 0 || own.v != 0 || step.sites.infiltration != InfiltrationKind::none) return false;
+    bool is_level = true;
+    step.sites.for_each_neighbour(cell, stencil, [&](std::int32_t other) {
+      const Primitive near = primitive_of(now(other));
+      const double rounding = 0x1p-51 * (math::fabs(own.eta) + own.h + near.h);
+      is_level = is_level && near.u == 0 && near.v == 0 && near.eta >= own.eta - rounding &&
+                 (near.eta <= own.eta + rounding || step.constants.is_dry(near.h));
+    });
+    return is_level;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int cell, Stencil stencil) const {
+    const int own_class = IsLocal ? step.classes[cell] : 0;
+    if (own_class > starting) return;
+    const Prediction& half = step.half;
+    const Sites& sites = step.sites;
+    const Primitive own = step.water[cell];
+    const bool is_dry = step.constants.is_dry(own.h);
+    const double rain = sites.rain[cell];
+    const bool is_idle =
+        !stencil.has(Stencil::special) && rain == 0 && (is_dry || is_at_rest(cell, stencil, own));
+    const bool was_idle = is_fresh || half.releases[cell].is_idle();
+    if (is_idle && was_idle && !is_fresh && half.centres[cell].h == own.h) return;
+    if (was_idle && (!is_idle || stencil.has(Stencil::border)))
+      step.active.wake_around(sites, cell);
+
+    const CellMetric metric = sites.metric(cell, stencil.level());
+    const double celerity = math::sqrt(step.constants.gravity * own.h);
+    Primitive x{};
+    Primitive y{};
+    Primitive change{};
+    float inertia = is_idle ? Release::idle : 1;
+    if (!is_idle && !is_dry) {
+      x = slope(cell, stencil, 0, values_of(own));
+      y = slope(cell, stencil, 1, values_of(own));
+      const CellForces forces{metric,
+                              step.clocks[0].of_class[own_class].planned,
+                              step.constants.gravity,
+                              sites.roughness[cell],
+                              rain > 0 ? positive_part(rain - sites.loss_rate[cell]) : 0,
+                              sites.turns()};
+      change = half_step(own, x, y, celerity, forces, inertia);
+    }
+    const Primitive centre{own.h + change.h, own.eta + change.eta, own.u + change.u,
+                           own.v + change.v};
+    const double kept = stencil.has(Stencil::special) ? 1 - step.mouth_in(cell, stencil).taken : 1;
+    half.centres[cell] = centre;
+    half.slopes_x[cell] = x;
+    half.slopes_y[cell] = y;
+    if (half.changes.size() > 0 && (own_class > 0 || is_idle)) half.changes[cell] = change;
+    half.releases[cell] = release_of(kept * own.h, centre, x, y, celerity, metric, inertia);
+  }
+};
+
+}  // namespace skerry::shallow_water
