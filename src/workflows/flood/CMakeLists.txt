@@ -1,1 +1,1 @@
-target_sources(skerry_workflows PRIVATE config.cpp example.cpp inputs.cpp outputs.cpp run.cpp)
+target_sources(skerry_workflows PRIVATE config.cpp example.cpp inputs.cpp outputs.cpp run.cpp shapes.cpp)

@@ -1,6 +1,7 @@
 #include "workflows/flood/config.hpp"
 
 #include "mesh/domain.hpp"
+#include "workflows/flood/shapes.hpp"
 #include "workflows/neighbours/files.hpp"
 
 #include <skerry/core/communicator.hpp>
@@ -20,20 +21,6 @@ namespace water = shallow_water;
 
 constexpr Range heights{-water::Case::highest, water::Case::highest};
 constexpr Range speeds{-water::Case::fastest, water::Case::fastest};
-
-std::pair<double, double> span_of(const Setting& setting) {
-  const std::vector<Setting> ends = setting.items(2, "[low, high]");
-  const std::pair span{ends[0].number(), ends[1].number()};
-  if (span.first >= span.second) setting.fail("must rise from its first number to its second");
-  return span;
-}
-
-/// An axis that the section leaves out spans `whole`.
-water::Box box_of(const Setting& section, water::Box whole) {
-  if (section["x"]) std::tie(whole.west, whole.east) = span_of(section["x"]);
-  if (section["y"]) std::tie(whole.south, whole.north) = span_of(section["y"]);
-  return whole;
-}
 
 water::Patch patch_of(const Setting& section, const water::Box& domain) {
   const bool is_round = section["centre"] || section["radius"];
