@@ -81,6 +81,7 @@ Setting Setting::moved_to(const void* node) const {
   return other;
 }
 
+bool Setting::is_number() const { return node_ && node_of(node_)->is_number(); }
 bool Setting::is_text() const { return node_ && node_of(node_)->is_string(); }
 bool Setting::is_section() const { return node_ && node_of(node_)->is_table(); }
 

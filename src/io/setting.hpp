@@ -29,6 +29,7 @@ class Setting {
   static Setting read(const std::string& path);
 
   explicit operator bool() const { return node_ != nullptr; }
+  bool is_number() const;
   bool is_text() const;
   bool is_section() const;
 

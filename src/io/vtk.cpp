@@ -1,9 +1,8 @@
 #include "io/vtk.hpp"
 
-#include "core/host_threads.hpp"
-
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -47,9 +46,11 @@ VtkRectangles::VtkRectangles(const std::string& path, std::int64_t count,
 void VtkRectangles::write(std::int64_t first, const std::vector<Rectangle>& rectangles) const {
   constexpr std::uint8_t quadrilateral = 9;
   const auto count = static_cast<std::int64_t>(rectangles.size());
-  for_each_block(count, 1 << 13, [&](std::int64_t from, std::int64_t until) {
-    thread_local std::vector<double> points;
-    thread_local std::vector<std::int64_t> numbers;
+  constexpr std::int64_t block = 1 << 13;
+  std::vector<double> points;
+  std::vector<std::int64_t> numbers;
+  for (std::int64_t from = 0; from < count; from += block) {
+    const std::int64_t until = std::min(from + block, count);
     points.resize(12 * (until - from));
     for (std::int64_t k = from; k < until; ++k) {
       const Rectangle& r = rectangles[k];
@@ -66,7 +67,7 @@ void VtkRectangles::write(std::int64_t first, const std::vector<Rectangle>& rect
     for (std::int64_t k = 0; k < until - from; ++k) numbers[k] = 4 * (cell + k + 1);
     put(2, cell, numbers);
     put(3, cell, std::vector<std::uint8_t>(until - from, quadrilateral));
-  });
+  }
 }
 
 void VtkRectangles::write(std::int64_t first, std::size_t name,

@@ -1,5 +1,7 @@
 #include "io/netcdf/writer.hpp"
 
+#include "io/netcdf/lock.hpp"
+
 #include <skerry/core/error.hpp>
 
 #include <netcdf.h>
@@ -21,6 +23,7 @@ Writer::Writer(const std::string& path, const std::vector<Definition>& variables
                const Attributes& texts, const Numbers& numbers,
                const std::optional<Netcdf4>& netcdf4)
     : file_(path) {
+  const Lock lock;
   create(variables, netcdf4.has_value());
   const Netcdf4 copied = netcdf4.value_or(Netcdf4{});
   try {
@@ -46,6 +49,7 @@ Writer::Writer(const std::string& path, const std::vector<Definition>& variables
 }
 
 Writer::~Writer() {
+  const Lock lock;
   if (id_ >= 0) nc_close(id_);
 }
 
@@ -139,6 +143,7 @@ void Writer::copy_attributes(const Reader& source, int from, int to) const {
 
 void Writer::write(const std::string& name, std::int64_t first, std::int64_t count,
                    const void* values, int axis) {
+  const Lock lock;
   const int id = variable_id(name);
   int rank = 0;
   std::array<int, NC_MAX_VAR_DIMS> dimensions{};
@@ -153,6 +158,7 @@ void Writer::write(const std::string& name, std::int64_t first, std::int64_t cou
 
 void Writer::write_in_row(const std::string& name, std::int64_t row, std::int64_t first,
                           std::int64_t count, const void* values) {
+  const Lock lock;
   const auto index = [](std::int64_t value) { return static_cast<std::size_t>(value); };
   write_box(variable_id(name), {{index(row), index(first)}, {1, index(count)}}, values);
 }
@@ -163,12 +169,12 @@ void Writer::write_box(int variable, const Box& box, const void* values) const {
 }
 
 void Writer::keep_partial() {
-  check(nc_sync(id_));
+  if (const Lock lock; id_ >= 0) check(nc_sync(id_));
   file_.keep_partial();
 }
 
 void Writer::commit() {
-  check(nc_close(std::exchange(id_, -1)));
+  if (const Lock lock; id_ >= 0) check(nc_close(std::exchange(id_, -1)));
   file_.commit();
 }
 

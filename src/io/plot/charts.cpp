@@ -65,16 +65,40 @@ Colour cubehelix(double level) {
   return channel(-0.14861, 1.78277) << 16 | channel(-0.29227, -0.90649) << 8 | channel(1.97294, 0);
 }
 
-/// From a table, whose steps are finer than a channel's.
-Colour colour_of(double level) {
-  static const auto table = [] {
-    std::array<Colour, 1024> colours{};
-    for (std::size_t k = 0; k < colours.size(); ++k)
-      colours[k] = cubehelix(static_cast<double>(k) / (colours.size() - 1));
-    return colours;
-  }();
-  return table[level > 0 ? std::lround(std::min(level, 1.0) * (table.size() - 1)) : 0];
+Colour blended(const std::vector<Colour>& palette, double level) {
+  const double at = level * static_cast<double>(palette.size() - 1);
+  const std::size_t low = std::min(static_cast<std::size_t>(at), palette.size() - 2);
+  const double share = at - static_cast<double>(low);
+  Colour colour = 0;
+  for (const int shift : {16, 8, 0}) {
+    colour |= std::lround((1 - share) * (palette[low] >> shift & 255) +
+                          share * (palette[low + 1] >> shift & 255))
+              << shift;
+  }
+  return colour;
 }
+
+/// A raster's colours from 0 to 1, in steps that are finer than a channel's.
+class ColourScale {
+ public:
+  explicit ColourScale(const Raster& raster) {
+    for (std::size_t k = 0; k < table_.size(); ++k) {
+      const double level = static_cast<double>(k) / last;
+      table_[k] = !raster.classes.empty()  ? raster.palette[k * raster.classes.size() / (last + 1)]
+                  : raster.palette.empty() ? cubehelix(level)
+                                           : blended(raster.palette, level);
+    }
+  }
+
+  Colour operator()(double level) const {
+    return table_[level > 0 ? std::lround(std::min(level, 1.0) * last) : 0];
+  }
+
+ private:
+  static constexpr std::size_t last = 1023;
+
+  std::array<Colour, last + 1> table_ = {};
+};
 
 struct Span {
   double low = HUGE_VAL;
@@ -97,7 +121,10 @@ struct Span {
   double fraction(double value) const { return (value - low) / (high - low); }
 };
 
-Span colour_span(std::vector<double> values) {
+Span colour_span(const Raster& raster) {
+  if (!raster.classes.empty()) return {0.5, static_cast<double>(raster.classes.size()) + 0.5};
+  if (raster.span) return Span{raster.span->first, raster.span->second}.padded(0);
+  std::vector<double> values = raster.values;
   values.erase(
       std::remove_if(values.begin(), values.end(), [](double v) { return !std::isfinite(v); }),
       values.end());
@@ -173,7 +200,8 @@ double round_step(double length, double count) {
 
 std::string tick_label(double value, double step) {
   if (std::fabs(value) < step / 2) return "0";
-  if (std::fabs(value) >= 1e7 || std::fabs(value) < 1e-4) return fmt::format("{:.4g}", value);
+  if ((std::fabs(value) >= 1e7 && step >= 1e6) || std::fabs(value) < 1e-4)
+    return fmt::format("{:.4g}", value);
   return fmt::format("{:.{}f}", value,
                      std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9))));
 }
@@ -189,22 +217,43 @@ Axis linear_axis(std::string title, double start, double end, double count) {
   return axis;
 }
 
+Axis spaced_axis(std::string title, double start, double end, int pixels) {
+  const double step = round_step(end - start, 5);
+  const double label = std::max(Canvas::text_width(tick_label(start, step)),
+                                Canvas::text_width(tick_label(end, step)));
+  // round_step() gives up to 1.4 times the ticks that it is asked for.
+  return linear_axis(std::move(title), start, end,
+                     std::clamp(pixels / (1.4 * (label + 16)), 2.0, 5.0));
+}
+
 std::pair<int, int> raster_pixels(double aspect) {
-  return {static_cast<int>(std::clamp(640 * aspect, 420.0, 1400.0)),
-          static_cast<int>(std::clamp(1400 / aspect, 240.0, 640.0))};
+  const double width = std::clamp(640 * aspect, 420.0, 1400.0);
+  return {static_cast<int>(width), std::lround(std::clamp(width / aspect, 240.0, 1100.0))};
 }
 
 Canvas draw(const Raster& raster) {
   const auto [width, height] =
       raster_pixels(static_cast<double>(raster.width) / static_cast<double>(raster.height));
   const Box box{left_margin, top_margin, width, height};
-  Canvas canvas(box.left + box.width + 170, box.top + box.height + bottom_margin);
-  const Span span = raster.span ? Span{raster.span->first, raster.span->second}.padded(0)
-                                : colour_span(raster.values);
+  const Span span = colour_span(raster);
+  Axis scale = linear_axis(raster.value_title, span.low, span.high);
+  if (!raster.classes.empty()) scale.ticks.clear();
+  double right_margin = 170;
+  for (const std::string& name : raster.classes) {
+    scale.ticks.push_back({span.fraction(static_cast<double>(scale.ticks.size() + 1)), name});
+    right_margin = std::max(right_margin, Canvas::text_width(name) + 90);
+  }
+  Canvas canvas(box.left + box.width + static_cast<int>(right_margin),
+                box.top + box.height + bottom_margin);
+  const ColourScale colour_of(raster);
+  std::vector<std::int64_t> columns(box.width);
+  std::vector<std::int64_t> rows(box.height);
+  for (int x = 0; x < box.width; ++x) columns[x] = x * raster.width / box.width;
+  for (int y = 0; y < box.height; ++y) rows[y] = (box.height - 1 - y) * raster.height / box.height;
   canvas.paint(box.left, box.top, box.width, box.height, [&](int x, int y) {
-    const std::int64_t row = (box.height - 1 - y) * raster.height / box.height;
-    const double value = raster.values[row * raster.width + x * raster.width / box.width];
-    return std::isnan(value) ? Colour{0xc8c8c8} : colour_of(span.fraction(value));
+    const std::int64_t at = rows[y] * raster.width + columns[x];
+    if (!std::isnan(raster.values[at])) return colour_of(span.fraction(raster.values[at]));
+    return raster.backdrop != nullptr ? (*raster.backdrop)[at] : Colour{0xc8c8c8};
   });
   draw_axes(canvas, box, raster.title, raster.x, raster.y);
 
@@ -212,7 +261,7 @@ Canvas draw(const Raster& raster) {
   canvas.paint(bar.left, bar.top, bar.width, bar.height,
                [&](int /*x*/, int y) { return colour_of(1 - (y + 0.5) / bar.height); });
   outline(canvas, bar);
-  draw_vertical_axis(canvas, bar, linear_axis(raster.value_title, span.low, span.high), 1);
+  draw_vertical_axis(canvas, bar, scale, 1);
   return canvas;
 }
 

@@ -38,10 +38,22 @@ struct Raster {
   std::string value_title;
   Axis x, y;
   std::optional<std::pair<double, double>> span = {};  ///< of the colours
+
+  /// Evenly spaced over the span, in place of the cubehelix.
+  std::vector<Colour> palette = {};
+
+  /// If there are any, the values 1, 2, ... have these names, and one colour each of the palette.
+  std::vector<std::string> classes = {};
+
+  /// What shows where a value is NaN, in the same order; by default grey.
+  const std::vector<Colour>* backdrop = nullptr;
 };
 
 /// The width and height at which a raster is drawn. A thin strip is stretched until it can be read.
 std::pair<int, int> raster_pixels(double aspect);
+
+/// Ticks for a raster's x, as many as have room for their labels.
+Axis spaced_axis(std::string title, double start, double end, int pixels);
 
 /// Unless told, the colours span all but the lowest 0.5% and the highest 0.1% of the values.
 Canvas draw(const Raster& raster);

@@ -8,6 +8,39 @@
 #include <fmt/format.h>
 
 namespace skerry::workflows {
+namespace {
+
+io::plot::Raster unpainted(double aspect) {
+  io::plot::Raster raster;
+  std::tie(raster.width, raster.height) = io::plot::raster_pixels(aspect);
+  raster.values.assign(raster.width * raster.height, -HUGE_VAL);
+  return raster;
+}
+
+void paint_cell(io::plot::Raster& raster, const mesh::Domain& domain, const HostCells& cells,
+                std::int64_t k, const std::function<double(std::int64_t)>& value, bool outlines) {
+  const int level = cells.level[k];
+  // The first pixel whose centre lies beyond an edge.
+  const auto pixel = [&](double edge, std::int64_t coarse, std::int64_t count) {
+    return static_cast<std::int64_t>(
+        std::ceil(edge / static_cast<double>(coarse << level) * static_cast<double>(count) - 0.5));
+  };
+  const std::int64_t left = pixel(cells.i[k], domain.nx, raster.width);
+  const std::int64_t right = pixel(cells.i[k] + 1.0, domain.nx, raster.width);
+  const std::int64_t bottom = pixel(cells.j[k], domain.ny, raster.height);
+  const std::int64_t top = pixel(cells.j[k] + 1.0, domain.ny, raster.height);
+  if (left == right || bottom == top) return;
+  const bool is_outlined =
+      outlines && min(raster.width / domain.nx, raster.height / domain.ny) >> level >= 4;
+  const double colour = value(k);
+  for (std::int64_t y = bottom; y < top; ++y) {
+    for (std::int64_t x = left; x < right; ++x)
+      raster.values[y * raster.width + x] =
+          is_outlined && (x == left || y == bottom) ? NAN : colour;
+  }
+}
+
+}  // namespace
 
 void report_mesh(const Session& session, const mesh::Domain& domain, std::int64_t cells) {
   session.say(fmt::format("Mesh      {} cells on {} x {}, with max_level {}", cells, domain.nx,
@@ -34,39 +67,26 @@ void report_phases(const Session& session, const std::vector<mesh::PhaseTime>& t
 io::plot::Raster paint(const Communicator& ranks, const mesh::Domain& domain, double aspect,
                        const HostCells& own, const std::function<double(std::int64_t)>& value,
                        bool outlines) {
-  io::plot::Raster raster;
-  std::tie(raster.width, raster.height) = io::plot::raster_pixels(aspect);
-  std::vector<double> pixels(raster.width * raster.height, -HUGE_VAL);
-  // The first pixel whose centre lies beyond an edge.
-  const auto pixel = [](double edge, int level, std::int64_t cells, std::int64_t count) {
-    return static_cast<std::int64_t>(
-        std::ceil(edge / static_cast<double>(cells << level) * static_cast<double>(count) - 0.5));
-  };
-  const auto paint_cell = [&](std::int64_t k) {
-    const std::int64_t left = pixel(own.i[k], own.level[k], domain.nx, raster.width);
-    const std::int64_t right = pixel(own.i[k] + 1.0, own.level[k], domain.nx, raster.width);
-    const std::int64_t bottom = pixel(own.j[k], own.level[k], domain.ny, raster.height);
-    const std::int64_t top = pixel(own.j[k] + 1.0, own.level[k], domain.ny, raster.height);
-    if (left == right || bottom == top) return;
-    const bool is_outlined =
-        outlines && min(raster.width / domain.nx, raster.height / domain.ny) >> own.level[k] >= 4;
-    const double colour = value(k);
-    for (std::int64_t y = bottom; y < top; ++y) {
-      for (std::int64_t x = left; x < right; ++x)
-        pixels[y * raster.width + x] = is_outlined && (x == left || y == bottom) ? NAN : colour;
-    }
-  };
+  io::plot::Raster raster = unpainted(aspect);
   // No two cells share a pixel.
   for_each_block(static_cast<std::int64_t>(own.i.size()), 1 << 14,
                  [&](std::int64_t first, std::int64_t last) {
-                   for (std::int64_t k = first; k < last; ++k) paint_cell(k);
+                   for (std::int64_t k = first; k < last; ++k)
+                     paint_cell(raster, domain, own, k, value, outlines);
                  });
-  ranks.for_each_share(pixels, [&](int, const std::vector<double>& part) {
-    raster.values.resize(part.size());
-    for (std::size_t k = 0; k < part.size(); ++k) {
+  ranks.for_each_share(raster.values, [&](int rank, const std::vector<double>& part) {
+    for (std::size_t k = 0; rank > 0 && k < part.size(); ++k) {
       if (part[k] != -HUGE_VAL) raster.values[k] = part[k];
     }
   });
+  return raster;
+}
+
+io::plot::Raster paint_alone(const mesh::Domain& domain, double aspect, const HostCells& cells,
+                             const std::function<double(std::int64_t)>& value, bool outlines) {
+  io::plot::Raster raster = unpainted(aspect);
+  for (std::int64_t k = 0; k < static_cast<std::int64_t>(cells.i.size()); ++k)
+    paint_cell(raster, domain, cells, k, value, outlines);
   return raster;
 }
 

@@ -19,4 +19,8 @@ io::plot::Raster paint(const Communicator& ranks, const mesh::Domain& domain, do
                        const HostCells& own, const std::function<double(std::int64_t)>& value,
                        bool outlines);
 
+/// The same for a whole mesh, on this thread alone.
+io::plot::Raster paint_alone(const mesh::Domain& domain, double aspect, const HostCells& cells,
+                             const std::function<double(std::int64_t)>& value, bool outlines);
+
 }  // namespace skerry::workflows
