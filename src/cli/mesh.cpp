@@ -28,19 +28,22 @@ void add_flood(Program& program, CLI::App& mesh) {
   const auto options = std::make_shared<FloodOptions>();
   add(command, "CASE.toml", options->config, "skerry demo mesh writes one to start from")
       ->required();
-  add(command, "--output-dir DIR", options->folder)->required();
-  add(command, "--plot FILE.png", options->plot, "Draw the last surface and mesh");
-  add_restarts(command, "checkpoint.nc", options->restart, options->minutes_between_checkpoints);
-  add(command, "--stop-at SECONDS", options->stop_at, "Stop after the step that reaches this time");
+  add(command, "--output-dir DIR", options->output_dir)->required();
+  add(command, "--plot FILE.png", options->plot, "Draw the last water and mesh");
+  add_restarts(command, "checkpoint.nc", options->restart, options->restart_every);
+  add(command, "--stop-at SECONDS", options->stop_at, "Stop within 16 steps of this time");
   program.work[command] = [options](Session& session) { run_flood(session, *options); };
 }
 
 void demo_mesh(Session& session, const Folder& folder) {
   FloodOptions options;
   options.config = folder / "tsunami" / "case.toml";
-  options.folder = folder / "tsunami" / "out";
+  options.output_dir = folder / "tsunami" / "out";
   options.plot = folder / "mesh.png";
-  session.on_root([&] { write_example_tsunami(folder / "tsunami"); });
+  session.on_root([&] {
+    write_example_river(folder / "river");
+    write_example_tsunami(folder / "tsunami");
+  });
   session.say("Simulated " + options.config);
   run_flood(session, options);
 }

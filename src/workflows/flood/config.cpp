@@ -1,99 +1,108 @@
 #include "workflows/flood/config.hpp"
 
 #include "mesh/domain.hpp"
-#include "workflows/flood/shapes.hpp"
-#include "workflows/neighbours/files.hpp"
 
 #include <skerry/core/communicator.hpp>
-#include <skerry/core/random.hpp>
 #include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
+#include <set>
 
 namespace skerry::workflows {
 namespace {
 
-using io::Range, io::Setting, shallow_water::BoundaryKind;
+using io::Range, io::Setting;
 namespace water = shallow_water;
 
 constexpr Range heights{-water::Case::highest, water::Case::highest};
 constexpr Range speeds{-water::Case::fastest, water::Case::fastest};
 
-water::Patch patch_of(const Setting& section, const water::Box& domain) {
-  const bool is_round = section["centre"] || section["radius"];
-  section.with_keys({is_round ? "centre" : "x", is_round ? "radius" : "y", "level", "u", "v"});
-  water::Patch patch{box_of(section, domain), is_round, section["level"].number(heights),
-                     section["u"].number_or(0, speeds), section["v"].number_or(0, speeds)};
-  if (is_round) {
-    const std::vector<Setting> centre = section["centre"].items(2, "[x, y]");
-    const double radius = section["radius"].number(Range::above(0));
-    patch.box = {centre[0].number() - radius, centre[0].number() + radius,
-                 centre[1].number() - radius, centre[1].number() + radius};
-  }
-  if (patch.box.fraction_of(domain) == 0) section.fail("lies outside the domain");
-  return patch;
+double coriolis_of(const Setting& setting, bool is_on_sphere) {
+  if (!is_on_sphere && setting.is_number()) return setting.number({-100, 100});
+  if (!setting.flag_or(false)) return 0;
+  if (!is_on_sphere)
+    setting.fail("must be f in 1/s on a plane, which is 1.458e-4 times the latitude's sine");
+  return water::Case::earth_coriolis;
 }
 
-void read_adapt(const Setting& adapt, water::Case& setup) {
+void read_adapt(const Setting& adapt, const ShapeReader& places, water::Case& setup) {
   if (adapt["criterion"])
     setup.criterion = static_cast<water::Criterion>(
         adapt["criterion"].choice({"surface", "relative_depth", "wave"}));
   if (adapt["tolerance"]) setup.tolerance = adapt["tolerance"].number(Range::above(0));
   const int finest = setup.domain.max_level;
   for (const Setting& region : adapt["region"].items()) {
-    region.with_keys({"x", "y", "min_level", "max_level", "from", "until"});
+    water::Shape shape = places.shape(region, {"min_level", "max_level", "from", "until"});
     const int least = region["min_level"].integer_or(0, 0, finest);
     const double from = region["from"].number_or(0, Range::from(0));
-    setup.regions.push_back({box_of(region, setup.extent), least,
+    setup.regions.push_back({std::move(shape), least,
                              region["max_level"].integer_or(finest, least, finest), from,
                              region["until"].number_or(HUGE_VAL, Range::from(from))});
-    if (setup.regions.back().box.fraction_of(setup.extent) == 0)
-      region.fail("lies outside the domain");
   }
+}
+
+/// Of gauges or of sections. By default they are numbered.
+std::vector<Site> sites_of(const std::vector<Setting>& sections, TimeTables& tables,
+                           Measure measure) {
+  std::vector<Site> sites;
+  std::set<std::string> names;
+  for (const Setting& own : sections) {
+    Site site{own["name"] ? own["name"].text() : std::to_string(sites.size() + 1), own.place()};
+    if (!names.insert(site.name).second) own["name"].fail("is that of an earlier one");
+    if (own["observed"]) site.observed = tables.measurements(own["observed"], measure);
+    sites.push_back(std::move(site));
+  }
+  return sites;
 }
 
 }  // namespace
 
 FloodConfig::FloodConfig(const std::string& path) : inputs{path} {
   const Setting file = Setting::read(path);
-  text = file.with_keys(
-                 {"domain", "physics", "initial", "boundary", "adapt", "time", "output", "gauge"})
-             .text();
-  read_domain(file["domain"].with_keys(
-      {"x", "y", "cells", "max_level", "bed", "crests", "crs", "coordinates"}));
-
-  const Setting physics = file["physics"].with_keys({"gravity", "manning", "dry_depth"});
+  text =
+      file.with_keys({"domain", "physics", "initial", "boundary", "inflow", "rain", "infiltration",
+                      "weir", "culvert", "adapt", "time", "output", "gauge", "section"})
+          .text();
+  const Setting physics =
+      file["physics"].with_keys({"gravity", "manning", "dry_depth", "earth_radius", "coriolis"});
+  setup.earth_radius = physics["earth_radius"].number_or(setup.earth_radius, Range::above(0));
   setup.gravity = physics["gravity"].number_or(setup.gravity, Range::above(0));
   setup.dry_depth = physics["dry_depth"].number_or(setup.dry_depth, {1e-12, 1});
-  setup.manning = surface(physics["manning"], 0, {0, 10}, Quantity::roughness);
 
+  read_domain(file["domain"].with_keys(
+      {"x", "y", "cells", "max_level", "bed", "crests", "crs", "coordinates"}));
+  const ShapeReader places(setup, coordinates.crs(), inputs);
+  setup.manning = surface(physics["manning"], 0, {0, 10}, Quantity::roughness);
   const Setting initial = file["initial"].with_keys({"level", "u", "v", "patch"});
   setup.level = surface(initial["level"], heights.low, heights, Quantity::level);
   setup.u = surface(initial["u"], 0, speeds, Quantity::velocity);
   setup.v = surface(initial["v"], 0, speeds, Quantity::velocity);
   for (const Setting& patch : initial["patch"].items())
-    setup.patches.push_back(patch_of(patch, setup.extent));
+    setup.patches.push_back({places.shape(patch, {"level", "u", "v"}),
+                             patch["level"].number(heights), patch["u"].number_or(0, speeds),
+                             patch["v"].number_or(0, speeds)});
+  setup.coriolis = coriolis_of(physics["coriolis"], setup.is_on_sphere);
 
-  const Setting boundary = file["boundary"].with_keys({side_names.begin(), side_names.end()});
-  for (int side = 0; side < 4; ++side)
-    setup.boundaries[side] = boundary_of(boundary[side_names[side]]);
-  read_adapt(file["adapt"].with_keys({"criterion", "tolerance", "region"}), setup);
-
-  const Setting time = file["time"].with_keys({"end", "courant", "max_step", "min_step"});
-  end = time["end"].number(Range::above(0));
-  setup.courant = time["courant"].number_or(setup.courant, Range::above(0, 0.5));
+  const Setting time =
+      file["time"].with_keys({"start", "end", "courant", "local_steps", "max_step", "min_step"});
+  TimeTables tables(time, inputs);
+  end = tables.end();
+  setup.courant = time["courant"].number_or(setup.courant, Range::above(0, 1));
+  if (time["local_steps"]) setup.has_local_steps = time["local_steps"].flag();
   setup.min_step = time["min_step"].number_or(1e-10 * end, Range::from(0));
   setup.max_step = time["max_step"].number_or(setup.max_step, Range::above(setup.min_step));
-  for (const Setting& gauge : file["gauge"].items())
-    read_gauge(gauge.with_keys({"name", "x", "y"}));
-  read_output(
-      file["output"].with_keys({"frames_every", "formats", "colours", "gauges_every",
-                                "checkpoint_every", "raster_level", "maps", "arrival_change"}));
+
+  read_forcing(file, places, tables);
+  start = tables.start();
+  read_adapt(file["adapt"].with_keys({"criterion", "tolerance", "region"}), places, setup);
+  read_sites(file, places, tables);
+  read_output(file["output"].with_keys({"frames_every", "formats", "picture", "colours",
+                                        "gauges_every", "checkpoint_every", "raster_level", "maps",
+                                        "geotiff", "arrival_change"}));
   setup.metres_per_unit = coordinates.metres_per_unit(setup.extent);
-  digest = compute_digest();
+  compute_digests(static_cast<bool>(time["courant"]));
   scales = fmt::format("{:.6g} by {:.6g} m a unit; {} tolerance", setup.metres_per_unit[0],
                        setup.metres_per_unit[1], setup.tolerance ? "given" : "default");
 }
@@ -121,86 +130,40 @@ water::Surface FloodConfig::surface(const Setting& setting, double otherwise, co
   return std::move(file).over(setup.extent, range);
 }
 
-water::Boundary FloodConfig::boundary_of(const Setting& setting) {
-  if (!setting) return {};
-  if (!setting.is_section())
-    return {static_cast<BoundaryKind>(setting.choice({"wall", "open"})), {}, {}};
-  const bool is_wave = static_cast<bool>(setting["wave"]);
-  const char* key = is_wave ? "wave" : "level";
-  const Setting level = setting.with_keys({key})[key];
-  if (!is_wave && !level.is_text()) return {BoundaryKind::level, {0}, {level.number(heights)}};
-  water::Boundary boundary{is_wave ? BoundaryKind::wave : BoundaryKind::level, {}, {}};
-  const std::string& table = inputs.emplace_back(level.path());
-  named_at(level.place(), [&] { read_level_series(table, boundary); });
-  return boundary;
-}
-
-void FloodConfig::read_gauge(const Setting& gauge) {
-  const std::string name = gauge["name"] ? gauge["name"].text() : std::to_string(gauges.size() + 1);
-  if (std::count(gauge_names.begin(), gauge_names.end(), name) != 0)
-    gauge["name"].fail("is that of an earlier gauge");
-  gauge_names.push_back(name);
-  gauges.push_back({gauge["x"].number({setup.extent.west, setup.extent.east}),
-                    gauge["y"].number({setup.extent.south, setup.extent.north})});
+void FloodConfig::read_sites(const Setting& file, const ShapeReader& places, TimeTables& tables) {
+  for (const Setting& gauge : file["gauge"].items()) {
+    gauge.with_keys({"name", "x", "y", "observed"});
+    gauge_points.push_back(places.point(gauge["x"], gauge["y"]));
+  }
+  for (const Setting& section : file["section"].items()) {
+    const Setting line = section.with_keys({"name", "line", "observed"})["line"];
+    std::vector<water::Line> lines = places.lines(line);
+    if (lines.size() > 1)
+      line.fail(fmt::format("has {} lines, but a section is one", lines.size()));
+    setup.sections.push_back(std::move(lines[0]));
+  }
+  gauges = sites_of(file["gauge"].items(), tables, Measure::level_or_depth);
+  sections = sites_of(file["section"].items(), tables, Measure::discharge);
 }
 
 void FloodConfig::read_output(const Setting& output) {
   frames_every = output["frames_every"].number_or(frames_every, Range::from(end / 99999));
-  if (!gauges.empty()) gauges_every = output["gauges_every"].number(Range::from(end / 1e7));
+  if (output["gauges_every"] || !gauges.empty() || !sections.empty())
+    gauges_every = output["gauges_every"].number(Range::from(end / 1e7));
   checkpoints_every = output["checkpoint_every"].number_or(checkpoints_every, Range::above(0));
   if (output["formats"]) formats.clear();
   for (const Setting& format : output["formats"].items())
-    formats.push_back(static_cast<FrameFormat>(format.choice({"png", "vtk", "netcdf"})));
+    formats.insert(static_cast<FrameFormat>(format.choice({"png", "vtk", "netcdf"})));
   if (output["colours"]) colours = span_of(output["colours"]);
+  if (colours) picture = Picture::surface;
+  if (output["picture"])
+    picture = static_cast<Picture>(output["picture"].choice({"depth", "surface"}));
   setup.raster_level =
       output["raster_level"].integer_or(setup.pixel_level(), 0, setup.finest_level_within(0x1p28));
   setup.keeps_maps = output["maps"].flag_or(true);
+  writes_geotiff = output["geotiff"].flag_or(false);
+  if (writes_geotiff && !setup.keeps_maps) output["geotiff"].fail("needs the maps, which are off");
   setup.arrival_change = output["arrival_change"].number_or(setup.arrival_change, Range::above(0));
-}
-
-// Stored checkpoints hold this, so a case that states nothing new must keep its digest.
-std::string FloodConfig::compute_digest() const {
-  std::uint64_t hash = 0;
-  const auto add = [&](auto... numbers) {
-    for (const double number : {static_cast<double>(numbers)...}) {
-      std::int64_t bits = 0;
-      std::memcpy(&bits, &number, sizeof bits);
-      hash = RandomSequence::from_state(hash).bits(bits);
-    }
-  };
-  const auto add_box = [&](const water::Box& box) {
-    add(box.west, box.east, box.south, box.north);
-  };
-  const auto add_all = [&](const std::vector<double>& values) {
-    add(values.size());
-    for (const double value : values) add(value);
-  };
-  const double tolerance =
-      setup.tolerance.value_or(setup.criterion == water::Criterion::relative_depth ? 0.1 : 0.01);
-  add(setup.domain.nx, setup.domain.ny, setup.domain.max_level, setup.gravity, setup.dry_depth,
-      setup.courant, static_cast<int>(setup.criterion), tolerance, setup.pixel_level(),
-      setup.keeps_maps, setup.arrival_change, setup.max_step, frames_every, gauges_every);
-  add_box(setup.extent);
-  for (const water::Surface* s : {&setup.bed, &setup.manning, &setup.level, &setup.u, &setup.v}) {
-    add(s->nodes.columns, s->nodes.x, s->nodes.y, s->nodes.dx, s->nodes.dy);
-    add_all(s->values);
-  }
-  for (const water::Patch& patch : setup.patches) {
-    add_box(patch.box);
-    add(patch.is_round, patch.level, patch.u, patch.v);
-  }
-  for (const water::Boundary& boundary : setup.boundaries) {
-    add(static_cast<int>(boundary.kind));
-    add_all(boundary.times);
-    add_all(boundary.levels);
-  }
-  for (const water::RefinementRegion& limit : setup.regions) {
-    add_box(limit.box);
-    add(limit.min_level, limit.max_level, limit.from, limit.until);
-  }
-  for (const auto& [x, y] : gauges) add(x, y);
-  if (!setup.keeps_crests) add(0);
-  return fmt::format("{:016x}", hash);
 }
 
 }  // namespace skerry::workflows

@@ -1,6 +1,6 @@
 #include "workflows/flood/inputs.hpp"
 
-#include "io/csv_table.hpp"
+#include "io/text_file.hpp"
 
 #include <skerry/core/communicator.hpp>
 #include <skerry/core/require.hpp>
@@ -29,31 +29,6 @@ std::pair<double, double> range_of(const std::vector<double>& values, const Coun
   return range;
 }
 
-/// What loggers and archives write for a missing value: all nines, as in -99.9 or 9999, the ends of
-/// a 16-bit integer, or something huge.
-bool looks_like_a_gap(double value) {
-  const double size = std::fabs(value);
-  for (const double nines : {99.0, 999.0, 9999.0, 99999.0}) {
-    for (const double decimals : {0.0, 0.9, 0.99, 0.999, 0.9999}) {
-      if (std::fabs(size - nines - decimals) < 1e-9) return true;
-    }
-  }
-  return size == 32767 || size == 32768 || size > 1e5;
-}
-
-/// Such a value is a level after all if the others come near it, as on a lake at 999 m, or if it is
-/// 99 of a small unit. `metres` is the length of that unit.
-std::optional<std::size_t> first_gap(const std::vector<double>& values, double metres) {
-  const auto [low, high] = range_of(values, std::not_fn(looks_like_a_gap));
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    const bool is_small = std::fabs(values[k]) < 100;
-    if (!looks_like_a_gap(values[k]) || (is_small && (metres < 1 || low > high))) continue;
-    const double reach = max(high - low, 20.0);
-    if (values[k] < low - reach || values[k] > high + reach) return k;
-  }
-  return std::nullopt;
-}
-
 // No ground stands at such a height with nothing else near it. A level below the bed is dry anyway.
 void drop_undeclared_no_data(std::vector<double>& values, bool is_level) {
   for (const double code : {9999.0, 99999.0, 32767.0, -9999.0, -99999.0, -32767.0, -32768.0}) {
@@ -78,16 +53,15 @@ SurfaceFile read_surface(const io::Setting& setting, double otherwise, Quantity 
   file.path = setting.is_text()
                   ? setting.path()
                   : setting.with_keys({"file", "variable", "scale", "fill"})["file"].path();
-  const std::string unit = quantity == Quantity::roughness  ? ""
-                           : quantity == Quantity::velocity ? "m/s"
-                                                            : "m";
+  constexpr std::array<const char*, 8> units = {"m", "m", "m/s", "", "mm/h", "m", "mm", ""};
+  const std::string unit = units[static_cast<int>(quantity)];
   double scale = setting["scale"].number_or(1);
   const double fill = setting["fill"].number_or(NAN);
   const std::string variable = setting["variable"] ? setting["variable"].text() : "";
   raster = named_at(file.place, [&] {
     return io::read_raster(file.path, {variable, unit, assumed});
   });
-  if (unit == "m") {
+  if (quantity == Quantity::bed || quantity == Quantity::level) {
     drop_undeclared_no_data(raster.values, quantity == Quantity::level);
     const std::optional<io::Crs>& crs = raster.crs ? raster.crs : assumed;
     const auto vertical = crs ? crs->metres_per_vertical_unit() : std::nullopt;
@@ -113,33 +87,6 @@ void require_no_degrees(const SurfaceFile& bed) {
 }
 
 }  // namespace
-
-void read_level_series(const std::string& path, shallow_water::Boundary& boundary) {
-  const auto time = [](const io::CsvTable& table) { return table.find_any({"time_s", "time"}); };
-  const auto level = [](const io::CsvTable& table) {
-    return table.find_any({"eta_m", "level_m", "eta", "level"});
-  };
-  io::CsvTable table(
-      path, [&](const io::CsvTable& t) { return time(t) && level(t); }, "time_s, eta_m");
-  const double seconds = table.conversion_to("s", *time(table)).factor;
-  const double metres = table.conversion_to("m", *level(table)).factor;
-  std::vector<std::int64_t> lines;
-  while (table.next_row()) {
-    const double now = seconds * table.number(*time(table));
-    SKERRY_REQUIRE(boundary.times.empty() || now > boundary.times.back(),
-                   table.place() << ": the time " << now << " is not after that of the row before");
-    boundary.times.push_back(now);
-    boundary.levels.push_back(table.number(*level(table)));
-    lines.push_back(table.line());
-  }
-  SKERRY_REQUIRE(boundary.times.size() > 1, table.place() << ": a series needs at least two rows");
-  if (const auto gap = first_gap(boundary.levels, metres)) {
-    throw InputError(fmt::format(
-        "{}, line {}: {} marks a gap in the record, and is no level; fill that row or delete it",
-        path, lines[*gap], boundary.levels[*gap]));
-  }
-  for (double& value : boundary.levels) value *= metres;
-}
 
 shallow_water::Surface SurfaceFile::over(const Box& domain, const io::Range& range) && {
   const Nodes nodes{raster.x.count, raster.y.count, raster.x.first,

@@ -1,6 +1,6 @@
 #pragma once
 
-// The files that a flood's case names: rasters, and tables of levels. All here throws InputError.
+// The files that a flood's case names: rasters. All here throws InputError.
 
 #include "io/raster.hpp"
 #include "io/setting.hpp"
@@ -9,10 +9,7 @@
 
 namespace skerry::workflows {
 
-/// Fills a boundary from a table of times and levels.
-void read_level_series(const std::string& path, shallow_water::Boundary& boundary);
-
-enum class Quantity { bed, level, velocity, roughness };
+enum class Quantity { bed, level, velocity, roughness, rate, length, small_length, plain };
 
 /// From a setting that is a number, the name of a raster, or {file, variable, scale, fill}.
 struct SurfaceFile {

@@ -2,86 +2,76 @@
 
 // The outputs of a flood: files, each of which appears whole, or else arrays.
 
-#include "run/checkpoint.hpp"
-#include "run/output_set.hpp"
-#include "workflows/flood/config.hpp"
+#include "workflows/flood/checkpoint.hpp"
+#include "workflows/flood/frames.hpp"
 
-#include <skerry/shallow_water/model.hpp>
+#include <skerry/workflows/flood.hpp>
 
 namespace skerry::workflows {
-
-/// What a run has recorded so far, and a checkpoint passes on.
-struct FloodRecords {
-  static constexpr int values_per_reading = 6;  ///< time, h, qx, qy, bed and level
-
-  std::vector<double> frames;    ///< their times
-  std::vector<double> readings;  ///< of the gauges' cells, as [time][gauge][value]; on rank 0
-};
 
 /// Every call is collective.
 class FloodOutputs {
  public:
-  FloodOutputs(const Session& session, const FloodConfig& config, OutputSet& files,
-               shallow_water::Model& model, FloodRecords records)
-      : session_(session),
-        config_(config),
-        files_(files),
-        model_(model),
-        records_(std::move(records)) {}
+  /// Throws InputError for a gauge where there is no ground.
+  FloodOutputs(const Session& session, const FloodConfig& config, shallow_water::Model& model,
+               FloodHistory history, const FloodOptions& options);
 
-  const FloodRecords& records() const { return records_; }
-  Result& arrays() { return arrays_; }
+  /// Says which files this run writes, and which another run may have.
+  void list_files(RunFiles& files) const;
+
+  /// Call it before any of the others. The set must outlive this object.
+  void write_to(OutputSet& files);
 
   /// Counts the files of the frames so far as this run's own.
-  void claim_frames();
+  void claim_frames() { frames_->claim(history_.records.frames.values); }
 
   // Each records the present.
   void add_frame();
-  void read_gauges();
+  void take_readings();
 
-  void write_last_frame();
+  /// For a restart from the time of a frame that may not have been written.
+  void rewrite_present_frame();
 
-  /// For a run that may end here: the gauges so far, and the list of the frames.
+  FrameWriter& frames() { return *frames_; }
+  const FrameWriter& frames() const { return *frames_; }
+  std::size_t frame_count() const { return history_.records.frames.size(); }
+
+  /// Describes a checkpoint of the present or, if a frame has failed, of that frame's time.
+  void save(CheckpointWriter& file, double stop);
+
+  /// The tables so far, for a run that may end here.
   void write_partial();
-  void write_final(const std::string& plot);
+  void write_final();
 
-  /// Adds the cells, their water, what made them, the records and the maps.
-  void save(CheckpointWriter& file);
+  // Once that has been called, on rank 0.
+  Result& arrays() { return arrays_; }
+  std::vector<std::string> comparisons() const { return tables_.comparisons(); }
 
  private:
-  struct Layer {
-    const char *name, *long_name, *units;
-    std::vector<float> values;  ///< NaN where missing
-  };
-
-  const shallow_water::State& state();  ///< one copy for all the files of a step
-  shallow_water::Sample<double> sample_of(std::int64_t cell) const;
-  void add_cells(CheckpointWriter& file, const std::string& title);
-  std::vector<Layer> frame_layers();
-  std::vector<Layer> map_layers();
-  void write_raster(const std::string& path, std::vector<Layer> layers,
-                    std::optional<double> time) const;
-  void write_picture(const std::string& path);
-  void write_vtk(const std::string& path);
-  void write_frame_list();
-  template <class Take>
-  void for_each_reading(const Take& take) const;
-  void write_gauges(const std::string& path) const;
-  void write_last_files();
-  void collect_arrays();
+  std::vector<std::string> geotiff_names() const;
+  std::vector<std::string> picture_names() const;
+  bool has_chart() const;
+  const Snapshot& present();  ///< one copy for all the files of a step
+  std::vector<Layer> last_maps();
+  void write_last_files(const std::vector<Layer>& maps, BackgroundWork& work);
+  void collect_arrays(std::vector<Layer> maps);
 
   const Session& session_;
   const Communicator& ranks_ = session_.ranks();
   const FloodConfig& config_;
-  OutputSet& files_;
   shallow_water::Model& model_;
   const shallow_water::Case& setup_ = model_.setup();
-  FloodRecords records_;
+  FloodHistory history_;
+  const FloodOptions& options_;
+  const FloodTables tables_{config_, history_.records};
+  std::vector<double> gauge_beds_;
+  std::optional<FloodRasters> rasters_;
+  std::optional<FloodPictures> pictures_;
+  OutputSet* files_ = nullptr;
+  std::optional<FrameWriter> frames_;
 
-  shallow_water::State state_;
-  std::int64_t state_step_ = -1;
-  std::vector<std::pair<double, std::string>> vtk_frames_;
-  std::int64_t unlisted_bytes_ = 0;  ///< of the frames since frames.pvd was written
+  Snapshot present_;
+  std::shared_ptr<const shallow_water::Maps> last_maps_;  ///< that the last checkpoint has read
 
   Result arrays_;
   std::vector<Layer> kept_frames_;  ///< joined, where there is no folder

@@ -34,8 +34,9 @@ Box box_around(const Line& points) {
   return box;
 }
 
-/// A corner for each degree of bearing, `angle` radians from the centre.
-Line circle_on_sphere(const Point& centre, double angle) {
+}  // namespace
+
+Shape circle_on_sphere(const Point& centre, double angle) {
   constexpr double degree = M_PI / 180;
   const double lat = centre[1] * degree;
   Line corners;
@@ -46,10 +47,8 @@ Line circle_on_sphere(const Point& centre, double angle) {
                                    std::cos(angle) - std::sin(lat) * sine);
     corners.push_back({centre[0] + east / degree, std::asin(sine) / degree});
   }
-  return corners;
+  return Shape::of({Polygon{corners}});
 }
-
-}  // namespace
 
 std::pair<double, double> span_of(const Setting& setting) {
   const std::vector<Setting> ends = setting.items(2, "[low, high]");
@@ -89,7 +88,7 @@ Shape ShapeReader::circle(const Setting& section) const {
   centre[0] += turns_to_domain(centre[0]);
   const double angle = radius / setup_.earth_radius;
   if (std::fabs(centre[1]) + angle * 180 / M_PI >= 90) section.fail("reaches a pole");
-  return Shape::of({Polygon{circle_on_sphere(centre, angle)}});
+  return circle_on_sphere(centre, angle);
 }
 
 Shape ShapeReader::polygons(const Setting& setting) const {

@@ -15,6 +15,9 @@ std::pair<double, double> span_of(const io::Setting& setting);
 /// From a section's `x` and `y`. An axis that it leaves out spans `whole`.
 shallow_water::Box box_of(const io::Setting& section, shallow_water::Box whole);
 
+/// A polygon with a corner for each degree of bearing, `angle` radians from the centre.
+shallow_water::Shape circle_on_sphere(const shallow_water::Point& centre, double angle);
+
 /// Reads places in a case whose extent and coordinates are known. On the sphere, longitudes are
 /// taken to the domain's own turn, and a radius is in metres.
 class ShapeReader {

@@ -194,9 +194,9 @@ void bind_workflows(nb::module_& module) {
 #endif
 #if SKERRY_ENABLE_MESH
   bind_job(jobs, "flood", run_flood, [](FloodOptions& o) {
-    return Fields{{"config", o.config}, {"output_dir", o.folder}, {"plot", o.plot},
+    return Fields{{"config", o.config}, {"output_dir", o.output_dir}, {"plot", o.plot},
                   {"restart", o.restart}, {"stop_at", o.stop_at},
-                  {"restart_every", o.minutes_between_checkpoints}};
+                  {"restart_every", o.restart_every}};
   });
   bind_job(jobs, "neighbours", run_neighbours, [](NeighboursOptions& o) {
     return Fields{{"input", o.input}, {"output", o.output}, {"plot", o.plot},
