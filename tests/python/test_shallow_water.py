@@ -82,7 +82,7 @@ def test_a_pickled_checkpoint_continues_bit_for_bit(maps):
         ({"bed": Grid(NODES / 2, NODES, ISLANDS)}, "does not cover"),
         ({"bed": Grid(NODES**3, NODES, ISLANDS)}, "x of bed is not evenly spaced"),
         ({"boundaries": {"west": "open"}}, "'west' is not a side"),
-        ({"boundaries": {"top": Level([1, 2])}}, "1 times and 2 levels"),
+        ({"boundaries": {"top": Level([1, 2])}}, "1 times and 2 values"),
         ({"patches": [Patch(1, centre=(0, 0))]}, "a centre and a radius"),
         ({"patches": [Patch(1, centre=(9, 9), radius=1)]}, "outside the domain"),
         ({"max_level": 1.5}, "max_level is 1.5"),

@@ -1,5 +1,6 @@
 #include "bindings/python/native/binding.hpp"
 #include "core/timers.hpp"
+#include "workflows/flood/shapes.hpp"
 
 #include <skerry/core/require.hpp>
 #include <skerry/shallow_water/model.hpp>
@@ -12,21 +13,24 @@ using Reals = std::vector<double>;
 using Integers = std::vector<std::int32_t>;
 
 // The members of a Checkpoint's parts, which Python holds as tuples.
-using TotalsRow = std::tuple<double, std::int64_t, std::int64_t, std::int64_t, double, double>;
-using CellColumns = std::tuple<Integers, Integers, Integers, Reals, Reals, Reals, Reals>;
-using MapColumns = std::tuple<Reals, Reals>;
+using TotalsRow = std::tuple<double, std::int64_t, std::int64_t, std::int64_t, double, double,
+                             double, double, double, double, Reals>;
+using CellColumns = std::tuple<Integers, Integers, Integers, Reals, Reals, Reals, Reals, Reals>;
+using MapColumns = std::tuple<Reals, Reals, Reals, Reals, Reals, Reals, Reals, Reals>;
 
 template <class Totals>
 auto totals_in(Totals& t) {
-  return std::tie(t.time, t.steps, t.cell_updates, t.retries, t.first_volume, t.inflow);
+  return std::tie(t.time, t.steps, t.cell_updates, t.steps_to_adaptation, t.first_volume,
+                  t.boundary_in, t.boundary_out, t.inflow, t.rain, t.infiltration, t.sections);
 }
 template <class State>
 auto cells_in(State&& s) {
-  return std::tie(s.i, s.j, s.level, s.h, s.qx, s.qy, s.bed);
+  return std::tie(s.i, s.j, s.level, s.h, s.qx, s.qy, s.bed, s.infiltrated);
 }
 template <class Maps>
 auto maps_in(Maps&& m) {
-  return std::tie(m.max_depth, m.arrival_time);
+  return std::tie(m.max_depth, m.arrival_time, m.max_eta, m.max_speed, m.max_depth_speed,
+                  m.time_of_max_depth, m.hazard, m.timed_level);
 }
 
 /// The arguments of skerry.shallow_water.Model.
@@ -47,6 +51,9 @@ WaterArguments::WaterArguments(const nb::dict& given) {
   setup.domain = {cells[0], cells[1], 0};
   read("max_level", setup.domain.max_level);
   read("extent", setup.extent);
+  read("is_on_sphere", setup.is_on_sphere);
+  read("earth_radius", setup.earth_radius);
+  read("coriolis", setup.coriolis);
   read("bed", setup.bed);
   read("crests", setup.keeps_crests);
   read("manning", setup.manning);
@@ -57,10 +64,18 @@ WaterArguments::WaterArguments(const nb::dict& given) {
   read("v", setup.v);
   read("patches", setup.patches);
   read("boundaries", setup.boundaries);
+  read("stretches", setup.stretches);
+  read("inflows", setup.inflows);
+  read("rain", setup.rain);
+  read("infiltration", setup.infiltration);
+  read("weirs", setup.weirs);
+  read("culverts", setup.culverts);
+  read("sections", setup.sections);
   read("criterion", setup.criterion);
   read("tolerance", setup.tolerance);
   read("regions", setup.regions);
   read("courant", setup.courant);
+  read("local_steps", setup.has_local_steps);
   read("min_step", setup.min_step);
   read("max_step", setup.max_step);
   read("maps", setup.keeps_maps);
@@ -81,12 +96,17 @@ std::unique_ptr<water::Model> make_water(Backend backend, WaterArguments& argume
   return make_model(backend, std::move(setup), {{}, restart ? &saved : nullptr});
 }
 
-/// Takes one step, and more for `patience` seconds of the wall clock. Returns the last's length.
-double step_for(water::Model& model, double until, double patience) {
+/// Steps toward `until` for about `patience` seconds of the wall clock.
+void advance_for(water::Model& model, double until, double patience) {
   const Stopwatch watch;
-  double seconds = model.step(until);
-  while (model.time() < until && watch.seconds() < patience) seconds = model.step(until);
-  return seconds;
+  do {
+    model.advance(until);
+  } while (model.time() < until && watch.seconds() < patience);
+}
+
+water::Surface surface_times(water::Surface surface, double factor) {
+  for (double& value : surface.values) value *= factor;
+  return surface;
 }
 
 template <class Real>
@@ -111,7 +131,14 @@ void bind_shallow_water(nb::module_& module) {
       .value("wall", BoundaryKind::wall)
       .value("open", BoundaryKind::open)
       .value("level", BoundaryKind::level)
-      .value("wave", BoundaryKind::wave);
+      .value("wave", BoundaryKind::wave)
+      .value("outfall", BoundaryKind::outfall)
+      .value("normal_depth", BoundaryKind::normal_depth)
+      .value("discharge", BoundaryKind::discharge);
+  nb::enum_<InfiltrationKind>(module, "InfiltrationKind")
+      .value("none", InfiltrationKind::none)
+      .value("initial_and_continuing", InfiltrationKind::initial_and_continuing)
+      .value("green_ampt", InfiltrationKind::green_ampt);
   nb::enum_<Criterion>(module, "Criterion")
       .value("surface", Criterion::surface)
       .value("relative_depth", Criterion::relative_depth)
@@ -119,15 +146,33 @@ void bind_shallow_water(nb::module_& module) {
   nb::class_<Box>(module, "Box").def(nb::init<double, double, double, double>());
   nb::class_<Nodes>(module, "Nodes")
       .def(nb::init<std::int64_t, std::int64_t, double, double, double, double>());
-  nb::class_<Surface>(module, "Surface").def(nb::init<Reals, Nodes>());
-  nb::class_<Patch>(module, "Patch").def(nb::init<Box, bool, double, double, double>());
-  nb::class_<RefinementRegion>(module, "Region").def(nb::init<Box, int, int, double, double>());
-  nb::class_<Boundary>(module, "Boundary").def(nb::init<BoundaryKind, Reals, Reals>());
+  nb::class_<Surface>(module, "Surface").def(nb::init<Reals, Nodes>()).def("times", surface_times);
+  nb::class_<Shape>(module, "Shape")
+      .def(nb::init<Box>())
+      .def_static("circle", &Shape::circle)
+      .def_static("of", &Shape::of);
+  module.def("circle_on_sphere", workflows::circle_on_sphere);
+  module.attr("earth_coriolis") = Case::earth_coriolis;
+  nb::class_<Series>(module, "Series").def(nb::init<Reals, Reals>());
+  nb::class_<Patch>(module, "Patch").def(nb::init<Shape, double, double, double>());
+  nb::class_<RefinementRegion>(module, "Region").def(nb::init<Shape, int, int, double, double>());
+  nb::class_<Boundary>(module, "Boundary").def(nb::init<BoundaryKind, Series, double>());
+  nb::class_<Stretch>(module, "Stretch").def(nb::init<int, double, double, Boundary>());
+  nb::class_<Inflow>(module, "Inflow").def(nb::init<Shape, Series>());
+  nb::class_<Rain>(module, "Rain").def(nb::init<Reals, std::vector<Surface>>());
+  nb::class_<Infiltration>(module, "Infiltration")
+      .def(nb::init<InfiltrationKind, Surface, Surface, Surface, Surface>());
+  nb::class_<Weir>(module, "Weir").def(nb::init<Line, double, double>());
+  nb::class_<Culvert>(module, "Culvert")
+      .def(nb::init<Point, Point, double, double, std::optional<double>, double>(), nb::arg(),
+           nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   nb::class_<WaterArguments>(module, "Case").def(nb::init<const nb::dict&>());
 
   def_maker(module, "make_water", make_water);
   nb::class_<Model>(module, "Water")
-      .def("step", step_for, Unlocked())
+      .def("step", &Model::step, Unlocked())
+      .def("advance", advance_for, Unlocked())
+      .def("discharges", &Model::discharges, Unlocked())
       .def("totals", [](const Model& m) { return TotalsRow(totals_in(m.totals())); })
       .def("tolerance", &Model::tolerance)
       .def("pixel_level", [](const Model& m) { return m.setup().pixel_level(); })

@@ -7,20 +7,23 @@ as NumPy arrays. Maps have the axes (y, x), with y rising.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Place, require_shape
+from ._arrays import Array
 from ._core import InputError
 from ._runtime import Owned, backend_named, call, require_module
+from ._water_domain import Domain, Point, Span, doubles, points
 
 require_module("mesh")
-__all__ = ["Checkpoint", "Grid", "Level", "Maps", "Model", "Patch", "Region", "Water", "Wave"]
+__all__ = ["Balance", "Checkpoint", "Culvert", "Discharge", "GreenAmpt", "Grid", "Inflow", "Level"]
+__all__ += ["Losses", "Maps", "Model", "Patch", "Rain", "Region", "Sections", "Slope", "Stretch"]
+__all__ += ["Water", "Wave", "Weir"]
 
-Span: TypeAlias = tuple[float, float]
 _SIDES = ("left", "right", "bottom", "top")
+_MM_AN_HOUR = 1e-3 / 3600  # in m/s
 
 
 class Grid(NamedTuple):
@@ -42,22 +45,48 @@ class Wave(Level):
     """A side with the level of the incoming wave alone. Waves from inside leave."""
 
 
+class Discharge(NamedTuple):
+    """What enters [m³/s]: one value, or `values` for rising `times`, of which the last holds."""
+
+    values: Array
+    times: Array = 0
+
+
+class Slope(NamedTuple):
+    """A side by which Manning's discharge for this slope leaves, at the normal depth."""
+
+    slope: float
+
+
+class Stretch(NamedTuple):
+    """The part of a side within `span`, which is of y for left and right, and else of x."""
+
+    side: str
+    span: Span
+    boundary: str | Level | Discharge | Slope
+
+
 @dataclass(frozen=True)
 class Patch:
-    """Initial water within `x` and `y`, or within `radius` of `centre`."""
+    """Initial water in a shape: within `x` and `y`, within `radius` of `centre`, or in `polygon`.
+
+    A polygon is rows of x and y, a mapping of GeoJSON, or anything with a __geo_interface__, as
+    Shapely's and GeoPandas's objects have. On the sphere a radius is in metres.
+    """
 
     level: float
     x: Span | None = None
     y: Span | None = None
-    centre: tuple[float, float] | None = None
+    centre: Point | None = None
     radius: float | None = None
     u: float = 0
     v: float = 0
+    polygon: Any = None
 
 
 @dataclass(frozen=True)
 class Region:
-    """Bounds on the refinement level within `x` and `y`, from the time `start` to `until`."""
+    """Bounds on the refinement level in a shape like a Patch's, from time `start` to `until`."""
 
     x: Span | None = None
     y: Span | None = None
@@ -65,6 +94,64 @@ class Region:
     max_level: int | None = None
     start: float = 0
     until: float = math.inf
+    centre: Point | None = None
+    radius: float | None = None
+    polygon: Any = None
+
+
+@dataclass(frozen=True)
+class Inflow:
+    """Water that arrives evenly, and at rest, over a shape like a Patch's."""
+
+    discharge: float | Discharge
+    x: Span | None = None
+    y: Span | None = None
+    centre: Point | None = None
+    radius: float | None = None
+    polygon: Any = None
+
+
+class Rain(NamedTuple):
+    """A surface for each of the rising `times`, which holds until the next."""
+
+    rates_mm_h: Sequence[Array]
+    times: Array
+
+
+class Losses(NamedTuple):
+    """Infiltration as a first loss, and then a steady one. Both are surfaces."""
+
+    initial_mm: Array = 0
+    rate_mm_h: Array = 0
+
+
+class GreenAmpt(NamedTuple):
+    """Infiltration after Green and Ampt (1911). All are surfaces."""
+
+    conductivity_mm_h: Array
+    suction_m: Array
+    deficit: Array
+
+
+class Weir(NamedTuple):
+    """Passes coefficient · head^1.5 for each metre of `line`, which is rows of x and y."""
+
+    line: Array
+    crest: float
+    coefficient: float = 1.705
+
+
+@dataclass(frozen=True)
+class Culvert:
+    """A pipe with a `diameter`, or a box. Its default `invert` is the higher bed at its ends."""
+
+    start: Point
+    end: Point
+    diameter: float | None = None
+    width: float | None = None
+    height: float | None = None
+    invert: float | None = None
+    coefficient: float = 0.6
 
 
 class Water(NamedTuple):
@@ -93,85 +180,126 @@ class Water(NamedTuple):
 
 
 class Maps(NamedTuple):
-    """Since the start. `arrival_time` is NaN where the wave has not come."""
+    """Since the start. Where there was never water, `max_depth` is 0 and the other peaks are NaN.
+
+    `arrival_time` is NaN where the wave has not come. `hazard` is the highest class, from 1 to 6.
+    """
 
     x: Array
     y: Array
     max_depth: Array
     arrival_time: Array
     bed: Array
+    max_eta: Array
+    max_speed: Array
+    max_depth_speed: Array
+    time_of_max_depth: Array
+    hazard: Array
+
+
+class Balance(NamedTuple):
+    """The volume at the start, and what has come and gone since [m³]. None is negative."""
+
+    first_volume: float
+    boundary_in: float
+    boundary_out: float
+    inflow: float
+    rain: float
+    infiltration: float
+
+
+class Sections(NamedTuple):
+    """Through each section, from its left to its right: in the last step [m³/s] and so far [m³]."""
+
+    discharge: Array
+    volume: Array
 
 
 class Checkpoint(NamedTuple):
     """What continues a model of the same arguments, bit for bit. It can be pickled."""
 
-    totals: tuple[float, ...]
+    totals: tuple[Any, ...]
     cells: tuple[Array, ...]
     maps: tuple[Array, ...]
 
 
-def _doubles(array: Array) -> Array:
-    return Place().convert(array, np.float64)
+def _side(name: str) -> int:
+    if name not in _SIDES:
+        raise InputError(f"{name!r} is not a side: {', '.join(_SIDES)}")
+    return _SIDES.index(name)
 
 
-def _surface(name: str, given: Array, x: Span, y: Span) -> _core.Surface:
-    values = _doubles(given.values if isinstance(given, Grid) else given)
-    if values.ndim not in (0, 2) or values.size == 0:
-        raise InputError(f"{name} has the shape {values.shape}, but must be a number or a map")
-    values = np.atleast_2d(values)
-    rows, columns = values.shape
-    if not isinstance(given, Grid):
-        dx, dy = (x[1] - x[0]) / columns, (y[1] - y[0]) / rows
-        return _core.Surface(
-            values, _core.Nodes(columns, rows, x[0] + dx / 2, y[0] + dy / 2, dx, dy)
-        )
-    firsts, steps = [], []
-    for axis, nodes, (low, high) in ((1, _doubles(given.x), x), (0, _doubles(given.y), y)):
-        require_shape(f"{'yx'[axis]} of {name}", nodes, (values.shape[axis],))
-        if nodes[-1] < nodes[0]:
-            nodes, values = nodes[::-1], np.flip(values, axis)
-        even, step = np.linspace(nodes[0], nodes[-1], max(nodes.size, 2), retstep=True)
-        if not (np.abs(nodes - even) < 0.01 * step + 1.2e-7 * np.abs(even)).all():
-            raise InputError(f"{'yx'[axis]} of {name} is not evenly spaced")
-        if nodes[0] - 0.51 * step > low or nodes[-1] + 0.51 * step < high:
-            raise InputError(f"{name} does not cover the domain along {'yx'[axis]}")
-        firsts.append(float(nodes[0]))
-        steps.append(float(step))
-    return _core.Surface(_doubles(values), _core.Nodes(columns, rows, *firsts, *steps))
+def _series(given: float | Level | Discharge) -> _core.Series:
+    values, times = given if isinstance(given, Level | Discharge) else (given, 0)
+    return _core.Series(doubles(times), doubles(values))
 
 
-def _boundary(side: str, given: str | Level) -> _core.Boundary:
+def _boundary(side: str, given: str | Level | Discharge | Slope) -> _core.Boundary:
+    kinds, none = _core.BoundaryKind, _core.Series([], [])
     if isinstance(given, Level):
-        kind = _core.BoundaryKind["wave" if isinstance(given, Wave) else "level"]
-        return _core.Boundary(kind, _doubles(given.times), _doubles(given.levels))
-    if given not in ("wall", "open"):
-        raise InputError(f"{side} is {given!r}, but must be 'wall', 'open', a Level or a Wave")
-    return _core.Boundary(_core.BoundaryKind[given], [], [])
+        return _core.Boundary(
+            kinds["wave" if isinstance(given, Wave) else "level"], _series(given), 0
+        )
+    if isinstance(given, Discharge):
+        return _core.Boundary(kinds["discharge"], _series(given), 0)
+    if isinstance(given, Slope):
+        return _core.Boundary(kinds["normal_depth"], none, given.slope)
+    if given not in ("wall", "open", "outfall"):
+        raise InputError(
+            f"{side} is {given!r}, but must be 'wall', 'open', 'outfall', a Level, a Wave, "
+            "a Discharge or a Slope"
+        )
+    return _core.Boundary(kinds[given], none, 0)
 
 
-def _patch(patch: Patch, x: Span, y: Span) -> _core.Patch:
-    if patch.centre is None and patch.radius is None:
-        edges = [*(patch.x or x), *(patch.y or y)]
-    elif patch.centre is None or patch.radius is None or patch.x or patch.y:
-        raise InputError("a patch has either a centre and a radius, or x and y")
+def _region(region: Region, domain: Domain) -> _core.Region:
+    finest = domain.max_level if region.max_level is None else region.max_level
+    shape = domain.shape("a region", region)
+    return _core.Region(shape, region.min_level, finest, region.start, region.until)
+
+
+def _rain(given: Array | Rain | None, domain: Domain) -> _core.Rain:
+    rates, times = given if isinstance(given, Rain) else ([], []) if given is None else ([given], 0)
+    return _core.Rain(doubles(times), [domain.scaled("rain", rate, _MM_AN_HOUR) for rate in rates])
+
+
+def _infiltration(given: Losses | GreenAmpt | None, domain: Domain) -> _core.Infiltration:
+    if isinstance(given, GreenAmpt):
+        kind, parts = "green_ampt", (given.conductivity_mm_h, 0, given.suction_m, given.deficit)
+    elif isinstance(given, Losses):
+        kind, parts = "initial_and_continuing", (given.rate_mm_h, given.initial_mm, 0, 0)
+    elif given is None:
+        kind, parts = "none", (0, 0, 0, 0)
     else:
-        edges = [at + sign * patch.radius for at in patch.centre for sign in (-1, 1)]
-    return _core.Patch(_core.Box(*edges), patch.radius is not None, patch.level, patch.u, patch.v)
+        raise InputError(f"infiltration is {given!r}, but must be Losses or GreenAmpt")
+    pairs = zip(parts, (_MM_AN_HOUR, 1e-3, 1, 1), strict=True)
+    surfaces = [domain.scaled("infiltration", part, factor) for part, factor in pairs]
+    return _core.Infiltration(_core.InfiltrationKind[kind], *surfaces)
 
 
-def _region(region: Region, x: Span, y: Span, max_level: int) -> _core.Region:
-    box = _core.Box(*(region.x or x), *(region.y or y))
-    finest = max_level if region.max_level is None else region.max_level
-    return _core.Region(box, region.min_level, finest, region.start, region.until)
+def _culvert(given: Culvert) -> _core.Culvert:
+    if (given.diameter is None) != bool(given.width and given.height) or (
+        given.diameter is not None and (given.width or given.height)
+    ):
+        raise InputError("a culvert has either a diameter, or a width and a height")
+    size = (given.width, given.height) if given.diameter is None else (given.diameter, 0)
+    return _core.Culvert(given.start, given.end, *size, given.invert, given.coefficient)
+
+
+def _coriolis(given: bool | float, is_on_sphere: bool) -> float:
+    if given and isinstance(given, bool | np.bool_) != is_on_sphere:
+        raise InputError("coriolis must be True or False on the sphere, and f in 1/s on a plane")
+    return float(given) * (_core.earth_coriolis if is_on_sphere else 1)
 
 
 class Model:
     """The water within the spans `x` and `y`, on `cells` = (nx, ny) coarse cells.
 
-    The arguments are the keys of a case file of `skerry mesh run`. `bed`, `manning` and the initial
-    `level`, `u` and `v` are surfaces: a number, a map (y, x) of pixels that fill the domain with
-    y rising, or a Grid. The default level is dry. `boundaries` maps left, right, bottom and top to
-    "wall" (the default), "open", a Level or a Wave. Raises InputError for a wrong value.
+    The arguments are the keys of a case file of `skerry mesh run`. `bed`, `manning`, `rain` [mm/h]
+    and the initial `level`, `u` and `v` are surfaces: a number, a map (y, x) of pixels that fill
+    the domain with y rising, or a Grid. The default level is dry. `boundaries` maps left, right,
+    bottom and top to "wall" (the default), "open", "outfall", a Level, a Wave, a Discharge or a
+    Slope. `sections` are lines, each as rows of x and y. Raises InputError for a wrong value.
     """
 
     def __init__(
@@ -181,6 +309,9 @@ class Model:
         cells: tuple[int, int],
         *,
         max_level: int = 0,
+        coordinates: Literal["plane", "sphere"] = "plane",
+        earth_radius: float = 6371000,
+        coriolis: bool | float = False,
         bed: Array = 0,
         crests: bool = True,
         manning: Array = 0,
@@ -190,11 +321,19 @@ class Model:
         u: Array = 0,
         v: Array = 0,
         patches: Sequence[Patch] = (),
-        boundaries: Mapping[str, str | Level] | None = None,
+        boundaries: Mapping[str, str | Level | Discharge | Slope] | None = None,
+        stretches: Sequence[Stretch] = (),
+        inflows: Sequence[Inflow] = (),
+        rain: Array | Rain | None = None,
+        infiltration: Losses | GreenAmpt | None = None,
+        weirs: Sequence[Weir] = (),
+        culverts: Sequence[Culvert] = (),
+        sections: Sequence[Array] = (),
         criterion: Literal["surface", "relative_depth", "wave"] = "surface",
         tolerance: float | None = None,
         regions: Sequence[Region] = (),
-        courant: float = 0.45,
+        courant: float = 0.9,
+        local_steps: bool | None = None,
         min_step: float = 1e-9,
         max_step: float = math.inf,
         maps: bool = True,
@@ -204,17 +343,38 @@ class Model:
         backend: str | None = None,
     ) -> None:
         case = dict(locals())
-        sides = dict.fromkeys(_SIDES, "wall") | dict(boundaries or {})
-        if len(sides) > len(_SIDES):
-            raise InputError(f"{list(sides)[-1]!r} is not a side: {', '.join(_SIDES)}")
+        if coordinates not in ("plane", "sphere"):
+            raise InputError(f"coordinates is {coordinates!r}, not one of plane, sphere")
         if criterion not in (criteria := _core.Criterion.__members__):
             raise InputError(f"criterion is {criterion!r}, not one of {', '.join(criteria)}")
+        is_on_sphere = case["is_on_sphere"] = coordinates == "sphere"
+        domain = Domain(x, y, max_level, earth_radius if is_on_sphere else None)
+        case["coriolis"] = _coriolis(coriolis, is_on_sphere)
         for name in ("bed", "manning", "level", "u", "v"):
-            case[name] = _surface(name, case[name], x, y)
+            case[name] = domain.surface(name, case[name])
         case["extent"], case["criterion"] = _core.Box(*x, *y), criteria[criterion]
-        case["patches"] = [_patch(patch, x, y) for patch in patches]
-        case["regions"] = [_region(region, x, y, max_level) for region in regions]
-        case["boundaries"] = [_boundary(side, given) for side, given in sides.items()]
+        case["patches"] = [
+            _core.Patch(domain.shape("a patch", p), p.level, p.u, p.v) for p in patches
+        ]
+        case["regions"] = [_region(region, domain) for region in regions]
+        case["boundaries"] = [_boundary(side, "wall") for side in _SIDES]
+        for side, given in (boundaries or {}).items():
+            case["boundaries"][_side(side)] = _boundary(side, given)
+        case["stretches"] = [
+            _core.Stretch(_side(side), *span, _boundary("a stretch", given))
+            for side, span, given in stretches
+        ]
+        case["inflows"] = [
+            _core.Inflow(domain.shape("an inflow", inflow), _series(inflow.discharge))
+            for inflow in inflows
+        ]
+        case["rain"], case["infiltration"] = (
+            _rain(rain, domain),
+            _infiltration(infiltration, domain),
+        )
+        case["weirs"] = [_core.Weir(points("a weir", line), *rest) for line, *rest in weirs]
+        case["culverts"] = [_culvert(culvert) for culvert in culverts]
+        case["sections"] = [points("a section", line) for line in sections]
         self._x, self._y, self._cells, self._keeps_maps = x, y, cells, maps
         self._model = Owned(call(_core.make_water, backend_named(backend), _core.Case(case)))
 
@@ -228,8 +388,9 @@ class Model:
 
     @property
     def inflow(self) -> float:
-        """The volume that has come in through the boundaries [m³]."""
-        return float(self._model.totals()[5])
+        """The volume gained through the boundaries and from all sources, less all losses [m³]."""
+        _, entered, left, inflow, rain, lost = self.balance()
+        return entered + inflow + rain - left - lost
 
     @property
     def tolerance(self) -> float:
@@ -239,19 +400,25 @@ class Model:
     def volume(self) -> float:
         return float(self._model.volume())
 
+    def balance(self) -> Balance:
+        return Balance(*self._model.totals()[4:10])
+
+    def sections(self) -> Sections:
+        return Sections(self._model.discharges(), self._model.totals()[10])
+
     def step(self, until: float = math.inf) -> float:
-        """Take the longest stable step that ends by `until`, adapt the mesh, and return its length.
+        """Take the longest stable step that ends by `until`, and return its length.
 
         Raises Error, naming a place, if the flow is unstable. No step may follow that.
         """
-        return float(self._model.step(until, 0))
+        return float(self._model.step(until))
 
     def advance_to(self, time: float) -> None:
-        """Step to exactly this time."""
+        """Step to exactly this time. This is much faster than step(), and takes local steps."""
         if not self.time <= time < math.inf:
             raise InputError(f"the model cannot advance to t = {time} s: it is {self.time}")
         while self.time < time:  # in pieces, so that Ctrl-C is felt
-            self._model.step(time, 0.2)
+            self._model.advance(time, 0.2)
 
     def _centres(self, i: Array, j: Array, level: Array) -> tuple[Array, Array]:
         (west, east), (south, north), (nx, ny) = self._x, self._y, self._cells
@@ -265,7 +432,7 @@ class Model:
 
     def cells(self) -> Water:
         """The water of each cell, with its centre. A level halves a cell's width."""
-        i, j, level, h, qx, qy, bed = self._model.cells()
+        i, j, level, h, qx, qy, bed, _ = self._model.cells()
         return Water(*self._centres(i, j, level), h, qx, qy, bed, level)
 
     def raster(self) -> Water:
@@ -274,19 +441,22 @@ class Model:
         return Water(x, y, *(field.reshape(y.size, x.size) for field in self._model.raster()))
 
     def maps(self) -> Maps:
-        """The greatest depth, the wave's arrival and the mean bed, on the same pixels."""
+        """The peaks, the wave's arrival and the mean bed, on the same pixels."""
         if not self._keeps_maps:
             raise InputError("this model was made with maps=False")
         x, y = self._pixels()
         fields = (*self._model.maps(), self._model.raster_bed())
-        depth, arrival, bed = (field.reshape(y.size, x.size) for field in fields)
-        return Maps(x, y, depth, np.where(np.isinf(arrival), np.nan, arrival), bed)
+        depth, arrival, eta, speed, product, time, hazard, _, bed = (
+            f.reshape(y.size, x.size) for f in fields
+        )
+        depth[np.isnan(bed)] = arrival[np.isinf(arrival)] = hazard[hazard == 0] = np.nan
+        return Maps(x, y, depth, arrival, bed, eta, speed, product, time, hazard)
 
     def gauges(self, x: Array, y: Array) -> Water:
         """The water at points, over the bed of the finest cell there, whatever the mesh is."""
-        x, y = np.broadcast_arrays(_doubles(x), _doubles(y))
-        points = np.column_stack([x.ravel(), y.ravel()]).tolist()
-        return Water(x, y, *(field.reshape(x.shape) for field in self._model.gauges(points)))
+        x, y = np.broadcast_arrays(doubles(x), doubles(y))
+        places = np.column_stack([x.ravel(), y.ravel()]).tolist()
+        return Water(x, y, *(field.reshape(x.shape) for field in self._model.gauges(places)))
 
     def checkpoint(self) -> Checkpoint:
         """For the argument `restart`."""

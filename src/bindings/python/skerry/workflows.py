@@ -294,8 +294,9 @@ def flood(
 ) -> Result:
     """Run the flood or tsunami of a TOML file, as ``skerry mesh run`` does.
 
-    `stop_at` is in s. Returns frames such as "eta" by (time, y, x), maps such as "max_depth", the
-    gauges as "gauge_eta" and so on, and the last mesh as "cell_h" and so on.
+    `stop_at` is in s. Returns frames such as "eta" by (time, y, x), maps such as "max_depth" and
+    "hazard", the tables as "gauge_eta", "section_discharge", "balance_rain" and so on, and the
+    last mesh as "cell_h" and so on. On the sphere the axes are lat and lon.
     """
     return _run("flood", locals())
 
