@@ -26,7 +26,8 @@ if(TARGET skerry_gdal)
   # A header, because Kokkos's compiler launcher strips the quotes from a definition.
   file(CONFIGURE OUTPUT gdal_library.hpp
        CONTENT "#define SKERRY_GDAL_LIBRARY \"${folder}/${CMAKE_MATCH_1}\"\n")
-  target_sources(skerry_io PRIVATE crs.cpp gdal.cpp geotiff.cpp polygons.cpp raster.cpp)
+  target_sources(skerry_io PRIVATE crs.cpp gdal.cpp geotiff.cpp polygons.cpp raster.cpp
+                 raster_pages.cpp text_grids.cpp)
   target_include_directories(skerry_io SYSTEM PRIVATE "${SKERRY_gdal_INCLUDE_DIR}")
   target_link_libraries(skerry_io PRIVATE ${CMAKE_DL_LIBS})
 endif()

@@ -8,6 +8,7 @@
 #include <cpl_vsi.h>
 #include <dlfcn.h>
 #include <gdal_frmts.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <regex>
@@ -44,7 +45,8 @@ GDALDriverH gdal_driver(const std::string& name) {
 GdalDataset::GdalDataset(const InputFile& file, const std::string& driver,
                          const std::string& variable)
     : name_("/vsimem/skerry" + std::to_string(reinterpret_cast<std::uintptr_t>(this))),
-      mapping_(file.map()) {
+      mapping_(file.map()),
+      bytes_(file.size()) {
   gdal_driver(driver);
   auto* bytes = static_cast<GByte*>(mapping_.get());
   SKERRY_GDAL(VSIFCloseL)(SKERRY_GDAL(VSIFileFromMemBuffer)(name_.c_str(), bytes, file.size(), 0));
@@ -58,6 +60,13 @@ GdalDataset::GdalDataset(const InputFile& file, const std::string& driver,
 GdalDataset::~GdalDataset() {
   if (handle_ != nullptr) SKERRY_GDAL(GDALClose)(handle_);
   SKERRY_GDAL(VSIUnlink)(name_.c_str());
+}
+
+void GdalDataset::forget() const {
+  GDALRasterBandH band = SKERRY_GDAL(GDALGetRasterBand)(handle_, 1);
+  for (GDALRasterBandH own : {band, SKERRY_GDAL(GDALGetMaskBand)(band)})
+    SKERRY_GDAL(GDALFlushRasterCache)(own);
+  ::madvise(mapping_.get(), bytes_, MADV_DONTNEED);
 }
 
 std::string GdalDataset::cause() const {

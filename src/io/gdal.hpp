@@ -30,9 +30,13 @@ class GdalDataset {
   GDALDatasetH get() const { return handle_; }  ///< null if GDAL could not open it
   std::string cause() const;                    ///< GDAL's last error or warning
 
+  /// Frees what it has read and decoded so far.
+  void forget() const;
+
  private:
   std::string name_;
   std::shared_ptr<void> mapping_;
+  std::int64_t bytes_;
   GDALDatasetH handle_ = nullptr;
 };
 

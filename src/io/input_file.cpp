@@ -36,6 +36,33 @@ void forget_pipes() {
   copies_of_pipes.clear();
 }
 
+ScratchFile::ScratchFile(std::string input) : input_(std::move(input)) {
+  const char* chosen = std::getenv("TMPDIR");
+  folder_ = chosen && *chosen != '\0' ? chosen : "/tmp";
+  std::string name = folder_ + "/skerry-XXXXXX";
+  file_ = std::make_shared<Descriptor>(::mkostemp(name.data(), O_CLOEXEC));
+  if (!file_->is_open()) fail();
+  ::unlink(name.c_str());
+}
+
+void ScratchFile::write(std::int64_t offset, const void* data, std::int64_t bytes) const {
+  if (!file_->write(offset, data, bytes)) fail();
+}
+
+void ScratchFile::read(std::int64_t offset, void* to, std::int64_t bytes) const {
+  for (std::int64_t done = 0; done < bytes;) {
+    const auto now =
+        ::pread(file_->number(), static_cast<char*>(to) + done, bytes - done, offset + done);
+    if (now == 0 || (now < 0 && errno != EINTR)) fail();
+    if (now > 0) done += now;
+  }
+}
+
+void ScratchFile::fail() const {
+  throw Error(fmt::format("{}: cannot unpack it in {}: {}; set TMPDIR to a folder with room",
+                          input_, folder_, system_cause()));
+}
+
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
   if (struct stat named{}; ::stat(path_.c_str(), &named) != 0 || !S_ISFIFO(named.st_mode)) {
     open();
@@ -67,32 +94,21 @@ void InputFile::open() {
 }
 
 void InputFile::unpack() {
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string folder = chosen && *chosen != '\0' ? chosen : "/tmp";
-  const auto fail = [&] {
-    throw Error(fmt::format("{}: cannot unpack it in {}: {}; set TMPDIR to a folder with room",
-                            path_, folder, system_cause()));
-  };
-  std::string name = folder + "/skerry-XXXXXX";
-  Descriptor copy(::mkostemp(name.data(), O_CLOEXEC));
-  if (!copy.is_open()) fail();
-  ::unlink(name.c_str());
-
+  const ScratchFile copy(path_);
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(::dup(file_->number()), "rb"),
                                                           gzclose);
-  if (!stream) fail();
+  if (!stream) copy.fail();
   std::vector<char> buffer(1 << 20);
   gzbuffer(stream.get(), buffer.size() / 4);
   size_ = 0;
-  for (int got = 0; (got = gzread(stream.get(), buffer.data(), buffer.size())) > 0; size_ += got) {
-    if (!copy.write(size_, buffer.data(), got)) fail();
-  }
+  for (int got = 0; (got = gzread(stream.get(), buffer.data(), buffer.size())) > 0; size_ += got)
+    copy.write(size_, buffer.data(), got);
   int status = Z_OK;
   gzerror(stream.get(), &status);
   SKERRY_REQUIRE(status == Z_OK, path_ << ": the gzip stream is "
                                        << (status == Z_BUF_ERROR ? "truncated" : "damaged")
                                        << " after " << size_ << " bytes of data");
-  *file_ = std::move(copy);
+  file_ = copy.descriptor();
   is_unpacked_ = true;
 }
 

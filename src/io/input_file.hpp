@@ -8,6 +8,22 @@
 
 namespace skerry::io {
 
+/// A nameless file in TMPDIR, into which an input is unpacked. Its copies share it. Its calls throw
+/// Error, naming the input, if they fail.
+class ScratchFile {
+ public:
+  explicit ScratchFile(std::string input);
+
+  const std::shared_ptr<Descriptor>& descriptor() const { return file_; }
+  void write(std::int64_t offset, const void* data, std::int64_t bytes) const;
+  void read(std::int64_t offset, void* to, std::int64_t bytes) const;
+  [[noreturn]] void fail() const;
+
+ private:
+  std::string input_, folder_;
+  std::shared_ptr<Descriptor> file_;
+};
+
 /// A file that many threads can read at any offset. A gzipped file or a pipe is first unpacked into
 /// a nameless file in TMPDIR.
 class InputFile {

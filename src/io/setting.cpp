@@ -84,6 +84,7 @@ Setting Setting::moved_to(const void* node) const {
 bool Setting::is_number() const { return node_ && node_of(node_)->is_number(); }
 bool Setting::is_text() const { return node_ && node_of(node_)->is_string(); }
 bool Setting::is_section() const { return node_ && node_of(node_)->is_table(); }
+bool Setting::is_list() const { return node_ && node_of(node_)->is_array(); }
 
 std::string Setting::place() const {
   return (file_ ? file_->path : "") + (line_ > 0 ? ", line " + std::to_string(line_) : "") + ": " +
@@ -115,6 +116,13 @@ Setting Setting::operator[](const std::string& key) const {
       key.size() < 40 && std::all_of(key.begin(), key.end(), [](char c) { return c > ' '; });
   item.name_ = (name_.empty() ? "" : name_ + ".") + (is_plain ? key : excerpt(key));
   return item;
+}
+
+std::vector<std::string> Setting::keys() const {
+  std::vector<std::string> all;
+  if (!is_section()) return all;
+  for (const auto& [key, item] : *node_of(node_)->as_table()) all.emplace_back(key.str());
+  return all;
 }
 
 std::vector<Setting> Setting::items() const {

@@ -32,10 +32,12 @@ class Setting {
   bool is_number() const;
   bool is_text() const;
   bool is_section() const;
+  bool is_list() const;
 
   /// This section, which may be absent, after checking that it has no other keys.
   const Setting& with_keys(const std::vector<std::string>& keys) const;
   Setting operator[](const std::string& key) const;
+  std::vector<std::string> keys() const;  ///< none unless it is a section
 
   /// None if it is absent. A section stands for a list of itself.
   std::vector<Setting> items() const;

@@ -1,4 +1,6 @@
-skerry_add_module(shallow_water fixtures.cpp model.cpp peaks.cpp shapes.cpp subgrid.cpp)
+skerry_add_module(shallow_water
+  bilinear.cpp crests.cpp fixtures.cpp ground.cpp model.cpp okada.cpp peaks.cpp shape_map.cpp
+  shapes.cpp subgrid.cpp tiles.cpp uplift.cpp)
 skerry_instantiate(skerry_shallow_water shallow_water/instances.hpp double)
 target_link_libraries(skerry_shallow_water PUBLIC skerry::mesh)
 

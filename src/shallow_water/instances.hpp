@@ -4,6 +4,7 @@
 
 #include "core/host_threads.hpp"
 #include "shallow_water/integral.hpp"
+#include "shallow_water/make_model.hpp"
 #include "shallow_water/refinement.hpp"
 #include "shallow_water/remap.hpp"
 #include "shallow_water/shapes.hpp"
@@ -21,23 +22,28 @@ inline constexpr double just_after = 1 + 1e-12;
 template <class Exec>
 class DeviceModel final : public Model {
  public:
-  DeviceModel(Case setup, const std::vector<double>& crests, const Options& options)
+  DeviceModel(Case setup, const Options& options)
       : Model(std::move(setup)),
         constants_{setup_.gravity, setup_.dry_depth},
         terrain_(setup_),
-        patches_(upload(exec_, "skerry::shallow_water::patches", patch_views(setup_))),
-        initial_{terrain_.bed_of(exec_, setup_.bed, crests),
-                 terrain_.pyramid_of(exec_, setup_.level), terrain_.pyramid_of(exec_, setup_.u),
-                 terrain_.pyramid_of(exec_, setup_.v), patches_},
-        surfaces_{terrain_.pyramid_of(exec_, setup_.manning),
+        bed_(exec_, setup_, options.ranks.size()),
+        patches_(
+            upload(exec_, "skerry::shallow_water::patches", patch_views(exec_, setup_, terrain_))),
+        first_water_{{},
+                     terrain_.pyramid_of(exec_, setup_.level),
+                     terrain_.pyramid_of(exec_, setup_.u),
+                     terrain_.pyramid_of(exec_, setup_.v),
+                     patches_},
+        surfaces_{terrain_.roughness(exec_),
                   terrain_.pyramid_of(exec_, 0),
                   terrain_.pyramid_of(exec_, setup_.infiltration.rate),
                   terrain_.pyramid_of(exec_, setup_.infiltration.initial),
                   terrain_.pyramid_of(exec_, setup_.infiltration.suction),
                   terrain_.pyramid_of(exec_, setup_.infiltration.deficit)},
-        far_field_(far_field_of(exec_, setup_, initial_, constants_, far_faces_)),
-        tolerance_(tolerance_of(exec_, setup_, initial_, constants_, far_field_)),
-        regions_(upload(exec_, "skerry::shallow_water::regions", region_views(setup_))),
+        far_field_(far_field_of(exec_, setup_, first_water_, bed_, constants_, far_faces_)),
+        tolerance_(tolerance_of(exec_, setup_, first_water_, bed_, constants_, far_field_)),
+        regions_(
+            upload(exec_, "skerry::shallow_water::regions", region_views(exec_, setup_, terrain_))),
         fixtures_(fixtures_of(options.ranks)),
         forest_(forest_of(options)),
         stepper_(exec_, setup_, forest_, fixtures_, far_field_),
@@ -47,7 +53,8 @@ class DeviceModel final : public Model {
     totals_.sections.resize(setup_.sections.size());
     list_events();
     change_rain();
-    set_initial(exec_, forest_, initial_, constants_, restart != nullptr);
+    bed_.move_to(exec_, time() * just_after);
+    lay_bed(restart != nullptr);
     load();
     if (restart != nullptr) {
       maps_.load(exec_, peaks_of(restart->maps));
@@ -76,7 +83,7 @@ class DeviceModel final : public Model {
     State state{own(cells.i),       own(cells.j),       own(cells.level), field(depth),
                 field(discharge_x), field(discharge_y), field(bed),       {}};
     if (fields().lost.size() > 0) state.infiltrated = field(infiltrated);
-    if (initial_.bed.has_solids())
+    if (setup_.gaps_are_walls)
       std::replace_if(
           state.bed.begin(), state.bed.end(), [](double z) { return z > Case::highest; }, NAN);
     return state;
@@ -110,7 +117,10 @@ class DeviceModel final : public Model {
   }
 
   std::vector<double> bed_at(const std::vector<Point>& points) const override {
-    return download(exec_, means_of(initial_.bed, finest_cells_at(points), points.size()));
+    const Span<const Cell> cells = finest_cells_at(points);
+    if (point_beds_.empty())
+      point_beds_ = bed_.means_at(exec_, download(exec_, head(point_cells_, cells.size())));
+    return point_beds_;
   }
 
   std::vector<Sample<float>> raster() override {
@@ -122,13 +132,11 @@ class DeviceModel final : public Model {
   Maps maps() override {
     if (!maps_.is_on()) return {};
     maps_.keep(exec_, sites(), fields());
-    return maps_of(on_root(maps_.read(exec_, means_of(initial_.bed, {}, pixels())),
+    return maps_of(on_root(maps_.read(exec_, pixel_beds()),
                            [](const Peaks& a, const Peaks& b) { return a.joined(b); }));
   }
 
-  std::vector<double> raster_bed() const override {
-    return download(exec_, means_of(initial_.bed, {}, pixels()));
-  }
+  std::vector<double> raster_bed() const override { return download(exec_, pixel_beds()); }
 
   void time_output(const std::function<void()>& work) override {
     forest_.timers.time(exec_, Phase::output, work);
@@ -137,22 +145,10 @@ class DeviceModel final : public Model {
     return forest_.timers.summary(forest_.ranks());
   }
 
-  // These three are public for nvcc, since they hold device lambdas.
+  // These two are public for nvcc, since they hold device lambdas.
 
-  /// Of the `listed` cells, or else of the pixels.
-  template <class Layers>
-  Vector<double, Exec> means_of(const Layers& layers, const Span<const Cell>& listed,
-                                std::int64_t count) const {
-    auto means = uninitialized<Vector<double, Exec>>("skerry::shallow_water::means", count);
-    const int level = setup_.pixel_level();
-    par_for(
-        "skerry::shallow_water::list_means", exec_, count, KOKKOS_LAMBDA(std::int64_t k) {
-          means[k] = layers.mean(listed.size() > 0 ? listed[k] : layers.geometry.in_grid(k, level));
-        });
-    return means;
-  }
-
-  /// Likewise. Those in other ranks' cells have the level -1. Does not fence.
+  /// Of the `listed` cells, or else of the pixels. Those in other ranks' cells have the level -1.
+  /// Does not fence.
   template <class Real>
   void sample(const Span<const Cell>& listed, const Span<Sample<Real>>& samples) const {
     const mesh::detail::Curve curve = forest_.curve();
@@ -198,6 +194,7 @@ class DeviceModel final : public Model {
     const double start = time();
     const auto event = std::upper_bound(events_.begin(), events_.end(), start * just_after);
     if (event != events_.end()) until = min(until, *event);
+    if (bed_.is_moving(start * just_after)) most = 1;
     if (std::isinf(until) && std::isinf(step_length())) {
       SKERRY_REQUIRE(tables_.rows.size() > 0,
                      "there is no water, so a step needs a time to end at");
@@ -226,15 +223,18 @@ class DeviceModel final : public Model {
         positive_part(totals_.steps_to_adaptation - (totals_.steps - steps_before));
     const bool is_at_event = event != events_.end() && *event <= time() * just_after;
     if (must_adapt || is_at_event) totals_.steps_to_adaptation = 0;
-    if (is_at_event && change_rain()) {
+    const bool has_moved = bed_.move_to(exec_, time() * just_after);
+    if ((is_at_event && change_rain()) || has_moved) {
       maps_.keep(exec_, sites(), fields());
+      if (has_moved) lay_bed(true);
       load();
     }
   }
 
-  /// The times on which steps end, since the rain or a region changes.
+  /// The times on which steps end, since the rain, a region or the movement of the bed changes.
   void list_events() {
     events_ = setup_.rain.times;
+    events_.insert(events_.end(), setup_.movement.times.begin(), setup_.movement.times.end());
     for (const RefinementRegion& region : setup_.regions) {
       events_.push_back(region.from);
       if (std::isfinite(region.until)) events_.push_back(region.until);
@@ -268,10 +268,26 @@ class DeviceModel final : public Model {
 
   double step_length() const { return min(stepper_.stable_step(), longest_step()); }
 
-  /// After the mesh or the rain has changed. Fences.
+  Initial initial() const { return first_water_.over(bed_.view()); }
+
+  /// Gives the cells the present bed, and the initial water unless it `keeps_water`.
+  void lay_bed(bool keeps_water) {
+    point_beds_.clear();
+    bed_.hold(exec_, forest_);
+    set_initial(exec_, forest_, initial(), constants_, keeps_water);
+  }
+
+  /// They are those after any movement, so that a map does not depend on when it is read.
+  const Vector<double, Exec>& pixel_beds() const {
+    if (pixel_beds_.size() == 0) pixel_beds_ = bed_.last_means(exec_, setup_.pixel_level());
+    return pixel_beds_;
+  }
+
+  /// After the mesh, the bed or the rain has changed. Fences.
   void load() {
     forest_.timers.time(exec_, Phase::remap, [&] {
-      site_store_.describe(exec_, setup_, forest_, initial_, surfaces_, fixtures_);
+      bed_.hold(exec_, forest_);
+      site_store_.describe(exec_, setup_, forest_, initial(), surfaces_, fixtures_);
       maps_.start(exec_, forest_.owned());
       stepper_.load(exec_, sites(), time());
       rain_ = heaviest_rain_ > 0 ? integral(sites().rain) : 0;
@@ -298,7 +314,7 @@ class DeviceModel final : public Model {
                      horizon > 0 ? reach : 2,
                      {}},
                     {sites(),
-                     initial_,
+                     initial(),
                      constants_,
                      fixtures_,
                      stepper_.water(),
@@ -323,14 +339,14 @@ class DeviceModel final : public Model {
           }
           forest_.exchange(exec_, columns);
           remap(ConservativeRemap{forest_.topology(),
-                                  initial_.bed,
+                                  bed_.view(),
                                   sites().metrics,
                                   constants_,
                                   old,
                                   {next[0], next[1], next[2], next[3], next[4]}});
         });
     if (!has_changed) return false;
-    if (is_start) set_initial(exec_, forest_, initial_, constants_, false);
+    if (is_start) lay_bed(false);
     load();
     return true;
   }
@@ -345,9 +361,8 @@ class DeviceModel final : public Model {
     FixtureTables<HostTable> made;
     ranks.together([&] {
       made = lay_out_fixtures(setup_, [&](const std::vector<Cell>& cells) {
-        const auto listed = upload(exec_, label, cells);
-        const auto beds = download(exec_, means_of(initial_.bed, listed, cells.size()));
-        const auto manning = download(exec_, means_of(surfaces_.manning, listed, cells.size()));
+        const std::vector<double> beds = bed_.means_at(exec_, cells);
+        const std::vector<double> manning = means_of(exec_, surfaces_.manning, cells);
         std::vector<FinestGround> ground(cells.size());
         for (std::size_t k = 0; k < cells.size(); ++k) ground[k] = {beds[k], manning[k]};
         return ground;
@@ -414,6 +429,7 @@ class DeviceModel final : public Model {
     }
     refill(exec_, point_cells_, "skerry::shallow_water::points", cells);
     points_ = points;
+    point_beds_.clear();
     return head(point_cells_, cells.size());
   }
 
@@ -423,8 +439,9 @@ class DeviceModel final : public Model {
   Exec exec_;
   Constants constants_;
   Terrain<Exec> terrain_;
+  mutable BedStore<Exec> bed_;  ///< reads on demand
   Vector<PatchView, Exec> patches_;
-  Initial initial_;
+  Initial first_water_;  ///< without its bed
   SiteSurfaces surfaces_;
   Vector<Primitive, Exec> far_faces_;
   FarField far_field_;
@@ -447,17 +464,17 @@ class DeviceModel final : public Model {
 
   mutable std::vector<Point> points_;
   mutable Vector<Cell, Exec> point_cells_;
+  mutable std::vector<double> point_beds_;
+  mutable Vector<double, Exec> pixel_beds_;
   Kokkos::View<Sample<double>*, HostVisibleSpace<Exec>> point_samples_;
   Vector<Sample<float>, Exec> raster_;
 };
 
 template <class Exec>
-std::unique_ptr<Model> make_model_on(Case setup, const std::vector<double>& crests,
-                                     const Options& options) {
-  return std::make_unique<DeviceModel<Exec>>(std::move(setup), crests, options);
+std::unique_ptr<Model> make_model_on(Case setup, const Options& options) {
+  return std::make_unique<DeviceModel<Exec>>(std::move(setup), options);
 }
 
-template std::unique_ptr<Model> make_model_on<SKERRY_EXEC>(Case, const std::vector<double>&,
-                                                           const Options&);
+template std::unique_ptr<Model> make_model_on<SKERRY_EXEC>(Case, const Options&);
 
 }  // namespace skerry::shallow_water

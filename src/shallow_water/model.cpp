@@ -1,6 +1,8 @@
 #include "mesh/domain.hpp"
 #include "shallow_water/clock.hpp"
-#include "shallow_water/subgrid.hpp"
+#include "shallow_water/ground.hpp"
+#include "shallow_water/make_model.hpp"
+#include "shallow_water/uplift.hpp"
 
 #include <skerry/core/dispatch.hpp>
 #include <skerry/core/require.hpp>
@@ -26,17 +28,24 @@ void require_valid(const std::string& name, const Box& box, const Box& domain) {
   SKERRY_REQUIRE(box.fraction_of(domain) > 0, name << " lies outside the domain");
 }
 
-void require_valid(const std::string& name, const Surface& surface, double low, double high) {
+enum class SurfaceUse { other, bed, bed_with_gaps };
+
+void require_valid(const std::string& name, const Surface& surface, double low, double high,
+                   SurfaceUse use = SurfaceUse::other) {
   const Nodes& nodes = surface.nodes;
   const auto count = static_cast<std::int64_t>(surface.values.size());
+  const bool is_read = count == 0 && surface.read && use != SurfaceUse::other;
+  SKERRY_REQUIRE(!surface.is_stepwise || use == SurfaceUse::other, name << " cannot be stepwise");
   SKERRY_REQUIRE(
-      count > 0 && nodes.rows > 0 && count % nodes.rows == 0 && count / nodes.rows == nodes.columns,
+      nodes.columns > 0 && nodes.rows > 0 &&
+          (is_read || (count % nodes.rows == 0 && count / nodes.rows == nodes.columns)),
       name << " has " << count << " values for " << nodes.rows << " rows of " << nodes.columns);
   SKERRY_REQUIRE(
       nodes.dx > 0 && nodes.dy > 0 && std::isfinite(nodes.x + nodes.y + nodes.dx + nodes.dy),
       name << " needs nodes at finite places, with a positive spacing");
   for (std::int64_t k = 0; k < count; ++k) {
     if (surface.values[k] >= low && surface.values[k] <= high) continue;
+    if (use == SurfaceUse::bed_with_gaps && std::isnan(surface.values[k])) continue;
     require_within(count == 1 ? name
                               : name + " at row " + std::to_string(k / nodes.columns) +
                                     ", column " + std::to_string(k % nodes.columns),
@@ -138,6 +147,57 @@ void require_valid_structures(const Case& setup) {
     require_valid(numbered("section", k), setup.sections[k]);
 }
 
+void require_valid_ground(const Case& setup) {
+  constexpr double highest = Case::highest;
+  const bool has_gaps = setup.gaps_are_walls || !setup.nested_beds.empty();
+  require_valid("bed", setup.bed, -highest, highest,
+                has_gaps ? SurfaceUse::bed_with_gaps : SurfaceUse::bed);
+  for (std::size_t k = 0; k < setup.nested_beds.size(); ++k) {
+    const auto& [heights, extent] = setup.nested_beds[k];
+    require_valid(numbered("nested bed", k), heights, -highest, highest, SurfaceUse::bed_with_gaps);
+    require_valid("the extent of " + numbered("nested bed", k), extent, extent);
+  }
+  require_valid("manning", setup.manning, 0, 10);
+  for (std::size_t k = 0; k < setup.zones.size(); ++k) {
+    const GroundZone& zone = setup.zones[k];
+    const std::string name = numbered("zone", k);
+    require_valid(name, zone.shape, setup.extent);
+    require_within("the manning of " + name, zone.manning.value_or(0), 0, 10);
+    require_within("the raise of " + name, zone.raise, -GroundZone::most_raise,
+                   GroundZone::most_raise);
+  }
+}
+
+void require_valid_movement(const Case& setup) {
+  for (std::size_t k = 0; k < setup.faults.size(); ++k) {
+    const Fault& fault = setup.faults[k];
+    const std::string of = " of " + numbered("fault", k);
+    const double farthest = setup.is_on_sphere ? 90 : 1e15;
+    require_within("x" + of, fault.x, -1e15, 1e15);
+    require_within("y" + of, fault.y, -farthest, farthest);
+    require_within("the depth" + of, fault.depth, 0, Fault::longest);
+    require_within("the length" + of, fault.length, Fault::shortest, Fault::longest);
+    require_within("the width" + of, fault.width, Fault::shortest, Fault::longest);
+    require_within("the slip" + of, fault.slip, -Fault::most_slip, Fault::most_slip);
+    require_within("the strike" + of, fault.strike, -360, 360);
+    require_within("the dip" + of, fault.dip, 0, 90);
+    require_within("the rake" + of, fault.rake, -360, 360);
+  }
+  constexpr double most = BedMovement::most_displacement;
+  require_rising("the bed's movement", setup.movement.times, setup.movement.displacements.size());
+  for (const Surface& frame : setup.movement.displacements)
+    require_valid("the bed's displacement", frame, -most, most);
+}
+
+/// Gives the finest cells the means of finer grids. The bed's are found as they are needed.
+void average_surfaces(Case& setup) {
+  Infiltration& soil = setup.infiltration;
+  for (Surface* surface : {&setup.level, &setup.manning, &setup.u, &setup.v, &soil.rate,
+                           &soil.initial, &soil.suction, &soil.deficit})
+    average_over_cells(setup, *surface);
+  for (Surface& rate : setup.rain.rates) average_over_cells(setup, rate);
+}
+
 void require_valid(const Case& setup) {
   constexpr double highest = Case::highest;
   constexpr double fastest = Case::fastest;
@@ -154,8 +214,8 @@ void require_valid(const Case& setup) {
   }
   require_positive("gravity", setup.gravity);
   require_within("dry_depth", setup.dry_depth, 1e-12, 1);
-  require_valid("bed", setup.bed, -highest, highest);
-  require_valid("manning", setup.manning, 0, 10);
+  require_valid_ground(setup);
+  require_valid_movement(setup);
   require_valid("level", setup.level, -highest, highest);
   require_valid("u", setup.u, -fastest, fastest);
   require_valid("v", setup.v, -fastest, fastest);
@@ -260,21 +320,20 @@ std::vector<Sample<double>> Model::gauges(const std::vector<Point>& points) {
 
 double bytes_at_start(const Case& setup, int ranks) {
   const double coarse = static_cast<double>(setup.domain.nx) * static_cast<double>(setup.domain.ny);
-  const double bed =
-      setup.bed.is_constant() ? 0 : 16 * std::ldexp(coarse, 2 * setup.domain.max_level);
   const double maps = setup.keeps_maps ? 170 * std::ldexp(coarse, 2 * setup.pixel_level()) : 0;
-  return 330 * coarse / ranks + bed + maps;
+  return 350 * coarse / ranks + maps;
 }
 
 std::unique_ptr<Model> make_model(Backend backend, Case setup, const Options& options) {
-  std::vector<double> crests;
   options.ranks.together([&] {
     require_valid(setup);
     if (options.restart != nullptr) require_valid(*options.restart, setup);
-    if (setup.averages_surfaces) crests = average_surfaces(setup);
+    require_bed_everywhere(setup);
+    average_surfaces(setup);
+    if (auto region = region_of_movement(setup)) setup.regions.push_back(std::move(*region));
   });
   return with_backend_type(backend, [&](auto tag) {
-    return make_model_on<typename decltype(tag)::type>(std::move(setup), crests, options);
+    return make_model_on<typename decltype(tag)::type>(std::move(setup), options);
   });
 }
 

@@ -10,17 +10,19 @@ namespace skerry::shallow_water {
 
 /// A RefinementRegion, for kernels.
 struct RegionView {
-  Box box;
+  ShapeView shape;
   int min_level, max_level;
   double from, until;
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_timed() const { return from > 0 || until < HUGE_VAL; }
 };
 
-inline std::vector<RegionView> region_views(const Case& setup) {
+template <class Exec>
+std::vector<RegionView> region_views(const Exec& exec, const Case& setup, Terrain<Exec>& terrain) {
   std::vector<RegionView> views;
+  views.reserve(setup.regions.size());
   for (const auto& [shape, least, most, from, until] : setup.regions)
-    views.push_back({shape.box, least, most, from, until});
+    views.push_back({terrain.view_of(exec, shape), least, most, from, until});
   return views;
 }
 
@@ -215,7 +217,7 @@ struct FlagCells {
     return {coarsen, eta > sites.highest_around[cell] ? coarsen : keep};
   }
 
-  /// A min_level holds for any cell that overlaps its box, and wins. A max_level goes by
+  /// A min_level holds for any cell that overlaps its shape, and wins. A max_level goes by
   /// centres. It holds the shore back only if no region will start or end there, since that would
   /// remap partly wet cells. Leaves in `requests.shore` what cannot wait.
   KOKKOS_FORCEINLINE_FUNCTION Flag within_regions(const Cell& c, Requests& requests) const {
@@ -229,17 +231,16 @@ struct FlagCells {
       // The balance of levels carries a split up to one cell beyond the box.
       const Box around{2 * own.west - own.east, 2 * own.east - own.west, 2 * own.south - own.north,
                        2 * own.north - own.south};
-      if (region.is_timed() && c.level < region.min_level && region.box.fraction_of(around) > 0)
+      if (region.is_timed() && c.level < region.min_level &&
+          region.shape.box.fraction_of(around) > 0)
         is_split_later = true;
       if (time < region.from || time >= region.until) continue;
-      if (c.level >= region.max_level && region.box.contains(own.x(), own.y())) {
+      if (c.level >= region.max_level && region.shape.holds(geometry, c)) {
         requests.flow = min(requests.flow, c.level > region.max_level ? coarsen : keep);
         is_always_capped = is_always_capped || !region.is_timed();
       }
-      constexpr double touch = 1e-9;  // an overlap that may be rounding
-      if (c.level < region.min_level && region.box.fraction_of(own) > touch) lowest = refine;
-      if (c.level <= region.min_level && c.level > 0 &&
-          region.box.fraction_of(geometry.box(c.parent())) > touch)
+      if (c.level < region.min_level && region.shape.overlaps(geometry, c)) lowest = refine;
+      if (c.level <= region.min_level && c.level > 0 && region.shape.overlaps(geometry, c.parent()))
         lowest = max(lowest, keep);
     }
     if (is_always_capped && !is_split_later) requests.shore = min(requests.shore, keep);

@@ -88,7 +88,8 @@ struct Sites {
 
 /// The surfaces that Sites holds the cells' means of.
 struct SiteSurfaces {
-  Pyramid manning, rain, loss_rate, initial_loss, suction, deficit;
+  Roughness manning;
+  Pyramid rain, loss_rate, initial_loss, suction, deficit;
 };
 
 struct DescribeSites {
@@ -199,7 +200,7 @@ class SiteStore {
     const Bed& bed = initial.bed;
     const bool needs_extremes = bed.varies() && setup.domain.max_level > 0;
     const bool is_green_ampt = setup.infiltration.kind == InfiltrationKind::green_ampt;
-    const SurfaceView& manning = surfaces.manning.surface;
+    const Roughness& manning = surfaces.manning;
     const SurfaceView& suction = surfaces.suction.surface;
     const SurfaceView& deficit = surfaces.deficit.surface;
     sites_ = {forest.topology(),
@@ -208,11 +209,11 @@ class SiteStore {
               room(sphere_, setup.is_on_sphere),
               room(crests_, bed.has_crests() || !setup.weirs.empty()),
               room(first_fixture_, fixtures.fixtures.size() > 0),
-              property(needs_extremes, bed.constant),
-              property(needs_extremes, bed.constant),
-              property(needs_extremes, bed.constant),
+              property(needs_extremes, bed.ground.constant),
+              property(needs_extremes, bed.ground.constant),
+              property(needs_extremes, bed.ground.constant),
               property(setup.keeps_maps || setup.criterion == Criterion::wave, 0),
-              property(manning.varies(), setup.gravity * squared(manning.constant)),
+              property(manning.varies(), setup.gravity * squared(manning.base.surface.constant)),
               property(surfaces.rain.surface.varies() ||
                            (bed.has_solids() && surfaces.rain.surface.constant > 0),
                        surfaces.rain.surface.constant),

@@ -8,20 +8,21 @@
 namespace skerry::shallow_water {
 
 /// Along each row and column of one level, the greatest relief within an unbroken stretch of
-/// water. So two still lakes at different heights have none.
+/// water. So two still lakes at different heights have none. It takes one band of rows.
 struct FindRelief {
   Initial initial;
   Constants constants;
   int level;
   bool of_velocity;  ///< as the height of a wave that has it, and not of the surface
+  std::int64_t first_row, rows;
+  Span<Interval> stretches;  ///< in which the band before left each column
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t line, double& relief) const {
-    const std::int64_t columns = initial.bed.geometry.nx << level;
-    const std::int64_t rows = initial.bed.geometry.ny << level;
     const bool is_row = line < rows;
-    const auto across = static_cast<std::uint32_t>(is_row ? line : line - rows);
-    Interval span{HUGE_VAL, -HUGE_VAL};
-    for (std::uint32_t k = 0; k < (is_row ? columns : rows); ++k) {
+    const auto across = static_cast<std::uint32_t>(is_row ? first_row + line : line - rows);
+    const std::int64_t end = is_row ? stretches.extent_int(0) : first_row + rows;
+    Interval span = is_row || first_row == 0 ? Interval{HUGE_VAL, -HUGE_VAL} : stretches[across];
+    for (auto k = static_cast<std::uint32_t>(is_row ? 0 : first_row); k < end; ++k) {
       const Primitive w =
           initial.water({is_row ? k : across, is_row ? across : k, level}, constants);
       if (constants.is_dry(w.h)) {
@@ -33,13 +34,26 @@ struct FindRelief {
       span = {min(span.lowest, height), max(span.highest, height)};
       relief = max(relief, span.highest - span.lowest);
     }
+    if (!is_row) stretches[across] = span;
   }
 };
+
+/// False if the initial surface, or else the initial velocity, is the same everywhere.
+inline bool may_have_relief(const Case& setup, bool of_velocity) {
+  if (!of_velocity)
+    return !setup.level.is_constant() || !setup.patches.empty() || !setup.faults.empty();
+  const auto is_zero = [](const Surface& speed) {
+    return speed.is_constant() && speed.values[0] == 0;
+  };
+  return !is_zero(setup.u) || !is_zero(setup.v) ||
+         std::any_of(setup.patches.begin(), setup.patches.end(),
+                     [](const Patch& patch) { return patch.u != 0 || patch.v != 0; });
+}
 
 /// By default a share of the height of the case's waves. The same on every rank. Fences.
 template <class Exec>
 static double tolerance_of(const Exec& exec, const Case& setup, const Initial& initial,
-                           const Constants& constants, const FarField& far) {
+                           BedStore<Exec>& bed, const Constants& constants, const FarField& far) {
   if (setup.tolerance) return *setup.tolerance;
   if (setup.criterion == Criterion::relative_depth) return 0.1;  // CLAMR's
   constexpr double most = 0.01;                                  // [m]
@@ -58,10 +72,20 @@ static double tolerance_of(const Exec& exec, const Case& setup, const Initial& i
   };
 
   const int level = setup.finest_level_within(0x1p22);
-  const std::int64_t lines = (setup.domain.nx + setup.domain.ny) << level;
+  const std::int64_t columns = setup.domain.nx << level;
+  const auto stretches =
+      uninitialized<Vector<Interval, Exec>>("skerry::shallow_water::relief", columns);
   for (const bool of_velocity : {false, true}) {
-    if (follows(greatest(lines, FindRelief{initial, constants, level, of_velocity}))) break;
+    if (!may_have_relief(setup, of_velocity)) continue;
+    double relief = 0;
+    bed.for_each_band(exec, level, [&](std::int64_t first, std::int64_t rows) {
+      const FindRelief search{
+          initial.over(bed.view()), constants, level, of_velocity, first, rows, stretches};
+      relief = max(relief, greatest(rows + columns, search));
+    });
+    if (follows(relief)) break;
   }
+  follows(greatest_displacement(setup));
 
   for (const Stretch& stretch : stretches_of(setup)) {
     const int side = stretch.side;

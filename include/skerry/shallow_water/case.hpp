@@ -7,6 +7,7 @@
 #include <skerry/mesh/setup.hpp>
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -20,6 +21,12 @@ struct Nodes {
   double dx = 1, dy = 1;  ///< positive
 };
 
+/// Some of a grid's nodes.
+struct NodeWindow {
+  std::int64_t column, row;  ///< the first
+  std::int64_t columns, rows;
+};
+
 /// A function of position: a constant, or bilinear between nodes and constant beyond them.
 struct Surface {
   Surface(double constant = 0) : values{constant} {}
@@ -30,6 +37,12 @@ struct Surface {
 
   std::vector<double> values;  ///< row by row toward greater y
   Nodes nodes;
+  bool is_stepwise =
+      false;  ///< each place has its nearest node's value, as for land use; no bed is
+
+  /// For a bed without `values`, which is too large to hold: those of a window, row by row. It is
+  /// called throughout the run, by many threads at once.
+  std::function<std::vector<double>(const NodeWindow&)> read;
 };
 
 struct Box {
@@ -61,6 +74,41 @@ struct Shape {
 
   static Shape circle(const Point& centre, double radius);
   static Shape of(std::vector<Polygon> polygons);
+};
+
+/// A survey that replaces the beds before it within its extent, wherever it is not NaN.
+struct NestedBed {
+  Surface heights;
+  Box extent;
+};
+
+/// Raises add up, and of two zones the later one's roughness wins.
+struct GroundZone {
+  static constexpr double most_raise = 1e4;
+
+  Shape shape;
+  std::optional<double> manning = {};
+  double raise = 0;  ///< of the bed, as for a house [m]
+};
+
+/// A rectangle that slips at the start, in an elastic half-space (Okada 1985). It dips to the right
+/// of its strike.
+struct Fault {
+  static constexpr double shortest = 1e-3, longest = 1e7, most_slip = 1e3;
+
+  double x, y, depth;          ///< of the middle of its top edge
+  double length, width, slip;  ///< [m]
+  double strike;               ///< clockwise from north, or from y [degrees]
+  double dip, rake;            ///< [degrees]; a rake of 90 is a thrust
+};
+
+/// How far the bed has risen [m]: not at all before the first time, linearly between the times, and
+/// as in the last frame after that. Beyond a frame's nodes it has not moved.
+struct BedMovement {
+  static constexpr double most_displacement = 1e4;
+
+  std::vector<double> times;
+  std::vector<Surface> displacements;
 };
 
 /// Initial water that replaces what lies below it. A cell that the rim of a box or a circle cuts
@@ -165,7 +213,14 @@ struct Case {
   double coriolis = 0;  ///< f on a plane, and on the sphere f at the north pole [1/s]
   double gravity = 9.81;
   double dry_depth = 1e-6;  ///< shallower water is at rest
-  Surface bed, manning;
+  Surface bed, manning;     ///< the bed may be NaN where nested beds or walls take its place
+  std::vector<NestedBed> nested_beds;
+  bool gaps_are_walls = false;  ///< a finest cell without a bed is solid, and not refused
+  std::vector<GroundZone> zones;
+
+  // The depth of the water stays as these move the bed.
+  std::vector<Fault> faults;
+  BedMovement movement;
 
   /// Gives each finest cell the mean of a finer grid, and not the value at its centre.
   bool averages_surfaces = true;

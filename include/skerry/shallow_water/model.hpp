@@ -87,7 +87,9 @@ class Model {
   Model& operator=(const Model&) = delete;
   virtual ~Model() = default;
 
-  const Case& setup() const { return setup_; }  ///< with its surfaces as the cells have them
+  const Case& setup() const {
+    return setup_;
+  }  ///< with its surfaces, but the bed, as the cells have them
   const Totals& totals() const { return totals_; }
   double time() const { return totals_.time; }
   virtual std::int64_t total_cells() const = 0;
@@ -131,7 +133,7 @@ class Model {
 
   virtual std::vector<Sample<float>> raster() = 0;     ///< at the pixels' centres; on rank 0 alone
   virtual Maps maps() = 0;                             ///< on rank 0 alone, if the case keeps maps
-  virtual std::vector<double> raster_bed() const = 0;  ///< the mean over each pixel
+  virtual std::vector<double> raster_bed() const = 0;  ///< the mean over each, after any movement
 
   virtual mesh::HashReport hash_report() const = 0;
   virtual std::vector<mesh::PhaseTime> timings() = 0;

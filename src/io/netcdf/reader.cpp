@@ -2,6 +2,7 @@
 
 #include "core/host_threads.hpp"
 #include "core/text.hpp"
+#include "io/netcdf/lock.hpp"
 #include "io/text_file.hpp"
 
 #include <skerry/core/require.hpp>
@@ -60,7 +61,10 @@ Reader::Reader(const std::string& path) : file_(path) {
   check(status, "the file is truncated or damaged");
 }
 
-Reader::~Reader() { nc_close(id_); }
+Reader::~Reader() {
+  const Lock lock;
+  nc_close(id_);
+}
 
 void Reader::check(int status, const std::string& what) const {
   SKERRY_REQUIRE(status == NC_NOERR, path() << ": " << what << ": " << nc_strerror(status));
@@ -150,6 +154,14 @@ std::optional<double> Reader::number(const Variable& variable, const std::string
   return values.empty() ? std::nullopt : std::optional(values[0]);
 }
 
+std::vector<std::size_t> Reader::chunk_of(const Variable& variable) const {
+  std::vector<std::size_t> lengths(variable.dimensions.size());
+  int storage = NC_CONTIGUOUS;
+  nc_inq_var_chunking(id_, variable.id, &storage, lengths.data());
+  if (storage != NC_CHUNKED) lengths.assign(lengths.size(), 1);
+  return lengths;
+}
+
 std::vector<double> Reader::read(const Variable& variable) const {
   std::vector<std::size_t> count;
   double size = 1;
@@ -184,6 +196,7 @@ std::string Reader::read_characters(const Variable& variable, std::int64_t row) 
 }
 
 void Reader::scan(const Variable& variable, const Box& box, const Take& take) const {
+  const Lock lock;
   const std::string failure = "cannot read " + variable.name;
   nc_type type = NC_NAT;
   check(nc_inq_vartype(id_, variable.id, &type), failure);

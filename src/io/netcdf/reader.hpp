@@ -44,7 +44,8 @@ std::optional<double> least_classic_size(const InputFile& file);
 /// The block in which the library reads and writes a classic file. Its own is 8 kB.
 inline constexpr std::size_t block_bytes = 1 << 16;
 
-/// A NetCDF file of any format. The library allows one thread at a time.
+/// A NetCDF file of any format. The library allows one thread at a time, so only reading
+/// values and closing may go on beside a Writer.
 class Reader {
  public:
   /// Throws InputError if the file is not NetCDF, or is truncated.
@@ -70,6 +71,10 @@ class Reader {
   /// An attribute of a variable, or a global one. Empty if it is absent or not text.
   std::string text(const Variable& variable, const std::string& name) const;
   std::string text(const std::string& name) const { return text(global(), name); }
+
+  /// The lengths of the blocks in which a variable is packed, or ones if any part can be read
+  /// alone.
+  std::vector<std::size_t> chunk_of(const Variable& variable) const;
 
   /// All of the variable, as below.
   std::vector<double> read(const Variable& variable) const;

@@ -1,3 +1,3 @@
 target_sources(skerry_workflows PRIVATE
-  checkpoint.cpp config.cpp digest.cpp example.cpp forcing.cpp frames.cpp inputs.cpp outputs.cpp
-  pictures.cpp rasters.cpp records.cpp run.cpp series.cpp shapes.cpp)
+  checkpoint.cpp config.cpp digest.cpp example.cpp forcing.cpp frames.cpp ground.cpp inputs.cpp
+  outputs.cpp pictures.cpp rasters.cpp records.cpp run.cpp series.cpp shapes.cpp surfaces.cpp)

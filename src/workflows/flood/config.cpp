@@ -1,7 +1,5 @@
 #include "workflows/flood/config.hpp"
 
-#include "mesh/domain.hpp"
-
 #include <skerry/core/communicator.hpp>
 #include <skerry/core/require.hpp>
 
@@ -15,9 +13,6 @@ namespace {
 
 using io::Range, io::Setting;
 namespace water = shallow_water;
-
-constexpr Range heights{-water::Case::highest, water::Case::highest};
-constexpr Range speeds{-water::Case::fastest, water::Case::fastest};
 
 double coriolis_of(const Setting& setting, bool is_on_sphere) {
   if (!is_on_sphere && setting.is_number()) return setting.number({-100, 100});
@@ -61,28 +56,23 @@ std::vector<Site> sites_of(const std::vector<Setting>& sections, TimeTables& tab
 
 FloodConfig::FloodConfig(const std::string& path) : inputs{path} {
   const Setting file = Setting::read(path);
-  text =
-      file.with_keys({"domain", "physics", "initial", "boundary", "inflow", "rain", "infiltration",
-                      "weir", "culvert", "adapt", "time", "output", "gauge", "section"})
-          .text();
+  text = file.with_keys({"domain", "physics", "zone", "initial", "fault", "moving_bed", "boundary",
+                         "inflow", "rain", "infiltration", "weir", "culvert", "adapt", "time",
+                         "output", "gauge", "section"})
+             .text();
   const Setting physics =
       file["physics"].with_keys({"gravity", "manning", "dry_depth", "earth_radius", "coriolis"});
   setup.earth_radius = physics["earth_radius"].number_or(setup.earth_radius, Range::above(0));
   setup.gravity = physics["gravity"].number_or(setup.gravity, Range::above(0));
   setup.dry_depth = physics["dry_depth"].number_or(setup.dry_depth, {1e-12, 1});
 
-  read_domain(file["domain"].with_keys(
-      {"x", "y", "cells", "max_level", "bed", "crests", "crs", "coordinates"}));
+  GroundReader ground(setup, coordinates, inputs);
+  ground.read_domain(file["domain"]);
   const ShapeReader places(setup, coordinates.crs(), inputs);
-  setup.manning = surface(physics["manning"], 0, {0, 10}, Quantity::roughness);
-  const Setting initial = file["initial"].with_keys({"level", "u", "v", "patch"});
-  setup.level = surface(initial["level"], heights.low, heights, Quantity::level);
-  setup.u = surface(initial["u"], 0, speeds, Quantity::velocity);
-  setup.v = surface(initial["v"], 0, speeds, Quantity::velocity);
-  for (const Setting& patch : initial["patch"].items())
-    setup.patches.push_back({places.shape(patch, {"level", "u", "v"}),
-                             patch["level"].number(heights), patch["u"].number_or(0, speeds),
-                             patch["v"].number_or(0, speeds)});
+  setup.manning = ground.surface(physics["manning"], 0, {0, 10}, Quantity::roughness);
+  ground.read_zones(file["zone"], places);
+  ground.read_initial(file["initial"], places);
+  ground.read_faults(file["fault"]);
   setup.coriolis = coriolis_of(physics["coriolis"], setup.is_on_sphere);
 
   const Setting time =
@@ -94,40 +84,18 @@ FloodConfig::FloodConfig(const std::string& path) : inputs{path} {
   setup.min_step = time["min_step"].number_or(1e-10 * end, Range::from(0));
   setup.max_step = time["max_step"].number_or(setup.max_step, Range::above(setup.min_step));
 
-  read_forcing(file, places, tables);
+  ground.read_movement(file["moving_bed"], time["start"] ? &tables : nullptr);
+  read_forcing(file, places, ground, tables);
   start = tables.start();
   read_adapt(file["adapt"].with_keys({"criterion", "tolerance", "region"}), places, setup);
   read_sites(file, places, tables);
   read_output(file["output"].with_keys({"frames_every", "formats", "picture", "colours",
                                         "gauges_every", "checkpoint_every", "raster_level", "maps",
                                         "geotiff", "arrival_change"}));
-  setup.metres_per_unit = coordinates.metres_per_unit(setup.extent);
+  coordinates.settle(setup);
   compute_digests(static_cast<bool>(time["courant"]));
   scales = fmt::format("{:.6g} by {:.6g} m a unit; {} tolerance", setup.metres_per_unit[0],
                        setup.metres_per_unit[1], setup.tolerance ? "given" : "default");
-}
-
-void FloodConfig::read_domain(const Setting& domain) {
-  const std::vector<Setting> cells = domain["cells"].items(2, "[nx, ny]");
-  setup.domain = {cells[0].integer(1, 1 << 30), cells[1].integer(1, 1 << 30),
-                  domain["max_level"].integer_or(0, 0, mesh::detail::most_levels)};
-  named_at(domain.place(), [&] { mesh::detail::require_valid(setup.domain); });
-  setup.keeps_crests = domain["crests"].flag_or(true);
-  coordinates = CaseCoordinates(domain);
-  SurfaceFile bed = coordinates.read(domain["bed"], 0, Quantity::bed);
-  for (const char* axis : {"x", "y"}) {
-    if (bed.path.empty()) span_of(domain[axis]);
-  }
-  setup.extent = box_of(domain, bed.extent());
-  inputs.push_back(bed.path);
-  setup.bed = std::move(bed).over(setup.extent, heights);
-}
-
-water::Surface FloodConfig::surface(const Setting& setting, double otherwise, const Range& range,
-                                    Quantity quantity) {
-  SurfaceFile file = coordinates.read(setting, otherwise, quantity);
-  inputs.push_back(file.path);
-  return std::move(file).over(setup.extent, range);
 }
 
 void FloodConfig::read_sites(const Setting& file, const ShapeReader& places, TimeTables& tables) {

@@ -2,7 +2,7 @@
 
 // The case of `mesh run`. docs/shallow-water-files.md describes its keys.
 
-#include "workflows/flood/inputs.hpp"
+#include "workflows/flood/ground.hpp"
 #include "workflows/flood/series.hpp"
 #include "workflows/flood/shapes.hpp"
 
@@ -56,14 +56,11 @@ struct FloodConfig {
   std::string scales;
 
  private:
-  void read_domain(const io::Setting& domain);
-  shallow_water::Surface surface(const io::Setting& setting, double otherwise,
-                                 const io::Range& range, Quantity quantity);
-
   // In forcing.cpp.
-  void read_forcing(const io::Setting& file, const ShapeReader& places, TimeTables& tables);
-  void read_rain(const io::Setting& rate, TimeTables& tables);
-  void read_infiltration(const io::Setting& section);
+  void read_forcing(const io::Setting& file, const ShapeReader& places, GroundReader& ground,
+                    TimeTables& tables);
+  void read_rain(const io::Setting& rate, GroundReader& ground, TimeTables& tables);
+  void read_infiltration(const io::Setting& section, GroundReader& ground);
 
   void read_sites(const io::Setting& file, const ShapeReader& places, TimeTables& tables);
   void read_output(const io::Setting& output);

@@ -35,7 +35,11 @@ class Digest {
 
   void add(const water::Surface& s) {
     add(s.nodes.columns, s.nodes.x, s.nodes.y, s.nodes.dx, s.nodes.dy);
-    add(s.values);
+    add(s.nodes.columns * s.nodes.rows);
+    for_each_band(s, [&](const std::vector<double>& values) {
+      for (const double value : values) add(std::isnan(value) ? HUGE_VAL : value);
+    });
+    if (s.is_stepwise) add(1);
   }
 
   void add(const water::Series& series) {
@@ -113,6 +117,25 @@ void add_later_parts(const water::Case& setup, Digest& digest) {
   if (setup.has_local_steps) digest.add(10, *setup.has_local_steps);
 }
 
+void add_later_ground(const water::Case& setup, Digest& digest) {
+  for (const water::NestedBed& bed : setup.nested_beds) {
+    digest.add(21);
+    digest.add(bed.heights);
+    digest.add(bed.extent);
+  }
+  if (setup.gaps_are_walls) digest.add(22);
+  for (const water::GroundZone& zone : setup.zones) {
+    digest.add(23, zone.manning.value_or(-1), zone.raise);
+    digest.add(zone.shape);
+  }
+  for (const water::Fault& f : setup.faults)
+    digest.add(24, f.x, f.y, f.depth, f.length, f.width, f.slip, f.strike, f.dip, f.rake);
+  for (std::size_t k = 0; k < setup.movement.times.size(); ++k) {
+    digest.add(25, setup.movement.times[k]);
+    digest.add(setup.movement.displacements[k]);
+  }
+}
+
 }  // namespace
 
 void FloodConfig::compute_digests(bool has_courant) {
@@ -140,6 +163,7 @@ void FloodConfig::compute_digests(bool has_courant) {
   for (const auto& [x, y] : gauge_points) all.add(x, y);
   if (!setup.keeps_crests) all.add(0);
   add_later_parts(setup, all);
+  add_later_ground(setup, all);
   digest = all.present();
   earlier_digest = all.earlier();
 }

@@ -95,7 +95,8 @@ bool names_table(const Setting& setting) {
 
 }  // namespace
 
-void FloodConfig::read_forcing(const Setting& file, const ShapeReader& places, TimeTables& tables) {
+void FloodConfig::read_forcing(const Setting& file, const ShapeReader& places, GroundReader& ground,
+                               TimeTables& tables) {
   const Setting sides = file["boundary"].with_keys({"left", "right", "bottom", "top", "stretch"});
   for (int side = 0; side < 4; ++side)
     setup.boundaries[side] = boundary_of(sides[side_names[side]], {}, tables);
@@ -108,8 +109,8 @@ void FloodConfig::read_forcing(const Setting& file, const ShapeReader& places, T
     setup.inflows.push_back(
         {std::move(shape), tables.forcing(inflow["discharge"], Measure::discharge)});
   }
-  if (file["rain"]) read_rain(file["rain"].with_keys({"rate_mm_h"})["rate_mm_h"], tables);
-  if (file["infiltration"]) read_infiltration(file["infiltration"]);
+  if (file["rain"]) read_rain(file["rain"].with_keys({"rate_mm_h"})["rate_mm_h"], ground, tables);
+  if (file["infiltration"]) read_infiltration(file["infiltration"], ground);
   for (const Setting& section : file["weir"].items()) {
     section.with_keys({"line", "crest", "coefficient"});
     for (water::Line& line : places.lines(section["line"])) {
@@ -122,14 +123,23 @@ void FloodConfig::read_forcing(const Setting& file, const ShapeReader& places, T
     setup.culverts.push_back(culvert_of(culvert, places));
 }
 
-void FloodConfig::read_rain(const Setting& rate, TimeTables& tables) {
+void FloodConfig::read_rain(const Setting& rate, GroundReader& ground, TimeTables& tables) {
   water::Rain& rain = setup.rain;
   if (!rate) rate.fail("is missing; it must be a number, a table or a grid");
   if (names_table(rate)) {
     const water::Series series = tables.forcing(rate, Measure::rain);
     rain = {series.times, {series.values.begin(), series.values.end()}};
   } else {
-    rain = {{0}, {surface(rate, 0, rates, Quantity::rate)}};
+    SurfaceFrames frames = ground.frames(rate, rates, Quantity::rate);
+    rain = {std::move(frames.times), std::move(frames.surfaces)};
+    if (frames.end) {
+      rain.times.push_back(*frames.end);
+      rain.rates.emplace_back(0);
+    }
+    const double first = rain.times[0];
+    const double shift =
+        frames.origin ? tables.seconds_at(*frames.origin + first, rate.place()) - first : 0;
+    for (double& time : rain.times) time += shift;
   }
   const std::size_t count = rain.times.size();
   const std::vector<double>& last = rain.rates.back().values;
@@ -145,7 +155,7 @@ void FloodConfig::read_rain(const Setting& rate, TimeTables& tables) {
   for (water::Surface& own : rain.rates) own = times_factor(std::move(own), mm_an_hour);
 }
 
-void FloodConfig::read_infiltration(const Setting& section) {
+void FloodConfig::read_infiltration(const Setting& section, GroundReader& ground) {
   section.with_keys({"initial_mm", "rate_mm_h", "conductivity_mm_h", "suction_m", "deficit"});
   const bool is_plain = section["initial_mm"] || section["rate_mm_h"];
   const auto soil_keys = {"conductivity_mm_h", "suction_m", "deficit"};
@@ -158,10 +168,11 @@ void FloodConfig::read_infiltration(const Setting& section) {
   setup.infiltration = {
       is_plain ? water::InfiltrationKind::initial_and_continuing
                : water::InfiltrationKind::green_ampt,
-      times_factor(surface(rate, 0, rates, Quantity::rate), mm_an_hour),
-      times_factor(surface(section["initial_mm"], 0, {0, 1e4}, Quantity::small_length), 1e-3),
-      surface(section["suction_m"], 0, {0, 10}, Quantity::length),
-      surface(section["deficit"], 0, {0, 1}, Quantity::plain)};
+      times_factor(ground.surface(rate, 0, rates, Quantity::rate), mm_an_hour),
+      times_factor(ground.surface(section["initial_mm"], 0, {0, 1e4}, Quantity::small_length),
+                   1e-3),
+      ground.surface(section["suction_m"], 0, {0, 10}, Quantity::length),
+      ground.surface(section["deficit"], 0, {0, 1}, Quantity::plain)};
 }
 
 }  // namespace skerry::workflows

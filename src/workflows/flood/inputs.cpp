@@ -1,165 +1,111 @@
 #include "workflows/flood/inputs.hpp"
 
-#include "io/text_file.hpp"
-
 #include <skerry/core/communicator.hpp>
 #include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <functional>
-
 namespace skerry::workflows {
 namespace {
 
-using shallow_water::Box, shallow_water::Nodes;
+using shallow_water::Box;
 
-constexpr const char* project_first = "project the grid to metres first, as gdalwarp does";
+constexpr const char* sphere_or_project =
+    "set domain.coordinates = \"sphere\", or project the grid to metres first, as gdalwarp does";
 
 bool differ(double a, double b, double fraction) { return std::fabs(a / b - 1) > fraction; }
 
-/// The least and the greatest of the values that `count`. NaN never does.
-template <class Count>
-std::pair<double, double> range_of(const std::vector<double>& values, const Count& count) {
-  std::pair range(HUGE_VAL, -HUGE_VAL);
-  for (const double value : values) {
-    if (count(value)) range = {std::fmin(range.first, value), std::fmax(range.second, value)};
-  }
-  return range;
-}
-
-// No ground stands at such a height with nothing else near it. A level below the bed is dry anyway.
-void drop_undeclared_no_data(std::vector<double>& values, bool is_level) {
-  for (const double code : {9999.0, 99999.0, 32767.0, -9999.0, -99999.0, -32767.0, -32768.0}) {
-    if (code < 0 && is_level) continue;
-    if (std::find(values.begin(), values.end(), code) != values.end() &&
-        std::none_of(values.begin(), values.end(), [&](double value) {
-          return value != code && std::fabs(value - code) < 0.1 * std::fabs(code);
-        }))
-      std::replace(values.begin(), values.end(), code, double{NAN});
-  }
-}
-
-SurfaceFile read_surface(const io::Setting& setting, double otherwise, Quantity quantity,
-                         const std::optional<io::Crs>& assumed) {
-  SurfaceFile file{setting.place(), "", {}};
-  io::Raster& raster = file.raster;
-  if (!setting.is_text() && !setting.is_section()) {
-    raster.values = {setting.number_or(otherwise)};
-    raster.has_unit = true;
-    return file;
-  }
-  file.path = setting.is_text()
-                  ? setting.path()
-                  : setting.with_keys({"file", "variable", "scale", "fill"})["file"].path();
-  constexpr std::array<const char*, 8> units = {"m", "m", "m/s", "", "mm/h", "m", "mm", ""};
-  const std::string unit = units[static_cast<int>(quantity)];
-  double scale = setting["scale"].number_or(1);
-  const double fill = setting["fill"].number_or(NAN);
-  const std::string variable = setting["variable"] ? setting["variable"].text() : "";
-  raster = named_at(file.place, [&] {
-    return io::read_raster(file.path, {variable, unit, assumed});
-  });
-  if (quantity == Quantity::bed || quantity == Quantity::level) {
-    drop_undeclared_no_data(raster.values, quantity == Quantity::level);
-    const std::optional<io::Crs>& crs = raster.crs ? raster.crs : assumed;
-    const auto vertical = crs ? crs->metres_per_vertical_unit() : std::nullopt;
-    if (vertical && !raster.has_unit && std::fabs(scale) == 1 && !(setting["scale"] && scale == 1))
-      scale *= *vertical;
-    raster.has_unit = raster.has_unit || vertical || setting["scale"];
-  }
-  for (double& value : raster.values) value = std::isnan(value) ? fill : scale * value;
-  return file;
+/// Whether x and y could be in degrees. A pixel may reach past the pole.
+bool fits_globe(const Box& box) {
+  const Box globe{-361, 361, -91, 91};
+  return globe.contains(box.west, box.south) && globe.contains(box.east, box.north);
 }
 
 /// For a bed whose x and y have no stated unit.
 void require_no_degrees(const SurfaceFile& bed) {
   const Box box = bed.extent();
-  const Box globe{-361, 361, -91, 91};  // a pixel may reach past the pole
-  if (!globe.contains(box.west, box.south) || !globe.contains(box.east, box.north)) return;
+  if (!fits_globe(box)) return;
   const double width = max(box.east - box.west, box.north - box.south);
-  const auto [low, high] = range_of(bed.raster.values, [](double) { return true; });
-  SKERRY_REQUIRE(!(high - low > 10 * width),
+  const double relief = bed.relief();
+  SKERRY_REQUIRE(!(relief > 10 * width),
                  bed.place << ": " << bed.path << " seems to be in degrees: it spans " << width
-                           << " and has a relief of " << high - low << " m; " << project_first
+                           << " and has a relief of " << relief << " m; " << sphere_or_project
                            << ", or set domain.coordinates = \"plane\" if it is in metres");
+}
+
+void require_degrees(const SurfaceFile& file) {
+  const io::Raster& raster = file.raster;
+  const Box box = file.extent();
+  const Box centres{raster.x.first, raster.x.first, raster.y.first, box.north - raster.y.step / 2};
+  SKERRY_REQUIRE(raster.is_in_degrees || !raster.metres_per_unit,
+                 file.place << ": " << file.path << " has x and y in "
+                            << (raster.crs ? raster.crs->name() : "lengths")
+                            << ", but on the sphere they must be a longitude and a latitude");
+  SKERRY_REQUIRE(fits_globe(centres),
+                 file.place << ": " << file.path << " spans x from " << box.west << " to "
+                            << box.east << " and y from " << box.south << " to " << box.north
+                            << ", but on the sphere they must be a longitude and a latitude");
 }
 
 }  // namespace
 
-shallow_water::Surface SurfaceFile::over(const Box& domain, const io::Range& range) && {
-  const Nodes nodes{raster.x.count, raster.y.count, raster.x.first,
-                    raster.y.first, raster.x.step,  raster.y.step};
-  const auto x_of = [&](std::int64_t column) {
-    return nodes.x + static_cast<double>(column) * nodes.dx;
-  };
-  const auto y_of = [&](std::int64_t row) { return nodes.y + static_cast<double>(row) * nodes.dy; };
-  const Box reach{x_of(0) - 0.51 * nodes.dx, x_of(nodes.columns) - 0.49 * nodes.dx,
-                  y_of(0) - 0.51 * nodes.dy, y_of(nodes.rows) - 0.49 * nodes.dy};
-  SKERRY_REQUIRE(path.empty() || (reach.contains(domain.west, domain.south) &&
-                                  reach.contains(domain.east, domain.north)),
-                 place << ": " << path << " spans x from " << extent().west << " to "
-                       << extent().east << " and y from " << extent().south << " to "
-                       << extent().north << ", which does not cover the domain");
-  const Box needed{domain.west - nodes.dx, domain.east + nodes.dx, domain.south - nodes.dy,
-                   domain.north + nodes.dy};
-  for (std::int64_t k = 0; k < nodes.rows * nodes.columns; ++k) {
-    double& value = raster.values[k];
-    if (value >= range.low && value <= range.high) continue;
-    const double x = x_of(k % nodes.columns);
-    const double y = y_of(k / nodes.columns);
-    SKERRY_REQUIRE(!path.empty(), place << " is " << value << ", but must be from " << range.low
-                                        << " to " << range.high);
-    SKERRY_REQUIRE(
-        !needed.contains(x, y),
-        place << ": " << path << ", x = " << x << ", y = " << y << ": "
-              << (std::isnan(value)
-                      ? "there is no value; give one with {file = ..., fill = ...}"
-                      : fmt::format("{:g} is outside {:g} to {:g}", value, range.low, range.high)));
-    value = 0;
+CaseCoordinates::CaseCoordinates(const io::Setting& domain) {
+  if (const io::Setting kind = domain["coordinates"]) {
+    is_on_sphere_ = kind.choice({"plane", "sphere"}) == 1;
+    is_stated_plane_ = !is_on_sphere_;
   }
-  return {std::move(raster.values), nodes};
-}
-
-CaseCoordinates::CaseCoordinates(const io::Setting& domain)
-    : is_stated_plane_(domain["coordinates"] && domain["coordinates"].choice({"plane"}) == 0) {
   const io::Setting stated = domain["crs"];
   if (!stated) return;
   const std::string& text = stated.text();
   crs_ = named_at(stated.place(), [&] { return io::Crs::parse(text); });
-  if (crs_->is_in_degrees()) stated.fail(std::string("is in degrees; ") + project_first);
+  if (crs_->is_in_degrees() != is_on_sphere_) {
+    stated.fail(is_on_sphere_ ? "is not in degrees, as it must be on the sphere"
+                              : std::string("is in degrees; ") + sphere_or_project);
+  }
   crs_source_ = unit_source_ = "domain.crs";
   metres_ = crs_->metres_per_unit();
 }
 
-SurfaceFile CaseCoordinates::read(const io::Setting& setting, double otherwise, Quantity quantity) {
-  SurfaceFile file = read_surface(setting, otherwise, quantity, crs_);
+SurfaceFile CaseCoordinates::open(const io::Setting& setting, double otherwise, Quantity quantity,
+                                  bool allows_times) {
+  SurfaceFile file(setting, otherwise, quantity, crs_, allows_times);
+  if (file.path.empty()) return file;
   const std::string place = file.place + ": " + file.path;
-  if (const std::optional<io::Crs>& own = file.raster.crs) {
-    SKERRY_REQUIRE(!own->is_in_degrees(),
-                   place << " is in degrees, of " << own->name() << "; " << project_first);
+  const std::optional<io::Crs>& own = file.raster.crs;
+  if (is_on_sphere_) require_degrees(file);
+  SKERRY_REQUIRE(
+      is_on_sphere_ || !file.raster.is_in_degrees,
+      place << " is in degrees" << (own ? ", of " + own->name() : "") << "; " << sphere_or_project);
+  if (own) {
     SKERRY_REQUIRE(!crs_ || crs_->is_same(*own), place << " is in " << own->name() << ", but "
                                                        << crs_source_ << " is in " << crs_->name()
                                                        << "; give them one coordinate system");
     if (!crs_) std::tie(crs_, crs_source_) = std::pair(own, file.path);
   }
+  if (!is_on_sphere_) require_lengths(file, quantity);
+  return file;
+}
+
+void CaseCoordinates::require_lengths(const SurfaceFile& file, Quantity quantity) {
+  const std::string place = file.place + ": " + file.path;
   const std::optional<double> metres = file.raster.metres_per_unit;
   SKERRY_REQUIRE(!metres || !metres_ || !differ(*metres, *metres_, 1e-5),
                  place << " has x and y in units of " << *metres << " m, but " << unit_source_
                        << " in units of " << *metres_
                        << " m; give them one coordinate system, or state it as domain.crs");
-  if (!metres_ && !file.path.empty())
-    std::tie(metres_, unit_source_) = std::pair(metres.value_or(1), file.path);
-  if (quantity == Quantity::bed && !file.path.empty() && !metres && !crs_ && !is_stated_plane_)
-    require_no_degrees(file);
-  const bool is_height = quantity == Quantity::bed || quantity == Quantity::level;
-  SKERRY_REQUIRE(!is_height || file.raster.has_unit || !crs_ || *metres_ == 1 || *metres_ == 1000,
-                 place << fmt::format(
-                     " has x and y in {}, and nothing says what its heights are in; give {{file = "
-                     "..., scale = {:.10g}}} if in that unit, or scale = 1 if in metres",
-                     crs_->unit_name(), *metres_));
-  return file;
+  if (!metres_) std::tie(metres_, unit_source_) = std::pair(metres.value_or(1), file.path);
+  if (quantity == Quantity::bed && !metres && !crs_ && !is_stated_plane_) require_no_degrees(file);
+  SKERRY_REQUIRE(
+      !is_height(quantity) || file.raster.has_unit || !crs_ || *metres_ == 1 || *metres_ == 1000,
+      place << fmt::format(
+          " has x and y in {}, and nothing says what its heights are in; give {{file = "
+          "..., scale = {:.10g}}} if in that unit, or scale = 1 if in metres",
+          crs_->unit_name(), *metres_));
+}
+
+void CaseCoordinates::settle(shallow_water::Case& setup) {
+  if (!is_on_sphere_) setup.metres_per_unit = metres_per_unit(setup.extent);
+  if (is_on_sphere_ && !crs_) crs_ = io::Crs::parse("EPSG:4326");
 }
 
 std::string CaseCoordinates::unit() const {

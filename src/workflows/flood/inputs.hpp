@@ -1,29 +1,10 @@
 #pragma once
 
-// The files that a flood's case names: rasters. All here throws InputError.
+// The coordinates that the files of a flood's case share. All here throws InputError.
 
-#include "io/raster.hpp"
-#include "io/setting.hpp"
-
-#include <skerry/shallow_water/case.hpp>
+#include "workflows/flood/surfaces.hpp"
 
 namespace skerry::workflows {
-
-enum class Quantity { bed, level, velocity, roughness, rate, length, small_length, plain };
-
-/// From a setting that is a number, the name of a raster, or {file, variable, scale, fill}.
-struct SurfaceFile {
-  std::string place;  ///< of the setting
-  std::string path;   ///< empty for a number
-  io::Raster raster;  ///< with values in SI units; has a unit if the file or the setting gives one
-
-  shallow_water::Box extent() const {
-    return {raster.x.low, raster.x.high, raster.y.low, raster.y.high};
-  }
-
-  /// It must cover the domain, with values in `range` wherever they count.
-  shallow_water::Surface over(const shallow_water::Box& domain, const io::Range& range) &&;
-};
 
 /// The one coordinate system of a case: the stated one, or else that of the first file to have any.
 /// Nothing is reprojected.
@@ -32,21 +13,30 @@ class CaseCoordinates {
   CaseCoordinates() = default;
   explicit CaseCoordinates(const io::Setting& domain);
 
-  /// Reads a surface, and checks that its file fits the others and has lengths for x and y.
-  SurfaceFile read(const io::Setting& setting, double otherwise, Quantity quantity);
+  bool is_on_sphere() const { return is_on_sphere_; }
+
+  /// Opens a surface, and checks that its file fits the others, in lengths or else in degrees.
+  SurfaceFile open(const io::Setting& setting, double otherwise, Quantity quantity,
+                   bool allows_times = false);
+
+  /// After the last file. Sets the case's lengths of a unit, and takes WGS 84 for a sphere whose
+  /// system nothing has stated.
+  void settle(shallow_water::Case& setup);
 
   const std::optional<io::Crs>& crs() const { return crs_; }
-  std::string unit() const;  ///< of x and y, as CF spells it
+  std::string unit() const;  ///< of x and y on a plane, as CF spells it
+
+ private:
+  void require_lengths(const SurfaceFile& file, Quantity quantity);
 
   /// Of x and y. That is the unit's own length unless the projection stretches this domain, as Web
   /// Mercator does.
   std::array<double, 2> metres_per_unit(const shallow_water::Box& domain) const;
 
- private:
   std::optional<io::Crs> crs_;
   std::optional<double> metres_;  ///< in a unit of x and y
   std::string crs_source_, unit_source_;
-  bool is_stated_plane_ = false;
+  bool is_stated_plane_ = false, is_on_sphere_ = false;
 };
 
 }  // namespace skerry::workflows

@@ -27,20 +27,19 @@ FloodOutputs::FloodOutputs(const Session& session, const FloodConfig& config,
       model_(model),
       history_(std::move(history)),
       options_(options) {
+  std::vector<double> beds;
   ranks_.together([&] {
-    if (!config.gauges.empty()) gauge_beds_ = model.bed_at(config.gauge_points);
-    for (std::size_t k = 0; k < gauge_beds_.size(); ++k)
-      SKERRY_REQUIRE(!std::isnan(gauge_beds_[k]),
-                     config.gauges[k].place << " lies where there is no bed");
+    if (!config.gauges.empty()) beds = model.bed_at(config.gauge_points);
+    for (std::size_t k = 0; k < beds.size(); ++k)
+      SKERRY_REQUIRE(!std::isnan(beds[k]), config.gauges[k].place << " lies where there is no bed");
     rasters_.emplace(session, config, setup_);
   });
   if (std::exchange(history_.has_cells_as_gauges, false)) {
     const FloodRecords cells = history_.records;
     history_.records.gauges.values.clear();
     for (std::size_t k = 0; k < cells.gauges.size(); ++k)
-      history_.records.add_reading(
-          *cells.gauges[k],
-          cells.reading(k).over(gauge_beds_[k % gauge_beds_.size()], setup_.dry_depth));
+      history_.records.add_reading(*cells.gauges[k],
+                                   cells.reading(k).over(beds[k % beds.size()], setup_.dry_depth));
   }
   if (!options.plot.empty() || (!options.output_dir.empty() && config.writes(FrameFormat::png)))
     pictures_.emplace(session, config, model);
@@ -125,8 +124,10 @@ void FloodOutputs::take_readings() {
   const double volume = model_.volume();
   if (!session_.is_root()) return;
   FloodRecords& records = history_.records;
+  const std::vector<double> beds =
+      cells.empty() ? std::vector<double>() : model_.bed_at(config_.gauge_points);
   for (std::size_t k = 0; k < cells.size(); ++k)
-    records.add_reading(totals.time, cells[k].over(gauge_beds_[k], setup_.dry_depth));
+    records.add_reading(totals.time, cells[k].over(beds[k], setup_.dry_depth));
   for (std::size_t k = 0; k < discharges.size(); ++k)
     records.sections.values.insert(records.sections.values.end(),
                                    {totals.time, discharges[k], totals.sections[k]});

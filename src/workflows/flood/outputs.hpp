@@ -64,7 +64,6 @@ class FloodOutputs {
   FloodHistory history_;
   const FloodOptions& options_;
   const FloodTables tables_{config_, history_.records};
-  std::vector<double> gauge_beds_;
   std::optional<FloodRasters> rasters_;
   std::optional<FloodPictures> pictures_;
   OutputSet* files_ = nullptr;

@@ -168,7 +168,7 @@ class Flood : public Simulation {
     const Processor processor = processor_share(session_.backend(), ranks_);
     ranks_.together([&] {
       require_memory(processor, shallow_water::bytes_at_start(setup, ranks_.size()),
-                     options_.config + ": a rank's coarse cells, the bed at max_level and the maps",
+                     options_.config + ": a rank's coarse cells and the maps",
                      "use fewer cells or levels");
       if (!options_.output_dir.empty() || config_->formats.empty()) return;
       const auto pixels = static_cast<double>(setup.pixels().rows * setup.pixels().columns);
