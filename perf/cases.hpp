@@ -38,6 +38,7 @@ struct Measurement {
   std::optional<Memory> memory = {};
   std::optional<double> cell_steps = {};
   std::optional<double> added_share = {};  ///< of the time of the steps that it serves
+  std::optional<double> ghosts = {};       ///< of a rank, on average
 };
 
 // A case throws skerry::Error if its answer is wrong.

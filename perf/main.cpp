@@ -39,6 +39,7 @@ Json to_json(const std::string& name, const Measurement& measurement, double tri
   if (measurement.first_seconds) row["first_s"] = *measurement.first_seconds;
   if (measurement.cell_steps) row["cell_steps_per_s"] = *measurement.cell_steps / seconds;
   if (measurement.added_share) row["added_share"] = *measurement.added_share;
+  if (measurement.ghosts) row["s_per_ghost"] = seconds / *measurement.ghosts;
   if (measurement.memory) {
     row["memory_bytes"] = measurement.memory->bytes;
     if (measurement.memory->budget_bytes > 0)
@@ -57,6 +58,8 @@ void print_row(const Json& row) {
   if (row.contains("first_s")) fmt::print("  first {:.1f} ms", 1e3 * row["first_s"].get<double>());
   if (row.contains("added_share"))
     fmt::print("  adds {:.1f}%", 100 * row["added_share"].get<double>());
+  if (row.contains("s_per_ghost"))
+    fmt::print("  {:.4f} us a ghost", 1e6 * row["s_per_ghost"].get<double>());
   if (row.contains("memory_bytes")) fmt::print(", memory {}", format_bytes(row["memory_bytes"]));
   if (row.contains("memory_budget_bytes"))
     fmt::print(" of {}", format_bytes(row["memory_budget_bytes"]));

@@ -84,6 +84,23 @@ void flag_stripes(const Exec& exec, const mesh::Mesh<Exec>& grid) {
       });
 }
 
+/// The mean over the ranks of the time to pass `sent` to the next rank, with nothing to pack.
+double time_plain_message(const Communicator& ranks, std::vector<double>& sent,
+                          std::vector<double>& received, int repeats) {
+  const auto bytes = static_cast<std::int64_t>(sent.size() * sizeof(double));
+  const int next = (ranks.rank() + 1) % ranks.size();
+  const int previous = (ranks.rank() + ranks.size() - 1) % ranks.size();
+  std::fill(sent.begin(), sent.end(), ranks.rank());
+  ranks.barrier();
+  const Stopwatch watch;
+  for (int repeat = 0; repeat < repeats; ++repeat)
+    ranks.start({{next, sent.data(), bytes}}, {{previous, received.data(), bytes}})();
+  double mean = 0;
+  for (const auto& seconds : ranks.gather_all(std::vector{watch.seconds()}))
+    mean += seconds[0] / ranks.size();
+  return mean / repeats;
+}
+
 /// Each rank has the same number of cells, however many ranks there are.
 template <class Exec>
 std::vector<Measurement> time_halo(const Exec& exec, const Settings& settings) {
@@ -104,8 +121,17 @@ std::vector<Measurement> time_halo(const Exec& exec, const Settings& settings) {
       sum += std::count(phases.begin(), phases.end(), time.name) != 0 ? time.mean : 0;
     return sum;
   };
-  std::vector<Measurement> results = {
-      {"neighbours", {}}, {"ghost set-up", {}}, {"exchange of 4 fields", {}}};
+  std::vector<Measurement> results = {{"neighbours", {}},           {"ghost set-up", {}},
+                                      {"exchange of 4 fields", {}}, {"repeated exchange", {}},
+                                      {"plain message", {}},        {"repeated message", {}}};
+  const auto exchange = [&] {
+    grid.start_exchange(exec, {grid.field(0), grid.field(1), grid.field(2), grid.field(3)});
+    grid.finish_exchange(exec);
+  };
+  grid.rebalance(exec);
+  const std::int64_t ghosts = ranks.sum(grid.size() - grid.owned()) / ranks.size();
+  std::vector<double> sent(4 * ghosts);
+  std::vector<double> received(4 * ghosts);
   const std::vector<std::vector<std::string>> phases = {
       {"hash set-up", "hash query"}, {"ghost layers", "halo plan"}, {"halo exchange"}};
   for (int run = 0; run < (settings.quick ? 1 : 9); ++run) {
@@ -116,10 +142,16 @@ std::vector<Measurement> time_halo(const Exec& exec, const Settings& settings) {
     Kokkos::deep_copy(exec, head(grid.field(3), grid.owned()), 1);
     exec.fence();
     ranks.barrier();
-    grid.start_exchange(exec, {grid.field(0), grid.field(1), grid.field(2), grid.field(3)});
-    grid.finish_exchange(exec);
+    exchange();  // after a pass over the whole mesh, so little of it is in the caches
     for (std::size_t k = 0; k < phases.size(); ++k)
       results[k].seconds.back() += seconds_in(phases[k]);
+    if (ranks.size() == 1) continue;
+    constexpr int repeats = 20;
+    results[4].seconds.push_back(time_plain_message(ranks, sent, received, 1));
+    results[5].seconds.push_back(time_plain_message(ranks, sent, received, repeats));
+    const double before = seconds_in(phases[2]);
+    for (int repeat = 0; repeat < repeats; ++repeat) exchange();
+    results[3].seconds.push_back((seconds_in(phases[2]) - before) / repeats);
   }
   const std::vector<double> ones = download(exec, grid.field(3));
   ranks.together([&] {
@@ -127,8 +159,11 @@ std::vector<Measurement> time_halo(const Exec& exec, const Settings& settings) {
       throw Error("halo: a ghost was not filled");
   });
   results[0].least_bytes = 24.0 * static_cast<double>(grid.owned());
-  results[2].least_bytes = 64.0 * static_cast<double>(grid.size() - grid.owned());
-  results.resize(ranks.size() > 1 ? 3 : 1);
+  for (std::size_t k = 2; k < results.size(); ++k) {
+    results[k].ghosts = static_cast<double>(ghosts);
+    results[k].least_bytes = 64.0 * static_cast<double>(ghosts);
+  }
+  if (ranks.size() == 1) results.resize(1);
   return results;
 }
 

@@ -4,6 +4,7 @@
 // balance two positions beyond each side meet all of a cell's neighbours. So the owner of a cell
 // can tell by itself who needs it, and nobody has to ask.
 
+#include "core/shared_outboxes.hpp"
 #include "mesh/partition.hpp"
 
 #include <skerry/mesh/topology.hpp>
@@ -110,27 +111,57 @@ struct ListCopies {
   }
 };
 
-/// One of the `width` fields of an exchange, which lie interleaved in its buffer.
-template <class T>
+/// The fields that one kernel packs or unpacks. All `width` fields of an exchange lie interleaved
+/// in its buffer, where these begin at `first`.
+template <class T, int Count>
+struct FieldGroup {
+  static constexpr int count = Count;
+
+  Span<T> fields[Count];
+  std::int64_t first, width;
+};
+
+/// Calls visit(group) for the columns from `first` on, four at a time and then the rest.
+template <int Count = 4, class T, class Visit>
+void for_each_group(const std::vector<Span<T>>& columns, const Visit& visit,
+                    std::int64_t first = 0) {
+  FieldGroup<T, Count> group{{}, first, static_cast<std::int64_t>(columns.size())};
+  for (; group.first + Count <= group.width; group.first += Count) {
+    std::copy_n(columns.begin() + group.first, Count, group.fields);
+    visit(group);
+  }
+  if constexpr (Count > 1) for_each_group<Count - 1>(columns, visit, group.first);
+}
+
+/// A border's cells are scattered, and seldom still in the caches. So packing waits for memory, and
+/// is the quicker the more loads are under way.
+template <class T, int Count>
 struct Pack {
-  Span<const T> field;
+  FieldGroup<T, Count> group;
   Span<const std::int32_t> cells;
   Span<T> buffer;
-  std::int64_t width, which;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const {
-    buffer[k * width + which] = field[cells[k]];
+    constexpr std::int64_t prefetch_distance = 128;
+    const std::int32_t cell = cells[k];
+    const std::int32_t soon = cells[min<std::int64_t>(k + prefetch_distance, cells.size() - 1)];
+    const std::int64_t place = k * group.width + group.first;
+    for (int f = 0; f < Count; ++f) {
+      prefetch(&group.fields[f][soon]);
+      buffer[place + f] = group.fields[f][cell];
+    }
   }
 };
 
-template <class T>
+template <class T, int Count>
 struct Unpack {
+  FieldGroup<T, Count> group;
   Span<const T> buffer;
-  std::int64_t width, which;
-  Span<T> ghosts;
+  std::int64_t first_ghost;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t k) const {
-    ghosts[k] = buffer[k * width + which];
+    const std::int64_t place = k * group.width + group.first;
+    for (int f = 0; f < Count; ++f) group.fields[f][first_ghost + k] = buffer[place + f];
   }
 };
 
@@ -161,28 +192,46 @@ class Halo {
     std::vector<std::uint32_t> ranks(partition.ranks.size());
     std::iota(ranks.begin(), ranks.end(), 0);
     plan_ = plan_by_splitters(exec, partition.ranks, sorter_.keys(), ranks, bounds_);
+    outboxes_.plan(partition.ranks, plan_.sent, plan_.received, !is_gpu<Exec>);
   }
 
   /// Each column has room for its ghosts after the owned cells. Fences.
   template <class T>
   void start(const Exec& exec, Partition<Exec>& partition, const std::vector<Span<T>>& columns) {
     const auto width = static_cast<std::int64_t>(columns.size());
-    const Span<T> packed = buffer<T>(exec, packed_, plan_.sent.back() * width);
-    for (std::int64_t k = 0; k < width; ++k)
-      par_for("skerry::mesh::pack", exec, plan_.sent.back(),
-              Pack<T>{columns[k], sent_, packed, width, k});
-    partition.distributor.start(exec, partition.ranks, plan_, packed,
-                                buffer<T>(exec, arrived_, ghosts() * width), width);
+    const std::int64_t copies = plan_.sent.back();
+    char* const outbox = outboxes_.outbox(width * sizeof(T));
+    is_in_outbox_ = outbox != nullptr;
+    const Span<T> packed = is_in_outbox_ ? span_at(reinterpret_cast<T*>(outbox), copies * width)
+                                         : buffer<T>(exec, packed_, copies * width);
+    for_each_group(columns, [&](auto group) {
+      par_for("skerry::mesh::pack", exec, copies,
+              Pack<T, decltype(group)::count>{group, span(sent_, 0, copies), packed});
+    });
+    if (is_in_outbox_) {
+      exec.fence();
+      outboxes_.start();
+    } else {
+      partition.distributor.start(exec, partition.ranks, plan_, packed,
+                                  buffer<T>(exec, arrived_, ghosts() * width), width);
+    }
   }
 
   template <class T>
   void finish(const Exec& exec, Partition<Exec>& partition, const std::vector<Span<T>>& columns) {
-    partition.distributor.finish(exec);
-    const auto width = static_cast<std::int64_t>(columns.size());
-    for (std::int64_t k = 0; k < width; ++k) {
-      par_for("skerry::mesh::unpack", exec, ghosts(),
-              Unpack<T>{buffer<T>(exec, arrived_, ghosts() * width), width, k,
-                        span(columns[k], partition.owned, ghosts())});
+    const auto unpack = [&](const SharedOutboxes::Arrival& part) {
+      const auto values =
+          span_at(reinterpret_cast<const T*>(part.data), part.count * columns.size());
+      for_each_group(columns, [&](auto group) {
+        par_for("skerry::mesh::unpack", exec, part.count,
+                Unpack<T, decltype(group)::count>{group, values, partition.owned + part.first});
+      });
+    };
+    if (is_in_outbox_) {
+      for (const SharedOutboxes::Arrival& part : outboxes_.finish()) unpack(part);
+    } else {
+      partition.distributor.finish(exec);
+      unpack({arrived_.data(), 0, ghosts()});
     }
   }
 
@@ -200,6 +249,8 @@ class Halo {
   KeySorter<Exec, std::uint32_t> sorter_;
   DeviceScalar<std::int64_t, Exec> total_;
   Vector<char, Exec> packed_, arrived_;
+  SharedOutboxes outboxes_;
+  bool is_in_outbox_ = false;  ///< the exchange that has been started
 };
 
 }  // namespace skerry::mesh::detail

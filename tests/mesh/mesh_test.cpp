@@ -307,6 +307,32 @@ TEST_CASE("fields keep their integral, and the same bits on any number of ranks"
   });
 }
 
+TEST_CASE("exchanges of changing sizes follow each other without a barrier", "[mesh]") {
+  FOR_EACH_BACKEND();
+  with_backend(backend, [&](const auto& exec) {
+    using Exec = std::decay_t<decltype(exec)>;
+    Mesh<Exec> grid(exec, ranks(), {40, 40, 0}, 3);
+    const std::vector<Seen> cells = look(exec, grid);
+    int round = 0;
+    int faults = 0;
+    // With some 100 ghosts, 200 fields outgrow the first shared outbox, and 2000 go as messages.
+    for (const int width : {3, 9, 3, 200, 6, 2000, 3, 2000, 17, 3, 3, 3}) {
+      std::vector<typename Mesh<Exec>::Field> fields;
+      for (int k = 0; k < width; ++k) fields.push_back(grid.field(k % 3));
+      std::vector<std::vector<double>> expected(3);
+      for (int k = 0; k < 3; ++k, ++round) {
+        for (const Seen& cell : cells)
+          expected[k].push_back(1e4 * round + static_cast<double>(100 * cell.i + cell.j));
+        overwrite(exec, head(fields[k], grid.owned()), expected[k].data());
+      }
+      grid.start_exchange(exec, fields);
+      grid.finish_exchange(exec);
+      for (int k = 0; k < 3; ++k) faults += download(exec, fields[k]) != expected[k];
+    }
+    CHECK(faults == 0);
+  });
+}
+
 TEST_CASE("an exchange carries any number of fields, and wrong calls are named", "[mesh]") {
   FOR_EACH_BACKEND();
   with_backend(backend, [&](const auto& exec) {
