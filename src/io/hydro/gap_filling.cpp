@@ -16,7 +16,6 @@ namespace {
 
 using Variable = double StationDay::*;
 
-constexpr double reach_km = 200;   ///< of a neighbour
 constexpr int least_overlap = 20;  ///< [days] that relate two stations
 constexpr int longest_interpolated = 7, longest_from_normals = 31;  ///< gaps in temperature [days]
 

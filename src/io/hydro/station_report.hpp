@@ -47,10 +47,22 @@ struct KnownTotal {
 /// ones. The last day gives only its level, and is removed.
 std::vector<KnownTotal> complete_increments(std::vector<StationDay>& days, int first_day);
 
+inline constexpr double reach_km = 200;  ///< of a neighbour
+
 struct PlacedReport {
   const StationReport* report;
   double x, y;  ///< [km]
 };
+
+/// With the days over which its temperatures are taken as right.
+struct ReferencedReport : PlacedReport {
+  int first_day, last_day;
+};
+
+/// The reports, with each day's extremes less the drift that a new sensor or site brings. That is
+/// the running mean, over earlier days only, of how far a station's departure from its monthly
+/// normals passes the median of its neighbours'. It takes three stations with three years each.
+std::vector<StationReport> homogenised(const std::vector<ReferencedReport>& stations);
 
 /// Each station's weather from the day `first` to `last`, without gaps. Those are filled from its
 /// accumulation, from its neighbours, or if short from its other days; `warnings` count them. Days

@@ -112,6 +112,10 @@ class Fit {
     }
     SKERRY_REQUIRE(!best_.empty(),
                    case_.config.stations << ": no station's file covers the period");
+    for (Station& station : best_) {
+      if (station.report) station.fitted_days = {first, last};
+    }
+    remove_drifts(best_, first, last, case_.warnings);
   }
 
   Result report(const std::vector<double>& before, const std::vector<double>& after) const {
@@ -192,6 +196,7 @@ class Fit {
     namespace fs = std::filesystem;
     std::vector<std::string> fitted = {"precipitation_factor", "temperature_offset"};
     for (int month = 1; month <= 12; ++month) fitted.push_back(fmt::format("b{:02}", month));
+    fitted.insert(fitted.end(), {"fitted_from", "fitted_to"});
     io::CsvTable table(case_.config.stations, {"id"});
     std::vector<std::size_t> kept;
     std::vector<std::string> names;
@@ -216,6 +221,9 @@ class Fit {
       }
       out << station.precipitation_factor << station.temperature_offset - station.lapse_offset;
       for (const double range : station.site.monthly_range) out << range;
+      for (const int end : {0, 1})
+        out << (station.fitted_days ? io::table_time({(*station.fitted_days)[end] + end, 0}, true)
+                                    : "");
     }
     out.commit();
   }

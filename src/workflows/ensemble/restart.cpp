@@ -174,6 +174,10 @@ RunParameters ensemble_parameters(const EnsembleCase& inputs, bool with_design) 
     const std::string of = fmt::format(" of station {}", k + 1);
     add("precipitation_factor" + of, station.precipitation_factor);
     add("temperature_offset" + of, station.temperature_offset);
+    add("the fitted period" + of, station.fitted_days
+                                      ? io::format_time({(*station.fitted_days)[0], 0}) + " to " +
+                                            io::format_time({(*station.fitted_days)[1] + 1, 0})
+                                      : "none");
     const snow::detail::Entries site = snow::detail::entries_of(station.site);
     for (std::size_t entry = initial_states; entry < site.size(); ++entry)
       add(io::ueb::site_codes[entry] + of, site[entry]);

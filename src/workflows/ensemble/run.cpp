@@ -85,6 +85,8 @@ class EnsembleRun : public Simulation {
       restart_ = std::make_unique<CheckpointReader>(config.restart, ensemble_restart_format);
     EnsembleCase& inputs = case_.emplace(std::move(config), restart_.get());
     step_ = inputs.period.first;
+    remove_drifts(inputs.stations, inputs.time(step_).day, inputs.time(inputs.period.last).day,
+                  inputs.warnings);
     issue_ = inputs.issue_step;
     const Ensemble::Layout layout{
         inputs.config.perturbation, inputs.deck != nullptr, inputs.runs(), {inputs}};

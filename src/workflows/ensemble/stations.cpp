@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "io/csv_columns.hpp"
 #include "io/text_file.hpp"
+#include "io/time_text.hpp"
 #include "workflows/ensemble/forcing.hpp"
 
 #include <skerry/core/require.hpp>
@@ -322,6 +323,7 @@ class StationTable {
       station.site.longitude = station.lat_lon.longitude;
     }
     read_site(station.site);
+    read_fitted_days(station);
     station.precipitation_factor = number("precipitation_factor", 0, 100, 1);
     station.temperature_offset = number("temperature_offset", -30, 30, 0) + station.lapse_offset;
     const std::string flag = upper_case(text("assimilate"));
@@ -331,6 +333,16 @@ class StationTable {
         table_.place() << ": assimilate is " << io::excerpt(text("assimilate"))
                        << ", but must be true or false");
     return station;
+  }
+
+  void read_fitted_days(Station& station) const {
+    if (text("fitted_from").empty() && text("fitted_to").empty()) return;
+    SKERRY_REQUIRE(!text("fitted_from").empty() && !text("fitted_to").empty(),
+                   table_.place() << ": fitted_from and fitted_to need each other");
+    const auto day = [&](const char* name) { return table_.stamp(table_.column(name)).time.day; };
+    SKERRY_REQUIRE(day("fitted_from") < day("fitted_to"),
+                   table_.place() << ": fitted_to must be after fitted_from");
+    if (station.report) station.fitted_days = {day("fitted_from"), day("fitted_to") - 1};
   }
 
   void copy_cell(Station& station) {
@@ -372,7 +384,8 @@ class StationTable {
   const Geography* basin_;
   Warnings& warnings_;
   io::CsvTable table_;
-  std::vector<std::string> known_ = {"id", "name", "file", "assimilate"};
+  std::vector<std::string> known_ = {"id",         "name",        "file",
+                                     "assimilate", "fitted_from", "fitted_to"};
   std::map<std::string, io::Column> numbers_;
   std::optional<CellElevations> elevations_;
 };
@@ -382,6 +395,38 @@ class StationTable {
 std::vector<Station> read_stations(const std::string& path, const Geography* basin,
                                    Warnings& warnings) {
   return StationTable(path, basin, warnings).read();
+}
+
+void remove_drifts(std::vector<Station>& stations, int first_day, int last_day,
+                   Warnings& warnings) {
+  constexpr double notable = 2;  // [K]; the weather alone seldom gives half of that
+  std::vector<io::hydro::ReferencedReport> fitted;
+  for (const Station& station : stations) {
+    if (!station.fitted_days) continue;
+    fitted.push_back({{station.report.get(), station.position.x, station.position.y},
+                      (*station.fitted_days)[0],
+                      (*station.fitted_days)[1]});
+  }
+  std::vector<io::hydro::StationReport> reports = io::hydro::homogenised(fitted);
+  auto next = reports.begin();
+  for (Station& station : stations) {
+    if (!station.fitted_days) continue;
+    std::pair<double, int> largest(0, 0);
+    for (int day = max(first_day, next->first_day); day <= min(last_day, next->last_day); ++day) {
+      const io::hydro::StationDay& given = station.report->days[day - next->first_day];
+      const io::hydro::StationDay& taken = next->days[day - next->first_day];
+      for (const double drift : {given.lowest - taken.lowest, given.highest - taken.highest}) {
+        if (std::fabs(drift) > std::fabs(largest.first)) largest = {drift, day};
+      }
+    }
+    if (std::fabs(largest.first) > notable) {
+      warnings.push_back(fmt::format(
+          "{}: against its neighbours and the period of its fit, its temperature drifts by up to "
+          "{:+.1f} K, on {}; that is taken out",
+          next->path, largest.first, io::format_time({largest.second, 0}).substr(0, 10)));
+    }
+    station.report = std::make_shared<io::hydro::StationReport>(std::move(*next++));
+  }
 }
 
 }  // namespace skerry::workflows

@@ -37,6 +37,7 @@ struct Station {
   std::shared_ptr<const io::hydro::StationReport> report = {};  ///< its weather, or null for:
   std::int64_t cell = -1;   ///< the simulated cell that it copies
   double lapse_offset = 0;  ///< the part of temperature_offset that is due to its height
+  std::optional<std::array<int, 2>> fitted_days = {};  ///< the first and the last, of its report
 };
 
 /// A deck's grid. Its cells lie at their own latitude and longitude if the watershed file or the
@@ -95,5 +96,9 @@ struct CellElevations {
 /// file and line.
 std::vector<Station> read_stations(const std::string& path, const Geography* basin,
                                    Warnings& warnings);
+
+/// A fit holds only while a thermometer reads as it did then. Gives the stations that have
+/// fitted_days reports without their drift since, and warns of a large one within these days.
+void remove_drifts(std::vector<Station>& stations, int first_day, int last_day, Warnings& warnings);
 
 }  // namespace skerry::workflows
