@@ -147,10 +147,13 @@ struct Waves {
   }
 };
 
-/// Sets each place's cosine and sine of each wave. `length` is that of the correlation.
+/// Sets each place's cosine and sine of each wave. `length` is that of the correlation. A local
+/// share n turns each phase by a fixed random angle of the variance -ln(1 - n). That keeps the
+/// noise's variance, and multiplies its correlation with other places by the root of 1 - n.
 template <class Exec, class Real, int Width>
 static void fill_basis(const Exec& exec, const Span<const Position>& positions, std::int64_t places,
-                       double length, const Panels<Real, Width>& basis) {
+                       const Span<const LocalNoise>& local, double length,
+                       const Panels<Real, Width>& basis) {
   const int waves = basis.terms / 2;
   par_for(
       "skerry::assim::fill_basis", exec, places * waves, KOKKOS_LAMBDA(std::int64_t thread) {
@@ -158,8 +161,12 @@ static void fill_basis(const Exec& exec, const Span<const Position>& positions, 
         const std::int64_t place = thread % places;
         const double wavenumber = math::sqrt(squared(waves / (wave + 0.5)) - 1) / length;
         const double direction = wave * M_PI * (3 - math::sqrt(5.0));  // by the golden angle
-        const double phase = wavenumber * (math::cos(direction) * positions[place].x +
-                                           math::sin(direction) * positions[place].y);
+        double phase = wavenumber * (math::cos(direction) * positions[place].x +
+                                     math::sin(direction) * positions[place].y);
+        if (local.size() > 0 && local[place].share > 0) {
+          const Counter counter{static_cast<std::uint32_t>(wave), local[place].key, 0, ~0U};
+          phase += math::sqrt(-math::log(1 - local[place].share)) * standard_normal(0, counter);
+        }
         basis(place, 2 * wave) = Real(math::cos(phase) / math::sqrt(double(waves)));
         basis(place, 2 * wave + 1) = Real(math::sin(phase) / math::sqrt(double(waves)));
       });
@@ -217,13 +224,14 @@ class NoiseField {
   using Shape = tuning::Noise<Exec, Real>;
   using Basis = Panels<Real, Shape::panel_places>;
 
+  /// `local` is by place, or empty.
   NoiseField(const Exec& exec, const Waves<Exec, Real>& waves,
-             const Vector<Position, Exec>& positions)
+             const Vector<Position, Exec>& positions, const Vector<LocalNoise, Exec>& local = {})
       : places_(waves.model.fields() > 0 ? positions.size() : 0),
         stride_(waves.max_columns),
         basis_(zeros<Real>(exec, "skerry::assim::basis", Basis::padded(places_) * waves.terms)),
         values_(zeros<Real>(exec, "skerry::assim::noise", places_ * stride_)) {
-    fill_basis(exec, positions, places_, waves.model.length, Basis{basis_, waves.terms});
+    fill_basis(exec, positions, places_, local, waves.model.length, Basis{basis_, waves.terms});
   }
 
   /// The noise as [place][step][field][member], with places stride() apart.

@@ -89,6 +89,12 @@ struct NoiseModel {
   int fields() const { return static_cast<int>(streams.size()); }
 };
 
+/// The share of a place's variance that no other has, such as the errors of a station's own gauges.
+struct LocalNoise {
+  double share = 0;       ///< below 1
+  std::uint32_t key = 0;  ///< places with the same share and key have the same noise
+};
+
 /// The first normal number of the counter's pair, for the host.
 double standard_normal(std::uint64_t seed, Counter counter);
 

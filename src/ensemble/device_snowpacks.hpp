@@ -20,11 +20,13 @@ class DeviceSnowpacks : public Snowpacks {
         basin_(exec_, set.parameters, set.clock, cells_, members_, set.site),
         inputs_(set.inputs, cells_, set.forcing_sets),
         positions_(upload(exec_, "skerry::ensemble::positions", set.positions)),
-        noise_(exec_, waves, positions_),
+        local_noise_(upload(exec_, "skerry::ensemble::local_noise", set.local_noise)),
+        noise_(exec_, waves, positions_, local_noise_),
         budget_(zeros<double>(exec_, "skerry::ensemble::budget", budget_columns * items())),
         scratch_(uninitialized<Doubles>("skerry::ensemble::scratch", items())),
         summaries_(uninitialized<Vector<Summary, Exec>>("skerry::ensemble::summaries", cells_)) {
     inputs_.reserve(max_steps);
+    settle(exec_, member_state(), true);
     perturbations_.choose(perturbation.spreads);
     if (fields_ > 0) perturbations_.normals = noise_.values();
     perturbations_.cell_stride = noise_.stride();
@@ -67,6 +69,11 @@ class DeviceSnowpacks : public Snowpacks {
     inputs_.send(exec_, turn_, steps);
     basin_.advance(exec_, steps);
     turn_ = 1 - turn_;
+    const std::int64_t days = basin_.steps_done() / steps_per_day() - steps.first / steps_per_day();
+    if (days == 0) return;
+    MemberState state = member_state();
+    state.unsettled_hours = 24 * static_cast<double>(days);
+    settle(exec_, state, false);
   }
 
   void analyse_swe(CellRange cells, const Analysis& analysis) override {
@@ -83,6 +90,13 @@ class DeviceSnowpacks : public Snowpacks {
     interpolate_snow(exec_, member_state(), positions_, cells, insertion, sources_, source_swe_,
                      swe);
     set_swe(exec_, member_state(), cells.first, swe);
+  }
+
+  void raise_swe(const std::vector<double>& least) override {
+    const Doubles swe = head(scratch_, items());
+    overwrite(exec_, swe, least.data());
+    raise_to_present(exec_, member_state(), swe);
+    set_swe(exec_, member_state(), 0, swe);
   }
 
   void analyse_noise(CellRange cells, const Analysis& analysis) override {
@@ -109,6 +123,8 @@ class DeviceSnowpacks : public Snowpacks {
   snow::detail::Health health() const override { return basin_.health(exec_); }
 
   std::vector<double> swe() const override { return download(exec_, read(Quantity::swe)); }
+
+  std::vector<double> depth() const override { return download(exec_, read(Quantity::depth)); }
 
   std::vector<Summary> summarise() override {
     fill_summaries(exec_, member_state(), summaries_);
@@ -157,7 +173,14 @@ class DeviceSnowpacks : public Snowpacks {
   int steps_per_day() const { return basin_.next(0).timeline.steps_per_day; }
   int model_columns() const { return snow::detail::state_columns(steps_per_day()); }
   Doubles model_swe() const { return basin_.pack_column(snow::detail::swe_column); }
-  MemberState member_state() const { return {basin_.next(0), model_swe(), {budget_, items()}}; }
+  MemberState member_state() const {
+    const auto steps = static_cast<double>(basin_.steps_done() % steps_per_day());
+    return {basin_.next(0),
+            model_swe(),
+            {budget_, items()},
+            basin_.parameters().snow_density,
+            24 * steps / steps_per_day()};
+  }
   Doubles column(const Doubles& table, std::int64_t k) const {
     return part_of(table, k * items(), items());
   }
@@ -204,21 +227,27 @@ class DeviceSnowpacks : public Snowpacks {
     return download(exec_, sums_);
   }
 
+  Vector<assim::Position, Exec> places_of(CellRange cells, const Analysis& analysis) {
+    if (analysis.places.empty()) return part_of(positions_, cells.first, cells.count);
+    refill(exec_, places_, "skerry::ensemble::places", analysis.places);
+    return head(places_, cells.count);
+  }
+
   void filter(const Doubles& values, CellRange cells, const Analysis& analysis) {
     const assim::Ensemble<Exec> state(values.data(), cells.count, members_);
     if (analysis.method == Analysis::Method::enkf) {
       return analyser_.enkf(exec_, state, analysis.observations, analysis.normals,
                             analysis.spreading);
     }
-    analyser_.letkf(exec_, state, part_of(positions_, cells.first, cells.count),
-                    analysis.observations, analysis.localisation, analysis.spreading);
+    analyser_.letkf(exec_, state, places_of(cells, analysis), analysis.observations,
+                    analysis.localisation, analysis.spreading);
   }
 
   void resample(CellRange cells, const Analysis& analysis) {
     const assim::Ensemble<Exec> weights(scratch_.data(), cells.count, members_);
     Kokkos::deep_copy(exec_, scratch_, 1.0 / members_);
-    analyser_.weigh(exec_, weights, part_of(positions_, cells.first, cells.count),
-                    analysis.observations, analysis.localisation);
+    analyser_.weigh(exec_, weights, places_of(cells, analysis), analysis.observations,
+                    analysis.localisation);
     reserve(parents_, "skerry::ensemble::parents", items());
     analyser_.resample(exec_, weights, analysis.offset,
                        assim::Parents<Exec>(parents_.data(), cells.count, members_));
@@ -240,6 +269,7 @@ class DeviceSnowpacks : public Snowpacks {
   snow::detail::StagedInputs<Exec, double> inputs_;
   int turn_ = 0;
   Vector<assim::Position, Exec> positions_;
+  Vector<assim::detail::LocalNoise, Exec> local_noise_;
   NoiseField<Exec> noise_;
   snow::detail::Perturbations<double> perturbations_;
   Doubles budget_, scratch_;
@@ -250,6 +280,7 @@ class DeviceSnowpacks : public Snowpacks {
   Doubles saved_;
   std::int64_t saved_steps_ = 0;
   Vector<int, Exec> parents_;
+  Vector<assim::Position, Exec> places_;
   Vector<Insertion::Source, Exec> sources_;
   Doubles source_swe_;
   mutable Vector<float, Exec> packed_noise_;

@@ -5,6 +5,7 @@
 #include "assim/noise.hpp"
 #include "assim/tables.hpp"
 #include "ensemble/catchment.hpp"
+#include "ensemble/density.hpp"
 #include "snow/basin.hpp"
 
 namespace skerry::ensemble {
@@ -65,6 +66,37 @@ struct MemberState {
   snow::detail::StepParameters<double> model;
   Span<const double> swe;  ///< by item [m]
   Columns<double> budget;
+  double usual_density;    ///< of snow whose past is unknown [kg/m^3]
+  double unsettled_hours;  ///< since the depth was last settled
+
+  /// [m]
+  KOKKOS_FORCEINLINE_FUNCTION double depth(std::int64_t item) const {
+    if (!(swe[item] > 0)) return 0;
+    if (unsettled_hours == 0 && swe[item] == budget(item, settled_swe))
+      return budget(item, settled_depth);
+    const int day = model.timeline.steps_per_day;
+    // A snow surface is mostly colder than the air, so its warmest of the last day stands for that.
+    double warmest = -HUGE_VAL;
+    for (int slot = 0; slot < day && swe[item] > budget(item, settled_swe); ++slot)
+      warmest = max(warmest, model.packs(item, snow::detail::pack_columns + slot));
+    const double bulk = model.totals.load<snow::detail::Totals>(item).bulk_temperatures / day;
+    return depth_of(swe[item], budget(item, settled_swe), budget(item, settled_depth), warmest,
+                    {unsettled_hours, min(bulk, 0.0), pack(item).energy > 0});
+  }
+
+  /// Before an analysis changes the SWE to `analysed`: that keeps the density.
+  KOKKOS_FORCEINLINE_FUNCTION void rescale_depth(std::int64_t item, double analysed) const {
+    double& earlier = budget(item, settled_swe);
+    double& earlier_depth = budget(item, settled_depth);
+    if (swe[item] > 0) {
+      const double factor = analysed / max(swe[item], earlier);
+      earlier = earlier >= swe[item] ? analysed : factor * earlier;
+      earlier_depth *= factor;
+    } else {
+      earlier = analysed;
+      earlier_depth = millimetres * analysed / usual_density;
+    }
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION double glacier_ice(std::int64_t cell) const {
     return model.sites.load<snow::detail::SiteTerms<double>>(cell).glacier_ice;
@@ -103,6 +135,7 @@ void set_swe(const Exec& exec, const MemberState& state, std::int64_t first_cell
         const std::int64_t item = first_cell * model.members + k;
         const double increment = positive_part(analysed[k]) - state.swe[item];
         if (increment == 0) return;
+        state.rescale_depth(item, positive_part(analysed[k]));
         model.packs.store(
             item, with_swe(state.pack(item), analysed[k], state.glacier_ice(item / model.members),
                            model.coefficients.soil_heat_capacity));
@@ -110,6 +143,26 @@ void set_swe(const Exec& exec, const MemberState& state, std::int64_t first_cell
         state.budget(item, recent_increments) += increment;
         // Counted as initial water, so that the balance closes.
         model.totals(item, snow::detail::initial_water_total) += increment;
+      });
+}
+
+/// From the least SWE that each item is to have [mm] to the SWE that it then has [m].
+template <class Exec>
+void raise_to_present(const Exec& exec, const MemberState& state, const Span<double>& values) {
+  par_for(
+      "skerry::ensemble::raise_to_present", exec, values.size(), KOKKOS_LAMBDA(std::int64_t item) {
+        values[item] = max(state.swe[item], values[item] / millimetres);
+      });
+}
+
+/// Notes each item's SWE and depth. At the run's start, the snow has the usual density.
+template <class Exec>
+void settle(const Exec& exec, const MemberState& state, bool is_start) {
+  par_for(
+      "skerry::ensemble::settle", exec, state.swe.size(), KOKKOS_LAMBDA(std::int64_t item) {
+        state.budget(item, settled_depth) =
+            is_start ? millimetres * state.swe[item] / state.usual_density : state.depth(item);
+        state.budget(item, settled_swe) = state.swe[item];
       });
 }
 
@@ -161,27 +214,31 @@ void fill_summaries(const Exec& exec, const MemberState& state, const Span<Summa
         const double mean = assim::detail::mean_of(swe, members);
         double increment = 0;
         double outflow = 0;
+        double depth = 0;
         for (std::int64_t item = cell * members; item < (cell + 1) * members; ++item) {
           increment += state.budget(item, recent_increments);
           state.budget(item, recent_increments) = 0;
+          depth += state.depth(item);
           outflow += state.outflow_since(summarised_outflow, item);
         }
         const double deviation = math::sqrt(assim::detail::variance_of(swe, members, mean));
         summaries[cell] = {float(millimetres * mean), float(millimetres * deviation),
                            float(millimetres * increment / members),
-                           float(millimetres * outflow / members)};
+                           float(millimetres * outflow / members), float(depth / members)};
       });
 }
 
-/// Water is by item [mm], and the outflow is that since it was last taken. Temperature is by cell.
-enum class Quantity { swe, outflow, ground_temperature };
+/// Water [mm] and depth [m] are by item, and the outflow is that since it was last taken.
+/// Temperature is by cell.
+enum class Quantity { swe, depth, outflow, ground_temperature };
 
 template <class Exec>
 void read_quantity(const Exec& exec, const MemberState& state, Quantity quantity,
                    const Span<double>& values) {
   par_for(
       "skerry::ensemble::read_quantity", exec, values.size(), KOKKOS_LAMBDA(std::int64_t k) {
-        values[k] = quantity == Quantity::swe ? millimetres * state.swe[k]
+        values[k] = quantity == Quantity::swe     ? millimetres * state.swe[k]
+                    : quantity == Quantity::depth ? state.depth(k)
                     : quantity == Quantity::outflow
                         ? millimetres * state.outflow_since(taken_outflow, k)
                         : state.ground_temperature(k);

@@ -18,6 +18,7 @@ enum class Stream : std::uint32_t {
   ties = 18,
   water_input = 19,
   insertion = 20,
+  mapped_insertion = 21,
   first_store = 32
 };
 

@@ -35,7 +35,8 @@ struct CellSet {
   std::vector<assim::Position> positions;  ///< x and y in km
   std::function<snow::Site(std::int64_t)> site;
   snow::detail::InputShapes inputs;
-  int forcing_sets = 1;  ///< or one for each member
+  int forcing_sets = 1;                                     ///< or one for each member
+  std::vector<assim::detail::LocalNoise> local_noise = {};  ///< by cell, or empty
 };
 
 struct CellRange {
@@ -49,8 +50,9 @@ struct Analysis {
   std::vector<assim::Observation> observations;
   assim::Localisation localisation = {};
   assim::Spreading spreading = {};
-  std::vector<double> normals = {};  ///< for the EnKF
-  double offset = 0;                 ///< for resampling
+  std::vector<double> normals = {};          ///< for the EnKF
+  double offset = 0;                         ///< for resampling
+  std::vector<assim::Position> places = {};  ///< of the cells, if they are not to be their own
 };
 
 /// Snow that stations show and their members lack, to be shared with the cells around them.
@@ -67,9 +69,11 @@ struct Insertion {
   assim::Localisation localisation;
 };
 
-/// Statistics of one cell's members [mm]. The last two are means, since the summary before.
+/// Statistics of one cell's members.
 struct Summary {
-  float swe_mean, swe_sd, increment, outflow;
+  float swe_mean, swe_sd;    ///< [mm]
+  float increment, outflow;  ///< means, since the summary before [mm]
+  float depth_mean;          ///< [m]
 };
 
 /// Values that someone else owns, in the memory of their backend or on the host.
@@ -79,17 +83,20 @@ struct BorrowedArray {
   bool is_on_host;
 };
 
-/// The water budget that each member carries beside the snow model's own state [m].
+/// What each member carries beside the snow model's own state: its water budget and its depth [m].
 enum Budget {
   all_increments,
   recent_increments,
   summarised_outflow,
   taken_outflow,
+  settled_swe,  ///< at the end of the last whole day since the run's start, as is the depth
+  settled_depth,
   budget_columns
 };
 
 inline constexpr std::array<const char*, budget_columns> budget_names = {
-    "increments", "recent_increments", "summarised_outflow", "taken_outflow"};
+    "increments",    "recent_increments", "summarised_outflow",
+    "taken_outflow", "settled_swe",       "settled_depth"};
 
 /// The members of some cells.
 class Snowpacks {
@@ -108,7 +115,8 @@ class Snowpacks {
   virtual std::vector<float> noise(int steps) const = 0;
   virtual void set_noise(int steps, const float* values) = 0;
 
-  /// Takes some steps, and returns at once on a GPU.
+  /// Takes some steps, and returns at once on a GPU. The snow settles after each whole day of the
+  /// run, so its depth depends on how a run is cut into calls unless one ends there.
   virtual void advance(int steps) = 0;
 
   /// Updates SWE by a Kalman filter, and keeps the energy consistent with it.
@@ -116,6 +124,9 @@ class Snowpacks {
 
   /// Raises SWE to a cell's share of the sources' snow, where it has less.
   virtual void insert_snow(CellRange cells, const Insertion& insertion) = 0;
+
+  /// Raises the SWE of all members to `least`, where they have less [mm].
+  virtual void raise_swe(const std::vector<double>& least) = 0;
 
   /// Updates the held noise. Particles take their state along.
   virtual void analyse_noise(CellRange cells, const Analysis& analysis) = 0;
@@ -127,7 +138,8 @@ class Snowpacks {
   // These fence.
 
   virtual snow::detail::Health health() const = 0;
-  virtual std::vector<double> swe() const = 0;  ///< [mm]
+  virtual std::vector<double> swe() const = 0;    ///< [mm]
+  virtual std::vector<double> depth() const = 0;  ///< [m]
   virtual std::vector<Summary> summarise() = 0;
 
   /// By cell, the members' mean of how far the ground is above freezing [K].

@@ -174,7 +174,9 @@ def test_version_1_of_the_stored_formats_opens():
     Path("stored.nc").write_bytes(gzip.decompress(Path(stored).read_bytes()))
     forecast = {"issue": "2009-11-20", "until": "2009-11-21", "weather": ["deck/control.dat"]}
     run(config, out="copy", run={"restart": stored, "end": "2009-11-20"}, forecast=forecast)
-    np.testing.assert_equal(arrays("copy/restart.nc"), arrays("stored.nc"))
+    copy, first = arrays("copy/restart.nc"), arrays("stored.nc")
+    np.testing.assert_equal({name: copy[name] for name in first}, first)
+    np.testing.assert_allclose(copy["grid_settled_depth"], first["grid_swe"] * 1000 / 337)
 
     run(config, out="drawn", run={"restart": "copy/restart.nc"})
     run(config, run={"restart": stored}, perturb={"replay": str(DATA / "noise-1.nc.gz")})

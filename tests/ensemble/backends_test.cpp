@@ -39,6 +39,8 @@ struct Transect {
     noise = make_for<SnowEnsemble>(backend, perturbation);
     CellSet set{{}, {2010, 4, 1, 0, 24, -7}, {}, site_of, {}};
     for (int cell = 0; cell < cells; ++cell) set.positions.push_back({1.3 * cell, 0.4 * cell});
+    for (std::uint32_t key = 0; key < set.positions.size(); ++key)
+      set.local_noise.push_back({0.4 * (key % 2), key});
     for (const auto& entry : weather(0)) set.inputs[static_cast<int>(entry.first)].emplace();
     packs = noise->add(set);
   }
@@ -120,7 +122,11 @@ TEST_CASE("snowpacks agree with Serial through a day and a filter's analysis", "
   for (const Transect* run : {&got, &serial}) {
     run->packs->analyse_swe({0, cells}, analysis);
     run->packs->insert_snow({cells / 3, cells - cells / 3}, insertion);
+    std::vector<double> least(std::size_t{members} * cells);
+    for (std::size_t item = 0; item < least.size(); item += 4) least[item] = 600;
+    run->packs->raise_swe(least);
   }
+  check_each(got.packs->depth(), serial.packs->depth(), of_doubles);
   check_tables(got.packs->state(), serial.packs->state(), of_doubles);
   check_each(got.packs->swe(), serial.packs->swe(), of_doubles);
   check_each(got.packs->ground_temperatures(), serial.packs->ground_temperatures(), of_doubles);
@@ -136,7 +142,8 @@ TEST_CASE("snowpacks agree with Serial through a day and a filter's analysis", "
   const auto summaries = [](const Transect& run) {
     std::vector<float> values;
     for (const Summary& cell : run.packs->summarise())
-      values.insert(values.end(), {cell.swe_mean, cell.swe_sd, cell.increment, cell.outflow});
+      values.insert(values.end(),
+                    {cell.swe_mean, cell.swe_sd, cell.increment, cell.outflow, cell.depth_mean});
     return values;
   };
   check_each(summaries(got), summaries(serial), 3e-7);  // and one rounding to float

@@ -29,6 +29,8 @@ class Anomalies {
       normals_[month] = counts[month] < least_days_of_month ? NAN : normals_[month] / counts[month];
   }
 
+  bool has(int day) const { return !std::isnan(value(day)); }
+
   /// NaN if the day or its normal is missing.
   double operator[](int day) const { return value(day) - normals_[date_of(day).month - 1]; }
 
@@ -44,54 +46,72 @@ class Anomalies {
   std::array<double, 12> normals_ = {};
 };
 
-/// By day of the station's record, what its earlier days have shown of a drift [K].
-std::vector<double> drift_of(const StationReport& report, const Anomalies& own,
-                             const std::vector<const Anomalies*>& network) {
-  std::vector<double> drifts(report.days.size());
-  std::vector<double> all;
-  for (std::size_t k = 1; k < drifts.size(); ++k) {
-    const int yesterday = report.first_day + static_cast<int>(k) - 1;
-    all.clear();
-    for (const Anomalies* other : network) {
-      if (const double anomaly = (*other)[yesterday]; !std::isnan(anomaly)) all.push_back(anomaly);
+double median_of(std::vector<double>& values) {
+  std::sort(values.begin(), values.end());
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+/// Takes the drifts out of one extreme of the `reports`, which are the stations'.
+void remove_drift(const std::vector<ReferencedReport>& stations, double StationDay::*extreme,
+                  std::vector<StationReport>& reports) {
+  const std::size_t count = stations.size();
+  std::vector<Anomalies> anomalies;
+  std::vector<std::vector<std::size_t>> networks(count);  // each with the station itself
+  int first = INT32_MAX;
+  int last = INT32_MIN;
+  for (std::size_t k = 0; k < count; ++k) {
+    anomalies.emplace_back(stations[k], extreme);
+    first = min(first, reports[k].first_day);
+    last = max(last, reports[k].last_day);
+    for (std::size_t other = 0; other < count; ++other) {
+      if (std::hypot(stations[other].x - stations[k].x, stations[other].y - stations[k].y) <=
+          reach_km)
+        networks[k].push_back(other);
     }
-    drifts[k] = drifts[k - 1];
-    if (std::isnan(own[yesterday]) || all.size() < least_stations) continue;
-    std::sort(all.begin(), all.end());
-    const double median = (all[(all.size() - 1) / 2] + all[all.size() / 2]) / 2;
-    drifts[k] += (own[yesterday] - median - drifts[k]) / memory_days;
   }
-  return drifts;
+  std::vector<double> known;
+  const auto less_median = [&](const std::vector<double>& values, std::size_t k) {
+    known.clear();
+    for (const std::size_t other : networks[k]) {
+      if (!std::isnan(values[other])) known.push_back(values[other]);
+    }
+    return known.size() < least_stations ? NAN : values[k] - median_of(known);
+  };
+  // A day's median takes out the weather, but follows a drift in part, since the stations scatter
+  // by more than that. The median of their running means does not.
+  std::vector<double> today(count);
+  std::vector<double> running(count, NAN);
+  for (int day = first; day <= last; ++day) {
+    for (std::size_t k = 0; k < count; ++k) {
+      today[k] = anomalies[k][day];
+      const double drift = less_median(running, k);
+      if (anomalies[k].has(day) && !std::isnan(drift))
+        reports[k].days[day - reports[k].first_day].*extreme -= drift;
+    }
+    for (std::size_t k = 0; k < count; ++k) {
+      const double departure = less_median(today, k);
+      if (std::isnan(departure)) continue;
+      if (std::isnan(running[k])) running[k] = 0;
+      running[k] += (departure - running[k]) / memory_days;
+    }
+  }
 }
 
 }  // namespace
 
 std::vector<StationReport> homogenised(const std::vector<ReferencedReport>& stations) {
-  std::vector<Anomalies> lowest, highest;
-  for (const ReferencedReport& station : stations) {
-    lowest.emplace_back(station, &StationDay::lowest);
-    highest.emplace_back(station, &StationDay::highest);
-  }
   std::vector<StationReport> reports;
-  for (std::size_t k = 0; k < stations.size(); ++k) {
-    StationReport& report = reports.emplace_back(*stations[k].report);
-    const auto drifts = [&](const std::vector<Anomalies>& anomalies) {
-      std::vector<const Anomalies*> network;
-      for (std::size_t other = 0; other < stations.size(); ++other) {
-        if (std::hypot(stations[other].x - stations[k].x, stations[other].y - stations[k].y) <=
-            reach_km)
-          network.push_back(&anomalies[other]);
-      }
-      return drift_of(report, anomalies[k], network);
-    };
-    const std::vector<double> of_lowest = drifts(lowest);
-    const std::vector<double> of_highest = drifts(highest);
-    for (std::size_t at = 0; at < report.days.size(); ++at) {
-      StationDay& day = report.days[at];
-      if (!day.has_temperatures()) continue;
-      const double least_range = min(day.highest - day.lowest, 1.0);
-      day.highest -= of_highest[at];
-      day.lowest = min(day.lowest - of_lowest[at], day.highest - least_range);
+  reports.reserve(stations.size());
+  for (const ReferencedReport& station : stations) reports.push_back(*station.report);
+  remove_drift(stations, &StationDay::lowest, reports);
+  remove_drift(stations, &StationDay::highest, reports);
+  for (std::size_t k = 0; k < reports.size(); ++k) {
+    for (std::size_t at = 0; at < reports[k].days.size(); ++at) {
+      const StationDay& given = stations[k].report->days[at];
+      StationDay& day = reports[k].days[at];
+      if (!given.has_temperatures()) continue;
+      const double least_range = min(given.highest - given.lowest, 1.0) / 2;  // or it is a gap
+      day.lowest = min(day.lowest, day.highest - least_range);
     }
   }
   return reports;

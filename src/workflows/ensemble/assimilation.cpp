@@ -1,6 +1,8 @@
 #include "workflows/ensemble/assimilation.hpp"
 
 #include "assim/tempering.hpp"
+#include "core/host_threads.hpp"
+#include "run/memory.hpp"
 
 namespace skerry::workflows {
 namespace {
@@ -30,28 +32,39 @@ double insertion_gain(const SnowObservation& observation, const std::vector<doub
   return positive_part(1 - (squared(observation.sigma) + variance) / squared(innovation));
 }
 
+/// Raises `swe`, by member [mm], to the snow that an observation shows. `counter` keys a member's
+/// noise.
+void raise_to_observed(const SnowObservation& observation, const std::vector<double>& predicted,
+                       const std::vector<double>& swe_per_unit, double gain,
+                       const std::function<Counter(int)>& counter, double* swe) {
+  for (std::size_t member = 0; member < predicted.size(); ++member) {
+    // Without the seed, so that replayed noise gives the same run.
+    const double value =
+        predicted[member] + gain * (observation.value - predicted[member]) +
+        std::sqrt(gain) * observation.sigma * standard_normal(0, counter(static_cast<int>(member)));
+    swe[member] = max(swe[member], value * swe_per_unit[member]);
+  }
+}
+
 /// Direct insertion of snow that stations show where a run's members are bare. Such members have no
 /// spread, so no analysis can move them. Returns how many of `used` added snow.
 int insert_missed_snow(const EnsembleCase& inputs, const Ensemble& snow, int run, std::int64_t step,
-                       const std::vector<SnowObservation>& used, const ByStation& swe) {
+                       const std::vector<SnowObservation>& used, const StationSnow& stations) {
   const AssimilateConfig& config = inputs.config.assimilate;
   std::map<int, std::vector<double>> wanted;  // by station and member; empty where none is missed
   int count = 0;
   for (const SnowObservation& observation : used) {
     std::vector<double>& own = wanted[observation.station];
-    const std::vector<double> predicted = observation.predicted(swe[run][observation.station]);
+    const MemberSnow members = stations.at(run, observation.station);
+    const std::vector<double> predicted = observation.predicted(members);
     const double gain = insertion_gain(observation, predicted, config.is_smoother());
     if (gain == 0) continue;
     ++count;
     own.resize(inputs.members());
-    for (int member = 0; member < inputs.members(); ++member) {
-      // Without the seed, so that replayed noise gives the same run.
-      const double noise =
-          standard_normal(0, counter_of(Stream::insertion, step, observation.station, member));
-      const double value = predicted[member] + gain * (observation.value - predicted[member]) +
-                           std::sqrt(gain) * observation.sigma * noise;
-      own[member] = max(own[member], value * observation.swe_per_unit);
-    }
+    raise_to_observed(
+        observation, predicted, observation.swe_per_unit_of(members), gain,
+        [&](int j) { return counter_of(Stream::insertion, step, observation.station, j); },
+        own.data());
   }
   if (count == 0) return 0;
 
@@ -78,21 +91,9 @@ Analysis empty_analysis(const EnsembleConfig& config, std::int64_t step) {
   return update;
 }
 
-/// `swe` is that of the run, by station.
-void add_observation(const EnsembleCase& inputs, const SnowObservation& observation,
-                     const ByStation::value_type& swe, std::int64_t step, Analysis& update) {
-  update.observations.push_back({inputs.stations[observation.station].position, observation.value,
-                                 observation.sigma,
-                                 observation.predicted(swe[observation.station])});
-  for (int j = 0; j < inputs.members() && update.method == Analysis::Method::enkf; ++j) {
-    // The counter does not depend on which other observations there are.
-    const Counter counter = counter_of(Stream::observation, step, observation.series, j);
-    update.normals.push_back(standard_normal(inputs.config.perturbation.seed, counter));
-  }
-}
-
 /// Gives a smoother's observations their errors for an iteration. `series` is by observation.
-void temper(const std::vector<int>& series, int iteration, int iterations, Analysis& update) {
+void temper(const std::vector<int>& series, int iteration, int iterations, const Analysis& update,
+            std::vector<assim::Observation>& observations) {
   // ES-MDA spends an equal part of the observations' weight in each iteration. The tempering is
   // chosen for all that is left, and anew each time, since a rerun shows the true misfit.
   const double left = iterations - iteration;
@@ -100,33 +101,62 @@ void temper(const std::vector<int>& series, int iteration, int iterations, Analy
   std::vector<assim::detail::Series> all;
   for (std::size_t k = 0; k < series.size(); ++k) {
     if (places.emplace(series[k], all.size()).second) all.emplace_back();
-    update.observations[k].sigma *= std::sqrt(iterations / left);
-    all[places[series[k]]].push_back(update.observations[k]);
+    observations[k].sigma *= std::sqrt(iterations / left);
+    all[places[series[k]]].push_back(observations[k]);
   }
   using assim::detail::Update;
   const auto kind =
       update.method == Analysis::Method::particles ? Update::particles : Update::kalman;
   const std::vector<double> variances = tempering_variances(all, update.localisation, kind);
   for (std::size_t k = 0; k < series.size(); ++k) {
-    double& sigma = update.observations[k].sigma;
+    double& sigma = observations[k].sigma;
     sigma = std::sqrt(left * (squared(sigma) + variances[places[series[k]]]));
   }
 }
 
+/// From values by run to values by Estimate. The main run leaves out a station that is not
+/// assimilated.
+ByStation estimates_of(const EnsembleCase& inputs, const ByStation& before,
+                       const ByStation& after) {
+  if (after.empty()) return {};
+  ByStation estimates = {after[open_loop_run], before[main_run], after[main_run], after[main_run]};
+  for (std::size_t k = 0; k < inputs.left_out.size(); ++k)
+    estimates[leave_one_out][inputs.left_out[k]] = after[main_run + 1 + k][inputs.left_out[k]];
+  estimates.resize(inputs.estimates());
+  return estimates;
+}
+
 }  // namespace
 
+Assimilation::Assimilation(const EnsembleCase& inputs, Ensemble& snow)
+    : case_(inputs), ensemble_(snow) {
+  std::map<std::int64_t, double> pixels;  // by water year
+  for (const auto& [step, map] : inputs.map_records) {
+    if (map.is_assimilated && inputs.config.assimilate.is_smoother())
+      pixels[inputs.next_water_year(step - 1)] += static_cast<double>(map.pixels);
+  }
+  for (const auto& [year, count] : pixels) {
+    const double bytes = 3 * sizeof(double) * inputs.members() + 2 * sizeof(assim::Observation);
+    require_host_memory(count * bytes / snow.ranks().size(), "the maps of a smoother's water year",
+                        "use fewer maps or members, more ranks, or a filter");
+  }
+}
+
+bool Assimilation::is_near(const SnowObservation& observation,
+                           const std::vector<double>& predicted) const {
+  const double mean = mean_of(predicted.data(), case_.members());
+  const double deviation =
+      std::sqrt(squared(observation.sigma) + variance_of(predicted.data(), case_.members(), mean));
+  return std::fabs(observation.value - mean) <= case_.config.assimilate.reject_sigma * deviation;
+}
+
 std::vector<SnowObservation> Assimilation::accepted(int run, std::int64_t step,
-                                                    const ByStation& swe, bool is_counted) {
-  const int members = case_.members();
+                                                    const StationSnow& snow, bool is_counted) {
   const int left_out = run > main_run ? case_.left_out[run - main_run - 1] : -1;
   std::vector<SnowObservation> used;
   for (const SnowObservation& observation : case_.observed_at(step)) {
     if (!observation.is_assimilated || observation.station == left_out) continue;
-    const std::vector<double> expected = observation.predicted(swe[run][observation.station]);
-    const double mean = mean_of(expected.data(), members);
-    const double deviation =
-        std::sqrt(squared(observation.sigma) + variance_of(expected.data(), members, mean));
-    if (std::fabs(observation.value - mean) <= case_.config.assimilate.reject_sigma * deviation) {
+    if (is_near(observation, observation.predicted(snow.at(run, observation.station)))) {
       used.push_back(observation);
     } else if (is_counted && counts.rejected++ == 0) {
       counts.first_rejected = "station " + case_.stations[observation.station].id + ", " +
@@ -137,65 +167,160 @@ std::vector<SnowObservation> Assimilation::accepted(int run, std::int64_t step,
   return used;
 }
 
-ByStation Assimilation::analyse(std::int64_t step) {
-  ByStation swe = ensemble_.by_station();
-  const ByStation before = priors_.count(step) != 0 ? priors_[step] : swe;
+void Assimilation::add(const SnowObservation& observation, assim::Position position,
+                       std::vector<double> predicted, std::int64_t step, Update& update) const {
+  update.shared.observations.push_back(
+      {position, observation.value, observation.sigma, std::move(predicted)});
+  update.series.push_back(observation.series);
+  for (int j = 0; j < case_.members() && update.shared.method == Analysis::Method::enkf; ++j) {
+    // The counter does not depend on which other observations there are.
+    const Counter counter = counter_of(Stream::observation, step, observation.series, j);
+    update.shared.normals.push_back(standard_normal(case_.config.perturbation.seed, counter));
+  }
+}
+
+void Assimilation::add_maps(const MapComparison& maps, std::int64_t step, Update& update) const {
+  bool has_any = false;
+  for (const auto& [cell, observed, predicted] : maps.sample()) {
+    has_any = has_any || observed.is_assimilated;
+    if (observed.is_assimilated && is_near(observed, predicted))
+      add(observed, case_.geography->positions[cell], predicted, step, update);
+  }
+  if (!has_any || case_.cells() <= MapComparison::sample_size) return;
+  update.own.resize(ensemble_.own_cells().count);
+  maps.for_each_pixel([&](CellObservation& pixel, const auto& /*swe_per_unit*/) {
+    // Members that all show the same, as under a full cover, learn nothing from their pixel.
+    const auto [lowest, highest] =
+        std::minmax_element(pixel.predicted.begin(), pixel.predicted.end());
+    if (*lowest == *highest || !is_near(pixel.observed, pixel.predicted)) return;
+    OwnObservations& own = update.own[pixel.cell - ensemble_.own_cells().first];
+    own.observations.push_back(
+        {{}, pixel.observed.value, pixel.observed.sigma, std::move(pixel.predicted)});
+    own.series.push_back(pixel.observed.series);
+  });
+}
+
+void Assimilation::count_pixels(const MapComparison& maps, std::int64_t step) {
+  std::int64_t used = 0;
+  std::int64_t rejected = 0;
+  maps.for_each_pixel([&](const CellObservation& pixel, const auto& /*swe_per_unit*/) {
+    ++(is_near(pixel.observed, pixel.predicted) ? used : rejected);
+  });
+  rejected = ensemble_.ranks().sum(rejected);
+  if (counts.rejected == 0 && rejected > 0)
+    counts.first_rejected = "the map of " + io::format_time(case_.time(step));
+  counts.used += ensemble_.ranks().sum(used);
+  counts.rejected += rejected;
+}
+
+/// A map shows where snow lies, so what its pixel inserts goes to no other cell.
+bool Assimilation::insert_mapped_snow(const MapComparison& maps, std::int64_t step) {
+  const CellRange cells = ensemble_.own_cells();
+  std::vector<double> least;
+  std::int64_t count = 0;
+  maps.for_each_pixel([&](const CellObservation& pixel, const std::vector<double>& swe_per_unit) {
+    const double gain =
+        insertion_gain(pixel.observed, pixel.predicted, case_.config.assimilate.is_smoother());
+    if (gain == 0 || !is_near(pixel.observed, pixel.predicted)) return;
+    ++count;
+    least.resize(cells.count * case_.members());
+    raise_to_observed(
+        pixel.observed, pixel.predicted, swe_per_unit, gain,
+        [&](int j) { return counter_of(Stream::mapped_insertion, step, pixel.cell, j); },
+        &least[(pixel.cell - cells.first) * case_.members()]);
+  });
+  if (count > 0) ensemble_.grid()->raise_swe(least);
+  count = ensemble_.ranks().sum(count);
+  counts.inserted += count;
+  return count > 0;
+}
+
+void Assimilation::apply(int run, Update update, Analyse analyse) const {
+  ensemble_.for_run(run, [&](Snowpacks& packs, CellRange cells) {
+    if (&packs != ensemble_.grid() || update.own.empty())
+      return (packs.*analyse)(cells, update.shared);
+    (packs.*analyse)(cells, with_own_observations(case_, ensemble_.own_cells(), update.shared,
+                                                  std::move(update.own)));
+  });
+}
+
+Estimates Assimilation::analyse(std::int64_t step) {
+  StationSnow snow = ensemble_.station_snow();
+  const StationSnow before = priors_.count(step) != 0 ? priors_[step] : snow;
+  // The grid has seen every station, so the runs that leave one out take no maps.
+  MapComparison maps(case_, ensemble_, step);
+  const auto sample = map_priors_.count(step) != 0 ? map_priors_[step] : maps.sample();
+  if (!maps.is_empty()) count_pixels(maps, step);
   std::vector<std::vector<SnowObservation>> used(case_.runs());
   bool has_changed = false;
   for (int run = main_run; run < case_.runs(); ++run) {
     used[run] = accepted(run, step, before, run == main_run);
-    if (used[run].empty() || case_.config.assimilate.is_smoother()) continue;
-    Analysis update = empty_analysis(case_.config, step);
+    if (case_.config.assimilate.is_smoother()) continue;
+    Update update{empty_analysis(case_.config, step)};
     for (const SnowObservation& one : used[run])
-      add_observation(case_, one, swe[run], step, update);
-    ensemble_.for_run(run, [&](auto& packs, auto cells) { packs.analyse_swe(cells, update); });
+      add(one, case_.stations[one.station].position, one.predicted(snow.at(run, one.station)), step,
+          update);
+    if (run == main_run) add_maps(maps, step, update);
+    if (update.shared.observations.empty() && update.own.empty()) continue;
+    apply(run, std::move(update), &Snowpacks::analyse_swe);
     has_changed = true;
   }
-  if (std::exchange(has_changed, false)) swe = ensemble_.by_station();
+  if (std::exchange(has_changed, false)) snow = ensemble_.station_snow();
   for (int run = main_run; run < case_.runs(); ++run) {
-    const int count = insert_missed_snow(case_, ensemble_, run, step, used[run], swe);
+    const int count = insert_missed_snow(case_, ensemble_, run, step, used[run], snow);
     if (run == main_run) counts.inserted += count;
     has_changed = has_changed || count > 0;
   }
-  if (has_changed) swe = ensemble_.by_station();
+  if (has_changed) snow = ensemble_.station_snow();
+  if (!maps.is_empty()) maps.refresh();
+  if (!maps.is_empty() && insert_mapped_snow(maps, step)) maps.refresh();
 
-  // The main run leaves out a station that is not assimilated.
-  ByStation estimates = {swe[open_loop_run], before[main_run], swe[main_run], swe[main_run]};
-  for (std::size_t k = 0; k < case_.left_out.size(); ++k)
-    estimates[leave_one_out][case_.left_out[k]] = swe[main_run + 1 + k][case_.left_out[k]];
-  estimates.resize(case_.estimates());
+  Estimates estimates{
+      {estimates_of(case_, before.swe, snow.swe), estimates_of(case_, before.depth, snow.depth)},
+      {}};
+  for (std::size_t k = 0; k < sample.size(); ++k)
+    estimates.maps.push_back({sample[k].observed, sample[k].predicted, maps.sample()[k].predicted});
   return estimates;
 }
 
 void Assimilation::smooth(std::int64_t first, std::int64_t last, const Pass& pass) {
   priors_.clear();
+  map_priors_.clear();
   bool has_any = false;
   for (auto step = case_.next_observed(first); step <= last; step = case_.next_observed(step)) {
     for (const SnowObservation& one : case_.observed_at(step)) has_any |= one.is_assimilated;
   }
+  for (const auto& [step, map] : case_.map_records)
+    has_any |= step > first && step <= last && map.is_assimilated;
   if (!has_any) return;
   const AssimilateConfig& config = case_.config.assimilate;
   const int iterations = config.method == Method::esmda ? config.iterations : 1;
   for (const Ensemble::Group& group : ensemble_.groups()) group.packs->save_state();
   for (int iteration = 0; iteration < iterations; ++iteration) {
-    std::vector<Analysis> updates(case_.runs(), empty_analysis(case_.config, last));
-    std::vector<std::vector<int>> series(case_.runs());
+    std::vector<Update> updates(case_.runs(), {empty_analysis(case_.config, last)});
     pass([&](std::int64_t step) {
-      const ByStation swe = ensemble_.by_station();
-      const ByStation& before = priors_.emplace(step, swe).first->second;
+      const StationSnow snow = ensemble_.station_snow();
+      const StationSnow& before = priors_.emplace(step, snow).first->second;
       for (int run = main_run; run < case_.runs(); ++run) {
-        for (const SnowObservation& observation : accepted(run, step, before, false)) {
-          add_observation(case_, observation, swe[run], step, updates[run]);
-          series[run].push_back(observation.series);
-        }
+        for (const SnowObservation& one : accepted(run, step, before, false))
+          add(one, case_.stations[one.station].position, one.predicted(snow.at(run, one.station)),
+              step, updates[run]);
       }
+      const MapComparison maps(case_, ensemble_, step);
+      map_priors_.emplace(step, maps.sample());
+      add_maps(maps, step, updates[main_run]);
     });
     for (const Ensemble::Group& group : ensemble_.groups()) group.packs->restore_state();
 
     for (int run = main_run; run < case_.runs(); ++run) {
-      temper(series[run], iteration, iterations, updates[run]);
-      ensemble_.for_run(run,
-                        [&](auto& packs, auto cells) { packs.analyse_noise(cells, updates[run]); });
+      Update& update = updates[run];
+      temper(update.series, iteration, iterations, update.shared, update.shared.observations);
+      for_each_block(static_cast<std::int64_t>(update.own.size()), 16, [&](auto from, auto to) {
+        for (auto cell = from; cell < to; ++cell)
+          temper(update.own[cell].series, iteration, iterations, update.shared,
+                 update.own[cell].observations);
+      });
+      apply(run, std::move(update), &Snowpacks::analyse_noise);
     }
   }
 }

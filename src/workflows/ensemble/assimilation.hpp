@@ -2,9 +2,20 @@
 
 // Turns observations into analyses of an ensemble, by a filter or by a smoother.
 
-#include "workflows/ensemble/ensemble.hpp"
+#include "workflows/ensemble/map_analysis.hpp"
 
 namespace skerry::workflows {
+
+/// A pixel of a map's sample, with its cell's members before and after the analysis.
+struct MapEstimate {
+  SnowObservation observed;
+  std::vector<double> prior, analysis;
+};
+
+struct Estimates {
+  StationSnow stations;  ///< with an Estimate in place of each run
+  std::vector<MapEstimate> maps;
+};
 
 class Assimilation {
  public:
@@ -12,11 +23,11 @@ class Assimilation {
   /// observations or outputs.
   using Pass = std::function<void(const std::function<void(std::int64_t)>& visit)>;
 
-  Assimilation(const EnsembleCase& inputs, Ensemble& snow) : case_(inputs), ensemble_(snow) {}
+  /// Throws Error if a smoother's maps would not fit in the host's memory.
+  Assimilation(const EnsembleCase& inputs, Ensemble& snow);
 
-  /// A filter's analyses at this boundary, and any method's insertion of missed snow. Returns the
-  /// stations' SWE, with an Estimate in place of each run [mm].
-  ByStation analyse(std::int64_t step);
+  /// A filter's analyses at this boundary, and any method's insertion of missed snow. Collective.
+  Estimates analyse(std::int64_t step);
 
   /// A smoother's trial runs from `first` to `last`. They leave the ensemble at `first`, with the
   /// noise that suits the observations.
@@ -31,13 +42,32 @@ class Assimilation {
   } counts;
 
  private:
+  /// The observations of one analysis of a run.
+  struct Update {
+    ensemble::Analysis shared;
+    std::vector<int> series = {};           ///< by observation of that
+    std::vector<OwnObservations> own = {};  ///< by the rank's cell; empty if none has any
+  };
+
   /// Those that a run assimilates at this boundary. `is_counted` adds them to the counts.
-  std::vector<SnowObservation> accepted(int run, std::int64_t step, const ByStation& swe,
+  std::vector<SnowObservation> accepted(int run, std::int64_t step, const StationSnow& snow,
                                         bool is_counted);
+  bool is_near(const SnowObservation& observation, const std::vector<double>& predicted) const;
+
+  void add(const SnowObservation& observation, assim::Position position,
+           std::vector<double> predicted, std::int64_t step, Update& update) const;
+  void add_maps(const MapComparison& maps, std::int64_t step, Update& update) const;
+  void count_pixels(const MapComparison& maps, std::int64_t step);
+  bool insert_mapped_snow(const MapComparison& maps, std::int64_t step);
+
+  using Analyse = void (Snowpacks::*)(CellRange, const ensemble::Analysis&);
+  void apply(int run, Update update, Analyse analyse) const;
 
   const EnsembleCase& case_;
   Ensemble& ensemble_;
-  std::map<std::int64_t, ByStation> priors_;  ///< of the last smooth(), before any analysis
+  // Of the last smooth(), before any analysis.
+  std::map<std::int64_t, StationSnow> priors_;
+  std::map<std::int64_t, std::vector<CellObservation>> map_priors_;
 };
 
 }  // namespace skerry::workflows

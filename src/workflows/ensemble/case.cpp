@@ -3,7 +3,6 @@
 #include "io/csv_writer.hpp"
 #include "io/file_part.hpp"
 #include "io/text_file.hpp"
-#include "runoff/terrain.hpp"
 #include "workflows/ensemble/restart.hpp"
 
 #include <skerry/core/require.hpp>
@@ -33,7 +32,8 @@ EnsembleCase::EnsembleCase(EnsembleConfig configuration, const CheckpointReader*
   const auto sources = config.observe.empty() ? std::vector<ObserveConfig>(1) : config.observe;
   std::vector<std::vector<Reading>> readings(sources.size());
   for (std::size_t k = 0; k < sources.size(); ++k) {
-    if (!sources[k].file.empty()) readings[k] = read_observations(sources[k]);
+    if (!sources[k].file.empty() && !SnowMaps::are_in(sources[k]))
+      readings[k] = read_observations(sources[k]);
   }
   set_period(restart);
   if (deck && std::isfinite(config.assimilate.localisation.vertical)) set_elevations();
@@ -48,8 +48,13 @@ EnsembleCase::EnsembleCase(EnsembleConfig configuration, const CheckpointReader*
   }
   if (restart != nullptr) require_match(*restart, *this);
   for (int k = 0; k < static_cast<int>(sources.size()); ++k) {
-    sources[k].file.empty() ? place_reports(k, sources[k])
-                            : place(k, sources[k], sources[k].file, readings[k]);
+    if (sources[k].file.empty()) {
+      place_reports(k, sources[k]);
+    } else if (SnowMaps::are_in(sources[k])) {
+      place_maps(k, sources[k]);
+    } else {
+      place(k, sources[k], sources[k].file, readings[k]);
+    }
   }
   if (!config.observe.empty() && observations.empty() && period.first < period.last)
     warnings.push_back(config.path + ": no observation falls within the run");
@@ -232,7 +237,7 @@ void EnsembleCase::place_reports(int source, const ObserveConfig& observe) {
 void EnsembleCase::place(int source, const ObserveConfig& observe, const std::string& path,
                          const std::vector<Reading>& readings) {
   const auto variable = static_cast<int>(observe.variable);
-  const double most = std::array{20000.0, 40.0, 1.0}[variable];
+  const double most = largest_observed[variable];
   int refused = 0;
   const auto refuse = [&](const Reading& reading, const std::string& cause) {
     if (++refused <= 5)
@@ -269,9 +274,6 @@ void EnsembleCase::place(int source, const ObserveConfig& observe, const std::st
   if (refused > 5)
     warnings.push_back(fmt::format("{}: {} more observation(s) are not used", path, refused - 5));
   unusable_observations += refused;
-  // A millimetre of water is a kg/m^2.
-  const double swe_per_unit =
-      std::array{1.0, parameters.snow_density, observe.full_cover_mm}[variable];
   const auto known_until = config.forecast ? std::optional(issue()) : std::nullopt;
   for (const auto& [where, reading] : chosen) {
     const auto [step, station] = where;
@@ -280,8 +282,47 @@ void EnsembleCase::place(int source, const ObserveConfig& observe, const std::st
         {station, source * static_cast<int>(stations.size()) + station, observe.variable,
          reading->value,
          std::isnan(reading->sigma) ? observe.error.sigma(reading->value) : reading->sigma,
-         swe_per_unit, is_known && config.assimilates_snow() && stations[station].is_assimilated});
+         swe_per_unit(observe),
+         is_known && config.assimilates_snow() && stations[station].is_assimilated});
   }
+}
+
+void EnsembleCase::place_maps(int source, const ObserveConfig& observe) {
+  if (!deck) config.file["observe"].items()[source]["file"].fail("holds maps, which need a model");
+  const auto maps = std::make_shared<const SnowMaps>(observe, *deck, clock.utc_offset);
+  std::map<std::int64_t, std::int64_t> chosen;  // records by step
+  std::int64_t impossible = 0;
+  double first_impossible = 0;
+  for (std::int64_t record = 0; record < static_cast<std::int64_t>(maps->times().size());
+       ++record) {
+    const Time taken = maps->times()[record];
+    const std::int64_t step = std::llround(hours_between(time(0), taken) / hours(1));
+    if (step <= period.first || step > period.last) continue;
+    const SnowMaps::Map map = maps->read(record);
+    if (impossible == 0) first_impossible = map.first_impossible;
+    impossible += map.impossible;
+    missing_observations += map.missing;
+    const std::int64_t pixels = std::count_if(map.values.begin(), map.values.end(),
+                                              [](double value) { return !std::isnan(value); });
+    if (pixels == 0) continue;
+    if (const auto [kept, is_new] = chosen.emplace(step, record); !is_new) {
+      warnings.push_back(fmt::format("{}: the map of {} is not used; that of {} has the same step",
+                                     maps->path(), io::format_time(taken),
+                                     io::format_time(maps->times()[kept->second])));
+      unusable_observations += pixels;
+      continue;
+    }
+    const bool is_known = !config.forecast || hours_between(taken, issue()) >= 0;
+    map_records.emplace(
+        step, MapRecord{source, maps, record, pixels, is_known && config.assimilates_snow()});
+    observations.try_emplace(step);
+  }
+  if (impossible == 0) return;
+  const auto variable = static_cast<int>(observe.variable);
+  warnings.push_back(
+      fmt::format("{}: {} value(s) of {} lie outside 0 to {:g}, such as {:g}, and count as missing",
+                  maps->path(), impossible, observed_names[variable], largest_observed[variable],
+                  first_impossible));
 }
 
 void EnsembleCase::read_catchment() {
@@ -299,10 +340,11 @@ void EnsembleCase::read_catchment() {
   setup.seed = config.perturbation.seed;
   setup.soil_noise = river.particles_per_member > 0 ? river.soil_noise : 0;
   setup.soil_length_km = river.soil_length_km;
-  if (river.network.empty()) {
-    for (const char* key : {"d8", "dem", "outlet"}) {
-      if (section[key]) section[key].fail("is set, but there is no network");
-    }
+  if (section["network"] && !deck) section["network"].fail("needs the grid of a model");
+  if (read_network(section, deck ? &deck->watershed() : nullptr,
+                   deck ? deck->simulated() : io::ueb::Cells{}, setup, warnings)) {
+    setup.positions = geography->positions;
+  } else {
     const double of_grid = deck ? static_cast<double>(cells()) * geography->cell_area_km2 : 0;
     if (!section["area_km2"] && !of_soil && !(of_grid > 0))
       section["area_km2"].fail("is missing, and there is no grid to tell the basin's area");
@@ -311,21 +353,6 @@ void EnsembleCase::read_catchment() {
       warnings.push_back(fmt::format("{}: its hru_area, {:g} km2, is taken, but the grid has {:g}",
                                      river.parameters, setup.area_km2, of_grid));
     }
-  } else {
-    if (!deck) section["network"].fail("needs the grid of a model");
-    if (section["area_km2"]) section["area_km2"].fail("is set, but the network has its own area");
-    const std::vector<std::string>& conventions = runoff::detail::d8_conventions;
-    const std::string d8 = section["d8"] ? conventions[section["d8"].choice(conventions)] : "";
-    NetworkFile network{river.network, d8, "runoff.", river.dem};
-    if (section["outlet"]) {
-      for (const io::Setting& item : section["outlet"].items(2, "[x, y]"))
-        network.outlet.push_back(item.number());
-    }
-    read_network(network, &deck->watershed(), deck->simulated(), setup, warnings);
-    setup.positions = geography->positions;
-    setup.network->reaches = section["reaches"].integer_or(setup.network->reaches, 1, 100);
-    setup.network->substep =
-        section["substep_seconds"].number_or(setup.network->substep, {1, 86400});
   }
   if (!river.pet.empty()) {
     demand.emplace(river.pet, clock.utc_offset);

@@ -5,6 +5,7 @@
 #include "io/hydro/readings.hpp"
 #include "workflows/ensemble/config.hpp"
 #include "workflows/ensemble/forcing.hpp"
+#include "workflows/ensemble/maps.hpp"
 #include "workflows/runoff/inputs.hpp"
 
 namespace skerry::workflows {
@@ -16,21 +17,46 @@ struct Scenario {
   Period period;
 };
 
+/// By member. The depth may be left empty if none is observed.
+struct MemberSnow {
+  std::vector<double> swe;    ///< [mm]
+  std::vector<double> depth;  ///< [m]
+};
+
 /// The value and its error are in the unit of the observed variable.
 struct SnowObservation {
-  int station;
-  int series;  ///< one number for each station of each [[observe]]
+  int station;  ///< -1 for a map's
+  int series;   ///< one number for each station of each [[observe]]
   Observed variable;
   double value, sigma;
-  double swe_per_unit;  ///< the SWE that one unit of the variable stands for [mm]
+  double swe_per_unit;  ///< the SWE that one unit of the variable usually stands for [mm]
   bool is_assimilated;  ///< else it is only scored
 
-  /// What members with this SWE [mm] would show.
-  std::vector<double> predicted(std::vector<double> swe) const {
-    for (double& one : swe)
-      one = min(one / swe_per_unit, variable == Observed::cover ? 1 : HUGE_VAL);
-    return swe;
+  /// What these members would show.
+  std::vector<double> predicted(const MemberSnow& snow) const {
+    std::vector<double> values = variable == Observed::depth ? snow.depth : snow.swe;
+    for (std::size_t j = 0; j < values.size() && variable == Observed::cover; ++j)
+      values[j] = min(values[j] / swe_per_unit, 1.0);
+    return values;
   }
+
+  /// The same as swe_per_unit, but by each member's own density if it has snow.
+  std::vector<double> swe_per_unit_of(const MemberSnow& snow) const {
+    std::vector<double> values(snow.swe.size(), swe_per_unit);
+    for (std::size_t j = 0; j < values.size() && variable == Observed::depth; ++j) {
+      if (snow.depth[j] > 0) values[j] = snow.swe[j] / snow.depth[j];
+    }
+    return values;
+  }
+};
+
+/// One map of an [[observe]].
+struct MapRecord {
+  int source;  ///< among those sections
+  std::shared_ptr<const SnowMaps> maps;
+  std::int64_t record;
+  std::int64_t pixels;  ///< the cells that have a value
+  bool is_assimilated;
 };
 
 /// What [runoff] names.
@@ -71,6 +97,7 @@ class EnsembleCase : public Scenario {
   /// Each is at the nearest boundary between steps, in the order of their series. The run's start
   /// is not among those, and its end is.
   std::map<std::int64_t, std::vector<SnowObservation>> observations;
+  std::multimap<std::int64_t, MapRecord> map_records;  ///< whose steps are among the observations'
   std::int64_t missing_observations = 0, unusable_observations = 0;
 
   std::vector<SnowObservation> observed_at(std::int64_t step) const {
@@ -81,6 +108,22 @@ class EnsembleCase : public Scenario {
   std::int64_t next_observed(std::int64_t step) const {
     const auto found = observations.upper_bound(step);
     return found == observations.end() ? INT64_MAX : found->first;
+  }
+
+  bool observes_depth() const {
+    return std::any_of(config.observe.begin(), config.observe.end(),
+                       [](const ObserveConfig& one) { return one.variable == Observed::depth; });
+  }
+
+  /// [mm]. A millimetre of water is a kg/m^2.
+  double swe_per_unit(const ObserveConfig& observe) const {
+    return std::array{1.0, parameters.snow_density,
+                      observe.full_cover_mm}[static_cast<int>(observe.variable)];
+  }
+
+  /// The most steps from this one that one batch may take, so that it ends where the snow settles.
+  std::int64_t longest_batch(std::int64_t step) const {
+    return min<std::int64_t>(ensemble::max_steps, clock.steps_per_day - step % clock.steps_per_day);
   }
 
   int members() const { return config.perturbation.members; }
@@ -133,6 +176,7 @@ class EnsembleCase : public Scenario {
   void set_elevations();
   std::vector<io::hydro::Reading> read_observations(const ObserveConfig& observe);
   void place_reports(int source, const ObserveConfig& observe);
+  void place_maps(int source, const ObserveConfig& observe);
   void place(int source, const ObserveConfig& observe, const std::string& path,
              const std::vector<io::hydro::Reading>& readings);
 

@@ -93,7 +93,8 @@ void perturb_as_usual(ensemble::Perturbation& perturbation, bool with_correlatio
 }  // namespace
 
 EnsembleConfig::EnsembleConfig(const std::string& from) : path(from), file(Setting::read(from)) {
-  file.with_keys({"run", "perturb", "stations", "observe", "assimilate", "runoff", "forecast"});
+  file.with_keys(
+      {"run", "perturb", "stations", "observe", "assimilate", "runoff", "forecast", "fit"});
   if (!file["run"]) throw InputError(path + ": the section [run] is missing");
   read_run(file["run"]);
   std::vector<std::string> keys = {"length_km", "time_hours", "correlate",
@@ -112,6 +113,9 @@ EnsembleConfig::EnsembleConfig(const std::string& from) : path(from), file(Setti
   if (file["runoff"]) runoff = runoff_of(file["runoff"], perturbation.length_km);
   read_perturb(perturb);
   if (file["forecast"]) forecast = forecast_of(file["forecast"]);
+  fit_members = file["fit"].with_keys({"members"})["members"].integer_or(1, 1, 1000);
+  if (fit_members > 1 && perturbation.noise_model().fields() == 0)
+    file["fit"]["members"].fail("is above 1, but no variable is perturbed");
 }
 
 void EnsembleConfig::read_run(const Setting& run) {

@@ -10,6 +10,7 @@ namespace skerry::workflows {
 enum class Observed { swe, depth, cover };
 inline const std::vector<std::string> observed_names = {"swe", "depth", "cover"};
 inline const std::vector<std::string> observed_units = {"mm", "m", ""};
+inline constexpr std::array<double, 3> largest_observed = {20000, 40, 1};
 
 struct ObserveConfig {
   Observed variable = Observed::swe;
@@ -71,6 +72,7 @@ struct EnsembleConfig {
   AssimilateConfig assimilate;
   std::optional<RunoffConfig> runoff;
   std::optional<ForecastConfig> forecast;
+  int fit_members = 1;  ///< whose mean `snow fit` fits; one is unperturbed
 
   /// Whether any observations of snow are to change the members.
   bool assimilates_snow() const { return !observe.empty() && assimilate.method != Method::none; }

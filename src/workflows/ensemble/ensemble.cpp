@@ -57,8 +57,12 @@ void Ensemble::add_stations(bool with_reports) {
               order,
               layout_.runs * static_cast<std::int64_t>(order.size()),
               {case_.parameters, case_.clock, {}, site, {}}};
-  for (std::int64_t cell = 0; cell < group.cells; ++cell)
-    group.set.positions.push_back(stations()[group.station(cell)].position);
+  for (std::int64_t cell = 0; cell < group.cells; ++cell) {
+    const Station& station = stations()[group.station(cell)];
+    group.set.positions.push_back(station.position);
+    group.set.local_noise.push_back(
+        {station.local_share, static_cast<std::uint32_t>(group.station(cell))});
+  }
   if (with_reports) {
     group.set.parameters.radiation = snow::Radiation::estimated;
     group.set.parameters.albedo_is_input = false;

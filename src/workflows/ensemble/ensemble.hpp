@@ -12,6 +12,16 @@ using ensemble::Snowpacks;
 
 using ByStation = std::vector<std::vector<std::vector<double>>>;  ///< [run][station][member]
 
+/// The members of the stations, by run or by Estimate.
+struct StationSnow {
+  ByStation swe;
+  ByStation depth;  ///< empty unless some is observed
+
+  MemberSnow at(int run, int station) const {
+    return {swe[run][station], depth.empty() ? std::vector<double>{} : depth[run][station]};
+  }
+};
+
 /// The estimates of each station that outputs hold. The last needs runs that leave one out.
 enum Estimate { open_loop, prior, analysis, leave_one_out };
 inline const std::vector<std::string> estimate_names = {"open_loop", "prior", "analysis",
@@ -49,6 +59,7 @@ class Ensemble {
   std::vector<Group>& groups() { return groups_; }
   ensemble::SnowEnsemble& noise() { return *noise_; }
   Snowpacks* grid() const { return layout_.has_grid ? groups_[0].packs.get() : nullptr; }
+  const Communicator& ranks() const { return ranks_; }
   CellRange own_cells() const { return own_; }  ///< among the simulated ones
 
   /// At most ensemble::max_steps. Returns before a GPU is done.
@@ -59,6 +70,10 @@ class Ensemble {
 
   /// A station's values are those that `read` gives for its cell, by default its SWE [mm].
   ByStation by_station(std::vector<double> (Snowpacks::*read)() const = &Snowpacks::swe) const;
+
+  StationSnow station_snow() const {
+    return {by_station(), case_.observes_depth() ? by_station(&Snowpacks::depth) : ByStation{}};
+  }
 
   // The calls below are collective.
 

@@ -1,4 +1,5 @@
 // Calibrates each station's weather by a search on ever finer grids. Each candidate is one cell.
+// Noise melts more snow than it saves, so the mean of perturbed members can then be fitted in turn.
 
 #include "io/csv_table.hpp"
 #include "io/csv_writer.hpp"
@@ -12,14 +13,96 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <numeric>
 
 namespace skerry::workflows {
 namespace {
 
 constexpr int reach = 3;  ///< candidates on each side of the best so far
 constexpr int rounds = 4;
+constexpr int rounds_with_noise = 3;
 
 double rounded(double value) { return std::round(value * 1000) / 1000; }
+
+/// By so many of the first round's spacings, in precipitation and in temperature.
+Station moved(Station station, double wetter, double warmer) {
+  station.precipitation_factor =
+      rounded(clamp(station.precipitation_factor * std::exp(0.2 * wetter), 0.1, 10.0));
+  station.temperature_offset =
+      rounded(clamp(station.temperature_offset + 1.5 * warmer, -30.0, 30.0));
+  return station;
+}
+
+/// Of a least-squares fit of two numbers.
+struct NormalEquations {
+  double aa = 0, ab = 0, bb = 0, ar = 0, br = 0, rr = 0, count = 0;
+
+  /// A residual, and how it changes with each of the two.
+  void add(double r, double a, double b) {
+    aa += a * a;
+    ab += a * b;
+    bb += b * b;
+    ar += a * r;
+    br += b * r;
+    rr += r * r;
+    ++count;
+  }
+
+  /// The step of Gauss and Newton, slightly damped, since more snow and less melt look alike.
+  std::array<double, 2> step() const {
+    constexpr double damped = 1.02;
+    const double determinant = squared(damped) * aa * bb - ab * ab;
+    if (!(determinant > 0)) return {0, 0};
+    return {(ab * br - damped * bb * ar) / determinant, (ab * ar - damped * aa * br) / determinant};
+  }
+};
+
+/// How the errors of stations go together, beside how their members do.
+class Coherence {
+ public:
+  explicit Coherence(std::size_t stations)
+      : stations_(stations), errors_(stations * stations), members_(stations * stations) {}
+
+  /// At one time. `errors` of the members' mean are by station, with NaN where none is observed.
+  void add(const std::vector<double>& errors, std::vector<std::vector<double>> members) {
+    for (std::size_t k = 0; k < stations_; ++k) {
+      const double mean =
+          assim::detail::mean_of(members[k].data(), static_cast<int>(members[k].size()));
+      for (double& value : members[k]) value -= mean;
+    }
+    for (std::size_t i = 0; i < stations_; ++i) {
+      for (std::size_t j = 0; j <= i; ++j) {
+        if (std::isnan(errors[i] * errors[j])) continue;
+        errors_[i * stations_ + j] += errors[i] * errors[j];
+        members_[i * stations_ + j] +=
+            std::inner_product(members[i].begin(), members[i].end(), members[j].begin(), 0.0);
+      }
+    }
+  }
+
+  /// The share of the noise that must be each station's own for the members to be correlated as the
+  /// errors are, by least squares over all pairs. It is 0 if few pairs are correlated at all.
+  double local_share() const {
+    double products = 0;
+    double squares = 0;
+    for (std::size_t i = 0; i < stations_; ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        if (std::isnan(correlation(errors_, i, j) * correlation(members_, i, j))) continue;
+        products += correlation(errors_, i, j) * correlation(members_, i, j);
+        squares += squared(correlation(members_, i, j));
+      }
+    }
+    return squares < 1 ? 0 : rounded(clamp(1 - products / squares, 0.0, 0.9));
+  }
+
+ private:
+  double correlation(const std::vector<double>& sums, std::size_t i, std::size_t j) const {
+    return sums[i * stations_ + j] / std::sqrt(sums[i * stations_ + i] * sums[j * stations_ + j]);
+  }
+
+  std::size_t stations_;
+  std::vector<double> errors_, members_;  ///< sums of products, [station][station up to it]
+};
 
 /// The radiation that UEB estimates depends on each month's mean daily range of temperature.
 void measure_ranges(Station& station, const Period& period) {
@@ -58,7 +141,7 @@ class Fit {
                                 best_[k].place, best_[k].id));
     }
     std::vector<double> after = before;
-    Progress progress(session_, "Fitting", rounds);
+    Progress progress(session_, "Fitting", rounds + (case_.members() > 1 ? rounds_with_noise : 0));
     for (int round = 0; round < rounds; ++round) {
       const std::vector<Station> all = candidates(std::pow(0.4, round));
       const std::vector<double> found = errors(all);
@@ -70,6 +153,7 @@ class Fit {
       }
       progress.advance(1);
     }
+    if (case_.members() > 1) after = fit_mean_of_members(before, progress);
     session_.end_phase("fit");
     if (!options_.output.empty()) write();
     return report(before, after);
@@ -81,7 +165,8 @@ class Fit {
     if (config.stations.empty())
       config.file["stations"].fail("is missing, so there is nothing to fit");
     config.forecast.reset();
-    config.perturbation = {};
+    config.perturbation.members = config.fit_members;
+    config.perturbation.is_time_invariant = false;
     config.assimilate.method = Method::none;
     for (const auto& [flag, text, time] : {std::tuple("--from", options.from, &config.start),
                                            std::tuple("--to", options.to, &config.end)}) {
@@ -148,43 +233,102 @@ class Fit {
     for (int i = -reach; i <= reach; ++i) {
       for (int j = -reach; j <= reach; ++j) {
         for (std::size_t k = 0; k < best_.size() && (i != 0 || j != 0); ++k) {
-          Station& station = all.emplace_back(best_[k]);
-          station.precipitation_factor =
-              rounded(clamp(station.precipitation_factor * std::exp(0.2 * spacing * i), 0.1, 10.0));
-          station.temperature_offset =
-              rounded(clamp(station.temperature_offset + 1.5 * spacing * j, -30.0, 30.0));
+          all.push_back(moved(best_[k], spacing * i, spacing * j));
         }
       }
     }
     return all;
   }
 
-  /// The RMSE of each, in mm of SWE; NaN where no snow was observed.
-  std::vector<double> errors(const std::vector<Station>& all) {
+  /// From the unperturbed best, which is near. Returns the RMSE of the members' mean [mm].
+  std::vector<double> fit_mean_of_members(const std::vector<double>& before, Progress& progress) {
+    constexpr double probe = 0.3, longest = 3;  // in spacings, and in probes
+    const std::size_t count = best_.size();
+    std::vector<double> least(count, NAN);
+    for (Station& station : best_) station.local_share = 0;
+    std::vector<Station> tried = best_;
+    Coherence coherence(count);
+    for (int round = 0; round < rounds_with_noise; ++round) {
+      const bool is_last = round == rounds_with_noise - 1;
+      std::vector<Station> all = tried;
+      for (std::size_t k = 0; k < 2 * count && !is_last; ++k)
+        all.push_back(k < count ? moved(tried[k], probe, 0) : moved(tried[k - count], 0, -probe));
+      std::vector<NormalEquations> sums(count);
+      compare(
+          all, case_.config.perturbation,
+          [&](int slot, double /*observed*/, const auto& residual) {
+            const double own = residual(slot);
+            sums[slot].add(own, is_last ? 0 : residual(count + slot) - own,
+                           is_last ? 0 : residual(2 * count + slot) - own);
+          },
+          is_last ? &coherence : nullptr);
+      for (std::size_t k = 0; k < count; ++k) {
+        const double error = std::sqrt(sums[k].rr / sums[k].count);
+        if (std::isnan(before[k]) || error >= least[k]) continue;
+        least[k] = error;
+        best_[k] = tried[k];
+        const auto [wetter, colder] = sums[k].step();
+        const double scale = probe * longest / max(longest, std::hypot(wetter, colder));
+        tried[k] = moved(best_[k], scale * wetter, -scale * colder);
+      }
+      progress.advance(1);
+    }
+    const double share = coherence.local_share();
+    for (Station& station : best_) station.local_share = share;
+    session_.say(
+        fmt::format("Local     {:.2f} of the variance of a station's errors is its own", share));
+    return least;
+  }
+
+  /// Runs the candidates, which are [candidate][station]. For each observation, calls
+  /// visit(station, observed, residual), where residual(k) is the mean of candidate k's members
+  /// less the observation. Both are in mm of SWE.
+  template <class Visit>
+  void compare(const std::vector<Station>& all, const ensemble::Perturbation& noise,
+               const Visit& visit, Coherence* coherence = nullptr) {
     const Communicator alone;
-    Ensemble snow(case_, alone, {{}, false, 1, {{case_.deck, all, case_.period}}}, case_.warnings);
+    Ensemble snow(case_, alone, {noise, false, 1, {{case_.deck, all, case_.period}}},
+                  case_.warnings);
     snow.start(session_.backend());
+    for (std::int64_t step = 0; case_.next_observed(step) <= case_.period.last;) {
+      const auto count =
+          static_cast<int>(min(case_.longest_batch(step), case_.next_observed(step) - step));
+      if (session_.is_stop_requested()) throw Error("interrupted");
+      if (noise.members > 1) {
+        snow.noise().draw(step, count, step == 0);
+        for (const Ensemble::Group& group : snow.groups()) group.packs->sample_noise();
+      }
+      snow.advance(step, count);
+      step += count;
+      if (case_.observations.count(step) == 0 || !case_.is_scored(step)) continue;
+      const StationSnow members = snow.station_snow();
+      std::vector<double> residuals(best_.size(), NAN);
+      for (const SnowObservation& one : case_.observed_at(step)) {
+        if (one.variable == Observed::cover || slots_[one.station] < 0) continue;
+        const auto& values = (one.variable == Observed::depth ? members.depth : members.swe)[0];
+        const auto residual = [&](std::size_t k) {
+          return (assim::detail::mean_of(values[k].data(), noise.members) - one.value) *
+                 one.swe_per_unit;
+        };
+        visit(slots_[one.station], one.value * one.swe_per_unit, residual);
+        residuals[slots_[one.station]] = residual(slots_[one.station]);
+      }
+      if (coherence != nullptr) coherence->add(residuals, members.swe[0]);
+    }
+    snow.check_health();
+  }
+
+  /// The RMSE of each without noise, in mm of SWE; NaN where no snow was observed.
+  std::vector<double> errors(const std::vector<Station>& all) {
     std::vector<double> squares(all.size());
     std::vector<double> counts(best_.size());
     std::vector<double> seen(best_.size());
-    for (std::int64_t step = 0; case_.next_observed(step) <= case_.period.last;) {
-      const auto count = min<std::int64_t>(ensemble::max_steps, case_.next_observed(step) - step);
-      if (session_.is_stop_requested()) throw Error("interrupted");
-      snow.advance(step, static_cast<int>(count));
-      step += count;
-      if (case_.observations.count(step) == 0 || !case_.is_scored(step)) continue;
-      const ByStation swe = snow.by_station();
-      for (const SnowObservation& observation : case_.observed_at(step)) {
-        const int slot = slots_[observation.station];
-        if (observation.variable == Observed::cover || slot < 0) continue;
-        const double observed = observation.value * observation.swe_per_unit;
-        ++counts[slot];
-        seen[slot] += observed;
-        for (std::size_t k = slot; k < all.size(); k += best_.size())
-          squares[k] += squared(swe[0][k][0] - observed);
-      }
-    }
-    snow.check_health();
+    compare(all, {}, [&](int slot, double observed, const auto& residual) {
+      ++counts[slot];
+      seen[slot] += observed;
+      for (std::size_t k = slot; k < all.size(); k += best_.size())
+        squares[k] += squared(residual(k));
+    });
     for (std::size_t k = 0; k < all.size(); ++k)
       squares[k] =
           seen[k % best_.size()] > 0 ? std::sqrt(squares[k] / counts[k % best_.size()]) : NAN;
@@ -196,7 +340,7 @@ class Fit {
     namespace fs = std::filesystem;
     std::vector<std::string> fitted = {"precipitation_factor", "temperature_offset"};
     for (int month = 1; month <= 12; ++month) fitted.push_back(fmt::format("b{:02}", month));
-    fitted.insert(fitted.end(), {"fitted_from", "fitted_to"});
+    fitted.insert(fitted.end(), {"local_share", "fitted_from", "fitted_to"});
     io::CsvTable table(case_.config.stations, {"id"});
     std::vector<std::size_t> kept;
     std::vector<std::string> names;
@@ -221,6 +365,7 @@ class Fit {
       }
       out << station.precipitation_factor << station.temperature_offset - station.lapse_offset;
       for (const double range : station.site.monthly_range) out << range;
+      out << station.local_share;
       for (const int end : {0, 1})
         out << (station.fitted_days ? io::table_time({(*station.fitted_days)[end] + end, 0}, true)
                                     : "");

@@ -91,6 +91,7 @@ void Forecast::run(Ensemble& snow, RunoffEnsemble* runoff, const std::function<v
     setup.soil_noise = 0;
     own.emplace(session_.backend(), ranks, case_, setup, scenarios);
     if (!session_.is_root()) return;
+    own->filter->correction = runoff->filter->correction;
     const std::vector<int> particles = runoff->filter->parents(first_);
     std::vector<int> parents(traces());
     // Resampling sorts the particles, so the traces take turns among those of their members.
@@ -113,7 +114,8 @@ void Forecast::run(Ensemble& snow, RunoffEnsemble* runoff, const std::function<v
     if (step % case_.output_steps != 0) continue;
     ensemble_->check_health();
     swe_.push_back(ensemble_->mean_swe());
-    if (own && session_.is_root()) discharge_.push_back(own->take_discharge());
+    if (own && session_.is_root())
+      discharge_.push_back(own->filter->corrected(own->take_discharge(), step));
   }
   ensemble_.reset();
 }

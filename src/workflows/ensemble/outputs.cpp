@@ -12,9 +12,10 @@ struct GridField {
   const char* name;
   float ensemble::Summary::*member;
   const char *standard_name, *cell_methods, *long_name;
+  const char* units = "mm";
 };
 
-constexpr std::array<GridField, 4> grid_fields = {
+constexpr std::array<GridField, 5> grid_fields = {
     {{"swe_mean", &ensemble::Summary::swe_mean, swe_standard_name, "time: point",
       "mean of the members' snow water equivalent"},
      {"swe_sd", &ensemble::Summary::swe_sd, "", "time: point",
@@ -22,7 +23,18 @@ constexpr std::array<GridField, 4> grid_fields = {
      {"swe_increment", &ensemble::Summary::increment, "", "time: sum",
       "mean of what analyses added since the time before"},
      {"outflow_mean", &ensemble::Summary::outflow, "", "time: sum",
-      "mean of the melt and rain that reached the ground since the time before"}}};
+      "mean of the melt and rain that reached the ground since the time before"},
+     {"depth_mean", &ensemble::Summary::depth_mean, "surface_snow_thickness", "time: point",
+      "mean of the members' snow depth", "m"}}};
+
+/// Whether the run extends a snow.nc without depth_mean, as those beside restarts of version 1 are.
+bool extends_grid_without_depth(const EnsembleCase& inputs, const std::string& path) {
+  if (inputs.config.restart.empty() || path.empty()) return false;
+  for (const std::string& file : {io::OutputFile::partial_name(path), path}) {
+    if (holds_earlier_steps(inputs, file)) return !io::netcdf::Reader(file).find("depth_mean");
+  }
+  return false;
+}
 
 constexpr int plot_columns = 7;
 
@@ -104,7 +116,7 @@ void EnsemblePlot::restore(const CheckpointReader& restart) {
 
 EnsembleOutputs::EnsembleOutputs(const Session& session, const EnsembleCase& inputs,
                                  OutputSet& files, bool has_plot, const CheckpointReader* restart)
-    : scores(inputs), case_(inputs) {
+    : scores(inputs), case_(inputs), grid_fields_(grid_fields.size()) {
   using Columns = std::vector<std::string>;
   if (inputs.deck) open_grid(session, files);
   if (!inputs.stations.empty()) open_stations(session, files);
@@ -146,12 +158,18 @@ void EnsembleOutputs::open_grid(const Session& session, OutputSet& files) {
                                 io::netcdf::Type::float32,
                                 {{"standard_name", field.standard_name},
                                  {"long_name", field.long_name},
-                                 {"units", "mm"},
+                                 {"units", field.units},
                                  {"cell_methods", field.cell_methods},
                                  {"grid_mapping", grid.grid_mapping()}},
                                 missing_value});
   };
-  for (const GridField& field : grid_fields) add(field, {growing_time, y, x});
+  if (extends_grid_without_depth(case_, files.path("snow.nc"))) {
+    --grid_fields_;
+    session.warn(files.path("snow.nc") +
+                 ": its first part has no depth_mean, so the rest has none; "
+                 "another --output-dir would");
+  }
+  for (std::size_t k = 0; k < grid_fields_; ++k) add(grid_fields.at(k), {growing_time, y, x});
   if (case_.config.writes_members) {
     add({"swe", nullptr, swe_standard_name, "time: point", "snow water equivalent"},
         {growing_time, {"member", case_.members()}, y, x});
@@ -166,7 +184,8 @@ void EnsembleOutputs::add_grid(std::int64_t step, const std::vector<ensemble::Su
   const io::ueb::Cells& cells = case_.deck->simulated();
   const std::int64_t size = case_.deck->watershed().rows() * case_.deck->watershed().columns();
   std::vector<Variable::Values> record;
-  for (const GridField& field : grid_fields) {
+  for (std::size_t at = 0; at < grid_fields_; ++at) {
+    const GridField& field = grid_fields.at(at);
     std::vector<float> map(size, NAN);
     for (std::size_t k = 0; k < cells.size(); ++k) map[cells[k]] = summaries[k].*field.member;
     record.emplace_back(std::move(map));
@@ -217,8 +236,9 @@ void EnsembleOutputs::open_stations(const Session& session, OutputSet& files) {
   stations_->set("longitude", longitudes);
 }
 
-void EnsembleOutputs::add_stations(std::int64_t step, const ByStation& estimates) {
-  scores.add_snow(step, estimates);
+void EnsembleOutputs::add_stations(std::int64_t step, const Estimates& all) {
+  scores.add_snow(step, all);
+  const ByStation& estimates = all.stations.swe;
   if (!stations_ || step % case_.output_steps != 0) return;
   const auto stations = static_cast<int>(case_.stations.size());
   std::vector<double> observed(stations, NAN);

@@ -3,7 +3,7 @@
 // What rank 0 writes down of an ensemble's steps: files, scores and a picture.
 
 #include "assim/scores.hpp"
-#include "workflows/ensemble/ensemble.hpp"
+#include "workflows/ensemble/assimilation.hpp"
 #include "workflows/ensemble/output_files.hpp"
 
 namespace skerry::workflows {
@@ -15,8 +15,11 @@ class Verification {
  public:
   explicit Verification(const EnsembleCase& inputs);
 
-  void add_snow(std::int64_t step, const ByStation& estimates);
-  void add_discharge(std::int64_t step, const Distribution& particles, double observed);
+  void add_snow(std::int64_t step, const Estimates& estimates);
+
+  /// `before` is the gauge's reading before this one, or NaN.
+  void add_discharge(std::int64_t step, const Distribution& particles, double observed,
+                     double before);
 
   /// Lines for the end of a run.
   std::vector<std::string> summary() const;
@@ -30,6 +33,9 @@ class Verification {
  private:
   static constexpr int discharge = 3;  ///< follows the Observed
   static constexpr int pooled = std::numeric_limits<int>::max();
+  static constexpr int mapped = pooled - 1;  ///< the station of the maps' samples
+  /// The key of the last reading's score as a forecast, which is only printed.
+  static constexpr std::array<int, 3> persistence = {discharge, open_loop, 0};
 
   void add_pooled(int estimate, int variable, const Distribution& members, double observed,
                   Counter ties);
@@ -67,7 +73,7 @@ class EnsembleOutputs {
                   bool has_plot, const CheckpointReader* restart);
 
   /// At each boundary that has observations or outputs.
-  void add_stations(std::int64_t step, const ByStation& estimates);
+  void add_stations(std::int64_t step, const Estimates& all);
 
   /// Of all simulated cells. `members` is empty unless they are wanted.
   void add_grid(std::int64_t step, const std::vector<ensemble::Summary>& summaries,
@@ -88,6 +94,7 @@ class EnsembleOutputs {
   void open_stations(const Session& session, OutputSet& files);
 
   const EnsembleCase& case_;
+  std::size_t grid_fields_;  ///< how many of them are written
   std::optional<GrowingDataset> grid_, stations_;
   std::optional<TableOutput> station_table_, discharge_;
 };

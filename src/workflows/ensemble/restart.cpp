@@ -5,12 +5,16 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cstring>
 #include <numeric>
 
 namespace skerry::workflows {
 namespace {
 
 using ensemble::Table;
+
+constexpr std::int64_t correction_values =
+    sizeof(assim::detail::ErrorCorrection::State) / sizeof(double);
 
 /// A line for each station, that says whether it has weather of its own.
 std::string station_list(const EnsembleCase& inputs) {
@@ -25,6 +29,16 @@ std::string left_out_list(const EnsembleCase& inputs) {
 }
 
 bool is_noise(const Table& table) { return table.name.rfind("held_", 0) == 0; }
+
+bool is_settled(const Table& table) { return table.name.rfind("settled_", 0) == 0; }
+
+/// Version 1 has no depth: its snow had UEB's constant density.
+std::vector<double> settled_of_version_1(const Table& table, const EnsembleCase& inputs,
+                                         std::vector<double> swe) {
+  if (table.name == "settled_swe") return swe;
+  for (double& value : swe) value = 1000 * value / inputs.parameters.snow_density;
+  return swe;
+}
 
 std::vector<std::int64_t> first_rows(std::int64_t count) {
   std::vector<std::int64_t> rows(count);
@@ -80,6 +94,7 @@ void load_snow(const CheckpointReader& restart, const EnsembleCase& inputs, Ense
   const std::vector<std::int64_t> cells = cell_rows(restart, inputs);
   const auto own = cells.begin() + snow.own_cells().first;
   const bool has_same_runs = restart.file().text("left_out") == left_out_list(inputs);
+  const bool is_version_1 = restart.count("format_version") == 1;
   for (const Ensemble::Group& group : snow.groups()) {
     const auto stations = static_cast<std::int64_t>(group.stations.size());
     const std::vector<std::int64_t> wanted =
@@ -88,7 +103,11 @@ void load_snow(const CheckpointReader& restart, const EnsembleCase& inputs, Ense
     for (const Table& table : group.packs->state()) {
       const std::string name = group.name + "_" + table.name;
       if (is_noise(table) && !restart.file().find(name)) continue;
-      std::vector<double> values = restart.rows(name, table.slot, wanted, inputs.members());
+      std::vector<double> values =
+          is_settled(table) && is_version_1
+              ? settled_of_version_1(
+                    table, inputs, restart.rows(group.name + "_swe", {}, wanted, inputs.members()))
+              : restart.rows(name, table.slot, wanted, inputs.members());
       // Runs that leave one out and are new go on from the open loop, which has seen no station.
       const std::size_t stored = values.size();
       values.resize(group.cells * inputs.members());
@@ -127,6 +146,11 @@ void load_runoff(const CheckpointReader& restart, const EnsembleCase& inputs,
                        << inputs.config.path);
     table.write(restart.rows(variable->name, {}, wanted, particles).data());
   }
+  if (restart.count("format_version") == 1) return;  // which corrected nothing
+  auto& state = runoff.filter->correction.state;
+  const std::vector<double> values =
+      restart.rows("river_correction", {}, first_rows(correction_values));
+  std::memcpy(static_cast<void*>(&state), values.data(), sizeof state);
 }
 
 }  // namespace
@@ -174,6 +198,7 @@ RunParameters ensemble_parameters(const EnsembleCase& inputs, bool with_design) 
     const std::string of = fmt::format(" of station {}", k + 1);
     add("precipitation_factor" + of, station.precipitation_factor);
     add("temperature_offset" + of, station.temperature_offset);
+    add("local_share" + of, station.local_share);
     add("the fitted period" + of, station.fitted_days
                                       ? io::format_time({(*station.fitted_days)[0], 0}) + " to " +
                                             io::format_time({(*station.fitted_days)[1] + 1, 0})
@@ -254,6 +279,14 @@ void save_ensemble(CheckpointWriter& checkpoint, const EnsembleCase& inputs, std
   if (runoff != nullptr) {
     add("river", runoff->state(),
         {"particle", static_cast<std::int64_t>(runoff->filter->weights().size())});
+    std::vector<double> values(correction_values);
+    std::memcpy(values.data(), &runoff->filter->correction.state, values.size() * sizeof(double));
+    checkpoint.add(
+        {"river_correction",
+         {{"correction_value", correction_values}},
+         io::netcdf::Type::float64,
+         {{"long_name", "last errors at the gauge, and sums of their products"}, {"units", "1"}}},
+        [values] { return values; });
   }
 }
 

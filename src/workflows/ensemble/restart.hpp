@@ -8,7 +8,7 @@
 namespace skerry::workflows {
 
 inline constexpr io::netcdf::StoredFormat ensemble_restart_format{"skerry snow ensemble restart",
-                                                                  1};
+                                                                  2};
 
 /// Throws InputError unless the file has the case's stations and members, and at least its cells.
 void require_match(const CheckpointReader& restart, const EnsembleCase& inputs);

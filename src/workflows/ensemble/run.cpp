@@ -170,7 +170,8 @@ class EnsembleRun : public Simulation {
   /// Takes one batch of the steps from `first` towards `last`, and returns where that ends.
   std::int64_t take_steps(std::int64_t first, std::int64_t last) {
     const auto count =
-        static_cast<int>(min(last - first, batches_.next(ranks_, ensemble::max_steps)));
+        static_cast<int>(min(last - first, min(case_->longest_batch(first),
+                                               batches_.next(ranks_, ensemble::max_steps))));
     if (!is_smoother()) draw_noise(first, count, first == 0);
     ensemble_->advance(first, count);
     if (first + count == next_report(first)) ensemble_->check_health();
@@ -196,7 +197,7 @@ class EnsembleRun : public Simulation {
   }
 
   void analyse() {
-    const ByStation estimates = assimilation_->analyse(step_);
+    const Estimates estimates = assimilation_->analyse(step_);
     session_.end_phase("analyses");
     session_.on_root([&] { outputs_->add_stations(step_, estimates); });
     session_.end_phase("write");
@@ -213,15 +214,19 @@ class EnsembleRun : public Simulation {
     const RunoffConfig& config = *case_->config.runoff;
     const std::vector<double> discharge = runoff_->take_discharge();
     const std::int64_t interval = step_ / case_->output_steps - 1;
-    outputs_->add_discharge(step_ - case_->output_steps, Distribution(discharge, filter.weights()),
+    outputs_->add_discharge(step_ - case_->output_steps,
+                            Distribution(filter.corrected(discharge, step_), filter.weights()),
                             case_->catchment->gauge[interval], filter.effective_size());
     const auto pair = runoff_->pairing.add(interval, discharge);
     if (!pair) return;
     const double observed = pair->observed.value;
-    outputs_->scores.add_discharge(pair->observed.first * case_->output_steps,
-                                   Distribution(pair->simulated, filter.weights()), observed);
+    outputs_->scores.add_discharge(
+        pair->observed.first * case_->output_steps,
+        Distribution(filter.corrected(pair->simulated, step_), filter.weights()), observed,
+        case_->catchment->gauge[pair->observed.first - 1]);
     if (config.particles_per_member == 0 || step_ > issue_) return;
-    filter.assimilate(pair->simulated, observed, config.error.sigma(observed), step_);
+    filter.assimilate_and_correct(pair->simulated, observed, config.error.sigma(observed), step_,
+                                  step_);
     ++discharges_used_;
   }
 

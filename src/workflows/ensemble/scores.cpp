@@ -13,12 +13,18 @@ Verification::Verification(const EnsembleCase& inputs)
       pools_all_(std::none_of(inputs.stations.begin(), inputs.stations.end(),
                               [](const Station& station) { return station.is_assimilated; })) {}
 
-void Verification::add_snow(std::int64_t step, const ByStation& estimates) {
+void Verification::add_snow(std::int64_t step, const Estimates& estimates) {
   if (!case_.is_scored(step)) return;
+  for (const MapEstimate& pixel : estimates.maps) {
+    const auto variable = static_cast<int>(pixel.observed.variable);
+    scores_[{variable, prior, mapped}].add(Distribution(pixel.prior), pixel.observed.value);
+    scores_[{variable, analysis, mapped}].add(Distribution(pixel.analysis), pixel.observed.value);
+  }
   for (const SnowObservation& observation : case_.observed_at(step)) {
     const auto variable = static_cast<int>(observation.variable);
     for (int estimate = 0; estimate < case_.estimates(); ++estimate) {
-      const Distribution members(observation.predicted(estimates[estimate][observation.station]));
+      const Distribution members(
+          observation.predicted(estimates.stations.at(estimate, observation.station)));
       scores_[{variable, estimate, observation.station}].add(members, observation.value);
       if (!pools_all_ && !case_.stations[observation.station].is_assimilated) continue;
       add_pooled(estimate, variable, members, observation.value,
@@ -27,9 +33,10 @@ void Verification::add_snow(std::int64_t step, const ByStation& estimates) {
   }
 }
 
-void Verification::add_discharge(std::int64_t step, const Distribution& particles,
-                                 double observed) {
+void Verification::add_discharge(std::int64_t step, const Distribution& particles, double observed,
+                                 double before) {
   if (!case_.is_scored(step)) return;
+  if (!std::isnan(before)) scores_[persistence].add(Distribution({before}), observed);
   scores_[{discharge, prior, 0}].add(particles, observed);
   add_pooled(prior, discharge, particles, observed,
              counter_of(ensemble::Stream::ties, step, 0, discharge));
@@ -45,18 +52,25 @@ void Verification::add_pooled(int estimate, int variable, const Distribution& me
 }
 
 std::vector<std::string> Verification::summary() const {
+  constexpr std::array units = {" mm", " m", ""};
   std::vector<std::string> lines;
   for (const auto& [key, score] : scores_) {
     const auto [variable, estimate, station] = key;
+    if (station == mapped && estimate == analysis) {
+      lines.push_back(fmt::format("Maps      RMSE of {} {:.4g}{} after the analysis, {:.4g} before",
+                                  observed_names[variable], score.rmse(), units.at(variable),
+                                  scores_.at({variable, prior, mapped}).rmse()));
+    }
     if (station != pooled) continue;
     if (variable == discharge) {
-      lines.push_back(fmt::format("Gauge     NSE {:.3f} and KGE {:.3f} before each update",
-                                  score.nse(), score.kge()));
+      const double repeated = scores_.count(persistence) != 0 ? scores_.at(persistence).nse() : NAN;
+      lines.push_back(fmt::format(
+          "Gauge     NSE {:.3f} and KGE {:.3f} before each update{}", score.nse(), score.kge(),
+          std::isnan(repeated) ? "" : fmt::format("; persistence has NSE {:.3f}", repeated)));
     } else if (estimate == case_.estimates() - 1) {
       lines.push_back(fmt::format("Skill     {} RMSE of {} {:.4g}{}, open loop {:.4g}",
                                   estimate == leave_one_out ? "leave-one-out" : "analysis",
-                                  observed_names[variable], score.rmse(),
-                                  std::array{" mm", " m", ""}[variable],
+                                  observed_names[variable], score.rmse(), units.at(variable),
                                   scores_.at({variable, open_loop, pooled}).rmse()));
     }
   }
@@ -72,7 +86,9 @@ void Verification::write(OutputSet& files) const {
       {"run", "station", "variable", "count", "bias", "rmse", "spread", "crps", "nse", "kge"});
   for (const auto& [key, score] : scores_) {
     const auto [variable, estimate, station] = key;
+    if (key == persistence) continue;
     const std::string id = station == pooled       ? "all"
+                           : station == mapped     ? "maps"
                            : variable == discharge ? "gauge"
                                                    : case_.stations[station].id;
     scores.add({estimate_names[estimate], id, name_of(variable), static_cast<double>(score.count()),
@@ -111,7 +127,7 @@ void Verification::restore(const CheckpointReader& restart) {
     const std::size_t stations = variable == discharge ? 1 : case_.stations.size();
     SKERRY_REQUIRE(words && variable >= 0 && variable <= discharge && estimate >= 0 &&
                        estimate <= leave_one_out &&
-                       (station == pooled || static_cast<std::size_t>(station) < stations),
+                       (station >= mapped || static_cast<std::size_t>(station) < stations),
                    restart.path() << ": the attribute scores is damaged");
     for (std::int64_t count = 0; words >> count;) ranks_[{variable, estimate}].push_back(count);
   }

@@ -249,6 +249,7 @@ class StationTable {
     add("elevation_m", {{"elevation", "elev", "altitude"}, {"m"}});
     add_plain("precipitation_factor", "1");
     add_plain("temperature_offset", "K");
+    add_plain("local_share", "1");
     if (basin_ != nullptr) {
       const io::ueb::Watershed& grid = basin_->deck.watershed();
       add_plain("y", grid.y().units.empty() ? "m" : grid.y().units);
@@ -326,6 +327,7 @@ class StationTable {
     read_fitted_days(station);
     station.precipitation_factor = number("precipitation_factor", 0, 100, 1);
     station.temperature_offset = number("temperature_offset", -30, 30, 0) + station.lapse_offset;
+    station.local_share = number("local_share", 0, 0.99, 0);
     const std::string flag = upper_case(text("assimilate"));
     station.is_assimilated = !(flag == "FALSE" || flag == "NO" || flag == "0");
     SKERRY_REQUIRE(

@@ -32,6 +32,7 @@ struct Station {
   snow::Site site;
   double precipitation_factor = 1;
   double temperature_offset = 0;
+  double local_share = 0;  ///< of the variance of its noise, which no other place has
   bool is_assimilated = true;
 
   std::shared_ptr<const io::hydro::StationReport> report = {};  ///< its weather, or null for:

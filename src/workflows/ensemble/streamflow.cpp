@@ -102,6 +102,8 @@ RunoffEnsemble::RunoffEnsemble(Backend backend, const Communicator& ranks,
   }
   require_memory(backend, setup);
   filter.emplace(backend, setup, inputs.config.runoff->resample_below);
+  filter->correction =
+      assim::detail::ErrorCorrection(catchment.gauge.longest() * inputs.output_steps);
 }
 
 void RunoffEnsemble::advance(const Ensemble& snow, std::int64_t step) {

@@ -4,6 +4,7 @@
 
 #include "ensemble/catchment.hpp"
 #include "io/hydro/readings.hpp"
+#include "io/setting.hpp"
 #include "io/ueb/deck.hpp"
 
 #include <map>
@@ -37,6 +38,12 @@ struct NetworkCells {
 NetworkCells read_network(const NetworkFile& source, const io::ueb::Watershed* watershed,
                           const io::ueb::Cells& cells, ensemble::CatchmentSetup& setup,
                           Warnings& warnings);
+
+/// The same by the keys of a section [runoff]. Nothing if that names no network.
+std::optional<NetworkCells> read_network(const io::Setting& section,
+                                         const io::ueb::Watershed* watershed,
+                                         const io::ueb::Cells& cells,
+                                         ensemble::CatchmentSetup& setup, Warnings& warnings);
 
 /// Potential evapotranspiration, from a series or from a daily rate for each month.
 class Demand {

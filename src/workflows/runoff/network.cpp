@@ -330,6 +330,30 @@ NetworkCells read_network(const NetworkFile& source, const ueb::Watershed* water
   return {grid.y, grid.x, active};
 }
 
+std::optional<NetworkCells> read_network(const io::Setting& section,
+                                         const ueb::Watershed* watershed, const ueb::Cells& cells,
+                                         ensemble::CatchmentSetup& setup, Warnings& warnings) {
+  if (!section["network"]) {
+    for (const char* key : {"d8", "dem", "outlet"}) {
+      if (section[key]) section[key].fail("is set, but there is no network");
+    }
+    return std::nullopt;
+  }
+  if (section["area_km2"]) section["area_km2"].fail("is set, but the network has its own area");
+  const std::vector<std::string>& conventions = runoff::detail::d8_conventions;
+  NetworkFile source{section["network"].path(),
+                     section["d8"] ? conventions[section["d8"].choice(conventions)] : "", "runoff.",
+                     section["dem"].path_or_empty()};
+  if (section["outlet"]) {
+    for (const io::Setting& item : section["outlet"].items(2, "[x, y]"))
+      source.outlet.push_back(item.number());
+  }
+  NetworkCells found = read_network(source, watershed, cells, setup, warnings);
+  setup.network->reaches = section["reaches"].integer_or(setup.network->reaches, 1, 100);
+  setup.network->substep = section["substep_seconds"].number_or(setup.network->substep, {1, 86400});
+  return found;
+}
+
 void require_memory(Backend backend, const ensemble::CatchmentSetup& setup) {
   auto rows = static_cast<double>(runoff::store_count * setup.positions.size());
   if (setup.network) {
