@@ -1,6 +1,17 @@
 if(SKERRY_ENABLE_PYTHON)
   add_subdirectory(python)
 endif()
+if(SKERRY_BUILD_CLI AND SKERRY_HAS_ENSEMBLE)
+  # For hosts that load it at run time. It is never unloaded, since Kokkos's threads stay.
+  add_library(skerry_bmi SHARED c/bmi.cpp)
+  skerry_configure_target(skerry_bmi)
+  target_link_libraries(skerry_bmi PRIVATE skerry::core_host $<LINK_ONLY:skerry_workflows>)
+  target_link_options(skerry_bmi PRIVATE LINKER:--as-needed LINKER:--no-undefined LINKER:-z,nodelete
+                      "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/bmi_exports.map")
+  if(SKERRY_INSTALL)
+    install(TARGETS skerry_bmi)
+  endif()
+endif()
 if(NOT SKERRY_ENABLE_WSM5)
   return()
 endif()

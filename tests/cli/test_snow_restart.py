@@ -149,3 +149,12 @@ def test_an_interrupted_run_harms_nothing_and_can_be_completed(number):
         Path("out", name).unlink()
     run("deck", *flags, *CONTINUE)
     assert results() == whole
+
+
+def test_a_stored_parameter_is_compared_whatever_its_text():
+    deck = copy()
+    run(deck, "--save-restart")
+    with netCDF4.Dataset("out/restart.nc", "a") as file:
+        file.parameters = file.parameters.replace("\ntr = 3\n", "\ntr = ts = 3\n")
+    message = refusal(*arguments(deck, "next"), "--restart", "out/restart.nc")
+    assert "tr was ts = 3 and is now 3" in message

@@ -147,7 +147,7 @@ def test_runoff():
     result = in_memory(workflows.runoff, forcing, **options)
     said = command("runoff", forcing, output="out.csv", **options).stdout
     table = np.genfromtxt("out.csv", names=True, delimiter=",")
-    assert set(result) == set(table.dtype.names)
+    assert set(result) == {*table.dtype.names, "lead", "lead_nse", "lead_persistence_nse"}
     for name in table.dtype.names[1:]:
         np.testing.assert_allclose(result[name], table[name], 1e-11)  # it holds twelve digits
     assert f"NSE {result.attrs['nse']:.3f}" in said

@@ -81,12 +81,12 @@ class MonthlyPrecipitation {
 }  // namespace
 
 DeckForcing::DeckForcing(const SnowCase& snow_case, io::ueb::Cells cells, const Span& span,
-                         DayExtremes earlier, Host host)
+                         DayExtremes earlier, bool has_host)
     : case_(snow_case),
       cells_(std::move(cells)),
       span_(span),
       earlier_(std::move(earlier)),
-      host_(std::move(host)) {
+      has_host_(has_host) {
   for (int index = 0; index < snow::input_count; ++index) {
     const auto input = static_cast<Input>(index);
     if (!is_used(input) || is_hosted(input)) continue;
@@ -146,8 +146,8 @@ bool DeckForcing::is_used(Input input) const {
 
 bool DeckForcing::is_hosted(Input input) const {
   const io::ueb::Source& source = case_.deck().sources[static_cast<int>(input)];
-  return host_ && ((source.kind == Kind::host && is_used(input)) ||
-                   (is_extreme(input) && !source.is_series() && is_hosted(Input::temperature)));
+  return has_host_ && ((source.kind == Kind::host && is_used(input)) ||
+                       (is_extreme(input) && !source.is_series() && is_hosted(Input::temperature)));
 }
 
 void DeckForcing::choose_shapes() {
@@ -220,7 +220,6 @@ const DayExtremes& DeckForcing::day_range(std::int64_t step) {
 const double* DeckForcing::values(Input input, std::int64_t step) {
   auto& given = series(input);
   const std::int64_t own_step = step - span_.deck_start;
-  if (is_hosted(input)) return host_(input);
   if (!series(Input::temperature)) return (*given)[own_step];
   const DayExtremes& day = day_range(step);  // first, since it reads ahead
   if (!is_extreme(input)) return (*given)[own_step];
@@ -240,6 +239,7 @@ void DeckForcing::read(std::int64_t first, std::int64_t count,
       const auto& shape = shapes_[index];
       if (!shape || (step > first && shape->steps_done(step) != 0)) continue;
       const auto input = static_cast<Input>(index);
+      if (is_hosted(input)) continue;
       set(input,
           static_cast<int>((step - first + shape->steps_done(first)) / shape->steps_per_record),
           values(input, step));

@@ -24,16 +24,13 @@ struct DayExtremes {
 /// A deck's forcing for some of its cells, as the model takes it.
 class DeckForcing {
  public:
-  /// Gives an input of the step that is being read, by cell.
-  using Host = std::function<const double*(snow::Input)>;
-
   /// Reads all the records that the span needs. Throws InputError, naming file and place, for the
   /// first that is missing or impossible. `earlier` is of the first day's steps before the deck's.
   DeckForcing(const SnowCase& snow_case, io::ueb::Cells cells, const Span& span,
-              DayExtremes earlier = {}, Host host = {});
+              DayExtremes earlier = {}, bool has_host = false);
 
-  /// Whether the deck leaves an input to the host. With Ta that includes the day's extremes, unless
-  /// they are series.
+  /// Whether the deck leaves an input to the host, so that read() does not give it. With Ta go
+  /// the day's extremes, unless they are series.
   bool is_hosted(snow::Input input) const;
 
   const snow::detail::InputShapes& shapes() const { return shapes_; }
@@ -68,7 +65,7 @@ class DeckForcing {
   io::ueb::Cells cells_;
   Span span_;
   DayExtremes earlier_;
-  Host host_;
+  bool has_host_;
   std::array<std::optional<io::ueb::Series>, snow::input_count> series_;
   snow::detail::InputShapes shapes_;
   std::optional<int> day_;

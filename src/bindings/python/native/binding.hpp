@@ -47,6 +47,7 @@ void def_maker(nb::module_& module, const char* name,
 void bind_grid(nb::module_& module, nb::module_& float32, nb::module_& float64);
 void bind_wsm5(nb::module_& float32, nb::module_& float64);
 void bind_shallow_water(nb::module_& module);
+void bind_bmi(nb::module_& module);
 void bind_workflows(nb::module_& module);
 
 }  // namespace skerry::python

@@ -98,6 +98,9 @@ void bind_modules(nb::module_& module) {
 #ifdef SKERRY_HAS_WORKFLOWS
   bind_workflows(module);
 #endif
+#ifdef SKERRY_HAS_BMI
+  bind_bmi(module);
+#endif
 }
 
 }  // namespace

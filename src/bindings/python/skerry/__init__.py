@@ -2,7 +2,8 @@
 
 The modules are ``cygrid``, ``wsm5``, ``snow``, ``runoff``, ``assim``, ``mesh``,
 ``shallow_water`` and ``stream``. They take NumPy arrays, and CuPy or PyTorch arrays on the GPU.
-Results come back in the kind of array that went in. ``workflows`` runs whole jobs on files.
+Results come back in the kind of array that went in. ``workflows`` runs whole jobs on files, and
+``bmi`` has snow and runoff for hosts such as NextGen.
 """
 
 import importlib.util
@@ -18,6 +19,7 @@ __all__ = ["Error", "InputError", "__version__", "backends", "configure"]
 
 if TYPE_CHECKING:
     from . import assim as assim
+    from . import bmi as bmi
     from . import cygrid as cygrid
     from . import mesh as mesh
     from . import runoff as runoff

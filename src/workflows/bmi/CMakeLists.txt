@@ -1,0 +1,1 @@
+target_sources(skerry_workflows PRIVATE model.cpp runoff.cpp snow.cpp)
