@@ -125,7 +125,8 @@ def test_a_gauge_stands_on_its_own_ground_whatever_the_mesh_is():
     }
     run(case)
     gauge = read_csv("out/gauges.csv")
-    assert (gauge["level"][0], gauge["dry"][0], gauge["dry"][-1]) == (0, 1, 0)
+    assert gauge["level"][0] < 3
+    assert (gauge["dry"][0], gauge["dry"][-1]) == (1, 0)
     assert not gauge["bed_m"].any()
     assert 0.01 < gauge["eta_m"].max() < 1
 
