@@ -17,7 +17,7 @@ import numpy as np
 
 CASE = """
 domain = {{bed = {bed}, x = [0, {side}], y = [0, {side}], cells = [{cells}, {cells}], max_level = 6}}
-initial = {{patch = [{{centre = [{middle}, {middle}], radius = 50, level = 30}}]}}
+initial = {{patch = [{{centre = [{middle}, {middle}], radius = 20, level = 30}}]}}
 adapt = {{tolerance = 0.5}}
 time = {{end = 2}}
 output = {{formats = [], raster_level = 0}}
@@ -38,7 +38,9 @@ def write_bed(path: Path, side: int) -> None:
             file.createVariable(axis, "f8", axis)[:] = centres
         bed = file.createVariable("z", "f4", ("y", "x"))
         for row in range(0, side, 256):
-            bed[row : row + 256] = 5 * np.outer(np.sin(centres[row : row + 256] / 31), np.sin(centres / 43))
+            bed[row : row + 256] = 5 * np.outer(
+                np.sin(centres[row : row + 256] / 31), np.sin(centres / 43)
+            )
 
 
 def measure(program: Path, folder: Path, ranks: int, bed: str, side: int) -> tuple[float, float]:
@@ -58,20 +60,24 @@ def measure(program: Path, folder: Path, ranks: int, bed: str, side: int) -> tup
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skerry", type=Path, default="build/bin/skerry", help="the command")
-    parser.add_argument("--side", type=int, default=8192, help="in pixels; a multiple of 64")
+    parser.add_argument("--quick", action="store_true", help="a small bed; measures little")
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 2, 4])
     args = parser.parse_args()
-    whole = 8 * args.side**2 / 1e6
-    print(f"The bed has {args.side} x {args.side} pixels, which are {whole:.0f} MB in double.")
+    side = 256 if args.quick else 8192
+    whole = 8 * side**2 / 1e6
+    print(f"The bed has {side} x {side} pixels, which are {whole:.0f} MB in double.")
     headings = ("ranks", "peak MB", "on a flat bed", "difference/bed", "set-up s")
     print("".join(f"{heading:>16}" for heading in headings))
     with tempfile.TemporaryDirectory() as name:
         folder, program = Path(name), args.skerry.resolve()
-        write_bed(folder / "bed.nc", args.side)
+        write_bed(folder / "bed.nc", side)
         for ranks in args.ranks:
-            peak, seconds = measure(program, folder, ranks, '"bed.nc"', args.side)
-            flat, _ = measure(program, folder, ranks, "0", args.side)
-            print(f"{ranks:16}{peak:16.0f}{flat:16.0f}{(peak - flat) / whole:16.2f}{seconds:16.1f}", flush=True)
+            peak, seconds = measure(program, folder, ranks, '"bed.nc"', side)
+            flat, _ = measure(program, folder, ranks, "0", side)
+            print(
+                f"{ranks:16}{peak:16.0f}{flat:16.0f}{(peak - flat) / whole:16.2f}{seconds:16.1f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

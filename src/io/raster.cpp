@@ -56,7 +56,7 @@ struct TiffBand {
     std::vector<std::uint8_t> mask(columns);
     for (std::int64_t row = window.row; row < window.row + window.rows; ++row) {
       // GDAL would keep what it has decoded until that fills 5% of the machine's memory.
-      if (decoded > 1 << 21 && (row == window.row || row % block_rows == 0)) {
+      if (decoded > most_decoded && (row == window.row || row % block_rows == 0)) {
         file->forget();
         decoded = 0;
       }
@@ -74,6 +74,7 @@ struct TiffBand {
   std::shared_ptr<const GdalDataset> file;
   std::string path;
   double factor;
+  std::int64_t most_decoded;  ///< pixels
   std::int64_t decoded = 0;
 };
 
@@ -119,7 +120,8 @@ Raster open_geotiff(const InputFile& input, const RasterOptions& options) {
                             ? 1
                             : conversion(is_survey_foot ? "m" : unit, options.unit, path).factor *
                                   (is_survey_foot ? 1200.0 / 3937 : 1);
-  raster.read = TiffBand{opened, path, factor};
+  raster.read = TiffBand{opened, path, factor,
+                         std::min<std::int64_t>(raster.x.count * raster.y.count / 16, 1 << 21)};
   make_rising(raster, t[1] < 0, t[5] < 0);
   return raster;
 }

@@ -7,21 +7,23 @@
 #include <mutex>
 
 namespace skerry::io {
-namespace {
 
-class PageCache {
+class RasterPages::Cache {
  public:
-  PageCache(ReadWindow read, std::int64_t columns, std::int64_t rows)
-      : read_(std::move(read)), columns_(columns), rows_(rows) {}
+  struct Source {
+    ReadWindow read;
+    std::int64_t columns, rows;
+  };
 
-  std::vector<double> read(const RasterWindow& wanted) {
+  std::vector<double> read(const std::shared_ptr<const Source>& source,
+                           const RasterWindow& wanted) {
     std::vector<double> values(wanted.columns * wanted.rows);
     const std::int64_t right = wanted.column + wanted.columns;
     const std::int64_t top = wanted.row + wanted.rows;
     for (auto row = wanted.row / page_side * page_side; row < top; row += page_side) {
       for (auto column = wanted.column / page_side * page_side; column < right;
            column += page_side) {
-        const std::shared_ptr<const Page> page = page_at(column, row);
+        const std::shared_ptr<const Page> page = page_at(source, column, row);
         const std::int64_t first = max(column, wanted.column);
         for (std::int64_t j = max(row, wanted.row); j < min(row + page_side, top); ++j) {
           std::copy_n(&page->values[(j - row) * page->window.columns + first - column],
@@ -37,33 +39,31 @@ class PageCache {
   static constexpr std::size_t most_pages = 48;  // 24 MB
 
   struct Page {
+    std::shared_ptr<const Source> source;
     RasterWindow window;
     std::vector<double> values;
   };
 
-  std::shared_ptr<const Page> page_at(std::int64_t column, std::int64_t row) {
+  std::shared_ptr<const Page> page_at(const std::shared_ptr<const Source>& source,
+                                      std::int64_t column, std::int64_t row) {
     const std::lock_guard<std::mutex> lock(mutex_);
     const auto found = std::find_if(pages_.begin(), pages_.end(), [&](const auto& page) {
-      return page->window.column == column && page->window.row == row;
+      return page->source == source && page->window.column == column && page->window.row == row;
     });
     if (found != pages_.end()) {
       pages_.splice(pages_.begin(), pages_, found);
     } else {
       if (pages_.size() == most_pages) pages_.pop_back();
-      const RasterWindow window{column, row, min(page_side, columns_ - column),
-                                min(page_side, rows_ - row)};
-      pages_.push_front(std::make_shared<const Page>(Page{window, read_(window)}));
+      const RasterWindow window{column, row, min(page_side, source->columns - column),
+                                min(page_side, source->rows - row)};
+      pages_.push_front(std::make_shared<const Page>(Page{source, window, source->read(window)}));
     }
     return pages_.front();
   }
 
-  ReadWindow read_;
-  std::int64_t columns_, rows_;
   std::mutex mutex_;
   std::list<std::shared_ptr<const Page>> pages_;  ///< the latest first
 };
-
-}  // namespace
 
 void UnpackedGrid::write(std::int64_t first, const double* values, std::int64_t count) const {
   file_.write(first * std::int64_t{sizeof(double)}, values, count * std::int64_t{sizeof(double)});
@@ -78,8 +78,13 @@ std::vector<double> UnpackedGrid::operator()(const RasterWindow& window) const {
   return values;
 }
 
-ReadWindow in_pages(const std::string& path, ReadWindow read, std::int64_t columns,
-                    std::int64_t rows, const std::array<std::int64_t, 2>& block) {
+RasterPages::RasterPages() : cache_(std::make_shared<Cache>()) {}
+
+ReadWindow RasterPages::add(const std::string& path, const Raster& raster) const {
+  const std::int64_t columns = raster.x.count;
+  const std::int64_t rows = raster.y.count;
+  const std::array<std::int64_t, 2>& block = raster.block;
+  ReadWindow read = raster.read;
   if (max(block[0], block[1]) > 2 * page_side) {
     const UnpackedGrid unpacked(path, columns);
     const std::int64_t width = max(block[0], page_side);
@@ -94,8 +99,9 @@ ReadWindow in_pages(const std::string& path, ReadWindow read, std::int64_t colum
     }
     read = unpacked;
   }
-  return [cache = std::make_shared<PageCache>(std::move(read), columns, rows)](
-             const RasterWindow& window) { return cache->read(window); };
+  const auto source = std::make_shared<const Cache::Source>(Cache::Source{read, columns, rows});
+  return
+      [cache = cache_, source](const RasterWindow& window) { return cache->read(source, window); };
 }
 
 }  // namespace skerry::io

@@ -23,10 +23,19 @@ class UnpackedGrid {
 
 inline constexpr std::int64_t page_side = 256;  ///< in values
 
-/// Reads through `read` in square pages, and keeps only the latest. Many threads may call the
-/// result at once. If the file's blocks are far larger than a page, they are first unpacked into an
-/// UnpackedGrid, since each would else be decoded many times.
-ReadWindow in_pages(const std::string& path, ReadWindow read, std::int64_t columns,
-                    std::int64_t rows, const std::array<std::int64_t, 2>& block);
+/// Reads rasters in square pages, and keeps only the latest of them all.
+class RasterPages {
+ public:
+  RasterPages();
+
+  /// Many threads may call the result at once, and it may outlive this. If the raster's blocks are
+  /// far larger than a page, they are first unpacked, since each would else be decoded many times.
+  ReadWindow add(const std::string& path, const Raster& raster) const;
+
+ private:
+  class Cache;
+
+  std::shared_ptr<Cache> cache_;
+};
 
 }  // namespace skerry::io

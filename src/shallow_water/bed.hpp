@@ -216,9 +216,10 @@ class BedStore {
     for (auto& [begun, store] : uplifts_) visit(store);
   }
 
-  /// A rank that is alone holds the levels that are no finer than the source's nodes. To find out
-  /// which other tiles are missing, the host must wait for a GPU. So that holds all levels if the
-  /// finest has at most 25 cells a node, beyond which tiles have no crests and are quick to make.
+  /// A rank that is alone holds the coarse levels that are no finer than the source's nodes. To
+  /// find out which other tiles are missing, the host must wait for a GPU. So that holds all levels
+  /// if the finest has at most 25 cells a node, beyond which tiles have no crests and are quick to
+  /// make.
   int whole_levels(double nodes) const {
     const mesh::Domain& domain = setup_.domain;
     const auto cells = [&](int level) {
@@ -227,7 +228,7 @@ class BedStore {
     const double most = is_alone_ && is_gpu<Exec> ? clamp(25 * nodes, 0x1p21, 0x1p27) : 0x1p16;
     if (cells(domain.max_level) <= most) return domain.max_level + 1;
     int levels = 0;
-    while (is_alone_ && levels <= domain.max_level && cells(levels) <= min(nodes, 0x1p27)) ++levels;
+    while (is_alone_ && levels <= domain.max_level && cells(levels) <= min(nodes, 0x1p22)) ++levels;
     return levels;
   }
 

@@ -44,6 +44,10 @@ Heights heights_over(const Value& value, const SampleRuns& x, const SampleRuns& 
       const double mean = at(across.centroid, up.centroid);
       base = base.value_or(mean);
       found.mean += across.weight * up.weight * (mean - *base);
+      if (across.first == across.last && up.first == up.last) {
+        found = {found.mean, min(found.lowest, mean), max(found.highest, mean)};
+        continue;
+      }
       for (const double corner : {at(across.first, up.first), at(across.last, up.first),
                                   at(across.first, up.last), at(across.last, up.last)})
         found = {found.mean, min(found.lowest, corner), max(found.highest, corner)};

@@ -168,6 +168,34 @@ void require_valid_ground(const Case& setup) {
   }
 }
 
+/// Zones and polygons take memory for each row of the finest cells that each of their edges spans.
+void require_short_outlines(const Case& setup) {
+  const Box& domain = setup.extent;
+  double length = 0;
+  const auto add_edge = [&](double from, double to) {
+    length +=
+        std::fabs(clamp(to, domain.south, domain.north) - clamp(from, domain.south, domain.north));
+  };
+  const auto add = [&](const Shape& shape, bool is_zone) {
+    if (is_zone || !shape.polygons.empty()) add_edge(shape.box.south, shape.box.north);
+    for (const Polygon& polygon : shape.polygons) {
+      for (const Line& ring : polygon) {
+        for (std::size_t k = 0; k < ring.size(); ++k)
+          add_edge(ring[k][1], ring[(k + 1) % ring.size()][1]);
+      }
+    }
+  };
+  for (const GroundZone& zone : setup.zones) add(zone.shape, true);
+  for (const Patch& patch : setup.patches) add(patch.shape, false);
+  for (const RefinementRegion& region : setup.regions) add(region.shape, false);
+  const double rows = length / (domain.north - domain.south) *
+                      static_cast<double>(setup.domain.ny << setup.domain.max_level);
+  SKERRY_REQUIRE(rows <= 0x1p25,
+                 "the outlines of zones and polygons span "
+                     << std::round(rows)
+                     << " rows of the finest cells, and the limit is 2^25; use fewer levels");
+}
+
 void require_valid_movement(const Case& setup) {
   for (std::size_t k = 0; k < setup.faults.size(); ++k) {
     const Fault& fault = setup.faults[k];
@@ -234,6 +262,7 @@ void require_valid(const Case& setup) {
     require_within("a region's min_level", region.min_level, 0, region.max_level);
     require_within("a region's start", region.from, 0, region.until);
   }
+  require_short_outlines(setup);
   SKERRY_REQUIRE(setup.courant > 0 && setup.courant <= 1,
                  "courant is " << setup.courant << ", but must be above 0 and at most 1");
   SKERRY_REQUIRE(setup.min_step >= 0 && setup.max_step > setup.min_step,

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import INFO
+from helpers import INFO, OPEN_MPI, needs_mpi
 
 PERF = Path(__file__).parents[2] / "perf"
 CASES = ["map-1e7", "cube", "conus", "basin", "ensemble", "river", "rings", "dam-break"]
@@ -26,6 +26,15 @@ def test_the_benchmark_of_scaling_times_each_case_on_each_number_of_threads():
     rows = rows_of("scaling.py", "--threads", "1", "2")
     assert [row[0] for row in rows] == CASES
     assert all(len(row) == 3 for row in rows)
+
+
+@needs_mpi
+def test_the_benchmark_of_a_beds_memory_has_a_peak_for_each_number_of_ranks(monkeypatch):
+    for name, value in OPEN_MPI.items():
+        monkeypatch.setenv(name, value)
+    rows = rows_of("bed_memory.py", "--ranks", "1", "2")[1:]
+    assert [row[0] for row in rows] == ["1", "2"]
+    assert all(float(row[1]) > 1 for row in rows)
 
 
 CYGRID_THAT_BINDS = """

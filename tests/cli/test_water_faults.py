@@ -140,7 +140,9 @@ def test_a_bed_that_rises_steadily_sends_out_its_volume_as_two_waves():
     run(channel(write_frames("dz.nc", RISES, XS, YS, [1, 3, 5], "minutes")))
     gauges = read_csv("out/gauges.csv")
     time, bed = (gauges[name][gauges["gauge"] == "over"] for name in ("time_s", "bed_m"))
-    assert bed + 40 == pytest.approx(np.interp(time, [60, 300], [0, 0.125 * BULGE[0, 17]]), abs=1e-7)
+    assert bed + 40 == pytest.approx(
+        np.interp(time, [60, 300], [0, 0.125 * BULGE[0, 17]]), abs=1e-7
+    )
     far = gauges["eta_m"][gauges["gauge"] == "far"]
     height = 400 * 0.125 / 240 / (2 * np.sqrt(G * 40))
     assert far[(time > 260) & (time < 400)] == pytest.approx(height, rel=0.01)
@@ -160,8 +162,12 @@ def write_dtopo(per_line):
     [
         lambda: write_dtopo(33),
         lambda: write_dtopo(1),
-        lambda: write_frames("b.nc", RISES, XS, YS, [60, 180, 300], "seconds since 2010-02-27 06:34"),
-        lambda: write_frames("b.nc", 100 * RISES[:, :, ::-1], XS[::-1], YS, [60, 180, 300], "s", "cm"),
+        lambda: write_frames(
+            "b.nc", RISES, XS, YS, [60, 180, 300], "seconds since 2010-02-27 06:34"
+        ),
+        lambda: write_frames(
+            "b.nc", 100 * RISES[:, :, ::-1], XS[::-1], YS, [60, 180, 300], "s", "cm"
+        ),
     ],
 )
 def test_a_moving_bed_in_any_form(write):
@@ -203,7 +209,9 @@ def test_rain_from_grids_of_rates_or_of_amounts():
         case = {
             "domain": {"x": [0, 100], "y": [0, 100], "cells": [4, 4]},
             "physics": {"manning": 0.1},
-            "rain": {"rate_mm_h": write_frames("rain.nc", grid, [0, 100], [0, 100], *frames, **more)},
+            "rain": {
+                "rate_mm_h": write_frames("rain.nc", grid, [0, 100], [0, 100], *frames, **more)
+            },
             "time": {"end": 1800},
         }
         return command(case)

@@ -25,7 +25,9 @@ def block_means(finest, weights, cells, max_level):
         size = 1 << max_level - int(level)
         block = np.s_[j * size : (j + 1) * size, i * size : (i + 1) * size]
         own = np.where(np.isnan(finest[block]), 0, weights[block])
-        means.append(np.sum(own * np.nan_to_num(finest[block])) / own.sum() if own.any() else np.nan)
+        means.append(
+            np.sum(own * np.nan_to_num(finest[block])) / own.sum() if own.any() else np.nan
+        )
     return np.array(means)
 
 
@@ -145,7 +147,9 @@ def roughness_of(case):
 
 
 def test_classes_of_land_use_are_never_interpolated():
-    write_esri("use.asc", lambda x, y: np.where(y < 20, 1, np.where(y < 40, 3, 7)), (0, 2000), (0, 60), 20)
+    write_esri(
+        "use.asc", lambda x, y: np.where(y < 20, 1, np.where(y < 40, 3, 7)), (0, 2000), (0, 60), 20
+    )
     manning = {"file": "use.asc", "classes": {1: 0.02, 2: 0.5, 3: 0.08}}
     case = {"physics": {"manning": manning}}
     assert roughness_of(case) == pytest.approx([0.02] * 4 + [0.08] * 4, rel=0.01)
@@ -176,7 +180,8 @@ def test_a_polygon_of_water_and_a_house_smaller_than_a_coarse_cell():
 
 
 @pytest.mark.parametrize(
-    "shape", [{"centre": [32, 32], "radius": 16}, {"polygon": [[16, 32], [32, 16], [48, 32], [32, 48]]}]
+    "shape",
+    [{"centre": [32, 32], "radius": 16}, {"polygon": [[16, 32], [32, 16], [48, 32], [32, 48]]}],
 )
 def test_a_region_refines_its_own_shape_and_not_the_box_around_it(shape):
     domain = {"x": [0, 64], "y": [0, 64], "cells": [16, 16], "max_level": 2}
@@ -250,13 +255,14 @@ def test_twelve_levels_on_a_small_patch_of_a_lake_at_rest():
     case = {
         "domain": {"bed": bed, "x": [0, 1600], "y": [0, 1600], "cells": [16, 16], "max_level": 12},
         "initial": {"level": 0},
-        "adapt": {"region": [{"centre": [770, 870], "radius": 0.2, "min_level": 12, "until": 0.02}]},
-        "time": {"end": 0.01},
+        "adapt": {
+            "region": [{"centre": [770, 870], "radius": 0.2, "min_level": 12, "until": 0.02}]
+        },
         "output": {"raster_level": 0},
     }
-    for end, finest in ((0.01, 12), (30, 11)):
+    for end in (0.01, 30):
         cells = run(case | {"time": {"end": end}})
-        assert cells["level"].max() == 12 if finest == 12 else cells["level"].max() < 12
+        assert (cells["level"].max() == 12) == (end < 0.02)
         assert cells["h"] + cells["bed"] == pytest.approx(0, abs=1e-12)
 
 
@@ -288,16 +294,17 @@ def write_large(path, values):
 
 
 @needs_mpi
-@pytest.mark.parametrize("name", ["bed.nc", "bed.tif", "bed.asc"])
-def test_ranks_read_a_large_bed_in_windows_and_get_the_same_bits(name):
-    """A flood crosses a bed of over 2^22 nodes, so its cells change ranks, and it is restarted."""
+@pytest.mark.parametrize("names", [["bed.nc"], ["bed.asc", "bed.tif"]])
+def test_ranks_read_large_beds_in_windows_and_get_the_same_bits(names):
+    """A flood crosses beds of over 2^22 nodes, so its cells change ranks, and it is restarted."""
     x, y = np.meshgrid(np.arange(2560), np.arange(1664))
     values = (np.abs(y - 800) - x / 3 + 40 * np.sin(x / 9) * np.sin(y / 7)).astype(int)
     values[(x > 900) & (x < 1000) & (y > 700) & (y < 850)] = -32768
-    write_large(name, values)
+    for name, own in zip(names, [values, np.where(x < 700, values + 3, -32768)], strict=False):
+        write_large(name, own)
     domain = {"x": [0, 2560], "y": [0, 1664], "cells": [40, 26], "max_level": 3, "nodata": "wall"}
     case = {
-        "domain": domain | {"bed": {"file": name, "scale": 0.1}},
+        "domain": domain | {"bed": [{"file": name, "scale": 0.1} for name in names]},
         "initial": {"patch": [{"x": [600, 800], "level": -10}]},
         "adapt": {"tolerance": 1},
         "time": {"end": 20},

@@ -72,6 +72,26 @@ water::Case valley(bool is_on_sphere) {
   return setup;
 }
 
+/// An earthquake and a slide under a coast with a survey and a reef. Its finest grid is too
+/// large to hold, so its tiles are made as cells need them.
+water::Case coast() {
+  water::Case setup;
+  setup.domain = {7, 6, 8};
+  setup.extent = {170, 177, -43, -37};
+  setup.is_on_sphere = true;
+  setup.bed = {{-900, -700, -800, -950, -600, -500}, {3, 2, 170, -43, 3.5, 6}};
+  setup.nested_beds = {
+      {{{-300, -350, -320, 3}, {2, 2, 172, -41, 0.05, 0.05}}, {172, 172.05, -41, -40.95}}};
+  setup.zones = {{water::Shape::of({{{{174, -40}, {174.3, -40}, {174, -39.6}}}}), 0.05, 100}};
+  setup.faults = {{173, -40, 1e4, 8e4, 4e4, 3, 30, 15, 90}};
+  setup.movement = {{1, 30}, {0, {{0, 1, -1, 0}, {2, 2, 175, -42, 0.3, 0.3}}}};
+  setup.level = 0;
+  setup.boundaries[0] = {water::BoundaryKind::open};
+  setup.tolerance = 0.2;
+  setup.raster_level = 2;
+  return setup;
+}
+
 water::Case one_cell() {
   water::Case setup;
   setup.level = 1;
@@ -116,8 +136,9 @@ TEST_CASE("shallow water agrees with Serial cell by cell", "[shallow_water]") {
       {surge(2, water::Criterion::wave), 0.2},
       {valley(false), 120},
       {valley(true), 120},
+      {coast(), 40},
       {one_cell(), 1}};
-  const int which = GENERATE(range(0, 8));
+  const int which = GENERATE(range(0, 9));
   CAPTURE(which);
   const auto run = [&](Backend on) {
     const auto model = make_model(on, cases[which].first);
@@ -174,6 +195,14 @@ TEST_CASE("a wrong case of shallow water is named", "[shallow_water]") {
   refuses("the width of the extent is -1", [](auto& c) { c.extent.east = -3; });
   refuses("bed at row 1, column 2 is nan", [](auto& c) { c.bed.values[123] = NAN; });
   refuses("14640 values for 121 rows", [](auto& c) { c.bed.values.pop_back(); });
+  refuses("the dip of fault 1 is 100", [](auto& c) { c.faults = {{0, 0, 1, 1, 1, 1, 0, 100, 0}}; });
+  refuses("no bed has a value at x = ", [](auto& c) {
+    c.nested_beds = {{std::exchange(c.bed, NAN), {-2, 1, -2, 2}}};
+  });
+  refuses("the limit is 2^25", [](auto& c) {
+    c.domain.max_level = 24;
+    c.zones = {{{c.extent}, 0.1}};
+  });
   refuses("manning is -1", [](auto& c) { c.manning = -1; });
   refuses("the left boundary: the time 0", [](auto& c) { c.boundaries[0].series.times[1] = 0; });
   refuses("the right boundary has 0 times", [](auto& c) { c.boundaries[1].series.times.clear(); });

@@ -39,6 +39,10 @@ inline void read_every_variable(const std::string& path) {
 inline const std::vector<Reader> readers = {
     {"classic", "io/classic.nc", read_every_variable},
     {"bed", "io/bed.asc", [](const std::string& path) { io::read_raster(path); }},
+    {"dtopo", "io/rise.tt3",
+     [](const std::string& path) {
+       io::read_raster(path, {"", "m", {}, true, true});
+     }},
     {"report", "io/report.csv",
      [](const std::string& path) { io::hydro::read_station_report(path, -120); }},
     {"snow", "io/snow.csv",

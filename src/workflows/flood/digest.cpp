@@ -33,6 +33,7 @@ class Digest {
 
   void add(const water::Box& box) { add(box.west, box.east, box.south, box.north); }
 
+  /// This reads all of a bed that is not held, and so refuses a bad value before the run starts.
   void add(const water::Surface& s) {
     add(s.nodes.columns, s.nodes.x, s.nodes.y, s.nodes.dx, s.nodes.dy);
     add(s.nodes.columns * s.nodes.rows);

@@ -62,7 +62,9 @@ std::optional<std::pair<std::size_t, double>> fault_column(const io::CsvTable& t
 
 SurfaceFile GroundReader::open(const Setting& setting, double otherwise, Quantity quantity,
                                bool allows_times) {
-  SurfaceFile file = coordinates_.open(setting, otherwise, quantity, allows_times);
+  SurfaceFile file(setting, otherwise, quantity, coordinates_.crs(), allows_times,
+                   quantity == Quantity::bed ? &storage_ : nullptr);
+  coordinates_.admit(file, quantity);
   inputs_.push_back(file.path);
   return file;
 }
@@ -75,20 +77,30 @@ void GroundReader::read_domain(const Setting& domain) {
   coordinates_ = CaseCoordinates(domain);
   setup_.is_on_sphere = coordinates_.is_on_sphere();
   const Setting listed = domain["bed"];
-  std::vector<SurfaceFile> beds;
-  for (const Setting& bed : listed.is_list() ? listed.items() : std::vector{listed})
-    beds.push_back(open(bed, 0, Quantity::bed));
+  std::vector<Setting> beds = listed.is_list() ? listed.items() : std::vector{listed};
   if (beds.empty()) listed.fail("is an empty list");
-  const auto first_file = std::find_if(beds.begin(), beds.end(),
-                                       [](const SurfaceFile& bed) { return !bed.path.empty(); });
-  const SurfaceFile& first = first_file != beds.end() ? *first_file : beds[0];
+  const bool is_nested =
+      beds.size() > 1 || (setup_.gaps_are_walls && beds[0] && !beds[0].is_number());
+  setup_.bed = NAN;
+  if (is_nested && beds[0].is_number()) {
+    setup_.bed = beds[0].number(ground_heights);
+    beds.erase(beds.begin());
+  }
+  if (is_nested && std::any_of(beds.begin(), beds.end(), std::mem_fn(&Setting::is_number)))
+    listed.fail("has a number that hides the beds before it; a number must come first");
+
+  SurfaceFile first = open(beds[0], 0, Quantity::bed);
   read_extent(domain, first);
   read_cells(domain, first);
-  if (beds.size() > 1 || (setup_.gaps_are_walls && !first.path.empty()))
-    return read_nested_beds(listed, std::move(beds));
-  if (setup_.is_on_sphere) beds[0].crop_to(setup_);
-  beds[0].require_cover(setup_.extent);
-  setup_.bed = beds[0].over(setup_.extent, ground_heights);
+  if (is_nested) {
+    add_nested_bed(first);
+    for (std::size_t k = 1; k < beds.size(); ++k) add_nested_bed(open(beds[k], 0, Quantity::bed));
+    if (setup_.nested_beds.empty()) first.require_cover(setup_.extent);
+    return;
+  }
+  if (setup_.is_on_sphere) first.crop_to(setup_);
+  first.require_cover(setup_.extent);
+  setup_.bed = first.over(setup_.extent, ground_heights);
 }
 
 void GroundReader::read_extent(const Setting& domain, const SurfaceFile& bed) {
@@ -131,21 +143,10 @@ void GroundReader::read_cells(const Setting& domain, const SurfaceFile& bed) {
   named_at(domain.place(), [&] { mesh::detail::require_valid(mesh); });
 }
 
-void GroundReader::read_nested_beds(const Setting& setting, std::vector<SurfaceFile> beds) {
-  const Box& domain = setup_.extent;
-  setup_.bed = NAN;
-  for (SurfaceFile& bed : beds) {
-    if (bed.path.empty()) {
-      if (&bed != beds.data()) setting.fail("has a number that hides the beds before it");
-      setup_.bed = bed.over(domain, ground_heights);
-      continue;
-    }
-    bed.crop_to(setup_);
-    if (bed.reach().fraction_of(domain) == 0) continue;
-    setup_.nested_beds.push_back({bed.over(domain, ground_heights, true), bed.extent()});
-    bed.raster.read = {};
-  }
-  if (setup_.nested_beds.empty()) beds.back().require_cover(domain);
+void GroundReader::add_nested_bed(SurfaceFile bed) {
+  bed.crop_to(setup_);
+  if (bed.reach().fraction_of(setup_.extent) > 0)
+    setup_.nested_beds.push_back({bed.over(setup_.extent, ground_heights, true), bed.extent()});
 }
 
 // A grid that is cut to the same catchment as the bed has the same gaps.

@@ -46,12 +46,13 @@ class GroundReader {
                                      std::int64_t frame = 0) const;
   void read_extent(const io::Setting& domain, const SurfaceFile& bed);
   void read_cells(const io::Setting& domain, const SurfaceFile& bed);
-  void read_nested_beds(const io::Setting& setting, std::vector<SurfaceFile> beds);
+  void add_nested_bed(SurfaceFile bed);
   void read_fault_table(const std::string& path);
 
   shallow_water::Case& setup_;
   CaseCoordinates& coordinates_;
   std::vector<std::string>& inputs_;
+  BedStorage storage_;
 };
 
 }  // namespace skerry::workflows

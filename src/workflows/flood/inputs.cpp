@@ -37,7 +37,7 @@ void require_degrees(const SurfaceFile& file) {
   const io::Raster& raster = file.raster;
   const Box box = file.extent();
   const Box centres{raster.x.first, raster.x.first, raster.y.first, box.north - raster.y.step / 2};
-  SKERRY_REQUIRE(raster.is_in_degrees || !raster.metres_per_unit,
+  SKERRY_REQUIRE(raster.crs ? raster.crs->is_in_degrees() : !raster.metres_per_unit,
                  file.place << ": " << file.path << " has x and y in "
                             << (raster.crs ? raster.crs->name() : "lengths")
                             << ", but on the sphere they must be a longitude and a latitude");
@@ -66,10 +66,8 @@ CaseCoordinates::CaseCoordinates(const io::Setting& domain) {
   metres_ = crs_->metres_per_unit();
 }
 
-SurfaceFile CaseCoordinates::open(const io::Setting& setting, double otherwise, Quantity quantity,
-                                  bool allows_times) {
-  SurfaceFile file(setting, otherwise, quantity, crs_, allows_times);
-  if (file.path.empty()) return file;
+void CaseCoordinates::admit(const SurfaceFile& file, Quantity quantity) {
+  if (file.path.empty()) return;
   const std::string place = file.place + ": " + file.path;
   const std::optional<io::Crs>& own = file.raster.crs;
   if (is_on_sphere_) require_degrees(file);
@@ -83,7 +81,6 @@ SurfaceFile CaseCoordinates::open(const io::Setting& setting, double otherwise, 
     if (!crs_) std::tie(crs_, crs_source_) = std::pair(own, file.path);
   }
   if (!is_on_sphere_) require_lengths(file, quantity);
-  return file;
 }
 
 void CaseCoordinates::require_lengths(const SurfaceFile& file, Quantity quantity) {

@@ -15,9 +15,8 @@ class CaseCoordinates {
 
   bool is_on_sphere() const { return is_on_sphere_; }
 
-  /// Opens a surface, and checks that its file fits the others, in lengths or else in degrees.
-  SurfaceFile open(const io::Setting& setting, double otherwise, Quantity quantity,
-                   bool allows_times = false);
+  /// Checks that a surface's file fits the others, in lengths or else in degrees.
+  void admit(const SurfaceFile& file, Quantity quantity);
 
   /// After the last file. Sets the case's lengths of a unit, and takes WGS 84 for a sphere whose
   /// system nothing has stated.

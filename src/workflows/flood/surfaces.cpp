@@ -2,7 +2,6 @@
 
 #include "core/host_threads.hpp"
 #include "core/start_up.hpp"
-#include "io/raster_pages.hpp"
 #include "io/text_file.hpp"
 
 #include <skerry/core/communicator.hpp>
@@ -16,9 +15,6 @@ namespace skerry::workflows {
 namespace {
 
 using shallow_water::Box, shallow_water::Nodes, shallow_water::Surface;
-
-/// A bed of more nodes is read in windows, since a rank needs only a part of it.
-double most_nodes_held() { return launcher().has_several_ranks ? 0x1p22 : 0x1p28; }
 
 const char* unit_of(Quantity quantity) {
   switch (quantity) {
@@ -35,10 +31,12 @@ const char* unit_of(Quantity quantity) {
 /// height with nothing else near it.
 class HeightCensus {
  public:
+  static constexpr double below_marks = 8999;  ///< a height of this size is not even near one
+
   void add(const std::vector<double>& values) {
     for (const double value : values) {
       bool is_mark = false;
-      for (std::size_t k = 0; k < marks.size() && std::fabs(value) > 8999; ++k) {
+      for (std::size_t k = 0; k < marks.size() && std::fabs(value) > below_marks; ++k) {
         is_mark = is_mark || value == marks[k];
         is_found_[k] = is_found_[k] || value == marks[k];
         is_near_[k] = is_near_[k] || (value != marks[k] &&
@@ -83,14 +81,24 @@ void keep_nodes(io::Raster::Axis& axis, std::int64_t first, std::int64_t count) 
 
 }  // namespace
 
+// A rank among several needs only a part of the bed.
+BedStorage::BedStorage() : nodes_left(launcher().has_several_ranks ? 0x1p22 : 0x1p28) {}
+
 /// Takes a file's values to the surface's, and checks them.
 struct SurfaceFile::Cleaner {
   void operator()(const io::RasterWindow& window, std::vector<double>& values) const {
     for_each_block(window.rows, ceil_div(1 << 16, window.columns), [&](auto first, auto end) {
-      for (std::int64_t k = first * window.columns; k < end * window.columns; ++k) {
+      const io::Range usual{max(range.low, -HeightCensus::below_marks),
+                            min(range.high, HeightCensus::below_marks)};
+      const bool is_as_stored = file.scale_ == 1 && file.classes_.empty();
+      const auto is_usual = [=](double value) { return value >= usual.low && value <= usual.high; };
+      const std::int64_t stop = end * window.columns;
+      std::int64_t k = first * window.columns;
+      if (is_as_stored) k += first_not(&values[k], stop - k, is_usual);
+      for (; k < stop; ++k) {
         const double given = values[k];
-        const bool is_gap =
-            std::isnan(given) || std::find(marks.begin(), marks.end(), given) != marks.end();
+        if (is_as_stored && is_usual(given)) continue;
+        const bool is_gap = std::isnan(given) || std::count(marks.begin(), marks.end(), given) != 0;
         double& value = values[k];
         value = is_gap ? file.fill_ : file.classes_.empty() ? file.scale_ * given : of_class(given);
         if ((value >= range.low && value <= range.high) ||
@@ -136,8 +144,9 @@ struct SurfaceFile::Cleaner {
 };
 
 SurfaceFile::SurfaceFile(const io::Setting& setting, double otherwise, Quantity quantity,
-                         const std::optional<io::Crs>& assumed, bool allows_times)
-    : place(setting.place()), quantity_(quantity) {
+                         const std::optional<io::Crs>& assumed, bool allows_times,
+                         BedStorage* storage)
+    : place(setting.place()), quantity_(quantity), storage_(storage) {
   if (!setting.is_text() && !setting.is_section()) {
     raster.read = [value = setting.number_or(otherwise)](const io::RasterWindow&) {
       return std::vector{value};
@@ -166,7 +175,7 @@ SurfaceFile::SurfaceFile(const io::Setting& setting, double otherwise, Quantity 
   const std::string variable = setting["variable"] ? setting["variable"].text() : "";
   raster = named_at(place, [&] {
     return io::open_raster(path, {variable, unit_of(quantity), assumed, true, allows_times,
-                                  quantity == Quantity::bed ? most_nodes_held() : HUGE_VAL});
+                                  storage != nullptr ? storage->nodes_left : HUGE_VAL});
   });
   raster.read = [read = std::move(raster.read), own = place](const io::RasterWindow& window) {
     return named_at(own, [&] { return read(window); });
@@ -254,7 +263,8 @@ Surface SurfaceFile::over(const Box& domain, const io::Range& range, bool keeps_
   clean.file.raster.read = {};
   HeightCensus census;
   const auto count = static_cast<double>(grid.columns * grid.rows);
-  if (quantity_ != Quantity::bed || count <= most_nodes_held()) {
+  if (storage_ == nullptr || count <= max(storage_->nodes_left, 1e4)) {
+    if (storage_ != nullptr) storage_->nodes_left -= count;
     SKERRY_REQUIRE(count < 0x1p31, place << ": " << path << ": " << grid.rows << " x "
                                          << grid.columns << " cells pass the limit of 2^31");
     const io::RasterWindow all{0, 0, grid.columns, grid.rows, frame};
@@ -264,8 +274,7 @@ Surface SurfaceFile::over(const Box& domain, const io::Range& range, bool keeps_
     clean(all, surface.values);
     return surface;
   }
-  const io::ReadWindow pages =
-      io::in_pages(path, raster.read, grid.columns, grid.rows, raster.block);
+  const io::ReadWindow pages = storage_->pages.add(path, raster);
   for_each_window(grid, [&](const io::RasterWindow& band) { census.add(pages(band)); });
   clean.marks = census.undeclared_marks(false);
   surface.read = [=](const shallow_water::NodeWindow& wanted) {
@@ -274,7 +283,6 @@ Surface SurfaceFile::over(const Box& domain, const io::Range& range, bool keeps_
     clean(window, values);
     return values;
   };
-  for_each_band(surface, [](const std::vector<double>&) {});  // to refuse a bad value now
   return surface;
 }
 

@@ -3,7 +3,7 @@
 // From the rasters that a flood's case names to surfaces over its domain. All here throws
 // InputError.
 
-#include "io/raster.hpp"
+#include "io/raster_pages.hpp"
 #include "io/setting.hpp"
 
 #include <skerry/shallow_water/case.hpp>
@@ -26,13 +26,21 @@ enum class Quantity {
 
 inline bool is_height(Quantity quantity) { return quantity <= Quantity::displacement; }
 
+/// Decides which of a case's beds are held in memory. The others are read again in windows.
+struct BedStorage {
+  BedStorage();
+
+  double nodes_left;
+  io::RasterPages pages;
+};
+
 /// From a setting that is a number, the name of a raster, or {file, variable, scale, fill}. A
 /// roughness may have `classes` in place of `scale`.
 class SurfaceFile {
  public:
-  /// `assumed` is the coordinate system of a file that has none.
+  /// `assumed` is the coordinate system of a file that has none. Only a bed has a `storage`.
   SurfaceFile(const io::Setting& setting, double otherwise, Quantity quantity,
-              const std::optional<io::Crs>& assumed, bool allows_times);
+              const std::optional<io::Crs>& assumed, bool allows_times, BedStorage* storage);
 
   std::string place;  ///< of the setting
   std::string path;   ///< empty for a number
@@ -55,7 +63,7 @@ class SurfaceFile {
   void require_cover(const shallow_water::Box& domain) const;
 
   /// Its values must be in `range` wherever they count. A missing one is NaN if it `keeps_gaps`,
-  /// and else refused. A large bed is not held, but read again as its parts are needed.
+  /// and else refused. Of a bed that is not held, they are checked as they are read.
   shallow_water::Surface over(const shallow_water::Box& domain, const io::Range& range,
                               bool keeps_gaps = false, std::int64_t frame = 0) const;
 
@@ -67,6 +75,7 @@ class SurfaceFile {
   shallow_water::Nodes nodes() const;
 
   Quantity quantity_;
+  BedStorage* storage_;
   double scale_ = 1, fill_ = NAN;
   std::map<double, double> classes_;
 };
