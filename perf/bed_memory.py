@@ -16,16 +16,22 @@ import netCDF4
 import numpy as np
 
 CASE = """
-domain = {{bed = {bed}, x = [0, {side}], y = [0, {side}], cells = [{cells}, {cells}], max_level = 6}}
 initial = {{patch = [{{centre = [{middle}, {middle}], radius = 20, level = 30}}]}}
 adapt = {{tolerance = 0.5}}
 time = {{end = 2}}
 output = {{formats = [], raster_level = 0}}
+[domain]
+bed = {bed}
+x = [0, {side}]
+y = [0, {side}]
+cells = [{cells}, {cells}]
+max_level = 6
 """
 
 # Each rank is started by an interpreter of its own, which prints its child's peak in kB.
 WRAPPER = (
-    "import os, resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, close_fds=False);"
+    "import os, resource as r, subprocess as s, sys;"
+    "s.run(sys.argv[1:], check=True, close_fds=False);"
     "os.write(1, b'peak %d\\n' % r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
 )
 

@@ -84,6 +84,8 @@ def test_a_table_of_subfaults_adds_up_to_their_fault_which_breaks_the_surface():
     assert run(sea([{"file": "slip.csv"}]))["bed"] == pytest.approx(whole, abs=1e-3)
     Path("slip.csv").write_text("\n".join([*rows[:3], "110,25,118,0,0,1,3,3000,800"]))
     assert "slip.csv, line 4: dip is 118" in refusal(*command(sea([{"file": "slip.csv"}])))
+    Path("slip.csv").write_text("\n".join(rows).replace("depth_km", "depth"))
+    assert "the depth has none" in refusal(*command(sea([{"file": "slip.csv"}])))
 
 
 def test_a_small_fault_in_a_wide_sea_is_resolved_by_the_finest_cells():

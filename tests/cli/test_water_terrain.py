@@ -33,7 +33,7 @@ def block_means(finest, weights, cells, max_level):
 
 @pytest.mark.parametrize("coordinates", ["plane", "sphere"])
 def test_a_cell_of_any_level_has_the_mean_of_its_finest_cells(coordinates):
-    """A dry mesh of all levels, over a regional grid, a survey with a hole, and two raised zones."""
+    """A dry mesh of all levels, over a regional grid, a survey and two raised zones."""
     rng = np.random.default_rng(3)
     region, survey = rng.uniform(0, 500, (8, 9)), rng.uniform(0, 500, (5, 6))
     xs, ys = np.linspace(-3, 45, 9), np.linspace(31, 73, 8)

@@ -253,6 +253,11 @@ void GroundReader::read_fault_table(const std::string& path) {
     if (key.is_length && !table.unit(column).empty())
       factor = table.conversion_to("m", column).factor;
   }
+  const auto [depth, length] = std::pair(columns[2], columns[3]);
+  SKERRY_REQUIRE(
+      length.second == 1 || table.name(depth.first) != "DEPTH" || !table.unit(depth.first).empty(),
+      table.place()
+          << ": the length has a unit and the depth has none; name it depth_km or depth_m");
   const std::size_t before = setup_.faults.size();
   while (table.next_row()) {
     Fault& fault = setup_.faults.emplace_back();
