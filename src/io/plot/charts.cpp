@@ -82,11 +82,11 @@ Colour blended(const std::vector<Colour>& palette, double level) {
 class ColourScale {
  public:
   explicit ColourScale(const Raster& raster) {
+    const auto classes = static_cast<double>(raster.classes.size());
     for (std::size_t k = 0; k < table_.size(); ++k) {
-      const double level = static_cast<double>(k) / last;
-      table_[k] = !raster.classes.empty()  ? raster.palette[k * raster.classes.size() / (last + 1)]
-                  : raster.palette.empty() ? cubehelix(level)
-                                           : blended(raster.palette, level);
+      double level = static_cast<double>(k) / last;
+      if (classes > 1) level = std::min(std::floor(level * classes) / (classes - 1), 1.0);
+      table_[k] = raster.palette.empty() ? cubehelix(level) : blended(raster.palette, level);
     }
   }
 

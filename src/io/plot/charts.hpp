@@ -42,7 +42,7 @@ struct Raster {
   /// Evenly spaced over the span, in place of the cubehelix.
   std::vector<Colour> palette = {};
 
-  /// If there are any, the values 1, 2, ... have these names, and one colour each of the palette.
+  /// If there are any, the values 1, 2, ... have these names, and divide the palette evenly.
   std::vector<std::string> classes = {};
 
   /// What shows where a value is NaN, in the same order; by default grey.

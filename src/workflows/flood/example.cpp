@@ -62,7 +62,7 @@ raise = 5
 left = {discharge = "flow.csv"}
 right = {slope = 0.004}
 [time]
-end = 1200
+end = 900
 [output]
 geotiff = true
 )";
@@ -108,7 +108,7 @@ std::string write_example_river(const std::string& folder) {
                     heights);
   io::write_file(folder + "/houses.geojson",
                  R"({"type": "MultiPolygon", "coordinates": [)" + houses + "]}\n");
-  io::write_file(folder + "/flow.csv", "time_s,discharge_m3_s\n0,10\n400,260\n700,180\n1200,40\n");
+  io::write_file(folder + "/flow.csv", "time_s,discharge_m3_s\n0,10\n300,260\n600,180\n900,60\n");
   io::write_file(folder + "/case.toml", example_river_case);
   return folder + "/case.toml";
 }

@@ -59,14 +59,18 @@ std::vector<plot::Colour> shade(const std::vector<double>& bed, const shallow_wa
   for (std::int64_t k = 0; k < rows * columns; ++k) {
     const std::int64_t i = k % columns;
     const std::int64_t j = k / columns;
-    const double rise = (at(i + 1, j) - at(i - 1, j)) * static_cast<double>(columns) / aspect -
-                        (at(i, j + 1) - at(i, j - 1)) * static_cast<double>(rows);
-    sizes[k] = std::fabs(light[k] = std::isnan(rise) ? 0 : rise);
+    const auto slope = [](double rise, std::int64_t node, std::int64_t count) {
+      return rise * static_cast<double>(count) / (node == 0 || node == count - 1 ? 1 : 2);
+    };
+    const double facing = slope(at(i + 1, j) - at(i - 1, j), i, columns) / aspect -
+                          slope(at(i, j + 1) - at(i, j - 1), j, rows);
+    sizes[k] = std::fabs(light[k] = std::isnan(facing) ? 0 : facing);
   }
-  const double steep = std::fmax(rough_quantile(sizes, 0, 0.9), 1e-6);
-  for (double& value : light)
-    value = 0.78 + 0.2 * value / std::hypot(value, steep) +
-            0.18 * min(value, 0.0) / std::hypot(value, 2 * steep);
+  const double typical = std::fmax(rough_quantile(sizes, 0, 0.5), 1e-6);
+  for (double& value : light) {  // so that a plain's relief shows beside that of hills
+    const double felt = std::tanh(std::asinh(value / typical) / 2.5);
+    value = 0.82 + (felt > 0 ? 0.18 : 0.36) * felt;
+  }
 
   std::vector<plot::Colour> colours(std::size_t{1} * width * height, 0xffffff);
   const auto node = [](int pixel, int pixels, std::int64_t count) {  // and the share of the next
@@ -139,6 +143,7 @@ plot::Canvas FloodPictures::draw_water(plot::Raster water, bool is_depth,
   water.value_title = name + (is_depth ? "depth [m]" : "surface [m]");
   water.backdrop = &ground_.get();
   if (is_depth == (picture_ == Picture::depth)) water.span = config_.colours;
+  water.palette = {0x14206e, 0x2461c4, 0x3fa9e0, 0xa6e3e9, 0xf7e35a, 0xf08a24, 0xb3151b};
   if (!is_depth) return draw(water);
   const double deepest = rough_quantile(water.values, setup_.dry_depth, 0.995);
   if (!water.span) water.span = {0, std::isnan(deepest) ? 1 : deepest};
@@ -162,7 +167,7 @@ std::function<void()> FloodPictures::frame(const std::string& path, const Snapsh
     const auto height = [&](std::int64_t k) {
       return state.h[k] > setup_.dry_depth ? state.h[k] + (is_depth ? 0 : state.bed[k]) : NAN;
     };
-    const auto level = [&](std::int64_t k) { return state.level[k]; };
+    const auto level = [&](std::int64_t k) { return state.level[k] + 1; };
     return Panels{painted(height, false), has_levels ? painted(level, true) : plot::Raster{}};
   };
   std::string title = fmt::format("t = {:.6g} s", water.totals.time);
@@ -179,7 +184,9 @@ std::function<void()> FloodPictures::frame(const std::string& path, const Snapsh
     if (!has_levels) return write(path, first);
     levels.title = fmt::format("{} cells", water.total_cells);
     levels.value_title = "level";
-    levels.span = {-0.9, setup_.domain.max_level + 0.9};
+    for (int level = 0; level <= setup_.domain.max_level; ++level)
+      levels.classes.push_back(std::to_string(level));
+    levels.palette = {0xeef0fa, 0x9a8fd0, 0x3b1a7a};
     write(path, aspect_ > 1.3 ? first.above(draw(levels)) : first.beside(draw(levels)));
   };
 }

@@ -50,7 +50,7 @@ const MeasureRules& rules_of(Measure measure) {
        "time_s, eta_m", {-highest, highest}, 0, HUGE_VAL},
       {"level", {{"eta", "level", "water_level", "depth"}, {"m"}, false},
        "time_s, and eta_m or depth_m", {-highest, highest}, 0, HUGE_VAL},
-      {"discharge", {{"discharge", "flow", "streamflow", "inflow", "q", "mean"}, {"m3/s"}, false},
+      {"discharge", {{"discharge", "flow", "streamflow", "inflow", "q", "mean", "simulated"}, {"m3/s"}, false},
        "time_s, discharge_m3_s (skerry runoff writes a discharge if it has --area)",
        {0, 1e9}, 9999, 1e5},
       {"rain", {{"rain", "rainfall", "rate", "precipitation", "intensity"}, {"mm/h"}, false},
@@ -237,7 +237,7 @@ void TimeTables::read_rows(const io::Setting& setting, Measure measure, Table& f
   found.factor = column.convert.factor;
   found.is_depth = table.name(column.index).rfind("DEPTH", 0) == 0;
   found.holds_means =
-      dates && measure == Measure::discharge && table.find_any({"runoff_mm", "mean_m3s"});
+      dates && measure == Measure::discharge && table.find_any({"runoff_mm", "mean_m3s", "simulated_m3s"});
   RowChoice choice(table, setting["gauge"]);
   while (table.next_row()) {
     if (!choice.takes_row()) continue;
