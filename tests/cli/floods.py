@@ -5,7 +5,7 @@ from pathlib import Path
 
 import netCDF4
 import numpy as np
-from helpers import skerry
+from helpers import read_csv, skerry
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 G = 9.81
@@ -116,3 +116,30 @@ def surge():
         "output": {"frames_every": 0.3, "gauges_every": 0.1, "formats": ["vtk", "netcdf"]},
         "gauge": [{"name": "sea", "x": -1, "y": 0.1}, {"name": "hill, dry", "x": 0.6, "y": 0}],
     }
+
+
+def strip(length, width, cells, max_level=0, **more):
+    return {"x": [0, length], "y": [0, width], "cells": cells, "max_level": max_level} | more
+
+
+def write_table(path, **columns):
+    rows = [",".join(map(str, row)) for row in zip(*columns.values(), strict=True)]
+    Path(path).write_text("\n".join([",".join(columns), *rows]) + "\n")
+    return path
+
+
+def rows(file, name, out="out"):
+    """Those of one gauge in "gauges", or of one section in "sections"."""
+    table = read_csv(Path(out, file + ".csv"))
+    return {key: values[table[file[:-1]] == name] for key, values in table.items()}
+
+
+def maps(out="out"):
+    with netCDF4.Dataset(Path(out, "maps.nc")) as file:
+        return {
+            name: np.ma.filled(v[:].astype(float), np.nan) for name, v in file.variables.items()
+        }
+
+
+def files(out):
+    return {path.name: path.read_bytes() for path in Path(out).iterdir()}

@@ -13,14 +13,10 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 import pytest
-from floods import command, final, islands, run, square, surge, write_esri, write_grid
+from floods import command, files, final, islands, run, square, surge, write_esri, write_grid
 from helpers import needs_mpi, on_ranks, read_csv, refusal, skerry
 
 STORED = Path(__file__).parents[1] / "data" / "mesh"
-
-
-def files(out):
-    return {path.name: path.read_bytes() for path in Path(out).iterdir()}
 
 
 def read_vtu(path):

@@ -236,8 +236,8 @@ void TimeTables::read_rows(const io::Setting& setting, Measure measure, Table& f
   if (!elapsed) dates.emplace(table);
   found.factor = column.convert.factor;
   found.is_depth = table.name(column.index).rfind("DEPTH", 0) == 0;
-  found.holds_means =
-      dates && measure == Measure::discharge && table.find_any({"runoff_mm", "mean_m3s", "simulated_m3s"});
+  found.holds_means = dates && measure == Measure::discharge &&
+                      table.find_any({"runoff_mm", "mean_m3s", "simulated_m3s"});
   RowChoice choice(table, setting["gauge"]);
   while (table.next_row()) {
     if (!choice.takes_row()) continue;
