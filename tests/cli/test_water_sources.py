@@ -190,7 +190,7 @@ def test_a_pond_soaks_in_as_green_and_ampt_say():
 def test_the_head_over_a_weir(weir, tail):
     cells = run(
         {
-            "domain": strip(60, 12, [20, 4]),
+            "domain": strip(60, 12, [30, 6]),
             "physics": {"manning": 0.03},
             "initial": {"patch": [{"x": [0, 60 if tail else 30], "level": 3.4}]},
             "boundary": {"left": {"discharge": 9}, "right": {"level": tail} if tail else "outfall"},

@@ -52,7 +52,6 @@ double bed_height(double x, double y) {
 
 constexpr const char* example_river_case = R"([domain]
 bed = "valley.tif"
-cells = [200, 120]
 [physics]
 manning = 0.04
 [[zone]]

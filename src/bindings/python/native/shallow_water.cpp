@@ -55,6 +55,11 @@ WaterArguments::WaterArguments(const nb::dict& given) {
   read("earth_radius", setup.earth_radius);
   read("coriolis", setup.coriolis);
   read("bed", setup.bed);
+  read("surveys", setup.nested_beds);
+  read("gaps_are_walls", setup.gaps_are_walls);
+  read("zones", setup.zones);
+  read("faults", setup.faults);
+  read("moving_bed", setup.movement);
   read("crests", setup.keeps_crests);
   read("manning", setup.manning);
   read("gravity", setup.gravity);
@@ -146,13 +151,23 @@ void bind_shallow_water(nb::module_& module) {
   nb::class_<Box>(module, "Box").def(nb::init<double, double, double, double>());
   nb::class_<Nodes>(module, "Nodes")
       .def(nb::init<std::int64_t, std::int64_t, double, double, double, double>());
-  nb::class_<Surface>(module, "Surface").def(nb::init<Reals, Nodes>()).def("times", surface_times);
+  nb::class_<Surface>(module, "Surface")
+      .def(nb::init<Reals, Nodes>())
+      .def_rw("is_stepwise", &Surface::is_stepwise)
+      .def("times", surface_times);
   nb::class_<Shape>(module, "Shape")
       .def(nb::init<Box>())
       .def_static("circle", &Shape::circle)
       .def_static("of", &Shape::of);
   module.def("circle_on_sphere", workflows::circle_on_sphere);
   module.attr("earth_coriolis") = Case::earth_coriolis;
+  nb::class_<NestedBed>(module, "NestedBed").def(nb::init<Surface, Box>());
+  nb::class_<GroundZone>(module, "Zone")
+      .def(nb::init<Shape, std::optional<double>, double>(), nb::arg(), nb::arg().none(),
+           nb::arg());
+  nb::class_<Fault>(module, "Fault")
+      .def(nb::init<double, double, double, double, double, double, double, double, double>());
+  nb::class_<BedMovement>(module, "BedMovement").def(nb::init<Reals, std::vector<Surface>>());
   nb::class_<Series>(module, "Series").def(nb::init<Reals, Reals>());
   nb::class_<Patch>(module, "Patch").def(nb::init<Shape, double, double, double>());
   nb::class_<RefinementRegion>(module, "Region").def(nb::init<Shape, int, int, double, double>());

@@ -50,8 +50,22 @@ class Domain:
     max_level: int
     sphere_radius: float | None
 
-    def surface(self, name: str, given: Array) -> _core.Surface:
+    def surface(self, name: str, given: Array, must_cover: bool = True) -> _core.Surface:
         """From a number, a map of pixels that fill the domain, or a Grid."""
+        values, nodes = self.nodes(name, given, must_cover)
+        return _core.Surface(values, _core.Nodes(*nodes))
+
+    def survey(self, given: Array) -> _core.NestedBed:
+        """It reaches half a step beyond its outer nodes."""
+        values, nodes = self.nodes("a survey", given, must_cover=False)
+        columns, rows, x, y, dx, dy = nodes
+        extent = _core.Box(x - dx / 2, x + (columns - 0.5) * dx, y - dy / 2, y + (rows - 0.5) * dy)
+        return _core.NestedBed(_core.Surface(values, _core.Nodes(*nodes)), extent)
+
+    def nodes(
+        self, name: str, given: Array, must_cover: bool = True
+    ) -> tuple[Array, tuple[float, ...]]:
+        """The values with x and y rising, and the arguments of their Nodes."""
         is_grid = getattr(given, "_fields", None) == ("x", "y", "values")
         values = doubles(given.values if is_grid else given)
         if values.ndim not in (0, 2) or values.size == 0:
@@ -61,9 +75,7 @@ class Domain:
         x, y = self.x, self.y
         if not is_grid:
             dx, dy = (x[1] - x[0]) / columns, (y[1] - y[0]) / rows
-            return _core.Surface(
-                values, _core.Nodes(columns, rows, x[0] + dx / 2, y[0] + dy / 2, dx, dy)
-            )
+            return values, (columns, rows, x[0] + dx / 2, y[0] + dy / 2, dx, dy)
         firsts, steps = [], []
         for axis, nodes, (low, high) in ((1, doubles(given.x), x), (0, doubles(given.y), y)):
             require_shape(f"{'yx'[axis]} of {name}", nodes, (values.shape[axis],))
@@ -72,11 +84,11 @@ class Domain:
             even, step = np.linspace(nodes[0], nodes[-1], max(nodes.size, 2), retstep=True)
             if not (np.abs(nodes - even) < 0.01 * step + 1.2e-7 * np.abs(even)).all():
                 raise InputError(f"{'yx'[axis]} of {name} is not evenly spaced")
-            if nodes[0] - 0.51 * step > low or nodes[-1] + 0.51 * step < high:
+            if must_cover and (nodes[0] - 0.51 * step > low or nodes[-1] + 0.51 * step < high):
                 raise InputError(f"{name} does not cover the domain along {'yx'[axis]}")
             firsts.append(float(nodes[0]))
             steps.append(float(step))
-        return _core.Surface(doubles(values), _core.Nodes(columns, rows, *firsts, *steps))
+        return doubles(values), (columns, rows, *firsts, *steps)
 
     def scaled(self, name: str, given: Array, factor: float) -> _core.Surface:
         return self.surface(name, given).times(factor)

@@ -18,9 +18,9 @@ from ._runtime import Owned, backend_named, call, require_module
 from ._water_domain import Domain, Point, Span, doubles, points
 
 require_module("mesh")
-__all__ = ["Balance", "Checkpoint", "Culvert", "Discharge", "GreenAmpt", "Grid", "Inflow", "Level"]
-__all__ += ["Losses", "Maps", "Model", "Patch", "Rain", "Region", "Sections", "Slope", "Stretch"]
-__all__ += ["Water", "Wave", "Weir"]
+__all__ = ["Balance", "Checkpoint", "Classes", "Culvert", "Discharge", "Fault", "GreenAmpt", "Grid"]
+__all__ += ["Inflow", "Level", "Losses", "Maps", "Model", "MovingBed", "Patch", "Rain", "Region"]
+__all__ += ["Sections", "Slope", "Stretch", "Water", "Wave", "Weir", "Zone"]
 
 _SIDES = ("left", "right", "bottom", "top")
 _MM_AN_HOUR = 1e-3 / 3600  # in m/s
@@ -32,6 +32,37 @@ class Grid(NamedTuple):
     x: Array
     y: Array
     values: Array
+
+
+class Classes(NamedTuple):
+    """Roughness by land use: a map or a Grid of classes, and Manning's n for each."""
+
+    land_use: Array
+    manning: Mapping[int, float]
+
+
+class Fault(NamedTuple):
+    """Lifts the bed, and the water on it, at the start (Okada 1985).
+
+    `x`, `y` and `depth` are those of the middle of its top edge. Angles are in degrees.
+    """
+
+    x: float
+    y: float
+    depth: float
+    length: float
+    width: float
+    slip: float
+    strike: float
+    dip: float
+    rake: float
+
+
+class MovingBed(NamedTuple):
+    """How far the bed has risen, as a surface for each of the rising `times`; linear between."""
+
+    displacements: Sequence[Array]
+    times: Array
 
 
 class Level(NamedTuple):
@@ -94,6 +125,19 @@ class Region:
     max_level: int | None = None
     start: float = 0
     until: float = math.inf
+    centre: Point | None = None
+    radius: float | None = None
+    polygon: Any = None
+
+
+@dataclass(frozen=True)
+class Zone:
+    """Replaces the roughness, or lifts the bed by `raise_by`, in a shape like a Patch's."""
+
+    manning: float | None = None
+    raise_by: float = 0
+    x: Span | None = None
+    y: Span | None = None
     centre: Point | None = None
     radius: float | None = None
     polygon: Any = None
@@ -252,6 +296,26 @@ def _boundary(side: str, given: str | Level | Discharge | Slope) -> _core.Bounda
     return _core.Boundary(kinds[given], none, 0)
 
 
+def _roughness(given: Array | Classes, domain: Domain) -> _core.Surface:
+    if not isinstance(given, Classes):
+        return domain.surface("manning", given)
+    values, nodes = domain.nodes("manning", given.land_use)
+    classes, places = np.unique(values, return_inverse=True)
+    for found in classes.tolist():
+        if found not in given.manning:
+            raise InputError(f"manning has no value for the class {found:g}")
+    roughness = doubles([given.manning[found] for found in classes.tolist()])
+    surface = _core.Surface(roughness[places], _core.Nodes(*nodes))
+    surface.is_stepwise = True
+    return surface
+
+
+def _movement(given: MovingBed | None, domain: Domain) -> _core.BedMovement:
+    frames, times = given or ([], [])
+    surfaces = [domain.surface("moving_bed", frame, must_cover=False) for frame in frames]
+    return _core.BedMovement(doubles(times), surfaces)
+
+
 def _region(region: Region, domain: Domain) -> _core.Region:
     finest = domain.max_level if region.max_level is None else region.max_level
     shape = domain.shape("a region", region)
@@ -299,7 +363,10 @@ class Model:
     and the initial `level`, `u` and `v` are surfaces: a number, a map (y, x) of pixels that fill
     the domain with y rising, or a Grid. The default level is dry. `boundaries` maps left, right,
     bottom and top to "wall" (the default), "open", "outfall", a Level, a Wave, a Discharge or a
-    Slope. `sections` are lines, each as rows of x and y. Raises InputError for a wrong value.
+    Slope. `sections` are lines, each as rows of x and y.
+
+    `surveys` replace the bed, and those before them, wherever they have a value. NaN and masked
+    values are no data. Raises InputError for a wrong value.
     """
 
     def __init__(
@@ -313,8 +380,13 @@ class Model:
         earth_radius: float = 6371000,
         coriolis: bool | float = False,
         bed: Array = 0,
+        surveys: Sequence[Grid] = (),
+        nodata: Literal["refuse", "wall"] = "refuse",
         crests: bool = True,
-        manning: Array = 0,
+        manning: Array | Classes = 0,
+        zones: Sequence[Zone] = (),
+        faults: Sequence[Fault] = (),
+        moving_bed: MovingBed | None = None,
         gravity: float = 9.81,
         dry_depth: float = 1e-6,
         level: Array = -1e5,
@@ -343,15 +415,26 @@ class Model:
         backend: str | None = None,
     ) -> None:
         case = dict(locals())
-        if coordinates not in ("plane", "sphere"):
-            raise InputError(f"coordinates is {coordinates!r}, not one of plane, sphere")
-        if criterion not in (criteria := _core.Criterion.__members__):
-            raise InputError(f"criterion is {criterion!r}, not one of {', '.join(criteria)}")
+        criteria = _core.Criterion.__members__
+        for name, choices in (
+            ("coordinates", ["plane", "sphere"]),
+            ("nodata", ["refuse", "wall"]),
+            ("criterion", list(criteria)),
+        ):
+            if case[name] not in choices:
+                raise InputError(f"{name} is {case[name]!r}, not one of {', '.join(choices)}")
         is_on_sphere = case["is_on_sphere"] = coordinates == "sphere"
         domain = Domain(x, y, max_level, earth_radius if is_on_sphere else None)
         case["coriolis"] = _coriolis(coriolis, is_on_sphere)
-        for name in ("bed", "manning", "level", "u", "v"):
+        for name in ("bed", "level", "u", "v"):
             case[name] = domain.surface(name, case[name])
+        case["surveys"] = [domain.survey(survey) for survey in surveys]
+        case["gaps_are_walls"], case["manning"] = nodata == "wall", _roughness(manning, domain)
+        case["zones"] = [
+            _core.Zone(domain.shape("a zone", z), z.manning, z.raise_by) for z in zones
+        ]
+        case["faults"] = [_core.Fault(*fault) for fault in faults]
+        case["moving_bed"] = _movement(moving_bed, domain)
         case["extent"], case["criterion"] = _core.Box(*x, *y), criteria[criterion]
         case["patches"] = [
             _core.Patch(domain.shape("a patch", p), p.level, p.u, p.v) for p in patches
