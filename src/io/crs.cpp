@@ -94,6 +94,12 @@ std::string Crs::wkt() const { return exported(system_.get(), nullptr); }
 
 // GDAL 3.6 translates a system to CF's parameters only while it writes a file.
 netcdf::Definition Crs::grid_mapping(const std::string& variable) const {
+  netcdf::Definition mapping{
+      variable, {}, netcdf::Type::int32, {{"long_name", name()}, {"crs_wkt", wkt()}}};
+  if (is_in_degrees()) {
+    mapping.attributes.emplace_back("grid_mapping_name", "latitude_longitude");
+    return mapping;
+  }
   if (!as_netcdf_) {
     const Descriptor scratch(::memfd_create("skerry", MFD_CLOEXEC));
     const std::array<const char*, 2> options = {"WRITE_GDAL_TAGS=NO", nullptr};
@@ -104,8 +110,6 @@ netcdf::Definition Crs::grid_mapping(const std::string& variable) const {
     SKERRY_GDAL(GDALClose)(data);
     as_netcdf_ = std::make_shared<netcdf::Reader>(scratch.alias());
   }
-  netcdf::Definition mapping{
-      variable, {}, netcdf::Type::int32, {{"long_name", name()}, {"crs_wkt", wkt()}}};
   if (const auto own =
           as_netcdf_->find(as_netcdf_->text(as_netcdf_->require("Band1"), "grid_mapping"))) {
     mapping.attributes.clear();

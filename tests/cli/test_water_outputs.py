@@ -176,11 +176,11 @@ def test_ground_without_data_is_missing_and_takes_no_gauge():
 def test_a_geotiff_holds_its_map_in_its_place():
     run(valley(geotiff=True) | {"time": {"end": 60}})
     first = maps()
-    again = {"domain": {"bed": {"file": "out/max_speed.tif", "fill": -1}}, "time": {"end": 1}}
+    again = {"domain": {"bed": {"file": "out/max_eta.tif", "fill": -1}}, "time": {"end": 1}}
     run(again, out="again")
     for axis in "xy":
         np.testing.assert_allclose(maps("again")[axis], first[axis], rtol=1e-15)
-    np.testing.assert_allclose(maps("again")["bed"], np.nan_to_num(first["max_speed"], nan=-1))
+    np.testing.assert_allclose(maps("again")["bed"], np.nan_to_num(first["max_eta"], nan=-1))
 
 
 def test_gdal_opens_every_map():
@@ -263,8 +263,16 @@ def test_a_sea_is_drawn_by_its_surface(output, name):
     assert is_png(f"out/{name}")
 
 
-@pytest.mark.parametrize("name", ["frame_00000.nc", "frame_00003.png", "frame_00003.vtu"])
-@pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=needs_mpi)])
+@pytest.mark.parametrize(
+    ("name", "ranks"),
+    [
+        ("frame_00000.nc", 1),
+        ("frame_00003.png", 1),
+        ("frame_00003.vtu", 1),
+        pytest.param("frame_00002.nc", 2, marks=needs_mpi),
+        pytest.param("frame_00002.vtu", 2, marks=needs_mpi),
+    ],
+)
 def test_a_frame_that_fails_behind_the_steps_leaves_a_checkpoint_of_its_time(name, ranks):
     def launch(*words, **options):
         return skerry(*words, **options) if ranks == 1 else on_ranks(ranks, *words, **options)

@@ -162,6 +162,8 @@ def test_rain_from_grids_in_time(units, values, time, depth):
         file["rain"].units = units
     case = PLOT | {"rain": {"rate_mm_h": "radar.nc"}, "time": PLOT["time"] | time}
     assert volume(run(case)) == pytest.approx(200 * depth / 1000, rel=1e-9)
+    case["time"]["start"] = "2021-07-15"
+    assert "lie outside the run" in refusal(*command(case))
 
 
 def test_the_steady_loss_follows_the_first():

@@ -103,7 +103,8 @@ def test_a_wrong_argument_is_named(change, cause):
         surge(**change)
 
 
-def test_a_model_is_the_case_file_with_the_same_keys():
+def test_a_model_is_the_case_file_with_the_same_keys(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     weir, section = [[80, 0], [85, 80]], [[120, 0], [120, 80]]
     house = [[20, 20], [40, 20], [40, 35]]
     fault = water.Fault(60, 40, 10, 50, 30, 0.5, 10, 30, 90)

@@ -6,6 +6,7 @@
 #include "io/hydro/readings.hpp"
 #include "io/hydro/station_report.hpp"
 #include "io/netcdf/reader.hpp"
+#include "io/polygons.hpp"
 #include "io/raster.hpp"
 #include "io/setting.hpp"
 #include "io/sky/observation.hpp"
@@ -43,6 +44,7 @@ inline const std::vector<Reader> readers = {
      [](const std::string& path) {
        io::read_raster(path, {"", "m", {}, true, true});
      }},
+    {"outlines", "io/outlines.geojson", [](const std::string& path) { io::read_polygons(path); }},
     {"report", "io/report.csv",
      [](const std::string& path) { io::hydro::read_station_report(path, -120); }},
     {"snow", "io/snow.csv",

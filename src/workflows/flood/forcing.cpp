@@ -140,6 +140,10 @@ void FloodConfig::read_rain(const Setting& rate, GroundReader& ground, TimeTable
     const double shift =
         frames.origin ? tables.seconds_at(*frames.origin + first, rate.place()) - first : 0;
     for (double& time : rain.times) time += shift;
+    if (frames.origin && (rain.times[0] > end || (rain.times.size() > 1 && rain.times.back() < 0)))
+      rate.fail(
+          fmt::format("has times from {:g} to {:g} s after the start, which lie outside the run",
+                      rain.times[0], rain.times.back()));
   }
   const std::size_t count = rain.times.size();
   const std::vector<double>& last = rain.rates.back().values;
