@@ -109,9 +109,10 @@ def test_an_ensembles_table_gives_its_mean_or_a_quantile():
     ("text", "keys", "time", "cause"),
     [
         ("time_s,flow\n0,1\n10,9999\n", {}, {}, "line 3: 9999 marks a gap"),
-        ("time_s,flow\n0,1\n10,\n20,1\n", {}, {}, "line 3: a missing value"),
+        ("time_s,flow\n0,1\n10,\n20,1\n", {}, {}, "line 3: the discharge is missing"),
         ("time_s,flow\n0,1\n10,-2\n", {}, {}, "line 3: the discharge is -2"),
         ("time_s,flow\n0,1\n0,2\n", {}, {}, "line 3: the time 0 is not after"),
+        ("time,flow\n44391.25,1\n44391.5,2\n", {}, {}, "looks like a date as a number"),
         ("time_s,flow\n", {}, {}, "it has no rows"),
         ("time_s,flow (m)\n0,1\n", {}, {}, "does not convert to m3/s"),
         ("time,runoff_mm,flow_mm\n2020-05-01,1,1\n", {}, {}, "--area"),

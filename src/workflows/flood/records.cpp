@@ -196,7 +196,7 @@ std::vector<std::string> FloodTables::comparisons() const {
     const std::string start = fmt::format("{:10}{}: ", own.kind, io::printable(own.site.name));
     lines.push_back(
         misfit.count == 0
-            ? start + "nothing was measured so far"
+            ? start + "no measurement lies within the run"
             : start + fmt::format(
                           "rms error {:.3g} {} over {} measurements; peak {:.5g}, measured {:.5g}",
                           misfit.rms, own.unit, misfit.count, misfit.peak, misfit.measured_peak));

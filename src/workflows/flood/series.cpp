@@ -23,6 +23,7 @@ struct TimeTables::Table {
   double factor = 1;  ///< to the measure's unit
   bool is_depth = false;
   bool holds_means = false;  ///< over the steps that start at its times
+  double half_step = 0;      ///< of such a table [s]
 
   std::string place(std::size_t row) const {
     return path + ", " +
@@ -249,6 +250,14 @@ void TimeTables::read_rows(const io::Setting& setting, Measure measure, Table& f
     found.lines.push_back(table.line());
   }
   SKERRY_REQUIRE(!found.values.empty(), found.path << ": " << choice.complaint());
+  if (!elapsed || table.name(elapsed->index) != "TIME" || !table.unit(elapsed->index).empty())
+    return;
+  // A spreadsheet's date is a count of days since 1900, and Unix's one of seconds since 1970.
+  const double first = found.times[0];
+  SKERRY_REQUIRE(first < 1e4 || first < 10 * (found.times.back() - first),
+                 found.place(0) << ": the time " << first
+                                << " looks like a date as a number; write dates as text, "
+                                << "or name the column time_s if it has seconds from the start");
 }
 
 void TimeTables::read_usgs(const io::Setting& setting, Table& table) {
@@ -264,83 +273,80 @@ void TimeTables::read_usgs(const io::Setting& setting, Table& table) {
   }
 }
 
-/// Drops the gaps, unless they lie in the way of a forcing. The values get the unit of the measure.
-TimeTables::Table TimeTables::read(const io::Setting& setting, Measure measure, bool is_forcing) {
+void TimeTables::settle_times(Table& table, bool is_forcing) {
+  std::vector<double>& times = table.times;
+  if (!table.dates.empty()) {
+    SKERRY_REQUIRE(is_forcing || start_,
+                   table.path << ": it has dates, so the case needs a time.start");
+    if (is_forcing) since_start(table.dates[0], table.path);
+    for (const Time& date : table.dates) times.push_back(seconds_between(*start_, date));
+  }
+  for (std::size_t k = 1; k < times.size(); ++k) {
+    SKERRY_REQUIRE(times[k] > times[k - 1] || (!is_forcing && times[k] == times[k - 1]),
+                   table.place(k) << ": the time "
+                                  << (table.dates.empty() ? fmt::format("{:g}", times[k])
+                                                          : io::format_time(table.dates[k]))
+                                  << " is not after that of the row before");
+  }
+  // At the steps' middles, the straight lines between the means carry their whole volume.
+  table.half_step = table.holds_means && times.size() > 1 ? (times[1] - times[0]) / 2 : 0;
+  SKERRY_REQUIRE(table.dates.empty() || !is_forcing ||
+                     (times[0] <= end_ && times.back() + 2 * table.half_step >= 0),
+                 table.path << ": its times, from " << times[0] << " to " << times.back()
+                            << " s after the start, lie outside the run");
+}
+
+shallow_water::Series TimeTables::usable_rows(const Table& table, Measure measure, double scale,
+                                              bool is_forcing) const {
   const MeasureRules& rules = rules_of(measure);
+  const std::vector<double>& times = table.times;
+  const std::vector<bool> gaps = find_gaps(table.values, table.factor, rules);
+  shallow_water::Series series;
+  for (std::size_t k = 0; k < times.size(); ++k) {
+    const double value = table.values[k] * table.factor * scale;
+    if (!gaps[k] && (!is_forcing || (value >= rules.range.low && value <= rules.range.high))) {
+      series.times.push_back(times[k] + table.half_step);
+      series.values.push_back(value);
+      continue;
+    }
+    // An archive's record may have gaps in other years.
+    const bool is_outside = !table.dates.empty() && ((k > 0 && times[k - 1] >= end_) ||
+                                                     (k + 1 < times.size() && times[k + 1] <= 0));
+    if (!is_forcing || is_outside) continue;
+    SKERRY_REQUIRE(!std::isnan(value), table.place(k) << ": the " << rules.noun
+                                                      << " is missing; fill that row or delete it");
+    SKERRY_REQUIRE(!gaps[k], table.place(k) << ": " << table.values[k]
+                                            << " marks a gap in the record, and is no "
+                                            << rules.noun << "; fill that row or delete it");
+    throw InputError(fmt::format("{}: the {} is {:g} {}, but must be from {:g} to {:g}",
+                                 table.place(k), rules.noun, value, rules.quantity.units[0],
+                                 rules.range.low, rules.range.high));
+  }
+  SKERRY_REQUIRE(!series.times.empty(),
+                 table.path << ": it has no " << rules.noun << " in any row");
+  SKERRY_REQUIRE(measure != Measure::level || series.times.size() > 1,
+                 table.place(0) << ": a series needs at least two rows");
+  return series;
+}
+
+Measurements TimeTables::read(const io::Setting& setting, Measure measure, bool is_forcing) {
   Table table{setting.is_section()
                   ? setting.with_keys({"file", "column", "gauge", "scale"})["file"].path()
                   : setting.path()};
   inputs_.push_back(table.path);
   const double scale = setting["scale"].number_or(1);
-  named_at(setting.place(), [&] {
+  return named_at(setting.place(), [&] {
     const bool is_usgs =
         measure == Measure::discharge && !setting["column"] && is_from_usgs(table.path);
     is_usgs ? read_usgs(setting, table) : read_rows(setting, measure, table);
-    if (!table.dates.empty()) {
-      SKERRY_REQUIRE(is_forcing || start_,
-                     table.path << ": it has dates, so the case needs a time.start");
-      if (is_forcing) since_start(table.dates[0], table.path);
-      for (const Time& date : table.dates) table.times.push_back(seconds_between(*start_, date));
-    }
-    const std::vector<double>& times = table.times;
-    const std::vector<bool> gaps = find_gaps(table.values, table.factor, rules);
-    for (std::size_t k = 0; k < times.size(); ++k) {
-      SKERRY_REQUIRE(k == 0 || times[k] > times[k - 1] || (!is_forcing && times[k] == times[k - 1]),
-                     table.place(k) << ": the time "
-                                    << (table.dates.empty() ? fmt::format("{:g}", times[k])
-                                                            : io::format_time(table.dates[k]))
-                                    << " is not after that of the row before");
-      // An archive's record may have gaps in other years.
-      const bool is_needed =
-          is_forcing && (table.dates.empty() || ((k == 0 || times[k - 1] < end_) &&
-                                                 (k + 1 == times.size() || times[k + 1] > 0)));
-      double& value = table.values[k];
-      SKERRY_REQUIRE(!gaps[k] || !is_needed,
-                     table.place(k)
-                         << ": "
-                         << (std::isnan(value) ? "a missing value" : fmt::format("{}", value))
-                         << " marks a gap in the record, and is no " << rules.noun
-                         << "; fill that row or delete it");
-      value = gaps[k] ? NAN : value * table.factor * scale;
-      if (gaps[k] || !is_forcing || (value >= rules.range.low && value <= rules.range.high))
-        continue;
-      SKERRY_REQUIRE(!is_needed, table.place(k) << ": the " << rules.noun << " is " << value << " "
-                                                << rules.quantity.units[0] << ", but must be from "
-                                                << rules.range.low << " to " << rules.range.high);
-      value = NAN;
-    }
-    // At the steps' middles, the straight lines between the means carry their whole volume.
-    const double half_step = table.holds_means && times.size() > 1 ? (times[1] - times[0]) / 2 : 0;
-    SKERRY_REQUIRE((table.dates.empty() && is_forcing) ||
-                       (times[0] <= end_ && times.back() + 2 * half_step >= 0),
-                   table.path << ": its times, from " << times[0] << " to " << times.back()
-                              << " s after the start, lie outside the run");
-    for (double& time : table.times) time += half_step;
+    settle_times(table, is_forcing);
+    return Measurements{usable_rows(table, measure, scale, is_forcing), table.is_depth};
   });
-  std::size_t kept = 0;
-  for (std::size_t k = 0; k < table.values.size(); ++k) {
-    if (std::isnan(table.values[k])) continue;
-    table.times[kept] = table.times[k];
-    table.values[kept++] = table.values[k];
-  }
-  if (kept == 0) setting.fail("has no values in " + table.path);
-  table.times.resize(kept);
-  table.values.resize(kept);
-  return table;
 }
 
 shallow_water::Series TimeTables::forcing(const io::Setting& setting, Measure measure) {
-  if (!setting.is_text() && !setting.is_section())
-    return {{0}, {setting.number(rules_of(measure).range)}};
-  Table table = read(setting, measure, true);
-  SKERRY_REQUIRE(measure != Measure::level || table.times.size() > 1,
-                 setting.place() << ": " << table.place(0) << ": a series needs at least two rows");
-  return {std::move(table.times), std::move(table.values)};
-}
-
-Measurements TimeTables::measurements(const io::Setting& setting, Measure measure) {
-  Table table = read(setting, measure, false);
-  return {{std::move(table.times), std::move(table.values)}, table.is_depth};
+  if (setting.is_text() || setting.is_section()) return read(setting, measure, true).series;
+  return {{0}, {setting.number(rules_of(measure).range)}};
 }
 
 }  // namespace skerry::workflows

@@ -35,7 +35,9 @@ class TimeTables {
 
   /// From a number too. It has no gap within the run.
   shallow_water::Series forcing(const io::Setting& setting, Measure measure);
-  Measurements measurements(const io::Setting& setting, Measure measure);
+  Measurements measurements(const io::Setting& setting, Measure measure) {
+    return read(setting, measure, false);
+  }
 
   /// Of the first time of the input at `place`, which is given in seconds since 1970, UTC.
   double seconds_at(double utc_seconds, const std::string& place);
@@ -43,9 +45,12 @@ class TimeTables {
  private:
   struct Table;
 
-  Table read(const io::Setting& setting, Measure measure, bool is_forcing);
+  Measurements read(const io::Setting& setting, Measure measure, bool is_forcing);
   void read_rows(const io::Setting& setting, Measure measure, Table& table);
   void read_usgs(const io::Setting& setting, Table& table);
+  void settle_times(Table& table, bool is_forcing);
+  shallow_water::Series usable_rows(const Table& table, Measure measure, double scale,
+                                    bool is_forcing) const;
   double since_start(Time first, const std::string& place);
 
   std::vector<std::string>& inputs_;
