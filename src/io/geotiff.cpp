@@ -26,7 +26,7 @@ void set_class_colours(GDALRasterBandH band, const std::vector<std::uint32_t>& c
 
 /// Leaves a failure as GDAL's last error.
 void encode_geotiff(const std::string& name, const GeoTiff& map, const std::vector<float>& values) {
-  static GDALDriverH const driver = gdal_driver("GTiff");
+  static void* const driver = gdal_driver("GTiff");
   const bool has_classes = !map.class_colours.empty();
   const auto columns = static_cast<int>(map.columns);
   const auto rows = static_cast<int>(map.rows);

@@ -161,7 +161,7 @@ void FloodOutputs::write_final() {
     std::function<void()> plot = pictures_->frame(options_.plot, present());
     if (session_.is_root()) work.add(std::move(plot));
   }
-  files_->has_folder() ? write_last_files(maps, work) : collect_arrays(std::move(maps));
+  files_->has_folder() ? write_last_files(maps, work) : collect_arrays(maps);
   session_.on_root([&] { work.wait(); });
 }
 
@@ -209,7 +209,7 @@ void FloodOutputs::write_last_files(const std::vector<Layer>& maps, BackgroundWo
   cells.write(session_, files_->path("final.nc"));
 }
 
-void FloodOutputs::collect_arrays(std::vector<Layer> maps) {
+void FloodOutputs::collect_arrays(std::vector<Layer>& maps) {
   using Shape = std::vector<std::pair<std::string, std::int64_t>>;
   const auto add = [&](const std::string& name, const Shape& shape, Variable::Values values,
                        const std::string& long_name, const std::string& units) {

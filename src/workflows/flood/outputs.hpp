@@ -54,7 +54,7 @@ class FloodOutputs {
   const Snapshot& present();  ///< one copy for all the files of a step
   std::vector<Layer> last_maps();
   void write_last_files(const std::vector<Layer>& maps, BackgroundWork& work);
-  void collect_arrays(std::vector<Layer> maps);
+  void collect_arrays(std::vector<Layer>& maps);
 
   const Session& session_;
   const Communicator& ranks_ = session_.ranks();

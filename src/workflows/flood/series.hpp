@@ -46,7 +46,7 @@ class TimeTables {
   struct Table;
 
   Measurements read(const io::Setting& setting, Measure measure, bool is_forcing);
-  void read_rows(const io::Setting& setting, Measure measure, Table& table);
+  void read_rows(const io::Setting& setting, Measure measure, Table& found);
   void read_usgs(const io::Setting& setting, Table& table);
   void settle_times(Table& table, bool is_forcing);
   shallow_water::Series usable_rows(const Table& table, Measure measure, double scale,
