@@ -13,6 +13,13 @@ inline constexpr int most_steps = 16;  ///< in a batch
 /// classes.
 inline constexpr int step_classes = 5;
 
+/// Why a batch must end early. The greater includes the less.
+enum Interruption : Word {
+  no_interruption,
+  needs_classes,    ///< a wave is about to outrun the step of a slow cell
+  needs_adaptation  ///< water is about to run onto a coarse cell
+};
+
 struct Clock {
   /// The present step of one class.
   struct Step {
@@ -24,8 +31,8 @@ struct Clock {
   };
 
   // Raised by the cells, and joined over the ranks before each step.
-  Word fastest;     ///< the greatest Courant number so far, for a shortest step of 1 s
-  Word must_adapt;  ///< water is about to run onto a coarse cell
+  Word fastest;       ///< the greatest Courant number so far, for a shortest step of 1 s
+  Word interruption;  ///< an Interruption
 
   double known_fastest;
   double time;  ///< at the end of the present step
@@ -72,7 +79,7 @@ struct Tick {
     Clock& clock = clocks[0];
     if (step == 0) {
       clock.fastest = same_bits<Word>(plan.fastest);
-      clock.must_adapt = 0;
+      clock.interruption = no_interruption;
       clock.time = plan.time;
       clock.steps = 0;
       clock.inflow = 0;
@@ -86,7 +93,7 @@ struct Tick {
         min(plan.courant / clock.known_fastest, step == 0 ? plan.longest : clock.lengths[step - 1]);
     const double remaining = plan.until - time;
     dt = within_forcings(time, min(dt, remaining * (1 + 1e-9)));
-    if (step > 0 && (clock.must_adapt != 0 ||
+    if (step > 0 && (clock.interruption != no_interruption ||
                      !(dt >= clock.lengths[0] / 2 && dt >= min(plan.shortest, remaining)))) {
       // A new plan is needed. A step of no length ends those that are under way.
       clock.is_last = true;

@@ -32,6 +32,18 @@ struct Tallies {
   }
 };
 
+/// Adds what has crossed a side to the gains along its axis, whose qx is the normal part.
+KOKKOS_FORCEINLINE_FUNCTION void add_side(Conserved (&by_axis)[2], int side,
+                                          const CellMetric& metric, const Flux& crossed) {
+  const double per_width = side % 2 == 0 ? metric.of(side) : -metric.of(side);
+  const auto added = [&](const Conserved& sum) {
+    return Conserved{sum.h + per_width * crossed.mass, sum.qx + per_width * crossed.normal,
+                     sum.qy + per_width * crossed.tangential};
+  };
+  if (side < bottom) by_axis[0] = added(by_axis[0]);
+  if (side >= bottom) by_axis[1] = added(by_axis[1]);
+}
+
 /// Adds the impulses of the surface's slopes within a cell, and of the Earth's turning and
 /// curvature.
 KOKKOS_FORCEINLINE_FUNCTION void add_forces(Conserved& gain, const Primitive& middle,
@@ -175,10 +187,15 @@ struct Correct {
             q * (q > 0 ? low.water.v : high.water.v)};
   }
 
+  struct Surroundings {
+    bool has_dry;
+    int slowest;  ///< the highest class, as if on cells of this one's size
+  };
+
   /// What crosses a side toward the high one, in the steps that end now [m^2].
   template <bool IsSpecial>
   KOKKOS_FORCEINLINE_FUNCTION Flux crossing(int cell, Stencil stencil, int side, int own_class,
-                                            bool is_idle, bool& is_beside_dry) const {
+                                            bool is_idle, Surroundings& around) const {
     const Clock& clock = step.clocks[0];
     const double gravity = step.constants.gravity;
     const Beyond beyond = stencil.beyond(side);
@@ -219,7 +236,10 @@ struct Correct {
         Flux flux = hll_flux(low, high, crest, side % 2 != 0, gravity);
         if constexpr (IsSpecial) over_weir(cell, stencil, side, low, high, crest, flux);
         add(flux, beyond == Beyond::finer ? seconds / 2 : seconds);
-        is_beside_dry = is_beside_dry || step.constants.is_dry(facing.water.h);
+        around.has_dry = around.has_dry || step.constants.is_dry(facing.water.h);
+        around.slowest = max(around.slowest, other_class + (beyond == Beyond::finer     ? 1
+                                                            : beyond == Beyond::coarser ? -1
+                                                                                        : 0));
       }
       if (faces == 2) other = step.sites.topology.beside(other, side);
     }
@@ -235,7 +255,7 @@ struct Correct {
       if (sites.topology.level(other) < step.fixtures.max_level &&
           step.constants.is_dry(step.half.centres[other].h) && sites.rain[other] == 0 &&
           before <= sites.lowest[other] && eta > sites.lowest[other])
-        step.clocks[0].must_adapt = 1;
+        raise_to(&step.clocks[0].interruption, needs_adaptation);
     });
   }
 
@@ -257,21 +277,18 @@ struct Correct {
     const Sites& sites = step.sites;
     Clock& clock = step.clocks[0];
     const CellMetric metric = sites.metric(cell, stencil.level());
-    bool is_beside_dry = false;
+    Surroundings around{false, 0};
     Conserved by_axis[2] = {};
-    const auto add_side = [&](int side) {
-      const Flux flux = crossing<IsSpecial>(cell, stencil, side, own_class, is_idle, is_beside_dry);
-      const double per_width = side % 2 == 0 ? metric.of(side) : -metric.of(side);
-      Conserved& sum = side < bottom ? by_axis[0] : by_axis[1];
-      sum = {sum.h + per_width * flux.mass, sum.qx + per_width * flux.normal,
-             sum.qy + per_width * flux.tangential};
-    };
     if constexpr (IsSpecial) {
       SKERRY_KEEP_LOOP
-      for (int side = 0; side < 4; ++side) add_side(side);
+      for (int side = 0; side < 4; ++side)
+        add_side(by_axis, side, metric,
+                 crossing<true>(cell, stencil, side, own_class, is_idle, around));
     } else {
       SKERRY_UNROLL
-      for (int side = 0; side < 4; ++side) add_side(side);
+      for (int side = 0; side < 4; ++side)
+        add_side(by_axis, side, metric,
+                 crossing<false>(cell, stencil, side, own_class, is_idle, around));
     }
     Conserved gain{by_axis[0].h + by_axis[1].h, by_axis[0].qx + by_axis[1].qy,
                    by_axis[1].qx + by_axis[0].qy};
@@ -307,16 +324,19 @@ struct Correct {
     after.eta = after.h + bed;
     step.water[cell] = after;
 
-    const double rate = (1 << own_class) * step.rate_in<IsSpecial>(
-                                               cell, stencil, metric, after,
-                                               [&](int index) { return forcings[index].boundary; });
-    if (rate > clock.known_fastest) raise_to(&clock.fastest, same_bits<Word>(rate));
+    const double rate = step.rate_in<IsSpecial>(
+        cell, stencil, metric, after, [&](int index) { return forcings[index].boundary; });
+    if (const double scaled = rate * (1 << own_class); scaled > clock.known_fastest)
+      raise_to(&clock.fastest, same_bits<Word>(scaled));
+    if (IsLocal && around.slowest > own_class &&
+        rate * (1 << around.slowest) * clock.of_class[0].length > 2)
+      raise_to(&clock.interruption, needs_classes);
     if constexpr (IsSpecial)
       for_fixtures(cell, stencil, Role::probe, -1,
                    [&](const Fixture& probe) { depths[probe.index] = after.h; });
     if (step.constants.is_dry(after.h)) return;
     peaks.record(cell, after, bed, clock.time, sites.first_level);
-    if ((is_beside_dry || level_before == -HUGE_VAL) && step.fixtures.max_level > 0)
+    if ((around.has_dry || level_before == -HUGE_VAL) && step.fixtures.max_level > 0)
       guard_coarse_land(cell, stencil, level_before, after.eta);
   }
 

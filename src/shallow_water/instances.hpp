@@ -300,32 +300,13 @@ class DeviceModel final : public Model {
     if (std::isinf(horizon)) horizon = 0;
     forest_.exchange(exec_, std::vector{stepper_.water()});
     forest_.timers.time(exec_, Phase::flagging, [&] {
-      const int reach = max(cells_crossed(most_steps, setup_.courant), 2);
+      // A bore crosses about two thirds of the cells that the Courant number allows.
+      const int reach = max(static_cast<int>(std::lround(most_steps * setup_.courant * 2 / 3)), 2);
       flagger_.flag(exec_, forest_,
-                    {sites(),
-                     constants_,
-                     fixtures_,
-                     stepper_.water(),
-                     stepper_.rates(),
-                     setup_.criterion,
-                     tolerance_,
-                     time(),
-                     horizon,
-                     horizon > 0 ? reach : 2,
-                     {}},
-                    {sites(),
-                     initial(),
-                     constants_,
-                     fixtures_,
-                     stepper_.water(),
-                     {},
-                     regions_,
-                     is_start,
-                     setup_.criterion,
-                     tolerance_,
-                     time() * just_after,
-                     {},
-                     {}});
+                    {sites(), constants_, fixtures_, stepper_.water(), setup_.criterion, tolerance_,
+                     time(), horizon, horizon > 0 ? reach : 2},
+                    {sites(), initial(), constants_, fixtures_, stepper_.water(), regions_, is_start,
+                     setup_.criterion, tolerance_, time() * just_after});
     });
     const Fields old = fields();
     const bool has_changed =

@@ -26,13 +26,38 @@ std::vector<RegionView> region_views(const Exec& exec, const Case& setup, Terrai
   return views;
 }
 
-/// What the flow asks of a cell and of those around it.
-struct alignas(4) Mark {
-  std::uint8_t reach, level;  ///< this level, for so many cells further
-  std::uint8_t shore_reach;   ///< the finest, for one less than so many dry cells further
-  bool is_dry;
+/// A level that a cell asks for over `reach` widths of that level beyond itself. The next coarser
+/// one is then asked for over `tail` of its own, so that one split keeps the fine cells ahead.
+struct Want {
+  std::uint16_t bits;  ///< level, reach and tail, so the greater wish has the greater bits
 
-  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return level << 8 | reach; }
+  KOKKOS_FORCEINLINE_FUNCTION static Want of(int level, int reach, int tail) {
+    if (reach <= 0) {
+      --level;
+      reach = tail;
+      tail /= 2;
+    }
+    return {
+        static_cast<std::uint16_t>(level > 0 && reach > 0 ? level << 8 | reach << 4 | tail : 0)};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION int level() const { return bits >> 8; }
+  KOKKOS_FORCEINLINE_FUNCTION Want or_greater(Want other) const { return {max(bits, other.bits)}; }
+
+  /// What is left of this beyond a cell of the level `own`.
+  KOKKOS_FORCEINLINE_FUNCTION Want across(int own) const {
+    return of(level(), (bits >> 4 & 15) - (1 << clamp(level() - own, 0, 4)), bits & 15);
+  }
+};
+
+struct alignas(4) Mark {
+  Want flow;
+  Want shore;  ///< passes through dry cells alone
+};
+
+/// The level that the flow asks of a cell.
+struct Wish {
+  std::uint8_t level;
+  bool is_dry;
 };
 
 struct SeedMarks {
@@ -40,41 +65,50 @@ struct SeedMarks {
   Constants constants;
   Fixtures fixtures;
   Span<const Primitive> water;
-  Span<const double> rates;
   Criterion criterion;
   double tolerance;
   double time, horizon;  ///< the mesh is to serve for so many seconds
   int most_reach;
-  Span<Mark> marks;
+  Span<Mark> marks = {};
+  Span<Wish> wishes = {};
 
-  KOKKOS_FORCEINLINE_FUNCTION std::uint8_t reach_of(double cells) const {
-    return static_cast<std::uint8_t>(min<double>(math::ceil(cells), most_reach));
+  /// The cells that water of some depth sends its waves over within the horizon.
+  KOKKOS_FORCEINLINE_FUNCTION double cells_reached(const Primitive& w, double h,
+                                                   const CellMetric& metric) const {
+    const double c = math::sqrt(constants.gravity * h);
+    return horizon * (math::fabs(w.u) * metric.per_x + math::fabs(w.v) * metric.per_y() +
+                      c * max(metric.per_x, metric.per_y()));
+  }
+
+  /// `cells` are of the level `own`.
+  KOKKOS_FORCEINLINE_FUNCTION Want want(int level, int own, double cells, int least) const {
+    const auto reach =
+        static_cast<int>(min<double>(math::ceil(cells * power_of_two(level - own)), most_reach));
+    return Want::of(level, max(reach, least), reach / 2);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
     const Stencil stencil = sites.stencils[cell];
     const Primitive own = water[cell];
-    marks[cell] = constants.is_dry(own.h) ? of_dry(cell, stencil, own) : of_wet(cell, stencil, own);
+    constants.is_dry(own.h) ? mark_dry(cell, stencil, own) : mark_wet(cell, stencil, own);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Mark of_dry(std::int64_t cell, Stencil stencil,
-                                          const Primitive& own) const {
-    const CellMetric metric = sites.metric(cell, stencil.level());
-    Mark mark{0, 0, 0, true};
+  KOKKOS_FORCEINLINE_FUNCTION void mark_dry(std::int64_t cell, Stencil stencil,
+                                            const Primitive& own) const {
+    double cells = 0;
     sites.for_each_neighbour(cell, stencil, [&](std::int32_t other) {
       const Primitive near = water[other];
-      if (constants.is_dry(near.h)) return;
-      const double c = math::sqrt(constants.gravity * clamp(near.eta - own.eta, 0.0, near.h));
-      const double cells = horizon * ((math::fabs(near.u) + c) * metric.per_x +
-                                      (math::fabs(near.v) + c) * metric.per_y());
-      if (cells > 1e-6)
-        mark.shore_reach = max<std::uint8_t>(mark.shore_reach, 1 + reach_of(1 + cells));
+      if (!constants.is_dry(near.h))
+        cells = max(cells, cells_reached(near, clamp(near.eta - own.eta, 0.0, near.h),
+                                         sites.metric(cell, stencil.level())));
     });
-    return mark;
+    const int wanted = cells > 1e-6 ? fixtures.max_level : 0;
+    wishes[cell] = {static_cast<std::uint8_t>(wanted), true};
+    marks[cell] = {{0}, wanted > 0 ? want(wanted, stencil.level(), cells, 2) : Want{0}};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Mark of_wet(std::int64_t cell, Stencil stencil,
-                                          const Primitive& own) const {
+  KOKKOS_FORCEINLINE_FUNCTION void mark_wet(std::int64_t cell, Stencil stencil,
+                                            const Primitive& own) const {
     const bool is_relative = criterion == Criterion::relative_depth;
     double jump = 0;
     SKERRY_UNROLL
@@ -85,7 +119,8 @@ struct SeedMarks {
       const Primitive two =
           stencil.beyond(side) == Beyond::finer ? water[sites.topology.beside(first, side)] : one;
       const auto step_to = [&](const Primitive& near) {
-        return constants.is_dry(near.h) ? 0 : math::fabs(near.eta - own.eta);
+        return constants.is_dry(near.h) ? clamp(own.eta - near.eta, 0.0, own.h)
+                                        : math::fabs(near.eta - own.eta);
       };
       jump = max(jump, is_relative ? math::fabs((one.h + two.h) / 2 - own.h)
                                    : max(step_to(one), step_to(two)));
@@ -110,9 +145,10 @@ struct SeedMarks {
                        : height > 0.5 || share >= (is_relative ? 0.5 : 0.25) ? level
                                                                              : 0;
     // In a coarser cell the jump would be twice as high.
-    const double cells = max(height, share) > 0.5 ? rates[cell] * horizon / 2 : 0;
-    return {reach_of(height > 0.5 ? max(cells, 2.0) : cells), static_cast<std::uint8_t>(wanted), 0,
-            false};
+    const double cells =
+        max(height, share) > 0.5 ? cells_reached(own, own.h, sites.metric(cell, level)) : 0;
+    wishes[cell] = {static_cast<std::uint8_t>(wanted), false};
+    marks[cell] = {want(wanted, level, cells, height > 0.5 ? 2 : 0), {0}};
   }
 };
 
@@ -120,18 +156,25 @@ struct SpreadMarks {
   Sites sites;
   Span<const Mark> marks;
   Span<Mark> next;
+  Span<Wish> wishes;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
-    Mark own = marks[cell];
-    int rank = own.rank();
-    int shore_reach = own.shore_reach;
-    sites.for_each_neighbour(cell, sites.stencils[cell], [&](std::int32_t other) {
+    const Stencil stencil = sites.stencils[cell];
+    Mark around{};
+    sites.for_each_neighbour(cell, stencil, [&](std::int32_t other) {
       const Mark near = marks[other];
-      rank = max(rank, near.reach > 0 ? near.rank() - 1 : 0);
-      shore_reach = max(shore_reach, near.shore_reach - 1);
+      around = {around.flow.or_greater(near.flow), around.shore.or_greater(near.shore)};
     });
-    next[cell] = {static_cast<std::uint8_t>(rank), static_cast<std::uint8_t>(rank >> 8),
-                  static_cast<std::uint8_t>(own.is_dry ? shore_reach : 0), own.is_dry};
+    Mark own = marks[cell];
+    Wish& wish = wishes[cell];
+    const auto take = [&](Want& kept, Want offered) {
+      if (offered.bits <= kept.bits) return;
+      wish.level = max<std::uint8_t>(wish.level, offered.level());
+      kept = kept.or_greater(offered.across(stencil.level()));
+    };
+    take(own.flow, around.flow);
+    if (wish.is_dry) take(own.shore, around.shore);
+    next[cell] = own;
   }
 };
 
@@ -142,13 +185,13 @@ struct FlagCells {
   Constants constants;
   Fixtures fixtures;
   Span<const Primitive> water;
-  Span<const Mark> marks;
   Span<const RegionView> regions;
   bool is_start;
   Criterion criterion;
   double tolerance, time;
-  Span<Flag> flags;
-  Span<int> is_urgent;  ///< one; set if a cell must be split again before the next step
+  Span<const Wish> wishes = {};
+  Span<Flag> flags = {};
+  Span<int> is_urgent = {};  ///< one; set if a cell must be split again before the next step
 
   struct Requests {
     Flag flow;   ///< for accuracy
@@ -158,10 +201,9 @@ struct FlagCells {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell) const {
     const Stencil stencil = sites.stencils[cell];
     const int level = stencil.level();
-    const Mark mark = marks[cell];
-    const int wanted = mark.shore_reach > 0 ? fixtures.max_level : mark.level;
+    const int wanted = wishes[cell].level;
     const Flag flow = wanted > level ? refine : wanted == level ? keep : coarsen;
-    Requests requests = mark.is_dry ? of_dry(cell, stencil) : of_wet(cell);
+    Requests requests = wishes[cell].is_dry ? of_dry(cell, stencil) : of_wet(cell);
     requests.flow = max(requests.flow, flow);
     Flag flag = max(requests.flow, requests.shore);
     if (is_start || regions.size() > 0) {
@@ -170,7 +212,8 @@ struct FlagCells {
       flag = within_regions(c, requests);
     }
     if (stencil.has(Stencil::pinned)) flag = requests.shore = refine;
-    if (requests.shore == refine && level + 1 < fixtures.max_level) is_urgent[0] = 1;
+    if (flag == refine && level + 1 < (requests.shore == refine ? fixtures.max_level : wanted))
+      is_urgent[0] = 1;
     flags[cell] = is_start && flag == coarsen ? keep : flag;
   }
 
@@ -256,16 +299,18 @@ class Flagger {
   /// `seed` and `flag` lack only their marks and results. Collective; does not fence on one rank.
   void flag(const Exec& exec, Forest<Exec>& forest, SeedMarks seed, FlagCells flag) {
     for (auto& marks : marks_) grow(exec, marks, "skerry::shallow_water::marks", forest.size());
+    grow(exec, wishes_, "skerry::shallow_water::marks", forest.owned());
     seed.marks = marks_[0];
+    flag.wishes = seed.wishes = wishes_;
     par_for("skerry::shallow_water::seed_marks", exec, forest.owned(), seed);
-    for (int pass = 0; pass < seed.most_reach; ++pass) {
+    for (int pass = 0; pass < seed.most_reach + seed.most_reach / 3; ++pass) {
       forest.exchange(exec, std::vector{span(marks_[0])});
       par_for("skerry::shallow_water::spread_marks", exec, forest.owned(),
-              SpreadMarks{seed.sites, marks_[0], marks_[1]});
+              SpreadMarks{seed.sites, marks_[0], marks_[1], wishes_});
       std::swap(marks_[0], marks_[1]);
     }
     is_urgent_[0] = 0;
-    flag.marks = marks_[0];
+
     flag.flags = forest.flags();
     flag.is_urgent = span(is_urgent_);
     par_for("skerry::shallow_water::flag_cells", exec, forest.owned(), flag);
@@ -276,6 +321,7 @@ class Flagger {
 
  private:
   std::array<Vector<Mark, Exec>, 2> marks_;
+  Vector<Wish, Exec> wishes_;
   Kokkos::View<int*, HostVisibleSpace<Exec>> is_urgent_ =
       uninitialized<Kokkos::View<int*, HostVisibleSpace<Exec>>>("skerry::shallow_water::urgent", 1);
 };

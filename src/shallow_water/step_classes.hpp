@@ -1,8 +1,8 @@
 #pragma once
 
 // Which cells may take longer steps in a batch. A cell must allow for the waves that can reach it
-// meanwhile. Should one be faster, the clock shortens all steps, so this only has to be nearly
-// right.
+// meanwhile. Should one be faster, the clock shortens all steps or ends the batch, so this only has
+// to be nearly right.
 
 #include "shallow_water/clock.hpp"
 #include "shallow_water/sites.hpp"
@@ -11,7 +11,7 @@ namespace skerry::shallow_water {
 
 /// The cells that the fastest wave crosses along one axis in some steps.
 inline int cells_crossed(int steps, double courant) {
-  return static_cast<int>(std::lround(steps * courant / 2));
+  return max(static_cast<int>(std::lround(steps * courant / 2)), 1);
 }
 
 /// How far each cell's waves travel in the batch, in widths of a coarse cell.

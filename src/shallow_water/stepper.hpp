@@ -115,7 +115,6 @@ class Stepper {
   }
 
   Span<Primitive> water() const { return step_.water; }
-  Span<const double> rates() const { return rates_; }
 
   /// The longest step that the fastest cell allows.
   double stable_step() const { return setup_.courant / fastest_; }
@@ -186,7 +185,7 @@ class Stepper {
     totals.cell_updates += forest_.ranks().sum(updates);
     totals.inflow += clock.inflow;
     add_tallies(clock, totals);
-    return forest_.ranks().max(static_cast<std::int64_t>(clock.must_adapt)) != 0;
+    return forest_.ranks().max(clock.interruption == needs_adaptation ? 1 : 0) != 0;
   }
 
   std::vector<double> discharges(const Exec& exec) {
@@ -283,12 +282,12 @@ class Stepper {
     Clock clock = look_at_clock(exec);
     std::vector<double> own = download(exec, own_depths_);
     own.insert(own.end(),
-               {same_bits<double>(clock.fastest), static_cast<double>(clock.must_adapt)});
+               {same_bits<double>(clock.fastest), static_cast<double>(clock.interruption)});
     for (const std::vector<double>& other : forest_.ranks().gather_all(own)) {
       for (std::size_t k = 0; k < own.size(); ++k) own[k] = max(own[k], other[k]);
     }
     clock.fastest = same_bits<Word>(own[depths_.size()]);
-    clock.must_adapt = static_cast<Word>(own.back());
+    clock.interruption = static_cast<Word>(own.back());
     overwrite(exec, clocks_, &clock);
     if (depths_.size() > 0) overwrite(exec, depths_, own.data());
   }
