@@ -17,7 +17,7 @@ struct ActiveCells {
   std::int64_t owned;
 
   KOKKOS_FORCEINLINE_FUNCTION void wake(std::int64_t cell) const {
-    if (cell >= owned) return;
+    if (cell < 0 || cell >= owned) return;
     const auto group = static_cast<int>(cell / group_size);
     if (is_listed[group] == 0 && Kokkos::atomic_exchange(&is_listed[group], 1) == 0)
       groups[Kokkos::atomic_fetch_add(&count[0], 1)] = group;
@@ -27,11 +27,13 @@ struct ActiveCells {
   /// two may begin to move in the next. What lies beyond a ghost is always listed.
   KOKKOS_INLINE_FUNCTION void wake_around(const Sites& sites, std::int64_t cell) const {
     wake(cell);
-    sites.for_each_neighbour(cell, sites.stencils[cell], [&](std::int32_t near) {
-      if (near >= owned) return;
-      wake(near);
-      sites.for_each_neighbour(near, sites.stencils[near], [&](std::int32_t far) { wake(far); });
-    });
+    SKERRY_KEEP_LOOP
+    for (int face = 0; face < 8; ++face) {
+      const std::int32_t near = sites.across(cell, face);
+      SKERRY_KEEP_LOOP
+      for (int next = 0; next <= 8 && near >= 0 && near < owned; ++next)
+        wake(next < 8 ? sites.across(near, next) : near);
+    }
   }
 };
 

@@ -143,7 +143,10 @@ struct Correct {
                       own, -HUGE_VAL, false, gravity);
     } else {
       Primitive outer = brink_state(inner, gravity);
-      if (forcing.boundary.kind != BoundaryKind::outfall) {
+      // No outlet acts on a flow that arrives faster than its waves.
+      const bool is_supercritical = inner.u < 0 && squared(inner.u) > gravity * inner.h;
+      if (forcing.boundary.kind == BoundaryKind::discharge ||
+          (forcing.boundary.kind == BoundaryKind::normal_depth && !is_supercritical)) {
         double q = 0;
         if (forcing.boundary.kind == BoundaryKind::normal_depth) {
           const double slope = step.fixtures.forcings[index].slope;

@@ -305,8 +305,8 @@ class DeviceModel final : public Model {
       flagger_.flag(exec_, forest_,
                     {sites(), constants_, fixtures_, stepper_.water(), setup_.criterion, tolerance_,
                      time(), horizon, horizon > 0 ? reach : 2},
-                    {sites(), initial(), constants_, fixtures_, stepper_.water(), regions_, is_start,
-                     setup_.criterion, tolerance_, time() * just_after});
+                    {sites(), initial(), constants_, fixtures_, stepper_.water(), regions_,
+                     is_start, setup_.criterion, tolerance_, time() * just_after});
     });
     const Fields old = fields();
     const bool has_changed =

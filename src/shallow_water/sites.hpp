@@ -72,6 +72,14 @@ struct Sites {
     return stencil.has(Stencil::crest, side) ? crests[cell].lane[side] : -HUGE_VAL;
   }
 
+  /// Beyond the first (0 to 3) or the second (4 to 7) face of a side, or else `outside`.
+  KOKKOS_FORCEINLINE_FUNCTION std::int32_t across(std::int64_t cell, int face) const {
+    const Beyond beyond = stencils[cell].beyond(face % 4);
+    if (face < 4) return beyond < Beyond::wall ? topology.neighbour(cell, face) : outside;
+    return beyond == Beyond::finer ? topology.beside(topology.neighbour(cell, face - 4), face - 4)
+                                   : outside;
+  }
+
   /// Calls visit(neighbour) for each cell that water can reach through one face.
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_neighbour(std::int64_t cell, Stencil stencil,
