@@ -8,6 +8,11 @@
 
 namespace skerry::shallow_water {
 
+/// The same water with u the other way.
+KOKKOS_FORCEINLINE_FUNCTION Primitive mirrored(const Primitive& w) {
+  return {w.h, w.eta, -w.u, w.v};
+}
+
 /// A boundary at one time.
 struct BoundaryState {
   BoundaryKind kind;

@@ -76,56 +76,76 @@ struct Tick {
   double gravity;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t) const {
+    // All is read before anything is written, since one thread cannot hide the wait for each load.
     Clock& clock = clocks[0];
-    if (step == 0) {
-      clock.fastest = same_bits<Word>(plan.fastest);
-      clock.interruption = no_interruption;
-      clock.time = plan.time;
-      clock.steps = 0;
-      clock.inflow = 0;
-    } else if (clock.is_last) {
+    const bool is_first = step == 0;
+    const bool is_over = !is_first && clock.is_last;
+    const bool is_interrupted = !is_first && clock.interruption != no_interruption;
+    const double time = is_first ? plan.time : clock.time;
+    const double fastest = is_first ? plan.fastest : same_bits<double>(clock.fastest);
+    const double first = is_first ? 0 : clock.lengths[0];
+    const double last = is_first ? plan.longest : clock.lengths[step - 1];
+    const int groups = active_groups[0];
+    double inflow = is_first ? 0 : clock.inflow;
+    Progress progress[step_classes];
+    SKERRY_UNROLL
+    for (int k = 0; k < step_classes; ++k)
+      progress[k] = {clock.of_class[k].per_planned, clock.of_class[k].length};
+    if (is_over) {
       clock.ending = -1;
       return;
     }
-    const double time = clock.time;
-    clock.known_fastest = same_bits<double>(clock.fastest);
-    double dt =
-        min(plan.courant / clock.known_fastest, step == 0 ? plan.longest : clock.lengths[step - 1]);
+
     const double remaining = plan.until - time;
-    dt = within_forcings(time, min(dt, remaining * (1 + 1e-9)));
-    if (step > 0 && (clock.interruption != no_interruption ||
-                     !(dt >= clock.lengths[0] / 2 && dt >= min(plan.shortest, remaining)))) {
+    double dt =
+        within_forcings(time, min(min(plan.courant / fastest, last), remaining * (1 + 1e-9)));
+    if (!is_first &&
+        (is_interrupted || !(dt >= first / 2 && dt >= min(plan.shortest, remaining)))) {
       // A new plan is needed. A step of no length ends those that are under way.
       clock.is_last = true;
       clock.ending = step % (1 << plan.top_class) == 0 ? -1 : step_classes;
-      return advance_classes(clock, 0, 0);
+      return advance_classes(clock, progress, 0, 0);
     }
     const double count = math::ceil(remaining / dt * (1 - 1e-12));
     if (count <= plan.steps - step) dt = remaining / count;
     // Times that differ by rounding alone, such as 3 * 0.1 and 0.3, are the same.
     const bool arrives = count <= 1 || time + dt >= plan.until * (1 - 1e-12);
+    const bool is_last = arrives || step + 1 == plan.steps;
+    for (int k = 0; k < states.extent_int(0); ++k) inflow += force(k, time, dt);
+    clock.fastest = same_bits<Word>(fastest);
+    clock.interruption = no_interruption;
+    clock.known_fastest = fastest;
     clock.time = arrives ? plan.until : time + dt;
-    clock.is_last = arrives || step + 1 == plan.steps;
-    clock.ending = clock.is_last ? step_classes : trailing_zeros(step + 1);
-    clock.lengths[clock.steps++] = dt;
-    clock.predicted_groups = active_groups[0];
-    advance_classes(clock, dt, max(min(remaining, (plan.steps - step) * dt), dt));
-    for (int k = 0; k < states.extent_int(0); ++k) clock.inflow += force(k, time, dt);
+    clock.steps = step + 1;
+    clock.ending = is_last ? step_classes : trailing_zeros(step + 1);
+    clock.predicted_groups = groups;
+    clock.is_last = is_last;
+    clock.lengths[step] = dt;
+    clock.inflow = inflow;
+    advance_classes(clock, progress, dt, max(min(remaining, (plan.steps - step) * dt), dt));
   }
 
-  KOKKOS_INLINE_FUNCTION void advance_classes(Clock& clock, double dt, double to_the_end) const {
-    for (int k = 0; k <= plan.top_class; ++k) {
+  struct Progress {
+    double per_planned, length;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION void advance_classes(Clock& clock, Progress (&progress)[step_classes],
+                                                   double dt, double to_the_end) const {
+    SKERRY_UNROLL
+    for (int k = 0; k < step_classes; ++k) {
+      if (k > plan.top_class) break;
       Clock::Step& own = clock.of_class[k];
       if (step % (1 << k) == 0) {
-        own.planned = min((1 << k) * dt, to_the_end);
-        own.per_planned = dt > 0 ? 1 / own.planned : 0;
-        own.length = 0;
+        const double planned = own.planned = min((1 << k) * dt, to_the_end);
+        progress[k] = {dt > 0 ? 1 / planned : 0, 0};
       }
-      own.now = 2 * own.length * own.per_planned - 1;
-      own.length += dt;
+      const double per_planned = own.per_planned = progress[k].per_planned;
+      own.now = 2 * progress[k].length * per_planned - 1;
+      own.length = progress[k].length += dt;
+      SKERRY_UNROLL
       for (int face = 0; face <= k; ++face)
         own.middles[face] =
-            k == 0 ? 0 : (2 * own.length - clock.of_class[face].length) * own.per_planned - 1;
+            k == 0 ? 0 : (2 * progress[k].length - progress[face].length) * per_planned - 1;
     }
   }
 

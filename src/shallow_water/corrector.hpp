@@ -32,18 +32,6 @@ struct Tallies {
   }
 };
 
-/// Adds what has crossed a side to the gains along its axis, whose qx is the normal part.
-KOKKOS_FORCEINLINE_FUNCTION void add_side(Conserved (&by_axis)[2], int side,
-                                          const CellMetric& metric, const Flux& crossed) {
-  const double per_width = side % 2 == 0 ? metric.of(side) : -metric.of(side);
-  const auto added = [&](const Conserved& sum) {
-    return Conserved{sum.h + per_width * crossed.mass, sum.qx + per_width * crossed.normal,
-                     sum.qy + per_width * crossed.tangential};
-  };
-  if (side < bottom) by_axis[0] = added(by_axis[0]);
-  if (side >= bottom) by_axis[1] = added(by_axis[1]);
-}
-
 /// Adds the impulses of the surface's slopes within a cell, and of the Earth's turning and
 /// curvature.
 KOKKOS_FORCEINLINE_FUNCTION void add_forces(Conserved& gain, const Primitive& middle,
@@ -85,7 +73,7 @@ KOKKOS_FORCEINLINE_FUNCTION Primitive after_step(const Primitive& own, const Con
   return {h, 0, Constants::flush_to_zero(after.u), Constants::flush_to_zero(after.v)};
 }
 
-template <bool IsLocal>
+template <bool IsLocal, int Variant = 0>
 struct Correct {
   StepParameters step;
   Fields state;                     ///< for the bed and what has soaked in
@@ -100,20 +88,18 @@ struct Correct {
     return step.clocks[0].ending < 0 ? 0 : step.active.count[0];
   }
 
-  /// In the middle of the face's step.
-  KOKKOS_FORCEINLINE_FUNCTION FaceState at_face(int cell, int side, int own_class,
+  /// At a cell's side, in the middle of the face's step, with u toward the side `frame`.
+  KOKKOS_FORCEINLINE_FUNCTION FaceState at_face(int cell, int side, int frame, int own_class,
                                                 int face_class) const {
     const Clock::Step& own = step.clocks[0].of_class[own_class];
     const Prediction& half = step.half;
     const Values centre =
         IsLocal ? half.centre_at(cell, own.middles[face_class]) : values_of(half.centres[cell]);
     const Values slope = values_of((side < bottom ? half.slopes_x : half.slopes_y)[cell]);
-    const Values there = side % 2 == 0
-                             ? Values::map([](auto a, auto s) { return a - s; }, centre, slope)
-                             : Values::map([](auto a, auto s) { return a + s; }, centre, slope);
+    const double sign = side % 2 == 0 ? -1 : 1;
     const Release& release = half.releases[cell];
-    return {along(side / 2, there), min(release.inertia, 1.0F),
-            release.supply[side] * own.per_planned};
+    return {toward(frame, Values::map([=](auto a, auto s) { return a + sign * s; }, centre, slope)),
+            min(release.inertia, 1.0F), release.supply[side] * own.per_planned};
   }
 
   /// Calls visit(fixture) for those of a role at a side, or for a side of -1 in the cell.
@@ -126,21 +112,19 @@ struct Correct {
     });
   }
 
-  /// Through the domain's edge, toward the high side.
+  /// Out through the domain's edge.
   KOKKOS_FORCEINLINE_FUNCTION Flux edge_flux(int cell, Stencil stencil, int side,
                                              FaceState own) const {
     const double gravity = step.constants.gravity;
-    const double inward = side % 2 == 0 ? 1 : -1;
     const Cell c = cell_of(step.sites.topology, cell);
     const int index = step.fixtures.boundary_of(c, side);
     const ForcingState& forcing = forcings[index];
-    Primitive& inner = own.water;
-    inner.h = positive_part(inner.h);
-    inner.u *= inward;
+    own.water.h = positive_part(own.water.h);
+    const Primitive inner = mirrored(own.water);
     Flux flux{};
     if (forcing.boundary.has_outer_water()) {
-      flux = hll_flux({step.outer_state(c, side, inner, forcing.boundary), own.inertia, HUGE_VAL},
-                      own, -HUGE_VAL, false, gravity);
+      const Primitive outer = step.outer_state(c, side, inner, forcing.boundary);
+      flux = hll_flux(own, {mirrored(outer), own.inertia, HUGE_VAL}, -HUGE_VAL, gravity);
     } else {
       Primitive outer = brink_state(inner, gravity);
       // No outlet acts on a flow that arrives faster than its waves.
@@ -160,13 +144,13 @@ struct Correct {
         });
         outer = given_flow_state(inner, q, gravity);
       }
-      flux = flux_of(outer, inner.h, gravity);
-      flux = within_supply(flux.mass, flux.normal, {outer, 1, HUGE_VAL}, own);
+      flux = flux_of(mirrored(outer), inner.h, gravity);
+      flux = within_supply(flux.mass, flux.normal, own, {mirrored(outer), 1, HUGE_VAL});
     }
     const double volume =
         flux.mass * step.sites.metrics.face_length(c, side) * step.clocks[0].of_class[0].length;
-    tallies.add(Tallies::of_boundary(volume < 0, cell % Tallies::lanes), math::fabs(volume));
-    return {inward * flux.mass, flux.normal, inward * flux.tangential};
+    tallies.add(Tallies::of_boundary(volume > 0, cell % Tallies::lanes), math::fabs(volume));
+    return flux;
   }
 
   /// Replaces the flux through a face whose crest is a weir's, and stands above the ground.
@@ -182,11 +166,9 @@ struct Correct {
     const double gravity = step.constants.gravity;
     const double q = clamp(weir_discharge(low.water, high.water, crest, coefficient, gravity),
                            -high.supply, low.supply);
-    const double inward = side % 2 == 0 ? 1 : -1;
-    Primitive inner = side % 2 == 0 ? high.water : low.water;
+    Primitive inner = mirrored(low.water);
     inner.h = positive_part(inner.h);
-    inner.u *= inward;
-    flux = {q, flux_of(given_flow_state(inner, inward * q, gravity), inner.h, gravity).normal,
+    flux = {q, flux_of(given_flow_state(inner, -q, gravity), inner.h, gravity).normal,
             q * (q > 0 ? low.water.v : high.water.v)};
   }
 
@@ -195,58 +177,74 @@ struct Correct {
     int slowest;  ///< the highest class, as if on cells of this one's size
   };
 
-  /// What crosses a side toward the high one, in the steps that end now [m^2].
+  /// What leaves through a side in the steps that end now [m^2]. u points out of the cell.
   template <bool IsSpecial>
-  KOKKOS_FORCEINLINE_FUNCTION Flux crossing(int cell, Stencil stencil, int side, int own_class,
-                                            bool is_idle, Surroundings& around) const {
+  KOKKOS_FORCEINLINE_FUNCTION Flux outflow(int cell, Stencil stencil, int side, int own_class,
+                                           bool is_idle, Surroundings& around) const {
     const Clock& clock = step.clocks[0];
     const double gravity = step.constants.gravity;
     const Beyond beyond = stencil.beyond(side);
     Flux sum{};
-    const auto add = [&](const Flux& flux, double seconds) {
-      if constexpr (IsSpecial) {
-        for_fixtures(cell, stencil, Role::section, side, [&](const Fixture& section) {
-          tallies.add(tallies.of_section(clock.steps - 1, section.index),
-                      section.weight * flux.mass);
-        });
-      }
-      sum = {sum.mass + seconds * flux.mass, sum.normal + seconds * flux.normal,
-             sum.tangential + seconds * flux.tangential};
-    };
-    if (beyond >= Beyond::wall) {
-      if (own_class > clock.ending) return sum;
-      const FaceState own = at_face(cell, side, own_class, own_class);
-      Flux flux = wall_flux(own.water.h, side % 2 == 0 ? -own.water.u : own.water.u, gravity);
-      if constexpr (IsSpecial) {
-        if (beyond == Beyond::edge) flux = edge_flux(cell, stencil, side, own);
-      }
-      add(flux, clock.of_class[own_class].length);
-      return sum;
-    }
-    std::int32_t other = step.sites.topology.neighbour(cell, side);
+    std::int32_t other = step.sites.nears[cell].lane[side];
     SKERRY_KEEP_LOOP
     for (int faces = beyond == Beyond::finer ? 2 : 1; faces > 0; --faces) {
       const int other_class = IsLocal ? step.classes[other] : 0;
       const int face_class = min(own_class, other_class);
-      const double seconds = clock.of_class[face_class].length;
+      double seconds = clock.of_class[face_class].length;
       if ((!IsLocal || (face_class <= clock.ending && seconds > 0)) &&
           !(is_idle && step.half.releases[other].is_idle())) {
-        const FaceState own = at_face(cell, side, own_class, face_class);
-        const FaceState facing = at_face(other, side ^ 1, other_class, face_class);
-        const FaceState& low = side % 2 == 0 ? facing : own;
-        const FaceState& high = side % 2 == 0 ? own : facing;
-        const double crest = step.sites.crest(cell, stencil, side);
-        Flux flux = hll_flux(low, high, crest, side % 2 != 0, gravity);
-        if constexpr (IsSpecial) over_weir(cell, stencil, side, low, high, crest, flux);
-        add(flux, beyond == Beyond::finer ? seconds / 2 : seconds);
-        around.has_dry = around.has_dry || step.constants.is_dry(facing.water.h);
-        around.slowest = max(around.slowest, other_class + (beyond == Beyond::finer     ? 1
-                                                            : beyond == Beyond::coarser ? -1
-                                                                                        : 0));
+        const FaceState own = at_face(cell, side, side, own_class, face_class);
+        Flux flux{};
+        if (beyond < Beyond::wall) {
+          const FaceState facing = at_face(other, side ^ 1, side, other_class, face_class);
+          const double crest = step.sites.crest(cell, stencil, side);
+          flux = hll_flux(own, facing, crest, gravity);
+          if constexpr (IsSpecial) over_weir(cell, stencil, side, own, facing, crest, flux);
+          around.has_dry = around.has_dry || step.constants.is_dry(facing.water.h);
+          around.slowest = max(around.slowest, other_class + (beyond == Beyond::finer     ? 1
+                                                              : beyond == Beyond::coarser ? -1
+                                                                                          : 0));
+        } else if (IsSpecial && beyond == Beyond::edge) {
+          flux = edge_flux(cell, stencil, side, own);
+        } else {
+          flux = wall_flux(own.water.h, own.water.u, gravity);
+        }
+        if constexpr (IsSpecial) {
+          for_fixtures(cell, stencil, Role::section, side, [&](const Fixture& section) {
+            tallies.add(tallies.of_section(clock.steps - 1, section.index),
+                        (side % 2 == 0 ? -1 : 1) * section.weight * flux.mass);
+          });
+        }
+        if (beyond == Beyond::finer) seconds /= 2;
+        sum = {sum.mass + seconds * flux.mass, sum.normal + seconds * flux.normal,
+               sum.tangential + seconds * flux.tangential};
       }
       if (faces == 2) other = step.sites.topology.beside(other, side);
     }
     return sum;
+  }
+
+  /// Through both sides along an axis, with the normal part as qx.
+  template <bool IsSpecial>
+  KOKKOS_FORCEINLINE_FUNCTION Conserved gain_along(int axis, int cell, Stencil stencil,
+                                                   const CellMetric& metric, int own_class,
+                                                   bool is_idle, Surroundings& around) const {
+    Conserved gain{};
+    const auto add = [&](int side, const Flux& out) {
+      const double per_width = metric.of(side);
+      gain = {gain.h - per_width * out.mass,
+              gain.qx + (side % 2 == 0 ? per_width : -per_width) * out.normal,
+              gain.qy - per_width * out.tangential};
+    };
+    if constexpr (IsSpecial || (Variant & 4) != 0) {
+      SKERRY_KEEP_LOOP
+      for (int side = 2 * axis; side < 2 * axis + 2; ++side)
+        add(side, outflow<IsSpecial>(cell, stencil, side, own_class, is_idle, around));
+    } else {
+      add(2 * axis, outflow<false>(cell, stencil, 2 * axis, own_class, is_idle, around));
+      add(2 * axis + 1, outflow<false>(cell, stencil, 2 * axis + 1, own_class, is_idle, around));
+    }
+    return gain;
   }
 
   /// Asks for an adaptation if a cell's surface has just risen over the lowest ground of a dry
@@ -255,7 +253,7 @@ struct Correct {
                                                 double eta) const {
     const Sites& sites = step.sites;
     sites.for_each_neighbour(cell, stencil, [&](std::int32_t other) {
-      if (sites.topology.level(other) < step.fixtures.max_level &&
+      if (other != cell && sites.topology.level(other) < step.fixtures.max_level &&
           step.constants.is_dry(step.half.centres[other].h) && sites.rain[other] == 0 &&
           before <= sites.lowest[other] && eta > sites.lowest[other])
         raise_to(&step.clocks[0].interruption, needs_adaptation);
@@ -281,20 +279,19 @@ struct Correct {
     Clock& clock = step.clocks[0];
     const CellMetric metric = sites.metric(cell, stencil.level());
     Surroundings around{false, 0};
-    Conserved by_axis[2] = {};
-    if constexpr (IsSpecial) {
+    Conserved gain{};
+    const auto add = [&](int axis, const Conserved& part) {
+      gain = {gain.h + part.h, gain.qx + (axis == 0 ? part.qx : part.qy),
+              gain.qy + (axis == 0 ? part.qy : part.qx)};
+    };
+    if constexpr (IsSpecial || (Variant & 2) != 0) {
       SKERRY_KEEP_LOOP
-      for (int side = 0; side < 4; ++side)
-        add_side(by_axis, side, metric,
-                 crossing<true>(cell, stencil, side, own_class, is_idle, around));
+      for (int axis = 0; axis < 2; ++axis)
+        add(axis, gain_along<IsSpecial>(axis, cell, stencil, metric, own_class, is_idle, around));
     } else {
-      SKERRY_UNROLL
-      for (int side = 0; side < 4; ++side)
-        add_side(by_axis, side, metric,
-                 crossing<false>(cell, stencil, side, own_class, is_idle, around));
+      add(0, gain_along<false>(0, cell, stencil, metric, own_class, is_idle, around));
+      add(1, gain_along<false>(1, cell, stencil, metric, own_class, is_idle, around));
     }
-    Conserved gain{by_axis[0].h + by_axis[1].h, by_axis[0].qx + by_axis[1].qy,
-                   by_axis[1].qx + by_axis[0].qy};
     if (adds_up) {
       const Conserved earlier = gains[cell];
       gain = {earlier.h + gain.h, earlier.qx + gain.qx, earlier.qy + gain.qy};
@@ -349,6 +346,23 @@ struct Correct {
     if (IsLocal &&
         (visit > step.clocks[0].ending || step.clocks[0].of_class[own_class].length == 0))
       return;
+    if constexpr ((Variant & 1) != 0) {
+      const Prediction& half = step.half;
+      const Links near = step.sites.nears[cell];
+      touch(&half.releases[cell]);
+      touch(&half.centres[cell]);
+      touch(&half.slopes_x[cell]);
+      touch(&half.slopes_y[cell]);
+      SKERRY_UNROLL
+      for (int side = 0; side < 4; ++side) {
+        touch(&half.releases[near.lane[side]]);
+        touch(&half.centres[near.lane[side]]);
+        touch(&(side < bottom ? half.slopes_x : half.slopes_y)[near.lane[side]]);
+      }
+      touch(&step.water[cell]);
+      touch(&state.b[cell]);
+      if (peaks.cells.size() > 0) touch(&peaks.cells[cell]);
+    }
     if (stencil.has(Stencil::special)) return update<true>(cell, stencil, 0, false, false);
     const bool is_idle = step.half.releases[cell].is_idle();
     const bool adds_up = visit < own_class;

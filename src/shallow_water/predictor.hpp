@@ -6,16 +6,10 @@
 
 namespace skerry::shallow_water {
 
-/// The limited slope along one axis, from the differences over a cell's width toward its
-/// neighbours. far(low, high) gives the next differences, and returns false if there are none.
-template <class Far>
-KOKKOS_FORCEINLINE_FUNCTION Values inner_slope(double h, const Values& low, const Values& high,
-                                               double steepest, const Far& far) {
+/// From the differences over a cell's width toward its neighbours.
+KOKKOS_FORCEINLINE_FUNCTION Values second_order_slope(double h, const Values& low,
+                                                      const Values& high, double steepest) {
   const double of_surface = max(math::fabs(low[1]), math::fabs(high[1]));
-  Values far_low = low;
-  Values far_high = high;
-  if (4 * of_surface < h && far(far_low, far_high))
-    return fourth_order_slope(far_low, low, high, far_high);
   // A slope steeper than minmod's can pass the neighbour's surface, which dams a sheet on a hill.
   const double drop =
       min(of_surface, max(math::fabs(low[1] - low[0]), math::fabs(high[1] - high[0])));
@@ -96,7 +90,7 @@ KOKKOS_FORCEINLINE_FUNCTION Release release_of(double h, const Primitive& centre
   return {{supply(0), supply(1), supply(2), supply(3)}, inertia};
 }
 
-template <bool IsLocal>
+template <bool IsLocal, int Variant = 0>
 struct Predict {
   StepParameters step;
   int starting;   ///< the highest class whose step begins
@@ -118,55 +112,53 @@ struct Predict {
     return values_of(step.water[cell]);
   }
 
-  struct Neighbour {
-    std::int32_t cell;
-    bool is_regular;  ///< of the same level, and in the same body of water
-    Values values;    ///< the mean of two finer cells
-    Values toward;    ///< from the low cell to the high, over one width; 0 if not in that body
-  };
-
-  KOKKOS_FORCEINLINE_FUNCTION Neighbour neighbour(int cell, Stencil stencil, int side,
-                                                  const Values& own) const {
+  /// The difference from the low cell to the high across a side, over one width of this cell. It is
+  /// 0 unless both are in one body of water. `near` has the neighbour's water, and gets the mean of
+  /// two.
+  KOKKOS_FORCEINLINE_FUNCTION Values difference_across(int cell, Stencil stencil, int side,
+                                                       const Values& own, Values& near,
+                                                       bool& is_regular) const {
     const Beyond beyond = stencil.beyond(side);
-    if (beyond >= Beyond::wall) return {outside, false, own, Values::all(0)};
-    const std::int32_t first = step.sites.topology.neighbour(cell, side);
-    Values values = now(first);
-    double h = values[0];
+    double h = near[0];
+    double weight = beyond == Beyond::coarser ? 2.0 / 3 : 1;
     if (beyond == Beyond::finer) {
-      const Values second = now(step.sites.topology.beside(first, side));
-      values = Values::map([](auto a, auto b) { return (a + b) / 2; }, values, second);
+      const Values second =
+          now(step.sites.topology.beside(step.sites.nears[cell].lane[side], side));
+      near = Values::map([](auto a, auto b) { return (a + b) / 2; }, near, second);
       h = min(h, second[0]);
+      weight = 4.0 / 3;
     }
     if (step.constants.is_dry(h) || (stencil.has(Stencil::crest, side) &&
-                                     step.sites.crests[cell].lane[side] >= min(own[1], values[1])))
-      return {first, false, values, Values::all(0)};
-    const Values toward = side % 2 == 0 ? difference(values, own) : difference(own, values);
-    if (beyond == Beyond::same) return {first, true, values, toward};
-    const double per_distance = beyond == Beyond::finer ? 4.0 / 3 : 2.0 / 3;
-    return {first, false, values, Values::map([=](auto a) { return a * per_distance; }, toward)};
+                                     step.sites.crests[cell].lane[side] >= min(own[1], near[1])))
+      weight = 0;
+    is_regular = is_regular && weight == 1 && stencil.has(Stencil::far_cell, side);
+    const Values whole = side % 2 == 0 ? difference(near, own) : difference(own, near);
+    return Values::map([=](auto a) { return a * weight; }, whole);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Primitive slope(int cell, Stencil stencil, int axis,
                                               const Values& own) const {
     const int side = 2 * axis;
-    const Neighbour low = neighbour(cell, stencil, side, own);
-    const Neighbour high = neighbour(cell, stencil, side + 1, own);
-    const auto far = [&](Values& far_low, Values& far_high) {
-      if (!low.is_regular || !high.is_regular || !stencil.has(Stencil::far_cell, side) ||
-          !stencil.has(Stencil::far_cell, side + 1))
-        return false;
-      const Values before = now(step.sites.topology.neighbour(low.cell, side));
-      const Values after = now(step.sites.topology.neighbour(high.cell, side + 1));
-      far_low = difference(before, low.values);
-      far_high = difference(high.values, after);
-      return !step.constants.is_dry(min(before[0], after[0]));
-    };
-    const bool is_beside_finer =
-        stencil.beyond(side) == Beyond::finer || stencil.beyond(side + 1) == Beyond::finer;
-    Primitive found = low.cell < 0 || high.cell < 0
-                          ? edge_slope(low.cell < 0 ? high.toward : low.toward)
-                          : primitive_of(inner_slope(own[0], low.toward, high.toward,
-                                                     is_beside_finer ? 1.5 : 2, far));
+    const Links& near = step.sites.nears[cell];
+    const Links& far = step.sites.fars[cell];
+    Values below = now(near.lane[side]);
+    Values above = now(near.lane[side + 1]);
+    const Values before = now(far.lane[side]);
+    const Values after = now(far.lane[side + 1]);
+    bool is_regular = !step.constants.is_dry(min(before[0], after[0]));
+    const Values far_low = difference(before, below);
+    const Values far_high = difference(above, after);
+    const Values low = difference_across(cell, stencil, side, own, below, is_regular);
+    const Values high = difference_across(cell, stencil, side + 1, own, above, is_regular);
+    const Beyond beyond_low = stencil.beyond(side);
+    const Beyond beyond_high = stencil.beyond(side + 1);
+    Primitive found =
+        is_regular && 4 * max(math::fabs(low[1]), math::fabs(high[1])) < own[0]
+            ? primitive_of(fourth_order_slope(far_low, low, high, far_high))
+        : max(beyond_low, beyond_high) >= Beyond::wall
+            ? edge_slope(beyond_low >= Beyond::wall ? high : low)
+            : primitive_of(second_order_slope(
+                  own[0], low, high, max(beyond_low, beyond_high) == Beyond::finer ? 1.5 : 2));
     found.h = clamp(found.h, -own[0], own[0]);
     return found;
   }
@@ -191,6 +183,16 @@ struct Predict {
     const Prediction& half = step.half;
     const Sites& sites = step.sites;
     const Primitive own = step.water[cell];
+    if constexpr ((Variant & 1) != 0) {
+      const Links near = sites.nears[cell];
+      const Links far = sites.fars[cell];
+      touch(&half.releases[cell]);
+      SKERRY_UNROLL
+      for (int side = 0; side < 4; ++side) {
+        touch(&step.water[near.lane[side]]);
+        touch(&step.water[far.lane[side]]);
+      }
+    }
     const bool is_dry = step.constants.is_dry(own.h);
     const double rain = sites.rain[cell];
     const bool is_idle =
@@ -207,8 +209,16 @@ struct Predict {
     Primitive change{};
     float inertia = is_idle ? Release::idle : 1;
     if (!is_idle && !is_dry) {
-      x = slope(cell, stencil, 0, values_of(own));
-      y = slope(cell, stencil, 1, values_of(own));
+      if constexpr ((Variant & 2) != 0) {
+        SKERRY_KEEP_LOOP
+        for (int axis = 0; axis < 2; ++axis) {
+          x = y;
+          y = slope(cell, stencil, axis, values_of(own));
+        }
+      } else {
+        x = slope(cell, stencil, 0, values_of(own));
+        y = slope(cell, stencil, 1, values_of(own));
+      }
       const CellForces forces{metric,
                               step.clocks[0].of_class[own_class].planned,
                               step.constants.gravity,

@@ -212,7 +212,11 @@ struct FlagCells {
       flag = within_regions(c, requests);
     }
     if (stencil.has(Stencil::pinned)) flag = requests.shore = refine;
-    if (flag == refine && level + 1 < (requests.shore == refine ? fixtures.max_level : wanted))
+    // A wet shore and the buffer can wait for the next adaptation, unless that is far behind.
+    const bool cannot_wait =
+        requests.shore == refine &&
+        (wishes[cell].is_dry || stencil.has(Stencil::pinned) || regions.size() > 0);
+    if (flag == refine && level + 1 < (cannot_wait ? fixtures.max_level : wanted - 1))
       is_urgent[0] = 1;
     flags[cell] = is_start && flag == coarsen ? keep : flag;
   }

@@ -56,6 +56,13 @@ KOKKOS_FORCEINLINE_FUNCTION Primitive along(int axis, const Values& values) {
           axis == 0 ? values[3] : values[2]};
 }
 
+/// With u toward a side of the cell.
+KOKKOS_FORCEINLINE_FUNCTION Primitive toward(int side, const Values& values) {
+  Primitive water = along(side / 2, values);
+  water.u = side % 2 == 0 ? -water.u : water.u;
+  return water;
+}
+
 /// x^(-1/3) for a positive x in the normal range, to two roundings.
 KOKKOS_FORCEINLINE_FUNCTION double inverse_cube_root(double x) {
   const auto high = static_cast<std::uint32_t>(same_bits<std::uint64_t>(x) >> 32);
@@ -138,10 +145,11 @@ KOKKOS_FORCEINLINE_FUNCTION Flux wall_flux(double depth, double toward, double g
   return {0, h * toward * (toward + (math::fabs(toward) + math::sqrt(gravity * h))), 0};
 }
 
-/// The normal part is less the pressure of the side that `is_low` names, so in still water it is 0.
-/// `crest` is the height of a ridge on the face, or minus infinity.
+/// The normal part is less the pressure of the low side, so in still water it is 0. The mirror
+/// image of a face has exactly the opposite flux of mass, so each cell can see itself as the low
+/// side. `crest` is the height of a ridge on the face, or minus infinity.
 KOKKOS_FORCEINLINE_FUNCTION Flux hll_flux(const FaceState& low_side, const FaceState& high_side,
-                                          double crest, bool is_low, double gravity) {
+                                          double crest, double gravity) {
   const Primitive& low = low_side.water;
   const Primitive& high = high_side.water;
   const double ground = max(low.eta - low.h, high.eta - high.h);
@@ -160,10 +168,9 @@ KOKKOS_FORCEINLINE_FUNCTION Flux hll_flux(const FaceState& low_side, const FaceS
   const double pressure_step = gravity / 2 * (h_high - h_low) * (h_high + h_low);
   double mass =
       (fastest * q_low - slowest * q_high + slowest * fastest * (h_high - h_low)) * per_fan;
-  double normal =
-      (fastest * (q_low * low.u) - slowest * (q_high * high.u) +
-       slowest * fastest * (q_high - q_low) - (is_low ? slowest : fastest) * pressure_step) *
-      per_fan;
+  double normal = (fastest * (q_low * low.u) - slowest * (q_high * high.u) +
+                   slowest * fastest * (q_high - q_low) - slowest * pressure_step) *
+                  per_fan;
   if (low_side.inertia + high_side.inertia < 2 && crest <= ground) {
     // HLL lets a sheet spill over every step of the bed at the speed of its waves, which friction
     // does not allow. There the mass is carried upwind instead, and the step drives it as a slope
@@ -171,8 +178,7 @@ KOKKOS_FORCEINLINE_FUNCTION Flux hll_flux(const FaceState& low_side, const FaceS
     const double friction =
         1 - (h_low * low_side.inertia + h_high * high_side.inertia) / (h_low + h_high);
     mass += friction * ((positive_part(q_low) + min(q_high, 0.0)) - mass);
-    normal -= friction * gravity * (is_low ? h_low : h_high) *
-              positive_part(sill - (is_low ? high.eta : low.eta));
+    normal -= friction * gravity * h_low * positive_part(sill - high.eta);
   }
   return within_supply(mass, normal, low_side, high_side);
 }

@@ -19,12 +19,13 @@ struct Stencil {
     special = 1U << 20,   ///< has a fixture, or a side on the edge that is no wall
     pinned = 1U << 21,    ///< holds a fixture
     solid = 1U << 22,
-    border = 1U << 23  ///< is a ghost of another rank
+    border = 1U << 23,  ///< is a ghost of another rank
+    beside_finer = 1U << 24
   };
 
   std::uint32_t bits;
 
-  KOKKOS_FORCEINLINE_FUNCTION int level() const { return static_cast<int>(bits >> 24); }
+  KOKKOS_FORCEINLINE_FUNCTION int level() const { return static_cast<int>(bits >> 25); }
   KOKKOS_FORCEINLINE_FUNCTION Beyond beyond(int side) const {
     return static_cast<Beyond>(bits >> 3 * side & 7);
   }
@@ -32,6 +33,8 @@ struct Stencil {
     return (bits & bit << side) != 0;
   }
 };
+
+using Links = Packet<std::int32_t, 4>;
 
 /// A value by cell, or one for all.
 struct Property {
@@ -48,6 +51,9 @@ struct Sites {
   Topology topology;
   Metrics metrics;
   Span<Stencil> stencils;
+  /// By side, the first neighbour, and the cell beyond that if both have this level. Where there is
+  /// none it is the cell itself, so that kernels can load all of them at once.
+  Span<Links> nears, fars;
   Span<CellMetric> sphere;           ///< empty on a plane
   Span<Packet<double, 4>> crests;    ///< by side, of the cells that have any
   Span<std::int32_t> first_fixture;  ///< of the pinned cells
@@ -75,21 +81,23 @@ struct Sites {
   /// Beyond the first (0 to 3) or the second (4 to 7) face of a side, or else `outside`.
   KOKKOS_FORCEINLINE_FUNCTION std::int32_t across(std::int64_t cell, int face) const {
     const Beyond beyond = stencils[cell].beyond(face % 4);
-    if (face < 4) return beyond < Beyond::wall ? topology.neighbour(cell, face) : outside;
-    return beyond == Beyond::finer ? topology.beside(topology.neighbour(cell, face - 4), face - 4)
+    if (face < 4) return beyond < Beyond::wall ? nears[cell].lane[face] : outside;
+    return beyond == Beyond::finer ? topology.beside(nears[cell].lane[face - 4], face - 4)
                                    : outside;
   }
 
-  /// Calls visit(neighbour) for each cell that water can reach through one face.
+  /// Calls visit(neighbour) for each cell that water can reach through one face, and with the cell
+  /// itself for each side that has none.
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_neighbour(std::int64_t cell, Stencil stencil,
                                                       const Visit& visit) const {
+    const Links near = nears[cell];
+    SKERRY_UNROLL
+    for (int side = 0; side < 4; ++side) visit(near.lane[side]);
+    if (!stencil.has(Stencil::beside_finer)) return;
     SKERRY_UNROLL
     for (int side = 0; side < 4; ++side) {
-      if (stencil.beyond(side) >= Beyond::wall) continue;
-      const std::int32_t first = topology.neighbour(cell, side);
-      visit(first);
-      if (stencil.beyond(side) == Beyond::finer) visit(topology.beside(first, side));
+      if (stencil.beyond(side) == Beyond::finer) visit(topology.beside(near.lane[side], side));
     }
   }
 };
@@ -131,25 +139,35 @@ struct DescribeSites {
     });
     if (sites.sphere.size() > 0) sites.sphere[cell] = sites.metrics.at(c);
 
-    std::uint32_t bits = static_cast<std::uint32_t>(c.level) << 24;
+    std::uint32_t bits = static_cast<std::uint32_t>(c.level) << 25;
     if (is_solid) bits |= Stencil::solid;
     if (sites.topology.zone(cell) == Zone::border) bits |= Stencil::border;
     Packet<double, 4> crests{{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL, -HUGE_VAL}};
+    Links near{};
+    Links far{};
     if (fixtures.fixtures.size() > 0) bits |= find_fixtures(cell, c, crests);
     SKERRY_UNROLL
     for (int side = 0; side < 4; ++side) {
       const Beyond beyond = is_solid ? Beyond::wall : beyond_side(cell, c, side);
       bits |= static_cast<std::uint32_t>(beyond) << 3 * side;
       if (beyond == Beyond::edge) bits |= Stencil::special;
+      if (beyond == Beyond::finer) bits |= Stencil::beside_finer;
+      near.lane[side] = far.lane[side] = static_cast<std::int32_t>(cell);
+      if (beyond < Beyond::wall) near.lane[side] = sites.topology.neighbour(cell, side);
       if (beyond != Beyond::same) continue;
-      const std::int32_t far = sites.topology.neighbour(sites.topology.neighbour(cell, side), side);
-      if (far >= 0 && sites.topology.level(far) == c.level) bits |= Stencil::far_cell << side;
+      const std::int32_t second = sites.topology.neighbour(near.lane[side], side);
+      if (second >= 0 && sites.topology.level(second) == c.level) {
+        bits |= Stencil::far_cell << side;
+        far.lane[side] = second;
+      }
       if (bed.has_crests() && c.level == fixtures.max_level)
         crests.lane[side] = max(crests.lane[side], bed.crest(c, side));
       if (crests.lane[side] > -HUGE_VAL) bits |= Stencil::crest << side;
     }
     if ((bits & 15 * Stencil::crest) != 0) sites.crests[cell] = crests;
     sites.stencils[cell] = {bits};
+    sites.nears[cell] = near;
+    sites.fars[cell] = far;
   }
 
   /// Of two finer neighbours one may be solid. Its bed is then higher than any water.
@@ -214,6 +232,8 @@ class SiteStore {
     sites_ = {forest.topology(),
               Metrics::of(setup),
               room(stencils_, true),
+              room(nears_, true),
+              room(fars_, true),
               room(sphere_, setup.is_on_sphere),
               room(crests_, bed.has_crests() || !setup.weirs.empty()),
               room(first_fixture_, fixtures.fixtures.size() > 0),
@@ -237,6 +257,7 @@ class SiteStore {
  private:
   Sites sites_;
   Vector<Stencil, Exec> stencils_;
+  Vector<Links, Exec> nears_, fars_;
   Vector<CellMetric, Exec> sphere_;
   Vector<Packet<double, 4>, Exec> crests_;
   Vector<std::int32_t, Exec> first_fixture_;

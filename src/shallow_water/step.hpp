@@ -8,6 +8,12 @@
 
 namespace skerry::shallow_water {
 
+KOKKOS_FORCEINLINE_FUNCTION void touch([[maybe_unused]] const void* address) {
+#if SKERRY_ON_DEVICE
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+#endif
+}
+
 /// How readily a cell gives its water away.
 struct Release {
   /// In place of an inertia, for a cell that is dry, or at rest and level with its neighbours.
@@ -53,9 +59,8 @@ struct StepParameters {
   /// Beyond a side with outer water. u points into the domain, in and out.
   KOKKOS_FORCEINLINE_FUNCTION Primitive outer_state(const Cell& c, int side, const Primitive& inner,
                                                     const BoundaryState& boundary) const {
-    Primitive far = along(side / 2, values_of(far_field.at(c, side)));
-    far.u *= side % 2 == 0 ? 1 : -1;
-    return characteristic_state(inner, far, boundary, constants.gravity);
+    return characteristic_state(inner, toward(side ^ 1, values_of(far_field.at(c, side))), boundary,
+                                constants.gravity);
   }
 
   /// The Courant number for a step of 1 s. `per_u` and `per_v` are inverse widths.
@@ -79,8 +84,7 @@ struct StepParameters {
         const Cell c = cell_of(sites.topology, cell);
         const BoundaryState state = boundary(fixtures.boundary_of(c, side));
         if (!state.has_outer_water()) continue;
-        Primitive inner = along(side / 2, values_of(own));
-        inner.u *= side % 2 == 0 ? 1 : -1;
+        const Primitive inner = toward(side ^ 1, values_of(own));
         const bool is_x = side < bottom;
         rate = max(rate,
                    rate_of(outer_state(c, side, inner, state), is_x ? metric.per_x : metric.per_y(),
