@@ -73,7 +73,8 @@ KOKKOS_FORCEINLINE_FUNCTION Primitive after_step(const Primitive& own, const Con
   return {h, 0, Constants::flush_to_zero(after.u), Constants::flush_to_zero(after.v)};
 }
 
-template <bool IsLocal, int Variant = 0>
+/// Special cells have a kernel of their own, whose registers the others need not pay for.
+template <bool IsLocal, bool IsSpecial>
 struct Correct {
   StepParameters step;
   Fields state;                     ///< for the bed and what has soaked in
@@ -83,6 +84,8 @@ struct Correct {
   Span<double> depths;  ///< of the probes
   Tallies tallies;
   PeakRecorder peaks;
+
+  static constexpr std::uint32_t skipped = IsSpecial ? 0U : Stencil::special;
 
   KOKKOS_FORCEINLINE_FUNCTION int groups() const {
     return step.clocks[0].ending < 0 ? 0 : step.active.count[0];
@@ -97,9 +100,9 @@ struct Correct {
         IsLocal ? half.centre_at(cell, own.middles[face_class]) : values_of(half.centres[cell]);
     const Values slope = values_of((side < bottom ? half.slopes_x : half.slopes_y)[cell]);
     const double sign = side % 2 == 0 ? -1 : 1;
-    const Release& release = half.releases[cell];
+    const Release release = half.releases[cell];
     return {toward(frame, Values::map([=](auto a, auto s) { return a + sign * s; }, centre, slope)),
-            min(release.inertia, 1.0F), release.supply[side] * own.per_planned};
+            min(release.inertia, 1.0F), release.supply(side) * own.per_planned};
   }
 
   /// Calls visit(fixture) for those of a role at a side, or for a side of -1 in the cell.
@@ -178,7 +181,6 @@ struct Correct {
   };
 
   /// What leaves through a side in the steps that end now [m^2]. u points out of the cell.
-  template <bool IsSpecial>
   KOKKOS_FORCEINLINE_FUNCTION Flux outflow(int cell, Stencil stencil, int side, int own_class,
                                            bool is_idle, Surroundings& around) const {
     const Clock& clock = step.clocks[0];
@@ -225,7 +227,6 @@ struct Correct {
   }
 
   /// Through both sides along an axis, with the normal part as qx.
-  template <bool IsSpecial>
   KOKKOS_FORCEINLINE_FUNCTION Conserved gain_along(int axis, int cell, Stencil stencil,
                                                    const CellMetric& metric, int own_class,
                                                    bool is_idle, Surroundings& around) const {
@@ -236,13 +237,13 @@ struct Correct {
               gain.qx + (side % 2 == 0 ? per_width : -per_width) * out.normal,
               gain.qy - per_width * out.tangential};
     };
-    if constexpr (IsSpecial || (Variant & 4) != 0) {
+    if constexpr (IsSpecial) {
       SKERRY_KEEP_LOOP
       for (int side = 2 * axis; side < 2 * axis + 2; ++side)
-        add(side, outflow<IsSpecial>(cell, stencil, side, own_class, is_idle, around));
+        add(side, outflow(cell, stencil, side, own_class, is_idle, around));
     } else {
-      add(2 * axis, outflow<false>(cell, stencil, 2 * axis, own_class, is_idle, around));
-      add(2 * axis + 1, outflow<false>(cell, stencil, 2 * axis + 1, own_class, is_idle, around));
+      add(2 * axis, outflow(cell, stencil, 2 * axis, own_class, is_idle, around));
+      add(2 * axis + 1, outflow(cell, stencil, 2 * axis + 1, own_class, is_idle, around));
     }
     return gain;
   }
@@ -272,7 +273,6 @@ struct Correct {
     return h - taken;
   }
 
-  template <bool IsSpecial>
   KOKKOS_FORCEINLINE_FUNCTION void update(int cell, Stencil stencil, int own_class, bool adds_up,
                                           bool is_idle) const {
     const Sites& sites = step.sites;
@@ -284,13 +284,13 @@ struct Correct {
       gain = {gain.h + part.h, gain.qx + (axis == 0 ? part.qx : part.qy),
               gain.qy + (axis == 0 ? part.qy : part.qx)};
     };
-    if constexpr (IsSpecial || (Variant & 2) != 0) {
+    if constexpr (IsSpecial) {
       SKERRY_KEEP_LOOP
       for (int axis = 0; axis < 2; ++axis)
-        add(axis, gain_along<IsSpecial>(axis, cell, stencil, metric, own_class, is_idle, around));
+        add(axis, gain_along(axis, cell, stencil, metric, own_class, is_idle, around));
     } else {
-      add(0, gain_along<false>(0, cell, stencil, metric, own_class, is_idle, around));
-      add(1, gain_along<false>(1, cell, stencil, metric, own_class, is_idle, around));
+      add(0, gain_along(0, cell, stencil, metric, own_class, is_idle, around));
+      add(1, gain_along(1, cell, stencil, metric, own_class, is_idle, around));
     }
     if (adds_up) {
       const Conserved earlier = gains[cell];
@@ -322,7 +322,7 @@ struct Correct {
     }
     const double bed = state.b[cell];
     after.eta = after.h + bed;
-    step.water[cell] = after;
+    step.water.set(cell, after);
 
     const double rate = step.rate_in<IsSpecial>(
         cell, stencil, metric, after, [&](int index) { return forcings[index].boundary; });
@@ -346,24 +346,7 @@ struct Correct {
     if (IsLocal &&
         (visit > step.clocks[0].ending || step.clocks[0].of_class[own_class].length == 0))
       return;
-    if constexpr ((Variant & 1) != 0) {
-      const Prediction& half = step.half;
-      const Links near = step.sites.nears[cell];
-      touch(&half.releases[cell]);
-      touch(&half.centres[cell]);
-      touch(&half.slopes_x[cell]);
-      touch(&half.slopes_y[cell]);
-      SKERRY_UNROLL
-      for (int side = 0; side < 4; ++side) {
-        touch(&half.releases[near.lane[side]]);
-        touch(&half.centres[near.lane[side]]);
-        touch(&(side < bottom ? half.slopes_x : half.slopes_y)[near.lane[side]]);
-      }
-      touch(&step.water[cell]);
-      touch(&state.b[cell]);
-      if (peaks.cells.size() > 0) touch(&peaks.cells[cell]);
-    }
-    if (stencil.has(Stencil::special)) return update<true>(cell, stencil, 0, false, false);
+    if constexpr (IsSpecial) return update(cell, stencil, 0, false, false);
     const bool is_idle = step.half.releases[cell].is_idle();
     const bool adds_up = visit < own_class;
     if (is_idle) {
@@ -373,7 +356,7 @@ struct Correct {
       });
       if (are_all) return;
     }
-    update<false>(cell, stencil, own_class, adds_up, is_idle);
+    update(cell, stencil, own_class, adds_up, is_idle);
   }
 };
 

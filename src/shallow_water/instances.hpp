@@ -176,7 +176,7 @@ class DeviceModel final : public Model {
 
   void record_first_peaks() {
     const PeakRecorder peaks = maps_.recorder();
-    const Span<const Primitive> water = stepper_.water();
+    const PrimitiveField water = stepper_.water();
     const Span<const double> beds = fields().b;
     const Property first_level = sites().first_level;
     const Constants constants = constants_;
@@ -298,7 +298,7 @@ class DeviceModel final : public Model {
   bool adapt(bool is_start, double horizon) {
     if (setup_.domain.max_level == 0) return false;
     if (std::isinf(horizon)) horizon = 0;
-    forest_.exchange(exec_, std::vector{stepper_.water()});
+    forest_.exchange(exec_, stepper_.water().columns());
     forest_.timers.time(exec_, Phase::flagging, [&] {
       // A bore crosses about two thirds of the cells that the Courant number allows.
       const int reach = max(static_cast<int>(std::lround(most_steps * setup_.courant * 2 / 3)), 2);

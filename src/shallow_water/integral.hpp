@@ -6,6 +6,9 @@
 
 namespace skerry::shallow_water {
 
+/// An item of a reduction loads so many cells at once, since a GPU runs one on few threads.
+inline constexpr int cells_a_run = 8;
+
 /// An ExactSum as a Kokkos reducer.
 struct ExactTotal {
   using reducer = ExactTotal;
@@ -28,22 +31,30 @@ struct AddByArea {
   Topology topology;
   Metrics metrics;
   Property value;
+  std::int64_t count;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell, ExactSum& sum) const {
-    const double own = value[cell];
-    if (own == 0) return;
-    sum.add(own * metrics.area(metrics.is_on_sphere ? cell_of(topology, cell)
-                                                    : Cell{0, 0, topology.level(cell)}));
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t run, ExactSum& sum) const {
+    const std::int64_t first = run * cells_a_run;
+    double greatest = 0;
+    SKERRY_UNROLL
+    for (int k = 0; k < cells_a_run; ++k)
+      greatest = max(greatest, value[min(first + k, count - 1)]);
+    SKERRY_KEEP_LOOP
+    for (std::int64_t cell = first; greatest > 0 && cell < min(first + cells_a_run, count);
+         ++cell) {
+      sum.add(value[cell] * metrics.area(metrics.is_on_sphere ? cell_of(topology, cell)
+                                                              : Cell{0, 0, topology.level(cell)}));
+    }
   }
 };
 
-/// Of a finite value, times m^2. Collective; fences.
+/// Of a finite value that is not negative, times m^2. Collective; fences.
 template <class Exec>
 double integral_of(const Exec& exec, const Forest<Exec>& forest, const Metrics& metrics,
                    const Property& value) {
   ExactSum own;
-  par_reduce("skerry::shallow_water::integrate", exec, forest.owned(),
-             AddByArea{forest.topology(), metrics, value}, ExactTotal{&own});
+  par_reduce("skerry::shallow_water::integrate", exec, ceil_div(forest.owned(), cells_a_run),
+             AddByArea{forest.topology(), metrics, value, forest.owned()}, ExactTotal{&own});
   return total_of(forest.ranks(), own) * metrics.width * metrics.height;
 }
 

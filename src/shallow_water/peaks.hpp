@@ -4,6 +4,8 @@
 
 #include "shallow_water/terrain.hpp"
 
+#include <skerry/shallow_water/model.hpp>
+
 namespace skerry::shallow_water {
 
 /// 0 stands for none in each.

@@ -86,15 +86,19 @@ KOKKOS_FORCEINLINE_FUNCTION Release release_of(double h, const Primitive& centre
   const double total = (pulls[0] + pulls[1]) * metric.per_x +
                        (pulls[2] * metric.per_south + pulls[3] * metric.per_north);
   const double share = total > 1e-100 ? (1 - 1e-6) * h / total : 0;  // the margin is for the floats
-  const auto supply = [&](int side) { return static_cast<float>(share * pulls[side]); };
-  return {{supply(0), supply(1), supply(2), supply(3)}, inertia};
+  Release release{0, inertia};
+  SKERRY_UNROLL
+  for (int side = 0; side < 4; ++side) release.add_supply(side, share * pulls[side]);
+  return release;
 }
 
-template <bool IsLocal, int Variant = 0>
+template <bool IsLocal>
 struct Predict {
   StepParameters step;
   int starting;   ///< the highest class whose step begins
   bool is_fresh;  ///< no cell has a prediction yet
+
+  static constexpr std::uint32_t skipped = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION int groups() const {
     const Clock& clock = step.clocks[0];
@@ -156,7 +160,8 @@ struct Predict {
         is_regular && 4 * max(math::fabs(low[1]), math::fabs(high[1])) < own[0]
             ? primitive_of(fourth_order_slope(far_low, low, high, far_high))
         : max(beyond_low, beyond_high) >= Beyond::wall
-            ? edge_slope(beyond_low >= Beyond::wall ? high : low)
+            ? edge_slope(Values::map([](auto a, auto b) { return a + b; }, low, high))  // one is 0
+
             : primitive_of(second_order_slope(
                   own[0], low, high, max(beyond_low, beyond_high) == Beyond::finer ? 1.5 : 2));
     found.h = clamp(found.h, -own[0], own[0]);
@@ -183,16 +188,6 @@ struct Predict {
     const Prediction& half = step.half;
     const Sites& sites = step.sites;
     const Primitive own = step.water[cell];
-    if constexpr ((Variant & 1) != 0) {
-      const Links near = sites.nears[cell];
-      const Links far = sites.fars[cell];
-      touch(&half.releases[cell]);
-      SKERRY_UNROLL
-      for (int side = 0; side < 4; ++side) {
-        touch(&step.water[near.lane[side]]);
-        touch(&step.water[far.lane[side]]);
-      }
-    }
     const bool is_dry = step.constants.is_dry(own.h);
     const double rain = sites.rain[cell];
     const bool is_idle =
@@ -200,7 +195,7 @@ struct Predict {
     const bool was_idle = is_fresh || half.releases[cell].is_idle();
     if (is_idle && was_idle && !is_fresh && half.centres[cell].h == own.h) return;
     if (was_idle && (!is_idle || stencil.has(Stencil::border)))
-      step.active.wake_around(sites, cell);
+      step.active.wake_around(sites, cell, stencil);
 
     const CellMetric metric = sites.metric(cell, stencil.level());
     const double celerity = math::sqrt(step.constants.gravity * own.h);
@@ -209,16 +204,8 @@ struct Predict {
     Primitive change{};
     float inertia = is_idle ? Release::idle : 1;
     if (!is_idle && !is_dry) {
-      if constexpr ((Variant & 2) != 0) {
-        SKERRY_KEEP_LOOP
-        for (int axis = 0; axis < 2; ++axis) {
-          x = y;
-          y = slope(cell, stencil, axis, values_of(own));
-        }
-      } else {
-        x = slope(cell, stencil, 0, values_of(own));
-        y = slope(cell, stencil, 1, values_of(own));
-      }
+      x = slope(cell, stencil, 0, values_of(own));
+      y = slope(cell, stencil, 1, values_of(own));
       const CellForces forces{metric,
                               step.clocks[0].of_class[own_class].planned,
                               step.constants.gravity,
@@ -230,10 +217,11 @@ struct Predict {
     const Primitive centre{own.h + change.h, own.eta + change.eta, own.u + change.u,
                            own.v + change.v};
     const double kept = stencil.has(Stencil::special) ? 1 - step.mouth_in(cell, stencil).taken : 1;
-    half.centres[cell] = centre;
-    half.slopes_x[cell] = x;
-    half.slopes_y[cell] = y;
-    if (half.changes.size() > 0 && (own_class > 0 || is_idle)) half.changes[cell] = change;
+    half.centres.set(cell, centre);
+    half.slopes_x.set(cell, x);
+    half.slopes_y.set(cell, y);
+    if (half.changes.heights.size() > 0 && (own_class > 0 || is_idle))
+      half.changes.set(cell, change);
     half.releases[cell] = release_of(kept * own.h, centre, x, y, celerity, metric, inertia);
   }
 };

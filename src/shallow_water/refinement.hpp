@@ -64,7 +64,7 @@ struct SeedMarks {
   Sites sites;
   Constants constants;
   Fixtures fixtures;
-  Span<const Primitive> water;
+  PrimitiveField water;
   Criterion criterion;
   double tolerance;
   double time, horizon;  ///< the mesh is to serve for so many seconds
@@ -184,7 +184,7 @@ struct FlagCells {
   Initial initial;
   Constants constants;
   Fixtures fixtures;
-  Span<const Primitive> water;
+  PrimitiveField water;
   Span<const RegionView> regions;
   bool is_start;
   Criterion criterion;

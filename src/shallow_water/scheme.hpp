@@ -18,6 +18,25 @@ struct alignas(32) Primitive {
   double h, eta, u, v;
 };
 
+/// Primitives by cell, in two halves, since 16 bytes are the most that a GPU's thread moves at
+/// once. Whole records would make each access touch twice the memory.
+struct PrimitiveField {
+  using Half = Packet<double, 2>;
+
+  Span<Half> heights, velocities;
+
+  KOKKOS_FORCEINLINE_FUNCTION Primitive operator[](std::int64_t cell) const {
+    const Half height = heights[cell];
+    const Half velocity = velocities[cell];
+    return {height.lane[0], height.lane[1], velocity.lane[0], velocity.lane[1]};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void set(std::int64_t cell, const Primitive& water) const {
+    heights[cell] = {{water.h, water.eta}};
+    velocities[cell] = {{water.u, water.v}};
+  }
+  std::vector<Span<Half>> columns() const { return {heights, velocities}; }
+};
+
 struct Conserved {
   double h, qx, qy;
 };

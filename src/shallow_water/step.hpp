@@ -8,28 +8,29 @@
 
 namespace skerry::shallow_water {
 
-KOKKOS_FORCEINLINE_FUNCTION void touch([[maybe_unused]] const void* address) {
-#if SKERRY_ON_DEVICE
-  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
-#endif
-}
-
 /// How readily a cell gives its water away.
-struct Release {
+struct alignas(16) Release {
   /// In place of an inertia, for a cell that is dry, or at rest and level with its neighbours.
   /// Nothing passes between two such cells.
   static constexpr float idle = 2;
 
-  float supply[4];  ///< by side, the most that may leave within its step, a metre of face [m^2]
+  Word supplies;  ///< for each side, the upper 16 bits of a float
   float inertia;
 
+  /// The most that may leave within the cell's step, through each metre of a side [m^2].
+  KOKKOS_FORCEINLINE_FUNCTION float supply(int side) const {
+    return same_bits<float>(static_cast<std::uint32_t>(supplies >> 16 * side) << 16);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void add_supply(int side, double supply) {
+    supplies |= Word{same_bits<std::uint32_t>(static_cast<float>(supply)) >> 16} << 16 * side;
+  }
   KOKKOS_FORCEINLINE_FUNCTION bool is_idle() const { return inertia == idle; }
 };
 
 /// The water half a step on, by cell.
 struct Prediction {
-  Span<Primitive> centres, slopes_x, slopes_y;
-  Span<Primitive> changes;  ///< since the step began; only with local steps
+  PrimitiveField centres, slopes_x, slopes_y;
+  PrimitiveField changes;  ///< since the step began; only with local steps
   Span<Release> releases;
 
   /// `ahead` halves of the cell's step beyond its middle.
@@ -51,7 +52,7 @@ struct StepParameters {
   FarField far_field;
   Span<Clock> clocks;  ///< one
   ActiveCells active;
-  Span<Primitive> water;  ///< at the start of each cell's step
+  PrimitiveField water;  ///< at the start of each cell's step
   Prediction half;
   Span<const std::uint8_t> classes;  ///< with local steps
   Span<const CulvertMouth> mouths;

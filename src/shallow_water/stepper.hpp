@@ -4,6 +4,7 @@
 // checkpoint of them continues bit for bit.
 
 #include "shallow_water/corrector.hpp"
+#include "shallow_water/integral.hpp"
 #include "shallow_water/predictor.hpp"
 #include "shallow_water/step_classes.hpp"
 
@@ -15,7 +16,10 @@ struct Settle {
   Fields state;
   Span<double> rates, depths;
   bool is_loading;
-  double time;  ///< if it is loading
+  double time;                  ///< if it is loading
+  Span<std::int32_t> specials;  ///< gets the special cells, after their count, if it is loading
+
+  static constexpr std::uint32_t skipped = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION int groups() const { return is_loading ? -1 : step.active.count[0]; }
 
@@ -26,8 +30,9 @@ struct Settle {
       state.qx[cell] = last.h * last.u;
       state.qy[cell] = last.h * last.v;
     }
-    const Primitive own = step.water[cell] =
+    const Primitive own =
         step.constants.primitive(state.h[cell], state.qx[cell], state.qy[cell], state.b[cell]);
+    step.water.set(cell, own);
     const CellMetric metric = step.sites.metric(cell, stencil.level());
     const auto boundary = [&](int index) {
       return step.fixtures.boundary_at(index, is_loading ? time : step.clocks[0].time);
@@ -37,6 +42,7 @@ struct Settle {
       return;
     }
     rates[cell] = step.rate_in<true>(cell, stencil, metric, own, boundary);
+    if (is_loading) specials[1 + Kokkos::atomic_fetch_add(&specials[0], 1)] = cell;
     if (!stencil.has(Stencil::pinned)) return;
     step.fixtures.for_each(step.sites.first_fixture[cell], [&](const Fixture& fixture) {
       if (fixture.role == Role::probe) depths[fixture.index] = own.h;
@@ -57,8 +63,10 @@ struct FindFastest {
   Span<const double> rates;
   double fastest = 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t cell, double& most) const {
-    most = max(most, rates[cell]);
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t run, double& most) const {
+    SKERRY_UNROLL
+    for (int k = 0; k < cells_a_run; ++k)
+      most = max(most, rates[min<std::int64_t>(run * cells_a_run + k, rates.size() - 1)]);
   }
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(std::int64_t cell) const {
     return rates[cell] >= fastest;
@@ -114,7 +122,7 @@ class Stepper {
     step_.mouths = mouths_;
   }
 
-  Span<Primitive> water() const { return step_.water; }
+  const PrimitiveField& water() const { return step_.water; }
 
   /// The longest step that the fastest cell allows.
   double stable_step() const { return setup_.courant / fastest_; }
@@ -123,14 +131,17 @@ class Stepper {
   void load(const Exec& exec, const Sites& sites, double time) {
     const char* label = "skerry::shallow_water::prediction";
     const std::int64_t size = forest_.size();
-    for (int k = 0; k < (has_local_steps_ ? 5 : 4); ++k) grow(exec, columns_[k], label, size);
+    for (int k = 0; k < (has_local_steps_ ? 10 : 8); ++k) grow(exec, columns_[k], label, size);
+    const auto field = [&](std::size_t k) {
+      return PrimitiveField{columns_[2 * k], columns_[2 * k + 1]};
+    };
     grow(exec, releases_, label, size);
     grow(exec, rates_, label, size);
     for (auto* list : {&is_listed_, &groups_})
       grow(exec, *list, "skerry::shallow_water::groups", all_groups() + 1);
     step_.sites = sites;
-    step_.water = columns_[0];
-    step_.half = {columns_[1], columns_[2], columns_[3], columns_[4], releases_};
+    step_.water = field(0);
+    step_.half = {field(1), field(2), field(3), field(4), releases_};
     step_.active = {is_listed_, groups_, count_, forest_.owned()};
     if (has_local_steps_) {
       grow(exec, gains_, label, size);
@@ -141,7 +152,13 @@ class Stepper {
       par_for("skerry::shallow_water::clear_probes", exec, own_depths_.size(),
               mesh::detail::Fill<double>{own_depths_, -1});
     batches_listed_ = 0;
+    const bool has_specials = sums_.size() > 0 || step_.fixtures.fixtures.size() > 0;
+    if (has_specials) {
+      grow(exec, specials_, "skerry::shallow_water::specials", 1 + forest_.owned());
+      fill_with_zeros(exec, head(specials_, 1));
+    }
     settle(exec, true, time);
+    special_count_ = has_specials ? mesh::detail::element_of(exec, specials_, 0) : 0;
   }
 
   /// Takes up to `most` steps, of at most `longest` each, that end by the time `until`, and adds
@@ -202,8 +219,6 @@ class Stepper {
   }
 
  private:
-  using Tuning = tuning::Mesh<Exec>;
-
   int all_groups() const {
     return static_cast<int>(ceil_div(forest_.owned(), ActiveCells::group_size));
   }
@@ -221,33 +236,42 @@ class Stepper {
     }
     constexpr int threads = is_gpu<Exec> ? ActiveCells::group_size : 1;
     dynamic_for<Bounds>(label, exec, std::int64_t{groups} * threads,
-                        OverGroups<Kernel, threads>{kernel, step_.active, groups, skips_border});
+                        OverGroups<Kernel, threads>{kernel, step_.active, groups,
+                                                    skips_border ? Stencil::border : 0U});
   }
 
   /// The interior goes while the ghosts of `columns` are on their way.
   template <class Bounds, class Kernel>
   void launch(const Exec& exec, const char* label, const Kernel& kernel, bool is_all,
-              const std::vector<Span<Primitive>>& columns) {
+              const std::vector<Span<PrimitiveField::Half>>& columns) {
     forest_.start_exchange(exec, columns);
     over_groups<Bounds>(exec, label, kernel, is_all, !is_alone_);
     forest_.finish_exchange(exec, columns);
     const auto border = forest_.border();
     if (border.size() > 0)
-      dynamic_for<Bounds>(label, exec, border.size(), OverBorder<Kernel>{kernel, border});
+      dynamic_for<Bounds>(label, exec, border.size(), OverList<Kernel>{kernel, border});
   }
 
   template <bool IsLocal>
   void take_steps(const Exec& exec, const BatchPlan& plan, const PeakRecorder& peaks) {
+    using Bounds = typename tuning::Mesh<Exec>::template StepBounds<IsLocal>;
     // The list only grows, so now and then it is made anew, without what has dried.
     const bool is_fresh = batches_listed_++ % 64 == 0;
     if (is_fresh)
       par_for("skerry::shallow_water::clear_active", exec, all_groups() + 1,
               ClearActive{step_.active});
-    const Prediction& half = step_.half;
-    std::vector<Span<Primitive>> predicted = {half.centres, half.slopes_x, half.slopes_y};
-    if (has_local_steps_) predicted.push_back(half.changes);
-    const Correct<IsLocal> correct{step_,     fields_of(forest_), classes_.visits(), gains_,
-                                   forcings_, own_depths_,        tallies_,          peaks};
+
+    const std::vector<Span<PrimitiveField::Half>> water = step_.water.columns();
+    std::vector<Span<PrimitiveField::Half>> predicted(
+        columns_.begin() + 2, columns_.begin() + (has_local_steps_ ? 10 : 8));
+    static_assert(sizeof(Release) == sizeof(PrimitiveField::Half),
+                  "skerry: one exchange takes both");
+    predicted.push_back(
+        span_at(reinterpret_cast<PrimitiveField::Half*>(releases_.data()), releases_.size()));
+    const Correct<IsLocal, true> correct_special{
+        step_, fields_of(forest_), classes_.visits(), {}, forcings_, own_depths_, tallies_, peaks};
+    const Correct<IsLocal, false> correct{step_,     fields_of(forest_), classes_.visits(), gains_,
+                                          forcings_, own_depths_,        tallies_,          peaks};
     for (int step = 0; step < plan.steps; ++step) {
       if (!is_alone_) join_ranks(exec);
       par_for(
@@ -258,13 +282,15 @@ class Stepper {
                 OpenCulverts{clocks_, step_.fixtures, depths_, mouths_, step_.constants});
       }
       const int starting = step == 0 ? step_classes : trailing_zeros(step);
-      launch<typename Tuning::PredictorBounds>(
-          exec, "skerry::shallow_water::predict",
-          Predict<IsLocal>{step_, starting, is_fresh && step == 0}, is_fresh && step == 0,
-          {step_.water});
-      forest_.exchange(exec, std::vector{half.releases});
-      launch<typename Tuning::CorrectorBounds>(exec, "skerry::shallow_water::correct", correct,
-                                               false, predicted);
+      launch<Bounds>(exec, "skerry::shallow_water::predict",
+                     Predict<IsLocal>{step_, starting, is_fresh && step == 0},
+                     is_fresh && step == 0, water);
+      launch<Bounds>(exec, "skerry::shallow_water::correct", correct, false, predicted);
+      if (special_count_ > 0) {
+        dynamic_for(
+            "skerry::shallow_water::correct_special", exec, special_count_,
+            OverList<Correct<IsLocal, true>>{correct_special, span(specials_, 1, special_count_)});
+      }
       if ((!is_gpu<Exec> || !is_alone_) && look_at_clock(exec).is_last) break;
     }
   }
@@ -295,11 +321,11 @@ class Stepper {
   void settle(const Exec& exec, bool is_loading, double time) {
     over_groups<Kokkos::LaunchBounds<>>(
         exec, "skerry::shallow_water::settle",
-        Settle{step_, fields_of(forest_), rates_, own_depths_, is_loading, time}, is_loading,
-        false);
+        Settle{step_, fields_of(forest_), rates_, own_depths_, is_loading, time, specials_},
+        is_loading, false);
     double own = 0;
-    par_reduce("skerry::shallow_water::fastest_wave", exec, forest_.owned(), FindFastest{rates_},
-               Kokkos::Max<double>(own));
+    par_reduce("skerry::shallow_water::fastest_wave", exec, ceil_div(forest_.owned(), cells_a_run),
+               FindFastest{span(rates_, 0, forest_.owned())}, Kokkos::Max<double>(own));
     fastest_ = same_bits<double>(forest_.ranks().max(same_bits<std::int64_t>(positive_part(own))));
   }
 
@@ -364,12 +390,13 @@ class Stepper {
   const bool has_local_steps_ = setup_.takes_local_steps();
   StepParameters step_ = {};
   double fastest_ = 0;  ///< the greatest of all ranks' rates
-  int batches_listed_ = 0, last_groups_ = 0;
+  int batches_listed_ = 0, last_groups_ = 0, special_count_ = 0;
   std::vector<double> discharges_;
   Tallies tallies_ = {};
   StepClasses<Exec> classes_;
 
-  std::array<Vector<Primitive, Exec>, 5> columns_;
+  std::array<Vector<PrimitiveField::Half, Exec>, 10> columns_;
+  Vector<std::int32_t, Exec> specials_;
   Vector<Release, Exec> releases_;
   Vector<Conserved, Exec> gains_;
   Vector<double, Exec> rates_, own_depths_, depths_;

@@ -11,8 +11,8 @@ struct Mesh {
   static constexpr int buckets_a_thread = gpu ? 1 : 512;  ///< that follow from one full search
 
   // Of shallow water.
-  using PredictorBounds = Kokkos::LaunchBounds<128, 5>;
-  using CorrectorBounds = Kokkos::LaunchBounds<128, 5>;
+  template <bool HasLocalSteps>
+  using StepBounds = Kokkos::LaunchBounds<128, HasLocalSteps ? 4 : 5>;  ///< the most without spills
 };
 
 }  // namespace skerry::tuning
