@@ -165,7 +165,7 @@ static void fill_basis(const Exec& exec, const Span<const Position>& positions, 
                                      math::sin(direction) * positions[place].y);
         if (local.size() > 0 && local[place].share > 0) {
           const Counter counter{static_cast<std::uint32_t>(wave), local[place].key, 0, ~0U};
-          phase += math::sqrt(-math::log(1 - local[place].share)) * standard_normal(0, counter);
+          phase += math::sqrt(-math::log(1 - local[place].share)) * normal_pair(0, counter).first;
         }
         basis(place, 2 * wave) = Real(math::cos(phase) / math::sqrt(double(waves)));
         basis(place, 2 * wave + 1) = Real(math::sin(phase) / math::sqrt(double(waves)));
