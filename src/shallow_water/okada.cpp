@@ -143,6 +143,7 @@ struct NodeBlock {
     const Weights own_xs = points_in(columns);
     const Weights own_ys = points_in(rows);
     std::vector<Weights> across;
+    across.reserve(xs.size());
     for (const double x : xs) across.push_back(weights_at(own_xs, x));
     for (std::size_t j = 0; j < ys.size(); ++j) {
       const Weights up = weights_at(own_ys, ys[j]);
