@@ -71,7 +71,7 @@ Time read_time(DeckFile& file, const std::string& what) {
 /// Where the names in a deck start. That is the control file's folder, but NextGen's decks name
 /// their files from the folder in which it runs, as in ./data/ueb/param.dat.
 std::string base_folder(DeckFile control) {
-  const std::string own = folder_of(control.path());
+  std::string own = folder_of(control.path());
   if (!control.next_line()) return own;
   const std::string name = with_slashes(control.word("the parameter file"));
   if (find_input(own, name, control.place())) return own;
