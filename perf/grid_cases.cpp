@@ -1,10 +1,12 @@
 #include "cases.hpp"
 #include "core/timers.hpp"
+#include "grid/streaming_gridder.hpp"
 #include "grid_problem.hpp"
 #include "view_memory.hpp"
 
 #include <skerry/core/dispatch.hpp>
 #include <skerry/core/launch.hpp>
+#include <skerry/core/transfer.hpp>
 #include <skerry/grid/gridder.hpp>
 
 #include <optional>
@@ -71,6 +73,37 @@ Measurement on_device(const Exec& exec, const GridProblem& problem) {
   return result;
 }
 
+/// The same for spectra with Doppler shifts, as the command grids them.
+template <class Exec>
+Measurement with_alignment(const Exec& exec, Backend backend, const GridProblem& problem) {
+  const auto count = static_cast<std::int64_t>(problem.lon.size());
+  const auto lon = upload(exec, "perf::lon", problem.lon);
+  const auto lat = upload(exec, "perf::lat", problem.lat);
+  const auto values = upload(exec, "perf::values", problem.values);
+  const auto weights = upload(exec, "perf::weights", problem.weights);
+  const auto edges = upload(exec, "perf::edges", problem.edges);
+  const Vector<float, Exec> mean("perf::mean", voxels(problem));
+  const Vector<float, Exec> weight("perf::weight", voxels(problem));
+  using Gridder = grid::detail::StreamingGridder<float>;
+  std::unique_ptr<Gridder> gridder;
+  Measurement result = time_runs(
+      "with alignment", problem, 11,
+      [&] {
+        gridder = make_for<Gridder>(backend, problem.targets, problem.kernel, problem.channels);
+        gridder->set_preparation({0, problem.channels, 0, {}, true});
+      },
+      [&] {
+        gridder->clear();
+        gridder->add_resident({lon.data(), lat.data(), values.data(), weights.data(), edges.data()},
+                              count, grid::Weighting::by_sample);
+        gridder->read_resident(Quantity::mean, 0, problem.channels, mean.data());
+        gridder->read_resident(Quantity::weight, 0, problem.channels, weight.data());
+      });
+  result.memory.value().budget_bytes += 4 * voxels(problem);  // the weights differ by channel
+  problem.check(download(exec, mean).data(), download(exec, weight).data());
+  return result;
+}
+
 Measurement host_to_host(const Settings& settings, const GridProblem& problem) {
   std::vector<float> mean(voxels(problem));
   std::vector<float> weight(voxels(problem));
@@ -105,7 +138,14 @@ std::vector<Measurement> map_case(const Settings& settings) {
 
 std::vector<Measurement> cube_case(const Settings& settings) {
   const std::int64_t count = settings.quick ? 10'000 : 1'000'000;
-  return both_ways(settings, make_cube_problem(count * settings.scale));
+  GridProblem problem = make_cube_problem(count * settings.scale);
+  std::vector<Measurement> results = both_ways(settings, problem);
+  if (settings.backend != Backend::cuda) return results;
+  add_doppler_shifts(problem);
+  Measurement aligned = with_alignment(Kokkos::DefaultExecutionSpace(), settings.backend, problem);
+  aligned.added_share = median(aligned.seconds) / median(results[0].seconds) - 1;
+  results.push_back(std::move(aligned));
+  return results;
 }
 
 }  // namespace skerry::perf

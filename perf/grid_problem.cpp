@@ -45,6 +45,29 @@ void place(GridProblem& problem, std::int64_t i, double u, double v) {
   problem.lat[i] = centre_lat + (v - 0.5) * field_size;
 }
 
+double scans_of(std::int64_t count) { return std::floor(std::sqrt(count) / 2); }
+
+/// Adds a spectrum by the overlap of its channels with the output's.
+void add_shifted(const GridProblem& problem, std::size_t i, testing::DirectSum& direct) {
+  const std::int64_t channels = problem.channels;
+  const double offset = problem.edges[i].offset;
+  const double width = problem.edges[i].width;
+  std::vector<double> means(channels);
+  std::vector<double> weights(channels);
+  for (std::int64_t k = 0; k < channels; ++k) {
+    const double low = offset + width * static_cast<double>(k);
+    for (auto j = max<std::int64_t>(std::llround(low) - 1, 0); j < channels && j < low + width;
+         ++j) {
+      const double share = positive_part(min(low + width, j + 1.0) - max<double>(low, j)) / width;
+      means[k] += share * problem.values[i * channels + j];
+      weights[k] += share;
+    }
+    means[k] /= weights[k];
+    weights[k] *= problem.weights[i];
+  }
+  direct.add(problem.lon[i], problem.lat[i], means.data(), weights.data(), channels);
+}
+
 }  // namespace
 
 GridProblem make_map_problem(std::int64_t count) {
@@ -66,7 +89,7 @@ GridProblem make_cube_problem(std::int64_t count) {
   constexpr std::int64_t channels = 1024;
   GridProblem problem = empty_problem(300, 90, 3, count, channels);
   problem.weights.resize(count);
-  const double lines = std::floor(std::sqrt(count) / 2);
+  const double lines = scans_of(count);
   const RandomSequence jitter(3);
   const RandomSequence weights(4);
   const RandomSequence noise(5);
@@ -91,6 +114,20 @@ GridProblem make_cube_problem(std::int64_t count) {
   return problem;
 }
 
+void add_doppler_shifts(GridProblem& problem) {
+  const auto count = static_cast<std::int64_t>(problem.lon.size());
+  const double scans = scans_of(count);
+  const double first_edge = 1420405751.768 / 5000 - static_cast<double>(problem.channels) / 2;
+  const RandomSequence days(7);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const double scan = (static_cast<double>(i) + 0.5) * scans / static_cast<double>(count);
+    const double day = days.uniform(static_cast<std::int64_t>(scan));
+    const double velocity = 30e3 * std::sin(2 * M_PI * day) + 20 * std::fmod(scan, 1);  // m/s
+    const double slip = -velocity / 299792458;
+    problem.edges.push_back({first_edge * slip, 1 + slip});
+  }
+}
+
 grid::HostSamples<float> GridProblem::samples() const {
   const bool weighted = !weights.empty();
   return {static_cast<std::int64_t>(lon.size()),
@@ -113,6 +150,11 @@ void GridProblem::check(const float* mean, const float* weight) const {
     testing::DirectSum direct(kernel, targets.lon[t], targets.lat[t], channels, 1e-5);
     for (std::size_t i = 0; i < lon.size(); ++i) {
       if (std::fabs(lon[i] - targets.lon[t]) > 2 * kernel.support()) continue;
+      if (!edges.empty()) {
+        if (std::fabs(lat[i] - targets.lat[t]) < 2 * kernel.support())
+          add_shifted(*this, i, direct);
+        continue;
+      }
       direct.add(lon[i], lat[i], &values[i * channels], weights.empty() ? nullptr : &weights[i],
                  weights.empty() ? 0 : 1);
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "grid/channel_edges.hpp"
+
 #include <skerry/grid/host_gridder.hpp>
 
 #include <cstdint>
@@ -15,7 +17,8 @@ struct GridProblem {
   std::vector<double> lon = {};
   std::vector<double> lat = {};
   std::vector<float> values = {};
-  std::vector<float> weights = {};  ///< one a sample, or none
+  std::vector<float> weights = {};                     ///< one a sample, or none
+  std::vector<grid::detail::ChannelEdges> edges = {};  ///< one a sample, or none if all are aligned
 
   grid::HostSamples<float> samples() const;
 
@@ -28,5 +31,9 @@ GridProblem make_map_problem(std::int64_t count);
 
 /// Weighted spectra of 1024 channels in scan order onto 300 x 300 pixels: FWHM 90 arcsec, 3 sigma.
 GridProblem make_cube_problem(std::int64_t count);
+
+/// Takes the spectra to be of the hydrogen line in channels of 5 kHz, and each scan to be of
+/// another day of the year. That shifts them by up to 30 km/s, or 28 channels, either way.
+void add_doppler_shifts(GridProblem& problem);
 
 }  // namespace skerry::perf

@@ -2,6 +2,7 @@
 #include "core/text.hpp"
 #include "io/text_file.hpp"
 
+#include <skerry/core/runtime.hpp>
 #include <skerry/workflows/cube.hpp>
 
 #include <cmath>
@@ -42,12 +43,13 @@ void add_target_flags(CLI::App* command, CubeOptions& options) {
   add_pair("--mapcenter", options.centre, "Longitude and latitude [deg]");
   add_pair("--size", options.size, "Width and height [pixels]");
   add(command, "--pixelwidth", options.pixel_arcsec, "[arcsec] (default: a third of the beam)");
-  add(command, "--projection,--proj", options.projection, "SFL (default), TAN, SIN, ZEA or ARC");
+  add(command, "-p,--projection,--proj", options.projection, "SFL (default), TAN, SIN, ZEA or ARC");
+  add(command, "--frame", options.frame, "icrs, fk5, fk4 or galactic (default: the first row's)");
 }
 
 void add_kernel_flags(CLI::App* command, CubeOptions& options) {
   command->option_defaults()->group("Kernel (default: a Gaussian that suits the beam)");
-  add(command, "--kernel", options.kernel,
+  add(command, "-k,--kernel", options.kernel,
       "gauss1d, gauss2d, tapered_sinc or gaussbessel; without parameters, gauss, "
       "gaussbessel or nearest");
   add(command, "--kernel-params A[,B,C]", options.kernel_parameters,
@@ -72,16 +74,80 @@ void add_spectral_flags(CLI::App* command, CubeOptions& options) {
 
 void add_selection_flags(CLI::App* command, CubeOptions& options) {
   command->option_defaults()->group("Selection");
-  add(command, "--channels A:B", options.channels, "From 1, with both ends");
-  add(command, "--average", options.average, "Channels to average into one");
-  add(command, "--scans LIST", options.scans, "Such as 1:4,7,-2, where -2 leaves scan 2 out");
+  add(command, "-c,--channels A:B", options.channels, "From 1, with both ends");
+  add(command, "-a,--average", options.average, "Channels to average into one");
+  add(command, "-s,--scans LIST", options.scans, "Such as 1:4,7,-2, where -2 leaves scan 2 out");
   add(command, "--ifnum LIST", options.windows, "Spectral windows");
   add(command, "--plnum LIST", options.polarisations, "Polarisations");
   add(command, "--stokes LIST", options.stokes, "Such as XX,YY or V (default: total intensity)");
   add(command, "--fdnum LIST", options.feeds, "Feeds");
-  add(command, "--mintsys", options.min_tsys, "Lowest system temperature [K]");
-  add(command, "--maxtsys", options.max_tsys, "Highest system temperature [K]");
+  add(command, "-z,--mintsys", options.min_tsys, "Lowest system temperature [K]");
+  add(command, "-m,--maxtsys", options.max_tsys, "Highest system temperature [K]");
   command->add_flag("--equalweight", options.equal_weights, "Ignore EXPOSURE / TSYS^2 and WEIGHT");
+  add(command, "--flag-file F.flag", options.flag_files, "GBTIDL's flags; repeat it for several")
+      ->allow_extra_args(false);
+}
+
+void add_product_flags(CLI::App* command, CubeOptions& options) {
+  command->option_defaults()->group("Baselines and further outputs");
+  add(command, "--baseline N", options.baseline,
+      "Subtract a polynomial of this degree from each spectrum");
+  add(command, "--baseline-channels A:B[,C:D]", options.baseline_channels,
+      "The input's channels to fit, from 1 (default: all)");
+  const auto add_file = [&](const char* flag, std::optional<std::string>& path, const char* help) {
+    const auto set = [&path, flag](const std::string& name) {
+      if (name.empty()) throw CLI::ValidationError(flag, "the name is empty");
+      path = name;
+    };
+    command->add_option_function<std::string>(flag, set, help)->type_name("FILE.fits");
+  };
+  add_file("--moments", options.moments, "Write the moment maps 0, 1 and 2");
+  add(command, "--moment-clip X", options.moment_clip, "Moments take only values above this");
+  add_file("--noise", options.noise, "Write each pixel's noise in a channel");
+  add(command, "--noise-channels A:B[,C:D]", options.noise_channels,
+      "The output's channels to measure it in, from 1 (default: all)");
+  command->add_flag("--noweight", options.no_weight, "Leave the weights out");
+}
+
+/// `grid` and `gbtgridder` take the same flags, and differ in their outputs' names.
+void add_cube_command(Program& program, CLI::App* command, bool is_gbtgridder) {
+  const auto options = std::make_shared<CubeOptions>();
+  add(command, "IN.fits", options->inputs,
+      "SDFITS, tables of LON, LAT and DATA, or HCGrid's images")
+      ->required();
+  if (is_gbtgridder) {
+    add(command, "-o,--output NAME", options->output,
+        "Write NAME_cube.fits and NAME_weight.fits (default: OBJECT_RESTFREQ_MHz)");
+    command->set_version_flag("-V,--version", std::string("skerry ") + version());
+  } else {
+    add(command, "-o,--output OUT.fits", options->output,
+        "Required, unless gbtgridder's flags are given");
+  }
+  add(command, "--plot FILE.png", options->plot, "Draw the result");
+  add_precision(command, options->precision, "Of the sums and the output (default: as DATA)");
+  add_memory_limit(command, *options);
+  add_target_flags(command, *options);
+  add_kernel_flags(command, *options);
+  add_spectral_flags(command, *options);
+  add_selection_flags(command, *options);
+  add_product_flags(command, *options);
+  command->option_defaults()->group("gbtgridder's flags");
+  command->add_flag("--clobber", options->clobber, "Replace NAME_cube.fits and NAME_weight.fits");
+  const CLI::Option* confirms = command->add_flag("--autoConfirm", "skerry never asks");
+  command->add_option("-v,--verbose", "Ignored; see --quiet")->type_name("INT")->check(CLI::Number);
+
+  program.work[command] = [=](Session& session) {
+    static const std::regex fits_name(R"(\.(FITS?|FTS)$)");
+    options->as_gbtgridder =
+        is_gbtgridder || ((options->clobber || *confirms) &&
+                          !std::regex_search(upper_case(options->output), fits_name));
+    const bool is_named = command->count("--output") > 0;
+    require_option(is_named || options->as_gbtgridder,
+                   "--output is required (see skerry grid --help)");
+    require_option(!is_named || !options->output.empty(), "--output: the name is empty");
+    options->command = recorded_command(*command);
+    run_cube(session, *options);
+  };
 }
 
 void add_hcgrid(Program& program) {
@@ -146,22 +212,12 @@ void demo_grid(Session& session, const Folder& folder) {
 
 void add_grid(Program& program) {
   program.demos.emplace_back("grid", demo_grid);
-  CLI::App* command =
-      program.app.add_subcommand("grid", "Turn telescope samples into a map, a cube or spectra");
-  const auto options = std::make_shared<CubeOptions>();
-  add(command, "IN.fits", options->inputs,
-      "SDFITS, tables of LON, LAT and DATA, or HCGrid's images")
-      ->required();
-  add(command, "-o,--output OUT.fits", options->output)->required();
-  add(command, "--plot FILE.png", options->plot, "Draw the result");
-  add_precision(command, options->precision, "Of the sums and the output (default: as DATA)");
-  add_memory_limit(command, *options);
-  add_target_flags(command, *options);
-  add_kernel_flags(command, *options);
-  add_spectral_flags(command, *options);
-  add_selection_flags(command, *options);
-
-  program.work[command] = job(command, options, run_cube);
+  CLI::App& app = program.app;
+  add_cube_command(
+      program, app.add_subcommand("grid", "Turn telescope samples into a map, a cube or spectra"),
+      false);
+  add_cube_command(
+      program, app.add_subcommand("gbtgridder", "Grid with gbtgridder's flags and files"), true);
   add_hcgrid(program);
 }
 

@@ -10,6 +10,7 @@
 #include <skerry/grid/targets.hpp>
 
 #include <limits>
+#include <vector>
 
 namespace skerry::grid::detail {
 
@@ -21,6 +22,33 @@ template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Span<T> tail(const Span<T>& array, std::int64_t first) {
   return span(array, first, array.size() - first);
 }
+
+/// 0 where `is_kept`, else NaN: added to values, it blanks the others.
+template <class Real>
+std::vector<Real> nan_unless(const std::vector<bool>& is_kept) {
+  std::vector<Real> mask;
+  mask.reserve(is_kept.size());
+  for (const bool kept : is_kept) mask.push_back(kept ? 0 : std::numeric_limits<Real>::quiet_NaN());
+  return mask;
+}
+
+/// Scratch in which a team adds up its threads' sums, in a fixed order.
+template <class T, int Threads, int Count>
+struct TeamSums {
+  T by_thread[Threads][Count];
+
+  /// Gives every thread the totals. Ends with a barrier.
+  template <class Member>
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Member& team, T (&sums)[Count]) {
+    for (int k = 0; k < Count; ++k) by_thread[team.team_rank()][k] = sums[k];
+    team.team_barrier();
+    for (int k = 0; k < Count; ++k) {
+      sums[k] = 0;
+      for (int thread = 0; thread < Threads; ++thread) sums[k] += by_thread[thread][k];
+    }
+    team.team_barrier();
+  }
+};
 
 /// A kernel's handle on sums indexed [target][column].
 template <class Real>

@@ -5,6 +5,9 @@
 #include <skerry/core/parallel.hpp>
 #include <skerry/core/require.hpp>
 #include <skerry/core/sort.hpp>
+#include <skerry/core/transfer.hpp>
+
+#include <tuple>
 
 namespace skerry::grid::detail {
 
@@ -32,6 +35,19 @@ static std::int64_t check_positions(const Exec& exec, const Span<const double>& 
   return missing;
 }
 
+/// Room for a batch's points. Their type is the profile's, which may be wider than the data's.
+template <class Exec>
+struct PointStorage {
+  std::tuple<Vector<SamplePoint<float>, Exec>, Vector<SamplePoint<double>, Exec>> by_type;
+
+  template <class Exact>
+  Span<SamplePoint<Exact>> room(std::int64_t count) {
+    auto& points = std::get<Vector<SamplePoint<Exact>, Exec>>(by_type);
+    reserve(points, "skerry::grid::points", count);
+    return span(points, 0, count);
+  }
+};
+
 /// Sorts batches of samples by cell and finds each tile's candidates, all on the device.
 /// Members are public because nvcc allows no device lambda in a private one.
 template <class Exec, class Real>
@@ -49,7 +65,8 @@ struct Binner {
 
   KeySorter<Exec, std::uint32_t> sorter;
   Vector<SampleRange, Exec> ranges;
-  Vector<double, Exec> points;
+  PointStorage<Exec> points;             ///< in the order of the rows
+  Vector<int, Exec> found_odd_position;  ///< one element
 
   /// Fences.
   Binner(const Exec& exec, const Targets& targets, const Kernel& kernel, int width, int height)
@@ -64,38 +81,50 @@ struct Binner {
     key_ranges = upload(exec, "skerry::grid::key_ranges", plan.ranges);
     first_range = upload(exec, "skerry::grid::first_range", plan.first_range);
     ranges = uninitialized<decltype(ranges)>("skerry::grid::ranges", plan.ranges.size());
+    found_odd_position = uninitialized<Vector<int, Exec>>("skerry::grid::found_odd_position", 1);
     lookup = {span(bands), span(cell_ranges), plan.bands_per_degree, plan.key_count};
   }
 
   /// For at least one tile and one row. The result holds until the next call. Does not fence.
+  template <class Exact>
   SortedSamples bin(const Exec& exec, const SampleBatch<Real>& rows) {
     const Region region("skerry::grid::bin");
-    assign_keys(exec, rows);
+    assign_keys(exec, rows, points.template room<Exact>(rows.count));
     sorter.sort(exec, lookup.out_of_reach);
     find_ranges(exec, static_cast<int>(rows.count));
-    gather_points(exec, rows.lon, rows.lat, rows.count);
-    const auto axis = [&](int which) { return span(points, which * rows.count, rows.count); };
     return {span(target_lon),
             span(target_lat),
             span(tile_targets),
             span(first_range),
             span(ranges),
-            axis(0),
-            axis(1),
-            axis(2),
             span(sorter.indices()),
             metric};
   }
 
-  void assign_keys(const Exec& exec, const SampleBatch<Real>& rows) {
+  /// Whether the last batch had a position that is not finite or not on the sphere. Fences.
+  bool has_odd_position(const Exec& exec) const {
+    return download(exec, found_odd_position)[0] != 0;
+  }
+
+  template <class Exact>
+  void assign_keys(const Exec& exec, const SampleBatch<Real>& rows,
+                   const Span<SamplePoint<Exact>>& to) {
     const auto keys = span(sorter.new_keys(rows.count));
     const CellLookup cells = lookup;
+    const double scale = metric.scale;
+    const auto found_odd = span(found_odd_position);
+    fill_with_zeros(exec, found_odd);
     par_for(
         "skerry::grid::keys", exec, rows.count, KOKKOS_LAMBDA(std::int64_t row) {
           const double lon = rows.lon[row];
           const double lat = rows.lat[row];
-          const bool usable = is_finite(lon) && is_finite(lat) && is_finite(rows.row_weight(row));
-          keys[row] = usable ? cells.key(lon, lat) : cells.out_of_reach;
+          const Real value = rows.values[row * rows.value_stride];
+          const bool is_odd = !is_finite(lon) || !(math::fabs(lat) <= 90);
+          if (is_odd && found_odd[0] == 0) Kokkos::atomic_exchange(&found_odd[0], 1);
+          const bool usable = !is_odd && is_finite(rows.row_weight(row));
+          const std::uint32_t key = usable ? cells.key(lon, lat) : cells.out_of_reach;
+          keys[row] = key;
+          if (key != cells.out_of_reach) to[row] = SamplePoint<Exact>::at(lon, lat, scale, value);
         });
   }
 
@@ -125,26 +154,6 @@ struct Binner {
             found[i] = {before + found[i].end, found[i].shift - before};
             before = found[i].end;
           }
-        });
-  }
-
-  void gather_points(const Exec& exec, const Span<const double>& lon, const Span<const double>& lat,
-                     std::int64_t count) {
-    const auto keys = span(sorter.keys());
-    const auto rows = span(sorter.indices());
-    const std::uint32_t out_of_reach = lookup.out_of_reach;
-    reserve(points, "skerry::grid::points", 3 * count);
-    const auto xyz = span(points);
-    par_for(
-        "skerry::grid::gather_points", exec, count, KOKKOS_LAMBDA(std::int64_t i) {
-          if (keys[i] == out_of_reach) return;
-          const std::uint32_t soon = rows[min(i + 16, count - 1)];
-          prefetch(&lon[soon]);
-          prefetch(&lat[soon]);
-          const Point point = unit_vector(lon[rows[i]], lat[rows[i]]);
-          xyz[i] = point.x;
-          xyz[count + i] = point.y;
-          xyz[2 * count + i] = point.z;
         });
   }
 };

@@ -19,41 +19,135 @@ enum class Product {
   weights,
 };
 
+/// K w for a run of a tile's candidates, in scratch.
 template <class Exec, class Real>
-struct CubeRun {
+struct RunWeights {
   using Shape = tuning::GridCube<Exec, Real>;
   static constexpr int size = Shape::tile_width * Shape::tile_height;
+  static constexpr std::uint32_t dropped = UINT32_MAX;  ///< the row of one that reaches no target
 
-  struct alignas(8) Entry {
-    std::uint32_t row;
-    std::int32_t slot;  ///< in `weight`
-  };
-
-  /// K w for each target. Aligned, so that a GPU moves four floats with one instruction.
+  /// For each target. Aligned, so that a GPU moves four floats with one instruction.
   struct alignas(16) Weights {
     Real of[size];
   };
 
-  Weights weight[Shape::run + 1];  ///< the last slot stays 0, for padding
-  Entry entry[Shape::run + Shape::rows_in_flight];
+  Weights weight[Shape::run + 1];  ///< by slot; the last stays 0, for padding
   std::uint32_t row_by_slot[Shape::run];
-  int count;
 };
 
-/// The matrix product for one thread's channels.
+/// One thread's share of a run's `count` slots.
+struct Slots {
+  int first, last, count;
+};
+
+/// The first `used` of a thread's channels, which start at `at`. The others are 0.
+template <class Exec, int Width, class T, class Real = std::remove_const_t<T>>
+KOKKOS_FORCEINLINE_FUNCTION Lanes<Real, Width> load_lanes(const Span<T>& array, std::int64_t at,
+                                                          int used) {
+  using Shape = tuning::GridCube<Exec, Real>;
+  constexpr int lanes = Shape::lanes;
+  static_cast<void>(array[at + std::int64_t{used - 1} * lanes]);  // a bounds check of the last
+  const Real* from = &array[at];
+  if (used == Width) {
+    prefetch(from + Shape::prefetch_distance);
+    return Lanes<Real, Width>::template load<lanes>(from);
+  }
+  Real some[Width];
+  SKERRY_VECTORISE
+  for (int v = 0; v < Width; ++v) some[v] = v < used ? from[v * lanes] : Real(0);
+  return Lanes<Real, Width>::load(some);
+}
+
+/// Adds each target's `sum` to the first `used` of a thread's channels, which start at `first`.
+template <class Exec, class Real, int Width, int Size>
+KOKKOS_FORCEINLINE_FUNCTION void add_lanes(const Accumulator<Real>& result,
+                                           const Lanes<Real, Width> (&sum)[Size],
+                                           const std::int32_t (&targets)[Size], std::int64_t first,
+                                           int used) {
+  constexpr int lanes = tuning::GridCube<Exec, Real>::lanes;
+  SKERRY_UNROLL
+  for (int t = 0; t < Size; ++t) {
+    if (targets[t] == no_target) continue;
+    const std::int64_t at = targets[t] * result.columns + first;
+    Real terms[Width];
+    sum[t].store(terms);
+    if (result.is_compensated(targets[t])) {
+      SKERRY_VECTORISE
+      for (int v = 0; v < Width; ++v) {
+        if (v < used) result.add_compensated(at + v * lanes, terms[v]);
+      }
+      continue;
+    }
+    // All loads come first: the compiler cannot move one past a store that might alias it.
+    Lanes<Real, Width> total = load_lanes<Exec, Width>(result.sum, at, used);
+    total.add_product(1, sum[t]);
+    total.store(terms);
+    if (used == Width) {
+      SKERRY_VECTORISE
+      for (int v = 0; v < Width; ++v) result.sum[at + v * lanes] = terms[v];
+    } else {
+      SKERRY_UNROLL
+      for (int v = 0; v < Width; ++v) {
+        if (v < used) result.sum[at + v * lanes] = terms[v];
+      }
+    }
+  }
+}
+
+/// The matrix product for spectra that are on the gridder's channels.
 template <class Exec, class Real>
 struct RunProduct {
   using Shape = tuning::GridCube<Exec, Real>;
-  using Run = CubeRun<Exec, Real>;
-  static constexpr int size = Run::size;
+  static constexpr int size = RunWeights<Exec, Real>::size;
   static constexpr int width = Shape::channels_per_thread;
   static constexpr int lanes = Shape::lanes;
   static constexpr int depth = Shape::rows_in_flight;
+  static constexpr int channels_per_team = Shape::channels_per_team;
+
+  struct alignas(8) Entry {
+    std::uint32_t row;
+    std::int32_t slot;
+  };
+
+  struct Run : RunWeights<Exec, Real> {
+    Entry entry[Shape::run + depth];
+    int count;
+
+    KOKKOS_FORCEINLINE_FUNCTION bool is_empty() const { return count == 0; }
+  };
 
   SampleBatch<Real> rows;
   Accumulator<Real> result;
   Product product;
-  Span<int> found_blank;  ///< one element
+  Span<int> found_blank;           ///< one element
+  Accumulator<Real> weight_plane;  ///< empty if the weights are kept by channel
+
+  /// Lists, in order, the candidates that reach a target, and adds them to the plane of weights.
+  KOKKOS_INLINE_FUNCTION void list(const Team<Exec>& team, Run& run,
+                                   const std::int32_t (&targets)[size], Slots slots,
+                                   std::int64_t block_first) const {
+    int kept = 0;
+    for (int slot = slots.first; slot < slots.last; ++slot)
+      kept += run.row_by_slot[slot] != Run::dropped;
+    int next = team.team_scan(kept);
+    for (int slot = slots.first; slot < slots.last; ++slot) {
+      if (run.row_by_slot[slot] != Run::dropped) run.entry[next++] = {run.row_by_slot[slot], slot};
+    }
+    if (team.team_rank() == team.team_size() - 1) run.count = next;
+    team.team_barrier();
+    for (int d = team.team_rank(); d < depth - 1; d += team.team_size()) {
+      if (run.count > 0) run.entry[run.count + d] = {run.entry[0].row, Shape::run};
+    }
+    team.team_barrier();
+    if (run.is_empty() || block_first > 0 || weight_plane.sum.size() == 0) return;
+    // In the product's order, so that a plane has the bits that a channel without blanks would.
+    for (int t = team.team_rank(); t < size; t += team.team_size()) {
+      if (targets[t] == no_target) continue;
+      Real sum = 0;
+      for (int i = 0; i < run.count; ++i) sum += run.weight[run.entry[i].slot].of[t];
+      weight_plane.add(targets[t], 0, sum);
+    }
+  }
 
   using Values = Lanes<Real, width>;
 
@@ -64,41 +158,28 @@ struct RunProduct {
     const auto values = tail(rows.values, first);
     Values sum[size];
     if (product == Product::unmasked_sums && left > (width - 1) * lanes) {
-      multiply(run, sum,
-               [&](std::int64_t row) { return load(values, row * rows.value_stride, width); });
+      multiply(run, sum, [&](std::int64_t row) {
+        return load_lanes<Exec, width>(values, row * rows.value_stride, width);
+      });
       // A blank turns to NaN in its channel for every target, even at weight 0, so one target
       // tells.
-      if (sum[0].all_finite()) return store(sum, targets, first, width);
+      if (sum[0].all_finite()) return add_lanes<Exec>(result, sum, targets, first, width);
     }
     const auto used = static_cast<int>(min<std::int64_t>(width, ceil_div(left, lanes)));
     Values nan_probe = Values::all(0);
     multiply(run, sum, [&](std::int64_t row) {
-      const Values value = load(values, row * rows.value_stride, used);
-      const Values weight = rows.weights_by_channel
-                                ? load(rows.weights, row * rows.weight_stride + first, used)
-                                : Values::all(1);
+      const Values value = load_lanes<Exec, width>(values, row * rows.value_stride, used);
+      const Values weight =
+          rows.weights_by_channel
+              ? load_lanes<Exec, width>(rows.weights, row * rows.weight_stride + first, used)
+              : Values::all(1);
       nan_probe.add_product(0, value);
       return (product == Product::weights ? weight : weight * value).where_finite(value, weight);
     });
     if (product == Product::unmasked_sums && !nan_probe.all_finite()) {
       Kokkos::atomic_exchange(&found_blank[0], 1);
     }
-    store(sum, targets, first, used);
-  }
-
-  /// The first `used` of this thread's channels, which start at `at`. The others are 0.
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static Values load(const Span<T>& array, std::int64_t at, int used) {
-    static_cast<void>(array[at + std::int64_t{used - 1} * lanes]);  // a bounds check of the last
-    const Real* from = &array[at];
-    if (used == width) {
-      prefetch(from + Shape::prefetch_distance);
-      return Values::template load<lanes>(from);
-    }
-    Real some[width];
-    SKERRY_VECTORISE
-    for (int v = 0; v < width; ++v) some[v] = v < used ? from[v * lanes] : Real(0);
-    return Values::load(some);
+    add_lanes<Exec>(result, sum, targets, first, used);
   }
 
   template <class Load>
@@ -124,46 +205,15 @@ struct RunProduct {
       }
     }
   }
-
-  KOKKOS_FORCEINLINE_FUNCTION void store(const Values (&sum)[size],
-                                         const std::int32_t (&targets)[size], std::int64_t first,
-                                         int used) const {
-    SKERRY_UNROLL
-    for (int t = 0; t < size; ++t) {
-      if (targets[t] == no_target) continue;
-      const std::int64_t at = targets[t] * result.columns + first;
-      Real terms[width];
-      sum[t].store(terms);
-      if (result.is_compensated(targets[t])) {
-        SKERRY_VECTORISE
-        for (int v = 0; v < width; ++v) {
-          if (v < used) result.add_compensated(at + v * lanes, terms[v]);
-        }
-        continue;
-      }
-      // All loads come first: the compiler cannot move one past a store that might alias it.
-      Values total = load(result.sum, at, used);
-      total.add_product(1, sum[t]);
-      total.store(terms);
-      if (used == width) {
-        SKERRY_VECTORISE
-        for (int v = 0; v < width; ++v) result.sum[at + v * lanes] = terms[v];
-      } else {
-        SKERRY_UNROLL
-        for (int v = 0; v < width; ++v) {
-          if (v < used) result.sum[at + v * lanes] = terms[v];
-        }
-      }
-    }
-  }
 };
 
-template <class Exec, class Real, class Profile>
+/// `Multiplier` is RunProduct or ShiftedProduct.
+template <class Exec, class Real, class Profile, class Multiplier>
 struct ConvolveCube {
   using Shape = tuning::GridCube<Exec, Real>;
-  using Run = CubeRun<Exec, Real>;
+  using Run = typename Multiplier::Run;
   static constexpr int size = Run::size;
-  static constexpr std::uint32_t dropped = UINT32_MAX;
+  static constexpr int channels_per_team = Multiplier::channels_per_team;
 
   struct Scratch {
     TileFrame<Profile, size> frame;
@@ -171,11 +221,11 @@ struct ConvolveCube {
   };
 
   SortedSamples sorted;
+  Span<const SamplePoint<typename Profile::Real>> points;  ///< in the order of the rows
   Profile profile;
-  RunProduct<Exec, Real> product;
-  Accumulator<Real> weight_plane;  ///< empty if the weights are kept by channel
+  Multiplier product;
   /// Teams a tile, each for a block of channels.
-  int blocks = static_cast<int>(ceil_div(product.result.columns, Shape::channels_per_team));
+  int blocks = static_cast<int>(ceil_div(product.result.columns, channels_per_team));
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team<Exec>& team) const {
     const std::int64_t tile = team.league_rank() / blocks;
@@ -187,16 +237,17 @@ struct ConvolveCube {
     if (thread == 0) scratch.run.weight[Shape::run] = {};
     scratch.frame.load(team, sorted, tile);
 
-    const std::int64_t block_first = std::int64_t{block} * Shape::channels_per_team;
-    const auto block_last = min(block_first + Shape::channels_per_team, product.result.columns);
+    const std::int64_t block_first = std::int64_t{block} * channels_per_team;
+    const auto block_last = min(block_first + channels_per_team, product.result.columns);
     const int own =
         thread / Shape::lanes * Shape::lanes * Shape::channels_per_thread + thread % Shape::lanes;
     const int step = team.team_size() * Shape::channels_per_thread;
     CandidateIterator iterator(sorted, tile);
     for (int first = 0; first < candidates; first += Shape::run) {
-      stage(team, scratch, iterator, first, min(int{Shape::run}, candidates - first));
-      if (scratch.run.count > 0) {
-        if (block == 0 && weight_plane.sum.size() > 0) add_weights(team, scratch);
+      const Slots slots =
+          stage(team, scratch, iterator, first, min(int{Shape::run}, candidates - first));
+      product.list(team, scratch.run, scratch.frame.target, slots, block_first);
+      if (!scratch.run.is_empty()) {
         for (std::int64_t channel = block_first + own; channel < block_last; channel += step) {
           product(scratch.run, scratch.frame.target, channel);
         }
@@ -205,19 +256,17 @@ struct ConvolveCube {
     }
   }
 
-  /// Evaluates K for `count` candidates and lists, in order, those that reach a target.
-  KOKKOS_INLINE_FUNCTION void stage(const Team<Exec>& team, Scratch& scratch,
-                                    CandidateIterator& iterator, int first, int count) const {
+  /// Evaluates K for `count` candidates. Returns those that this thread took.
+  KOKKOS_INLINE_FUNCTION Slots stage(const Team<Exec>& team, Scratch& scratch,
+                                     CandidateIterator& iterator, int first, int count) const {
     Run& run = scratch.run;
     const int share = (count + team.team_size() - 1) / team.team_size();
     const int own_first = team.team_rank() * share;
     const int own_last = min(own_first + share, count);
-    int kept = 0;
     for (int slot = own_first; slot < own_last; ++slot) {
-      const int sample = iterator.index(sorted, first + slot);
-      const std::uint32_t row = sorted.rows[sample];
+      const std::uint32_t row = sorted.rows[iterator.index(sorted, first + slot)];
       const Real row_weight = product.rows.row_weight(row);
-      const auto position = scratch.frame.locate(sorted, sample);
+      const auto position = scratch.frame.locate(sorted, points[row]);
       typename Run::Weights weight;
       SKERRY_VECTORISE
       for (int t = 0; t < size; ++t) {
@@ -227,30 +276,9 @@ struct ConvolveCube {
       SKERRY_UNROLL
       for (int t = 0; t < size; ++t) reaches |= weight.of[t] != 0;
       run.weight[slot] = weight;
-      run.row_by_slot[slot] = reaches ? row : dropped;
-      kept += reaches;
+      run.row_by_slot[slot] = reaches ? row : Run::dropped;
     }
-    int next = team.team_scan(kept);
-    for (int slot = own_first; slot < own_last; ++slot) {
-      if (run.row_by_slot[slot] != dropped) run.entry[next++] = {run.row_by_slot[slot], slot};
-    }
-    if (team.team_rank() == team.team_size() - 1) run.count = next;
-    team.team_barrier();
-    for (int d = team.team_rank(); d < Shape::rows_in_flight - 1; d += team.team_size()) {
-      if (run.count > 0) run.entry[run.count + d] = {run.entry[0].row, Shape::run};
-    }
-    team.team_barrier();
-  }
-
-  /// Sums in the product's order, so a plane has the bits that a channel without blanks would.
-  KOKKOS_INLINE_FUNCTION void add_weights(const Team<Exec>& team, const Scratch& scratch) const {
-    const Run& run = scratch.run;
-    for (int t = team.team_rank(); t < size; t += team.team_size()) {
-      if (scratch.frame.target[t] == no_target) continue;
-      Real sum = 0;
-      for (int i = 0; i < run.count; ++i) sum += run.weight[run.entry[i].slot].of[t];
-      weight_plane.add(scratch.frame.target[t], 0, sum);
-    }
+    return {own_first, own_last, count};
   }
 
   /// Does not fence.

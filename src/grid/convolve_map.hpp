@@ -7,7 +7,7 @@
 
 #include "core/tuning/grid.hpp"
 #include "grid/accumulators.hpp"
-#include "grid/tile.hpp"
+#include "grid/binner.hpp"
 
 #include <skerry/core/parallel.hpp>
 
@@ -15,7 +15,7 @@ namespace skerry::grid::detail {
 
 /// What one value adds to the two sums before the kernel applies; nothing if it is blank.
 template <class Real>
-struct alignas(2 * sizeof(Real)) Term {
+struct Term {
   Real sum;
   Real weight;
 
@@ -40,8 +40,9 @@ struct ConvolveMap {
 
   SortedSamples sorted;
   Profile profile;
-  Span<const Term<Real>> terms;
-  Span<const std::uint32_t> first_part;  ///< for each tile of this launch, and one more
+  Span<const typename Frame::Sample> points;  ///< sorted, with this channel's values
+  Span<const Real> weights;                   ///< likewise; empty if all are 1
+  Span<const std::uint32_t> first_part;       ///< for each tile of this launch, and one more
   std::int64_t first_tile;
   int tile_count;
   Span<double> totals;  ///< [part][sums, then weights]
@@ -84,10 +85,19 @@ struct ConvolveMap {
     const Profile kernel = profile;
     Real sum[size] = {};
     Real weight[size] = {};
-    for (int candidate = first; candidate < last; candidate += threads) {
+    typename Frame::Sample next{};  // read a turn ahead, so that the arithmetic hides the wait
+    Real next_weight = 1;
+    const auto read = [&](int candidate) {
+      if (candidate >= last) return;
       const int sample = iterator.index(sorted, candidate);
-      const auto position = frame.locate(sorted, sample);
-      const Term<Real> term = terms[sample];
+      next = points[sample];
+      if (weights.size() > 0) next_weight = weights[sample];
+    };
+    read(first);
+    for (int candidate = first; candidate < last; candidate += threads) {
+      const auto position = frame.locate(sorted, next);
+      const auto term = Term<Real>::of(static_cast<Real>(next.value), next_weight);
+      read(candidate + threads);
       SKERRY_VECTORISE
       for (int t = 0; t < size; ++t) {
         const auto k = static_cast<Real>(frame.evaluate(kernel, t, position));
@@ -112,21 +122,32 @@ struct MapConvolver {
   static constexpr int max_parts = 64;
   static constexpr std::int64_t tiles_per_launch = 8192;
 
-  Vector<Term<Real>, Exec> terms;
+  PointStorage<Exec> points;
+  Vector<Real, Exec> sorted_weights;
   Vector<std::uint32_t, Exec> first_part;
   Vector<double, Exec> totals;
 
   /// Adds every channel of `rows`. Fences on the way but not at the end.
   template <class Profile>
-  void add(const Exec& exec, const SortedSamples& sorted, const Profile& profile,
-           const SampleBatch<Real>& rows, const Accumulator<Real>& sums,
+  void add(const Exec& exec, Binner<Exec, Real>& binner, const SortedSamples& sorted,
+           const Profile& profile, const SampleBatch<Real>& rows, const Accumulator<Real>& sums,
            const Accumulator<Real>& weights) {
+    using Exact = typename Profile::Real;
+    if constexpr (std::is_same_v<Profile, RoundGaussian<float>>) {
+      // Up to half a degree of support, the series ends after two terms.
+      if (const auto& terms = profile.exponent.coefficient; terms[2] == 0) {
+        const RoundGaussian<float, 2> narrow{{{terms[0], terms[1]}}};
+        return add(exec, binner, sorted, narrow, rows, sums, weights);
+      }
+    }
     using Convolve = ConvolveMap<Exec, Real, Profile>;
     const std::int64_t tile_count = sorted.tile_count();
-    reserve(terms, "skerry::grid::terms", rows.count);
+    const auto gathered = points.template room<Exact>(rows.count);
+    const std::int64_t weighted = rows.weights.size() > 0 ? rows.count : 0;
+    reserve(sorted_weights, "skerry::grid::sorted_weights", weighted);
     reserve(first_part, "skerry::grid::first_part", tiles_per_launch + 1);
     for (std::int64_t channel = 0; channel < sums.columns; ++channel) {
-      gather_terms(exec, sorted, rows, channel);
+      gather(exec, binner, rows, channel, gathered);
       for (std::int64_t first_tile = 0; first_tile < tile_count; first_tile += tiles_per_launch) {
         const auto tiles = static_cast<int>(min(tiles_per_launch, tile_count - first_tile));
         const std::int64_t parts = cut_into_parts(exec, sorted, first_tile, tiles);
@@ -137,23 +158,36 @@ struct MapConvolver {
             teams_with_scratch<typename Convolve::Scratch, Kokkos::Schedule<Kokkos::Dynamic>,
                                Kokkos::LaunchBounds<Shape::threads, Shape::teams_per_sm>>(
                 exec, parts, Shape::threads),
-            Convolve{sorted, profile, span(terms, 0, rows.count), span(first_part, 0, tiles + 1),
-                     first_tile, tiles, span(totals, 0, parts * 2 * size)});
+            Convolve{sorted, profile, gathered, span(sorted_weights, 0, weighted),
+                     span(first_part, 0, tiles + 1), first_tile, tiles,
+                     span(totals, 0, parts * 2 * size)});
         add_parts(exec, tail(sorted.tile_targets, first_tile * size), tiles, channel, sums,
                   weights);
       }
     }
   }
 
-  void gather_terms(const Exec& exec, const SortedSamples& sorted, const SampleBatch<Real>& rows,
-                    std::int64_t channel) const {
-    const auto gathered = span(terms);
-    const auto row_of = sorted.rows;
+  /// Puts the points, with one channel's values and weights, in sorted order.
+  template <class Exact>
+  void gather(const Exec& exec, Binner<Exec, Real>& binner, const SampleBatch<Real>& rows,
+              std::int64_t channel, const Span<SamplePoint<Exact>>& to) const {
+    const auto from = binner.points.template room<Exact>(rows.count);
+    const auto keys = span(binner.sorter.keys());
+    const auto row_of = span(binner.sorter.indices());
+    const std::uint32_t out_of_reach = binner.lookup.out_of_reach;
+    const auto weights = span(sorted_weights);
     par_for(
-        "skerry::grid::gather_terms", exec, rows.count, KOKKOS_LAMBDA(std::int64_t i) {
+        "skerry::grid::gather_points", exec, rows.count, KOKKOS_LAMBDA(std::int64_t i) {
           const std::int64_t row = row_of[i];
-          gathered[i] = Term<Real>::of(rows.values[row * rows.value_stride + channel],
-                                       rows.row_weight(row) * rows.channel_weight(row, channel));
+          if (keys[i] == out_of_reach) return;
+          prefetch(&from[row_of[min(i + 16, rows.count - 1)]]);
+          if (channel == 0) {
+            to[i] = from[row];
+          } else {
+            to[i].value = rows.values[row * rows.value_stride + channel];
+          }
+          if (rows.weights.size() > 0)
+            weights[i] = rows.row_weight(row) * rows.channel_weight(row, channel);
         });
   }
 

@@ -3,6 +3,8 @@
 #include "grid/binner.hpp"
 #include "grid/convolve_cube.hpp"
 #include "grid/convolve_map.hpp"
+#include "grid/convolve_shifted.hpp"
+#include "grid/moments.hpp"
 #include "grid/streaming_gridder.hpp"
 
 #include <optional>
@@ -75,27 +77,34 @@ class Engine {
     profile_ = make_profile<Real>(kernel);
   }
 
-  /// Latitudes must have been checked. Knowing about blanks saves a fence at the end.
-  void add(const Exec& exec, const SampleBatch<Real>& rows, Blanks blanks) {
+  /// Returns the number of rows without a position. Throws as check_positions() does, with the sums
+  /// unchanged. Knowing about blanks saves a fence at the end.
+  std::int64_t add(const Exec& exec, const SampleBatch<Real>& rows, Blanks blanks) {
     const Region region("skerry::grid::add");
-    if (binner_->tile_count == 0) return;
     constexpr std::int64_t batch = tuning::Grid<Exec>::batch;
-    for (std::int64_t first = 0; first < rows.count; first += batch) {
+    // Binning tells whether a single batch needs the check.
+    const bool checks_first = binner_->tile_count == 0 || rows.count > batch;
+    std::int64_t missing = checks_first ? check_positions(exec, rows.lon, rows.lat) : 0;
+    for (std::int64_t first = 0; first < rows.count && binner_->tile_count > 0; first += batch) {
       const SampleBatch<Real> part = rows.part(first, min(batch, rows.count - first));
-      const SortedSamples sorted = binner_->bin(exec, part);
-      const std::int64_t runs =
-          count_runs(exec, sorted, binner_->tile_size, is_cube() ? Cube::run : batch, span(runs_));
-      if (sizeof(Real) == 4 && runs > max_plain_runs) {
-        sums_.enable_compensation(exec);
-        weights().enable_compensation(exec);
-      }
       const auto convolve = [&](const auto& profile) {
+        using Exact = typename std::decay_t<decltype(profile)>::Real;
+        const SortedSamples sorted = binner_->template bin<Exact>(exec, part);
+        if (!checks_first && binner_->has_odd_position(exec))
+          missing = check_positions(exec, rows.lon, rows.lat);
+        note_runs(exec, sorted);
         if (is_cube()) return add_spectra(exec, sorted, profile, part, blanks);
         keep_weights_by_channel(exec, plane_);
-        map_convolver_.add(exec, sorted, profile, part, table(sums_), table(weights()));
+        map_convolver_.add(exec, *binner_, sorted, profile, part, table(sums_), table(weights()));
       };
       std::visit(convolve, profile_);
     }
+    return missing;
+  }
+
+  /// Returns [measure][target]. Fences.
+  std::vector<double> measure(const Exec& exec, const Measurements& wanted) {
+    return measure_spectra(exec, table(sums_), table(weights()), wanted);
   }
 
   /// Fills `count` planes that lie `stride` apart. Does not fence.
@@ -125,6 +134,15 @@ class Engine {
   Storage& weights() { return weights_by_channel_ ? channel_weights_ : plane_; }
   Accumulator<Real> table(const Storage& storage) const { return storage.table(span(runs_)); }
 
+  /// Turns compensation on once some target needs it. Fences.
+  void note_runs(const Exec& exec, const SortedSamples& sorted) {
+    const std::int64_t run = is_cube() ? Cube::run : tuning::Grid<Exec>::batch;
+    const std::int64_t most = count_runs(exec, sorted, binner_->tile_size, run, span(runs_));
+    if (sizeof(Real) != 4 || most <= max_plain_runs) return;
+    sums_.enable_compensation(exec);
+    weights().enable_compensation(exec);
+  }
+
   /// The weights are one plane for all channels until the data tell channels apart.
   void keep_weights_by_channel(const Exec& exec, const Storage& plane) {
     if (weights_by_channel_ || channels_ == 1) return;
@@ -136,11 +154,28 @@ class Engine {
   template <class Profile>
   void add_spectra(const Exec& exec, const SortedSamples& sorted, const Profile& profile,
                    const SampleBatch<Real>& rows, Blanks blanks) {
-    const auto multiply = [&](Product product, const Storage& result, const Storage& plane) {
-      const RunProduct<Exec, Real> work{rows, table(result), product, span(found_blank_)};
-      ConvolveCube<Exec, Real, Profile>{sorted, profile, work, table(plane)}.launch(exec);
+    const auto points = binner_->points.template room<typename Profile::Real>(rows.count);
+    const auto launch = [&](const auto& work) {
+      using Multiplier = std::decay_t<decltype(work)>;
+      ConvolveCube<Exec, Real, Profile, Multiplier>{sorted, points, profile, work}.launch(exec);
     };
-    if (rows.weights_by_channel || blanks == Blanks::some) keep_weights_by_channel(exec, plane_);
+    SampleBatch<Real> factors = rows;
+    const auto multiply = [&](Product product, const Storage& result, const Storage& plane) {
+      launch(RunProduct<Exec, Real>{factors, table(result), product, span(found_blank_),
+                                    table(plane)});
+    };
+    const bool is_shifted = rows.edges.size() > 0;
+    if (rows.weights_by_channel || is_shifted || blanks == Blanks::some)
+      keep_weights_by_channel(exec, plane_);
+    if (is_shifted)
+      return launch(ShiftedProduct<Exec, Real>{rows, table(sums_), table(channel_weights_)});
+    if (rows.is_premultiplied) {  // both go as plain data, which need no search for blanks
+      factors.weights = {};
+      factors.weights_by_channel = false;
+      multiply(Product::unmasked_sums, sums_, {});
+      factors.values = rows.weights;
+      return multiply(Product::unmasked_sums, channel_weights_, {});
+    }
     if (weights_by_channel_) {
       multiply(rows.weights_by_channel ? Product::sums : Product::unmasked_sums, sums_, {});
     } else if (blanks == Blanks::none) {

@@ -7,6 +7,7 @@
 
 #include "core/host_threads.hpp"
 #include "grid/engine.hpp"
+#include "grid/prepare.hpp"
 
 #include <skerry/core/transfer.hpp>
 
@@ -24,9 +25,21 @@ class PipelinedGridder : public StreamingGridder<Real> {
   void set_kernel(const Kernel& kernel) override { engine_.set_kernel(exec_, kernel); }
   void clear() override { engine_.clear(exec_); }
 
+  void set_preparation(Preparation preparation) override {
+    preparer_.emplace(exec_, std::move(preparation));
+  }
+
+  std::int64_t spectra_without_baseline() override {
+    return preparer_ ? static_cast<std::int64_t>(download(exec_, preparer_->skipped)[0]) : 0;
+  }
+
+  std::vector<double> measure(const Measurements& wanted) override {
+    return engine_.measure(exec_, wanted);
+  }
+
   std::int64_t add(const HostSamples<Real>& samples) override {
     if (!is_gpu<Exec>) return add_resident(samples);
-    const SampleBatch<Real> all = rows_of(samples);
+    const SampleBatch<Real> all = rows_of(samples, channels());
     const auto missing = check_positions(Kokkos::DefaultHostExecutionSpace(), all.lon, all.lat);
     const std::int64_t bytes = row_bytes<Real>(samples.weighting, channels());
     stream({samples.count, ceil_div(transfer_bytes, bytes), samples.weighting,
@@ -45,11 +58,14 @@ class PipelinedGridder : public StreamingGridder<Real> {
   }
 
   std::int64_t add_resident(const HostSamples<Real>& samples) override {
-    const SampleBatch<Real> rows = rows_of(samples);
-    const auto missing = check_positions(exec_, rows.lon, rows.lat);
-    engine_.add(exec_, rows, Blanks::unknown);
+    const auto missing = engine_.add(exec_, rows_of(samples, channels()), Blanks::unknown);
     exec_.fence();
     return missing;
+  }
+
+  void add_resident(const Batch<Real>& batch, std::int64_t count, Weighting weighting) override {
+    grid_batch(batch, count, weighting, Blanks::unknown);
+    exec_.fence();
   }
 
   void read_resident(Quantity quantity, std::int64_t first_channel, std::int64_t count,
@@ -64,7 +80,8 @@ class PipelinedGridder : public StreamingGridder<Real> {
     const auto rows_in = [&](std::int64_t batch) {
       return min(source.batch_rows, source.rows - batch * source.batch_rows);
     };
-    const std::int64_t bytes = row_bytes<Real>(source.weighting, channels());
+    const std::int64_t bytes =
+        row_bytes<Real>(source.weighting, inputs()) + (preparer_ ? sizeof(ChannelEdges) : 0);
     const std::int64_t size = rows_in(0) * bytes;
     staging_.reserve("skerry::grid::batch", size, size, is_gpu<Exec> ? batches : 1);
     Blanks blanks[2] = {};
@@ -74,9 +91,8 @@ class PipelinedGridder : public StreamingGridder<Real> {
                                   batch_in(staging_.host(turn(n)), rows_in(n)));
     };
     const auto grid = [&](std::int64_t n) {
-      const auto [lon, lat, values, weights] = batch_in(staging_.device(turn(n)), rows_in(n));
-      engine_.add(exec_, rows_of({rows_in(n), lon, lat, values, weights, source.weighting}),
-                  blanks[n % 2]);
+      grid_batch(batch_in(staging_.device(turn(n)), rows_in(n)), rows_in(n), source.weighting,
+                 blanks[n % 2]);
     };
     if constexpr (is_gpu<Exec>) {
       const auto send = [&](std::int64_t n) {
@@ -131,28 +147,44 @@ class PipelinedGridder : public StreamingGridder<Real> {
     exec_.fence();
   }
 
+  /// The values in a row of a batch.
+  std::int64_t inputs() const { return preparer_ ? preparer_->plan.inputs : channels(); }
+
   Batch<Real> batch_in(const Span<char>& buffer, std::int64_t rows) const {
     auto* lon = reinterpret_cast<double*>(buffer.data());
-    auto* values = reinterpret_cast<Real*>(lon + 2 * rows);
-    return {lon, lon + rows, values, values + rows * channels()};
+    auto* edges = reinterpret_cast<ChannelEdges*>(lon + 2 * rows);
+    auto* values = reinterpret_cast<Real*>(edges + (preparer_ ? rows : 0));
+    return {lon, lon + rows, values, values + rows * inputs(), edges};
   }
 
-  SampleBatch<Real> rows_of(const HostSamples<Real>& samples) const {
+  static SampleBatch<Real> rows_of(const HostSamples<Real>& samples, std::int64_t columns) {
     const std::int64_t count = samples.count;
-    const std::int64_t weights = weights_per_row(samples.weighting, channels());
+    const std::int64_t weights = weights_per_row(samples.weighting, columns);
     return {span_at(samples.lon, count),
             span_at(samples.lat, count),
-            span_at(samples.values, count * channels()),
+            span_at(samples.values, count * columns),
             span_at(samples.weights, count * weights),
-            channels(),
+            columns,
             weights,
             samples.weighting == Weighting::by_channel,
             count};
   }
 
+  void grid_batch(const Batch<Real>& batch, std::int64_t count, Weighting weighting,
+                  Blanks blanks) {
+    SampleBatch<Real> rows =
+        rows_of({count, batch.lon, batch.lat, batch.values, batch.weights, weighting}, inputs());
+    if (preparer_) {
+      rows.edges = span_at(batch.edges, count);
+      rows = preparer_->prepare(exec_, rows, span_at(batch.values, count * inputs()), channels());
+    }
+    engine_.add(exec_, rows, blanks);
+  }
+
   Exec exec_;
   SideInstance<Exec> copier_;
   Engine<Exec, Real> engine_;
+  std::optional<Preparer<Exec, Real>> preparer_;
   StagingBuffer<char, Exec, 2> staging_;
 };
 
@@ -211,9 +243,7 @@ std::int64_t Gridder<Exec, Real>::add(const Exec& exec, const Samples<Exec, Real
                                        weighted ? static_cast<std::int64_t>(weights.stride(0)) : 0,
                                        weighted && weights.extent(1) > 1,
                                        static_cast<std::int64_t>(count)};
-  const std::int64_t missing = detail::check_positions(exec, rows.lon, rows.lat);
-  engine_->add(exec, rows, detail::Blanks::unknown);
-  return missing;
+  return engine_->add(exec, rows, detail::Blanks::unknown);
 }
 
 template <class Exec, class Real>

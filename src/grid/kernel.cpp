@@ -132,7 +132,9 @@ AnyProfile<Real> make_profile(const Kernel& kernel) {
   const double chord = direct.chord;
   const double to_log2 = -chord * chord * M_LOG2E;
   const double steepest = -to_log2 * max(direct.along_rate, direct.across_rate);
-  if (chord * chord > max_series_chord_squared || steepest > 1e30) return direct;
+  constexpr double least_chord = 1e-8;  // that a SamplePoint<float> can be scaled to
+  if (chord * chord > max_series_chord_squared || chord < least_chord || steepest > 1e30)
+    return direct;
   if (kernel.shape() == KernelShape::gauss2d) {
     return EllipticalGaussian<Real>{arc_series<Real>(1, chord, true),
                                     static_cast<Real>(to_log2 * direct.along_rate),

@@ -24,10 +24,13 @@ struct Offset {
   Real q, along, across;
 };
 
+/// Enough for full precision up to max_series_chord_squared.
 template <class Real>
+inline constexpr int series_terms = sizeof(Real) == 4 ? 4 : 10;
+
+template <class Real, int Terms = series_terms<Real>>
 struct Polynomial {
-  /// Enough for full precision up to max_series_chord_squared.
-  static constexpr int terms = sizeof(Real) == 4 ? 4 : 10;
+  static constexpr int terms = Terms;
   Real coefficient[terms];
 
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(Real q) const {
@@ -40,11 +43,11 @@ struct Polynomial {
 
 inline constexpr double max_series_chord_squared = 0.1;  // a support of 18 degrees
 
-template <class R>
+template <class R, int Terms = series_terms<R>>
 struct RoundGaussian {
   using Real = R;
   static constexpr bool oriented = false;
-  Polynomial<Real> exponent;  ///< log2 K / q
+  Polynomial<Real, Terms> exponent;  ///< log2 K / q
 
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Offset<Real>& offset) const {
     return inline_exp2(offset.q * exponent(offset.q));

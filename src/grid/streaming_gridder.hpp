@@ -3,6 +3,7 @@
 // The module as code without Kokkos sees it: HostGridder, and the command, which streams files.
 
 #include "core/facade.hpp"
+#include "grid/channel_edges.hpp"
 
 #include <skerry/grid/host_gridder.hpp>
 
@@ -19,7 +20,7 @@ inline constexpr std::int64_t max_map_channels = 8;
 /// Upper bounds on a gridder's memory, on the host and the device together.
 inline constexpr std::int64_t bytes_per_sum = 16;  // for each target and channel
 inline constexpr std::int64_t bytes_per_target = 320;
-inline constexpr std::int64_t bytes_per_batch_row = 56;
+inline constexpr std::int64_t bytes_per_batch_row = 88;
 
 /// Targets are tiled in strips of this many: 16 rows of a map, or a long run of sight lines. So a
 /// gridder for some whole strips gives the same bits as one for all of them.
@@ -37,6 +38,8 @@ struct Batch {
   double* lat;
   Real* values;
   Real* weights;
+  /// For each row, if there is a Preparation. Its `inputs` then take the place of the channels.
+  ChannelEdges* edges;
 };
 
 template <class Real>
@@ -58,6 +61,18 @@ std::int64_t row_bytes(Weighting weighting, std::int64_t channels) {
   return 16 + (channels + weights_per_row(weighting, channels)) * std::int64_t{sizeof(Real)};
 }
 
+/// The moments 0, 1 and 2, and the noise.
+inline constexpr int measures = 4;
+
+/// What to find of each target's spectrum, which is its mean times `scale`.
+struct Measurements {
+  double scale = 1;
+  std::vector<double> velocities = {}, widths = {};  ///< of the channels; empty for no moments
+  double clip = -HUGE_VAL;                           ///< moments take only values above this
+  std::vector<bool> is_noise = {};                   ///< by channel; empty for no noise
+  std::int64_t workspace_bytes = 1 << 24;
+};
+
 template <class Real>
 class StreamingGridder {
  public:
@@ -73,6 +88,15 @@ class StreamingGridder {
   virtual void clear() = 0;
   virtual std::int64_t add(const HostSamples<Real>& samples) = 0;
 
+  /// Applies to later calls of stream() and add_resident(Batch).
+  virtual void set_preparation(Preparation preparation) = 0;
+
+  /// The spectra so far that had too few data for their baseline, and were left out.
+  virtual std::int64_t spectra_without_baseline() = 0;
+
+  /// Returns [measure][target], with NaN where too few channels count.
+  virtual std::vector<double> measure(const Measurements& wanted) = 0;
+
   /// Adds a source batch by batch. On a GPU, one batch is filled while the one before is copied
   /// and the one before that is gridded, in four buffers of a batch each.
   virtual void stream(const Source<Real>& source) = 0;
@@ -83,6 +107,8 @@ class StreamingGridder {
 
   // add() and read() for arrays that are in the backend's own memory.
   virtual std::int64_t add_resident(const HostSamples<Real>& samples) = 0;
+  /// A preparation may change the values.
+  virtual void add_resident(const Batch<Real>& batch, std::int64_t count, Weighting weighting) = 0;
   virtual void read_resident(Quantity quantity, std::int64_t first_channel, std::int64_t count,
                              Real* planes) = 0;
 };

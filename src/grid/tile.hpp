@@ -3,9 +3,45 @@
 // What a team needs to work on one tile: its targets and its candidate samples.
 
 #include "grid/cells.hpp"
+#include "grid/channel_edges.hpp"
 #include "grid/profiles.hpp"
 
 namespace skerry::grid::detail {
+
+/// A sample's unit vector and its first value, which one access to memory moves together.
+template <class Real>
+struct alignas(4 * sizeof(Real)) SamplePoint {
+  using Coordinate = std::conditional_t<sizeof(Real) == 4, std::uint32_t, double>;
+
+  /// A float would be too coarse for an arcsecond kernel. In its place stands a count of these
+  /// steps of the support, which wraps. Differences are exact up to 128 supports, and no candidate
+  /// is a third as far from its tile.
+  static constexpr double steps = 1 << 24;
+
+  Coordinate x, y, z;
+  Real value;
+
+  /// `scale` is 1 over the support's chord.
+  KOKKOS_FORCEINLINE_FUNCTION static SamplePoint at(double lon, double lat, double scale,
+                                                    Real value = 0) {
+    const auto coordinate = [&](double along) {
+      if constexpr (sizeof(Real) == 8) {
+        return along;
+      } else {  // adding this leaves the nearest integer in the lowest bits
+        return static_cast<Coordinate>(Ieee<double>::bits_of(along * (scale * steps) + 0x1.8p52));
+      }
+    };
+    const Point point = unit_vector(lon, lat);
+    return {coordinate(point.x), coordinate(point.y), coordinate(point.z), value};
+  }
+
+  /// In supports.
+  KOKKOS_FORCEINLINE_FUNCTION static Real difference(Coordinate to, Coordinate from, double scale) {
+    return sizeof(Real) == 8
+               ? static_cast<Real>((to - from) * scale)
+               : static_cast<Real>(static_cast<std::int32_t>(to - from)) * Real(1 / steps);
+  }
+};
 
 /// Part of a tile's candidates, which are numbered from 0 through all its ranges.
 struct SampleRange {
@@ -19,7 +55,6 @@ struct SortedSamples {
   Span<const std::int32_t> tile_targets;
   Span<const std::int64_t> first_range;
   Span<const SampleRange> ranges;
-  Span<const double> x, y, z;      ///< the samples' unit vectors
   Span<const std::uint32_t> rows;  ///< the samples' rows in the batch
   ChordMetric metric;
 
@@ -54,11 +89,11 @@ KOKKOS_FORCEINLINE_FUNCTION Point tangent(double lon, double lat, SinCos bearing
           -bearing.cos * b.sin * l.sin + bearing.sin * l.cos, bearing.cos * b.cos};
 }
 
-/// A tile's targets, in scratch. Positions are offsets from its first target, taken in double and
-/// then rounded: in float, unit vectors themselves would be too coarse for an arcsecond kernel.
+/// A tile's targets, in scratch. Positions are offsets from its first target.
 template <class Profile, int Size>
 struct alignas(32) TileFrame {
   using Real = typename Profile::Real;
+  using Sample = SamplePoint<Real>;
   static constexpr int axes = Profile::oriented ? Size : 1;
 
   struct Position {
@@ -67,7 +102,7 @@ struct alignas(32) TileFrame {
 
   Real x[Size], y[Size], z[Size];
   Real along[3][axes], across[3][axes];
-  Point origin;
+  Sample origin;
   std::int32_t target[Size];
 
   /// Ends with a barrier.
@@ -75,7 +110,9 @@ struct alignas(32) TileFrame {
   KOKKOS_INLINE_FUNCTION void load(const Member& team, const SortedSamples& sorted,
                                    std::int64_t tile) {
     const auto members = span(sorted.tile_targets, tile * Size, Size);
-    const Point first = unit_vector(sorted.target_lon[members[0]], sorted.target_lat[members[0]]);
+    const double scale = sorted.metric.scale;
+    const Sample first =
+        Sample::at(sorted.target_lon[members[0]], sorted.target_lat[members[0]], scale);
     if (team.team_rank() == 0) origin = first;
     for (int t = team.team_rank(); t < Size; t += team.team_size()) {
       target[t] = members[t];
@@ -83,7 +120,7 @@ struct alignas(32) TileFrame {
       const std::int32_t member = members[t] == no_target ? members[0] : members[t];
       const double lon = sorted.target_lon[member];
       const double lat = sorted.target_lat[member];
-      const Position position = offset(unit_vector(lon, lat), first, sorted.metric.scale);
+      const Position position = offset(Sample::at(lon, lat, scale), first, scale);
       x[t] = position.x;
       y[t] = position.y;
       z[t] = position.z;
@@ -96,9 +133,9 @@ struct alignas(32) TileFrame {
     team.team_barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Position locate(const SortedSamples& sorted, int sample) const {
-    return offset({sorted.x[sample], sorted.y[sample], sorted.z[sample]}, origin,
-                  sorted.metric.scale);
+  KOKKOS_FORCEINLINE_FUNCTION Position locate(const SortedSamples& sorted,
+                                              const Sample& sample) const {
+    return offset(sample, origin, sorted.metric.scale);
   }
 
   /// K for target `t`; 0 outside the support.
@@ -116,10 +153,10 @@ struct alignas(32) TileFrame {
     return apart.q < 1 ? value : Real(0);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static Position offset(const Point& to, const Point& from,
+  KOKKOS_FORCEINLINE_FUNCTION static Position offset(const Sample& to, const Sample& from,
                                                      double scale) {
-    return {static_cast<Real>((to.x - from.x) * scale), static_cast<Real>((to.y - from.y) * scale),
-            static_cast<Real>((to.z - from.z) * scale)};
+    return {Sample::difference(to.x, from.x, scale), Sample::difference(to.y, from.y, scale),
+            Sample::difference(to.z, from.z, scale)};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void store(Real (&axis)[3][axes], int t, const Point& point) {
@@ -140,19 +177,26 @@ struct SampleBatch {
   std::int64_t weight_stride;
   bool weights_by_channel;
   std::int64_t count;
+  bool is_premultiplied = false;  ///< whether the values already hold their weights, by channel
+
+  /// For each row, unless the rows are on the gridder's channels. The rest is as in Preparation.
+  Span<const ChannelEdges> edges = {};
+  std::int64_t first_input = 0;
+  std::int64_t first_channel = 0;
 
   SampleBatch part(std::int64_t first, std::int64_t size) const {
-    const auto rows_of = [&](const auto& array, std::int64_t stride) {
-      return span(array, first * stride, array.size() - (count - size) * stride);
+    SampleBatch some = *this;
+    const auto narrow = [&](auto& array, std::int64_t stride) {
+      if (array.size() > 0)
+        array = span(array, first * stride, array.size() - (count - size) * stride);
     };
-    return {rows_of(lon, 1),
-            rows_of(lat, 1),
-            rows_of(values, value_stride),
-            rows_of(weights, weight_stride),
-            value_stride,
-            weight_stride,
-            weights_by_channel,
-            size};
+    narrow(some.lon, 1);
+    narrow(some.lat, 1);
+    narrow(some.values, value_stride);
+    narrow(some.weights, weight_stride);
+    narrow(some.edges, 1);
+    some.count = size;
+    return some;
   }
 
   /// The weight that all channels of a row share.

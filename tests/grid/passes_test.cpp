@@ -33,6 +33,12 @@ TEST_CASE("passes cover the output once and stay within the limit", "[io]") {
 TEST_CASE("ranks share the channels, or else strips of the map", "[io]") {
   CHECK(workflows::plan_passes({9000, 90, 1024, 4112}, 1 << 30, 4).passes[3].channels == 256);
   CHECK(workflows::plan_passes({9000, 90, 1, 20}, 1 << 30, 4).passes[3].first_target == 96 * 90);
+  const auto shifted = workflows::plan_passes({9000, 90, 2500, 10016, 1024}, 1 << 30, 4).passes;
+  CHECK(shifted[1].first_channel == 1024);
+  CHECK(shifted[1].channels == 1476);
+  for (const auto& pass :
+       workflows::plan_passes({9000, 90, 1024, 4112, 1, true}, 1 << 24, 4).passes)
+    CHECK(pass.channels == 1024);
   CHECK_THROWS_WITH(workflows::plan_passes({9000, 90, 1, 20}, 512, 1), says("too small"));
 }
 

@@ -98,7 +98,7 @@ TEST_CASE("a damaged card gives an InputError or a readable file, never a crash"
       std::vector<double> room(observation.rows() * (3 + observation.channels().count));
       double* lon = room.data();
       const std::int64_t rows = observation.rows();
-      observation.read<double>(0, rows, 0, observation.channels().count,
+      observation.read<double>(0, rows, {0, observation.channels().count},
                                {lon, lon + rows, lon + 3 * rows, lon + 2 * rows});
     } catch (const InputError& error) {
       REQUIRE_THAT(error.what(), says("damaged"));

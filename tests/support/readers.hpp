@@ -9,6 +9,7 @@
 #include "io/polygons.hpp"
 #include "io/raster.hpp"
 #include "io/setting.hpp"
+#include "io/sky/flag_file.hpp"
 #include "io/sky/observation.hpp"
 #include "io/sky/targets.hpp"
 #include "io/ueb/deck.hpp"
@@ -69,6 +70,8 @@ inline const std::vector<Reader> readers = {
      [](const std::string& path) { io::sky::read_sight_lines(path, {}); }},
     {"header", "grid/field.hdr",
      [](const std::string& path) { io::sky::SkyMap(io::fits::read_header(path)).centres(0, 1); }},
+    {"flags", "grid/rules.flag",
+     [](const std::string& path) { const io::sky::FlagFile rules(path); }},
     {"samples", "grid/lattice.fits",
      [](const std::string& path) { const io::sky::Observation all({path}, {}, {}); }},
     {"control", "snow/grid/control.dat", read_deck_of},

@@ -30,6 +30,9 @@ struct GridCube {
   static constexpr int run =
       gpu ? 2048 / sizeof(Real) : 48;  ///< samples staged and summed in Real at a time
   static constexpr int rows_in_flight = gpu ? 32 / sizeof(Real) : 1;
+  /// The same for spectra that are aligned on the way, of which a channel reads two values.
+  static constexpr int shifted_rows_in_flight = gpu ? 16 / sizeof(Real) : 1;
+  static constexpr int band_edge_channels_per_thread = gpu ? 1 : channels_per_thread;
   static constexpr int prefetch_distance = 2 * channels_per_thread;  ///< channels; CPU only
 };
 
@@ -39,6 +42,9 @@ struct Grid {
   /// Samples sorted at a time: bounds the workspace and, on a CPU, keeps the gather near cache.
   static constexpr std::int64_t batch = gpu ? 1 << 24 : 1 << 20;
   static constexpr std::int64_t transfer_bytes = 32 << 20;  ///< between host and GPU at a time
+  static constexpr int spectrum_threads = gpu ? 32 : 1;  ///< for a baseline, or moments and noise
+  static constexpr int baseline_channels_per_thread = gpu ? 4 : 8;
+  static constexpr int resample_threads = gpu ? 128 : 1;  ///< for a spectrum
   static constexpr int transpose_side = 64;
   static constexpr int transpose_threads = gpu ? 256 : 1;
 };

@@ -315,9 +315,14 @@ std::vector<double> Rows::numbers(const Field& field) {
 
 std::vector<std::string> Rows::read_text(const Field& field) {
   const Bytes bytes = fetch(field, 0, field.elements);
-  std::vector<std::string> texts(count_);
-  for (std::int64_t row = 0; row < count_; ++row) {
-    const std::string_view raw(bytes.start + row * bytes.stride, field.elements);
+  const auto stored = [&](std::int64_t row) {
+    return std::string_view(bytes.start + row * bytes.stride, field.elements);
+  };
+  std::int64_t alike = 1;
+  while (alike < count_ && stored(alike) == stored(0)) ++alike;
+  std::vector<std::string> texts(alike == count_ ? 1 : count_);
+  for (std::int64_t row = 0; row < static_cast<std::int64_t>(texts.size()); ++row) {
+    const std::string_view raw = stored(row);
     texts[row] = trimmed(raw.substr(0, raw.find('\0')));
   }
   return texts;

@@ -81,7 +81,7 @@ class Rows {
   /// All elements of a numeric field.
   std::vector<double> numbers(const Field& field);
 
-  /// Of a character field, up to any NUL and without padding.
+  /// Of a character field, up to any NUL and without padding. Only one if all rows are alike.
   std::vector<std::string> read_text(const Field& field);
 
  private:

@@ -7,6 +7,7 @@
 #include <erfam.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>
@@ -120,33 +121,54 @@ double parse_equinox(std::string text) {
   return parse_number(text).value_or(0);
 }
 
-std::optional<Vector3> icrs_direction(const Frame& frame, double lon, double lat) {
-  lon *= ERFA_DD2R;
-  lat *= ERFA_DD2R;
+std::optional<FrameTransform> FrameTransform::of(const Frame& frame) {
+  FrameTransform transform;
   const bool is_equatorial = frame.longitude == "RA";
-  const bool is_fk5 = is_equatorial && frame.radesys == "FK5";
   if (frame.longitude == "GLON") {
-    eraG2icrs(lon, lat, &lon, &lat);
+    for (int row = 0; row < 3; ++row) {  // each is one of the Galaxy's axes
+      double ra = 0;
+      double dec = 0;
+      eraG2icrs(row == 1 ? M_PI / 2 : 0, row == 2 ? M_PI / 2 : 0, &ra, &dec);
+      eraS2c(ra, dec, transform.rotation_[row]);
+    }
   } else if (is_equatorial && frame.radesys == "FK4" && frame.equinox == 1950) {
-    eraFk45z(lon, lat, 1950, &lon, &lat);
-  } else if (!is_fk5 && !(is_equatorial && (frame.radesys.empty() || frame.radesys == "ICRS"))) {
+    transform.is_fk4_ = true;
+  } else if (is_equatorial && frame.radesys == "FK5") {
+    // The IAU's precession of 2006, as in astropy. That of 1976 is 0.3 arcsec a century off it.
+    double bias[3][3];
+    double both[3][3];
+    eraBp06(ERFA_DJ00, (frame.equinox - 2000) * ERFA_DJY, bias, transform.rotation_, both);
+  } else if (!is_equatorial || !(frame.radesys.empty() || frame.radesys == "ICRS")) {
     return std::nullopt;
   }
+  return transform;
+}
+
+Vector3 FrameTransform::to_icrs(double lon, double lat) const {
+  lon *= ERFA_DD2R;
+  lat *= ERFA_DD2R;
+  if (is_fk4_) eraFk45z(lon, lat, 1950, &lon, &lat);
   Vector3 direction{};
   eraS2c(lon, lat, direction.data());
-  if (is_fk5 && frame.equinox != 2000) {
-    double precession[3][3];
-    eraPmat76(ERFA_DJ00, (frame.equinox - 2000) * ERFA_DJY, precession);
-    eraTrxp(precession, direction.data(), direction.data());
-  }
+  FrameTransform own = *this;  // ERFA takes nothing as const
+  eraTrxp(own.rotation_, direction.data(), direction.data());
   return direction;
 }
 
-void move_to_icrs(const Frame& frame, double& lon, double& lat) {
-  Vector3 direction = icrs_direction(frame, lon, lat).value();
+void FrameTransform::from_icrs(Vector3 direction, double& lon, double& lat) const {
+  FrameTransform own = *this;
+  eraRxp(own.rotation_, direction.data(), direction.data());
   eraC2s(direction.data(), &lon, &lat);
+  std::array<double, 2> proper_motion{};
+  if (is_fk4_) eraFk54z(lon, lat, 1950, &lon, &lat, &proper_motion[0], &proper_motion[1]);
   lon *= ERFA_DR2D;
-  lat *= ERFA_DR2D;
+  lat = std::clamp(lat * ERFA_DR2D, -90.0, 90.0);
+}
+
+std::optional<Vector3> icrs_direction(const Frame& frame, double lon, double lat) {
+  static thread_local std::pair<Frame, std::optional<FrameTransform>> last;
+  if (!(last.first == frame)) last = {frame, FrameTransform::of(frame)};
+  return last.second ? std::optional(last.second->to_icrs(lon, lat)) : std::nullopt;
 }
 
 Frame frame_in(const fits::Header& header, const std::string& ctype) {

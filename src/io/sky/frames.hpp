@@ -49,12 +49,24 @@ bool is_latitude(const std::string& ctype);
 /// Such as "2000.0" or "J2000"; 0 if it is no year.
 double parse_equinox(std::string text);
 
-/// The unit vector of a position in degrees. Nothing unless the frame is Galactic, ICRS, FK5 or FK4
-/// of 1950. An equatorial frame that names no system is ICRS.
-std::optional<Vector3> icrs_direction(const Frame& frame, double lon, double lat);
+/// Takes positions in degrees between a frame and ICRS.
+class FrameTransform {
+ public:
+  /// Nothing unless the frame is Galactic, ICRS, FK5 or FK4 of 1950. An equatorial frame that names
+  /// no system is ICRS.
+  static std::optional<FrameTransform> of(const Frame& frame);
 
-/// For a frame that icrs_direction() knows.
-void move_to_icrs(const Frame& frame, double& lon, double& lat);
+  /// Gives a unit vector.
+  Vector3 to_icrs(double lon, double lat) const;
+  void from_icrs(Vector3 direction, double& lon, double& lat) const;
+
+ private:
+  double rotation_[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};  ///< from ICRS
+  bool is_fk4_ = false;  ///< which is no rotation, since its positions hold some aberration
+};
+
+/// The same for one position.
+std::optional<Vector3> icrs_direction(const Frame& frame, double lon, double lat);
 
 /// With the header's RADESYS and EQUINOX, or their older spellings.
 Frame frame_in(const fits::Header& header, const std::string& ctype);

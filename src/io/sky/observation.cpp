@@ -1,10 +1,13 @@
 #include "io/sky/observation.hpp"
 
+#include "io/sky/flag_file.hpp"
+
 #include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 namespace skerry::io::sky {
@@ -14,20 +17,26 @@ namespace {
 constexpr double drift_worth_undoing = 0.1;
 constexpr double offset_that_smears = 0.5;
 
-/// What all entries name together. Throws InputError, saying `what` they are in, if two disagree.
-template <class T>
-T common_to(const DistinctValues<T>& found, const char* what) {
-  T common;
+/// What all entries name together. Throws InputError if two disagree.
+BrightnessUnit common_unit(const DistinctValues<BrightnessUnit>& found) {
+  BrightnessUnit common;
   for (auto later = found.entries.begin(); later != found.entries.end(); ++later) {
     for (auto earlier = found.entries.begin(); earlier != later; ++earlier) {
       SKERRY_REQUIRE(
           earlier->value.agrees_with(later->value),
-          fmt::format("{}: {} {}, but earlier ones ({}) are in {}; grid them apart", later->place,
-                      what, later->value.describe(), earlier->place, earlier->value.describe()));
+          fmt::format("{}: the data are in {}, but earlier ones ({}) are in {}; grid them apart",
+                      later->place, later->value.describe(), earlier->place,
+                      earlier->value.describe()));
     }
     common.complete_from(later->value);
   }
   return common;
+}
+
+/// GBTIDL keeps the flags of NAME.fits in NAME.flag.
+std::filesystem::path flag_file_of(std::filesystem::path input) {
+  if (input.extension() == ".gz") input.replace_extension();
+  return input.replace_extension(".flag");
 }
 
 }  // namespace
@@ -35,10 +44,16 @@ T common_to(const DistinctValues<T>& found, const char* what) {
 Observation::Observation(const std::vector<std::string>& paths, Selection chosen,
                          const Frame& wanted, const SpectralOptions& options)
     : selection(std::move(chosen)) {
+  std::vector<std::shared_ptr<const FlagFile>> flag_files;
+  for (const std::string& path : selection.flag_files)
+    flag_files.push_back(std::make_shared<const FlagFile>(path));
   std::optional<SampleTable> unusable;
   for (const std::string& path : paths) {
     const bool follows_first = !tables.empty() && !tables[0].frame.longitude.empty();
-    for (SampleTable& table : find_sample_tables(path, follows_first ? tables[0].frame : wanted)) {
+    std::vector<SampleTable> found =
+        find_sample_tables(path, follows_first ? tables[0].frame : wanted);
+    assign_flag_files(found, paths, flag_files);
+    for (SampleTable& table : found) {
       if (!unusable) unusable = table;
       add(std::move(table), options);
     }
@@ -60,31 +75,117 @@ Observation::Observation(const std::vector<std::string>& paths, Selection chosen
   plan(options, {options.specsys ? options.specsys : options.target_frame,
                  options.specsys ? FrameRule::Zero::absent : FrameRule::Zero::velocity,
                  options.rest, wanted});
-  frame = common_to(summary_.sky_frames, "the positions are in the frame");
-  const Frame icrs = Frame::of("RA", "ICRS");
-  if (frame.longitude == "RA" && !frame.agrees_with(wanted) && wanted.agrees_with(icrs) &&
-      icrs_direction(frame, 0, 0)) {
-    precessed_from = std::exchange(frame, icrs);
-  }
-  unit = common_to(summary_.units, "the data are in");
+  if (!summary_.sky_frames.entries.empty()) frame = summary_.sky_frames.entries[0].value;
+  unit = common_unit(summary_.units);
   if (spectral.axis && options.aligns) choose_rest_frame(options);
   choose_alignment(options);
   state_choices();
 
-  const bool averages = spectral.selected.average > 1;
-  bool needs_sums = aligns;
+  if (!aligns) {
+    summary_.bounds = {};
+    summary_.bounds.include(ChannelMap(spectral.selected), spectral.selected.count);
+  }
   for (const SampleTable& table : tables) {
     is_double = is_double || table.data.field.type == 'D';
     has_weights = has_weights || table.weight || (is_sdfits() && !selection.equal_weights);
     has_channel_weights = has_channel_weights || (table.weight && table.weight->channel_stride > 0);
-    needs_sums = needs_sums || table.polarisations > 1 || (averages && !table.flags.empty());
+    spectra_per_row = std::max(spectra_per_row, table.polarisations);
+    most_channels_ = std::max(most_channels_, table.channels);
   }
-  if (needs_sums || (averages && has_channel_weights)) give_sums();
 }
 
-void Observation::give_sums() {
-  gives_sums = true;
-  has_weights = has_channel_weights = false;
+/// A flag file that is named after some input is for that one alone, since sessions share their
+/// scans' numbers. Any other is for all.
+void Observation::assign_flag_files(std::vector<SampleTable>& of_one_input,
+                                    const std::vector<std::string>& paths,
+                                    const std::vector<std::shared_ptr<const FlagFile>>& files) {
+  namespace fs = std::filesystem;
+  const std::string& input = of_one_input[0].file->bytes.path();
+  std::int64_t channels = 0;
+  for (const SampleTable& table : of_one_input) channels = std::max(channels, table.channels);
+  std::error_code ignored;
+  for (const auto& file : files) {
+    const auto is_beside = [&](const std::string& path) {
+      return fs::equivalent(flag_file_of(path), file->path(), ignored);
+    };
+    const auto has_its_name = [&](const std::string& path) {
+      return flag_file_of(path).filename() == fs::path(file->path()).filename();
+    };
+    const auto named = std::count_if(paths.begin(), paths.end(), has_its_name);
+    if (std::any_of(paths.begin(), paths.end(), is_beside)) {
+      if (!is_beside(input)) continue;
+    } else if (named > 0 && !has_its_name(input)) {
+      continue;
+    } else {
+      SKERRY_REQUIRE(!file->counts_rows() || paths.size() == 1 || named == 1,
+                     file->path() << ": RECNUM counts the rows of one file, but there are several "
+                                     "inputs; name it NAME.flag, beside its NAME.fits");
+    }
+    for (SampleTable& table : of_one_input) {
+      file->require_columns(table);
+      table.flag_files.push_back(file);
+    }
+    file->require_channels(channels, input);
+    choices.push_back(
+        fmt::format("Flags     {} rule(s) of {} for {}", file->size(), file->path(), input));
+  }
+  if (of_one_input[0].flag_files.empty() && of_one_input[0].layout == Layout::sdfits &&
+      fs::exists(flag_file_of(input), ignored)) {
+    warnings.push_back(flag_file_of(input).string() +
+                       " is not applied unless --flag-file names it");
+  }
+}
+
+void Observation::set_frame(const Frame& wanted, const std::string& place) {
+  const auto& found = summary_.sky_frames.entries;
+  frame = wanted;
+  for (const auto& entry : found) frame.complete_from(entry.value);
+  const auto is_other = [&](const auto& entry) { return !entry.value.agrees_with(frame); };
+  converts = std::any_of(found.begin(), found.end(), is_other);
+  if (!converts) return;
+  if (frame.longitude == "RA" && (frame.radesys.empty() || wanted == Frame::of("RA")))
+    frame = Frame::of("RA", "ICRS");
+  for (const auto& entry : found) {
+    if (!is_other(entry)) continue;
+    const std::string other = wanted.longitude.empty() ? "earlier ones (" + found[0].place + ")"
+                                                       : "the targets (" + place + ")";
+    SKERRY_REQUIRE(FrameTransform::of(entry.value) && FrameTransform::of(frame),
+                   entry.place << ": the positions are in the frame " << entry.value.describe()
+                               << ", but " << other << " are in " << frame.describe()
+                               << "; only ICRS, FK5, FK4 1950 and Galactic are converted");
+    choices.push_back("Positions moved from " + entry.value.describe() + " to " + frame.describe());
+  }
+}
+
+void Observation::set_baseline(int degree, const std::string& channels) {
+  is_fitted_ = listed_channels(channels, "--baseline-channels", most_channels_);
+  const auto fitted = std::count(is_fitted_.begin(), is_fitted_.end(), true);
+  SKERRY_REQUIRE(fitted > degree, "--baseline " << degree << " needs more than " << degree
+                                                << " channel(s) to fit, but has " << fitted);
+  baseline_degree_ = degree;
+  choices.push_back(fmt::format("Baseline  of degree {}, fitted to {} channel(s) of each spectrum",
+                                degree, fitted));
+}
+
+ChannelRange Observation::inputs_of(ChannelRange block) const {
+  if (baseline_degree_) return {0, most_channels_};
+  if (needs_preparation())
+    return summary_.bounds.inputs_of(block, channels().count, most_channels_);
+  return {channels().first + block.first, channels().first + block.last};
+}
+
+grid::detail::Preparation Observation::preparation(ChannelRange block) const {
+  const ChannelRange inputs = inputs_of(block);
+  const ChannelBounds& bounds = summary_.bounds;
+  grid::detail::Preparation steps{inputs.first, inputs.size(), block.first};
+  for (std::int64_t k = block.first; k <= block.last && bounds.has_curved; ++k)
+    steps.frequencies.push_back(edge_frequency(spectral.axis.value(), k));
+  steps.is_shift = bounds.slip <= grid::detail::max_slip && !has_channel_weights &&
+                   most_channels_ <= grid::detail::max_shifted_inputs;
+  steps.has_reversed = bounds.has_reversed;
+  steps.baseline_degree = baseline_degree_;
+  steps.is_fitted = is_fitted_;
+  return steps;
 }
 
 void Observation::add(SampleTable table, const SpectralOptions& options) {
@@ -141,6 +242,7 @@ void Observation::describe_first_row() {
   description.frontend = text("FRONTEND");
   description.observer = text("OBSERVER");
   description.date = text("DATE-OBS");
+  description.rest = table.sdfits.rest.numbers(row)(0);
 }
 
 void Observation::plan(const SpectralOptions& options, const FrameRule& rule) {
@@ -250,9 +352,6 @@ void Observation::state_choices() {
   say_if(summary_.left_out.polarised, "Left out",
          "spectra that are not total intensity; --stokes chooses others");
   say_if(summary_.left_out.flagged, "Left out", "flagged row(s)");
-  if (precessed_from) {
-    choices.push_back("Positions moved from " + precessed_from->describe() + " to ICRS");
-  }
 }
 
 void Observation::read_ahead(std::int64_t first_row, std::int64_t rows) const {

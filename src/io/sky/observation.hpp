@@ -60,6 +60,7 @@ struct RowSummary {
   std::int64_t outside = 0;    ///< of the output's axis
   std::int64_t resampled = 0;  ///< not on the first row's channels
   double largest_offset = 0;   ///< from those, in the row's channels
+  ChannelBounds bounds;        ///< of the rows that are not outside
 
   /// `later` comes after this one's rows.
   void merge(const RowSummary& later);
@@ -89,19 +90,21 @@ struct Skipped {
   }
 };
 
-/// Where read() puts rows. A row that does not count gets a NaN position.
+/// Where read() puts spectra. One that does not count gets a NaN position.
 template <class Real>
 struct SampleBuffers {
   double* lon;
   double* lat;
-  Real* values;   ///< [row][channel]; [row][2][channel] if the observation gives sums
-  Real* weights;  ///< [row] or [row][channel], as the observation has them; else unused
+  Real* values;   ///< [spectrum][channel]
+  Real* weights;  ///< [spectrum] or [spectrum][channel], as the observation has them; else unused
+  grid::detail::ChannelEdges* edges = nullptr;  ///< [spectrum], if they need preparation
 };
 
 /// What the output repeats of its first spectrum.
 struct Description {
   std::string object, telescope, frontend, observer, date;
   double beam_major = NAN, beam_minor = NAN;  ///< BMAJ and BMIN [degrees]
+  double rest = NAN;                          ///< its own RESTFREQ [Hz]
 };
 
 /// The samples of several files as one list of rows on one spectral axis, read on demand.
@@ -115,16 +118,29 @@ struct Observation {
   const ChannelSelection& channels() const { return spectral.selected; }
   bool is_sdfits() const { return tables[0].layout == Layout::sdfits; }
 
-  /// Whether it gives plain means of groups of channels, which is faster but wrong for a group with
-  /// a blank. If read() finds any, call give_sums() and start again.
-  bool assumes_no_blanks() const { return !gives_sums && spectral.selected.average > 1; }
-  void give_sums();
+  /// Has read() give positions in the `wanted` frame, or where that names none, in the first row's.
+  /// Throws InputError, starting with `place` if `wanted` is at fault, if some cannot be converted.
+  void set_frame(const Frame& wanted, const std::string& place);
 
-  /// Reads on all host threads. Channels are the output's; with none, only positions are read.
-  /// Throws InputError, naming the row, for a latitude outside [-90, 90].
+  /// Has the gridder subtract a polynomial, fitted to a list of `channels` from 1, or else to all.
+  /// Throws InputError.
+  void set_baseline(int degree, const std::string& channels);
+
+  /// Whether read() gives spectra on their own channels, for the gridder to fit and align.
+  bool needs_preparation() const {
+    return aligns || spectral.selected.average > 1 || baseline_degree_;
+  }
+
+  /// The rows' channels that read() gives for a `block` of the output's.
+  ChannelRange inputs_of(ChannelRange block) const;
+  grid::detail::Preparation preparation(ChannelRange block) const;
+
+  /// Gives `spectra_per_row` spectra for each row, in an order that no thread count changes. For an
+  /// empty `block`, gives one position a row. Reads on all host threads. Throws InputError, naming
+  /// the row, for a latitude outside [-90, 90].
   template <class Real>
-  Skipped read(std::int64_t first_row, std::int64_t rows, std::int64_t first_channel,
-               std::int64_t channels, const SampleBuffers<Real>& to) const;
+  Skipped read(std::int64_t first_row, std::int64_t rows, ChannelRange block,
+               const SampleBuffers<Real>& to) const;
 
   /// Has the system start reading these rows.
   void read_ahead(std::int64_t first_row, std::int64_t rows) const;
@@ -133,13 +149,11 @@ struct Observation {
   std::vector<SampleTable> tables;
   SpectralPlan spectral;
   Frame frame;
-  std::optional<Frame> precessed_from;
+  bool converts = false;  ///< whether some rows are in another
   BrightnessUnit unit;
   Description description;
   bool aligns = false;  ///< whether channels are matched by frequency rather than by number
-  /// Whether an output channel takes fractions of several data. Then read() gives a row's weighted
-  /// sums by channel, followed by their weights, all finite.
-  bool gives_sums = false;
+  std::int64_t spectra_per_row = 1;  ///< the most of any table
   bool is_double = false;
   bool has_weights = false;
   bool has_channel_weights = false;
@@ -147,6 +161,9 @@ struct Observation {
   std::vector<std::string> warnings;
 
  private:
+  void assign_flag_files(std::vector<SampleTable>& of_one_input,
+                         const std::vector<std::string>& paths,
+                         const std::vector<std::shared_ptr<const FlagFile>>& files);
   void add(SampleTable table, const SpectralOptions& options);
   void describe_first_row();
   void plan(const SpectralOptions& options, const FrameRule& rule);
@@ -158,6 +175,9 @@ struct Observation {
   std::int64_t first_row_ = 0;              ///< the first that is kept
   LeftOut left_out_;                        ///< of the tables that keep no row
   RowSummary summary_;
+  std::int64_t most_channels_ = 0;  ///< of any table
+  std::optional<int> baseline_degree_;
+  std::vector<bool> is_fitted_;
 };
 
 }  // namespace skerry::io::sky

@@ -1,11 +1,13 @@
-// Reading an observation's spectra, with their flags and weights, on to the output's channels.
+// Reading an observation's spectra, with their flags, weights and places on the output's axis.
 
 #include "core/host_threads.hpp"
+#include "io/sky/flag_file.hpp"
 #include "io/sky/observation.hpp"
 
 #include <skerry/core/require.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <mutex>
 
@@ -43,17 +45,19 @@ void read_channels(fits::Rows& rows, const DataField& from, std::int64_t pol, Ch
 template <class Real>
 struct Spectra {
   ChannelRange range;
-  Real* values;                     ///< NaN where flagged
-  Real* weights;                    ///< null unless the table has them by channel
-  std::vector<std::uint8_t> flags;  ///< empty if the table has none
+  Real* values;   ///< NaN where flagged
+  Real* weights;  ///< null unless the table has them by channel
+  std::int64_t rows;
+  std::vector<std::uint8_t> flags = {};  ///< may be empty if none is set
 
-  void read(const SampleTable& table, fits::Rows& rows, std::int64_t pol) {
-    read_channels(rows, table.data, pol, range, values);
-    if (weights) read_channels(rows, table.weight.value(), pol, range, weights);
-    const std::int64_t count = rows.count() * range.size();
+  void read(const SampleTable& table, fits::Rows& from, std::int64_t pol) {
+    const std::int64_t count = rows * range.size();
+    if (count == 0) return;
+    read_channels(from, table.data, pol, range, values);
+    if (weights) read_channels(from, table.weight.value(), pol, range, weights);
     for (const DataField& field : table.flags) {
       std::vector<std::uint8_t> more(count);
-      read_channels(rows, field, pol, range, more.data());
+      read_channels(from, field, pol, range, more.data());
       for (std::size_t i = 0; i < flags.size(); ++i) more[i] |= flags[i];
       flags = std::move(more);
     }
@@ -81,47 +85,110 @@ struct Spectra {
     skipped.flagged += flagged;
   }
 
-  /// Adds the channels of a row that `to` holds, but for the blanks.
-  void add_to(RowSums<Real>& to, std::int64_t row, Real row_weight) const {
-    const ChannelRange part = to.range;
-    const Real* value = values + index(row, part.first);
-    Real* sums = to.sums(part.first);
-    Real* totals = to.weights(part.first);
-    const auto add = [&](const auto& weight_at) {
-      for (std::int64_t c = 0; c < part.size(); ++c) {
-        const Real datum = value[c];
-        const Real weight = is_finite(weight_at(c)) ? row_weight * weight_at(c) : 0;
-        sums[c] += is_finite(datum) ? weight * datum : 0;
-        totals[c] += is_finite(datum) ? weight : 0;
+  bool has_blanks() const {
+    const std::int64_t count = rows * range.size();
+    return count_blanks(values, count) > 0 || (weights && count_blanks(weights, count) > 0);
+  }
+
+  void flag(std::int64_t row, ChannelRange channels) {
+    const ChannelRange part = within(channels);
+    flags.resize(rows * range.size());
+    std::fill_n(flags.begin() + index(row, part.first), part.size(), 1);
+    std::fill_n(values + index(row, part.first), part.size(), Real(NAN));
+  }
+
+  ChannelRange within(ChannelRange channels) const {
+    return {std::clamp(channels.first, range.first, range.last),
+            std::clamp(channels.last, range.first, range.last)};
+  }
+
+  /// Moves the rows apart, with blanks after each, to the `length` of a wider table's.
+  void widen(std::int64_t length) {
+    for (Real* array : {values, weights}) {
+      for (std::int64_t row = rows - 1; array && length > range.size() && row >= 0; --row) {
+        std::memmove(array + row * length, array + row * range.size(), range.size() * sizeof(Real));
+        std::fill(array + row * length + range.size(), array + (row + 1) * length, Real(NAN));
       }
-    };
-    if (!weights) return add([](std::int64_t) { return Real(1); });
-    const Real* weight = weights + index(row, part.first);
-    add([&](std::int64_t c) { return weight[c]; });
+    }
   }
 };
 
-/// Reads one thread's run of one table's rows.
+/// Reads one thread's run of one table's rows. Its spectra go by polarisation, and then by row.
 template <class Real>
 struct RunReader {
   const Observation& observation;
   const SampleTable& table;
   fits::Rows& rows;
-  ChannelRange block;  ///< of the output's channels
-  std::int64_t weights_per_row;
+  ChannelRange block;   ///< of the output's channels
+  ChannelRange inputs;  ///< of the rows' channels
+  std::int64_t weights_per_spectrum;
   SampleBuffers<Real> to;
   bool weighs_by_channel = table.weight && table.weight->channel_stride > 0;
   std::vector<double> weights = {};  ///< [row][pol]
   Skipped skipped = {};
 
   Skipped read() {
-    if (block.size() > 0 && !observation.gives_sums) return copy();
+    if (block.size() == 0) {
+      read_positions();
+      return skipped;
+    }
+    std::vector<Spectra<Real>> polarisations = read_data();  // first: the rest may share its read
     read_positions();
-    if (block.size() > 0) resample();
+    const std::vector<ChannelMap> maps = channel_maps();
+    // The first polarisation comes last, since the others take their positions from it.
+    for (std::int64_t pol = observation.spectra_per_row - 1; pol >= 0; --pol) {
+      describe_spectra(pol, maps);
+      if (pol >= table.polarisations) continue;
+      Spectra<Real>& spectra = polarisations[pol];
+      const bool has_blanks = spectra.has_blanks();
+      for (std::int64_t row = 0; row < rows.count() && has_blanks; ++row) {
+        if (!keeps(pol * rows.count() + row)) continue;
+        const ChannelRange part =
+            maps.empty() ? inputs : maps[row].centred_in(block, table.channels);
+        spectra.count_skipped(row, spectra.within(part), skipped);
+      }
+      spectra.widen(inputs.size());
+    }
     return skipped;
   }
 
-  bool keeps(std::int64_t row) const { return !std::isnan(to.lon[row]); }
+  bool keeps(std::int64_t spectrum) const { return !std::isnan(to.lon[spectrum]); }
+
+  std::vector<Spectra<Real>> read_data() {
+    const ChannelRange stored{inputs.first, std::clamp(table.channels, inputs.first, inputs.last)};
+    std::vector<Spectra<Real>> polarisations;
+    for (std::int64_t pol = 0; pol < table.polarisations; ++pol) {
+      const std::int64_t start = pol * rows.count() * inputs.size();
+      polarisations.push_back({stored, to.values + start,
+                               weighs_by_channel ? to.weights + start : nullptr, rows.count()});
+      polarisations.back().read(table, rows, pol);
+    }
+    for (const auto& file : table.flag_files) {
+      file->for_each_match(table, rows, false,
+                           [&](std::int64_t row, std::int64_t pol, const auto& ranges) {
+                             for (const ChannelRange& channels : ranges)
+                               polarisations[pol].flag(row, channels);
+                           });
+    }
+    return polarisations;
+  }
+
+  /// Fills in all but the data of one polarisation, which the table may lack.
+  void describe_spectra(std::int64_t pol, const std::vector<ChannelMap>& maps) {
+    const std::int64_t polarisations = table.polarisations;
+    for (std::int64_t row = 0; row < rows.count(); ++row) {
+      const std::int64_t spectrum = pol * rows.count() + row;
+      double weight = 0;
+      if (pol < polarisations) weight = weights.empty() ? 1 : weights[row * polarisations + pol];
+      const bool counts = weight != 0 || observation.spectra_per_row == 1;
+      to.lon[spectrum] = counts ? to.lon[row] : NAN;
+      to.lat[spectrum] = to.lat[row];
+      if (!maps.empty()) to.edges[spectrum] = maps[row].edges();
+      if (weighs_by_channel) continue;
+      std::fill_n(to.weights + spectrum * weights_per_spectrum, weights_per_spectrum,
+                  static_cast<Real>(weight));
+    }
+  }
 
   /// Leaves `weights` empty if they are all 1.
   void read_weights() {
@@ -150,7 +217,6 @@ struct RunReader {
     rows.read(table.lon, 0, 1, to.lon);
     rows.read(table.lat, 0, 1, to.lat);
     read_weights();
-    const std::optional<Frame>& frame = observation.precessed_from;
     for (std::int64_t row = 0; row < rows.count(); ++row) {
       if (!std::isfinite(to.lon[row]) || !std::isfinite(to.lat[row])) {
         to.lon[row] = to.lat[row] = NAN;
@@ -161,107 +227,54 @@ struct RunReader {
                      table.place(rows.first() + row)
                          << ": the latitude " << to.lat[row]
                          << " is outside [-90, 90]; are the columns swapped?");
-      if (frame) move_to_icrs(*frame, to.lon[row], to.lat[row]);
     }
     skipped.rows -= skipped.unselected;
+    if (observation.converts) convert_positions();
   }
 
-  /// A blank makes its group of channels blank.
-  void read_means(std::int64_t first, std::int64_t average) {
-    const std::int64_t count = rows.count() * block.size();
-    const std::unique_ptr<Real[]> all(new Real[count * average]);  // not cleared
-    Spectra<Real>{
-        {first + block.first * average, first + block.last * average}, all.get(), nullptr, {}}
-        .read(table, rows, 0);
-    for (std::int64_t i = 0; i < count; ++i) {
-      double sum = 0;
-      for (std::int64_t k = 0; k < average; ++k) sum += all[i * average + k];
-      to.values[i] = static_cast<Real>(sum / static_cast<double>(average));
-    }
-  }
-
-  /// The rows are on the output's channels, and go straight to their place.
-  Skipped copy() {
-    const ChannelSelection& selected = observation.spectral.selected;
-    Spectra<Real> spectra{{selected.first + block.first, selected.first + block.last},
-                          to.values,
-                          weighs_by_channel ? to.weights : nullptr,
-                          {}};
-    // The data come first: the rest may share their read.
-    selected.average == 1 ? spectra.read(table, rows, 0)
-                          : read_means(selected.first, selected.average);
-    read_positions();
-    for (std::int64_t row = 0; row < rows.count() && !weighs_by_channel; ++row) {
-      std::fill_n(to.weights + row * weights_per_row, weights_per_row,
-                  weights.empty() ? Real(1) : static_cast<Real>(weights[row]));
-    }
-    const std::int64_t count = rows.count() * block.size();
-    if (count_blanks(to.values, count) == 0 &&
-        (!weighs_by_channel || count_blanks(to.weights, count) == 0)) {
-      return skipped;
-    }
+  void convert_positions() {
+    const FrameTransform wanted = FrameTransform::of(observation.frame).value();
+    std::optional<RowFrames> frames;
+    if (table.layout == Layout::sdfits) frames.emplace(table, rows);
     for (std::int64_t row = 0; row < rows.count(); ++row) {
-      if (keeps(row)) spectra.count_skipped(row, spectra.range, skipped);
+      // Among positions alone, (0, 0) stays the mark of a row without a pointing.
+      if (!keeps(row) || (block.size() == 0 && to.lon[row] == 0 && to.lat[row] == 0)) continue;
+      const Frame& own = frames ? frames->at(row) : table.frame;
+      if (own.agrees_with(observation.frame)) continue;
+      const auto direction = icrs_direction(own, to.lon[row], to.lat[row]);
+      SKERRY_REQUIRE(direction, table.place(rows.first() + row)
+                                    << ": positions in " << own.describe()
+                                    << " cannot be converted");
+      wanted.from_icrs(*direction, to.lon[row], to.lat[row]);
     }
-    return skipped;
   }
 
+  /// None unless the spectra need preparation. Drops the rows that miss the output's axis.
   std::vector<ChannelMap> channel_maps() {
+    if (!observation.needs_preparation()) return {};
     const SpectralPlan& plan = observation.spectral;
     std::vector<ChannelMap> maps(rows.count(), ChannelMap(plan.selected));
     if (!observation.aligns) return maps;
     RowAxes axes(table, rows, plan.rule);
     for (std::int64_t row = 0; row < rows.count(); ++row) {
-      if (keeps(row)) maps[row] = plan.map_of(axes.at(row));
+      if (!keeps(row)) continue;
+      maps[row] = plan.map_of(axes.at(row));
+      if (maps[row].overlapping({0, plan.selected.count}, table.channels).size() == 0)
+        to.lon[row] = NAN;
     }
     return maps;
-  }
-
-  /// A row's polarisations share its position and axis, so they become one sample.
-  void resample() {
-    const std::vector<ChannelMap> maps = channel_maps();
-    ChannelRange needed{table.channels, 0};
-    for (std::int64_t row = 0; row < rows.count(); ++row) {
-      const ChannelRange part = maps[row].overlapping(block, table.channels);
-      if (!keeps(row) || part.size() == 0) continue;
-      needed = {std::min(needed.first, part.first), std::max(needed.last, part.last)};
-    }
-    const std::int64_t count = rows.count() * std::max<std::int64_t>(needed.size(), 0);
-    const std::int64_t arrays = weighs_by_channel ? 2 : 1;
-    const std::unique_ptr<Real[]> room(
-        new Real[table.polarisations * arrays * count]);  // not cleared
-    std::vector<Spectra<Real>> polarisations;
-    for (std::int64_t pol = 0; pol < table.polarisations && count > 0; ++pol) {
-      Real* values = room.get() + pol * arrays * count;
-      polarisations.push_back({needed, values, weighs_by_channel ? values + count : nullptr, {}});
-      polarisations.back().read(table, rows, pol);
-    }
-
-    RowSums<Real> sums;
-    for (std::int64_t row = 0; row < rows.count(); ++row) {
-      if (!keeps(row)) continue;
-      const ChannelRange part = maps[row].overlapping(block, table.channels);
-      sums.reset(part);
-      for (std::int64_t pol = 0; pol < table.polarisations && part.size() > 0; ++pol) {
-        const double weight = weights.empty() ? 1 : weights[row * table.polarisations + pol];
-        if (weight == 0) continue;
-        polarisations[pol].add_to(sums, row, static_cast<Real>(weight));
-        polarisations[pol].count_skipped(row, maps[row].centred_in(block, table.channels), skipped);
-      }
-      Real* out = to.values + 2 * row * block.size();
-      maps[row].resample(sums, block, out, out + block.size());
-    }
   }
 };
 
 }  // namespace
 
 template <class Real>
-Skipped Observation::read(std::int64_t first_row, std::int64_t rows, std::int64_t first_channel,
-                          std::int64_t channels, const SampleBuffers<Real>& to) const {
-  const ChannelRange block{first_channel, first_channel + channels};
-  const std::int64_t weights_per_row =
-      has_channel_weights ? channels : std::min<std::int64_t>(has_weights ? 1 : 0, channels);
+Skipped Observation::read(std::int64_t first_row, std::int64_t rows, ChannelRange block,
+                          const SampleBuffers<Real>& to) const {
+  const ChannelRange inputs = block.size() > 0 ? inputs_of(block) : block;
+  const std::int64_t weights = has_channel_weights
+                                   ? inputs.size()
+                                   : std::min<std::int64_t>(has_weights ? 1 : 0, inputs.size());
   std::int64_t row_bytes = 0;
   for (const SampleTable& table : tables) {
     row_bytes = std::max(
@@ -277,11 +290,12 @@ Skipped Observation::read(std::int64_t first_row, std::int64_t rows, std::int64_
               std::upper_bound(starts_.begin(), starts_.end(), row) - starts_.begin() - 1;
           fits::Rows run(tables[table].file->bytes, row - starts_[table],
                          std::min(end - at, starts_[table + 1] - row));
-          const SampleBuffers<Real> part{to.lon + at, to.lat + at,
-                                         to.values + at * (gives_sums ? 2 : 1) * channels,
-                                         to.weights + at * weights_per_row};
+          const std::int64_t first = at * (block.size() > 0 ? spectra_per_row : 1);
+          const SampleBuffers<Real> part{
+              to.lon + first, to.lat + first, to.values + first * inputs.size(),
+              to.weights + first * weights, to.edges ? to.edges + first : nullptr};
           const Skipped skipped =
-              RunReader<Real>{*this, tables[table], run, block, weights_per_row, part}.read();
+              RunReader<Real>{*this, tables[table], run, block, inputs, weights, part}.read();
           const std::lock_guard<std::mutex> lock(mutex);
           total += skipped;
           at += run.count();
@@ -290,9 +304,9 @@ Skipped Observation::read(std::int64_t first_row, std::int64_t rows, std::int64_
   return total;
 }
 
-template Skipped Observation::read(std::int64_t, std::int64_t, std::int64_t, std::int64_t,
+template Skipped Observation::read(std::int64_t, std::int64_t, ChannelRange,
                                    const SampleBuffers<float>&) const;
-template Skipped Observation::read(std::int64_t, std::int64_t, std::int64_t, std::int64_t,
+template Skipped Observation::read(std::int64_t, std::int64_t, ChannelRange,
                                    const SampleBuffers<double>&) const;
 
 }  // namespace skerry::io::sky

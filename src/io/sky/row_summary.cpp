@@ -155,6 +155,7 @@ struct RunSummariser {
     const ChannelMap by_number(plan.selected);
     if (map.is_same_as(by_number) && count * plan.selected.average <= table.channels) {
       on_axis = row.axis;
+      summary.bounds.include(map, count);
       return;
     }
     ++summary.resampled;
@@ -162,7 +163,8 @@ struct RunSummariser {
       summary.largest_offset =
           std::fmax(summary.largest_offset, std::fabs(map.edge(end) - by_number.edge(end)));
     }
-    if (map.overlapping({0, count}, table.channels).size() > 0) return;
+    if (map.overlapping({0, count}, table.channels).size() > 0)
+      return summary.bounds.include(map, count);
     ++summary.outside;
     const ChannelMap first(row.axis, plan.first.axis, plan.first_channels);
     if (first.overlapping({0, plan.first_channels}, table.channels).size() == 0) {
@@ -188,6 +190,7 @@ void RowSummary::merge(const RowSummary& later) {
   can_undo_drift = can_undo_drift && later.can_undo_drift;
   if (without_axis.empty()) without_axis = later.without_axis;
   if (disjoint.empty()) disjoint = later.disjoint;
+  bounds.merge(later.bounds);
   outside += later.outside;
   resampled += later.resampled;
   largest_offset = std::max(largest_offset, later.largest_offset);

@@ -272,6 +272,7 @@ void lay_out_sdfits(SampleTable& table) {
   columns.radesys = table.column({"RADESYS", "RADECSYS"});
   columns.equinox = table.column({"EQUINOX", "EPOCH"});
   columns.scan = table.column({"SCAN"});
+  columns.integration = table.column({"INTNUM", "INT"});
   columns.window = table.column({"IFNUM", "IF"});
   columns.polarisation = table.column({"PLNUM"});
   columns.feed = table.column({"FDNUM", "BEAM"});
@@ -336,8 +337,10 @@ Numbers Column::numbers(fits::Rows& rows, double absent, std::int64_t polarisati
 }
 
 Texts Column::texts(fits::Rows& rows) const {
-  if (field_ && field_->type == 'A') return {rows.read_text(*field_), 1};
-  return {{keyword_}};
+  if (!field_ || field_->type != 'A') return {{keyword_}};
+  Texts texts{rows.read_text(*field_)};
+  texts.row_stride = texts.values.size() > 1 ? 1 : 0;
+  return texts;
 }
 
 std::vector<SampleTable> find_sample_tables(const std::string& path, const Frame& wanted) {
@@ -354,7 +357,10 @@ std::vector<SampleTable> find_sample_tables(const std::string& path, const Frame
     if (!is_sdfits && !(names && hdu.column("DATA"))) continue;
     SKERRY_REQUIRE(hdu.header.text("ZTABLE") != "T",
                    hdu.header.place() << ": the table is tile-compressed; run funpack on it first");
+    const std::int64_t before =
+        tables.empty() ? 0 : tables.back().first_record + tables.back().rows;
     SampleTable& table = tables.emplace_back(file, hdu);
+    table.first_record = before;
     table.rows = hdu.axes[1];
     table.data.field = numeric_field(table, "DATA");
     table.channels = table.data.field.elements;

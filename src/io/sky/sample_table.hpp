@@ -94,12 +94,14 @@ struct SdfitsColumns {
   Column shape;  ///< TDIMn, if it is a column
   std::string first_shape;
   Column longitude_type, radesys, equinox;
-  Column scan, window, polarisation, feed, tsys, exposure;
+  Column scan, integration, window, polarisation, feed, tsys, exposure;
   Column rest, specsys, veldef, velref, vframe;
   Column date, time, mjd;
   std::array<Column, 3> geocentric;  ///< the site's x, y and z
   std::array<Column, 3> geodetic;    ///< its longitude and latitude [degrees], and its height
 };
+
+class FlagFile;
 
 struct SampleTable {
   SampleTable(std::shared_ptr<const fits::File> in, const fits::Hdu& table)
@@ -109,6 +111,7 @@ struct SampleTable {
   const fits::Hdu* hdu;
   Layout layout = Layout::table;
   std::int64_t rows = 0;
+  std::int64_t first_record = 0;  ///< the rows of the file's earlier tables
   std::int64_t channels = 0;
   std::int64_t polarisations = 1;  ///< spectra in a row, one for each polarisation
   fits::Field lon;                 ///< scaled to degrees
@@ -116,6 +119,7 @@ struct SampleTable {
   DataField data;
   std::optional<DataField> weight;
   std::vector<DataField> flags;
+  std::vector<std::shared_ptr<const FlagFile>> flag_files;
   std::vector<Column> units;  ///< the first that is not blank is DATA's
   Column temperature_scale;
   Frame frame;  ///< unless the rows name their own, as in SDFITS

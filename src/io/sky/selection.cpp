@@ -1,6 +1,7 @@
 #include "io/sky/selection.hpp"
 
 #include "core/text.hpp"
+#include "io/sky/flag_file.hpp"
 #include "io/text_file.hpp"
 
 #include <skerry/core/require.hpp>
@@ -111,14 +112,24 @@ struct Selector {
   }
 
   void drop_flagged_rows() {
+    std::vector<bool> is_counted(rows.count());
+    const auto drop = [&](std::int64_t row, std::int64_t pol) {
+      if (std::exchange(result.weights[row * table.polarisations + pol], 0) == 0) return;
+      result.left_out.flagged += is_counted[row] ? 0 : 1;
+      is_counted[row] = true;
+    };
     for (const DataField& flags : table.flags) {
       if (flags.channel_stride != 0 || flags.polarisation_stride != 0) continue;
       std::vector<std::uint8_t> is_set(rows.count());
       rows.read(flags.field, 0, 1, is_set.data());
-      std::int64_t counted = -1;
-      keep_if([&](std::int64_t row, std::int64_t) {
-        if (is_set[row] != 0 && std::exchange(counted, row) != row) ++result.left_out.flagged;
-        return is_set[row] == 0;
+      for (std::int64_t row = 0; row < rows.count(); ++row) {
+        for (std::int64_t pol = 0; pol < table.polarisations && is_set[row] != 0; ++pol)
+          drop(row, pol);
+      }
+    }
+    for (const auto& file : table.flag_files) {
+      file->for_each_match(table, rows, true, [&](std::int64_t row, std::int64_t pol, const auto&) {
+        drop(row, pol);
       });
     }
   }
@@ -126,7 +137,7 @@ struct Selector {
 
 }  // namespace
 
-NumberSet::NumberSet(const std::string& text, const std::string& flag) {
+NumberSet::NumberSet(const std::string& text, const std::string& flag, const char* example) {
   if (text.empty()) return;
   for (const std::string_view piece : split(text, ',')) {
     std::string item(trimmed(piece));
@@ -134,7 +145,8 @@ NumberSet::NumberSet(const std::string& text, const std::string& flag) {
     if (excludes) item.erase(std::remove(item.begin(), item.end(), '-'), item.end());
     const auto range = parse_range(item, 0, HUGE_VAL);
     SKERRY_REQUIRE(range, flag << ": " << excerpt(piece)
-                               << " is not a whole number or a rising range; write, say, 1:4,7,-2");
+                               << " is not a whole number or a rising range; write, say, "
+                               << example);
     (excludes ? excluded_ : included_).push_back(*range);
   }
 }
@@ -145,6 +157,29 @@ bool NumberSet::contains(double number) const {
   };
   return (included_.empty() || std::any_of(included_.begin(), included_.end(), holds)) &&
          std::none_of(excluded_.begin(), excluded_.end(), holds);
+}
+
+std::pair<double, double> NumberSet::bounds() const {
+  if (included_.empty()) return {-HUGE_VAL, HUGE_VAL};
+  Range all = included_[0];
+  for (const auto& [low, high] : included_)
+    all = {std::min(all.first, low), std::max(all.second, high)};
+  return all;
+}
+
+std::vector<bool> listed_channels(const std::string& list, const std::string& flag,
+                                  std::int64_t count) {
+  std::vector<bool> is_listed(count, list.empty());
+  if (list.empty()) return is_listed;
+  const auto all = static_cast<double>(count);
+  for (const std::string_view piece : split(list, ',')) {
+    const auto ends = parse_range(piece, 1, all);
+    SKERRY_REQUIRE(ends && ends->first >= 1 && ends->second <= all,
+                   flag << ": " << excerpt(piece) << " is not a range A:B within 1:" << count);
+    std::fill(is_listed.begin() + static_cast<std::int64_t>(ends->first) - 1,
+              is_listed.begin() + static_cast<std::int64_t>(ends->second), true);
+  }
+  return is_listed;
 }
 
 std::vector<double> stokes_codes(const std::string& names) {

@@ -18,11 +18,14 @@ class NumberSet {
   NumberSet() = default;
 
   /// Empty text is all numbers. Throws InputError, naming `flag`, for a malformed list.
-  NumberSet(const std::string& text, const std::string& flag);
+  NumberSet(const std::string& text, const std::string& flag, const char* example = "1:4,7,-2");
 
   bool is_all() const { return included_.empty() && excluded_.empty(); }
   bool names_members() const { return !included_.empty(); }
   bool contains(double number) const;
+
+  /// No member lies outside these two.
+  std::pair<double, double> bounds() const;
 
  private:
   using Range = std::pair<double, double>;
@@ -32,6 +35,19 @@ class NumberSet {
 
 /// The FITS standard's codes for names such as "XX,YY". Throws InputError.
 std::vector<double> stokes_codes(const std::string& names);
+
+/// Channels from `first` up to, but not including, `last`.
+struct ChannelRange {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+
+  std::int64_t size() const { return last - first; }
+};
+
+/// Which of `count` channels a list such as "1:18,44:64" names, from 1; all if it is empty. Throws
+/// InputError, naming `flag`.
+std::vector<bool> listed_channels(const std::string& list, const std::string& flag,
+                                  std::int64_t count);
 
 /// Which channels are kept, and how they are averaged. Channels count from 0.
 struct ChannelSelection {
@@ -59,6 +75,7 @@ struct Selection {
   NumberSet scans, windows, polarisations, feeds;
   std::vector<double> stokes;  ///< codes; none for total intensity: I, RR, LL, XX and YY
   std::optional<double> min_tsys, max_tsys;
+  std::vector<std::string> flag_files;
 
   bool selects_rows() const {
     return !(scans.is_all() && windows.is_all() && polarisations.is_all() && feeds.is_all()) ||

@@ -12,19 +12,6 @@ constexpr double mjd_of_1970 = 40587;
 constexpr double mjd_of_2000 = 51544.5;
 constexpr double seconds_a_day = 86400;
 
-/// Of a FITS date, to the second; NaN if it is none.
-double parse_mjd(std::string date) {
-  if (date.size() == 8 && date[2] == '/' && date[5] == '/') {  // DD/MM/YY, as written until 1999
-    date = "19" + date.substr(6) + "-" + date.substr(3, 2) + "-" + date.substr(0, 2);
-  }
-  if (const auto stop = date.find('.', date.find(':')); stop != std::string::npos) {
-    date.erase(stop, date.find_first_not_of("0123456789", stop + 1) - stop);
-  }
-  const auto stamp = parse_stamp(date);
-  if (!stamp) return NAN;
-  return mjd_of_1970 + stamp->time.day + (stamp->time.hour - stamp->zone.value_or(0)) / 24;
-}
-
 /// The axis of `type` that passes through the first and last selected channel of `row`.
 SpectralAxis axis_through(const RowAxis& row, const ChannelSelection& selected, SpectralType type) {
   SpectralAxis axis{type, NAN, NAN, row.rest};
@@ -44,6 +31,18 @@ SpectralAxis axis_through(const RowAxis& row, const ChannelSelection& selected, 
 }
 
 }  // namespace
+
+double parse_mjd(std::string date) {
+  if (date.size() == 8 && date[2] == '/' && date[5] == '/') {  // DD/MM/YY, as written until 1999
+    date = "19" + date.substr(6) + "-" + date.substr(3, 2) + "-" + date.substr(0, 2);
+  }
+  if (const auto stop = date.find('.', date.find(':')); stop != std::string::npos) {
+    date.erase(stop, date.find_first_not_of("0123456789", stop + 1) - stop);
+  }
+  const auto stamp = parse_stamp(date);
+  if (!stamp) return NAN;
+  return mjd_of_1970 + stamp->time.day + (stamp->time.hour - stamp->zone.value_or(0)) / 24;
+}
 
 const Frame& RowFrames::at(std::int64_t row) {
   if (!changes(row)) return frame_;

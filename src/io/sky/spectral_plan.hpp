@@ -9,6 +9,9 @@
 
 namespace skerry::io::sky {
 
+/// Of a FITS date, to the second; NaN if it is none.
+double parse_mjd(std::string date);
+
 /// The coordinate systems of a run of rows.
 class RowFrames {
  public:

@@ -1,6 +1,7 @@
 #include "workflows/cube/output.hpp"
 
 #include "core/host_threads.hpp"
+#include "core/text.hpp"
 #include "grid/streaming_gridder.hpp"
 #include "io/plot/charts.hpp"
 #include "run/memory.hpp"
@@ -9,14 +10,12 @@
 #include <skerry/core/require.hpp>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <limits>
 #include <mutex>
-#include <regex>
 
 namespace skerry::workflows {
 namespace {
@@ -61,112 +60,6 @@ plot::Axis sky_axis(const io::sky::SkyMap& map, int axis) {
 }
 
 using io::fits::Header;
-
-/// Cards that describe a file's bytes or values, and so never carry over to another.
-bool is_structural(const std::string& key) {
-  static const std::regex pattern(
-      R"(SIMPLE|XTENSION|BITPIX|NAXIS\d*|EXTEND|[PG]COUNT|EXTNAME|BSCALE|BZERO|BLANK|DATAM(IN|AX)|)"
-      R"(CHECKSUM|DATASUM)");
-  return std::regex_match(key, pattern);
-}
-
-void set_spectral_axis(Header& header, const std::string& number,
-                       const io::sky::SpectralPlan& plan) {
-  header.remove_if([](const std::string& key) {
-    static const std::regex spectral(
-        "WCSAXES.?|RESTF.*|RESTWAV.?|SPECSYS.?|VELOSYS.?|VELREF|ALTR.*");
-    return io::sky::is_beyond_sky_axes(key) || std::regex_match(key, spectral);
-  });
-  const io::sky::SpectralAxis& axis = plan.axis.value();
-  header.set_text("CTYPE" + number, to_string(axis.type));
-  header.set_text("CUNIT" + number, unit_of(axis.type));
-  header.set_number("CRPIX" + number, 1);
-  header.set_number("CRVAL" + number, axis.start);
-  header.set_number("CDELT" + number, axis.step);
-  // Beside a CD matrix, CDELT does not count.
-  if (header.has("CD1_1") || header.has("CD1_2")) header.set_number("CD3_3", axis.step);
-
-  header.set_text("SPECSYS", to_string(plan.first.frame));
-  // AIPS has no code for relativistic velocities, and would take them for optical ones.
-  if (axis.type != io::sky::SpectralType::relativistic) {
-    const auto& aips = io::sky::aips_frames;
-    const auto code = std::find(aips.begin(), aips.end(), plan.first.frame) - aips.begin() + 1;
-    header.set_integer("VELREF", (code <= 3 ? code : 0) + (plan.is_radio ? 256 : 0));
-  }
-  if (std::isnan(axis.rest)) return;
-  header.set_number("RESTFRQ", axis.rest, "[Hz]");
-  if (axis.is_velocity()) return;
-  header.set_number("ALTRVAL", 0);
-  header.set_number("ALTRPIX", 1 + axis.channel_of(axis.rest));
-}
-
-/// The target's third axis describes all of the input's channels, so it follows the selection.
-void follow_selection(Header& header, const io::sky::ChannelSelection& selected) {
-  if ((selected.first == 0 && selected.average == 1) || !header.has("CTYPE3")) return;
-  const auto average = static_cast<double>(selected.average);
-  header.set_number("CRPIX3",
-                    1 + (header.number("CRPIX3").value_or(0) - selected.input_pixel(0)) / average);
-  const char* step = header.has("CD3_3") ? "CD3_3" : "CDELT3";
-  header.set_number(step, header.number(step).value_or(1) * average);
-}
-
-Header coordinate_cards(const CubeOptions& options, const CubeSetup& setup) {
-  const io::sky::Observation& observation = setup.observation;
-  Header header = setup.map ? setup.map->header : Header();
-  header.remove_if([&](const std::string& key) {
-    return is_structural(key) || !(options.as_hcgrid || io::sky::is_wcs_keyword(key));
-  });
-  const io::sky::Frame& frame = observation.frame;
-  if (setup.map && setup.map->frame.radesys.empty() && !frame.radesys.empty()) {
-    header.set_text("RADESYS", frame.radesys);
-    if (frame.equinox > 0) header.set_number("EQUINOX", frame.equinox);
-  }
-  if (observation.spectral.axis) {
-    set_spectral_axis(header, setup.map ? "3" : "2", observation.spectral);
-  } else {
-    follow_selection(header, observation.channels());
-  }
-  return header;
-}
-
-/// The cards that go into both of the output's images, and those for the first alone.
-std::pair<Header, Header> output_cards(const CubeOptions& options, const CubeSetup& setup,
-                                       const std::string& origin) {
-  Header coordinates = coordinate_cards(options, setup);
-  Header own;
-  const auto set_if_known = [&](const std::string& key, const std::string& text) {
-    if (text.empty()) return;
-    coordinates.remove_if([&](const std::string& other) { return other == key; });
-    own.set_text(key, text);
-  };
-  const io::sky::Description& description = setup.observation.description;
-  // HCGrid's output is in its input's unit, as that spells it.
-  const io::sky::BrightnessUnit& unit = setup.observation.unit;
-  set_if_known("BUNIT",
-               options.as_hcgrid ? setup.observation.tables[0].data.field.unit : unit.name);
-  if (!options.as_hcgrid) set_if_known("TEMPSCAL", unit.scale);
-  set_if_known("OBJECT", description.object);
-  set_if_known("TELESCOP", description.telescope);
-  set_if_known("INSTRUME", description.frontend);
-  set_if_known("OBSERVER", description.observer);
-  set_if_known("DATE-OBS", description.date);
-  set_if_known("CREATOR", origin);
-  if (setup.map_beam) {
-    coordinates.remove_if(
-        [](const std::string& key) { return key == "BMAJ" || key == "BMIN" || key == "BPA"; });
-    own.set_number("BMAJ", setup.map_beam->major, "[deg]");
-    own.set_number("BMIN", setup.map_beam->minor, "[deg]");
-    own.set_number("BPA", setup.map_beam->angle, "[deg]");
-  }
-  own.add_history(options.command);
-  own.add_history(fmt::format("kernel {} {}", to_string(setup.kernel->shape()),
-                              fmt::join(setup.kernel->parameters(), ",")));
-  own.add_history(fmt::format("support {} deg", setup.kernel->support()));
-  if (setup.scale != 1) {
-    own.add_history(fmt::format("scaled by {} to the map's beam", setup.scale));
-  }
-  return {coordinates, own};
-}
 
 /// The least and greatest finite value. Separate lanes let the loop vectorise.
 template <class Real>
@@ -302,7 +195,7 @@ class Preview {
 
 CubeOutput::CubeOutput(const CubeOptions& options, const CubeSetup& setup, int pixel_bytes,
                        std::string origin)
-    : targets_(setup.target_count()), origin_(std::move(origin)) {
+    : pixel_bytes_(pixel_bytes), targets_(setup.target_count()), origin_(std::move(origin)) {
   axes = setup.map ? std::vector{setup.map->width, setup.map->height} : std::vector{targets_};
   const bool has_spectra =
       setup.observation.is_sdfits() || setup.observation.tables[0].channels > 1;
@@ -311,23 +204,17 @@ CubeOutput::CubeOutput(const CubeOptions& options, const CubeSetup& setup, int p
       static_cast<double>(targets_) * static_cast<double>(setup.channels()) < 0x1p56,
       targets_ << " targets of " << setup.channels() << " channels are more than a file can hold");
 
-  const auto [coordinates, own] = output_cards(options, setup, origin_);
-  Header primary = coordinates;
-  primary.add_cards(own);
+  sky_ = setup.map ? Dimensions{{"y", axes[1]}, {"x", axes[0]}} : Dimensions{{"target", targets_}};
+  const CubeCards cards(options, setup, origin_);
+  const Header primary = cards.cube();
   unit_ = primary.text("BUNIT");
   result_.attributes = {{"header", primary.bytes()}, {"source", origin_}};
-  images_.resize(options.as_hcgrid ? 1 : 2);
-  if (options.output.empty()) {
-    make_arrays(setup, pixel_bytes);
-  } else {
-    images_[0].writer.emplace(file_.emplace(options.output), 0, pixel_bytes, axes, primary);
-    if (!options.as_hcgrid) {
-      Header weights;
-      weights.set_text("EXTNAME", "WEIGHTS");
-      weights.add_cards(coordinates);
-      images_[1].writer.emplace(*file_, images_[0].writer->end(), pixel_bytes, axes, weights);
-    }
-    file_->resize(images_.back().writer->end());
+  add_cube(options, setup, cards);
+  add_maps(options, setup, cards);
+  if (!result_.variables.empty()) {
+    grid::Targets centres = setup.targets(0, targets_);
+    result_.add("lon", sky_, std::move(centres.lon), {{"units", "degree"}});
+    result_.add("lat", sky_, std::move(centres.lat), {{"units", "degree"}});
   }
 
   if (options.plot.empty()) return;
@@ -339,16 +226,38 @@ CubeOutput::CubeOutput(const CubeOptions& options, const CubeSetup& setup, int p
 
 CubeOutput::~CubeOutput() = default;
 
-void CubeOutput::make_arrays(const CubeSetup& setup, int pixel_bytes) {
-  const auto count = static_cast<std::size_t>(targets_ * setup.channels());
-  require_result_memory(static_cast<double>(images_.size() * count * pixel_bytes + 16 * targets_));
-  std::vector<std::pair<std::string, std::int64_t>> dimensions = {{"target", targets_}};
-  if (setup.map) dimensions = {{"y", axes[1]}, {"x", axes[0]}};
-  grid::Targets centres = setup.targets(0, targets_);
-  result_.add("lon", dimensions, std::move(centres.lon), {{"units", "degree"}});
-  result_.add("lat", dimensions, std::move(centres.lat), {{"units", "degree"}});
-  if (axes.size() > dimensions.size())
-    dimensions.insert(dimensions.begin(), {"channel", axes.back()});
+void CubeOutput::add_to_file(Image& image, const std::string& path,
+                             const std::vector<std::int64_t>& shape, const Header& cards) {
+  if (!path.empty()) files_.emplace_back(path);
+  const std::int64_t start = path.empty() ? end_ : 0;
+  end_ = image.writer.emplace(files_.back(), start, pixel_bytes_, shape, cards).end();
+  files_.back().resize(end_);
+}
+
+void CubeOutput::add_array(Image& image, const std::string& name, const Dimensions& dimensions,
+                           const std::string& unit) {
+  std::size_t count = 1;
+  for (const auto& [dimension, length] : dimensions) count *= length;
+  image.array = &result_.add(
+      name, dimensions,
+      pixel_bytes_ == 4 ? Variable::Values(std::vector<float>(count)) : std::vector<double>(count),
+      {{"coordinates", "lon lat"}});
+  if (!unit.empty()) image.array->attributes["units"] = unit;
+}
+
+void CubeOutput::add_cube(const CubeOptions& options, const CubeSetup& setup,
+                          const CubeCards& cards) {
+  if (!setup.cube_file.empty()) {
+    if (cards.has_stokes_axis()) axes.push_back(1);
+    add_to_file(mean_, setup.cube_file, axes, cards.cube());
+    if (!options.no_weight)
+      add_to_file(weights_, setup.weight_file, axes, cards.weights(!setup.weight_file.empty()));
+    return;
+  }
+  const std::int64_t bytes = targets_ * setup.channels() * pixel_bytes_;
+  require_result_memory(static_cast<double>((options.no_weight ? 1 : 2) * bytes + 16 * targets_));
+  Dimensions dimensions = sky_;
+  if (axes.size() > sky_.size()) dimensions.insert(dimensions.begin(), {"channel", axes.back()});
   if (const auto& axis = setup.observation.spectral.axis;
       axis && dimensions[0].first == "channel") {
     std::vector<double> middles(setup.channels());
@@ -356,19 +265,31 @@ void CubeOutput::make_arrays(const CubeSetup& setup, int pixel_bytes) {
     result_.add("channel", {dimensions[0]}, std::move(middles),
                 {{"long_name", to_string(axis->type)}, {"units", unit_of(axis->type)}});
   }
-  for (std::size_t k = 0; k < images_.size(); ++k) {
-    images_[k].array = &result_.add(
-        k == 0 ? "data" : "weights", dimensions,
-        pixel_bytes == 4 ? Variable::Values(std::vector<float>(count)) : std::vector<double>(count),
-        {{"coordinates", "lon lat"}});
+  add_array(mean_, "data", dimensions, unit_);
+  if (!options.no_weight) add_array(weights_, "weights", dimensions, "");
+}
+
+void CubeOutput::add_maps(const CubeOptions& options, const CubeSetup& setup,
+                          const CubeCards& cards) {
+  const std::array<std::string, grid::detail::measures> names = {"mom0", "mom1", "mom2", "noise"};
+  const std::array<std::string, grid::detail::measures> units = {times_velocity(unit_), "km/s",
+                                                                 "km/s", unit_};
+  const std::vector<std::int64_t> shape(axes.begin(), axes.begin() + (setup.map ? 2 : 1));
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    const std::optional<std::string>& path = names[k] == "noise" ? options.noise : options.moments;
+    if (!path) continue;
+    if (path->empty()) {
+      add_array(maps_[k], names[k], sky_, units[k]);
+    } else {
+      const bool starts_file = k == 0 || names[k] == "noise";
+      add_to_file(maps_[k], starts_file ? *path : "", shape,
+                  cards.map(upper_case(names[k]), units[k]));
+    }
   }
-  if (!unit_.empty()) images_[0].array->attributes["units"] = unit_;
 }
 
 template <class Real>
-void CubeOutput::write(grid::Quantity quantity, const Pass& block, const Real* values) {
-  const bool is_mean = quantity == grid::Quantity::mean;
-  Image& image = images_[is_mean ? 0 : 1];
+void CubeOutput::write(Image& image, const Pass& block, const Real* values) {
   const std::int64_t contiguous = block.targets * (block.targets == targets_ ? block.channels : 1);
   std::mutex mutex;
   for_each_block(
@@ -390,19 +311,40 @@ void CubeOutput::write(grid::Quantity quantity, const Pass& block, const Real* v
         image.low = std::min<double>(image.low, low);
         image.high = std::max<double>(image.high, high);
       });
+}
+
+template <class Real>
+void CubeOutput::write(grid::Quantity quantity, const Pass& block, const Real* values) {
+  const bool is_mean = quantity == grid::Quantity::mean;
+  write(is_mean ? mean_ : weights_, block, values);
   if (preview_ && is_mean) preview_->add(block, values);
+}
+
+template <class Real>
+void CubeOutput::write_maps(const Pass& pass, const std::vector<double>& maps) {
+  for (int k = 0; k < grid::detail::measures; ++k) {
+    if (!maps_[k].is_wanted()) continue;
+    const std::vector<Real> values(maps.begin() + k * pass.targets,
+                                   maps.begin() + (k + 1) * pass.targets);
+    write(maps_[k], {pass.first_target, pass.targets, 0, 1}, values.data());
+  }
 }
 
 template void CubeOutput::write(grid::Quantity, const Pass&, const float*);
 template void CubeOutput::write(grid::Quantity, const Pass&, const double*);
+template void CubeOutput::write_maps<float>(const Pass&, const std::vector<double>&);
+template void CubeOutput::write_maps<double>(const Pass&, const std::vector<double>&);
 
 Result CubeOutput::commit() {
-  // Adding 0 turns -0 into 0, whichever a thread met first.
-  for (Image& image : images_) {
+  const auto finish = [](Image& image) {
+    // Adding 0 turns -0 into 0, whichever a thread met first.
     if (image.writer) image.writer->write_header(image.low + 0.0, image.high + 0.0);
-  }
+  };
+  finish(mean_);
+  finish(weights_);
+  for (Image& image : maps_) finish(image);
   if (preview_) preview_->draw(title_, unit_).write_png(*plot_, origin_);
-  if (file_) file_->commit();
+  for (io::OutputFile& file : files_) file.commit();
   if (plot_) plot_->commit();
   return std::move(result_);
 }
@@ -415,7 +357,7 @@ void write_sorted_input(const io::OutputFile& output, const std::string& input, 
                  input << ": --sorted_file needs an input in HCGrid's layout, not a table");
   std::vector<double> lon(table.rows);
   std::vector<double> lat(table.rows);
-  observation.read<double>(0, table.rows, 0, 0, {lon.data(), lat.data(), nullptr, nullptr});
+  observation.read<double>(0, table.rows, {}, {lon.data(), lat.data(), nullptr, nullptr});
   const auto order = grid::detail::healpix_order(backend, lon, lat, sigma);
   const io::fits::File& file = *table.file;
   const std::int64_t next =

@@ -26,13 +26,17 @@ std::int64_t target_bytes(std::int64_t channels) {
   return detail::bytes_per_target + 32 + channels * detail::bytes_per_sum;
 }
 
-/// Adds `pass` as `blocks` blocks of channels by pieces of `piece` targets.
-void cut(const Pass& pass, std::int64_t blocks, std::int64_t piece, std::vector<Pass>& to) {
+/// Adds `pass` as `blocks` blocks of channels, which start at multiples of `step`, by pieces of
+/// `piece` targets.
+void cut(const Pass& pass, std::int64_t blocks, std::int64_t step, std::int64_t piece,
+         std::vector<Pass>& to) {
+  const auto start = [&](std::int64_t block) {
+    return block == blocks ? pass.channels : pass.channels / step * block / blocks * step;
+  };
   for (std::int64_t done = 0; done < pass.targets; done += piece) {
     for (std::int64_t block = 0; block < blocks; ++block) {
-      const std::int64_t first = pass.channels * block / blocks;
       to.push_back({pass.first_target + done, std::min(piece, pass.targets - done),
-                    pass.first_channel + first, pass.channels * (block + 1) / blocks - first});
+                    pass.first_channel + start(block), start(block + 1) - start(block)});
     }
   }
 }
@@ -40,7 +44,8 @@ void cut(const Pass& pass, std::int64_t blocks, std::int64_t piece, std::vector<
 }  // namespace
 
 PassPlan plan_passes(const CubeShape& job, std::int64_t memory_limit, int ranks) {
-  const std::int64_t most_blocks = std::max<std::int64_t>(job.channels / fewest_channels, 1);
+  const std::int64_t most_blocks =
+      job.has_whole_spectra ? 1 : std::max<std::int64_t>(job.channels / fewest_channels, 1);
   const std::int64_t row_bytes = job.row_bytes + detail::bytes_per_batch_row / batch_buffers;
   const std::int64_t least = 2 * std::max((batch_buffers + 1) * row_bytes,
                                           target_bytes(ceil_div(job.channels, most_blocks)));
@@ -64,15 +69,16 @@ PassPlan plan_passes(const CubeShape& job, std::int64_t memory_limit, int ranks)
     if (piece < job.targets && whole > 0 && piece >= whole) piece -= piece % whole;
   }
   std::vector<Pass> by_memory;
-  cut({0, job.targets, 0, job.channels}, blocks, piece, by_memory);
+  cut({0, job.targets, 0, job.channels}, blocks, 1, piece, by_memory);
 
   PassPlan plan{{}, batch_bytes / row_bytes, batch_bytes};
   const std::int64_t parts = ceil_div(ranks, static_cast<std::int64_t>(by_memory.size()));
   for (const Pass& pass : by_memory) {
-    const auto channel_parts =
-        std::clamp<std::int64_t>(pass.channels / fewest_channels_a_rank, 1, parts);
+    const std::int64_t fewest =
+        job.has_whole_spectra ? job.channels : std::max(fewest_channels_a_rank, job.channel_step);
+    const auto channel_parts = std::clamp<std::int64_t>(pass.channels / fewest, 1, parts);
     const std::int64_t strips = ceil_div(ceil_div(pass.targets, strip), parts / channel_parts);
-    cut(pass, channel_parts, strips * strip, plan.passes);
+    cut(pass, channel_parts, job.channel_step, strips * strip, plan.passes);
   }
   return plan;
 }

@@ -14,7 +14,9 @@ struct CubeShape {
   std::int64_t targets;
   std::int64_t row_length;  ///< 0 for sight lines
   std::int64_t channels;
-  std::int64_t row_bytes;  ///< of a sample in a batch, with all channels
+  std::int64_t row_bytes;          ///< of a sample in a batch, with all channels
+  std::int64_t channel_step = 1;   ///< ranks share the channels in multiples of this
+  bool has_whole_spectra = false;  ///< whether every pass must have all channels
 };
 
 struct PassPlan {

@@ -33,17 +33,10 @@ class Job {
   Job(Session& session, const CubeOptions& options, const CubeSetup& setup)
       : session_(session), ranks_(session.ranks()), options_(options), setup_(setup) {}
 
-  /// Nothing, with nothing written, if the observation assumes no blanks but has some.
-  std::optional<Result> run() {
+  Result run() {
     session_.on_root([&] { output_.emplace(options_, setup_, sizeof(Real), session_.origin()); });
     const std::int64_t limit = memory_limit(session_, options_.memory_limit);
-    ranks_.together([&] {
-      const auto row_bytes =
-          grid::detail::row_bytes<Real>(weighting(), planes() * setup_.channels());
-      plan_ =
-          plan_passes({setup_.target_count(), setup_.row_length(), setup_.channels(), row_bytes},
-                      limit, ranks_.size());
-    });
+    ranks_.together([&] { plan_ = plan_passes(shape(), limit, ranks_.size()); });
     const auto passes = static_cast<std::int64_t>(plan_.passes.size());
     const std::int64_t rounds = ceil_div(passes, ranks_.size());
     if (rounds > 1) {
@@ -60,7 +53,6 @@ class Job {
           if (ranks_.rank() < working) grid_pass(plan_.passes[first + ranks_.rank()], progress);
         });
         session_.end_phase("grid (not hidden by reading)");
-        if (ranks_.sum(std::int64_t{has_met_blanks_}) > 0) return std::nullopt;
         for (int owner = 0; owner < working; ++owner) collect(owner, plan_.passes[first + owner]);
         gridder_.reset();
       }
@@ -69,9 +61,24 @@ class Job {
   }
 
  private:
-  /// For each channel. Sums and their weights go through the gridder as plain data, which is twice
-  /// as fast as its path for weights by channel, since that must look for blanks.
-  std::int64_t planes() const { return setup_.observation.gives_sums ? 2 : 1; }
+  /// A sample is a row, with all its spectra.
+  CubeShape shape() const {
+    const io::sky::Observation& observation = setup_.observation;
+    const io::sky::ChannelRange all{0, setup_.channels()};
+    CubeShape job{setup_.target_count(), setup_.row_length(), setup_.channels(),
+                  grid::detail::row_bytes<Real>(weighting(), observation.inputs_of(all).size())};
+    if (observation.needs_preparation()) {
+      job.row_bytes += sizeof(grid::detail::ChannelEdges);
+      if (observation.preparation(all).is_shift && all.size() > grid::detail::max_map_channels) {
+        job.channel_step = grid::detail::shifted_block;
+      } else {  // resampled sums and weights, spread over a batch's four buffers
+        job.row_bytes += ceil_div(2 * all.size() * sizeof(Real), 4);
+      }
+    }
+    job.row_bytes *= observation.spectra_per_row;
+    job.has_whole_spectra = setup_.measurements.has_value();
+    return job;
+  }
 
   Weighting weighting() const {
     if (setup_.observation.has_channel_weights) return Weighting::by_channel;
@@ -82,38 +89,39 @@ class Job {
     const io::sky::Observation& observation = setup_.observation;
     gridder_ = make_for<grid::detail::StreamingGridder<Real>>(
         session_.backend(), setup_.targets(pass.first_target, pass.targets), *setup_.kernel,
-        planes() * pass.channels);
+        pass.channels);
+    const io::sky::ChannelRange block{pass.first_channel, pass.first_channel + pass.channels};
+    if (observation.needs_preparation()) gridder_->set_preparation(observation.preparation(block));
     session_.end_phase("plan");
-    const auto fill = [&](std::int64_t first, std::int64_t count,
+    const std::int64_t each = observation.spectra_per_row;
+    const auto fill = [&](std::int64_t first_spectrum, std::int64_t spectra,
                           const grid::detail::Batch<Real>& to) {
       session_.end_phase("grid (not hidden by reading)");
       if (session_.is_stop_requested()) throw Error("interrupted");
-      if (has_met_blanks_) {
-        std::fill_n(to.lon, count, NAN);
-        std::fill_n(to.lat, count, NAN);
-        return grid::detail::Blanks::none;
-      }
+      const std::int64_t first = first_spectrum / each;
+      const std::int64_t count = spectra / each;
       if (pass.channels == setup_.channels()) observation.read_ahead(first + count, count);
       io::sky::Skipped skipped = observation.read<Real>(
-          first, count, pass.first_channel, pass.channels, {to.lon, to.lat, to.values, to.weights});
-      const bool blanks = skipped.values + skipped.flagged > 0 && !observation.gives_sums;
-      has_met_blanks_ = blanks && observation.assumes_no_blanks();
+          first, count, block, {to.lon, to.lat, to.values, to.weights, to.edges});
+      const bool blanks = skipped.values + skipped.flagged > 0;
       if (pass.first_channel > 0) skipped.rows = skipped.unselected = 0;
       if (pass.first_target == 0) skipped_ += skipped;
       progress.advance(static_cast<double>(count));
       session_.end_phase("read");
       return blanks ? grid::detail::Blanks::some : grid::detail::Blanks::none;
     };
-    gridder_->stream({observation.rows(), plan_.batch_rows, weighting(), fill});
+    gridder_->stream({observation.rows() * each, plan_.batch_rows * each, weighting(), fill});
+    if (pass.first_target == 0 && pass.first_channel == 0)
+      without_baseline_ = gridder_->spectra_without_baseline();
   }
 
   void collect(int owner, const Pass& pass) {
     constexpr std::int64_t size = sizeof(Real);
-    const auto step = std::clamp<std::int64_t>(plan_.slab_bytes / (planes() * size * pass.targets),
-                                               1, pass.channels);
+    const auto step =
+        std::clamp<std::int64_t>(plan_.slab_bytes / (size * pass.targets), 1, pass.channels);
     const bool is_owner = ranks_.rank() == owner;
     for (const Quantity quantity : {Quantity::mean, Quantity::weight}) {
-      if (quantity == Quantity::weight && options_.as_hcgrid) break;
+      if (quantity == Quantity::weight && options_.no_weight) break;
       for (std::int64_t done = 0; done < pass.channels; done += step) {
         const Pass block{pass.first_target, pass.targets, pass.first_channel + done,
                          std::min(step, pass.channels - done)};
@@ -131,29 +139,39 @@ class Job {
         session_.end_phase("write");
       }
     }
+    if (setup_.measurements) collect_maps(owner, pass);
   }
 
   /// Fills the slab with a block of the pass.
   void fetch(Quantity quantity, const Pass& pass, const Pass& block) {
-    const std::int64_t first = block.first_channel - pass.first_channel;
-    const std::int64_t count = block.targets * block.channels;
-    const bool has_sums = setup_.observation.gives_sums;
-    if (has_sums && quantity == Quantity::weight) {
-      return gridder_->read(Quantity::sum, pass.channels + first, block.channels, slab_.data());
-    }
-    gridder_->read(has_sums ? Quantity::sum : quantity, first, block.channels, slab_.data());
-    if (quantity == Quantity::weight || (!has_sums && setup_.scale == 1)) return;
-    if (has_sums) {
-      divisors_.resize(slab_.size());
-      gridder_->read(Quantity::sum, pass.channels + first, block.channels, divisors_.data());
-    }
+    gridder_->read(quantity, block.first_channel - pass.first_channel, block.channels,
+                   slab_.data());
+    if (quantity == Quantity::weight || setup_.scale == 1) return;
     const auto scale = static_cast<Real>(setup_.scale);
-    for_each_block(count, 1 << 17, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t i = begin; i < end; ++i) {
-        const Real weight = has_sums ? divisors_[i] : 1;
-        slab_[i] = weight != 0 ? slab_[i] / weight * scale : Real(NAN);
-      }
+    for_each_block(block.targets * block.channels, 1 << 17,
+                   [&](std::int64_t begin, std::int64_t end) {
+                     for (std::int64_t i = begin; i < end; ++i) slab_[i] *= scale;
+                   });
+  }
+
+  void collect_maps(int owner, const Pass& pass) {
+    const bool is_owner = ranks_.rank() == owner;
+    std::vector<double> maps;
+    ranks_.together([&] {
+      grid::detail::Measurements wanted = setup_.measurements.value();
+      wanted.workspace_bytes = plan_.slab_bytes;
+      if (is_owner) maps = gridder_->measure(wanted);
+      if (output_) maps.resize(grid::detail::measures * pass.targets);
     });
+    for (int k = 0; k < grid::detail::measures; ++k) {
+      const std::int64_t bytes = pass.targets * std::int64_t{sizeof(double)};
+      if (is_owner && !output_) ranks_.send(0, &maps[k * pass.targets], bytes);
+      if (!is_owner && output_) ranks_.receive(owner, &maps[k * pass.targets], bytes);
+    }
+    ranks_.together([&] {
+      if (output_) output_->template write_maps<Real>(pass, maps);
+    });
+    session_.end_phase("moments and noise");
   }
 
   Result finish() {
@@ -162,6 +180,10 @@ class Job {
     const std::int64_t unselected = ranks_.sum(skipped_.unselected);
     if (const std::int64_t flagged = ranks_.sum(skipped_.flagged); flagged > 0) {
       session_.say(fmt::format("Left out  {} flagged value(s)", flagged));
+    }
+    if (const std::int64_t unfitted = ranks_.sum(without_baseline_); unfitted > 0) {
+      session_.warn(fmt::format("skipped {} spectra with too few usable channels for the baseline",
+                                unfitted));
     }
     if (rows > 0 || values > 0) {
       session_.warn(
@@ -176,10 +198,13 @@ class Job {
       result = output_->commit();
       session_.say(fmt::format(
           "{} ({}, float{}) from {} row(s)",
-          options_.output.empty() ? "Made      an array" : "Wrote     " + options_.output,
+          setup_.cube_file.empty() ? "Made      an array" : "Wrote     " + setup_.cube_file,
           fmt::join(output_->axes, " x "), 8 * sizeof(Real),
           setup_.observation.rows() - rows - unselected));
-      if (!options_.plot.empty()) session_.say("Wrote     " + options_.plot);
+      for (const std::string& file : {setup_.weight_file, options_.moments.value_or(""),
+                                      options_.noise.value_or(""), options_.plot}) {
+        if (!file.empty()) session_.say("Wrote     " + file);
+      }
     });
     session_.end_phase("write");
     return result;
@@ -192,14 +217,32 @@ class Job {
   PassPlan plan_{};
   std::optional<CubeOutput> output_;  ///< on rank 0
   std::unique_ptr<grid::detail::StreamingGridder<Real>> gridder_;
-  std::vector<Real> slab_, divisors_;
-  bool has_met_blanks_ = false;
+  std::vector<Real> slab_;
+  std::int64_t without_baseline_ = 0;  ///< spectra
   io::sky::Skipped skipped_;
 };
 
 /// The options with their choices in standard spelling. Throws InputError.
 CubeOptions validated(CubeOptions options) {
   require_option(!options.inputs.empty(), "at least one input is required");
+  if (options.as_gbtgridder) {  // where skerry's flags exclude each other, one of gbtgridder's wins
+    if (options.beam_fwhm) options.diameter.reset();
+    if (!options.target.empty()) {
+      options.centre.clear();
+      options.size.clear();
+      options.pixel_arcsec.reset();
+      options.projection.clear();
+    }
+  }
+  options.no_weight = options.no_weight || options.as_hcgrid;
+  require_option(options.target.empty() || options.frame.empty(), "--target excludes --frame");
+  require_option(options.baseline || options.baseline_channels.empty(),
+                 "--baseline-channels needs --baseline");
+  require_option(options.moments || !options.moment_clip, "--moment-clip needs --moments");
+  require_option(!std::isnan(options.moment_clip.value_or(0)), "--moment-clip must be a number");
+  require_option(options.noise || options.noise_channels.empty(), "--noise-channels needs --noise");
+  require_within("--baseline", options.baseline, 0, grid::detail::max_baseline_degree);
+  options.frame = require_choice("--frame", options.frame, {"ICRS", "FK5", "FK4", "GALACTIC"});
   require_option(options.target.empty() || options.targets.empty(), "--target excludes --targets");
   require_option(
       (options.target.empty() && options.targets.empty()) ||
@@ -235,8 +278,15 @@ Result run_cube(Session& session, const CubeOptions& options) {
   session.ranks().together([&] {
     std::vector<std::string> inputs = valid.inputs;
     inputs.insert(inputs.end(), {valid.target, valid.targets});
-    io::require_distinct({valid.output, valid.plot, valid.sorted_file}, inputs);
+    inputs.insert(inputs.end(), valid.flag_files.begin(), valid.flag_files.end());
+    std::vector<std::string> outputs = {valid.plot, valid.sorted_file, valid.moments.value_or(""),
+                                        valid.noise.value_or("")};
+    if (!valid.as_gbtgridder) outputs.insert(outputs.begin(), valid.output);
+    io::require_distinct(outputs, inputs);
     setup.emplace(valid);
+    if (!valid.as_gbtgridder) return;
+    outputs.insert(outputs.end(), {setup->cube_file, setup->weight_file});  // named only now
+    io::require_distinct(outputs, inputs);
   });
   session.end_phase("open");
   std::optional<io::OutputFile> sorted;
@@ -250,22 +300,15 @@ Result run_cube(Session& session, const CubeOptions& options) {
   for (const std::string& warning : setup->warnings) session.warn(warning);
   for (const std::string& choice : setup->choices) session.say(choice);
   const Precision as_data = setup->observation.is_double ? Precision::float64 : Precision::float32;
-  const auto run = [&] {
-    return valid.precision.value_or(as_data) == Precision::float64
-               ? Job<double>(session, valid, *setup).run()
-               : Job<float>(session, valid, *setup).run();
-  };
-  std::optional<Result> result = run();
-  if (!result) {
-    setup->observation.give_sums();
-    result = run();
-  }
+  Result result = valid.precision.value_or(as_data) == Precision::float64
+                      ? Job<double>(session, valid, *setup).run()
+                      : Job<float>(session, valid, *setup).run();
   session.on_root([&] {
     if (!sorted) return;
     sorted->commit();
     session.say("Wrote     " + valid.sorted_file);
   });
-  return std::move(result).value();
+  return result;
 }
 
 }  // namespace skerry::workflows

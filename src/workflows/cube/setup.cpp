@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <map>
 #include <set>
 #include <vector>
@@ -126,7 +127,7 @@ Vector3 reduce_pointings(const io::sky::Observation& observation, const Summaris
   std::vector<double> lat(lon.size());
   for (std::int64_t start = 0; start < observation.rows(); start += batch) {
     const std::int64_t count = std::min(batch, observation.rows() - start);
-    observation.read<double>(start, count, 0, 0, {lon.data(), lat.data(), nullptr, nullptr});
+    observation.read<double>(start, count, {}, {lon.data(), lat.data(), nullptr, nullptr});
     for_each_block(count, run, [&](std::int64_t first, std::int64_t last) {
       Positions pointed;
       for (std::int64_t i = first; i < last; ++i) {
@@ -302,13 +303,41 @@ double beam_implied_by(const grid::Kernel& kernel) {
   return std::min(along, across) * fwhm_per_sigma / kernel_per_beam;
 }
 
-void require_same_frame(const io::sky::Observation& observation, const io::sky::Frame& targets,
-                        const std::string& path) {
-  SKERRY_REQUIRE(observation.frame.agrees_with(targets),
-                 path << ": the targets are in the frame " << targets.describe()
-                      << ", but the samples of " << observation.tables[0].place() << " are in "
-                      << observation.frame.describe()
-                      << "; skerry does not convert between frames");
+/// It names nothing without --frame.
+io::sky::Frame chosen_frame(const CubeOptions& options) {
+  if (options.frame.empty()) return {};
+  return io::sky::Frame::of(options.frame == "GALACTIC" ? "GLON" : "RA", options.frame);
+}
+
+/// The middle and the width of each channel [km/s]: optical on an axis that is, else radio.
+void find_velocities(const CubeSetup& setup, grid::detail::Measurements& to) {
+  const io::sky::Observation& observation = setup.observation;
+  std::optional<io::sky::SpectralAxis> axis = observation.spectral.axis;
+  if (!axis && setup.map && io::sky::SpectralCode::matches(setup.map->header.text("CTYPE3"))) {
+    // Rows without frequencies are on the target's channels.
+    io::fits::Header header = setup.map->header;
+    header.set_integer("NAXIS3", observation.tables[0].channels);
+    io::sky::SpectralOptions target;
+    target.set_axis(header);
+    axis = target.axis;
+    axis->start = target.axis.at(observation.channels().input_pixel(0) - 1);
+    axis->step *= static_cast<double>(observation.channels().average);
+  }
+  SKERRY_REQUIRE(axis, observation.tables[0].place()
+                           << ": --moments needs velocities, but the rows give no frequencies");
+  if (axis->is_velocity()) axis->rest = 1;
+  SKERRY_REQUIRE(axis->rest > 0, observation.tables[0].place()
+                                     << ": --moments needs a rest frequency; pass --restfreq");
+  io::sky::SpectralAxis shown = *axis;
+  if (shown.type != io::sky::SpectralType::optical) shown.type = io::sky::SpectralType::radio;
+  const auto velocity = [&](double channel) {
+    return shown.value_of(axis->frequency_at(channel)) / 1e3;
+  };
+  for (std::int64_t k = 0; k < setup.channels(); ++k) {
+    const auto middle = static_cast<double>(k);
+    to.velocities.push_back(velocity(middle));
+    to.widths.push_back(std::fabs(velocity(middle + 0.5) - velocity(middle - 0.5)));
+  }
 }
 
 std::optional<io::sky::SkyMap> read_map(const CubeOptions& options) {
@@ -326,7 +355,8 @@ io::sky::Selection selection_of(const CubeOptions& options) {
           {options.feeds, "--fdnum"},
           io::sky::stokes_codes(options.stokes),
           options.min_tsys,
-          options.max_tsys};
+          options.max_tsys,
+          options.flag_files};
 }
 
 io::sky::SpectralOptions spectral_options(const CubeOptions& options,
@@ -348,24 +378,13 @@ io::sky::SpectralOptions spectral_options(const CubeOptions& options,
 
 CubeSetup::CubeSetup(const CubeOptions& options)
     : map(read_map(options)),
-      observation(options.inputs, selection_of(options), map ? map->frame : io::sky::Frame(),
+      observation(options.inputs, selection_of(options), map ? map->frame : chosen_frame(options),
                   spectral_options(options, map)),
-      choices(observation.choices),
       warnings(observation.warnings) {
-  if (map) {
-    require_same_frame(observation, map->frame, options.target);
-    const std::int64_t stored = observation.tables[0].channels;
-    const auto planes = map->header.integer("NAXIS3");
-    if (planes > 1 && planes != stored && options.spectral_axis.empty()) {
-      warnings.push_back(fmt::format(
-          "{}: NAXIS3 is {}, but the data have {} channel(s), and all are kept{}",
-          map->header.place(), *planes, stored,
-          observation.spectral.axis ? "; --spectral-axis target takes the target's" : ""));
-    }
-  } else if (!options.targets.empty()) {
-    sight_lines = io::sky::read_sight_lines(options.targets, observation.frame);
-    require_same_frame(observation, sight_lines.frame, options.targets);
-  }
+  choose_files(options);
+  choose_targets(options);
+  if (options.baseline) observation.set_baseline(*options.baseline, options.baseline_channels);
+  choices = observation.choices;
 
   const auto beam = find_beam(options, observation);
   if (beam)
@@ -390,6 +409,7 @@ CubeSetup::CubeSetup(const CubeOptions& options)
 
   if (!map && options.targets.empty()) map.emplace(choose_map(options, observation, pixel));
   if (beam) choose_map_beam(options, beam_width);
+  if (options.moments || options.noise) choose_measurements(options);
   if (!map) {
     choices.push_back(fmt::format("Targets   {} sight line(s)", target_count()));
     return;
@@ -400,6 +420,63 @@ CubeSetup::CubeSetup(const CubeOptions& options)
       fmt::format("Map       {} x {} pixels of {:.4g} arcsec, {} {}, centre ({:.4f}, {:.4f})",
                   map->width, map->height, 3600 * pixel, map->header.text("CTYPE1"),
                   map->header.text("CTYPE2"), centre.lon[0], centre.lat[0]));
+}
+
+void CubeSetup::choose_files(const CubeOptions& options) {
+  cube_file = options.output;
+  if (!options.as_gbtgridder) return;
+  std::string root = options.output;
+  if (root.empty()) {
+    const io::sky::Description& first = observation.description;
+    root = fmt::format("{}_{:.0f}_MHz", io::printable(first.object),
+                       first.rest > 0 ? first.rest / 1e6 : 0);
+    std::replace(root.begin(), root.end(), '/', '_');
+  }
+  cube_file = root + "_cube.fits";
+  if (!options.no_weight) weight_file = root + "_weight.fits";
+  for (const std::string& file : {cube_file, weight_file}) {
+    std::error_code ignored;
+    SKERRY_REQUIRE(options.clobber || !std::filesystem::exists(file, ignored),
+                   file << ": it exists; to replace it, pass --clobber");
+  }
+}
+
+void CubeSetup::choose_targets(const CubeOptions& options) {
+  const io::sky::Frame chosen = chosen_frame(options);
+  if (map) {
+    observation.set_frame(map->frame, options.target);
+    const std::int64_t stored = observation.tables[0].channels;
+    const auto planes = map->header.integer("NAXIS3");
+    if (planes > 1 && planes != stored && options.spectral_axis.empty()) {
+      warnings.push_back(fmt::format(
+          "{}: NAXIS3 is {}, but the data have {} channel(s), and all are kept{}",
+          map->header.place(), *planes, stored,
+          observation.spectral.axis ? "; --spectral-axis target takes the target's" : ""));
+    }
+  } else if (!options.targets.empty()) {
+    sight_lines = io::sky::read_sight_lines(options.targets,
+                                            options.frame.empty() ? observation.frame : chosen);
+    SKERRY_REQUIRE(sight_lines.frame.agrees_with(chosen),
+                   options.targets << ": the sight lines are in the frame "
+                                   << sight_lines.frame.describe() << ", but --frame says "
+                                   << chosen.describe());
+    sight_lines.frame.complete_from(chosen);
+    observation.set_frame(sight_lines.frame, options.targets);
+  } else {
+    observation.set_frame(chosen, "--frame");
+  }
+}
+
+void CubeSetup::choose_measurements(const CubeOptions& options) {
+  grid::detail::Measurements& wanted = measurements.emplace();
+  wanted.scale = scale;
+  wanted.clip = options.moment_clip.value_or(-HUGE_VAL);
+  if (options.moments) find_velocities(*this, wanted);
+  if (!options.noise) return;
+  wanted.is_noise =
+      io::sky::listed_channels(options.noise_channels, "--noise-channels", channels());
+  SKERRY_REQUIRE(std::count(wanted.is_noise.begin(), wanted.is_noise.end(), true) > 1,
+                 "--noise measures the scatter among channels, so it needs more than one");
 }
 
 void CubeSetup::choose_map_beam(const CubeOptions& options, double beam) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "grid/streaming_gridder.hpp"
 #include "io/sky/observation.hpp"
 #include "io/sky/targets.hpp"
 #include "run/session.hpp"
@@ -28,8 +29,10 @@ struct CubeSetup {
   io::sky::SightLines sight_lines;  ///< if there is no map
   std::optional<grid::Kernel> kernel;
   std::optional<Beam> map_beam;
-  double scale = 1;                  ///< from a unit per telescope beam to one per map beam
-  std::vector<std::string> choices;  ///< a line for each, for the user
+  double scale = 1;  ///< from a unit per telescope beam to one per map beam
+  std::optional<grid::detail::Measurements> measurements;  ///< for moments or noise
+  std::string cube_file, weight_file;  ///< the latter only if the weights have one of their own
+  std::vector<std::string> choices;    ///< a line for each, for the user
   std::vector<std::string> warnings;
 
   std::int64_t target_count() const;
@@ -41,6 +44,9 @@ struct CubeSetup {
 
  private:
   void choose_map_beam(const CubeOptions& options, double beam);
+  void choose_targets(const CubeOptions& options);
+  void choose_measurements(const CubeOptions& options);
+  void choose_files(const CubeOptions& options);
 };
 
 }  // namespace skerry::workflows

@@ -153,7 +153,12 @@ void bind_workflows(nb::module_& module) {
                   {"channels", o.channels}, {"average", o.average}, {"scans", o.scans},
                   {"ifnum", o.windows}, {"plnum", o.polarisations}, {"fdnum", o.feeds},
                   {"stokes", o.stokes}, {"mintsys", o.min_tsys}, {"maxtsys", o.max_tsys},
-                  {"equalweight", o.equal_weights}, {"command", o.command}};
+                  {"equalweight", o.equal_weights}, {"flag_file", o.flag_files}, {"frame", o.frame},
+                  {"baseline", o.baseline}, {"baseline_channels", o.baseline_channels},
+                  {"moments", o.moments}, {"moment_clip", o.moment_clip}, {"noise", o.noise},
+                  {"noise_channels", o.noise_channels}, {"noweight", o.no_weight},
+                  {"as_gbtgridder", o.as_gbtgridder}, {"clobber", o.clobber},
+                  {"command", o.command}};
   });
 #endif
 #if SKERRY_ENABLE_WSM5

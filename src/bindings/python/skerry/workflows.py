@@ -74,6 +74,8 @@ def _plain(name: str, value: Any) -> Any:
         if np.dtype(value) not in (np.float32, np.float64):
             raise InputError(f"precision must be single or double, not {np.dtype(value)}")
         return np.dtype(value).itemsize
+    if name in ("moments", "noise") and isinstance(value, bool):
+        return b"" if value else None  # a map without a file's name is returned
     if isinstance(value, np.datetime64):
         value = value.astype("datetime64[s]")
     if isinstance(value, np.ndarray | np.generic):
@@ -135,6 +137,7 @@ def cube(
     size: Sequence[int] | None = None,
     pixelwidth: float | None = None,
     projection: str | None = None,
+    frame: str | None = None,
     kernel: str | None = None,
     kernel_params: float | Sequence[float] | None = None,
     support: float | None = None,
@@ -155,6 +158,16 @@ def cube(
     mintsys: float | None = None,
     maxtsys: float | None = None,
     equalweight: bool = False,
+    flag_file: Path | Sequence[Path] | None = None,
+    baseline: int | None = None,
+    baseline_channels: str | None = None,
+    moments: Path | bool = False,
+    moment_clip: float | None = None,
+    noise: Path | bool = False,
+    noise_channels: str | None = None,
+    noweight: bool = False,
+    as_gbtgridder: bool = False,
+    clobber: bool = False,
     precision: DTypeLike | None = None,
     memory_limit: int | None = None,
     backend: str | None = None,
@@ -167,7 +180,9 @@ def cube(
     and `scans`, `ifnum`, `plnum` and `fdnum` are lists such as "1:4,7,-2".
 
     Returns "data" and "weights" by (channel, y, x), (y, x) or (channel, target), with "lon", "lat"
-    and "channel". ``attrs["header"]`` is for astropy's ``Header.fromstring``.
+    and "channel". ``attrs["header"]`` is for astropy's ``Header.fromstring``. `moments` and `noise`
+    name FITS files, or are True to return "mom0", "mom1", "mom2" and "noise". `as_gbtgridder`
+    writes the files of ``skerry gbtgridder``.
     """
     return _run("cube", locals())
 
