@@ -65,30 +65,45 @@ KOKKOS_FORCEINLINE_FUNCTION void add_lanes(const Accumulator<Real>& result,
                                            const std::int32_t (&targets)[Size], std::int64_t first,
                                            int used) {
   constexpr int lanes = tuning::GridCube<Exec, Real>::lanes;
+  constexpr int group = tuning::GridCube<Exec, Real>::targets_in_flight;
   SKERRY_UNROLL
-  for (int t = 0; t < Size; ++t) {
-    if (targets[t] == no_target) continue;
-    const std::int64_t at = targets[t] * result.columns + first;
-    Real terms[Width];
-    sum[t].store(terms);
-    if (result.is_compensated(targets[t])) {
-      SKERRY_VECTORISE
-      for (int v = 0; v < Width; ++v) {
-        if (v < used) result.add_compensated(at + v * lanes, terms[v]);
-      }
-      continue;
-    }
+  for (int start = 0; start < Size; start += group) {
     // All loads come first: the compiler cannot move one past a store that might alias it.
-    Lanes<Real, Width> total = load_lanes<Exec, Width>(result.sum, at, used);
-    total.add_product(1, sum[t]);
-    total.store(terms);
-    if (used == Width) {
-      SKERRY_VECTORISE
-      for (int v = 0; v < Width; ++v) result.sum[at + v * lanes] = terms[v];
-    } else {
-      SKERRY_UNROLL
-      for (int v = 0; v < Width; ++v) {
-        if (v < used) result.sum[at + v * lanes] = terms[v];
+    Lanes<Real, Width> total[group];
+    SKERRY_UNROLL
+    for (int g = 0; g < group; ++g) {
+      const std::int32_t target = targets[start + g] == no_target ? targets[0] : targets[start + g];
+      total[g] = load_lanes<Exec, Width>(result.sum, target * result.columns + first, used);
+    }
+    bool is_compensated[group];
+    SKERRY_UNROLL
+    for (int g = 0; g < group; ++g)
+      is_compensated[g] =
+          targets[start + g] != no_target && result.is_compensated(targets[start + g]);
+    SKERRY_UNROLL
+    for (int g = 0; g < group; ++g) {
+      const int t = start + g;
+      if (targets[t] == no_target) continue;
+      const std::int64_t at = targets[t] * result.columns + first;
+      Real terms[Width];
+      if (is_compensated[g]) {
+        sum[t].store(terms);
+        SKERRY_VECTORISE
+        for (int v = 0; v < Width; ++v) {
+          if (v < used) result.add_compensated(at + v * lanes, terms[v]);
+        }
+        continue;
+      }
+      total[g].add_product(1, sum[t]);
+      total[g].store(terms);
+      if (used == Width) {
+        SKERRY_VECTORISE
+        for (int v = 0; v < Width; ++v) result.sum[at + v * lanes] = terms[v];
+      } else {
+        SKERRY_UNROLL
+        for (int v = 0; v < Width; ++v) {
+          if (v < used) result.sum[at + v * lanes] = terms[v];
+        }
       }
     }
   }

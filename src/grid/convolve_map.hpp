@@ -91,18 +91,20 @@ struct ConvolveMap {
       if (candidate >= last) return;
       const int sample = iterator.index(sorted, candidate);
       next = points[sample];
-      if (weights.size() > 0) next_weight = weights[sample];
+      next_weight = weights.size() > 0 ? weights[sample] : 1;
     };
     read(first);
     for (int candidate = first; candidate < last; candidate += threads) {
       const auto position = frame.locate(sorted, next);
+      if constexpr (std::is_same_v<Profile, NarrowGaussian>) next_weight *= kernel.factor;
       const auto term = Term<Real>::of(static_cast<Real>(next.value), next_weight);
       read(candidate + threads);
       SKERRY_VECTORISE
       for (int t = 0; t < size; ++t) {
-        const auto k = static_cast<Real>(frame.evaluate(kernel, t, position));
-        sum[t] += k * term.sum;
-        weight[t] += k * term.weight;
+        const auto apart = frame.from_target(t, position);
+        const auto k = static_cast<Real>(kernel(apart));
+        sum[t] = apart.q < 1 ? sum[t] + k * term.sum : sum[t];
+        weight[t] = apart.q < 1 ? weight[t] + k * term.weight : weight[t];
       }
     }
     SKERRY_VECTORISE
@@ -134,11 +136,8 @@ struct MapConvolver {
            const Accumulator<Real>& weights) {
     using Exact = typename Profile::Real;
     if constexpr (std::is_same_v<Profile, RoundGaussian<float>>) {
-      // Up to half a degree of support, the series ends after two terms.
-      if (const auto& terms = profile.exponent.coefficient; terms[2] == 0) {
-        const RoundGaussian<float, 2> narrow{{{terms[0], terms[1]}}};
-        return add(exec, binner, sorted, narrow, rows, sums, weights);
-      }
+      if (const auto narrow = NarrowGaussian::of(profile))
+        return add(exec, binner, sorted, *narrow, rows, sums, weights);
     }
     using Convolve = ConvolveMap<Exec, Real, Profile>;
     const std::int64_t tile_count = sorted.tile_count();

@@ -16,21 +16,32 @@ struct ShiftedProduct {
   static constexpr int width = Shape::channels_per_thread;
   static constexpr int lanes = Shape::lanes;
   static constexpr int depth = Shape::shifted_rows_in_flight;
+  static constexpr int slipping_depth = Shape::slipping_rows_in_flight;
   static constexpr int channels_per_team = min<int>(Shape::channels_per_team, shifted_block);
   static_assert(shifted_block % channels_per_team == 0);
 
   /// A spectrum over one block. The block's channel k starts in the input channel `shift` + k, or
   /// in the next. The fraction of it that lies past the first is `share` + k `slope`.
-  struct alignas(4 * sizeof(Real) > 16 ? 8 : 16) Entry {
+  struct alignas(sizeof(Real) == 4 ? 16 : 8) Entry {
+    static constexpr int slot_bits = 10;
+
     std::uint32_t row;
-    std::int32_t shift : 22;
-    std::uint32_t slot : 10;
+    std::int32_t shift_and_slot;  ///< together, since scratch is short
     Real share, slope;
+
+    KOKKOS_FORCEINLINE_FUNCTION int shift() const { return shift_and_slot >> slot_bits; }
+    KOKKOS_FORCEINLINE_FUNCTION int slot() const { return shift_and_slot & ((1 << slot_bits) - 1); }
+
+    /// A copy that weighs nothing.
+    KOKKOS_FORCEINLINE_FUNCTION Entry padding() const {
+      return {row, shift_and_slot - slot() + Shape::run, share, slope};
+    }
   };
-  static_assert(Shape::run < (1 << 10) && max_shifted_inputs < (1 << 21));
+  static_assert(Shape::run < (1 << Entry::slot_bits) &&
+                max_shifted_inputs < (1 << (31 - Entry::slot_bits)));
 
   struct Run : RunWeights<Exec, Real> {
-    static constexpr int room = Shape::run + depth;
+    static constexpr int room = Shape::run + depth + slipping_depth;
 
     /// From the front, the spectra that give each channel two inputs. From the back, those that
     /// slip past an edge within the block, and so need three.
@@ -47,8 +58,9 @@ struct ShiftedProduct {
   Accumulator<Real> weights;
 
   /// Returns the inputs that each channel needs: 2 or 3, or 0 if the spectrum misses the block.
-  KOKKOS_FORCEINLINE_FUNCTION int place(std::uint32_t row, std::int64_t block_first,
+  KOKKOS_FORCEINLINE_FUNCTION int place(const Run& run, int slot, std::int64_t block_first,
                                         Entry& entry) const {
+    const std::uint32_t row = run.row_by_slot[slot];
     const ChannelEdges edges = rows.edges[row];
     const auto last =
         static_cast<double>(min<std::int64_t>(channels_per_team, result.columns - block_first) - 1);
@@ -65,7 +77,7 @@ struct ShiftedProduct {
     const double share = (start - whole + slip) * per_width;
     const double last_share = share + slip * per_width * last;
     entry.row = row;
-    entry.shift = static_cast<std::int32_t>(shift);
+    entry.shift_and_slot = static_cast<std::int32_t>(shift) * (1 << Entry::slot_bits) + slot;
     entry.share = static_cast<Real>(share);
     entry.slope = static_cast<Real>(slip * per_width);
     return min(share, last_share) >= 0 && max(share, last_share) <= min(per_width, 1.0) ? 2 : 3;
@@ -82,15 +94,15 @@ struct ShiftedProduct {
     Entry entry{};
     for (int slot = slots.first; slot < slots.last; ++slot) {
       if (run.row_by_slot[slot] == Run::dropped) continue;
-      const int inputs = place(run.row_by_slot[slot], block_first, entry);
+      const int inputs = place(run, slot, block_first, entry);
       if (inputs == 0) {
         run.row_by_slot[slot] = Run::dropped;
         run.weight[slot] = {};
         continue;
       }
       kept += inputs == 2 ? 1 : one_slipping;
-      low = max(low, -entry.shift);
-      high = min(high, static_cast<int>(rows.value_stride) - entry.shift - (inputs - 1));
+      low = max(low, -entry.shift());
+      high = min(high, static_cast<int>(rows.value_stride) - entry.shift() - (inputs - 1));
     }
     team.team_reduce(Kokkos::Max<int>(low));
     team.team_reduce(Kokkos::Min<int>(high));
@@ -99,8 +111,7 @@ struct ShiftedProduct {
     int slipping = before / one_slipping;
     for (int slot = slots.first; slot < slots.last; ++slot) {
       if (run.row_by_slot[slot] == Run::dropped) continue;
-      const int inputs = place(run.row_by_slot[slot], block_first, entry);
-      entry.slot = slot;
+      const int inputs = place(run, slot, block_first, entry);
       run.entry[inputs == 2 ? count++ : Run::room - 1 - slipping++] = entry;
     }
     if (team.team_rank() == team.team_size() - 1) {
@@ -110,11 +121,12 @@ struct ShiftedProduct {
       run.high = high;
     }
     team.team_barrier();
-    for (int d = team.team_rank(); d < depth - 1 && run.count > 0; d += team.team_size()) {
-      entry = run.entry[0];
-      entry.slot = Shape::run;
-      run.entry[run.count + d] = entry;
-    }
+    constexpr int back = Run::room - 1;
+    for (int d = team.team_rank(); d < depth - 1 && run.count > 0; d += team.team_size())
+      run.entry[run.count + d] = run.entry[0].padding();
+    for (int d = team.team_rank(); d < slipping_depth - 1 && run.slipping > 0;
+         d += team.team_size())
+      run.entry[back - run.slipping - d] = run.entry[back].padding();
     for (int t = team.team_rank(); t < size; t += team.team_size()) {
       Real sum = 0;
       for (int slot = 0; slot < slots.count; ++slot) sum += run.weight[slot].of[t];
@@ -133,7 +145,7 @@ struct ShiftedProduct {
     const auto inputs = static_cast<int>(rows.value_stride);
     const auto start_of = [&](const Entry& entry) { return std::int64_t{entry.row} * inputs; };
     const auto data = [&](const Entry& entry, int input) {
-      return within_band<width>(own + entry.shift + input, used,
+      return within_band<width>(own + entry.shift() + input, used,
                                 [&](int j) { return rows.values[start_of(entry) + j]; });
     };
 
@@ -143,14 +155,14 @@ struct ShiftedProduct {
         static_cast<int>(min<std::int64_t>(result.columns - (first - own), common + lanes * width));
     Values sum[size];
     if (common >= run.low && common + lanes * width <= min(run.high, end)) {
-      multiply<depth>(run, own, sum, [&](const Entry& entry, int input) {
-        const std::int64_t at = start_of(entry) + (own + entry.shift) + input;
+      multiply<depth, slipping_depth>(run, own, sum, [&](const Entry& entry, int input) {
+        const std::int64_t at = start_of(entry) + (own + entry.shift()) + input;
         if (input == 0) return load_lanes<Exec, width>(rows.values, at, width);
         static_cast<void>(rows.values[at + (width - 1) * lanes]);  // a bounds check of the last
         return Values::template load<lanes>(&rows.values[at]);
       });
     } else {
-      multiply<depth>(run, own, sum, data);
+      multiply<depth, slipping_depth>(run, own, sum, data);
     }
     // A blank turns to NaN in its channel for every target, even at weight 0, so one target tells.
     if (sum[0].all_finite()) {
@@ -159,10 +171,10 @@ struct ShiftedProduct {
     }
     SKERRY_KEEP_LOOP
     for (int is_weight = 0; is_weight < 2; ++is_weight) {
-      multiply<1>(run, own, sum, [&](const Entry& entry, int input) {
+      multiply<1, 1>(run, own, sum, [&](const Entry& entry, int input) {
         const Values value = data(entry, input);
         const Values term = is_weight == 0 ? value
-                                           : within_band<width>(own + entry.shift + input, used,
+                                           : within_band<width>(own + entry.shift() + input, used,
                                                                 [](int) { return Real(1); });
         return term.where_finite(value, value);
       });
@@ -176,22 +188,31 @@ struct ShiftedProduct {
                                                     const std::int32_t (&targets)[size],
                                                     std::int64_t first, int used, int end) const {
     constexpr int narrow = Shape::band_edge_channels_per_thread;
-    SKERRY_KEEP_LOOP
-    for (int done = 0; done < used; done += narrow) {
+    Real terms[size][width];
+    SKERRY_UNROLL
+    for (int done = 0; done < width; done += narrow) {
       const int own = static_cast<int>(first % channels_per_team) + done * lanes;
       const int common = own - own % lanes;
-      const int count = min(int{narrow}, used - done);
-      Lanes<Real, narrow> sum[size];
-      if (common >= run.low && min(common + lanes * narrow, end) <= run.high) {
+      Lanes<Real, narrow> part[size];
+      if (done >= used || (common >= run.low && min(common + lanes * narrow, end) <= run.high)) {
         SKERRY_UNROLL
-        for (int t = 0; t < size; ++t) sum[t] = Lanes<Real, narrow>::all(run.total.of[t]);
+        for (int t = 0; t < size; ++t) part[t] = Lanes<Real, narrow>::all(run.total.of[t]);
       } else {
-        multiply<depth>(run, own, sum, [&](const Entry& entry, int input) {
-          return within_band<narrow>(own + entry.shift + input, count, [](int) { return Real(1); });
+        multiply<depth, 1>(run, own, part, [&](const Entry& entry, int input) {
+          return within_band<narrow>(own + entry.shift() + input, narrow,
+                                     [](int) { return Real(1); });
         });
       }
-      add_lanes<Exec>(weights, sum, targets, first + done * lanes, count);
+      SKERRY_UNROLL
+      for (int t = 0; t < size; ++t) {
+        SKERRY_UNROLL
+        for (int v = 0; v < narrow; ++v) terms[t][done + v] = part[t][v];
+      }
     }
+    Lanes<Real, width> sum[size];
+    SKERRY_UNROLL
+    for (int t = 0; t < size; ++t) sum[t] = Lanes<Real, width>::load(terms[t]);
+    add_lanes<Exec>(weights, sum, targets, first, used);
   }
 
   /// value(j) for the first `used` of the inputs first, first + lanes, ...; 0 beyond the band.
@@ -210,7 +231,7 @@ struct ShiftedProduct {
 
   /// The product for the block's channels own, own + lanes, ... read(entry, input) gives those
   /// channels' first, second or third input.
-  template <int Depth, int Width, class Read>
+  template <int Depth, int SlippingDepth, int Width, class Read>
   KOKKOS_FORCEINLINE_FUNCTION static void multiply(const Run& run, int own,
                                                    Lanes<Real, Width> (&sum)[size],
                                                    const Read& read) {
@@ -225,7 +246,7 @@ struct ShiftedProduct {
       return share;
     };
     const auto add = [&](const Entry& entry, const Values& value) {
-      const auto weight = run.weight[entry.slot];
+      const auto weight = run.weight[entry.slot()];
       SKERRY_UNROLL
       for (int t = 0; t < size; ++t) sum[t].add_product(weight.of[t], value);
     };
@@ -251,21 +272,30 @@ struct ShiftedProduct {
     }
     const int slipping = run.slipping;
     SKERRY_KEEP_LOOP
-    for (int next = 0; next < slipping; ++next) {
-      const Entry entry = run.entry[Run::room - 1 - next];
-      const Real per_width = 1 - entry.slope;
-      const auto blend = [per_width](auto a, auto b, auto c, auto share) {
-        const auto within_one = [](auto x) {
-          const decltype(x) zero{};
-          x = x > zero ? x : zero;
-          return x < zero + 1 ? x : zero + 1;
+    for (int next = 0; next < slipping; next += SlippingDepth) {
+      Values x[SlippingDepth][3];
+      SKERRY_UNROLL
+      for (int d = 0; d < SlippingDepth; ++d) {
+        const Entry entry = run.entry[Run::room - 1 - next - d];
+        SKERRY_UNROLL
+        for (int input = 0; input < 3; ++input) x[d][input] = read(entry, input);
+      }
+      SKERRY_UNROLL
+      for (int d = 0; d < SlippingDepth; ++d) {
+        const Entry entry = run.entry[Run::room - 1 - next - d];
+        const Real per_width = 1 - entry.slope;
+        const auto blend = [per_width](auto a, auto b, auto c, auto share) {
+          const auto within_one = [](auto x) {
+            const decltype(x) zero{};
+            x = x > zero ? x : zero;
+            return x < zero + 1 ? x : zero + 1;
+          };
+          const auto past_first = within_one(share);
+          const auto past_second = within_one(share - per_width);
+          return (1 - past_first) * a + (past_first - past_second) * b + past_second * c;
         };
-        const auto past_first = within_one(share);
-        const auto past_second = within_one(share - per_width);
-        return (1 - past_first) * a + (past_first - past_second) * b + past_second * c;
-      };
-      add(entry,
-          Values::map(blend, read(entry, 0), read(entry, 1), read(entry, 2), share_of(entry)));
+        add(entry, Values::map(blend, x[d][0], x[d][1], x[d][2], share_of(entry)));
+      }
     }
   }
 };

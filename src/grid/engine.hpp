@@ -165,15 +165,14 @@ class Engine {
                                     table(plane)});
     };
     const bool is_shifted = rows.edges.size() > 0;
-    if (rows.weights_by_channel || is_shifted || blanks == Blanks::some)
+    const bool has_gaps = rows.coverage.size() > 0;
+    if (rows.weights_by_channel || is_shifted || has_gaps || blanks == Blanks::some)
       keep_weights_by_channel(exec, plane_);
     if (is_shifted)
       return launch(ShiftedProduct<Exec, Real>{rows, table(sums_), table(channel_weights_)});
-    if (rows.is_premultiplied) {  // both go as plain data, which need no search for blanks
-      factors.weights = {};
-      factors.weights_by_channel = false;
+    if (has_gaps) {  // both go as plain data, which need no search for blanks
       multiply(Product::unmasked_sums, sums_, {});
-      factors.values = rows.weights;
+      factors.values = rows.coverage;
       return multiply(Product::unmasked_sums, channel_weights_, {});
     }
     if (weights_by_channel_) {

@@ -177,6 +177,8 @@ class PipelinedGridder : public StreamingGridder<Real> {
     if (preparer_) {
       rows.edges = span_at(batch.edges, count);
       rows = preparer_->prepare(exec_, rows, span_at(batch.values, count * inputs()), channels());
+      blanks =
+          Blanks::none;  // what is left of them is in the coverage, or for the shifted path to find
     }
     engine_.add(exec_, rows, blanks);
   }

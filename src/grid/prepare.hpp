@@ -3,11 +3,11 @@
 // The work on each spectrum before it is gridded: its baseline, and its way on to the output's
 // channels.
 
-#include "grid/accumulators.hpp"
+#include "grid/convolve_map.hpp"
 #include "grid/streaming_gridder.hpp"
-#include "grid/tile.hpp"
 
 #include <skerry/core/atomics.hpp>
+#include <skerry/core/lanes.hpp>
 #include <skerry/core/transfer.hpp>
 
 namespace skerry::grid::detail {
@@ -62,59 +62,71 @@ struct SubtractBaseline {
     subtract(scratch, spectrum, thread);
   }
 
+  using Values = Lanes<double, group>;
+
   /// One of the polynomials at the channels first, first + threads, ...
   struct Recurrence {
-    double x[group], p[group], before[group];
+    Values x, p = Values::all(1), before = Values::all(0);
 
-    KOKKOS_FORCEINLINE_FUNCTION Recurrence(int first, int count) {
-      const double step = 2.0 / count;
-      SKERRY_VECTORISE
-      for (int v = 0; v < group; ++v) {
-        x[v] = (first + v * threads) * step - 1;
-        p[v] = 1;
-        before[v] = 0;
-      }
+    /// `step` is the width of a channel, for x from -1 to 1.
+    KOKKOS_FORCEINLINE_FUNCTION Recurrence(int first, double step)
+        : x(Values::all(first * step - 1)) {
+      double apart[group];
+      SKERRY_UNROLL
+      for (int v = 0; v < group; ++v) apart[v] = v * threads;
+      x.add_product(step, Values::load(apart));
     }
 
     /// From p[n] to p[n + 1].
     KOKKOS_FORCEINLINE_FUNCTION void advance(const Scratch& scratch, int n) {
-      const double centre = scratch.centre[n];
-      const double damping = scratch.damping[n];
-      SKERRY_VECTORISE
-      for (int v = 0; v < group; ++v) {
-        const double next = (x[v] - centre) * p[v] - damping * before[v];
-        before[v] = p[v];
-        p[v] = next;
-      }
+      Values next = x * p;
+      next.add_product(-scratch.centre[n], p);
+      next.add_product(-scratch.damping[n], before);
+      before = p;
+      p = next;
     }
   };
+
+  /// Calls visit(v, channel) for those of the channels first, first + threads, ... that there are.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION static void for_group(int first, int count, const Visit& visit) {
+    if (first + (group - 1) * threads < count) {
+      SKERRY_VECTORISE
+      for (int v = 0; v < group; ++v) visit(v, std::int64_t{first} + v * threads);
+    } else {
+      SKERRY_UNROLL_ON_DEVICE
+      for (int v = 0; v < group; ++v) {
+        if (first + v * threads < count) visit(v, first + v * threads);
+      }
+    }
+  }
 
   /// This thread's part of the sums of p p, x p p and y p, for p[n].
   KOKKOS_FORCEINLINE_FUNCTION void project(const Scratch& scratch, const Span<Real>& spectrum,
                                            int thread, int n, double (&sums)[3]) const {
-    constexpr Real nan = std::numeric_limits<Real>::quiet_NaN();
     const auto count = static_cast<int>(spectrum.size());
-    double part[3][group] = {};
+    const double step = 2.0 / count;
+    Values part[3] = {Values::all(0), Values::all(0), Values::all(0)};
     for (int first = thread; first < count; first += threads * group) {
-      Recurrence at(first, count);
+      Recurrence at(first, step);
       for (int m = 0; m < n; ++m) at.advance(scratch, m);
-      Real y[group];
+      Real data[group];
       SKERRY_VECTORISE
-      for (int v = 0; v < group; ++v) {
-        const int j = first + v * threads;
-        y[v] = j < count ? spectrum[j] + unfitted[j] : nan;
-      }
+      for (int v = 0; v < group; ++v) data[v] = std::numeric_limits<Real>::quiet_NaN();
+      for_group(first, count, [&](int v, std::int64_t j) { data[v] = spectrum[j] + unfitted[j]; });
+      double wide[group];
       SKERRY_VECTORISE
-      for (int v = 0; v < group; ++v) {
-        const double datum = y[v];
-        const double p = is_finite(datum) ? at.p[v] : 0;
-        part[0][v] += p * p;
-        part[1][v] += p * p * at.x[v];
-        part[2][v] += p * (is_finite(datum) ? datum : 0);
-      }
+      for (int v = 0; v < group; ++v) wide[v] = data[v];
+      const Values y = Values::load(wide);
+      const Values square = (at.p * at.p).where_finite(y, y);
+      part[0].add_product(1, square);
+      part[1].add_product(1, square * at.x);
+      part[2].add_product(1, (at.p * y).where_finite(y, y));
     }
+    SKERRY_UNROLL
     for (int k = 0; k < 3; ++k) {
       sums[k] = 0;
+      SKERRY_UNROLL
       for (int v = 0; v < group; ++v) sums[k] += part[k][v];
     }
   }
@@ -122,20 +134,19 @@ struct SubtractBaseline {
   KOKKOS_FORCEINLINE_FUNCTION void subtract(const Scratch& scratch, const Span<Real>& spectrum,
                                             int thread) const {
     const auto count = static_cast<int>(spectrum.size());
+    const double step = 2.0 / count;
     for (int first = thread; first < count; first += threads * group) {
-      Recurrence at(first, count);
-      double fit[group] = {};
-      for (int n = 0; n <= degree; ++n) {
-        if (n > 0) at.advance(scratch, n - 1);
-        const double term = scratch.term[n];
-        SKERRY_VECTORISE
-        for (int v = 0; v < group; ++v) fit[v] += term * at.p[v];
+      Recurrence at(first, step);
+      Values sum = Values::all(scratch.term[0]);
+      for (int n = 1; n <= degree; ++n) {
+        at.advance(scratch, n - 1);
+        sum.add_product(scratch.term[n], at.p);
       }
-      SKERRY_VECTORISE
-      for (int v = 0; v < group; ++v) {
-        const int j = first + v * threads;
-        if (j < count) spectrum[j] = static_cast<Real>(spectrum[j] - fit[v]);
-      }
+      double fit[group];
+      sum.store(fit);
+      for_group(first, count, [&](int v, std::int64_t j) {
+        spectrum[j] = static_cast<Real>(spectrum[j] - fit[v]);
+      });
     }
   }
 };
@@ -151,8 +162,11 @@ struct Resample {
   Span<const double> frequencies;
   std::int64_t channels;
   std::int64_t lanes;
-  bool divides;  ///< the sums by their weights
+  /// Whether to give means and their whole weights. Else the row's own weight is left out of both,
+  /// and the values are not divided.
+  bool gives_means;
   Span<Real> sums, weights;
+  Span<int> found_gap;  ///< one element: whether some weight is not 1
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t i) const {
     const std::int64_t row = i / lanes;
@@ -163,30 +177,50 @@ struct Resample {
     };
     const auto begin = static_cast<double>(rows.first_input);
     const double end = begin + static_cast<double>(rows.value_stride);
-    const double row_weight = rows.row_weight(row);
+    bool has_gap = false;
     for (std::int64_t k = i % lanes; k < channels; k += lanes) {
       const double from = edge(k);
       const double to = edge(k + 1);
       const double width = math::fabs(to - from);
       const double low = min(end, max(begin, min(from, to)));
       const double high = max(low, min(end, max(from, to)));
-      const double least = least_overlap * min(width, 1.0);
-      double sum = 0;
-      double total = 0;
-      for (auto j = static_cast<std::int64_t>(low); static_cast<double>(j) < high; ++j) {
-        const auto start = static_cast<double>(j);
-        const double overlap = min(high, start + 1) - max(low, start);
-        const Real value = rows.values[row * rows.value_stride + j - rows.first_input];
-        const Real weight = rows.channel_weight(row, j - rows.first_input);
-        if (overlap <= least || !is_finite(value) || !is_finite(weight)) continue;
-        sum += overlap * weight * value;
-        total += overlap * weight;
-      }
-      const double factor = total != 0 ? row_weight / width : 0;
+      const Term<double> term = integral(row, low, high, least_overlap * min(width, 1.0));
+      const bool is_blank = term.weight == 0;
+      const double cover = is_blank ? 0 : term.weight / width;
+      const auto weight = static_cast<Real>(gives_means ? cover * rows.row_weight(row) : cover);
       sums[row * channels + k] =
-          static_cast<Real>(divides && total != 0 ? sum / total : sum * factor);
-      weights[row * channels + k] = static_cast<Real>(total * factor);
+          is_blank ? 0 : static_cast<Real>(term.sum / (gives_means ? term.weight : width));
+      weights[row * channels + k] = weight;
+      has_gap |= weight != 1;
     }
+    if (has_gap && found_gap[0] == 0) Kokkos::atomic_exchange(&found_gap[0], 1);
+  }
+
+  /// Of a row's data and weights between two places in its band, without the blanks.
+  KOKKOS_FORCEINLINE_FUNCTION Term<double> integral(std::int64_t row, double low, double high,
+                                                    double least) const {
+    const std::int64_t start = row * rows.value_stride - rows.first_input;
+    const auto first = static_cast<std::int64_t>(low);
+    const auto last = static_cast<std::int64_t>(high);
+    Term<double> total{0, 0};
+    const auto add = [&](std::int64_t j, double overlap) {
+      const auto term =
+          Term<double>::of(rows.values[start + j], rows.channel_weight(row, j - rows.first_input));
+      total = {total.sum + overlap * term.sum, total.weight + overlap * term.weight};
+    };
+    const bool starts_whole = low == static_cast<double>(first) && last > first;
+    const std::int64_t first_whole = starts_whole ? first : first + 1;
+    for (std::int64_t j = first_whole; j < last; ++j) total.sum += rows.values[start + j];
+    total.weight = static_cast<double>(positive_part(last - first_whole));
+    if (rows.weights_by_channel || !is_finite(total.sum)) {
+      total = {0, 0};
+      for (std::int64_t j = first_whole; j < last; ++j) add(j, 1);
+    }
+    const double head = min(high, static_cast<double>(first + 1)) - low;
+    const double tail = high - static_cast<double>(last);
+    if (!starts_whole && head > least) add(first, head);
+    if (last > first && tail > least) add(last, tail);
+    return total;
   }
 };
 
@@ -198,6 +232,7 @@ struct Preparer {
   Vector<double, Exec> frequencies;
   Vector<Real, Exec> unfitted;
   Vector<std::uint64_t, Exec> skipped;
+  Vector<int, Exec> found_gap;
   Vector<Real, Exec> sums, weights;
 
   /// Fences.
@@ -205,10 +240,11 @@ struct Preparer {
       : plan(std::move(preparation)),
         frequencies(upload(exec, "skerry::grid::frequencies", plan.frequencies)),
         unfitted(upload(exec, "skerry::grid::unfitted", nan_unless<Real>(plan.is_fitted))),
-        skipped(zeros<std::uint64_t>(exec, "skerry::grid::skipped", 1)) {}
+        skipped(zeros<std::uint64_t>(exec, "skerry::grid::skipped", 1)),
+        found_gap(zeros<int>(exec, "skerry::grid::found_gap", 1)) {}
 
   /// Returns what to grid for `rows`, whose `values` it may change. That holds until the next call.
-  /// Does not fence.
+  /// May fence.
   SampleBatch<Real> prepare(const Exec& exec, SampleBatch<Real> rows, const Span<Real>& values,
                             std::int64_t channels) {
     rows.first_input = plan.first_input;
@@ -230,12 +266,22 @@ struct Preparer {
     reserve(sums, "skerry::grid::resampled", size);
     reserve(weights, "skerry::grid::resampled_weights", size);
     const auto lanes = min<std::int64_t>(channels, tuning::Grid<Exec>::resample_threads);
+    fill_with_zeros(exec, found_gap);
     dynamic_for("skerry::grid::resample", exec, rows.count * lanes,
                 Resample<Real>{rows, span(frequencies), channels, lanes, !is_cube,
-                               span(sums, 0, size), span(weights, 0, size)});
-    return {
-        rows.lon,   rows.lat, span(sums, 0, size), span(weights, 0, size), channels, channels, true,
-        rows.count, is_cube};
+                               span(sums, 0, size), span(weights, 0, size), span(found_gap)});
+    if (!is_cube) {
+      return {rows.lon, rows.lat, span(sums, 0, size), span(weights, 0, size), channels,
+              channels, true,     rows.count};
+    }
+    SampleBatch<Real> aligned{rows.lon, rows.lat, span(sums, 0, size), {}, channels,
+                              0,        false,    rows.count};
+    if (!rows.weights_by_channel) {
+      aligned.weights = rows.weights;
+      aligned.weight_stride = rows.weight_stride;
+    }
+    if (download(exec, found_gap)[0] != 0) aligned.coverage = span(weights, 0, size);
+    return aligned;
   }
 
   /// Turns round the spectra that run against the output.

@@ -7,6 +7,7 @@
 #include <skerry/grid/kernel.hpp>
 
 #include <cmath>
+#include <optional>
 #include <variant>
 
 namespace skerry::grid::detail {
@@ -24,13 +25,10 @@ struct Offset {
   Real q, along, across;
 };
 
-/// Enough for full precision up to max_series_chord_squared.
 template <class Real>
-inline constexpr int series_terms = sizeof(Real) == 4 ? 4 : 10;
-
-template <class Real, int Terms = series_terms<Real>>
 struct Polynomial {
-  static constexpr int terms = Terms;
+  /// Enough for full precision up to max_series_chord_squared.
+  static constexpr int terms = sizeof(Real) == 4 ? 4 : 10;
   Real coefficient[terms];
 
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(Real q) const {
@@ -43,14 +41,35 @@ struct Polynomial {
 
 inline constexpr double max_series_chord_squared = 0.1;  // a support of 18 degrees
 
-template <class R, int Terms = series_terms<R>>
+template <class R>
 struct RoundGaussian {
   using Real = R;
   static constexpr bool oriented = false;
-  Polynomial<Real, Terms> exponent;  ///< log2 K / q
+  Polynomial<Real> exponent;  ///< log2 K / q
 
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Offset<Real>& offset) const {
     return inline_exp2(offset.q * exponent(offset.q));
+  }
+};
+
+/// The usual RoundGaussian<float> in fewer instructions, for the maps, which arithmetic limits. Its
+/// series ends after two terms. It gives K / `factor`, whose logarithm is not negative within the
+/// support, and that spares a GPU its care for results below the normal range.
+struct NarrowGaussian {
+  using Real = float;
+  static constexpr bool oriented = false;
+  float linear, quadratic, headroom, factor;
+
+  /// For a support of up to half a degree and about five sigma.
+  static std::optional<NarrowGaussian> of(const RoundGaussian<float>& gaussian) {
+    const auto& terms = gaussian.exponent.coefficient;
+    const float headroom = std::ceil(-terms[0] - terms[1]) + 1;
+    if (terms[2] != 0 || headroom > 20) return std::nullopt;
+    return NarrowGaussian{terms[0], terms[1], headroom, std::exp2(-headroom)};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION float operator()(const Offset<float>& offset) const {
+    return inline_exp2(math::fabs(headroom + offset.q * (linear + offset.q * quadratic)));
   }
 };
 

@@ -138,9 +138,7 @@ struct alignas(32) TileFrame {
     return offset(sample, origin, sorted.metric.scale);
   }
 
-  /// K for target `t`; 0 outside the support.
-  KOKKOS_FORCEINLINE_FUNCTION Real evaluate(const Profile& profile, int t,
-                                            const Position& sample) const {
+  KOKKOS_FORCEINLINE_FUNCTION Offset<Real> from_target(int t, const Position& sample) const {
     const Real dx = sample.x - x[t];
     const Real dy = sample.y - y[t];
     const Real dz = sample.z - z[t];
@@ -149,6 +147,13 @@ struct alignas(32) TileFrame {
       apart.along = dx * along[0][t] + dy * along[1][t] + dz * along[2][t];
       apart.across = dx * across[0][t] + dy * across[1][t] + dz * across[2][t];
     }
+    return apart;
+  }
+
+  /// K for target `t`; 0 outside the support.
+  KOKKOS_FORCEINLINE_FUNCTION Real evaluate(const Profile& profile, int t,
+                                            const Position& sample) const {
+    const Offset<Real> apart = from_target(t, sample);
     const Real value = profile(apart);
     return apart.q < 1 ? value : Real(0);
   }
@@ -177,7 +182,9 @@ struct SampleBatch {
   std::int64_t weight_stride;
   bool weights_by_channel;
   std::int64_t count;
-  bool is_premultiplied = false;  ///< whether the values already hold their weights, by channel
+  /// Laid out as the values: further weights by channel, which those already hold. Empty if all
+  /// are 1.
+  Span<const Real> coverage = {};
 
   /// For each row, unless the rows are on the gridder's channels. The rest is as in Preparation.
   Span<const ChannelEdges> edges = {};
@@ -194,6 +201,7 @@ struct SampleBatch {
     narrow(some.lat, 1);
     narrow(some.values, value_stride);
     narrow(some.weights, weight_stride);
+    narrow(some.coverage, value_stride);
     narrow(some.edges, 1);
     some.count = size;
     return some;

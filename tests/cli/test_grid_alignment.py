@@ -46,6 +46,17 @@ def test_each_datum_counts_by_its_overlap(flags, wanted):
     assert_allclose(got.weights, weight, 1e-4, 1e-5 * WEIGHT)
 
 
+@pytest.mark.parametrize("kind", ["VRAD", "VOPT", "VELO"])
+def test_rows_that_are_linear_in_a_velocity(kind):
+    beta = (3e7 + 4e4 * (np.arange(201) - 0.5)) / C
+    edges = HI * {"VRAD": 1 - beta, "VOPT": 1 / (1 + beta), "VELO": doppler(-C * beta)}[kind]
+    data = np.random.default_rng(2).normal(5, 1, (1, 200)).astype("f4")
+    axis = {"CTYPE1": kind, "CRVAL1": 3e7, "CDELT1": 4e4, "VELDEF": "RELA-LSR", "VFRAME": None}
+    wanted = 33000e3 + 9e4 * (np.arange(91) - 0.5)
+    got = Spectrum(gbt(data, **axis), flags=["--spectral-axis=VOPT,33000,90,90"])
+    assert_allclose(got.values, overlap_mean(data, edges[None], HI / (1 + wanted / C))[0], 1e-4)
+
+
 def test_flags_move_with_their_row_and_do_not_leak_into_neighbours():
     flags = np.zeros((2, 8), "u1")
     flags[1, 2] = flags[0, 5] = 1

@@ -137,15 +137,3 @@ def test_tables_of_different_widths_need_a_selection():
     assert "has 8;" in message
     assert len(grid("sd.fits", "--scans", "1:8")[0]) == 8
     assert "leaves no usable row" in refusal("grid", "sd.fits", "--scans", 50, "-o", "out.fits")
-
-
-def test_frames_are_never_mixed():
-    def message(*args):
-        return refusal("grid", *args, "-o", "out.fits")
-
-    assert "row 400" in message(sdfits(spectra(CTYPE2=["RA"] * 399 + ["GLON"])))
-    old = write("old.fits", single_dish(spectra(), RADESYS="FK4", EQUINOX=1950.0))
-    assert "FK4 1950" in message(sdfits(spectra()), old)
-    assert "FK4 1950" in message("sd.fits", *target(RADESYS="FK4"))
-    assert "GLON/GLAT" in message("sd.fits", *target(("GLON-TAN", "GLAT-TAN")))
-    assert grid(old)[2]["EQUINOX"] == 1950

@@ -83,6 +83,28 @@ def test_cube(name, options, dims):
         assert result["channel"][1] == pytest.approx(axes.spectral.pixel_to_world_values(1), 1e-12)
 
 
+def test_a_cubes_baselines_flags_moments_and_noise():
+    Path("rules.flag").write_text("[flags]\n0:9|*|*|*|*|*|1|2|RFI\n")
+    options = {"beam_fwhm": 0.1, "frame": "galactic", "flag_file": "rules.flag", "baseline": 0}
+    options |= {
+        "baseline_channels": "1:3",
+        "moment_clip": 0,
+        "noise_channels": "2:",
+        "noweight": True,
+    }
+    result = workflows.cube(GRID / "sdfits.fits", moments=True, noise=True, **options)
+    command(
+        "grid", GRID / "sdfits.fits", output="c.fits", moments="m.fits", noise="n.fits", **options
+    )
+    assert "weights" not in result
+    assert result.variables["mom1"].attrs["units"] == "km/s"
+    for name, file in ("mom0", "m"), ("mom1", "m"), ("mom2", "m"), ("noise", "n"):
+        assert np.isfinite(result[name]).any()
+        np.testing.assert_array_equal(result[name], fits.getdata(f"{file}.fits", name))
+    assert not workflows.cube(GRID / "sdfits.fits", output="a", as_gbtgridder=True, beam_fwhm=0.1)
+    assert fits.getdata("a_weight.fits").ndim == 4
+
+
 def test_a_named_output_is_the_commands(caplog):
     name = Path(os.fsdecode(b"caf\xe9.fits"))
     with caplog.at_level(logging.INFO, "skerry"):

@@ -32,6 +32,9 @@ struct GridCube {
   static constexpr int rows_in_flight = gpu ? 32 / sizeof(Real) : 1;
   /// The same for spectra that are aligned on the way, of which a channel reads two values.
   static constexpr int shifted_rows_in_flight = gpu ? 16 / sizeof(Real) : 1;
+  static constexpr int slipping_rows_in_flight = gpu ? 8 / sizeof(Real) : 1;  ///< three values
+  static constexpr int targets_in_flight =
+      gpu ? 4 : 1;  ///< whose sums are read before any is written
   static constexpr int band_edge_channels_per_thread = gpu ? 1 : channels_per_thread;
   static constexpr int prefetch_distance = 2 * channels_per_thread;  ///< channels; CPU only
 };
