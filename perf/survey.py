@@ -98,7 +98,7 @@ def seconds_of(command: list[str], folder: Path) -> float:
 
 
 def plain_seconds(survey: Path, written: int) -> tuple[float, float, float]:
-    """For one thread to read the survey, to write that many bytes, and then to wait for the disk."""
+    """For one thread to read the survey, to write that many bytes, and to wait for the disk."""
     block = bytearray(os.urandom(BLOCK))
     marks = [time.perf_counter()]
     with survey.open("rb", buffering=0) as source:
@@ -152,7 +152,7 @@ def main() -> None:
         if abs(sigma / LINE_SIGMA - 1) > 0.03:
             raise SystemExit(f"the line's sigma is {sigma:.2f} channels, not {LINE_SIGMA}")
         print(
-            f"skerry, {backend}: {whole:.2f} s, of which start-up {start_up:.2f}; sigma {sigma:.2f}\n"
+            f"skerry, {backend}: {whole:.2f} s, start-up {start_up:.2f}; sigma {sigma:.2f}\n"
             f"  plain files: read {read:.2f} s, write {written / 1e9:.2f} GB {write:.2f} s, "
             f"wait for the disk {sync:.2f} s\n"
             f"  without start-up, {(whole - start_up) / (read + write + sync):.2f} times that, "

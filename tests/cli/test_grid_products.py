@@ -1,6 +1,7 @@
 """Flag files, baselines, moments and noise, and the files of gbtgridder."""
 
 import os
+import shlex
 import warnings
 from pathlib import Path
 
@@ -213,11 +214,11 @@ def test_wrong_products_are_refused(changes, flags, cause):
 
 
 def test_gbtgridders_command_line_gives_its_files():
-    rows = gbt(
-        np.arange(8.0) + [[0], [100], [200], [300]], SCAN=[1, 1, 1, 2], TSYS=[20, 5, 90, 20.0]
-    )
+    data = np.add.outer([0, 100, 200, 300], np.arange(8))
+    rows = gbt(data, SCAN=[1, 1, 1, 2], TSYS=[20, 5, 90, 20.0])
     rows.data["OBJECT"] = "W3/OH"
-    flags = [write("in.fits", rows), *"-c 3:6 -a 2 -s 1 -z 10 -m 50 -k gauss -p TAN -v 2".split()]
+    flags = [write("in.fits", rows), *shlex.split("-c 3:6 -a 2 -s 1 -z 10 -m 50 -k gauss -p TAN")]
+    flags += ["-v", 2]
     expected = grid(*flags)
     skerry("gbtgridder", *flags, "--restfreq", 1665)
     cube, header = fits.getdata("W3_OH_1420_MHz_cube.fits", header=True)
@@ -237,6 +238,7 @@ def test_gbtgridders_command_line_gives_its_files():
     assert [hdu.shape for hdu in fits.open("c.fits", memmap=False)] == [(2, 1, 1)]
 
 
+@pytest.mark.filterwarnings("ignore:Cube is a Stokes cube")
 @pytest.mark.parametrize("command", ["grid", "gbtgridder"])
 def test_spectral_cube_reads_the_cube_and_finds_the_same_moments(command):
     spectral_cube = pytest.importorskip("spectral_cube")
@@ -245,7 +247,7 @@ def test_spectral_cube_reads_the_cube_and_finds_the_same_moments(command):
     cube = spectral_cube.SpectralCube.read("out_cube.fits", hdu=0)
     assert cube.beam.major.to_value("deg") == pytest.approx(np.hypot(0.2, 0.05 * 2.35482))
     assert cube.to(u.K).unit == u.K
-    cube = cube.with_spectral_unit(u.km / u.s, "radio").with_mask(cube > 2 * cube.unit)
+    cube = cube.with_mask(cube > 2 * cube.unit).with_spectral_unit(u.km / u.s, "radio")
     moments = cube.moment0(), cube.moment1(), cube.linewidth_sigma()
     for hdu, expected in zip(fits.open("moments.fits", memmap=False), moments, strict=True):
         own = spectral_cube.Projection.from_hdu(hdu)

@@ -56,7 +56,7 @@ def test_an_automatic_map_leaves_out_rows_without_a_pointing_in_any_frame(flags,
     values, _, header = grid(path, *flags)
     assert_allclose(values, [[[2]]], 1e-6)
     centre = WCS(header).celestial.pixel_to_world(0, 0)
-    assert (centre.frame.name, centre.separation(place[0]).arcsec < 0.1) == (frame, True)
+    assert (centre.frame.name, centre.icrs.separation(place[0]).arcsec < 0.1) == (frame, True)
 
 
 def test_other_systems_are_not_mixed():
