@@ -31,8 +31,8 @@ struct GridCube {
       gpu ? 2048 / sizeof(Real) : 48;  ///< samples staged and summed in Real at a time
   static constexpr int rows_in_flight = gpu ? 32 / sizeof(Real) : 1;
   /// The same for spectra that are aligned on the way, of which a channel reads two values.
-  static constexpr int shifted_rows_in_flight = gpu ? 3 : 1;
-  static constexpr bool reads_ahead = true;
+  static constexpr int shifted_rows_in_flight = gpu ? 16 / sizeof(Real) : 1;
+  static constexpr bool reads_ahead = false;
   static constexpr int slipping_rows_in_flight = gpu ? 8 / sizeof(Real) : 1;  ///< three values
   static constexpr int targets_in_flight =
       gpu ? 4 : 1;  ///< whose sums are read before any is written
