@@ -17,6 +17,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <utility>
 #include <vector>
 
 namespace skerry::workflows {
@@ -115,37 +116,52 @@ Beam convolved_beam(const grid::Kernel& kernel, double fwhm) {
 
 constexpr double most_pixels = 1 << 28;
 
-/// Combines what `summarise` makes of each run of the samples that have a pointing, by component
-/// and in order, so that the threads change no bit. (0, 0) is no pointing.
-template <class Summarise, class Combine>
-Vector3 reduce_pointings(const io::sky::Observation& observation, const Summarise& summarise,
-                         const Combine& combine) {
-  constexpr std::int64_t run = 1 << 14;
-  constexpr std::int64_t batch = 16 * run;
-  std::vector<Vector3> parts(ceil_div(observation.rows(), run));
-  std::vector<double> lon(std::min(batch, observation.rows()));
-  std::vector<double> lat(lon.size());
-  for (std::int64_t start = 0; start < observation.rows(); start += batch) {
-    const std::int64_t count = std::min(batch, observation.rows() - start);
-    observation.read<double>(start, count, {}, {lon.data(), lat.data(), nullptr, nullptr});
-    for_each_block(count, run, [&](std::int64_t first, std::int64_t last) {
-      Positions pointed;
-      for (std::int64_t i = first; i < last; ++i) {
-        if (std::isnan(lon[i]) || (lon[i] == 0 && lat[i] == 0)) continue;
-        pointed.lon.push_back(lon[i]);
-        pointed.lat.push_back(lat[i]);
+/// The samples' positions, batch by batch. Those of a survey of spectra fit in one, which spares a
+/// second reading of its files.
+class PointingReader {
+ public:
+  explicit PointingReader(const io::sky::Observation& observation) : observation(observation) {}
+
+  /// Combines what `summarise` makes of each run of the samples that have a pointing, by component
+  /// and in order, so that the threads change no bit. (0, 0) is no pointing.
+  template <class Summarise, class Combine>
+  Vector3 reduce(const Summarise& summarise, const Combine& combine) {
+    std::vector<Vector3> parts(ceil_div(observation.rows(), run));
+    for (std::int64_t start = 0; start < observation.rows(); start += batch) {
+      const std::int64_t count = std::min(batch, observation.rows() - start);
+      if (std::exchange(start_, start) != start) {
+        lon_.resize(count);
+        lat_.resize(count);
+        observation.read<double>(start, count, {}, {lon_.data(), lat_.data(), nullptr, nullptr});
       }
-      if (!pointed.lon.empty()) parts[(start + first) / run] = summarise(pointed);
-    });
+      for_each_block(count, run, [&](std::int64_t first, std::int64_t last) {
+        Positions pointed;
+        for (std::int64_t i = first; i < last; ++i) {
+          if (std::isnan(lon_[i]) || (lon_[i] == 0 && lat_[i] == 0)) continue;
+          pointed.lon.push_back(lon_[i]);
+          pointed.lat.push_back(lat_[i]);
+        }
+        if (!pointed.lon.empty()) parts[(start + first) / run] = summarise(pointed);
+      });
+    }
+    Vector3 all{};
+    for (const Vector3& part : parts)
+      std::transform(all.begin(), all.end(), part.begin(), all.begin(), combine);
+    return all;
   }
-  Vector3 all{};
-  for (const Vector3& part : parts)
-    std::transform(all.begin(), all.end(), part.begin(), all.begin(), combine);
-  return all;
-}
+
+  const io::sky::Observation& observation;
+
+ private:
+  static constexpr std::int64_t run = 1 << 14;
+  static constexpr std::int64_t batch = 128 * run;
+
+  std::int64_t start_ = -1;  ///< of the batch that is held
+  std::vector<double> lon_, lat_;
+};
 
 /// The direction of the mean unit vector, which is right across longitude 0 and at a pole.
-std::vector<double> mean_position(const io::sky::Observation& observation) {
+std::vector<double> mean_position(PointingReader& pointings) {
   const auto add_up = [](const Positions& run) {
     Vector3 sum{};
     for (std::size_t i = 0; i < run.lon.size(); ++i) {
@@ -155,16 +171,16 @@ std::vector<double> mean_position(const io::sky::Observation& observation) {
     }
     return sum;
   };
-  const Vector3 sum = reduce_pointings(observation, add_up, std::plus<>());
+  const Vector3 sum = pointings.reduce(add_up, std::plus<>());
   SKERRY_REQUIRE(sum != Vector3{},
-                 observation.tables[0].place()
+                 pointings.observation.tables[0].place()
                      << ": no row has a pointing to centre a map on; pass --target");
   return {std::fmod(std::atan2(sum[1], sum[0]) / degree + 360, 360),
           std::atan2(sum[2], std::hypot(sum[0], sum[1])) / degree};
 }
 
 /// The farthest that a sample is from the pixel `origin`, along x and along y.
-Vector3 reach(const io::sky::Observation& observation, const io::sky::SkyMap& map,
+Vector3 reach(PointingReader& pointings, const io::sky::SkyMap& map,
               const std::vector<double>& origin) {
   const auto measure = [&](const Positions& run) {
     Vector3 most{};
@@ -175,14 +191,15 @@ Vector3 reach(const io::sky::Observation& observation, const io::sky::SkyMap& ma
     }
     return most;
   };
-  return reduce_pointings(observation, measure, [](double a, double b) { return std::max(a, b); });
+  return pointings.reduce(measure, [](double a, double b) { return std::max(a, b); });
 }
 
 /// The header of a map of `pixel` degree pixels that covers the samples.
 io::fits::Header choose_map(const CubeOptions& options, const io::sky::Observation& observation,
                             double pixel) {
+  PointingReader pointings(observation);
   const std::vector<double> centre =
-      options.centre.empty() ? mean_position(observation) : options.centre;
+      options.centre.empty() ? mean_position(pointings) : options.centre;
   SKERRY_REQUIRE(std::isfinite(centre[0]) && std::fabs(centre[1]) <= 90,
                  "--mapcenter: (" << centre[0] << ", " << centre[1] << ") is not on the sky");
   // FITS has no celestial axes for every system that a telescope may name.
@@ -216,7 +233,7 @@ io::fits::Header choose_map(const CubeOptions& options, const io::sky::Observati
   if (!options.size.empty()) return header_for(options.size[0], options.size[1]);
 
   const io::sky::SkyMap trial(header_for(1, 1));
-  const Vector3 most = reach(observation, trial, trial.to_pixels({{centre[0]}, {centre[1]}}));
+  const Vector3 most = reach(pointings, trial, trial.to_pixels({{centre[0]}, {centre[1]}}));
   // A sample may lie a quarter of a pixel beyond the last centre. Else jitter would add a pixel,
   // and move a single pointing, or a raster of the pixels' spacing, on to the corners.
   const double width = std::ceil(2 * most[0] - 0.5) + 1;
