@@ -108,12 +108,16 @@ struct AccumulatorStorage {
     if (compensated) enable_compensation(exec);
     const Accumulator<Real> to = table();
     const Accumulator<Real> from = plane.table();
+    const auto lanes = min<std::int64_t>(columns, tuning::Grid<Exec>::row_threads);
     par_for(
-        "skerry::grid::broadcast", exec, sum.size(), KOKKOS_LAMBDA(std::int64_t i) {
-          const std::int64_t target = to.columns == 1 ? i : i / to.columns;
-          to.sum[i] = from.sum[target];
-          if (to.compensation.size() > 0)
-            to.compensation[i] = compensated ? from.compensation[target] : Real(0);
+        "skerry::grid::broadcast", exec, plane.sum.size() * lanes, KOKKOS_LAMBDA(std::int64_t i) {
+          const std::int64_t target = i / lanes;
+          const Real sum = from.sum[target];
+          const Real rest = compensated ? from.compensation[target] : Real(0);
+          for (std::int64_t column = i % lanes; column < to.columns; column += lanes) {
+            to.sum[target * to.columns + column] = sum;
+            if (to.compensation.size() > 0) to.compensation[target * to.columns + column] = rest;
+          }
         });
   }
 };

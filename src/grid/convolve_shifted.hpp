@@ -41,7 +41,7 @@ struct ShiftedProduct {
                 max_shifted_inputs < (1 << (31 - Entry::slot_bits)));
 
   struct Run : RunWeights<Exec, Real> {
-    static constexpr int room = Shape::run + 2 * depth + slipping_depth;
+    static constexpr int room = Shape::run + depth + slipping_depth;
 
     /// From the front, the spectra that give each channel two inputs. From the back, those that
     /// slip past an edge within the block, and so need three.
@@ -122,7 +122,7 @@ struct ShiftedProduct {
     }
     team.team_barrier();
     constexpr int back = Run::room - 1;
-    for (int d = team.team_rank(); d < 2 * depth - 1 && run.count > 0; d += team.team_size())
+    for (int d = team.team_rank(); d < depth - 1 && run.count > 0; d += team.team_size())
       run.entry[run.count + d] = run.entry[0].padding();
     for (int d = team.team_rank(); d < slipping_depth - 1 && run.slipping > 0;
          d += team.team_size())
@@ -254,30 +254,20 @@ struct ShiftedProduct {
     SKERRY_UNROLL
     for (int t = 0; t < size; ++t) sum[t] = Values::all(0);
 
-    // With several spectra in flight, each is replaced as soon as it is used.
-    constexpr int ahead = Depth > 1 && Shape::reads_ahead ? Depth : 0;
     const int count = run.count;
-    Values pair[Depth][2];
-    const auto read_pair = [&](int d, const Entry& entry) {
-      pair[d][0] = read(entry, 0);
-      pair[d][1] = read(entry, 1);
-    };
-    if (ahead > 0 && count > 0) {
-      SKERRY_UNROLL
-      for (int d = 0; d < Depth; ++d) read_pair(d, run.entry[d]);
-    }
     SKERRY_KEEP_LOOP
     for (int next = 0; next < count; next += Depth) {
+      Values x[Depth][2];
       SKERRY_UNROLL
-      for (int d = 0; d < Depth - ahead; ++d) read_pair(d, run.entry[next + d]);
+      for (int d = 0; d < Depth; ++d) {
+        x[d][0] = read(run.entry[next + d], 0);
+        x[d][1] = read(run.entry[next + d], 1);
+      }
       SKERRY_UNROLL
       for (int d = 0; d < Depth; ++d) {
         const Entry& entry = run.entry[next + d];
-        const Values value =
-            Values::map([](auto a, auto b, auto share) { return a + share * (b - a); }, pair[d][0],
-                        pair[d][1], share_of(entry));
-        if (ahead > 0) read_pair(d, run.entry[next + d + ahead]);
-        add(entry, value);
+        add(entry, Values::map([](auto a, auto b, auto share) { return a + share * (b - a); },
+                               x[d][0], x[d][1], share_of(entry)));
       }
     }
     const int slipping = run.slipping;

@@ -265,7 +265,7 @@ struct Preparer {
     const std::int64_t size = rows.count * channels;
     reserve(sums, "skerry::grid::resampled", size);
     reserve(weights, "skerry::grid::resampled_weights", size);
-    const auto lanes = min<std::int64_t>(channels, tuning::Grid<Exec>::resample_threads);
+    const auto lanes = min<std::int64_t>(channels, tuning::Grid<Exec>::row_threads);
     fill_with_zeros(exec, found_gap);
     dynamic_for("skerry::grid::resample", exec, rows.count * lanes,
                 Resample<Real>{rows, span(frequencies), channels, lanes, !is_cube,
@@ -287,7 +287,7 @@ struct Preparer {
   /// Turns round the spectra that run against the output.
   void reverse(const Exec& exec, const Span<const ChannelEdges>& edges,
                const Span<Real>& values) const {
-    constexpr int lanes = tuning::Grid<Exec>::resample_threads;
+    constexpr int lanes = tuning::Grid<Exec>::row_threads;
     const std::int64_t count = plan.inputs;
     par_for(
         "skerry::grid::reverse", exec, edges.size() * lanes, KOKKOS_LAMBDA(std::int64_t i) {

@@ -9,9 +9,9 @@ template <class Exec, class Real>
 struct GridMap {
   static constexpr bool gpu = is_gpu<Exec>;
   static constexpr int tile_width = 4;
-  static constexpr int tile_height = gpu && sizeof(Real) == 8 ? 2 : 4;
+  static constexpr int tile_height = gpu ? 2 : 4;
   static constexpr int threads = gpu ? 32 : 1;
-  static constexpr int teams_per_sm = 16;
+  static constexpr int teams_per_sm = sizeof(Real) == 4 ? 24 : 16;
   static constexpr int run = 128;                    ///< terms summed in Real, by one thread
   static constexpr int part = gpu ? 4096 : 1 << 16;  ///< samples that justify another team
 };
@@ -31,8 +31,7 @@ struct GridCube {
       gpu ? 2048 / sizeof(Real) : 48;  ///< samples staged and summed in Real at a time
   static constexpr int rows_in_flight = gpu ? 32 / sizeof(Real) : 1;
   /// The same for spectra that are aligned on the way, of which a channel reads two values.
-  static constexpr int shifted_rows_in_flight = gpu ? 16 / sizeof(Real) : 1;
-  static constexpr bool reads_ahead = false;
+  static constexpr int shifted_rows_in_flight = !gpu ? 1 : sizeof(Real) == 4 ? 3 : 2;
   static constexpr int slipping_rows_in_flight = gpu ? 8 / sizeof(Real) : 1;  ///< three values
   static constexpr int targets_in_flight =
       gpu ? 4 : 1;  ///< whose sums are read before any is written
@@ -48,7 +47,7 @@ struct Grid {
   static constexpr std::int64_t transfer_bytes = 32 << 20;  ///< between host and GPU at a time
   static constexpr int spectrum_threads = gpu ? 32 : 1;  ///< for a baseline, or moments and noise
   static constexpr int baseline_channels_per_thread = gpu ? 4 : 8;
-  static constexpr int resample_threads = gpu ? 128 : 1;  ///< for a spectrum
+  static constexpr int row_threads = gpu ? 128 : 1;  ///< that share a plain loop over a spectrum
   static constexpr int transpose_side = 64;
   static constexpr int transpose_threads = gpu ? 256 : 1;
 };
