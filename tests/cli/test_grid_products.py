@@ -238,7 +238,7 @@ def test_gbtgridders_command_line_gives_its_files():
     assert [hdu.shape for hdu in fits.open("c.fits", memmap=False)] == [(2, 1, 1)]
 
 
-@pytest.mark.filterwarnings("ignore:Cube is a Stokes cube")
+@pytest.mark.filterwarnings("ignore:Cube is a Stokes cube", "ignore:invalid value")
 @pytest.mark.parametrize("command", ["grid", "gbtgridder"])
 def test_spectral_cube_reads_the_cube_and_finds_the_same_moments(command):
     spectral_cube = pytest.importorskip("spectral_cube")
