@@ -83,6 +83,7 @@ def test_cube(name, options, dims):
         assert result["channel"][1] == pytest.approx(axes.spectral.pixel_to_world_values(1), 1e-12)
 
 
+@pytest.mark.filterwarnings("ignore::skerry.workflows.SkerryWarning")
 def test_a_cubes_baselines_flags_moments_and_noise():
     Path("rules.flag").write_text("[flags]\n0:9|*|*|*|*|*|1|2|RFI\n")
     options = {"beam_fwhm": 0.1, "frame": "galactic", "flag_file": "rules.flag", "baseline": 0}
