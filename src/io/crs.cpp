@@ -11,6 +11,7 @@
 #include <ogr_srs_api.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <regex>
 
@@ -167,6 +168,15 @@ std::optional<std::array<double, 2>> Crs::ground_metres_at(double x, double y) c
   }
   if (!std::isfinite(metres[0] + metres[1])) return std::nullopt;
   return metres;
+}
+
+bool Crs::transform(const Crs& to, std::vector<double>& x, std::vector<double>& y) const {
+  const std::unique_ptr<void, decltype(&OCTDestroyCoordinateTransformation)> step(
+      SKERRY_GDAL(OCTNewCoordinateTransformation)(system_.get(), to.system_.get()),
+      SKERRY_GDAL(OCTDestroyCoordinateTransformation));
+  const auto count = static_cast<int>(x.size());
+  return step && SKERRY_GDAL(OCTTransform)(step.get(), count, x.data(), y.data(), nullptr) != 0 &&
+         std::all_of(x.begin(), x.end(), [](double value) { return std::isfinite(value); });
 }
 
 Crs Crs::horizontal() const {

@@ -41,6 +41,10 @@ class Crs {
   /// defined.
   std::optional<std::array<double, 2>> ground_metres_at(double x, double y) const;
 
+  /// Moves points into another system. In degrees, x is the longitude. False if one has no place
+  /// there.
+  bool transform(const Crs& to, std::vector<double>& x, std::vector<double>& y) const;
+
   /// Whatever the names and the order of the axes. A datum counts only if both state one.
   bool is_same(const Crs& other) const;
 
