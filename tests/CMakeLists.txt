@@ -12,11 +12,11 @@ add_library(skerry_kokkos_tests OBJECT
   assim/on_backend.cpp mesh/mesh_test.cpp runoff/models_test.cpp snow/members_test.cpp
   snow/model_test.cpp snow/physics_test.cpp wsm5/physics_test.cpp wsm5/views_test.cpp)
 skerry_configure_kokkos_target(skerry_kokkos_tests)
-target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::ensemble skerry::grid
+target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::basin skerry::ensemble skerry::grid
                       skerry::mesh skerry::stream skerry::wsm5)
 
 add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.cpp
-  assim/properties_test.cpp assim/reference_test.cpp ensemble/backends_test.cpp
+  assim/properties_test.cpp assim/reference_test.cpp basin/model_test.cpp ensemble/backends_test.cpp
   grid/gridder_test.cpp grid/passes_test.cpp grid/reference_test.cpp grid/spectra_test.cpp
   core/arithmetic_test.cpp core/system_test.cpp io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp
   io/accumulation_test.cpp io/gridded_test.cpp io/netcdf_test.cpp io/text_test.cpp
@@ -55,7 +55,7 @@ foreach(header ${headers})
 endforeach()
 
 # A backend that is not built, or has no GPU, shows as skipped.
-foreach(module core stream grid wsm5 snow assim runoff ensemble mesh shallow_water)
+foreach(module core stream grid wsm5 snow assim runoff ensemble basin mesh shallow_water)
   foreach(backend serial openmp cuda)
     skerry_add_test(${module}.${backend} skerry-tests --backend ${backend} [${module}])
   endforeach()

@@ -1,3 +1,4 @@
+#include "basin/small_basin.hpp"
 #include "ensemble/catchment.hpp"
 #include "support/catch.hpp"
 
@@ -129,6 +130,16 @@ class SmallEnsemble {
   std::unique_ptr<ensemble::Catchment> river_;
 };
 
+void score_a_basin(Backend backend) {
+  const basin::Setup setup = small_basin_setup();
+  const std::vector<basin::Parameters> members = {basin::usual_parameters()};
+  const auto model = make_for<basin::Model>(backend, setup);
+  std::vector<basin::Snowpack> packs(setup.units.size());
+  model->melt(members, {0}, 3, {}, packs, nullptr);
+  model->set_observed(model->flow_of(members, {}));
+  model->score(members, {{0, 1}});
+}
+
 }  // namespace
 
 TEST_CASE("every kernel and View has a skerry label", "[core]") {
@@ -145,6 +156,8 @@ TEST_CASE("every kernel and View has a skerry label", "[core]") {
   snow_a_little(*small_basin(backend));
   SmallEnsemble(backend).step();
   adapt_a_little(backend);
+  score_a_basin(backend);
+  REQUIRE(Labels::kernels.count("skerry::basin::melt") == 1);
   REQUIRE(Labels::kernels.count("skerry::mesh::remap") == 1);
   REQUIRE(Labels::kernels.count("skerry::runoff::route") == 1);
   REQUIRE(Labels::kernels.count("skerry::snow::add_to_zones") == 1);
