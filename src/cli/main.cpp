@@ -99,6 +99,7 @@ void add_modules(Program& program) {
 #endif
 #if SKERRY_HAS_ENSEMBLE
   add_ensemble(program);
+  add_basin(program);
 #endif
 #if SKERRY_ENABLE_MESH
   add_mesh(program);

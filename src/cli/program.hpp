@@ -26,6 +26,7 @@ void add_grid(Program& program);
 void add_wsm5(Program& program);
 void add_snow(Program& program);
 void add_ensemble(Program& program);  ///< under `snow`, and `runoff`
+void add_basin(Program& program);
 void add_mesh(Program& program);
 
 /// Needs no Session: Kokkos cannot start in a CUDA build without a GPU.

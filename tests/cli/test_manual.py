@@ -10,7 +10,7 @@ from helpers import is_png
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["stream", "grid", "wsm5", "snow", "ensemble", "runoff", "mesh", "shallow-water"]
-PAGES += ["shallow-water-ground"]
+PAGES += ["basins", "shallow-water-ground"]
 PAGES += ["spectra", "gbtgridder"]
 
 

@@ -4,6 +4,7 @@
 #include "core/config.hpp"
 
 #include <skerry/workflows/bandwidth.hpp>
+#include <skerry/workflows/basin.hpp>
 #include <skerry/workflows/cube.hpp>
 #include <skerry/workflows/ensemble.hpp>
 #include <skerry/workflows/flood.hpp>
@@ -195,6 +196,32 @@ void bind_workflows(nb::module_& module) {
                   {"soil_noise", o.soil_noise}, {"error_relative", o.error_relative},
                   {"error_min", o.error_min}, {"seed", o.seed}, {"command", o.command},
                   {"dem", o.dem}, {"outlet", o.outlet}, {"leads", o.leads}};
+  });
+  bind_job(jobs, "basin_init", run_basin_init, [](BasinInitOptions& o) {
+    return Fields{{"folder", o.folder}, {"plot", o.plot}, {"dem", o.dem}, {"dem_unit", o.dem_unit},
+                  {"outlet", o.outlets}, {"gauge", o.gauges}, {"outline", o.outline},
+                  {"ice", o.ice}, {"latlon", o.latlon}, {"weather", o.weather},
+                  {"weather_elevation", o.weather_elevations}, {"lapse_rate", o.lapse_rate},
+                  {"precipitation_gradient", o.precipitation_gradient}};
+  });
+  const auto of_basin = [](BasinOptions& o, Fields own) {
+    own.insert({{"basin", o.basin}, {"output_dir", o.output_dir}, {"plot", o.plot}});
+    return own;
+  };
+  bind_job(jobs, "basin_run", run_basin, [=](BasinRunOptions& o) {
+    return of_basin(o, {{"from_", o.from}, {"to", o.to}});
+  });
+  bind_job(jobs, "basin_calibrate", run_basin_calibrate, [=](BasinCalibrateOptions& o) {
+    return of_basin(o, {{"from_", o.from}, {"to", o.to}, {"objective", o.objective},
+                        {"population", o.population}, {"generations", o.generations},
+                        {"seed", o.seed}});
+  });
+  bind_job(jobs, "basin_forecast", run_basin_forecast, [=](BasinForecastOptions& o) {
+    return of_basin(o, {{"issue", o.issue}, {"days", o.days}, {"weather", o.weather},
+                        {"threshold", o.thresholds}});
+  });
+  bind_job(jobs, "basin_hindcast", run_basin_hindcast, [=](BasinHindcastOptions& o) {
+    return of_basin(o, {{"from_", o.from}, {"to", o.to}, {"days", o.days}, {"every", o.every}});
   });
 #endif
 #if SKERRY_ENABLE_MESH

@@ -26,6 +26,7 @@ from ._runtime import WAIT_SECONDS, backend_named, worker
 
 __all__ = ["Result", "SkerryWarning", "Variable", "bandwidth", "cube", "ensemble", "fit", "flood"]
 __all__ += ["microphysics", "neighbours", "runoff", "snow"]
+__all__ += ["basin_calibrate", "basin_forecast", "basin_hindcast", "basin_init", "basin_run"]
 
 Path: TypeAlias = str | os.PathLike[str]
 Date: TypeAlias = str | datetime.date
@@ -295,6 +296,109 @@ def runoff(
     With particles, "lead_nse" and "lead_persistence_nse" score the forecasts along "lead".
     """
     return _run("runoff", locals())
+
+
+def basin_init(
+    folder: Path,
+    *,
+    dem: Path | None = None,
+    dem_unit: str | None = None,
+    outlet: Sequence[float] | Sequence[Sequence[float]] | None = None,
+    gauge: Path | Sequence[Path] | None = None,
+    outline: Path | None = None,
+    ice: Path | None = None,
+    latlon: Sequence[float] | None = None,
+    weather: Path | Sequence[Path] | None = None,
+    weather_elevation: float | Sequence[float] | None = None,
+    lapse_rate: float | None = None,
+    precipitation_gradient: float | None = None,
+    plot: Path | None = None,
+    backend: str | None = None,
+) -> Result:
+    """Delineate a basin and write its folder, as ``skerry basin init`` does.
+
+    `outlet` is (x, y), or a list of those with a `gauge` for each. Returns the columns of units.csv
+    and gauges.csv, such as "units_elevation_m" and "gauges_area_km2".
+    """
+    if outlet is not None:
+        outlet = [float(value) for value in np.ravel(outlet)]
+    return _run("basin_init", locals())
+
+
+def basin_run(
+    basin: Path,
+    *,
+    from_: Date | None = None,
+    to: Date | None = None,
+    output_dir: Path | None = None,
+    plot: Path | None = None,
+    backend: str | None = None,
+) -> Result:
+    """Simulate the basin of a folder, as ``skerry basin run`` does.
+
+    Returns each column after its table's name, such as "flow_simulated_m3s", "balance_swe_mm" and
+    "scores_nse", and "swe" and the other variables of units.nc by (time, unit).
+    """
+    return _run("basin_run", locals())
+
+
+def basin_calibrate(
+    basin: Path,
+    *,
+    from_: Date | None = None,
+    to: Date | None = None,
+    objective: str | None = None,
+    population: int | None = None,
+    generations: int | None = None,
+    seed: int | None = None,
+    output_dir: Path | None = None,
+    plot: Path | None = None,
+    backend: str | None = None,
+) -> Result:
+    """Fit a basin to its gauges, as ``skerry basin calibrate`` does.
+
+    It always writes calibrated.csv into the basin's folder, for the later jobs. Returns what
+    `basin_run` does, and "parameters_name", "parameters_value" and the like.
+    """
+    return _run("basin_calibrate", locals())
+
+
+def basin_forecast(
+    basin: Path,
+    *,
+    issue: Date | None = None,
+    days: int | None = None,
+    weather: Path | Sequence[Path] | None = None,
+    threshold: float | Sequence[float] | None = None,
+    output_dir: Path | None = None,
+    plot: Path | None = None,
+    backend: str | None = None,
+) -> Result:
+    """Forecast a basin's flow, as ``skerry basin forecast`` does.
+
+    `threshold` is in m3/s. Returns each column after its table's name, such as "forecast_q50_m3s",
+    "volumes_q10_m3", "traces_peak_m3s" and "exceedance_volume_m3".
+    """
+    return _run("basin_forecast", locals())
+
+
+def basin_hindcast(
+    basin: Path,
+    *,
+    from_: Date,
+    to: Date | None = None,
+    days: int | None = None,
+    every: int | None = None,
+    output_dir: Path | None = None,
+    plot: Path | None = None,
+    backend: str | None = None,
+) -> Result:
+    """Score a basin's past forecasts, as ``skerry basin hindcast`` does.
+
+    `every` is in days. Returns each column after its table's name, such as "hindcast_crps_m3",
+    "skill_lead_days" and "skill_crps_persistence_m3s".
+    """
+    return _run("basin_hindcast", locals())
 
 
 def flood(
