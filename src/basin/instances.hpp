@@ -193,10 +193,9 @@ class DeviceModel : public Model {
         arrivals.push_back({static_cast<int>(delay), delay - std::floor(delay)});
       }
     }
-    const Channels channels{
-        count,  setup_.gauges, river.past_days,
-        links_, first_links_,  send(arrivals_, "skerry::basin::arrivals", arrivals),
-        rows};
+    Channels channels{count,  setup_.gauges, river.past_days,
+                      links_, first_links_,  send(arrivals_, "skerry::basin::arrivals", arrivals),
+                      rows};
     launch(
         "skerry::basin::drain", items,
         DrainZones{

@@ -176,7 +176,7 @@ SubBasins::SubBasins(const Dem& dem, const Drainage& drainage, const std::vector
   for (std::size_t k = 0; k < gauges.size(); ++k)
     gauge_of[gauges[k]] = static_cast<std::int16_t>(k);
   for (const Cell cell : drainage.order) {
-    const int direction = drainage.directions[cell];
+    const std::int8_t direction = drainage.directions[cell];
     if (direction == Drainage::none) continue;
     const Cell below = dem.neighbour(cell, direction);
     const double way = distance_km[below] + dem.distance(cell, direction) / 1000;

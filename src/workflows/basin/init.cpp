@@ -151,7 +151,7 @@ void set_aside_earlier(const Session& session, const Config& config,
     if (error)
       throw Error(config.in_folder(name) + ": cannot move it to " + folder + ": " +
                   error.message());
-    session.say("Moved     the earlier " + name + " to " + folder);
+    session.say(fmt::format("Moved     the earlier {} to {}", name, folder));
   }
 }
 

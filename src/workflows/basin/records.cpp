@@ -97,6 +97,7 @@ void DailyValues::add(std::size_t record, const double* values) {
   rises_ += values[0] > last_ ? 1 : 0;
   falls_ += values[0] < last_ ? 1 : 0;
   last_ = values[0];
+  total_ += values[0] > 0 ? values[0] : 0;
   for (int place = 0; place < places_; ++place) {
     if (std::isnan(values[place])) continue;
     Sums& own = sums_[static_cast<std::size_t>(days_[record]) * places_ + place];
@@ -111,7 +112,11 @@ void DailyValues::put(Element element, bool is_rate, const std::string& source,
   SKERRY_REQUIRE(step_hours_ < 26 || element >= Element::swe,
                  place_ << ": its records are " << step_hours_ / 24
                         << " days apart, but must be daily or finer");
-  SKERRY_REQUIRE(element != Element::precipitation || rises_ < 100 + 3 * falls_,
+  // Amounts rise about as often as they fall. Daily totals that run on also pass any climate's
+  // rain.
+  const bool runs_on = rises_ >= 100 + 3 * falls_ &&
+                       (!is_daily() || total_ > 30.0 * static_cast<double>(days_.size()));
+  SKERRY_REQUIRE(element != Element::precipitation || !runs_on,
                  place_ << ": " << source
                         << " mostly rises, so it is a running total; give the amount of each step");
   const auto set = [&](Element to, const auto& value_of) {

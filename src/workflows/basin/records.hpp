@@ -97,8 +97,8 @@ class DailyValues {
   int places_, first_day_ = 0;
   double step_hours_ = 24, records_a_day_ = 1;
   std::string place_;
-  std::vector<Sums> sums_;  ///< [day][place]
-  double last_ = NAN;       ///< of the first place
+  std::vector<Sums> sums_;         ///< [day][place]
+  double last_ = NAN, total_ = 0;  ///< of the first place
   std::int64_t rises_ = 0, falls_ = 0;
 };
 
