@@ -1,4 +1,4 @@
-add_library(skerry_perf_kernels STATIC dam_break_case.cpp ensemble_case.cpp grid_cases.cpp
+add_library(skerry_perf_kernels STATIC dam_break_case.cpp flood_case.cpp ensemble_case.cpp grid_cases.cpp
             mesh_cases.cpp river_case.cpp snow_case.cpp wsm5_case.cpp)
 skerry_configure_kokkos_target(skerry_perf_kernels)
 target_link_libraries(skerry_perf_kernels PRIVATE skerry::ensemble skerry::grid skerry::mesh skerry::wsm5

@@ -13,7 +13,7 @@ namespace skerry::perf {
 
 struct Settings {
   Backend backend = Backend::serial;
-  Ranks ranks;         ///< which `halo` and `dam-break` share
+  Ranks ranks;         ///< which `halo`, `dam-break` and `flood` share
   bool quick = false;  ///< small inputs, to try the benchmarks rather than to measure
   int scale = 1;       ///< of the number of elements, samples or cells
 
@@ -53,5 +53,6 @@ std::vector<Measurement> river_case(const Settings& settings);
 std::vector<Measurement> rings_case(const Settings& settings);
 std::vector<Measurement> halo_case(const Settings& settings);
 std::vector<Measurement> dam_break_case(const Settings& settings);
+std::vector<Measurement> flood_case(const Settings& settings);
 
 }  // namespace skerry::perf

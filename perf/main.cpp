@@ -21,10 +21,10 @@ using Json = nlohmann::ordered_json;
 using Case = std::vector<Measurement> (*)(const Settings&);
 
 const std::vector<std::pair<std::string, Case>> cases = {
-    {"stream", stream_case},      {"map-1e7", map_case}, {"cube", cube_case},
-    {"conus", conus_case},        {"basin", basin_case}, {"ensemble", ensemble_case},
-    {"river", river_case},        {"rings", rings_case}, {"halo", halo_case},
-    {"dam-break", dam_break_case}};
+    {"stream", stream_case},       {"map-1e7", map_case}, {"cube", cube_case},
+    {"conus", conus_case},         {"basin", basin_case}, {"ensemble", ensemble_case},
+    {"river", river_case},         {"rings", rings_case}, {"halo", halo_case},
+    {"dam-break", dam_break_case}, {"flood", flood_case}};
 
 Json to_json(const std::string& name, const Measurement& measurement, double triad_bytes_per_s) {
   const double seconds = median(measurement.seconds);

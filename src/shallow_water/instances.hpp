@@ -207,8 +207,8 @@ class DeviceModel final : public Model {
     const int steps = static_cast<int>(min<double>(needed, most));
     if (totals_.steps_to_adaptation < steps) {
       const double dt = min(step_length(), (until - start) / steps);
-      const double horizon =
-          most_steps / steps * steps * (steps > 1 ? dt : min(step_length(), most_steps * dt));
+      const int served = most_steps - most_steps % steps;
+      const double horizon = served * (steps > 1 ? dt : min(step_length(), most_steps * dt));
       while (adapt(false, horizon) && forest_.ranks().max(flagger_.is_urgent() ? 1 : 0) != 0) {
       }
       totals_.steps_to_adaptation = most_steps;

@@ -164,6 +164,12 @@ KOKKOS_FORCEINLINE_FUNCTION Flux wall_flux(double depth, double toward, double g
   return {0, h * toward * (toward + (math::fabs(toward) + math::sqrt(gravity * h))), 0};
 }
 
+/// Of water `h` deep, the depth that passes a step with `over_sill` above it. All of it passes a low
+/// step: cutting its discharge would make a rough sea bed damp long waves.
+KOKKOS_FORCEINLINE_FUNCTION double passing_depth(double over_sill, double h) {
+  return over_sill + positive_part(min(h - over_sill, over_sill - 0.75 * h));
+}
+
 /// The normal part is less the pressure of the low side, so in still water it is 0. The mirror
 /// image of a face has exactly the opposite flux of mass, so each cell can see itself as the low
 /// side. `crest` is the height of a ridge on the face, or minus infinity.
@@ -182,8 +188,8 @@ KOKKOS_FORCEINLINE_FUNCTION Flux hll_flux(const FaceState& low_side, const FaceS
   const double slowest = min(min(low.u - c_low, high.u - c_high), 0.0);
   const double fastest = max(max(low.u + c_low, high.u + c_high), 0.0);
   const double per_fan = 1 / (fastest - slowest);
-  const double q_low = h_low * low.u;
-  const double q_high = h_high * high.u;
+  const double q_low = passing_depth(h_low, low.h) * low.u;
+  const double q_high = passing_depth(h_high, high.h) * high.u;
   const double pressure_step = gravity / 2 * (h_high - h_low) * (h_high + h_low);
   double mass =
       (fastest * q_low - slowest * q_high + slowest * fastest * (h_high - h_low)) * per_fan;

@@ -152,7 +152,9 @@ TEST_CASE("shallow water agrees with Serial cell by cell", "[shallow_water]") {
   const water::Checkpoint serial = run(Backend::serial);
   const auto& [i, j, level, h, qx, qy, bed, infiltrated] = serial.state;
   REQUIRE(*std::max_element(level.begin(), level.end()) == cases[which].first.domain.max_level);
-  REQUIRE((*std::min_element(h.begin(), h.end()) == 0) == !cases[which].first.bed.is_constant());
+  const water::Case& setup = cases[which].first;
+  REQUIRE((*std::min_element(h.begin(), h.end()) == 0) ==
+          (!setup.bed.is_constant() && setup.rain.times.empty()));
   // Every backend does the same IEEE operations in each cell, and sums exactly.
   require_equal(run(backend), serial);
 }
