@@ -127,7 +127,7 @@ struct Correct {
     Flux flux{};
     if (forcing.boundary.has_outer_water()) {
       const Primitive outer = step.outer_state(c, side, inner, forcing.boundary);
-      flux = hll_flux(own, {mirrored(outer), own.inertia, HUGE_VAL}, -HUGE_VAL, gravity);
+      flux = hll_flux(own, {mirrored(outer), own.inertia, HUGE_VAL}, -HUGE_VAL, step.constants);
     } else {
       Primitive outer = brink_state(inner, gravity);
       // No outlet acts on a flow that arrives faster than its waves.
@@ -200,7 +200,7 @@ struct Correct {
         if (beyond < Beyond::wall) {
           const FaceState facing = at_face(other, side ^ 1, side, other_class, face_class);
           const double crest = step.sites.crest(cell, stencil, side);
-          flux = hll_flux(own, facing, crest, gravity);
+          flux = hll_flux(own, facing, crest, step.constants);
           if constexpr (IsSpecial) over_weir(cell, stencil, side, own, facing, crest, flux);
           around.has_dry = around.has_dry || step.constants.is_dry(facing.water.h);
           around.slowest = max(around.slowest, other_class + (beyond == Beyond::finer     ? 1

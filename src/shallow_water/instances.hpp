@@ -24,7 +24,7 @@ class DeviceModel final : public Model {
  public:
   DeviceModel(Case setup, const Options& options)
       : Model(std::move(setup)),
-        constants_{setup_.gravity, setup_.dry_depth},
+        constants_(Constants::of(setup_.gravity, setup_.dry_depth)),
         terrain_(setup_),
         bed_(exec_, setup_, options.ranks.size()),
         patches_(

@@ -42,7 +42,11 @@ struct Conserved {
 };
 
 struct Constants {
-  double gravity, dry_depth;
+  double gravity, dry_depth, per_gravity;
+
+  static Constants of(double gravity, double dry_depth) {
+    return {gravity, dry_depth, 1 / gravity};
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_dry(double h) const { return h <= dry_depth; }
 
@@ -164,17 +168,21 @@ KOKKOS_FORCEINLINE_FUNCTION Flux wall_flux(double depth, double toward, double g
   return {0, h * toward * (toward + (math::fabs(toward) + math::sqrt(gravity * h))), 0};
 }
 
-/// Of water `h` deep, the depth that passes a step with `over_sill` above it. All of it passes a low
-/// step: cutting its discharge would make a rough sea bed damp long waves.
-KOKKOS_FORCEINLINE_FUNCTION double passing_depth(double over_sill, double h) {
-  return over_sill + positive_part(min(h - over_sill, over_sill - 0.75 * h));
+/// The discharge of water over a step that leaves it the depth `over_sill`. Slow water passes a low
+/// step whole: cutting its discharge would make a rough sea bed damp long waves. That ends at a
+/// quarter of the depth, or of the waves' speed.
+KOKKOS_FORCEINLINE_FUNCTION double discharge_over(const Primitive& water, double over_sill,
+                                                  double per_gravity) {
+  const double room = over_sill - 0.75 * water.h - 4 * per_gravity * squared(water.u);
+  return water.u * (over_sill + positive_part(min(water.h - over_sill, room)));
 }
 
 /// The normal part is less the pressure of the low side, so in still water it is 0. The mirror
 /// image of a face has exactly the opposite flux of mass, so each cell can see itself as the low
 /// side. `crest` is the height of a ridge on the face, or minus infinity.
 KOKKOS_FORCEINLINE_FUNCTION Flux hll_flux(const FaceState& low_side, const FaceState& high_side,
-                                          double crest, double gravity) {
+                                          double crest, const Constants& constants) {
+  const double gravity = constants.gravity;
   const Primitive& low = low_side.water;
   const Primitive& high = high_side.water;
   const double ground = max(low.eta - low.h, high.eta - high.h);
@@ -188,8 +196,8 @@ KOKKOS_FORCEINLINE_FUNCTION Flux hll_flux(const FaceState& low_side, const FaceS
   const double slowest = min(min(low.u - c_low, high.u - c_high), 0.0);
   const double fastest = max(max(low.u + c_low, high.u + c_high), 0.0);
   const double per_fan = 1 / (fastest - slowest);
-  const double q_low = passing_depth(h_low, low.h) * low.u;
-  const double q_high = passing_depth(h_high, high.h) * high.u;
+  const double q_low = discharge_over(low, h_low, constants.per_gravity);
+  const double q_high = discharge_over(high, h_high, constants.per_gravity);
   const double pressure_step = gravity / 2 * (h_high - h_low) * (h_high + h_low);
   double mass =
       (fastest * q_low - slowest * q_high + slowest * fastest * (h_high - h_low)) * per_fan;

@@ -115,7 +115,7 @@ class Stepper {
     host_clock_ = uninitialized<decltype(host_clock_)>("skerry::shallow_water::clock", 1);
     count_ = zeros<int>(exec, "skerry::shallow_water::groups", 1);
     tallies_ = {sums_, sections};
-    step_.constants = {setup.gravity, setup.dry_depth};
+    step_.constants = Constants::of(setup.gravity, setup.dry_depth);
     step_.fixtures = fixtures;
     step_.far_field = far_field;
     step_.clocks = clocks_;

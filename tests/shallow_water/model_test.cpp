@@ -177,11 +177,11 @@ TEST_CASE("a step of shallow water has the Courant number, or ends when told", "
   lake.patches.clear();
   const auto model = make_model(backend, lake, {Communicator::of(ranks())});
   CHECK_THAT(model->step(),
-             Catch::Matchers::WithinRel(0.9 / std::sqrt(9.81), 1e-14));  // cells of 2 m
-  model->step(0.3);
-  CHECK(model->time() == 0.3);
+             Catch::Matchers::WithinRel(0.95 / std::sqrt(9.81), 1e-14));  // cells of 2 m
+  model->step(0.4);
+  CHECK(model->time() == 0.4);
   for (const auto& gauge : model->gauges({{0, 0}, {34, 30}})) CHECK(gauge.eta() == 1);
-  CHECK_THROWS_WITH(model->step(0.3), says("cannot end at t = 0.3"));
+  CHECK_THROWS_WITH(model->step(0.4), says("cannot end at t = 0.4"));
   CHECK_THROWS_WITH(model->advance_to(NAN), says("cannot advance"));
   CHECK_THROWS_WITH(model->gauges({{35, 1}}), says("outside the domain"));
   CHECK_THROWS_WITH(make_model(backend, water::Case())->step(), says("no water"));

@@ -244,7 +244,7 @@ struct Case {
   /// Lets a cell take 2, 4, 8 or 16 of the shortest step at once. The default where the mesh
   /// adapts.
   std::optional<bool> has_local_steps;
-  double courant = 0.9;    ///< the sum of the Courant numbers along x and y, at most 1
+  double courant = 0.95;   ///< the sum of the Courant numbers along x and y, at most 1
   double min_step = 1e-9;  ///< a flow that needs a shorter step counts as unstable
   double max_step = HUGE_VAL;
 

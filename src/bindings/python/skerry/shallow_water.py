@@ -404,7 +404,7 @@ class Model:
         criterion: Literal["surface", "relative_depth", "wave"] = "surface",
         tolerance: float | None = None,
         regions: Sequence[Region] = (),
-        courant: float = 0.9,
+        courant: float = 0.95,
         local_steps: bool | None = None,
         min_step: float = 1e-9,
         max_step: float = math.inf,
