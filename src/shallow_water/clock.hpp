@@ -252,12 +252,13 @@ struct OpenCulverts {
     const Pool& lower = inlet == 0 ? second : first;
     double volume = 0;
     if (upper.wet_area > 0) {
-      // No more than a share of what is there, or of what would make the levels meet.
+      // No more than half of what is there, nor than makes the levels meet, for all barrels
+      // together.
       const double evening = (upper.level - lower.level) / (1 / upper.wet_area + 1 / lower.area);
       volume = min(clocks[0].of_class[0].length *
                        culvert.barrel.discharge(upper.level - culvert.invert,
                                                 lower.level - culvert.invert, constants.gravity),
-                   culvert.most_taken * min(upper.volume, evening));
+                   culvert.most_taken * min(upper.volume, 2 * evening));
     }
     mouths[2 * index + inlet] = {volume > 0 ? volume / upper.volume : 0, 0};
     mouths[2 * index + 1 - inlet] = {0, volume / lower.area};

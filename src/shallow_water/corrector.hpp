@@ -156,7 +156,7 @@ struct Correct {
     return flux;
   }
 
-  /// Replaces the flux through a face whose crest is a weir's, and stands above the ground.
+  /// Replaces the flux through a face whose crest is a weir's, and is not below the ground.
   KOKKOS_FORCEINLINE_FUNCTION void over_weir(int cell, Stencil stencil, int side,
                                              const FaceState& low, const FaceState& high,
                                              double crest, Flux& flux) const {
@@ -164,7 +164,8 @@ struct Correct {
     for_fixtures(cell, stencil, Role::weir, side, [&](const Fixture& weir) {
       if (weir.height == crest) coefficient = weir.weight;
     });
-    if (coefficient < 0 || crest <= max(low.water.eta - low.water.h, high.water.eta - high.water.h))
+    if (coefficient < 0 ||
+        crest + 1e-9 < max(low.water.eta - low.water.h, high.water.eta - high.water.h))
       return;
     const double gravity = step.constants.gravity;
     const double q = clamp(weir_discharge(low.water, high.water, crest, coefficient, gravity),

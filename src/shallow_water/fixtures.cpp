@@ -245,9 +245,17 @@ class FixtureLayout {
     }
   }
 
-  /// An end takes and gives its water in the cells within the barrel's width of it, so that small
-  /// cells can feed it. Those that stand above its own cell by the barrel's height are left out,
-  /// and with them an embankment and what lies behind it.
+  /// Of a half-disc that holds enough water for a step to even out no more than about 1 cm of head,
+  /// since a step cannot pass more than would make the levels meet [m].
+  double mouth_radius(const Culvert& culvert, const Cell& c) const {
+    const double rise = culvert.height > 0 ? culvert.height : culvert.width;
+    const double storage =
+        27 * culvert.coefficient * culvert.width * std::sqrt(rise) / per_width(c);
+    return max(std::sqrt(2 * storage / M_PI), culvert.width);
+  }
+
+  /// An end takes and gives its water in the cells that it faces. Those that stand above its own
+  /// cell by the barrel's height are left out.
   void add_culverts() {
     std::map<Key, int> users;
     std::vector<std::vector<Key>> keys;
@@ -255,9 +263,6 @@ class FixtureLayout {
       const auto index = static_cast<std::int32_t>(tables.culverts.size());
       CulvertEnds ends{{culvert.width, culvert.height, culvert.coefficient}, -HUGE_VAL, 0, {}};
       const Point unit = metres_per_unit(culvert.from);
-      const double length = std::hypot((culvert.to[0] - culvert.from[0]) * unit[0],
-                                       (culvert.to[1] - culvert.from[1]) * unit[1]);
-      const double reach = min(culvert.width, length / 4);
       SKERRY_REQUIRE(cell_at(setup_, culvert.from) != cell_at(setup_, culvert.to),
                      "culvert " << index + 1 << " has both ends in one cell");
       keys.emplace_back();
@@ -267,6 +272,7 @@ class FixtureLayout {
         const double bed = ground_of_({cell(i, j)})[0].bed;
         SKERRY_REQUIRE(!std::isnan(bed), "culvert " << index + 1 << " ends where there is no bed");
         ends.invert = max(ends.invert, culvert.invert.value_or(bed));
+        const double reach = mouth_radius(culvert, cell(i, j));
         const double x = reach / unit[0];
         const double y = reach / unit[1];
         std::vector<Cell> cells = cells_of({{at[0] - x, at[0] + x, at[1] - y, at[1] + y}, true});
@@ -280,7 +286,13 @@ class FixtureLayout {
         add_mouth(cell(i, j), bed);
         const double rise = culvert.height > 0 ? culvert.height : culvert.width;
         for (std::size_t k = 0; k < cells.size(); ++k) {
-          if ((cells[k].i != i || cells[k].j != j) && ground[k].bed < bed + rise)
+          const Point& other = end == 0 ? culvert.to : culvert.from;
+          const Box own = setup_.box_of(cells[k].i, cells[k].j, level_);
+          const Box mouth = setup_.box_of(i, j, level_);
+          const bool is_faced = (own.x() - mouth.x()) * (at[0] - other[0]) * squared(unit[0]) +
+                                    (own.y() - mouth.y()) * (at[1] - other[1]) * squared(unit[1]) >=
+                                0;
+          if ((cells[k].i != i || cells[k].j != j) && is_faced && ground[k].bed < bed + rise)
             add_mouth(cells[k], ground[k].bed);
         }
       }

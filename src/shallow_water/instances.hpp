@@ -260,7 +260,11 @@ class DeviceModel final : public Model {
     const Metrics& metrics = sites().metrics;
     const double per_width =
         std::ldexp(metrics.per_width + metrics.per_height, setup_.domain.max_level);
-    const double rain = std::cbrt(squared(0.25 / per_width) / (setup_.gravity * heaviest_rain_));
+    double rain = std::cbrt(squared(0.25 / per_width) / (setup_.gravity * heaviest_rain_));
+    // Without friction, a film also gathers speed down a slope for all of a step.
+    if (heaviest_rain_ > 0 && sites().roughness.is_zero() && initial().bed.varies())
+      rain = min(rain,
+                 (setup_.takes_local_steps() ? 0.25 : 1) / std::sqrt(setup_.gravity * per_width));
     const double turn =
         (setup_.takes_local_steps() ? 0.2 / most_steps : 0.2) / std::fabs(setup_.coriolis);
     return min(setup_.max_step, max(min(rain, turn), setup_.min_step));

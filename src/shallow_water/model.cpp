@@ -135,6 +135,7 @@ void require_valid_structures(const Case& setup) {
   for (std::size_t k = 0; k < setup.culverts.size(); ++k) {
     const std::string name = numbered("culvert", k);
     const Culvert& culvert = setup.culverts[k];
+    SKERRY_REQUIRE(setup.movement.times.empty(), name << " cannot be used with a moving bed");
     for (const auto& [x, y] : {culvert.from, culvert.to})
       SKERRY_REQUIRE(setup.extent.contains(x, y), name << " ends outside the domain");
     require_positive("the width of " + name, culvert.width);

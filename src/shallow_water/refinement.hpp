@@ -209,7 +209,7 @@ struct FlagCells {
     if (is_start || regions.size() > 0) {
       const Cell c = cell_of(sites.topology, cell);
       if (is_start && !stencil.has(Stencil::solid)) add_first_water(cell, c, requests);
-      flag = within_regions(c, requests);
+      flag = within_regions(cell, c, requests);
     }
     if (stencil.has(Stencil::pinned)) flag = requests.shore = refine;
     // A wet shore and the buffer can wait for the next adaptation, unless that is far behind.
@@ -241,6 +241,12 @@ struct FlagCells {
     sites.for_each_neighbour(cell, stencil, [&](std::int32_t other) {
       if (!constants.is_dry(water[other].h)) meets(water[other].eta);
     });
+    // A solid cell beside water must not merge with dry ones, which that would open to it.
+    if (stencil.has(Stencil::solid)) {
+      sites.topology.for_each_neighbour(cell, [&](std::int32_t other, int) {
+        if (!constants.is_dry(water[other].h)) meets(water[other].eta);
+      });
+    }
     // While all is dry a step can be long, so a side's cells are split before its level rises.
     SKERRY_KEEP_LOOP
     for (int side = 0; side < 4 && stencil.has(Stencil::special); ++side) {
@@ -267,7 +273,8 @@ struct FlagCells {
   /// A min_level holds for any cell that overlaps its shape, and wins. A max_level goes by
   /// centres. It holds the shore back only if no region will start or end there, since that would
   /// remap partly wet cells. Leaves in `requests.shore` what cannot wait.
-  KOKKOS_FORCEINLINE_FUNCTION Flag within_regions(const Cell& c, Requests& requests) const {
+  KOKKOS_FORCEINLINE_FUNCTION Flag within_regions(std::int64_t cell, const Cell& c,
+                                                  Requests& requests) const {
     const Geometry& geometry = initial.bed.geometry;
     Flag lowest = coarsen;
     bool is_always_capped = false;
@@ -290,7 +297,9 @@ struct FlagCells {
       if (c.level <= region.min_level && c.level > 0 && region.shape.overlaps(geometry, c.parent()))
         lowest = max(lowest, keep);
     }
-    if (is_always_capped && !is_split_later) requests.shore = min(requests.shore, keep);
+    // A cell that is solid in part would let water through its wall.
+    if (is_always_capped && !is_split_later && is_finite(sites.highest[cell]))
+      requests.shore = min(requests.shore, keep);
     requests.shore = max(requests.shore, lowest);
     return max(requests.flow, requests.shore);
   }

@@ -30,7 +30,7 @@ def test_a_lake_stays_at_rest_while_the_mesh_adapts():
         "domain": square(2, 8, 3, bed=write_grid("bed.nc", islands, 2, 64)),
         "initial": {"level": 0.1},
         "adapt": {"region": regions},
-        "time": {"end": 8},
+        "time": {"end": 12},
         "output": {"gauges_every": 0.05},
         "gauge": [{"x": -0.9, "y": 0}],
     }

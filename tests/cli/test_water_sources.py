@@ -290,8 +290,8 @@ def test_local_steps_and_the_courant_number_set_the_work():
             return steps, file.cell_updates
 
     steps, updates = work(local_steps=False)
-    assert steps == pytest.approx(20 * 2 * G**0.5 / 1.25 / 0.9, rel=0.1)
-    assert work(local_steps=False, courant=0.45)[0] == pytest.approx(2 * steps, rel=0.03)
+    assert steps == pytest.approx(20 * 2 * G**0.5 / 1.25 / 0.95, rel=0.1)
+    assert work(local_steps=False, courant=0.475)[0] == pytest.approx(2 * steps, rel=0.03)
     assert work()[1] == work(local_steps=True)[1] < 0.6 * updates
 
 

@@ -144,7 +144,8 @@ void FloodConfig::compute_digests(bool has_courant) {
   const double tolerance =
       setup.tolerance.value_or(setup.criterion == water::Criterion::relative_depth ? 0.1 : 0.01);
   all.add(setup.domain.nx, setup.domain.ny, setup.domain.max_level, setup.gravity, setup.dry_depth);
-  all.add_changed(setup.courant, has_courant ? setup.courant : 0.45);
+  // A default counts as the one with which its version of the checkpoint began.
+  all.add_changed(has_courant ? setup.courant : 0.9, has_courant ? setup.courant : 0.45);
   all.add(static_cast<int>(setup.criterion), tolerance, setup.pixel_level(), setup.keeps_maps,
           setup.arrival_change, setup.max_step, frames_every);
   all.add_changed(gauges_every, gauges.empty() ? HUGE_VAL : gauges_every);
