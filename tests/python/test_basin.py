@@ -19,7 +19,8 @@ def test_the_jobs_return_what_the_command_writes(tmp_path, monkeypatch):
     np.savetxt("dem.asc", 1500 + 20 * abs(column - 5) - 5 * row, header=header, comments="")
     dates = np.arange("2001-01-01", "2003-01-01", dtype="datetime64[D]")
     rows = [
-        f"{date},{k * 3 % 7 * 2},{4 - 9 * np.cos(k / 58):.1f},{1 + np.sin(k / 116) ** 2 + k % 7 / 9}\n"
+        f"{date},{k * 3 % 7 * 2},{4 - 9 * np.cos(k / 58):.1f},"
+        f"{1 + np.sin(k / 116) ** 2 + k % 7 / 9}\n"
         for k, date in enumerate(dates)
     ]
     Path("days.csv").write_text("date,precip (mm),temp (C),flow (m3/s)\n" + "".join(rows))
