@@ -12,12 +12,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import netCDF4
 import numpy as np
 from numpy.typing import NDArray
 
-Values = NDArray[np.float64]
+Values = NDArray[np.floating[Any]]
 
 
 def columns(path: Path, **where: str) -> dict[str, Values]:
@@ -60,9 +61,7 @@ class Study:
     def peaks(self, least_depth: float) -> list[Values]:
         """The x, y, bed and highest level of the pixels that got deeper than that."""
         with netCDF4.Dataset(self.folder / "out/maps.nc") as maps:
-            x, y, bed, depth = (
-                np.ma.filled(maps[k][:], np.nan) for k in ("x", "y", "bed", "max_depth")
-            )
+            x, y, bed, depth = (maps[k][:].filled(np.nan) for k in ("x", "y", "bed", "max_depth"))
         return [values[depth > least_depth] for values in (*np.meshgrid(x, y), bed, bed + depth)]
 
     def write_surface(self, name: str, x: Values, y: Values, values: Values) -> None:
