@@ -113,7 +113,8 @@ class Flood : public Simulation {
     try {
       work();
     } catch (const Error& error) {
-      if (had_failed || !outputs_->frames().failed()) throw;
+      // A checkpoint of the start would keep nothing, and replace that of an earlier run.
+      if (had_failed || !outputs_->frames().failed() || time() == 0) throw;
       driver_->save(*this);
       throw Shared<Error>(fmt::format("{}; to continue, run the same command with --restart {}",
                                       error.what(), driver_->outputs().checkpoint_path()));
