@@ -93,7 +93,7 @@ struct Sites {
                                                       const Visit& visit) const {
     const Links near = nears[cell];
     SKERRY_UNROLL
-    for (int side = 0; side < 4; ++side) visit(near.lane[side]);
+    for (const std::int32_t other : near.lane) visit(other);
     if (!stencil.has(Stencil::beside_finer)) return;
     SKERRY_UNROLL
     for (int side = 0; side < 4; ++side) {

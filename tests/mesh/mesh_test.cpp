@@ -317,8 +317,8 @@ TEST_CASE("exchanges of changing sizes follow each other without a barrier", "[m
     int faults = 0;
     // With some 100 ghosts, 200 fields outgrow the first shared outbox, and 2000 go as messages.
     for (const int width : {3, 9, 3, 200, 6, 2000, 3, 2000, 17, 3, 3, 3}) {
-      std::vector<typename Mesh<Exec>::Field> fields;
-      for (int k = 0; k < width; ++k) fields.push_back(grid.field(k % 3));
+      std::vector<typename Mesh<Exec>::Field> fields(width);
+      for (int k = 0; k < width; ++k) fields[k] = grid.field(k % 3);
       std::vector<std::vector<double>> expected(3);
       for (int k = 0; k < 3; ++k, ++round) {
         for (const Seen& cell : cells)
