@@ -115,7 +115,11 @@ def test_camels_daymet_and_nrcs_give_their_heights():
     nrcs = "Date,Precipitation Increment (mm),Air Temperature Maximum (degC),"
     nrcs += "Air Temperature Minimum (degC)"
     write_table("nrcs.csv", nrcs, DATES, *columns, above="# Nevada  SNOTEL Site - 3000 ft\n")
-    for name in ("camels.txt", "daymet.csv", "nrcs.csv"):
+    plain = "date,Total Precip (mm),tmax (C),tmin (C)"
+    write_table("prism.csv", plain, DATES, *columns, above="Location: Elev: 3000ft\n")
+    place = "latitude,longitude,elevation,timezone\n47,9,914.4,GMT\n\n"
+    write_table("meteo.csv", plain, DATES, *columns, above=place)
+    for name in ("camels.txt", "daymet.csv", "nrcs.csv", "prism.csv", "meteo.csv"):
         run = balance("--weather", name, "--precipitation-gradient", 0)
         assert_weather(run, warmth=WARMTH - 6.5e-3 * (mean_height() - 914.4))
 
@@ -194,6 +198,7 @@ def test_a_grid_of_another_place_is_refused():
         ("date,precip (mm),temp (C)", (DATES, RAIN.cumsum(), WARMTH), "running total"),
         ("date,precip (mm),temp (C)", [column[::30] for column in WEATHER], "30 days apart"),
         ("date,precip (mm),temp (C)", [np.tile(column, 2) for column in WEATHER], "comes twice"),
+        ("date,rain (mm),temp (C),snowfall (mm)", [*WEATHER, RAIN], "leaves out the snowfall"),
     ],
 )
 def test_wrong_weather_is_refused(header, columns, cause):

@@ -196,10 +196,12 @@ void fill_gaps(const Session& session, Series& series, Element element, Forcing&
       // Daymet's years have 365 days.
       const bool is_expected = end == first + 1 && day_of_year(first) == 366;
       for (int day = first; day < end; ++day) {
-        const float value = is_short ? earlier_mean(series, first, place, 1, is_water ? month : 1)
-                            : !is_water && end - first <= month
-                                ? earlier_mean(series, day, place, 365.25, 30)
-                                : NAN;
+        float value = is_short ? earlier_mean(series, first, place, 1, is_water ? month : 1)
+                      : !is_water && end - first <= month
+                          ? earlier_mean(series, day, place, 365.25, 30)
+                          : NAN;
+        if (std::isnan(value) && !is_water && end - first <= month)
+          value = earlier_mean(series, first, place, 1, 7);  // in the first year
         series.values[static_cast<std::size_t>(day - series.first_day) * series.places + place] =
             value;
         if (std::isnan(value)) left.emplace(first, end);

@@ -174,6 +174,15 @@ Result forecast(Session& session, const BasinForecastOptions& options) {
   SKERRY_REQUIRE(!scenarios.empty(),
                  basin.forcing.name << " has no other year with those " << options.days
                                     << " days; give a longer record, or a forecast with --weather");
+  if (options.weather.empty() && scenarios.size() < 5)
+    session.warn(fmt::format(
+        "the weather of only {} other year(s) is known, so the forecast's range is too narrow",
+        scenarios.size()));
+  for (const Discharge& gauge : basin.discharge) {
+    if (!gauge.values.empty() && gauge.period.end < first - 7)
+      session.warn("a gauge's record ends on " + day_text(gauge.period.end - 1) +
+                   ", so no recent flow corrects the forecast there");
+  }
   Report report(session, basin.config, options,
                 {"forecast.csv", "volumes.csv", "traces.csv", "exceedance.csv"}, options.weather);
   session.end_phase("read");

@@ -371,6 +371,12 @@ Record read_grid(const std::string& path, const RecordContext& context,
       break;
     }
   }
+  if (const auto rain = record.series.find(Element::precipitation);
+      rain != record.series.end() && upper_case(rain->second.source).rfind("RAIN", 0) == 0) {
+    SKERRY_REQUIRE(
+        !file.find("Snowf") && !file.find("snowfall"),
+        path << ": " << rain->second.source << " leaves out the snowfall; give their sum as pr");
+  }
   SKERRY_REQUIRE(
       !record.series.empty(),
       path << ": no variable along a time axis is named as "

@@ -150,17 +150,19 @@ Result hindcast(Session& session, const BasinHindcastOptions& options) {
 
   if (options.to.empty()) issues = issues_of(from, basin.forcing.period.end, options.every);
   const auto is_impossible = [&](int issue) {
-    return !basin.forcing.is_whole({issue - 1, issue}) ||
+    // Soon after a gap, the model would start without its snow.
+    const int since = max(issue - 180, min(basin.forcing.period.first, issue - 1));
+    return !basin.forcing.is_whole({since, issue}) ||
            predictor.other_years({issue, issue + options.days}).empty();
   };
   const auto first_impossible = std::find_if(issues.begin(), issues.end(), is_impossible);
   const std::string example = day_text(first_impossible == issues.end() ? from : *first_impossible);
   const std::size_t asked = issues.size();
   issues.erase(std::remove_if(issues.begin(), issues.end(), is_impossible), issues.end());
-  const std::string cause =
-      fmt::format("needs weather up to its day and in another year, and {} runs from {} to {}",
-                  basin.forcing.name, day_text(basin.forcing.period.first),
-                  day_text(basin.forcing.period.end - 1));
+  const std::string cause = fmt::format(
+      "needs unbroken weather before its day and in another year, and {} runs from {} to {}",
+      basin.forcing.name, day_text(basin.forcing.period.first),
+      day_text(basin.forcing.period.end - 1));
   SKERRY_REQUIRE(!issues.empty(),
                  "no issue from " << day_text(from) << " on can be made: each " << cause);
   if (issues.size() < asked)

@@ -283,9 +283,13 @@ Period calibration_period(const Case& basin, const BasinCalibrateOptions& option
                  basin.config.path << ": no gauge has a record within the weather's"
                                    << (from ? " from " + day_text(*from) + " on" : "")
                                    << ", so there is nothing to calibrate against");
-  return period_of(
-      from, to,
-      from && to ? gauged : Period{gauged.first, gauged.first + (2 * gauged.days() + 2) / 3});
+  std::vector<int> days;  // that have a flow; the first two thirds are the default
+  for (int day = gauged.first; day < gauged.end; ++day) {
+    const auto has_flow = [&](const Discharge& gauge) { return !std::isnan(gauge.on(day)); };
+    if (std::any_of(basin.discharge.begin(), basin.discharge.end(), has_flow)) days.push_back(day);
+  }
+  if (!(from && to) && !days.empty()) gauged.end = days[(2 * days.size() - 1) / 3] + 1;
+  return period_of(from, to, gauged);
 }
 
 basin::CalibrationProblem problem_of(const Session& session, const Case& basin, Period period) {
@@ -426,7 +430,12 @@ Result calibrate(Session& session, const BasinCalibrateOptions& options,
   }
   basin.calibrated = period;
   write_parameters(session, basin, problem, found, report);
-  SingleRun(session, basin, *model, basin.forcing.stretch_around(period.first)).write(report);
+  const Period whole = basin.forcing.stretch_around(period.first);
+  for (const Forcing::Gap& gap : basin.forcing.gaps) {
+    if (gap.period.first == whole.end)
+      session.warn(basin.forcing.describe(gap) + "; the validation ends there");
+  }
+  SingleRun(session, basin, *model, whole).write(report);
   session.end_phase("simulate and write");
   return report.finish();
 }

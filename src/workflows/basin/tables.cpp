@@ -38,11 +38,13 @@ bool is_weather_header(const io::CsvTable& table) {
 /// or the three bare numbers of CAMELS, which are latitude, height and area.
 void read_place(const std::string& path, std::int64_t header_line, Record& record) {
   static const std::regex height(
-      R"((?:ELEVATION|ALTITUDE|SITE -)[ :=,;]*(-?[0-9]+(?:\.[0-9]+)?) *(M|METERS|METRES|FT|FEET)\b)");
-  static const std::regex latitude(R"(LATITUDE[ :=,;]*(-?[0-9]+\.?[0-9]*))");
-  static const std::regex longitude(R"(LONGITUDE[ :=,;]*(-?[0-9]+\.?[0-9]*))");
+      R"((?:ELEV(?:ATION)?|ALTITUDE|SITE -)[ :=,;]*(-?[0-9]+(?:\.[0-9]+)?) *(M|METERS|METRES|FT|FEET)\b)");
+  static const std::regex latitude(R"(\bLAT(?:ITUDE)?[ :=,;]*(-?[0-9]+\.?[0-9]*))");
+  static const std::regex longitude(R"(\bLON(?:GITUDE)?[ :=,;]*(-?[0-9]+\.?[0-9]*))");
+  static const std::regex three_numbers(R"(^(-?[0-9.]+),(-?[0-9.]+),(-?[0-9.]+))");
   std::vector<double> numbers;
   std::array<double, 2> position = {NAN, NAN};
+  bool follows_names = false;  // Open-Meteo has a line of names, and one of their values
   for (io::LineReader lines(path); lines.next() && lines.number() < header_line;) {
     const std::string line = upper_case(trimmed(lines.line()).substr(0, 300));
     if (const auto number = io::parse_number(line)) numbers.push_back(*number);
@@ -52,6 +54,11 @@ void read_place(const std::string& path, std::int64_t header_line, Record& recor
       record.heights = {found() * (match.str(2)[0] == 'F' ? 0.3048 : 1)};
     if (std::regex_search(line, match, longitude)) position[0] = found();
     if (std::regex_search(line, match, latitude)) position[1] = found();
+    if (follows_names && std::regex_search(line, match, three_numbers)) {
+      position = {io::parse_number(match.str(2)).value_or(NAN), found()};
+      record.heights = {io::parse_number(match.str(3)).value_or(NAN)};
+    }
+    follows_names = line.rfind("LATITUDE,LONGITUDE,ELEVATION", 0) == 0;
   }
   if (numbers.size() == 3) record.heights = {numbers[1]};
   if (std::isfinite(position[0] + position[1])) record.position = position;
@@ -112,6 +119,10 @@ std::vector<WeatherColumn> weather_columns(const io::CsvTable& table, Record& re
       record.unused.emplace_back(error.what());
     }
     if (!column) continue;
+    SKERRY_REQUIRE(table.name(column->index).rfind("RAIN", 0) != 0 ||
+                       !table.find_any({"snowfall", "snowfall_sum", "snowf"}),
+                   record.path << ": its rain leaves out the snowfall; give their sum in a column "
+                                  "named precipitation");
     if (table.name(column->index) == "SRAD" && table.find_any({"dayl", "yday"}))
       element = Element::daylight_shortwave;
     columns.push_back({element, *column});

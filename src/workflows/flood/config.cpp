@@ -66,7 +66,7 @@ FloodConfig::FloodConfig(const std::string& path) : inputs{path} {
   setup.gravity = physics["gravity"].number_or(setup.gravity, Range::above(0));
   setup.dry_depth = physics["dry_depth"].number_or(setup.dry_depth, {1e-12, 1});
 
-  GroundReader ground(setup, coordinates, inputs);
+  GroundReader ground(setup, coordinates, inputs, warnings);
   ground.read_domain(file["domain"]);
   const ShapeReader places(setup, coordinates.crs(), inputs);
   setup.manning = ground.surface(physics["manning"], 0, {0, 10}, Quantity::roughness);

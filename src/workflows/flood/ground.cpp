@@ -145,8 +145,11 @@ void GroundReader::read_cells(const Setting& domain, const SurfaceFile& bed) {
 
 void GroundReader::add_nested_bed(SurfaceFile bed) {
   bed.crop_to(setup_);
-  if (bed.reach().fraction_of(setup_.extent) > 0)
+  if (bed.reach().fraction_of(setup_.extent) > 0) {
     setup_.nested_beds.push_back({bed.over(setup_.extent, ground_heights, true), bed.extent()});
+  } else {
+    warnings_.push_back(bed.place + ": " + bed.path + " lies outside the domain, and is not used");
+  }
 }
 
 // A grid that is cut to the same catchment as the bed has the same gaps.

@@ -22,8 +22,8 @@ class GroundReader {
  public:
   /// All must outlive the reader, which adds the files that it reads to `inputs`.
   GroundReader(shallow_water::Case& setup, CaseCoordinates& coordinates,
-               std::vector<std::string>& inputs)
-      : setup_(setup), coordinates_(coordinates), inputs_(inputs) {}
+               std::vector<std::string>& inputs, std::vector<std::string>& warnings)
+      : setup_(setup), coordinates_(coordinates), inputs_(inputs), warnings_(warnings) {}
 
   /// Comes before all else.
   void read_domain(const io::Setting& domain);
@@ -52,6 +52,7 @@ class GroundReader {
   shallow_water::Case& setup_;
   CaseCoordinates& coordinates_;
   std::vector<std::string>& inputs_;
+  std::vector<std::string>& warnings_;
   BedStorage storage_;
 };
 

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include <filesystem>
+
 namespace skerry::workflows {
 namespace {
 
@@ -73,6 +75,15 @@ void FloodOutputs::list_files(RunFiles& files) const {
                   "frames.pvd", "max_depth.png", "max_eta.png",
                   "hazard.png", "gauges.png",    std::string(mean_bed) + ".tif"};
   for (const MapField& field : map_fields) files.others.push_back(std::string(field.name) + ".tif");
+  // In a folder that has held no run, files of these names are the user's.
+  const std::filesystem::path folder = options_.output_dir;
+  std::error_code ignored;
+  if (!exists(folder / "checkpoint.nc", ignored) && !exists(folder / "final.nc", ignored))
+    files.others = {"maps.nc", "gauges.csv", "frames.pvd"};
+  // A GIS would show an earlier map's overviews and statistics as those of the new one.
+  for (const std::string& name : geotiff_names()) {
+    for (const char* suffix : {".ovr", ".aux.xml"}) files.others.push_back(name + suffix);
+  }
 }
 
 bool FloodOutputs::has_chart() const {

@@ -10,6 +10,8 @@
 
 #include <algorithm>
 
+#include <filesystem>
+
 namespace skerry::workflows {
 namespace {
 
@@ -113,8 +115,12 @@ class Flood : public Simulation {
     try {
       work();
     } catch (const Error& error) {
-      // A checkpoint of the start would keep nothing, and replace that of an earlier run.
-      if (had_failed || !outputs_->frames().failed() || time() == 0) throw;
+      if (had_failed || !outputs_->frames().failed()) throw;
+      // A checkpoint of the start is not worth that of an earlier run.
+      std::error_code ignored;
+      const bool has_earlier =
+          std::filesystem::exists(driver_->outputs().checkpoint_path(), ignored);
+      if (time() == 0 && ranks_.max(has_earlier ? 1 : 0) != 0) throw;
       driver_->save(*this);
       throw Shared<Error>(fmt::format("{}; to continue, run the same command with --restart {}",
                                       error.what(), driver_->outputs().checkpoint_path()));

@@ -78,8 +78,10 @@ std::vector<bool> find_gaps(const std::vector<double>& values, double factor,
                             const MeasureRules& rules) {
   const auto is_mark = [&](double value) {
     const double size = std::fabs(value);
-    return looks_like_a_gap(value) &&
-           (value < rules.range.low || (size >= rules.least_mark && size <= rules.most_mark));
+    const bool is_long_mark =
+        size > 1e9 || std::floor(size) == 999999 || std::floor(size) == 9999999;
+    return looks_like_a_gap(value) && (value < rules.range.low || is_long_mark ||
+                                       (size >= rules.least_mark && size <= rules.most_mark));
   };
   double low = HUGE_VAL;
   double high = -HUGE_VAL;

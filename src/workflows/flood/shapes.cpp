@@ -78,6 +78,7 @@ Shape ShapeReader::shape(const Setting& section, std::vector<std::string> other_
     found.box.east += shift;
   }
   if (found.box.fraction_of(setup_.extent) == 0) section.fail("lies outside the domain");
+  require_one_turn(found.box, section);
   return found;
 }
 
@@ -91,6 +92,32 @@ Shape ShapeReader::circle(const Setting& section) const {
   return circle_on_sphere(centre, angle);
 }
 
+void ShapeReader::require_one_turn(const Box& box, const Setting& setting) const {
+  const Box& domain = setup_.extent;
+  if (setup_.is_on_sphere && box.east - box.west < 360 &&
+      (box.east - 360 > domain.west || box.west + 360 < domain.east))
+    setting.fail("crosses the domain's edge in longitude; give it as two parts");
+}
+
+void ShapeReader::turn_to_domain(Line& line, const Setting& setting) const {
+  if (!setup_.is_on_sphere) return;
+  const auto is_within = [&](const Point& corner) {
+    return setup_.extent.contains(corner[0], setup_.extent.y());
+  };
+  const Line given = line;
+  double turned = 0;
+  for (std::size_t k = 1; k < line.size(); ++k) {
+    const double jump = given[k][0] - given[k - 1][0];
+    if (std::fabs(jump) > 180 && std::fabs(jump) < 360 &&
+        !(is_within(given[k]) && is_within(given[k - 1])))
+      turned -= 360 * std::round(jump / 360);
+    line[k][0] += turned;
+  }
+  const double shift = turns_to_domain(box_around(line).x());
+  for (Point& corner : line) corner[0] += shift;
+  require_one_turn(box_around(line), setting);
+}
+
 Shape ShapeReader::polygons(const Setting& setting) const {
   std::vector<Polygon> all;
   if (setting.is_text()) {
@@ -101,10 +128,7 @@ Shape ShapeReader::polygons(const Setting& setting) const {
     if (corners.size() < 3) setting.fail("needs at least 3 corners, or the name of a file");
   }
   for (Polygon& polygon : all) {
-    const double shift = turns_to_domain(box_around(polygon[0]).x());
-    for (Line& ring : polygon) {
-      for (Point& corner : ring) corner[0] += shift;
-    }
+    for (Line& ring : polygon) turn_to_domain(ring, setting);
   }
   Shape found = Shape::of(std::move(all));
   require_in_domain(found.box, setting);
@@ -117,10 +141,18 @@ std::vector<Line> ShapeReader::lines(const Setting& setting) const {
   for (Line& line : all) {
     line.erase(std::unique(line.begin(), line.end()), line.end());
     if (line.size() < 2) setting.fail("needs at least 2 different points [x, y]");
-    const double shift = turns_to_domain(box_around(line).x());
-    for (Point& corner : line) corner[0] += shift;
-    require_in_domain(box_around(line), setting);
+    turn_to_domain(line, setting);
   }
+  // A file may reach beyond the domain.
+  const auto misses = [&](const Line& line) {
+    const Box box = box_around(line);
+    const Box& domain = setup_.extent;
+    return box.east < domain.west || box.west > domain.east || box.north < domain.south ||
+           box.south > domain.north;
+  };
+  if (!all.empty() && std::all_of(all.begin(), all.end(), misses))
+    require_in_domain(box_around(all[0]), setting);
+  all.erase(std::remove_if(all.begin(), all.end(), misses), all.end());
   return all;
 }
 

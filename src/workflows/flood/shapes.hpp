@@ -39,6 +39,11 @@ class ShapeReader {
   shallow_water::Point point(const io::Setting& x, const io::Setting& y) const;
 
  private:
+  /// On the sphere, takes a line the short way over the date line, and into the domain's
+  /// longitudes.
+  void turn_to_domain(shallow_water::Line& line, const io::Setting& setting) const;
+  void require_one_turn(const shallow_water::Box& box, const io::Setting& setting) const;
+
   template <class Feature>
   std::vector<Feature> read(const io::Setting& setting,
                             io::Features<Feature> (*reader)(const std::string&)) const;
