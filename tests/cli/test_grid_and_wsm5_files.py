@@ -30,10 +30,12 @@ def limit(kind, size):
 def address_space(*small_run):
     """As by ulimit -v, 100 to 150 MB above what a small run takes."""
     command = [os.environ["SKERRY"], *map(str, small_run)]
+    # Each thread takes address space, and their default number follows the machine's load.
+    threads = {"env": os.environ | {"OMP_NUM_THREADS": "1"}}
     for size in range(100 << 20, 1500 << 20, 50 << 20):
-        trial = limit(resource.RLIMIT_AS, size)
+        trial = limit(resource.RLIMIT_AS, size) | threads
         if subprocess.run(command, capture_output=True, check=False, **trial).returncode == 0:
-            return limit(resource.RLIMIT_AS, size + (100 << 20))
+            return limit(resource.RLIMIT_AS, size + (100 << 20)) | threads
     pytest.skip("this build cannot start in a small address space")
 
 
