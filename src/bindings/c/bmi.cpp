@@ -212,8 +212,17 @@ int not_applicable(Bmi* /*self*/, int /*grid*/, Result* /*result*/) {
   return failure;
 }
 
+constexpr std::string_view snow_name = "skerry snow";
+constexpr std::string_view runoff_name = "skerry runoff";
+
+template <auto make, const std::string_view& component>
 Bmi* registered(Bmi* bmi) {
+  if (bmi == nullptr) return nullptr;
   bmi->data = nullptr;
+  bmi->initialize = initialize<make>;
+  bmi->get_component_name = [](Bmi*, char* name) {
+    return guarded([&] { put(std::string(component), name); });
+  };
   bmi->update = on_model<update>;
   bmi->update_until = on_model<update_until>;
   bmi->finalize = finalize;
@@ -255,20 +264,10 @@ Bmi* registered(Bmi* bmi) {
 
 Bmi* register_bmi(Bmi* model) {
   using namespace skerry::workflows;
-  if (model == nullptr) return nullptr;
-  model->initialize = initialize<BmiModel::snow>;
-  model->get_component_name = [](Bmi*, char* name) {
-    return guarded([&] { put("skerry snow", name); });
-  };
-  return registered(model);
+  return registered<BmiModel::snow, snow_name>(model);
 }
 
 Bmi* register_bmi_runoff(Bmi* model) {
   using namespace skerry::workflows;
-  if (model == nullptr) return nullptr;
-  model->initialize = initialize<BmiModel::runoff>;
-  model->get_component_name = [](Bmi*, char* name) {
-    return guarded([&] { put("skerry runoff", name); });
-  };
-  return registered(model);
+  return registered<BmiModel::runoff, runoff_name>(model);
 }

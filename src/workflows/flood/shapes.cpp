@@ -27,11 +27,11 @@ Line listed_points(const Setting& setting) {
   return points;
 }
 
-Box box_around(const Line& points) {
-  Box box{HUGE_VAL, -HUGE_VAL, HUGE_VAL, -HUGE_VAL};
-  for (const auto& [x, y] : points)
-    box = {min(box.west, x), max(box.east, x), min(box.south, y), max(box.north, y)};
-  return box;
+Box box_around(const Line& points) { return Shape::of({{points}}).box; }
+
+/// Also if either has no area.
+bool touch(const Box& a, const Box& b) {
+  return a.east >= b.west && a.west <= b.east && a.north >= b.south && a.south <= b.north;
 }
 
 }  // namespace
@@ -144,12 +144,7 @@ std::vector<Line> ShapeReader::lines(const Setting& setting) const {
     turn_to_domain(line, setting);
   }
   // A file may reach beyond the domain.
-  const auto misses = [&](const Line& line) {
-    const Box box = box_around(line);
-    const Box& domain = setup_.extent;
-    return box.east < domain.west || box.west > domain.east || box.north < domain.south ||
-           box.south > domain.north;
-  };
+  const auto misses = [&](const Line& line) { return !touch(box_around(line), setup_.extent); };
   if (!all.empty() && std::all_of(all.begin(), all.end(), misses))
     require_in_domain(box_around(all[0]), setting);
   all.erase(std::remove_if(all.begin(), all.end(), misses), all.end());
@@ -191,9 +186,7 @@ double ShapeReader::turns_to_domain(double x) const {
 
 void ShapeReader::require_in_domain(const Box& box, const Setting& setting) const {
   const Box& domain = setup_.extent;
-  if (box.east >= domain.west && box.west <= domain.east && box.north >= domain.south &&
-      box.south <= domain.north)
-    return;
+  if (touch(box, domain)) return;
   const bool seems_in_degrees = setting.is_text() && !setup_.is_on_sphere &&
                                 Box{-180, 360, -90, 90}.contains(box.x(), box.y());
   setting.fail(fmt::format(
