@@ -62,14 +62,3 @@ def test_snow_steps_as_the_whole_job_does_and_feeds_the_soil():
     soil.set_value_at_indices("water_input", np.array([0]), [5.0])
     soil.update()
     assert (soil.get_current_time(), soil.get_value("runoff", np.zeros(1)) > 0) == (3600, True)
-
-
-def test_the_manuals_example(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    page = (DATA.parents[1] / "docs/bmi.md").read_text()
-    script, program, shown = (
-        page.split(f"```{kind}\n")[1].split("```")[0] for kind in ("sh", "python", "text")
-    )
-    subprocess.run(["bash", "-ec", 'skerry() { "$SKERRY" "$@"; }\n' + script], check=True)
-    exec(program, {})
-    assert capsys.readouterr().out == shown

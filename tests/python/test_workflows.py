@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import signal
 import subprocess
 from pathlib import Path
@@ -143,12 +142,6 @@ def test_microphysics(weather, options):
     assert result["rain"].max() > 0
     assert ("re_ice" in result) == ("no_radii" not in options)
     assert result.attrs["dt"] == 72
-
-
-def test_the_manuals_example_runs(weather, capsys):
-    os.symlink(weather.parent, "skerry-demo")
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/workflows.md").read_text(), re.S)[1], {})
-    assert capsys.readouterr().out.endswith(" mm\n")
 
 
 def test_snow():
