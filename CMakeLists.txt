@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(skerry VERSION 0.1.0 LANGUAGES CXX
-        DESCRIPTION "Science kernels for NVIDIA GPUs and CPUs from one source")
+        DESCRIPTION "Science kernels for GPUs and CPUs from one source")
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(GNUInstallDirs)

@@ -6,7 +6,7 @@ set(_SKERRY_CUDA_ARCHS PASCAL60 PASCAL61 VOLTA70 VOLTA72 TURING75 AMPERE80 AMPER
 # Sets `result` to the compute capability that is built for (90 for Hopper), or to 0.
 function(skerry_cuda_arch_number result)
   set(${result} 0 PARENT_SCOPE)
-  foreach(arch ${_SKERRY_CUDA_ARCHS})
+  foreach(arch ${_SKERRY_CUDA_ARCHS} AMPERE87 BLACKWELL103 BLACKWELL121)  # of later Kokkos only
     if(Kokkos_ARCH_${arch} OR arch IN_LIST Kokkos_ARCH)
       string(REGEX MATCH "[0-9]+" number ${arch})
       set(${result} ${number} PARENT_SCOPE)

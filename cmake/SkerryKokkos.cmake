@@ -1,9 +1,10 @@
 # Provides Kokkos::kokkos, and Kokkos::kokkoskernels where it is to be had, from the first of: an
 # installation, the user's source trees, the distribution's Trilinos source package.
-# Sets SKERRY_BACKENDS, SKERRY_KOKKOS_ORIGIN, SKERRY_BUILDS_KOKKOS and SKERRY_CUDA_ARCH.
+# Sets SKERRY_KOKKOS_ORIGIN, SKERRY_BUILDS_KOKKOS and what skerry_list_backends does.
 
 include(SkerryKokkosSource)
 include(SkerryCudaArch)
+include(SkerryBackends)
 
 set(SKERRY_KOKKOS_SOURCE_DIR "" CACHE PATH "Kokkos source tree, built if none is installed")
 set(SKERRY_KOKKOS_KERNELS_SOURCE_DIR "" CACHE PATH "Kokkos Kernels source tree to go with it")
@@ -19,14 +20,14 @@ function(_skerry_installed_kokkos_serves result)
     return()
   endif()
   set(lacks "")
-  foreach(device CUDA OPENMP SERIAL)
+  foreach(device CUDA HIP OPENMP SERIAL)
     if(Kokkos_ENABLE_${device} AND NOT device IN_LIST _installed_devices)
       list(APPEND lacks ${device})
     endif()
   endforeach()
   # One that the user did not point to must at least be parallel: Debian's is Serial only.
   if(NOT Kokkos_ROOT AND NOT DEFINED ENV{Kokkos_ROOT} AND NOT DEFINED Kokkos_ENABLE_OPENMP
-     AND NOT _installed_devices MATCHES "OPENMP|CUDA")
+     AND NOT _installed_devices MATCHES "OPENMP|CUDA|HIP|SYCL|OPENACC")
     list(APPEND lacks OPENMP)
   endif()
   if(_installed_version VERSION_LESS 3.4)
@@ -50,6 +51,10 @@ macro(_skerry_add_kokkos_source kokkos_dir kernels_dir)
     message(FATAL_ERROR "${kokkos_dir} holds Kokkos ${_version}; skerry needs 3.4 or later.")
   elseif(_version VERSION_GREATER_EQUAL 5 AND CMAKE_CXX_STANDARD LESS 20)
     set(CMAKE_CXX_STANDARD 20)
+  endif()
+  if(Kokkos_ENABLE_HIP)
+    skerry_require_kokkos_for_hip(${_version})
+    option(Kokkos_ENABLE_ROCTHRUST "" OFF)  # skerry has its own sort
   endif()
   set(_kokkos_dir "${kokkos_dir}")
   if(Kokkos_ENABLE_CUDA)
@@ -97,6 +102,7 @@ macro(_skerry_add_kokkos_source kokkos_dir kernels_dir)
   set(CMAKE_CXX_COMPILER_LAUNCHER "${_launcher}")
 endmacro()
 
+skerry_refuse_other_backends()
 set(SKERRY_BUILDS_KOKKOS OFF)
 if(TARGET Kokkos::kokkos)
   set(SKERRY_KOKKOS_ORIGIN "the enclosing project")
@@ -116,14 +122,4 @@ else()
   endif()
 endif()
 
-set(SKERRY_BACKENDS "")
-foreach(_backend Cuda OpenMP Serial)
-  string(TOUPPER ${_backend} _device)
-  if(_device IN_LIST Kokkos_DEVICES OR Kokkos_ENABLE_${_device})
-    list(APPEND SKERRY_BACKENDS ${_backend})
-  endif()
-endforeach()
-if(NOT SKERRY_BACKENDS MATCHES "OpenMP|Serial")
-  message(FATAL_ERROR "skerry needs Kokkos's Serial or OpenMP backend.")
-endif()
-skerry_cuda_arch_number(SKERRY_CUDA_ARCH)
+skerry_list_backends()

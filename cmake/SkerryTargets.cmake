@@ -1,10 +1,13 @@
 # How skerry's targets are declared.
 
-# Where nvcc_wrapper is the compiler, as in Spack, it would take every file to nvcc.
+# Where nvcc_wrapper is the compiler, as in Spack, it would take every file to nvcc. So
+# would hipcc compile every file for the GPU too.
 function(skerry_keep_from_nvcc target)
+  set(is_plain $<NOT:$<BOOL:$<TARGET_PROPERTY:SKERRY_USES_KOKKOS>>>)
   if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
-    target_compile_options(${target} PRIVATE
-                           $<$<NOT:$<BOOL:$<TARGET_PROPERTY:SKERRY_USES_KOKKOS>>>:--host-only>)
+    target_compile_options(${target} PRIVATE $<${is_plain}:--host-only>)
+  elseif(CMAKE_CXX_COMPILER MATCHES "hipcc$")
+    target_compile_options(${target} PRIVATE $<$<AND:${is_plain},$<COMPILE_LANGUAGE:CXX>>:-xc++>)
   endif()
 endfunction()
 
@@ -19,7 +22,7 @@ function(skerry_configure_target target)
     # Kokkos links the driver's library without using it, and a machine without a GPU lacks it.
     target_link_options(${target} PRIVATE LINKER:--as-needed)
   endif()
-  if(SKERRY_WARNINGS_AS_ERRORS AND NOT "Cuda" IN_LIST SKERRY_BACKENDS)
+  if(SKERRY_WARNINGS_AS_ERRORS AND NOT SKERRY_GPU_BACKEND)
     target_compile_options(${target} PRIVATE -Werror)
   endif()
 endfunction()
@@ -27,8 +30,9 @@ endfunction()
 # The same for a target that includes Kokkos, and that nvcc therefore compiles in a CUDA build.
 function(skerry_configure_kokkos_target target)
   skerry_configure_target(${target})
+  set_target_properties(${target} PROPERTIES SKERRY_USES_KOKKOS ON)
   if("Cuda" IN_LIST SKERRY_BACKENDS)
-    set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "" SKERRY_USES_KOKKOS ON)
+    set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "")
     target_compile_options(${target} PRIVATE -Wno-unknown-pragmas)
     # Kernels call constexpr functions of the standard library. An installed Kokkos may not ask for that.
     if(NOT Kokkos_ENABLE_CUDA_CONSTEXPR AND NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)

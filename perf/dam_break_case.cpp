@@ -64,8 +64,8 @@ Measurement measure(const Settings& settings, int side, int levels, int steps,
       throw Error("dam-break: the volume or the symmetry is lost");
     }
   };
-  const bool is_gpu = settings.backend == Backend::cuda;
-  const std::int64_t bytes = peak_view_bytes(run, is_gpu ? "Cuda" : "");
+  const bool is_gpu = is_gpu_backend(settings.backend);
+  const std::int64_t bytes = peak_view_bytes(run, is_gpu);
   measurement.memory = {bytes, 300 * most_cells};
   while (measurement.seconds.size() < settings.runs(is_gpu ? 3 : 1)) run();
   return measurement;
@@ -75,7 +75,7 @@ Measurement measure(const Settings& settings, int side, int levels, int steps,
 
 std::vector<Measurement> dam_break_case(const Settings& settings) {
   if (settings.quick) return {measure(settings, 64, 2, 10), measure(settings, 64, 2, 10, true)};
-  if (settings.backend != Backend::cuda)
+  if (!is_gpu_backend(settings.backend))
     return {measure(settings, 1024, 3, 100), measure(settings, 1024, 3, 100, true)};
   return {measure(settings, 2048, 3, 500), measure(settings, 2048, 3, 500, true),
           measure(settings, 4096, 0, 100), measure(settings, 4096, 0, 100, true)};

@@ -140,7 +140,7 @@ void measure(Backend backend, Size size, std::vector<Measurement>& results) {
         std::tie(noise, snow, analyses) =
             std::tuple(experiment.noise, experiment.snow, experiment.analyses);
       },
-      backend == Backend::cuda ? "Cuda" : "");
+      is_gpu_backend(backend));
   const std::string name = std::to_string(size.side) + "^2 x " + std::to_string(size.members);
   const auto items = static_cast<double>(size.side * size.side * size.members);
   const double steps = 24.0 * size.days;
@@ -164,7 +164,7 @@ std::vector<Measurement> ensemble_case(const Settings& settings) {
   if (settings.quick) return results;
   results.clear();
   measure(settings.backend, {settings.scaled_side(128), 50, 10}, results);
-  if (settings.backend != Backend::cuda || settings.scale > 1) return results;
+  if (!is_gpu_backend(settings.backend) || settings.scale > 1) return results;
   for (const Size size :
        {Size{256, 50, 10}, Size{512, 50, 10}, Size{128, 200, 10}, Size{128, 1000, 10}})
     measure(settings.backend, size, results);

@@ -60,8 +60,8 @@ Measurement measure_flood(const Settings& settings, int columns, int levels, dou
           probes[1].h == 0))
       throw Error("flood: the volume is lost, or the front is not where it should be");
   };
-  const bool is_gpu = settings.backend == Backend::cuda;
-  measurement.memory = {peak_view_bytes(run, is_gpu ? "Cuda" : "")};
+  const bool is_gpu = is_gpu_backend(settings.backend);
+  measurement.memory = {peak_view_bytes(run, is_gpu)};
   while (measurement.seconds.size() < settings.runs(is_gpu ? 3 : 1)) run();
   return measurement;
 }
@@ -71,7 +71,7 @@ Measurement measure_flood(const Settings& settings, int columns, int levels, dou
 std::vector<Measurement> flood_case(const Settings& settings) {
   if (settings.quick)
     return {measure_flood(settings, 128, 0, 60), measure_flood(settings, 128, 2, 60)};
-  const int columns = settings.backend == Backend::cuda ? 2048 : 1024;
+  const int columns = is_gpu_backend(settings.backend) ? 2048 : 1024;
   return {measure_flood(settings, columns, 0, 600), measure_flood(settings, columns, 4, 600)};
 }
 

@@ -123,7 +123,7 @@ Measurement host_to_host(const Settings& settings, const GridProblem& problem) {
 
 std::vector<Measurement> both_ways(const Settings& settings, const GridProblem& problem) {
   std::vector<Measurement> results;
-  if (settings.backend == Backend::cuda)
+  if (is_gpu_backend(settings.backend))
     results.push_back(on_device(Kokkos::DefaultExecutionSpace(), problem));
   results.push_back(host_to_host(settings, problem));
   return results;
@@ -140,7 +140,7 @@ std::vector<Measurement> cube_case(const Settings& settings) {
   const std::int64_t count = settings.quick ? 10'000 : 1'000'000;
   GridProblem problem = make_cube_problem(count * settings.scale);
   std::vector<Measurement> results = both_ways(settings, problem);
-  if (settings.backend != Backend::cuda) return results;
+  if (!is_gpu_backend(settings.backend)) return results;
   add_doppler_shifts(problem);
   Measurement aligned = with_alignment(Kokkos::DefaultExecutionSpace(), settings.backend, problem);
   aligned.added_share = median(aligned.seconds) / median(results[0].seconds) - 1;

@@ -82,7 +82,7 @@ int run(int argc, char** argv) {
 
   CLI::App app("skerry's benchmarks. Each makes its input, warms up and checks its answer.");
   app.add_option("CASE", names, "Default: all")->check(CLI::IsMember(std::vector(names)));
-  app.add_option("--backend", backend, "cuda, openmp or serial")->capture_default_str();
+  app.add_option("--backend", backend, "cuda, hip, openmp or serial")->capture_default_str();
   app.add_option("--threads", options.threads, "OpenMP threads");
   app.add_option("--device", options.device, "GPU number");
   app.add_flag("--quick", settings.quick, "Small inputs: checks the answers, measures little");

@@ -69,11 +69,11 @@ Measurement measure(const Settings& settings, Precision precision) {
   }
 
   const std::int64_t side = settings.scaled_side(settings.quick ? 32 : 512);
-  const bool is_gpu = settings.backend == Backend::cuda;
+  const bool is_gpu = is_gpu_backend(settings.backend);
   Measurement measurement{is_single ? "single" : "double", {}};
   Result result;
-  const std::int64_t bytes = peak_view_bytes(
-      [&] { result = run_basin(settings.backend, precision, side); }, is_gpu ? "Cuda" : "");
+  const std::int64_t bytes =
+      peak_view_bytes([&] { result = run_basin(settings.backend, precision, side); }, is_gpu);
   measurement.first_seconds = result.setup_seconds + result.seconds;
   measurement.seconds = {result.seconds};
   while (measurement.seconds.size() < settings.runs(is_gpu ? 7 : 3)) {

@@ -8,16 +8,16 @@
 
 namespace skerry::perf {
 
-/// Runs `work` and returns the most bytes that its Views held at once, in the memory space of
-/// this name or else in all.
+/// Runs `work` and returns the most bytes that its Views held at once, in the GPU's memory or
+/// else in all.
 template <class Work>
-std::int64_t peak_view_bytes(const Work& work, const std::string& space = "") {
+std::int64_t peak_view_bytes(const Work& work, bool on_gpu = false) {
   namespace tools = Kokkos::Tools::Experimental;
   static std::int64_t held = 0;  // the callbacks are plain functions
   static std::int64_t peak = 0;
   static std::string only;
   held = peak = 0;
-  only = space;
+  only = on_gpu ? Kokkos::DefaultExecutionSpace::memory_space::name() : "";
   tools::set_allocate_data_callback(
       [](Kokkos::Tools::SpaceHandle in, const char*, const void*, std::uint64_t bytes) {
         if (only.empty() || only == in.name) held += static_cast<std::int64_t>(bytes);

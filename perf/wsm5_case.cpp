@@ -194,7 +194,7 @@ std::vector<Measurement> conus_case(const Settings& settings) {
     return std::vector<Measurement>{on_device<float>(exec, domain),
                                     on_device<double>(exec, domain)};
   });
-  if (settings.backend != Backend::cuda || settings.scale > 1) return results;
+  if (!is_gpu_backend(settings.backend) || settings.scale > 1) return results;
   for (const bool pinned : {false, true})
     results.push_back(whole_call(settings.backend, domain, pinned));
   return results;

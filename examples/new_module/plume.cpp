@@ -1,6 +1,6 @@
 // A new module on skerry's layer: particles drift and diffuse along a ring, and each rank owns a
 // stretch of it. It prints the same bits on any number of threads and ranks.
-//   mpirun -n 3 plume [cuda|openmp|serial]
+//   mpirun -n 3 plume [cuda|hip|openmp|serial]
 
 #include <skerry/core/dispatch.hpp>
 #include <skerry/core/distributor.hpp>

@@ -173,8 +173,8 @@ class DeviceModel : public Model {
   void launch(const char* label, std::int64_t items, const Body& body) const {
     using Shape = tuning::Basin<Exec>;
     const int threads = Shape::threads(exec_, items);
-    Kokkos::TeamPolicy<Exec, typename Shape::Schedule, Kokkos::LaunchBounds<Shape::max_threads, 1>>
-        policy(exec_, static_cast<int>(ceil_div(items, threads)), threads);
+    Kokkos::TeamPolicy<Exec, typename Shape::Schedule, LaunchBounds<Shape::max_threads, 1>> policy(
+        exec_, static_cast<int>(ceil_div(items, threads)), threads);
     policy.set_chunk_size(1);
     Kokkos::parallel_for(label, light_weight(policy), OneEach<Exec, Body>{body, items});
   }

@@ -17,6 +17,7 @@ void print_json(const Build& build, const Cpu& cpu, const GpuSurvey& survey,
   Json gpus = Json::array();
   for (const Gpu& gpu : survey.gpus) {
     gpus.push_back({{"name", gpu.name},
+                    {"architecture", gpu.architecture},
                     {"compute_capability", gpu.capability},
                     {"multiprocessors", gpu.multiprocessors},
                     {"memory_bytes", gpu.memory_bytes},
@@ -32,6 +33,7 @@ void print_json(const Build& build, const Cpu& cpu, const GpuSurvey& survey,
                      {"backends", backends},
                      {"default_backend", backends.front()},
                      {"cpu_arch", or_null(build.cpu_arch)},
+                     {"gpu_arch", or_null(build.gpu_arch)},
                      {"cuda_arch", build.cuda_arch != 0 ? Json(build.cuda_arch) : Json()},
                      {"cpu",
                       {{"name", cpu.name},
@@ -51,19 +53,19 @@ void print_text(const Build& build, const Cpu& cpu, const GpuSurvey& survey,
   fmt::print("Kokkos    {}\n", build.kokkos_version);
   fmt::print("Compiler  {}{}{}\n", build.compiler,
              build.cpu_arch.empty() ? "" : ", " + build.cpu_arch,
-             build.cuda_arch != 0 ? fmt::format(", sm_{}", build.cuda_arch) : "");
+             build.gpu_arch.empty() ? "" : ", " + build.gpu_arch);
   fmt::print("MPI       {}\n", build.mpi ? "yes" : "no");
   fmt::print("CPU       {}, {} usable cores, {} cache, {} of memory free\n", cpu.name,
              cpu.usable_cores, bytes(cpu.cache_bytes), bytes(free_host_bytes()));
   int device = 0;
   for (const Gpu& gpu : survey.gpus) {
-    fmt::print("GPU {:<5} {}, sm_{}, {}, {:.0f} GB/s peak{}\n", device++, gpu.name, gpu.capability,
+    fmt::print("GPU {:<5} {}, {}, {}, {:.0f} GB/s peak{}\n", device++, gpu.name, gpu.architecture,
                bytes(gpu.memory_bytes), gpu.peak_bytes_per_s / 1e9,
                gpu.problem.empty() ? "" : "; unusable: " + gpu.problem);
   }
   if (device > 0) return;
   fmt::print("GPU       {}\n", survey.problem.empty()
-                                   ? "not built; configure with -DKokkos_ENABLE_CUDA=ON to use one"
+                                   ? "not built; configure with -DKokkos_ENABLE_CUDA=ON or _HIP=ON"
                                    : "none: " + survey.problem);
 }
 

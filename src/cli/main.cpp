@@ -56,7 +56,7 @@ struct CommonFlags {
   void add_to(CLI::App* command) {
     command->option_defaults()->group("Common options");
     add(command, "--backend", session.backend,
-        "cuda, openmp or serial (default: the fastest built)");
+        "cuda, hip, openmp or serial (default: the fastest built)");
     add(command, "--threads", session.threads, "Host threads (default: all cores)")
         ->check(CLI::Range(1, 4096));
     add(command, "--device", session.device, "GPU number (default: by rank on its host)")

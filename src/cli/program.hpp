@@ -16,7 +16,7 @@ using Folder = std::filesystem::path;
 
 /// Each module adds its subcommands, with what they do once their flags are parsed, and its demo.
 struct Program {
-  CLI::App app{"Science kernels for NVIDIA GPUs and CPUs.", "skerry"};
+  CLI::App app{"Science kernels for GPUs and CPUs.", "skerry"};
   std::map<CLI::App*, std::function<void(Session&)>> work;
   std::vector<std::pair<std::string, void (*)(Session&, const Folder&)>> demos;
 };
@@ -29,7 +29,7 @@ void add_ensemble(Program& program);  ///< under `snow`, and `runoff`
 void add_basin(Program& program);
 void add_mesh(Program& program);
 
-/// Needs no Session: Kokkos cannot start in a CUDA build without a GPU.
+/// Needs no Session: Kokkos cannot start in a GPU build without a GPU.
 void print_info(bool as_json);
 
 /// The parsed subcommand for an output's history, without the flags that leave its content alone.

@@ -1,8 +1,8 @@
 configure_file(config.hpp.in config.hpp)
 skerry_add_module(core backend.cpp communicator.cpp host_threads.cpp machine.cpp ranks.cpp
                   runtime.cpp scheduling.cpp shared_outboxes.cpp system.cpp text.cpp)
-if(Cuda IN_LIST SKERRY_BACKENDS)
-  target_sources(skerry_core PRIVATE backend/cuda.cpp)
+if(SKERRY_GPU_BACKEND)
+  target_sources(skerry_core PRIVATE backend/gpu.cpp)
 else()
   target_sources(skerry_core PRIVATE backend/none.cpp)
 endif()

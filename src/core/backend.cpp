@@ -13,6 +13,9 @@ std::vector<Backend> built_backends() {
 #ifdef KOKKOS_ENABLE_CUDA
       Backend::cuda,
 #endif
+#ifdef KOKKOS_ENABLE_HIP
+      Backend::hip,
+#endif
 #ifdef KOKKOS_ENABLE_OPENMP
       Backend::openmp,
 #endif
@@ -25,6 +28,7 @@ std::vector<Backend> built_backends() {
 const char* to_string(Backend backend) {
   switch (backend) {
     case Backend::cuda: return "cuda";
+    case Backend::hip: return "hip";
     case Backend::openmp: return "openmp";
     default: return "serial";
   }
@@ -42,12 +46,12 @@ void throw_not_built(Backend backend) {
 
 Backend parse_backend(std::string_view name) {
   const auto built = built_backends();
-  for (const Backend backend : {Backend::cuda, Backend::openmp, Backend::serial}) {
+  for (const Backend backend : all_backends) {
     if (upper_case(name) != upper_case(to_string(backend))) continue;
     if (std::find(built.begin(), built.end(), backend) == built.end()) throw_not_built(backend);
     return backend;
   }
-  throw InputError("unknown backend '" + std::string(name) + "'; use cuda, openmp or serial");
+  throw InputError("unknown backend '" + std::string(name) + "'; use cuda, hip, openmp or serial");
 }
 
 }  // namespace skerry

@@ -7,17 +7,50 @@
 
 #if SKERRY_ENABLE_MPI
 #include <mpi.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
 #endif
 
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <new>
+#include <optional>
+#include <string_view>
 #include <thread>
 
 namespace skerry {
 
 #if SKERRY_ENABLE_MPI
+
+namespace {
+
+std::optional<bool> environment_switch(const std::string& name) {
+  const char* const text = std::getenv(name.c_str());
+  const std::string value = text != nullptr ? text : "";
+  if (value.empty()) return {};
+  if (value != "0" && value != "1") throw InputError(name + " must be 0 or 1, not '" + value + "'");
+  return value == "1";
+}
+
+/// The standard has no such query, so each MPI has its own.
+bool is_mpi_gpu_aware() {
+  [[maybe_unused]] constexpr bool is_hip = std::string_view(SKERRY_GPU_BACKEND) == "HIP";
+#ifdef MPIX_CUDA_AWARE_SUPPORT  // Open MPI
+  if (!is_hip) return MPIX_Query_cuda_support() != 0;
+#endif
+#ifdef MPIX_ROCM_AWARE_SUPPORT
+  if (is_hip) return MPIX_Query_rocm_support() != 0;
+#endif
+  int is_aware = 0;
+#ifdef MPIX_GPU_SUPPORT_CUDA  // MPICH and those made from it
+  MPIX_GPU_query_support(is_hip ? MPIX_GPU_SUPPORT_HIP : MPIX_GPU_SUPPORT_CUDA, &is_aware);
+#endif
+  return is_aware != 0;
+}
+
+}  // namespace
 
 struct Communicator::Handle {
   MPI_Comm comm = MPI_COMM_NULL;
@@ -79,6 +112,13 @@ Communicator Communicator::first_ranks(int count) const {
   handle->parent = handle_;
   MPI_Comm_split(handle_->comm, rank_ < count ? 0 : MPI_UNDEFINED, rank_, &handle->comm);
   return rank_ < count ? Communicator(handle) : Communicator();
+}
+
+bool Communicator::takes_gpu_memory(bool is_pooled) const {
+  if (size_ == 1) return false;
+  static const std::optional<bool> chosen = environment_switch("SKERRY_GPU_AWARE_MPI");
+  static const bool is_aware = is_mpi_gpu_aware();
+  return chosen.value_or(is_aware && !is_pooled);
 }
 
 void Communicator::barrier() const {
@@ -158,6 +198,7 @@ Communicator Communicator::of(int /*fortran_handle*/) {
 // A group of one, so these have nobody to wait for or to reach.
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
 Communicator Communicator::first_ranks(int /*count*/) const { return {}; }
+bool Communicator::takes_gpu_memory(bool /*is_pooled*/) const { return false; }
 void Communicator::barrier() const {}
 void Communicator::idle_barrier() const {}
 std::vector<std::string> Communicator::gather_all(const std::string& bytes) const {

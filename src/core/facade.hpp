@@ -11,6 +11,7 @@
 
 namespace Kokkos {
 class Cuda;
+class HIP;
 class OpenMP;
 class Serial;
 }  // namespace Kokkos
@@ -28,6 +29,10 @@ std::unique_ptr<Interface> make_for(Backend backend, Arguments&&... arguments) {
   if constexpr (built.find("Cuda") != std::string_view::npos) {
     if (backend == Backend::cuda)
       return Interface::template make_on<Kokkos::Cuda>(std::forward<Arguments>(arguments)...);
+  }
+  if constexpr (built.find("HIP") != std::string_view::npos) {
+    if (backend == Backend::hip)
+      return Interface::template make_on<Kokkos::HIP>(std::forward<Arguments>(arguments)...);
   }
   if constexpr (built.find("OpenMP") != std::string_view::npos) {
     if (backend == Backend::openmp)

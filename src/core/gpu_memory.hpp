@@ -1,7 +1,7 @@
 #pragma once
 
 // What a host program with its own threads and memory needs of the GPU, beyond Kokkos.
-// In a build without CUDA all memory is ordinary, and the rest does nothing.
+// In a build without a GPU backend all memory is ordinary, and the rest does nothing.
 
 #include <cstddef>
 #include <mutex>

@@ -70,7 +70,7 @@ void prefer_huge_pages(void* data, std::size_t bytes) {
 }
 
 Processor describe(Backend backend) {
-  if (backend == Backend::cuda) return describe_running_gpu();
+  if (is_gpu_backend(backend)) return describe_running_gpu();
   Processor processor;
   const Cpu cpu = survey_cpu();
   processor.name = cpu.name;
@@ -93,7 +93,8 @@ Build this_build() {
   build.compiler = "GCC " __VERSION__;
 #endif
   build.compiler += gpu_toolkit();
-  if (!gpu_toolkit().empty()) build.cuda_arch = SKERRY_CUDA_ARCH;
+  build.gpu_arch = SKERRY_GPU_ARCH;
+  if (built_backends().front() == Backend::cuda) build.cuda_arch = SKERRY_CUDA_ARCH;
   build.cpu_arch = SKERRY_CPU_ARCH;
   build.mpi = SKERRY_ENABLE_MPI != 0;
 #if !defined(NDEBUG) || defined(KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK)

@@ -31,8 +31,9 @@ struct RunWeights {
     Real of[size];
   };
 
-  Weights weight[Shape::run + 1];  ///< by slot; the last stays 0, for padding
-  std::uint32_t row_by_slot[Shape::run];
+  std::uint32_t row_by_slot[Shape::max_run];
+  /// By slot, and then 0, for padding. It ends the scratch, so a shorter run can do with less.
+  Weights weight[Shape::max_run + 1];
 };
 
 /// One thread's share of a run's `count` slots.
@@ -124,12 +125,13 @@ struct RunProduct {
     std::int32_t slot;
   };
 
-  struct Run : RunWeights<Exec, Real> {
-    Entry entry[Shape::run + depth];
+  struct List {
+    Entry entry[Shape::max_run + depth];
     int count;
 
     KOKKOS_FORCEINLINE_FUNCTION bool is_empty() const { return count == 0; }
   };
+  struct Run : List, RunWeights<Exec, Real> {};
 
   SampleBatch<Real> rows;
   Accumulator<Real> result;
@@ -151,7 +153,7 @@ struct RunProduct {
     if (team.team_rank() == team.team_size() - 1) run.count = next;
     team.team_barrier();
     for (int d = team.team_rank(); d < depth - 1; d += team.team_size()) {
-      if (run.count > 0) run.entry[run.count + d] = {run.entry[0].row, Shape::run};
+      if (run.count > 0) run.entry[run.count + d] = {run.entry[0].row, slots.count};
     }
     team.team_barrier();
     if (run.is_empty() || block_first > 0 || weight_plane.sum.size() == 0) return;
@@ -239,17 +241,33 @@ struct ConvolveCube {
   Span<const SamplePoint<typename Profile::Real>> points;  ///< in the order of the rows
   Profile profile;
   Multiplier product;
+  int run_length;
   /// Teams a tile, each for a block of channels.
   int blocks = static_cast<int>(ceil_div(product.result.columns, channels_per_team));
+
+  /// The bytes at the end of Scratch that a run of this length leaves unused.
+  KOKKOS_FORCEINLINE_FUNCTION static int unused_bytes(int length) {
+    return (Shape::max_run - length) * static_cast<int>(sizeof(typename Run::Weights));
+  }
+
+  /// The longest run for which a multiprocessor has the scratch of all its teams.
+  static int longest_run() {
+    int length = Shape::max_run;
+    if constexpr (is_gpu<Exec>) {
+      const std::int64_t room = scratch_room(gpu_limits(), Shape::max_threads, Shape::teams_per_sm);
+      while (length > 1 && std::int64_t{scratch_bytes<Scratch>} - unused_bytes(length) > room)
+        length /= 2;
+    }
+    return length;
+  }
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team<Exec>& team) const {
     const std::int64_t tile = team.league_rank() / blocks;
     const int block = team.league_rank() % blocks;
     const int candidates = sorted.candidates(tile);
     if (candidates == 0) return;
-    auto& scratch = team_scratch<Scratch>(team);
+    auto& scratch = team_scratch<Scratch>(team, unused_bytes(run_length));
     const int thread = team.team_rank();
-    if (thread == 0) scratch.run.weight[Shape::run] = {};
     scratch.frame.load(team, sorted, tile);
 
     const std::int64_t block_first = std::int64_t{block} * channels_per_team;
@@ -258,9 +276,9 @@ struct ConvolveCube {
         thread / Shape::lanes * Shape::lanes * Shape::channels_per_thread + thread % Shape::lanes;
     const int step = team.team_size() * Shape::channels_per_thread;
     CandidateIterator iterator(sorted, tile);
-    for (int first = 0; first < candidates; first += Shape::run) {
+    for (int first = 0; first < candidates; first += run_length) {
       const Slots slots =
-          stage(team, scratch, iterator, first, min(int{Shape::run}, candidates - first));
+          stage(team, scratch, iterator, first, min(run_length, candidates - first));
       product.list(team, scratch.run, scratch.frame.target, slots, block_first);
       if (!scratch.run.is_empty()) {
         for (std::int64_t channel = block_first + own; channel < block_last; channel += step) {
@@ -275,6 +293,7 @@ struct ConvolveCube {
   KOKKOS_INLINE_FUNCTION Slots stage(const Team<Exec>& team, Scratch& scratch,
                                      CandidateIterator& iterator, int first, int count) const {
     Run& run = scratch.run;
+    if (team.team_rank() == 0) run.weight[count] = {};
     const int share = (count + team.team_size() - 1) / team.team_size();
     const int own_first = team.team_rank() * share;
     const int own_last = min(own_first + share, count);
@@ -302,12 +321,11 @@ struct ConvolveCube {
     int threads = Shape::lanes;  // a power of two, as team_scan needs
     while (threads < Shape::max_threads && threads * Shape::channels_per_thread < channels)
       threads *= 2;
-    Kokkos::parallel_for(
-        "skerry::grid::convolve_cube",
-        teams_with_scratch<Scratch, Kokkos::Schedule<Kokkos::Dynamic>,
-                           Kokkos::LaunchBounds<Shape::max_threads, Shape::teams_per_sm>>(
-            exec, sorted.tile_count() * blocks, threads),
-        *this);
+    Kokkos::parallel_for("skerry::grid::convolve_cube",
+                         teams_with_scratch<Scratch, Kokkos::Schedule<Kokkos::Dynamic>,
+                                            LaunchBounds<Shape::max_threads, Shape::teams_per_sm>>(
+                             exec, sorted.tile_count() * blocks, threads, unused_bytes(run_length)),
+                         *this);
   }
 };
 

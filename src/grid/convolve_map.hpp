@@ -155,8 +155,7 @@ struct MapConvolver {
         Kokkos::parallel_for(
             "skerry::grid::convolve_map",
             teams_with_scratch<typename Convolve::Scratch, Kokkos::Schedule<Kokkos::Dynamic>,
-                               Kokkos::LaunchBounds<Shape::threads, Shape::teams_per_sm>>(
-                exec, parts, Shape::threads),
+                               typename Shape::Bounds>(exec, parts, Shape::threads),
             Convolve{sorted, profile, gathered, span(sorted_weights, 0, weighted),
                      span(first_part, 0, tiles + 1), first_tile, tiles,
                      span(totals, 0, parts * 2 * size)});

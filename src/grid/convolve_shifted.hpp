@@ -32,16 +32,16 @@ struct ShiftedProduct {
     KOKKOS_FORCEINLINE_FUNCTION int shift() const { return shift_and_slot >> slot_bits; }
     KOKKOS_FORCEINLINE_FUNCTION int slot() const { return shift_and_slot & ((1 << slot_bits) - 1); }
 
-    /// A copy that weighs nothing.
-    KOKKOS_FORCEINLINE_FUNCTION Entry padding() const {
-      return {row, shift_and_slot - slot() + Shape::run, share, slope};
+    /// A copy that weighs nothing: the slot after the last holds 0.
+    KOKKOS_FORCEINLINE_FUNCTION Entry padding(Slots slots) const {
+      return {row, shift_and_slot - slot() + slots.count, share, slope};
     }
   };
-  static_assert(Shape::run < (1 << Entry::slot_bits) &&
+  static_assert(Shape::max_run < (1 << Entry::slot_bits) &&
                 max_shifted_inputs < (1 << (31 - Entry::slot_bits)));
 
-  struct Run : RunWeights<Exec, Real> {
-    static constexpr int room = Shape::run + depth + slipping_depth;
+  struct List {
+    static constexpr int room = Shape::max_run + depth + slipping_depth;
 
     /// From the front, the spectra that give each channel two inputs. From the back, those that
     /// slip past an edge within the block, and so need three.
@@ -52,6 +52,7 @@ struct ShiftedProduct {
 
     KOKKOS_FORCEINLINE_FUNCTION bool is_empty() const { return count + slipping == 0; }
   };
+  struct Run : List, RunWeights<Exec, Real> {};
 
   SampleBatch<Real> rows;
   Accumulator<Real> result;
@@ -123,10 +124,10 @@ struct ShiftedProduct {
     team.team_barrier();
     constexpr int back = Run::room - 1;
     for (int d = team.team_rank(); d < depth - 1 && run.count > 0; d += team.team_size())
-      run.entry[run.count + d] = run.entry[0].padding();
+      run.entry[run.count + d] = run.entry[0].padding(slots);
     for (int d = team.team_rank(); d < slipping_depth - 1 && run.slipping > 0;
          d += team.team_size())
-      run.entry[back - run.slipping - d] = run.entry[back].padding();
+      run.entry[back - run.slipping - d] = run.entry[back].padding(slots);
     for (int t = team.team_rank(); t < size; t += team.team_size()) {
       Real sum = 0;
       for (int slot = 0; slot < slots.count; ++slot) sum += run.weight[slot].of[t];

@@ -92,7 +92,7 @@ class Engine {
         const SortedSamples sorted = binner_->template bin<Exact>(exec, part);
         if (!checks_first && binner_->has_odd_position(exec))
           missing = check_positions(exec, rows.lon, rows.lat);
-        note_runs(exec, sorted);
+        note_runs(exec, sorted, is_cube() ? run_length(profile) : batch);
         if (is_cube()) return add_spectra(exec, sorted, profile, part, blanks);
         keep_weights_by_channel(exec, plane_);
         map_convolver_.add(exec, *binner_, sorted, profile, part, table(sums_), table(weights()));
@@ -134,9 +134,14 @@ class Engine {
   Storage& weights() { return weights_by_channel_ ? channel_weights_ : plane_; }
   Accumulator<Real> table(const Storage& storage) const { return storage.table(span(runs_)); }
 
+  /// One length for all products, so that they round alike. The shifted one needs most scratch.
+  template <class Profile>
+  static int run_length(const Profile& /*profile*/) {
+    return ConvolveCube<Exec, Real, Profile, ShiftedProduct<Exec, Real>>::longest_run();
+  }
+
   /// Turns compensation on once some target needs it. Fences.
-  void note_runs(const Exec& exec, const SortedSamples& sorted) {
-    const std::int64_t run = is_cube() ? Cube::run : tuning::Grid<Exec>::batch;
+  void note_runs(const Exec& exec, const SortedSamples& sorted, std::int64_t run) {
     const std::int64_t most = count_runs(exec, sorted, binner_->tile_size, run, span(runs_));
     if (sizeof(Real) != 4 || most <= max_plain_runs) return;
     sums_.enable_compensation(exec);
@@ -157,7 +162,9 @@ class Engine {
     const auto points = binner_->points.template room<typename Profile::Real>(rows.count);
     const auto launch = [&](const auto& work) {
       using Multiplier = std::decay_t<decltype(work)>;
-      ConvolveCube<Exec, Real, Profile, Multiplier>{sorted, points, profile, work}.launch(exec);
+      ConvolveCube<Exec, Real, Profile, Multiplier>{sorted, points, profile, work,
+                                                    run_length(profile)}
+          .launch(exec);
     };
     SampleBatch<Real> factors = rows;
     const auto multiply = [&](Product product, const Storage& result, const Storage& plane) {

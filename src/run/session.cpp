@@ -30,7 +30,7 @@ Session::Session(SessionOptions options, Communicator ranks)
     state_->runtime.emplace(
         share_of_host({threads, options_.device}, ranks_.node_rank(), ranks_.node_size()));
   });
-  if (options_.device > 0 && built_backends().front() != Backend::cuda) {
+  if (options_.device > 0 && !is_gpu_backend(built_backends().front())) {
     warn("--device has no effect: this build has no GPU backend");
   }
   end_phase("start-up");

@@ -91,7 +91,7 @@ class Item {
     steps.totals.store(index(steps), totals_);
     Health& health = steps.health(0);
     Health::Word error = 0;
-    memcpy(&error, &largest_error_, sizeof error);
+    copy_bytes(&error, &largest_error_, sizeof error);
     raise_to(&health.largest_error, error);
     add_atomically(&health.failed_searches, failures_);
   }
@@ -201,8 +201,8 @@ void launch(const Exec& exec, const StepParameters<Real>& steps) {
   using Shape = tuning::Snow<Exec, Real>;
   const int threads = Shape::threads(exec, steps.items);
   const int items_per_thread = Shape::items_per_thread(exec, steps.items);
-  Kokkos::TeamPolicy<Exec, typename Shape::Schedule, Kokkos::LaunchBounds<Shape::max_threads, 1>>
-      policy(exec, static_cast<int>(ceil_div(steps.items, threads * items_per_thread)), threads);
+  Kokkos::TeamPolicy<Exec, typename Shape::Schedule, LaunchBounds<Shape::max_threads, 1>> policy(
+      exec, static_cast<int>(ceil_div(steps.items, threads * items_per_thread)), threads);
   policy.set_chunk_size(1);
   Kokkos::parallel_for("skerry::snow::advance", light_weight(policy),
                        Advance<Exec, Real>{steps, items_per_thread});

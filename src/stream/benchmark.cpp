@@ -188,7 +188,7 @@ std::vector<Timing> measure_together(Backend backend, const Options& options,
 }
 
 std::vector<Transfer> measure_transfers(Backend backend, std::int64_t bytes, int repeats) {
-  if (backend != Backend::cuda) return {};
+  if (!is_gpu_backend(backend)) return {};
   return time_directions(Kokkos::DefaultExecutionSpace(), ceil_div(bytes, 8), repeats);
 }
 

@@ -107,7 +107,7 @@ struct VerifiedArrays {
   double strided_dot() const {
     using Dot = StridedDot<Exec, Real, Shape>;
     constexpr int threads = Shape::dot_threads;
-    using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<threads, Shape::dot_teams_per_sm>>;
+    using Policy = Kokkos::TeamPolicy<Exec, LaunchBounds<threads, Shape::dot_teams_per_sm>>;
     const auto teams = static_cast<int>(
         min<std::int64_t>(Shape::dot_teams, 1 + size / (Dot::step * Shape::packet * 2)));
     Kokkos::parallel_for("skerry::stream::dot_strided", light_weight(Policy(exec, teams, threads)),

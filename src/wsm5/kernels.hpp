@@ -304,7 +304,7 @@ void launch(const char* label, const Exec& exec, const Kernel& kernel) {
   } else {
     using Policy =
         Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, typename Shape::Schedule,
-                            Kokkos::LaunchBounds<Shape::threads, BlocksPerSm>>;
+                            LaunchBounds<Shape::threads, BlocksPerSm>>;
     Kokkos::parallel_for(label, light_weight(Policy(exec, 0, kernel.items())), kernel);
   }
 }

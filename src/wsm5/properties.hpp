@@ -24,8 +24,8 @@ struct Exponentials {
 #if SKERRY_ON_DEVICE
 template <>
 struct Exponentials<double> {
-  __noinline__ KOKKOS_FUNCTION static double exp2(double x) { return inline_exp2(x); }
-  __noinline__ KOKKOS_FUNCTION static double log2(double x) { return inline_log2(x); }
+  SKERRY_CALLED_FUNCTION static double exp2(double x) { return inline_exp2(x); }
+  SKERRY_CALLED_FUNCTION static double log2(double x) { return inline_log2(x); }
   KOKKOS_FORCEINLINE_FUNCTION static double exp(double x) { return exp2(x * M_LOG2E); }
   KOKKOS_FORCEINLINE_FUNCTION static double log(double x) { return log2(x) * M_LN2; }
 };

@@ -22,6 +22,7 @@ def skerry(*args, status=0, launcher=(), **options):
 
 
 INFO = json.loads(skerry("info", "--json").stdout)
+GPU = next((name for name in INFO["backends"] if name in ("cuda", "hip")), None)
 
 
 MPIEXEC = os.environ.get("SKERRY_MPIEXEC", "mpiexec")

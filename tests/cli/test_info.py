@@ -2,27 +2,29 @@ import os
 
 import pytest
 from astropy.io import fits
-from helpers import INFO, is_png, refusal, skerry
+from helpers import GPU, INFO, is_png, refusal, skerry
+
+NO_GPUS = {"CUDA_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": ""}
 
 
 def test_info_help_and_version_need_no_gpu():
-    hidden = {"env": os.environ | {"CUDA_VISIBLE_DEVICES": ""}}
+    hidden = {"env": os.environ | NO_GPUS}
     assert INFO["default_backend"] in skerry("info", **hidden).stdout
     assert skerry("--version", **hidden).stdout == f"skerry {INFO['version']}\n"
     assert "--memory-limit" in skerry("grid", "--help", **hidden).stdout
 
 
-@pytest.mark.skipif("cuda" not in INFO["backends"], reason="not a CUDA build")
-def test_a_cuda_build_without_a_gpu_says_what_to_do():
-    done = skerry("stream", status=1, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
+@pytest.mark.skipif(not GPU, reason="not a GPU build")
+def test_a_gpu_build_without_a_gpu_says_what_to_do():
+    done = skerry("stream", status=1, env=os.environ | NO_GPUS)
     assert done.stderr.count("\n") == 1
     assert "no usable GPU" in done.stderr
     assert "--preset openmp" in done.stderr
 
 
-@pytest.mark.skipif("cuda" in INFO["backends"], reason="a CUDA build")
-def test_a_backend_that_was_not_built_says_how_to_get_it():
-    assert "-DKokkos_ENABLE_CUDA=ON" in refusal("stream", "--backend", "cuda")
+@pytest.mark.parametrize("backend", sorted({"cuda", "hip"} - {GPU}))
+def test_a_backend_that_was_not_built_says_how_to_get_it(backend):
+    assert f"-DKokkos_ENABLE_{backend.upper()}=ON" in refusal("stream", "--backend", backend)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +34,7 @@ def test_a_backend_that_was_not_built_says_how_to_get_it():
         (["gird"], "gird"),
         (["grid"], "required"),
         (["stream", "--threads", "0"], "--threads"),
-        (["stream", "--backend", "hip"], "unknown backend"),
+        (["stream", "--backend", "sycl"], "unknown backend"),
         (["demo", "weather"], "weather"),
     ],
 )

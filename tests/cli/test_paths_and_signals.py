@@ -107,7 +107,8 @@ def test_a_run_goes_on_after_sigusr1_and_under_nohup(long_run):
 
 
 @pytest.mark.skipif(
-    "cuda" in INFO["backends"] or INFO["debug"], reason="CUDA and sanitizers reserve terabytes"
+    INFO["default_backend"] in ("cuda", "hip") or INFO["debug"],
+    reason="GPUs and sanitizers reserve terabytes",
 )
 def test_the_memory_check_knows_ulimit():
     done = skerry(

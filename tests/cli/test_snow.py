@@ -32,7 +32,7 @@ def assert_close(symbol, got, expected, precision):
     assert error <= limit * (np.abs(expected).mean() + floor), symbol
 
 
-@pytest.mark.parametrize("backend", ["serial", "openmp", "cuda"])
+@pytest.mark.parametrize("backend", ["serial", "openmp", "cuda", "hip"])
 @pytest.mark.parametrize("precision", ["double", "single"])
 @pytest.mark.parametrize("name", NAMES)
 def test_a_deck_gives_the_outputs_of_the_original(name, precision, backend):

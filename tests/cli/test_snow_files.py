@@ -196,7 +196,8 @@ def test_a_rerun_keeps_the_partial_file_behind_a_link(long_run):
 
 
 @pytest.mark.skipif(
-    "cuda" in INFO["backends"] or INFO["debug"], reason="CUDA and sanitizers reserve terabytes"
+    INFO["default_backend"] in ("cuda", "hip") or INFO["debug"],
+    reason="GPUs and sanitizers reserve terabytes",
 )
 @pytest.mark.parametrize("side", [1000, 4000])
 def test_a_basin_that_is_too_large_for_ulimit_says_what_it_needs(side):

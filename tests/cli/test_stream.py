@@ -17,7 +17,7 @@ def test_json_rates_follow_from_its_samples(backend):
         assert row["bytes"] == 4096 * 4 * (3 if row["kernel"] in ("add", "triad") else 2)
         assert len(row["samples_s"]) == 3
         assert row["best_gb_per_s"] == pytest.approx(row["bytes"] / min(row["samples_s"]) / 1e9)
-    assert len(report["transfers"]) == (5 if backend == "cuda" else 0)
+    assert len(report["transfers"]) == (5 if backend in ("cuda", "hip") else 0)
 
 
 def test_the_text_says_that_it_is_a_variant():

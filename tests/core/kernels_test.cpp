@@ -185,7 +185,30 @@ TEST_CASE("backends are named in any case, and an unknown one is refused", "[cor
   std::string name = to_string(backend);
   name[0] = static_cast<char>(std::toupper(name[0]));
   CHECK(parse_backend(name) == backend);
-  CHECK_THROWS_AS(parse_backend("hip"), InputError);
+  CHECK_THROWS_AS(parse_backend("sycl"), InputError);
+}
+
+// The limits are those of NVIDIA's table of compute capabilities.
+TEST_CASE("launch bounds ask for no more threads than a multiprocessor holds", "[core]") {
+  const std::pair<int, int> holds[] = {{70, 2048}, {75, 1024}, {80, 2048},  {86, 1536},
+                                       {89, 1536}, {90, 2048}, {100, 2048}, {120, 1536}};
+  for (const auto& limit : holds) {
+    CAPTURE(limit.first);
+    CHECK(skerry::detail::resident_teams(128, 16, limit.first) * 128 == limit.second);
+    CHECK(skerry::detail::resident_teams(128, 5, limit.first) == 5);
+  }
+  CHECK(skerry::detail::resident_warps(256, 2) == 2);
+  CHECK(skerry::detail::resident_warps(64, 1) == 1);
+}
+
+TEST_CASE("a team's scratch is bounded by its own limit and by its share", "[core]") {
+  const GpuLimits t4{40, 48 << 10, 64 << 10};
+  const GpuLimits h100{132, 48 << 10, 228 << 10};
+  constexpr int kokkos = 8 * (256 + 2) + 16;
+  CHECK(2 * (scratch_room(t4, 256, 2) + kokkos) <= 64 << 10);
+  CHECK(scratch_room(t4, 256, 2) > 28 << 10);
+  CHECK(scratch_room(h100, 256, 2) + kokkos <= 48 << 10);
+  CHECK(scratch_room(h100, 256, 2) > 45 << 10);
 }
 
 }  // namespace skerry::testing::core_tests

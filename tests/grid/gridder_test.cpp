@@ -107,7 +107,7 @@ TEMPLATE_TEST_CASE("runs repeat bit for bit, and backends agree target by target
   const auto result = problem.run(backend);
   CHECK(result.has_same_bits(problem.run(backend)));
   const auto reference = problem.run(built_backends().back());  // always a CPU's
-  if (backend != Backend::cuda) CHECK(result.has_same_bits(reference));
+  if (!is_gpu_backend(backend)) CHECK(result.has_same_bits(reference));
   const double tolerance = sizeof(TestType) == 4 ? 2e-5 : 1e-11;  // each is within half of this
   for (std::size_t i = 0; i < reference.mean.size(); ++i) {
     REQUIRE(std::isnan(result.mean[i]) == std::isnan(reference.mean[i]));

@@ -34,7 +34,9 @@ class Arrays:
         return array.get() if self.name == "cupy" else array.cpu().numpy()
 
 
-@pytest.fixture(params=["serial", "openmp", "cuda", "cuda-cupy", "cuda-torch"])
+@pytest.fixture(
+    params=["serial", "openmp", "cuda", "cuda-cupy", "cuda-torch", "hip", "hip-cupy", "hip-torch"]
+)
 def arrays(request):
     """Also chooses the backend."""
     backend, _, library = request.param.partition("-")

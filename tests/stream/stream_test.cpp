@@ -40,8 +40,7 @@ TEST_CASE("impossible options are refused before allocating", "[stream]") {
 
 TEST_CASE("transfers are measured on a GPU alone", "[stream]") {
   FOR_EACH_BACKEND();
-  CHECK(stream::measure_transfers(backend, 1 << 16, 2).size() ==
-        (backend == Backend::cuda ? 5 : 0));
+  CHECK(stream::measure_transfers(backend, 1 << 16, 2).size() == (is_gpu_backend(backend) ? 5 : 0));
 }
 
 TEST_CASE("the default size is past the cache and fits in memory", "[stream]") {

@@ -1,4 +1,5 @@
 #define CATCH_CONFIG_RUNNER
+#include "core/backend/gpu.hpp"
 #include "support/catch.hpp"
 
 #include <skerry/core/machine.hpp>
@@ -31,15 +32,17 @@ int run(int argc, char** argv) {
       Catch::TestRunOrder::Declared;  // ranks would each shuffle their own
 #endif
   std::string name;
-  session.cli(session.cli() | Opt(name, "cuda|openmp|serial")["--backend"]("test this one alone"));
+  bool is_small = false;
+  session.cli(session.cli() |
+              Opt(name, "cuda|hip|openmp|serial")["--backend"]("test this one alone") |
+              Opt(is_small)["--small-gpu"]("with the limits of a T4's multiprocessor"));
   if (const int status = session.applyCommandLine(argc, argv); status != 0) return status;
   const auto& config = session.configData();
   if (config.showHelp || config.listTests || config.listTags) return session.run();
 
   const auto is_named = [&](Backend backend) { return name == to_string(backend); };
-  const bool absent =
-      (is_named(Backend::cuda) || is_named(Backend::openmp) || is_named(Backend::serial)) &&
-      std::none_of(chosen().begin(), chosen().end(), is_named);
+  const bool absent = std::any_of(all_backends.begin(), all_backends.end(), is_named) &&
+                      std::none_of(chosen().begin(), chosen().end(), is_named);
   const std::string problem =
       absent ? "this build has no " + name + " backend" : survey_gpus().problem;
   if (!problem.empty()) {
@@ -49,6 +52,7 @@ int run(int argc, char** argv) {
   if (!name.empty()) chosen() = {parse_backend(name)};
   const Ranks keeps_mpi = world = Ranks::world();
   const Runtime runtime;
+  if (is_small) lower_gpu_limits(1024, 16, 64 << 10);
   const int failures = session.run();
   world = {};
   return failures == 0 ? 0 : 1;

@@ -11,7 +11,7 @@ foreach(precision single double)
   target_compile_options(${target} PRIVATE -O1 -fopenmp -fcheck=bounds -std=f2008 -ffpe-summary=none)
   target_link_options(${target} PRIVATE -fopenmp)
   target_link_libraries(${target} PRIVATE skerry::wrf skerry_netcdf)
-  foreach(backend serial openmp cuda)
+  foreach(backend serial openmp ${SKERRY_TESTED_GPU})
     skerry_add_test(fortran.${precision}.${backend} sh "${CMAKE_CURRENT_SOURCE_DIR}/run_fortran.sh"
                     $<TARGET_FILE:${target}> "${PROJECT_SOURCE_DIR}/tests/data/wsm5" ${backend})
   endforeach()

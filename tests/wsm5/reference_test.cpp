@@ -123,7 +123,7 @@ TEST_CASE("the WSM5 cases match WRF and the other backends, cell by cell", "[wsm
   check_against(expected, 1);
   const Backend reference = built_backends().back();  // always a CPU's
   if (backend != reference)
-    check_against(io::netcdf::Reader(run_on(reference)), backend == Backend::cuda ? 1 : 0);
+    check_against(io::netcdf::Reader(run_on(reference)), is_gpu_backend(backend) ? 1 : 0);
 }
 
 }  // namespace skerry::testing::wsm5_tests

@@ -7,6 +7,8 @@
 
 #ifdef __CUDACC__
 #define SKERRY_ANYWHERE __host__ __device__ __forceinline__
+#elif defined(__HIP__)
+#define SKERRY_ANYWHERE __attribute__((host, device, always_inline)) inline
 #else
 #define SKERRY_ANYWHERE __attribute__((always_inline)) inline
 #endif

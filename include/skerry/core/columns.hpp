@@ -42,7 +42,7 @@ class Columns {
     T values[columns_in<Struct>];
     for (int k = 0; k < columns_in<Struct>; ++k) values[k] = table_(row, first + k);
     Struct result;
-    memcpy(&result, values, sizeof result);
+    copy_bytes(&result, values, sizeof result);
     return result;
   }
 
@@ -50,7 +50,7 @@ class Columns {
   KOKKOS_FORCEINLINE_FUNCTION void store(std::int64_t row, const Struct& from,
                                          std::int64_t first = 0) const {
     T values[columns_in<Struct>];
-    memcpy(values, &from, sizeof from);
+    copy_bytes(values, &from, sizeof from);
     for (int k = 0; k < columns_in<Struct>; ++k) table_(row, first + k) = values[k];
   }
 

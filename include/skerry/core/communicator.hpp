@@ -44,6 +44,10 @@ class Communicator {
   int node_rank() const { return node_rank_; }  ///< among the ranks of this host
   int node_size() const { return node_size_; }
 
+  /// Whether a Message may lie in the memory of this build's GPU: what MPI says, unless
+  /// SKERRY_GPU_AWARE_MPI is 0 or 1. `is_pooled` memory is not offered to MPI unasked.
+  bool takes_gpu_memory(bool is_pooled) const;
+
   // Every rank must make the calls below, in the same order.
 
   /// Ranks 0 to `count` - 1 get a group of those; the others get themselves alone.

@@ -19,6 +19,9 @@ decltype(auto) with_backend_type(Backend backend, Function&& function) {
 #ifdef KOKKOS_ENABLE_CUDA
   if (backend == Backend::cuda) return function(TypeTag<Kokkos::Cuda>());
 #endif
+#ifdef KOKKOS_ENABLE_HIP
+  if (backend == Backend::hip) return function(TypeTag<Kokkos::HIP>());
+#endif
 #ifdef KOKKOS_ENABLE_OPENMP
   if (backend == Backend::openmp) return function(TypeTag<Kokkos::OpenMP>());
 #endif

@@ -1,6 +1,6 @@
 #pragma once
 
-// Moves items between ranks, through host memory if the execution space is a GPU.
+// Moves items between ranks. A GPU's go through host memory, unless MPI can reach them.
 
 #include <skerry/core/communicator.hpp>
 #include <skerry/core/require.hpp>
@@ -55,7 +55,8 @@ class Distributor {
     const char* source = reinterpret_cast<const char*>(from.data());
     copy<Device, Device>(exec, to_ + arriving_.first, source + out.first, out.last - out.first);
     char* target = to_;
-    if constexpr (is_gpu<Exec>) {
+    is_staged_ = is_gpu<Exec> && ranks.size() > 1 && !ranks.takes_gpu_memory(has_pooled_gpu_memory);
+    if (is_staged_) {
       grow(exec, send_buffer_, "skerry::core::send_buffer", out.end);
       grow(exec, receive_buffer_, "skerry::core::receive_buffer", arriving_.end);
       copy_around<Host, Device>(exec, send_buffer_.data(), source, out);
@@ -78,8 +79,7 @@ class Distributor {
   /// What arrived is there for the next kernel on `exec`.
   void finish(const Exec& exec) {
     std::exchange(wait_, nullptr)();
-    if constexpr (is_gpu<Exec>)
-      copy_around<Device, Host>(exec, to_, receive_buffer_.data(), arriving_);
+    if (is_staged_) copy_around<Device, Host>(exec, to_, receive_buffer_.data(), arriving_);
   }
 
   /// start() and finish().
@@ -113,6 +113,7 @@ class Distributor {
   }
 
   Kokkos::View<char*, Host> send_buffer_, receive_buffer_;
+  bool is_staged_ = false;
   char* to_ = nullptr;
   ByteRange arriving_ = {};
   std::function<void()> wait_;

@@ -7,11 +7,12 @@
 #include <Kokkos_Core.hpp>
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <type_traits>
 
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define SKERRY_ON_DEVICE 1
 #else
 #define SKERRY_ON_DEVICE 0
@@ -47,6 +48,14 @@
 #define SKERRY_SHARED_FUNCTION __attribute__((noinline)) KOKKOS_FUNCTION
 #endif
 
+// For a function that a kernel must call, because inline copies would overflow the instruction
+// cache.
+#ifdef __NVCC__
+#define SKERRY_CALLED_FUNCTION __noinline__ KOKKOS_FUNCTION
+#else
+#define SKERRY_CALLED_FUNCTION __attribute__((noinline)) KOKKOS_FUNCTION
+#endif
+
 namespace skerry {
 
 #if KOKKOS_VERSION >= 30700
@@ -63,14 +72,28 @@ using AtomicWord = std::uint64_t;
 using AtomicWord = unsigned long long;
 #endif
 
-/// Host memory that `Exec` can reach, and copy from while the host does other work.
-#ifdef KOKKOS_ENABLE_CUDA
-template <class Exec>
-using HostVisibleSpace = std::conditional_t<std::is_same_v<Exec, Kokkos::Cuda>,
-                                            Kokkos::CudaHostPinnedSpace, Kokkos::HostSpace>;
+#if defined(KOKKOS_ENABLE_CUDA)
+using GpuStream = std::remove_pointer_t<cudaStream_t>;
+using PinnedSpace = Kokkos::CudaHostPinnedSpace;
+#elif defined(KOKKOS_ENABLE_HIP)
+using GpuStream = std::remove_pointer_t<hipStream_t>;
+using PinnedSpace = Kokkos::HIPHostPinnedSpace;
 #else
+using PinnedSpace = Kokkos::HostSpace;
+#endif
+
 template <class Exec>
-using HostVisibleSpace = Kokkos::HostSpace;
+inline constexpr bool is_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+/// Host memory that `Exec` can reach, and copy from while the host does other work.
+template <class Exec>
+using HostVisibleSpace = std::conditional_t<is_gpu<Exec>, PinnedSpace, Kokkos::HostSpace>;
+
+/// Whether Kokkos takes GPU memory from a stream's pool, which MPI may be unable to share.
+#if defined(KOKKOS_ENABLE_IMPL_CUDA_MALLOC_ASYNC) || defined(KOKKOS_ENABLE_IMPL_HIP_MALLOC_ASYNC)
+inline constexpr bool has_pooled_gpu_memory = true;
+#else
+inline constexpr bool has_pooled_gpu_memory = false;
 #endif
 
 /// Names a stretch of code for Kokkos Tools and Nsight.
@@ -92,17 +115,17 @@ class SideInstance {
   Exec exec_;
 };
 
-#ifdef KOKKOS_ENABLE_CUDA
-std::shared_ptr<CUstream_st> create_cuda_stream();
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+std::shared_ptr<GpuStream> create_gpu_stream();
 
 template <>
-class SideInstance<Kokkos::Cuda> {
+class SideInstance<Kokkos::DefaultExecutionSpace> {
  public:
-  const Kokkos::Cuda& get() const { return exec_; }
+  const Kokkos::DefaultExecutionSpace& get() const { return exec_; }
 
  private:
-  std::shared_ptr<CUstream_st> stream_ = create_cuda_stream();
-  Kokkos::Cuda exec_{stream_.get()};
+  std::shared_ptr<GpuStream> stream_ = create_gpu_stream();
+  Kokkos::DefaultExecutionSpace exec_{stream_.get()};
 };
 #endif
 
@@ -113,9 +136,18 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) 
 #endif
 }
 
+/// memcpy for kernels. HIP's own is a loop over bytes.
+KOKKOS_FORCEINLINE_FUNCTION void copy_bytes(void* to, const void* from, std::size_t bytes) {
+#ifdef __HIP__
+  __builtin_memcpy(to, from, bytes);
+#else
+  std::memcpy(to, from, bytes);
+#endif
+}
+
 /// Lets the compiler use shared-memory instructions for a pointer into level-0 team scratch.
 KOKKOS_FORCEINLINE_FUNCTION void assume_in_scratch([[maybe_unused]] const void* address) {
-#if SKERRY_ON_DEVICE
+#ifdef __CUDA_ARCH__
   __builtin_assume(__isShared(address));
 #endif
 }

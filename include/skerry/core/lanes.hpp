@@ -2,8 +2,6 @@
 
 #include <skerry/core/math.hpp>
 
-#include <cstring>
-
 #if defined(__SSE2__) && !SKERRY_ON_DEVICE
 #include <xmmintrin.h>
 #endif
@@ -68,7 +66,7 @@ class Lanes {
     SKERRY_UNROLL
     for (int k = 0; k < parts; ++k) {
       const Part part = part_[k];
-      std::memcpy(to + k * per_part, &part, sizeof part);
+      copy_bytes(to + k * per_part, &part, sizeof part);
     }
   }
 
@@ -144,7 +142,7 @@ class Lanes {
     to = *from;
 #else
     Part part;
-    std::memcpy(&part, from, sizeof part);
+    copy_bytes(&part, from, sizeof part);
     to = part;
 #endif
   }

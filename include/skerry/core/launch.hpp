@@ -8,15 +8,13 @@
 #include <skerry/core/arithmetic.hpp>
 #include <skerry/core/kokkos_compat.hpp>
 #include <skerry/core/machine.hpp>
+#include <skerry/core/occupancy.hpp>
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
 namespace skerry {
-
-template <class Exec>
-inline constexpr bool is_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
 template <class T, class Exec>
 using Vector = Kokkos::View<T*, typename Exec::memory_space>;
@@ -57,18 +55,21 @@ template <class Scratch>
 inline constexpr std::size_t scratch_bytes = (sizeof(Scratch) + alignof(Scratch) + 15) / 16 * 16;
 
 /// `count` teams of `threads` threads, each with one `Scratch`. `Traits` are Kokkos's own.
+/// The teams do without the last `unused` bytes of it, a multiple of 16.
 template <class Scratch, class... Traits, class Exec>
-auto teams_with_scratch(const Exec& exec, std::int64_t count, int threads) {
+auto teams_with_scratch(const Exec& exec, std::int64_t count, int threads, int unused = 0) {
+  static_assert(!is_gpu<Exec> || scratch_bytes<Scratch> < 46 * 1024,
+                "skerry: a team on a GPU has 48 KB of scratch, of which Kokkos takes some");
   Kokkos::TeamPolicy<Exec, Traits...> policy(exec, static_cast<int>(count), threads);
-  policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes<Scratch> + 16));
+  policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes<Scratch> - unused + 16));
   policy.set_chunk_size(1);
   return light_weight(policy);
 }
 
 /// This team's uninitialised `Scratch`, as requested by teams_with_scratch.
 template <class Scratch, class Member>
-KOKKOS_FORCEINLINE_FUNCTION Scratch& team_scratch(const Member& team) {
-  auto* raw = static_cast<char*>(team.team_shmem().get_shmem(+scratch_bytes<Scratch>));
+KOKKOS_FORCEINLINE_FUNCTION Scratch& team_scratch(const Member& team, int unused = 0) {
+  auto* raw = static_cast<char*>(team.team_shmem().get_shmem(scratch_bytes<Scratch> - unused));
   assume_in_scratch(raw);
   raw += (0 - reinterpret_cast<std::uintptr_t>(raw)) % alignof(Scratch);
   return *reinterpret_cast<Scratch*>(raw);

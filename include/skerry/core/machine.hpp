@@ -1,6 +1,6 @@
 #pragma once
 
-// What this machine and this build have. Nothing here but describe() needs Kokkos to be running.
+// What this machine and this build have. Only describe() and gpu_limits() need Kokkos running.
 
 #include <skerry/core/backend.hpp>
 
@@ -12,8 +12,9 @@ namespace skerry {
 
 struct Gpu {
   std::string name;
-  std::string bus_id;  ///< tells the cards of one host apart
-  int capability = 0;  ///< 90 for compute capability 9.0
+  std::string bus_id;        ///< tells the cards of one host apart
+  std::string architecture;  ///< such as "sm_90" or "gfx90a"
+  int capability = 0;        ///< 90 for compute capability 9.0
   int multiprocessors = 0;
   std::int64_t memory_bytes = 0;
   std::int64_t cache_bytes = 0;
@@ -23,11 +24,21 @@ struct Gpu {
 
 struct GpuSurvey {
   std::vector<Gpu> gpus;
-  std::string problem;  ///< why a CUDA build sees no GPU and what to do; else empty
+  std::string problem;  ///< why a GPU build sees no GPU and what to do; else empty
 };
 
-/// Finds nothing, and no problem, in a build without CUDA.
+/// Finds nothing, and no problem, in a build without a GPU backend.
 GpuSurvey survey_gpus();
+
+/// What the shape of a launch depends on.
+struct GpuLimits {
+  int multiprocessors = 0;
+  std::int64_t team_scratch_bytes = 0;
+  std::int64_t multiprocessor_scratch_bytes = 0;
+};
+
+/// Those of the GPU that Kokkos runs on; 0 in a build without a GPU backend. It is quick.
+GpuLimits gpu_limits();
 
 struct Cpu {
   std::string name;
@@ -63,6 +74,7 @@ struct Build {
   std::string kokkos_version;
   std::string compiler;
   std::string cpu_arch;
+  std::string gpu_arch;  ///< as Gpu::architecture; empty if there is none
   int cuda_arch = 0;
   bool mpi = false;
   bool debug = false;

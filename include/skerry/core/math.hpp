@@ -5,7 +5,6 @@
 #include <skerry/core/launch.hpp>
 
 #include <cstdint>
-#include <cstring>
 #include <limits>
 #include <type_traits>
 
@@ -19,7 +18,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_finite(Real x) {
 
 /// Of a word that is not 0.
 KOKKOS_FORCEINLINE_FUNCTION int trailing_zeros(std::uint64_t word) {
-#if SKERRY_ON_DEVICE
+#ifdef __CUDA_ARCH__
   return __ffsll(static_cast<long long>(word)) - 1;
 #else
   return __builtin_ctzll(word);
@@ -35,13 +34,13 @@ struct Ieee {
 
   KOKKOS_FORCEINLINE_FUNCTION static Bits bits_of(Real x) {
     Bits bits = 0;
-    std::memcpy(&bits, &x, sizeof bits);
+    copy_bytes(&bits, &x, sizeof bits);
     return bits;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static Real value_of(Bits bits) {
     Real x = 0;
-    std::memcpy(&x, &bits, sizeof bits);
+    copy_bytes(&x, &bits, sizeof bits);
     return x;
   }
 };

@@ -104,8 +104,7 @@ auto range_with(const Exec& exec, std::int64_t count) {
 
 }  // namespace detail
 
-/// Calls body(index). `Traits` are for a GPU's policy, such as Kokkos::LaunchBounds. Does not
-/// fence.
+/// Calls body(index). `Traits` are for a GPU's policy, such as LaunchBounds. Does not fence.
 template <class... Traits, class Exec, class Body>
 void par_for(const char* label, const Exec& exec, std::int64_t count, const Body& body) {
   if constexpr (is_gpu<Exec>) {

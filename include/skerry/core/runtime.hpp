@@ -15,7 +15,7 @@ struct RuntimeOptions {
 class Runtime {
  public:
   /// The options count only if this call starts Kokkos. Throws InputError if the device does not
-  /// exist, and Error if a CUDA build finds no usable GPU or Kokkos has already been stopped.
+  /// exist, and Error if a GPU build finds no usable GPU or Kokkos has already been stopped.
   explicit Runtime(const RuntimeOptions& options = {});
 
  private:

@@ -55,7 +55,7 @@ template <class To, class From>
 KOKKOS_FORCEINLINE_FUNCTION To same_bits(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  memcpy(&to, &from, sizeof to);
+  copy_bytes(&to, &from, sizeof to);
   return to;
 }
 

@@ -16,9 +16,10 @@ namespace skerry::workflows {
 struct SessionOptions {
   using LineCallback = std::function<void(const std::string& line)>;
 
-  std::string backend;  ///< "cuda", "openmp" or "serial"; empty for the fastest that was built
-  int threads = 0;      ///< as in RuntimeOptions; ranks on one host share its cores
-  int device = -1;      ///< GPU number; -1 chooses by the rank on its host
+  std::string
+      backend;      ///< "cuda", "hip", "openmp" or "serial"; empty for the fastest that was built
+  int threads = 0;  ///< as in RuntimeOptions; ranks on one host share its cores
+  int device = -1;  ///< GPU number; -1 chooses by the rank on its host
 
   LineCallback on_message;  ///< what was read, done and written
   LineCallback on_warning;  ///< if empty, warnings are found only in Session::warnings()

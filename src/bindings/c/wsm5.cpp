@@ -103,7 +103,7 @@ class Service {
     if (!runtime_ && inside_parallel_region()) {
       // Kokkos cannot start here, but a CPU's calls from such a region do without it.
       SKERRY_REQUIRE(
-          backend != Backend::cuda,
+          !is_gpu_backend(backend),
           "the GPU must be started outside the parallel region; call wsm5init there first");
     } else if (!runtime_) {
       const RuntimeOptions asked{0, device < 0 ? device_from_environment() : device};
@@ -219,7 +219,7 @@ int skerry_wsm5_step(int real_bytes, const skerry_wsm5_arrays* arrays,
 
 int skerry_wsm5_pin(void* array, size_t bytes) {
   return status_of([&] {
-    if (Service::get().backend() != skerry::Backend::cuda) return;
+    if (!skerry::is_gpu_backend(Service::get().backend())) return;
     skerry::use_kokkos_gpu_on_this_thread();
     skerry::pin(array, bytes);
   });
@@ -227,7 +227,7 @@ int skerry_wsm5_pin(void* array, size_t bytes) {
 
 int skerry_wsm5_unpin(void* array) {
   return status_of([&] {
-    if (Service::get().backend() == skerry::Backend::cuda) skerry::unpin(array);
+    if (skerry::is_gpu_backend(Service::get().backend())) skerry::unpin(array);
   });
 }
 

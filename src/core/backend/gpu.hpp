@@ -1,7 +1,7 @@
 #pragma once
 
-// What core needs of a GPU maker's runtime, beside core/gpu_memory.hpp and survey_gpus(). Each file
-// in this folder defines all of them, and a build takes one.
+// What core needs of a GPU maker's runtime, beside core/gpu_memory.hpp and survey_gpus(). A build
+// takes them from gpu.cpp or from none.cpp.
 
 #include <skerry/core/machine.hpp>
 
@@ -12,5 +12,9 @@ Processor describe_running_gpu();
 
 /// Such as ", CUDA 13.0".
 std::string gpu_toolkit();
+
+/// For tests: from now on, Kokkos and skerry take a multiprocessor of the running GPU to hold no
+/// more than this, and so launch, or refuse to, as on a smaller one.
+void lower_gpu_limits(int threads, int teams, std::int64_t scratch_bytes);
 
 }  // namespace skerry

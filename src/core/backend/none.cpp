@@ -7,6 +7,8 @@ namespace skerry {
 
 GpuSurvey survey_gpus() { return {}; }
 Processor describe_running_gpu() { return {}; }
+GpuLimits gpu_limits() { return {}; }
+void lower_gpu_limits(int /*threads*/, int /*teams*/, std::int64_t /*scratch_bytes*/) {}
 std::string gpu_toolkit() { return ""; }
 MemoryKind memory_kind(const void* /*address*/) { return MemoryKind::ordinary; }
 void pin(void* /*address*/, std::size_t /*bytes*/) {}

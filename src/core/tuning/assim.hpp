@@ -18,13 +18,13 @@ struct Noise {
   static constexpr int panel_places = 16 * tile_places;
   static constexpr int panel_columns = (gpu ? 8 : 1) * tile_columns;
 
-  using Bounds = Kokkos::LaunchBounds<128, sizeof(Real) == 4 ? 4 : 2>;
+  using Bounds = LaunchBounds<128, sizeof(Real) == 4 ? 4 : 2>;
 };
 
 template <class Exec>
 struct Analysis {
   static constexpr bool gpu = is_gpu<Exec>;
-  static constexpr int interleaved = gpu ? 32 : 1;  ///< workers' arrays, so that loads coalesce
+  static constexpr int interleaved = warp_size<Exec>;  ///< workers' arrays, so that loads coalesce
   static constexpr std::int64_t max_work_bytes = std::int64_t{1} << (gpu ? 29 : 28);
 
   static std::int64_t max_workers(const Exec& exec) {

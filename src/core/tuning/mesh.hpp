@@ -12,7 +12,7 @@ struct Mesh {
 
   // Of shallow water.
   template <bool HasLocalSteps>
-  using StepBounds = Kokkos::LaunchBounds<128, HasLocalSteps ? 4 : 5>;  ///< the most without spills
+  using StepBounds = LaunchBounds<128, HasLocalSteps ? 4 : 5>;  ///< the most without spills
 };
 
 }  // namespace skerry::tuning

@@ -14,11 +14,12 @@ struct Snow {
   /// Cell-steps between two looks at the clock and at signals: under a second's work.
   static constexpr std::int64_t work_per_batch = gpu ? 1 << 26 : 1 << 21;
 
-  /// The size of a team. Few items are spread over all multiprocessors, of up to 2048 threads each.
-  static int threads(const Exec& exec, std::int64_t items) {
+  /// The size of a team. Few items are spread over all multiprocessors.
+  static int threads(const Exec& /*exec*/, std::int64_t items) {
     if (!gpu) return 1;
-    const std::int64_t warps = ceil_div(items, 32 * ceil_div(exec.concurrency(), 2048));
-    return static_cast<int>(clamp<std::int64_t>(32 * warps, 32, max_threads));
+    constexpr std::int64_t warp = warp_size<Exec>;
+    const std::int64_t warps = ceil_div(items, warp * gpu_limits().multiprocessors);
+    return static_cast<int>(clamp<std::int64_t>(warp * warps, warp, max_threads));
   }
 
   /// Items that a thread takes at a time.

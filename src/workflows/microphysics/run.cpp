@@ -231,7 +231,7 @@ class Job {
 
   /// In pieces of about a second if the caller may ask to stop, which changes no bit.
   void take_steps(const detail::Tile<Real>& tile) {
-    const std::int64_t cell_steps = session_.backend() == Backend::cuda ? 1 << 30 : 1 << 24;
+    const std::int64_t cell_steps = is_gpu_backend(session_.backend()) ? 1 << 30 : 1 << 24;
     const std::int64_t piece = session_.options().should_stop
                                    ? ceil_div(cell_steps, tile.nx * tile.nz * tile.ny)
                                    : options_.steps;

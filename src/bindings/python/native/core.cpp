@@ -49,7 +49,7 @@ void stop() { delete std::exchange(runtime, nullptr); }
 
 void require_reachable(Backend backend, int gpu) {
   if (gpu < 0) return;
-  SKERRY_REQUIRE(backend == Backend::cuda,
+  SKERRY_REQUIRE(is_gpu_backend(backend),
                  "an array is on a GPU, but the backend is " << to_string(backend));
   SKERRY_REQUIRE(gpu == own_gpu, "an array is on GPU " << gpu << ", but skerry runs on GPU "
                                                        << own_gpu << "; see skerry.configure");
@@ -60,7 +60,7 @@ template <class Real>
 std::tuple<double, double, std::int64_t> extremes(Backend backend,
                                                   const Array<const Real>& values) {
   require_reachable(backend, values.gpu);
-  if (backend == Backend::cuda && values.gpu < 0)
+  if (is_gpu_backend(backend) && values.gpu < 0)
     return extremes_on(Kokkos::DefaultHostExecutionSpace(), values);
   return with_backend(backend, [&](const auto& exec) { return extremes_on(exec, values); });
 }

@@ -22,8 +22,7 @@ void bind_errors(nb::module_& module) {
 
 void bind_runtime(nb::module_& module) {
   nb::enum_<Backend> backends(module, "Backend");
-  for (const Backend backend : {Backend::serial, Backend::openmp, Backend::cuda})
-    backends.value(to_string(backend), backend);
+  for (const Backend backend : all_backends) backends.value(to_string(backend), backend);
   module.attr("version") = version();
   module.attr("modules") = SKERRY_MODULES;
   module.def("built_backends", built_backends);

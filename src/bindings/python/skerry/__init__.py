@@ -1,4 +1,4 @@
-"""Science kernels for NVIDIA GPUs and CPUs.
+"""Science kernels for GPUs and CPUs.
 
 The modules are ``cygrid``, ``wsm5``, ``snow``, ``runoff``, ``assim``, ``mesh``,
 ``shallow_water`` and ``stream``. They take NumPy arrays, and CuPy or PyTorch arrays on the GPU.

@@ -10,6 +10,7 @@ class Backend(enum.Enum):
     serial = 0
     openmp = 1
     cuda = 2
+    hip = 3
 
 version: str
 

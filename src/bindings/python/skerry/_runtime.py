@@ -108,7 +108,8 @@ def call(function: Callable[..., Result], *args: object) -> Result:
 
 def pieces(count: int, cost: int, budget: int, backend: _core.Backend) -> Iterator[slice]:
     """Cut a call so that Ctrl-C is felt soon. `budget` is about a second's work on one core."""
-    size = max(budget * (64 if backend == _core.Backend.cuda else 1) // max(cost, 1), 1)
+    is_gpu = backend in (_core.Backend.cuda, _core.Backend.hip)
+    size = max(budget * (64 if is_gpu else 1) // max(cost, 1), 1)
     return (slice(first, min(first + size, count)) for first in range(0, count, size))
 
 
@@ -148,7 +149,7 @@ def kernels_for(dtype: DTypeLike) -> Any:
 
 
 def backends() -> list[str]:
-    """Return the backends of this build, fastest first: some of cuda, openmp and serial."""
+    """Return the backends of this build, fastest first: some of cuda, hip, openmp and serial."""
     return [backend.name for backend in _core.built_backends()]
 
 
