@@ -8,6 +8,7 @@
 #include <cpl_vsi.h>
 #include <dlfcn.h>
 #include <gdal_frmts.h>
+#include <ogr_srs_api.h>
 #include <sys/mman.h>
 
 #include <array>
@@ -27,19 +28,31 @@ void* load() {
   // The callers say what is wrong, with the file and the place.
   reinterpret_cast<decltype(&CPLSetErrorHandler)>(checked(dlsym(library, "CPLSetErrorHandler")))(
       [](CPLErr, CPLErrorNum, const char*) {});
+  // With PROJ_NETWORK=ON, which conda sets, PROJ would download the grids of a datum shift.
+  reinterpret_cast<decltype(&OSRSetPROJEnableNetwork)>(
+      checked(dlsym(library, "OSRSetPROJEnableNetwork")))(0);
+  return library;
+}
+
+void* loaded_library() {
+  static void* const library = load();
   return library;
 }
 
 }  // namespace
 
-void* gdal_symbol(const char* name) {
-  static void* const library = load();
-  return checked(dlsym(library, name));
-}
+void* gdal_symbol(const char* name) { return checked(dlsym(loaded_library(), name)); }
 
 GDALDriverH gdal_driver(const std::string& name) {
-  reinterpret_cast<decltype(&GDALRegister_GTiff)>(gdal_symbol(("GDALRegister_" + name).c_str()))();
-  return SKERRY_GDAL(GDALGetDriverByName)(name.c_str());
+  // A driver that is not in the library is a plugin, as conda-forge's for NetCDF is.
+  void* built_in = dlsym(loaded_library(), ("GDALRegister_" + name).c_str());
+  if (built_in != nullptr)
+    reinterpret_cast<decltype(&GDALRegister_GTiff)>(built_in)();
+  else if (SKERRY_GDAL(GDALGetDriverByName)(name.c_str()) == nullptr)
+    SKERRY_GDAL(GDALAllRegister)();
+  GDALDriverH driver = SKERRY_GDAL(GDALGetDriverByName)(name.c_str());
+  if (driver == nullptr) throw Error("GDAL (" SKERRY_GDAL_LIBRARY ") has no " + name + " driver");
+  return driver;
 }
 
 GdalDataset::GdalDataset(const InputFile& file, const std::string& driver,

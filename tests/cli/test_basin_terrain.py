@@ -1,5 +1,8 @@
 """`skerry basin init`: areas against counts of cells, and the sun against its geometry."""
 
+import http.server
+import os
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +77,30 @@ def test_an_outline_in_degrees_serves_a_projected_dem():
     done = skerry("basin", "init", "b", "--dem", dem, "--outline", outline)
     assert area() == pytest.approx(2.3 * 2.2)
     assert ",3.00" in done.stdout
+
+
+def test_a_datum_shift_downloads_no_grid_where_proj_may_use_the_network():
+    asked = []
+
+    class Server(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    dem = write_dem(valley(), corner=(497950, 4425500))
+    Path("dem.prj").write_text("EPSG:26713")  # on NAD27, whose best shift needs a grid
+    outline = write_polygon("o.json", box(-105.01, 39.99, -104.99, 40.01))
+    with http.server.HTTPServer(("127.0.0.1", 0), Server) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        environment = os.environ | {
+            "PROJ_NETWORK": "ON",
+            "PROJ_NETWORK_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+            "PROJ_USER_WRITABLE_DIRECTORY": os.getcwd(),
+        }
+        skerry("basin", "init", "b", "--dem", dem, "--outline", outline, env=environment)
+        server.shutdown()
+    assert not asked
+    assert area() == pytest.approx(1.707 * 2.220, rel=0.11)  # a row and a column of cells
 
 
 def test_a_netcdf_dem_in_degrees_and_feet():
