@@ -64,10 +64,17 @@ struct type_caster<skerry::python::Array<T>> {
     make_caster<ndarray<T, c_contig>> caster;
     if (!caster.from_python(source, 0, cleanup) || caster.value.ndim() > 3) return false;
     const auto& array = caster.value;
-    const bool is_on_gpu = array.device_type() == device::cuda::value;
-    if (!is_on_gpu && array.device_type() != device::cpu::value) return false;
     // The caller's reference keeps the memory alive.
-    value = {array.data(), {1, 1, 1}, is_on_gpu ? array.device_id() : -1};
+    value = {array.data(), {1, 1, 1}};
+    switch (array.device_type()) {
+      case device::cuda::value:
+      case device::rocm::value: value.gpu = array.device_id(); break;
+      case device::cuda_managed::value: value.gpu = skerry::python::any_gpu; break;
+      case device::cpu::value:
+      case device::cuda_host::value:
+      case device::rocm_host::value: break;
+      default: return false;
+    }
     for (std::size_t axis = 0; axis < array.ndim(); ++axis)
       value.shape[axis] = static_cast<std::int64_t>(array.shape(axis));
     return true;

@@ -51,7 +51,8 @@ void require_reachable(Backend backend, int gpu) {
   if (gpu < 0) return;
   SKERRY_REQUIRE(is_gpu_backend(backend),
                  "an array is on a GPU, but the backend is " << to_string(backend));
-  SKERRY_REQUIRE(gpu == own_gpu, "an array is on GPU " << gpu << ", but skerry runs on GPU "
+  SKERRY_REQUIRE(gpu == own_gpu || gpu == any_gpu, "an array is on GPU "
+                                                       << gpu << ", but skerry runs on GPU "
                                                        << own_gpu << "; see skerry.configure");
   wait_for_gpu();
 }

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <memory>
 #include <string>
@@ -16,12 +17,15 @@
 
 namespace skerry::python {
 
+/// Stands for a GPU's number where the memory is managed, so that every GPU reaches it.
+inline constexpr int any_gpu = std::numeric_limits<int>::max();
+
 /// A caller's array in C order. Missing axes, at the end, have the extent 1.
 template <class T>
 struct Array {
   T* data = nullptr;
   std::array<std::int64_t, 3> shape = {};
-  int gpu = -1;  ///< the one that holds it, or -1 for the host
+  int gpu = -1;  ///< the one that holds it, any_gpu, or -1 for the host
 
   std::int64_t size() const { return shape[0] * shape[1] * shape[2]; }
 };

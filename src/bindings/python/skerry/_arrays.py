@@ -17,12 +17,31 @@ from ._runtime import call, kernels_for
 #: A NumPy array or anything that converts to one, or a CuPy or PyTorch array on the GPU.
 Array: TypeAlias = Any
 
-DLPACK_CUDA = 2
+# Values of DLPack's DLDeviceType.
+DLPACK_CUDA, DLPACK_ROCM, DLPACK_CUDA_MANAGED = 2, 10, 13
+
+HAS_GPU_BACKEND = _core.built_backends()[0].name not in ("serial", "openmp")
+
+
+def device_type(array: Array) -> int | None:
+    device = None if isinstance(array, np.ndarray) else getattr(array, "__dlpack_device__", None)
+    return None if device is None else int(device()[0])
+
+
+def library_of(array: Array) -> ModuleType | None:
+    """CuPy or PyTorch, if the array is theirs."""
+    for name, kind in (("cupy", "ndarray"), ("torch", "Tensor")):
+        if name in sys.modules and isinstance(array, getattr(sys.modules[name], kind)):
+            return sys.modules[name]
+    return None
 
 
 def is_on_gpu(array: Array) -> bool:
-    device = None if isinstance(array, np.ndarray) else getattr(array, "__dlpack_device__", None)
-    return device is not None and device()[0] == DLPACK_CUDA
+    """Managed memory counts as the host's, unless its library and this build can use the GPU."""
+    device = device_type(array)
+    if device == DLPACK_CUDA_MANAGED:
+        return HAS_GPU_BACKEND and library_of(array) is not None
+    return device in (DLPACK_CUDA, DLPACK_ROCM)
 
 
 def type_of(array: Array) -> np.dtype[Any]:
@@ -32,6 +51,10 @@ def type_of(array: Array) -> np.dtype[Any]:
 def to_numpy(array: Array) -> np.ndarray[Any, Any]:
     if is_on_gpu(array):
         array = array.detach().cpu() if hasattr(array, "cpu") else array.get()
+    elif device_type(array) == DLPACK_CUDA_MANAGED:
+        if hasattr(getattr(array, "device", None), "synchronize"):
+            array.device.synchronize()  # CuPy's kernels may still be writing to it
+        array = np.from_dlpack(array).data  # a buffer, which no longer reports a device
     return np.asarray(array)
 
 
@@ -46,10 +69,9 @@ class Place:
     def of(arrays: Iterable[Array]) -> "Place":
         """That of the first array on a GPU, or else NumPy."""
         for array in filter(is_on_gpu, arrays):
-            for name, kind in (("cupy", "ndarray"), ("torch", "Tensor")):
-                if name in sys.modules and isinstance(array, getattr(sys.modules[name], kind)):
-                    return Place(sys.modules[name], array.device)
-            raise TypeError(f"pass a {type(array).__name__} through cupy.from_dlpack first")
+            if (library := library_of(array)) is None:
+                raise TypeError(f"pass a {type(array).__name__} through cupy.from_dlpack first")
+            return Place(library, array.device)
         return Place()
 
     @property
