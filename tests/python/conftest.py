@@ -5,6 +5,11 @@ import pytest
 
 import skerry
 
+try:
+    import xarray
+except ImportError:  # test_xarray_opens_a_result then shows as skipped
+    xarray = None
+
 
 @pytest.fixture(autouse=True)
 def with_a_usable_machine():
@@ -14,6 +19,37 @@ def with_a_usable_machine():
         if "there is no usable GPU" not in str(error):
             raise
         pytest.skip(str(error))
+
+
+def assert_xarray_opens(result, folder):
+    """It decodes the result, keeps every value, and writes a NetCDF file that it reads back."""
+    dataset = result.to_xarray()
+    for name, (dims, data, attrs) in result.variables.items():
+        if " since " in str(attrs.get("units")):
+            assert dataset[name].dtype.kind in "MO", name  # NumPy's dates, or cftime's
+        else:
+            assert dataset[name].dims == dims, name
+            np.testing.assert_array_equal(dataset[name], data, name)
+    dataset.to_netcdf(folder / "result.nc")
+    xarray.testing.assert_equal(xarray.load_dataset(folder / "result.nc"), dataset)
+
+
+@pytest.fixture(autouse=True)
+def with_every_result_opened_by_xarray(monkeypatch, tmp_path, tmp_path_factory):
+    """And every NetCDF file that a job wrote."""
+    results, make = [], skerry.workflows.Result
+
+    def keep(*fields):
+        results.append(make(*fields))
+        return results[-1]
+
+    monkeypatch.setattr(skerry.workflows, "Result", keep)
+    yield
+    if results and xarray:
+        for result in filter(None, results):
+            assert_xarray_opens(result, tmp_path_factory.mktemp("xarray"))
+        for path in tmp_path.rglob("*.nc"):
+            xarray.load_dataset(path)
 
 
 class Arrays:
