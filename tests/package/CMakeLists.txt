@@ -5,7 +5,7 @@ set(CMAKE_CXX_FLAGS "@CMAKE_CXX_FLAGS@" CACHE STRING "")
 set(CMAKE_BUILD_TYPE Release CACHE STRING "")
 ]])
 
-set(_suites backends recipe)
+set(_suites backends recipe untested)
 if(SKERRY_INSTALL)
   list(APPEND _suites installed)
 endif()
