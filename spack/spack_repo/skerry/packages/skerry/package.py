@@ -35,7 +35,7 @@ class Skerry(CMakePackage, CudaPackage, PythonExtension):
     depends_on("kokkos+openmp", when="+openmp")
     depends_on("kokkos~openmp", when="~openmp")
     depends_on("kokkos+shared", when="+shared")
-    depends_on("kokkos+pic", when="^kokkos~shared")
+    depends_on("kokkos+pic", when="~shared")
     depends_on("kokkos~cuda", when="~cuda")
     depends_on("kokkos-kernels")
     conflicts("+cuda", when="cuda_arch=none", msg="name the GPU, for example cuda_arch=90")
