@@ -84,6 +84,9 @@ macro(_skerry_add_kokkos_source kokkos_dir kernels_dir)
     set(_impl "${_kokkos_dir}/core/src/impl")
     set_source_files_properties("${_impl}/Kokkos_Error.cpp" "${_impl}/Kokkos_HostSpace.cpp"
                                 TARGET_DIRECTORY kokkoscore PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  elseif(_version VERSION_LESS 3.5)  # alone, this file lacks an include from GCC 13 on
+    set_source_files_properties("${_kokkos_dir}/core/src/impl/Kokkos_MemoryPool.cpp"
+                                TARGET_DIRECTORY kokkoscore PROPERTIES COMPILE_OPTIONS "-include;cstdint")
   endif()
   skerry_treat_as_system(kokkoscore kokkoscontainers kokkosalgorithms)
   if(SKERRY_ENABLE_ASSIM AND NOT "${kernels_dir}" STREQUAL "")
