@@ -10,6 +10,7 @@ foreach(_module ${SKERRY_COMPONENTS})
   install(DIRECTORY include/skerry/${_module} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/skerry")
 endforeach()
 if(SKERRY_ENABLE_WSM5)
+  install(TARGETS skerry_microphysics skerry_microphysics_host EXPORT skerryTargets)
   install(TARGETS skerry_wsm5_c EXPORT skerryTargets)
   # Apart, so that a project without C++ can use it.
   install(TARGETS skerry_wrf EXPORT skerryWrfTargets)

@@ -1,5 +1,5 @@
 add_library(skerry_perf_kernels STATIC dam_break_case.cpp flood_case.cpp ensemble_case.cpp grid_cases.cpp
-            mesh_cases.cpp river_case.cpp snow_case.cpp wsm5_case.cpp)
+            mesh_cases.cpp microphysics_case.cpp microphysics_host_case.cpp river_case.cpp snow_case.cpp)
 skerry_configure_kokkos_target(skerry_perf_kernels)
 target_link_libraries(skerry_perf_kernels PRIVATE skerry::ensemble skerry::grid skerry::mesh skerry::wsm5
                       skerry::shallow_water skerry::wsm5_c $<LINK_ONLY:skerry_workflows>)

@@ -10,7 +10,7 @@ target_link_libraries(skerry_test_support INTERFACE Catch2::Catch2)
 add_library(skerry_kokkos_tests OBJECT
   core/kernels_test.cpp core/labels_test.cpp grid/views_test.cpp stream/verification_test.cpp
   assim/on_backend.cpp mesh/mesh_test.cpp runoff/models_test.cpp snow/members_test.cpp
-  snow/model_test.cpp snow/physics_test.cpp wsm5/physics_test.cpp wsm5/views_test.cpp)
+  snow/model_test.cpp snow/physics_test.cpp microphysics/physics_test.cpp microphysics/views_test.cpp)
 skerry_configure_kokkos_target(skerry_kokkos_tests)
 target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::basin skerry::ensemble skerry::grid
                       skerry::mesh skerry::stream skerry::wsm5)
@@ -21,7 +21,7 @@ add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.c
   core/arithmetic_test.cpp core/system_test.cpp io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp
   io/accumulation_test.cpp io/gridded_test.cpp io/netcdf_test.cpp io/text_test.cpp
   io/units_test.cpp
-  shallow_water/model_test.cpp stream/stream_test.cpp wsm5/reference_test.cpp)
+  shallow_water/model_test.cpp stream/stream_test.cpp microphysics/reference_test.cpp)
 skerry_configure_target(skerry-tests)
 target_link_libraries(skerry-tests PRIVATE skerry_test_support skerry_eigen skerry_workflows
                       skerry_netcdf skerry::wsm5_c)
@@ -59,7 +59,7 @@ set(SKERRY_TESTED_GPU cuda)
 if(HIP IN_LIST SKERRY_BACKENDS)
   set(SKERRY_TESTED_GPU hip)
 endif()
-foreach(module core stream grid wsm5 snow assim runoff ensemble basin mesh shallow_water)
+foreach(module core stream grid wsm5 wsm6 snow assim runoff ensemble basin mesh shallow_water)
   foreach(backend serial openmp ${SKERRY_TESTED_GPU})
     skerry_add_test(${module}.${backend} skerry-tests --backend ${backend} [${module}])
   endforeach()

@@ -8,7 +8,7 @@ else()
   install(TARGETS skerry)
 endif()
 
-foreach(module stream grid wsm5 snow ensemble basin mesh)
+foreach(module stream grid microphysics snow ensemble basin mesh)
   if(TARGET skerry::${module})
     target_sources(skerry PRIVATE ${module}.cpp)
   endif()

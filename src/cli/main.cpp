@@ -92,7 +92,7 @@ void add_modules(Program& program) {
   add_grid(program);
 #endif
 #if SKERRY_ENABLE_WSM5
-  add_wsm5(program);
+  add_microphysics(program);
 #endif
 #if SKERRY_ENABLE_SNOW
   add_snow(program);

@@ -18,12 +18,12 @@ using Folder = std::filesystem::path;
 struct Program {
   CLI::App app{"Science kernels for GPUs and CPUs.", "skerry"};
   std::map<CLI::App*, std::function<void(Session&)>> work;
-  std::vector<std::pair<std::string, void (*)(Session&, const Folder&)>> demos;
+  std::vector<std::pair<std::string, std::function<void(Session&, const Folder&)>>> demos;
 };
 
 void add_stream(Program& program);
 void add_grid(Program& program);
-void add_wsm5(Program& program);
+void add_microphysics(Program& program);  ///< `wsm5` and `wsm6`
 void add_snow(Program& program);
 void add_ensemble(Program& program);  ///< under `snow`, and `runoff`
 void add_basin(Program& program);

@@ -48,6 +48,7 @@ def test_the_demo_leaves_outputs_and_pictures():
     assert is_png("a/b/stream.png")
     assert is_png("a/b/grid.png")
     assert is_png("a/b/wsm5.png")
+    assert is_png("a/b/wsm6.png")
     assert is_png("a/b/snow.png")
     assert is_png("a/b/ensemble.png")
     assert is_png("a/b/basin_forecast.png")

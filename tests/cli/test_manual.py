@@ -11,7 +11,7 @@ from helpers import is_png, skerry
 ROOT = Path(__file__).parents[2]
 PAGES = ["stream", "grid", "wsm5", "snow", "ensemble", "runoff", "mesh", "shallow-water"]
 PAGES += ["basins", "shallow-water-ground"]
-PAGES += ["spectra", "gbtgridder", "command"]
+PAGES += ["spectra", "gbtgridder", "command", "wsm6"]
 
 
 def text_of(page):

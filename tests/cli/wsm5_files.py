@@ -1,4 +1,4 @@
-"""Inputs of skerry wsm5, as {name: [dimensions, values, attributes]}."""
+"""Inputs of skerry wsm5 and wsm6, as {name: [dimensions, values, attributes]}."""
 
 import numpy as np
 import pytest
@@ -31,8 +31,8 @@ def save(variables, path="in.nc", file_format="NETCDF4", **attributes):
     return path
 
 
-def run(*args):
-    skerry("wsm5", *args, "-o", "out.nc")
+def run(*args, scheme="wsm5"):
+    skerry(scheme, *args, "-o", "out.nc")
     return {name: values for name, (_, values, _) in load("out.nc").items()}
 
 

@@ -162,7 +162,7 @@ TEST_CASE("every kernel and View has a skerry label", "[core]") {
   REQUIRE(Labels::kernels.count("skerry::runoff::route") == 1);
   REQUIRE(Labels::kernels.count("skerry::snow::add_to_zones") == 1);
   REQUIRE(Labels::kernels.count("skerry::grid::convolve_cube") == 1);
-  REQUIRE(Labels::kernels.count("skerry::wsm5::reflectivity") == 1);
+  REQUIRE(Labels::kernels.count("skerry::microphysics::reflectivity") == 1);
   std::set<std::string> all = Labels::kernels;
   all.insert(Labels::views.begin(), Labels::views.end());
   for (const std::string& label : all) {

@@ -1,7 +1,7 @@
 #include "core/gpu_memory.hpp"
 #include "core/host_threads.hpp"
 #include "core/start_up.hpp"
-#include "wsm5/tile.hpp"
+#include "microphysics/runner.hpp"
 
 #include <skerry/wsm5/wsm5.h>
 #include <skerry/core/require.hpp>
@@ -15,11 +15,10 @@
 #include <tuple>
 #include <vector>
 
-namespace skerry::wsm5::detail {
+namespace skerry::microphysics {
 namespace {
 
 static_assert(sizeof(skerry_wsm5_constants) == sizeof(Constants));
-static_assert(sizeof(skerry_wsm5_arrays) == array_count * sizeof(void*));
 
 Constants from_c(const skerry_wsm5_constants* given, Constants otherwise = {}) {
   if (given) std::memcpy(static_cast<void*>(&otherwise), given, sizeof *given);
@@ -73,8 +72,8 @@ class Service {
     const Backend chosen = backend();
     std::unique_lock<std::mutex> lock(mutex_);
     const StepOptions options{dt, 1, from_c(constants, at_init_), at_init_};
-    require_valid(options);
-    require_valid(tile);
+    require_valid(tile, options);
+    SKERRY_REQUIRE(tile.data[pii] || tile.nx == 0 || tile.ny == 0, "the array pii is missing");
     auto& idle = std::get<Runners<Real>>(idle_);
     if (idle.empty()) idle.push_back(make_for<Runner<Real>>(chosen));
     auto runner = std::move(idle.back());
@@ -160,7 +159,11 @@ Tile<Real> tile_of(const skerry_wsm5_arrays& arrays, const skerry_wsm5_bounds& b
                    "the tile's " << axis << " bounds, " << first << ":" << last
                                  << ", are outside the memory's, " << low << ":" << high);
   }
-  std::memcpy(tile.data, &arrays, sizeof arrays);
+  void* given[sizeof arrays / sizeof(void*)];
+  std::memcpy(given, &arrays, sizeof arrays);
+  for (int array = 0, next = 0; array < array_count; ++array) {
+    if (!is_wsm6_only(array)) tile.data[array] = static_cast<Real*>(given[next++]);
+  }
   for (int array = 0; array < array_count; ++array) {
     const Strides& step = tile.strides(array);
     if (!tile.data[array]) continue;
@@ -191,9 +194,9 @@ int or_stop(int status) {
 }
 
 }  // namespace
-}  // namespace skerry::wsm5::detail
+}  // namespace skerry::microphysics
 
-using namespace skerry::wsm5::detail;
+using namespace skerry::microphysics;
 
 void skerry_wsm5_default_constants(skerry_wsm5_constants* constants) {
   const skerry::wsm5::Constants defaults;

@@ -12,7 +12,9 @@ skerry_treat_as_system(nanobind-static)
 target_link_libraries(skerry_python PRIVATE skerry_python_facade skerry::core_host)
 foreach(module ${SKERRY_MODULES})
   target_link_libraries(skerry_python_facade PRIVATE skerry::${module})
-  if(module MATCHES "^(grid|wsm5|shallow_water)$")  # these have an interface without Kokkos
+  if(module MATCHES "^wsm[56]$")
+    target_sources(skerry_python PRIVATE native/microphysics.cpp)
+  elseif(module MATCHES "^(grid|shallow_water)$")  # these too have an interface without Kokkos
     target_sources(skerry_python PRIVATE native/${module}.cpp)
   else()
     target_sources(skerry_python_facade PRIVATE native/${module}.cpp)

@@ -151,8 +151,10 @@ void Writer::write(const std::string& name, std::int64_t first, std::int64_t cou
   std::vector<std::size_t> start(rank);
   std::vector<std::size_t> lengths(rank);
   for (int d = 0; d < rank; ++d) check(nc_inq_dimlen(id_, dimensions[d], &lengths[d]));
-  start[axis] = first;
-  lengths[axis] = count;
+  if (rank > 0) {
+    start[axis] = first;
+    lengths[axis] = count;
+  }
   write_box(id, {start, lengths}, values);
 }
 

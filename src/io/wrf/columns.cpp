@@ -27,7 +27,7 @@ struct Block {
   /// `origin` names the file's own variables.
   void require_range(Field field, const std::string& origin, std::int64_t first, std::int64_t count,
                      const double* values) const {
-    const bool is_water = field >= q && field <= qs;
+    const bool is_water = field >= q && field <= qg;
     const auto is_ratio = [values](std::int64_t at) { return std::fabs(values[at]) < 1; };
     const auto is_positive = [values](std::int64_t at) {
       return values[at] >= 1e-30 && values[at] < 1e30;
@@ -236,8 +236,9 @@ struct Row {
 
   /// Finds grams a kilogram, or a relative humidity, that no unit gives away.
   void require_possible_water() const {
-    constexpr std::array<const char*, 4> wrf_names = {"QCLOUD", "QICE", "QRAIN", "QSNOW"};
-    for (const Field field : {qc, qi, qr, qs}) {
+    constexpr std::array<const char*, 5> wrf_names = {"QCLOUD", "QICE", "QRAIN", "QSNOW", "QGRAUP"};
+    for (const Field field : {qc, qi, qr, qs, qg}) {
+      if (!fields[field]) continue;
       const std::int64_t at = first_invalid(cells, [&](std::int64_t cell) {
         return std::fabs(value(field, cell)) <= most_condensate;
       });
@@ -283,11 +284,12 @@ void Columns::read(std::int64_t first_row, std::int64_t rows, const Fields<Real>
     for (const Field field : {th, pii, den, p, delz, q}) block.copy(field);
   }
   for (const Field field : {qc, qi, qr, qs}) block.copy(field);
+  if (has_graupel) block.copy(qg);
   if (as_is) return;
   for (const auto& [name, field] : joined) block.join(name, field);
   for_each_block(rows, 1, [&](std::int64_t j, std::int64_t /*last*/) {
     Row<Real> row{*this, {time, first_row + j, 1}, to};
-    for (Real*& field : row.fields) field += j * row.cells;
+    for (Real*& field : row.fields) field = field ? field + j * row.cells : nullptr;
     if (!is_wrf_file()) {  // whose pii and den come from these two laws
       row.require_exner_function();
       row.require_gas_law();

@@ -106,11 +106,11 @@ inline constexpr double reference_pressure = 1e5;
 inline constexpr double freezing_point = 273.15;
 
 /// The fields that the microphysics reads.
-enum Field { th, q, qc, qi, qr, qs, pii, den, p, delz, field_count };
+enum Field { th, q, qc, qi, qr, qs, qg, pii, den, p, delz, field_count };
 inline constexpr std::array<const char*, field_count> field_names = {
-    "th", "q", "qc", "qi", "qr", "qs", "pii", "den", "p", "delz"};
+    "th", "q", "qc", "qi", "qr", "qs", "qg", "pii", "den", "p", "delz"};
 
-/// Each as [j][k][i].
+/// Each as [j][k][i]. qg is null for a scheme without graupel.
 template <class Real>
 using Fields = std::array<Real*, field_count>;
 
@@ -131,7 +131,7 @@ struct Columns : FieldFile {
   /// Without `time_index`, takes the first record, or a later one if that is cloudless. Throws
   /// InputError if a variable is missing or has the wrong shape or unit.
   Columns(const std::string& name_of_file, std::optional<std::int64_t> time_index,
-          bool is_as_stored);
+          bool is_as_stored, bool is_for_graupel = false);
 
   /// Fills the fields with level 0 at the ground. Throws InputError, naming the variable and the
   /// index, for values that are missing, impossible or at odds with one another.
@@ -141,17 +141,25 @@ struct Columns : FieldFile {
   /// Whether nothing is converted, joined or turned over, and the default record is the first.
   bool as_is;
 
+  /// Whether the scheme has a class for graupel and hail.
+  bool has_graupel;
+
   /// Such as QVAPOR for q. A WRF file has none for th, pii, den, p and delz, and may lack one for a
   /// species.
   std::array<std::string, field_count> variable_of;
 
-  /// Variables of water for which WSM5 has no class, and the field that each joins.
+  /// Variables of water for which the scheme has no class, and the field that each joins.
   std::vector<std::pair<std::string, Field>> joined;
 
   std::map<std::string, Quantity> quantity_of;
   ColdWater cold_water = ColdWater::liquid;
   std::int64_t time = 0;
-  std::string time_stamp;  ///< empty if the file has none
+  /// Of the record that the first of a chain of runs took. Empty if the file has none.
+  std::string time_stamp;
+  double elapsed = 0;  ///< the seconds from that to the state in this file
+
+  /// The stamp of a time after the state in this file. Empty unless time_stamp is a date.
+  std::string stamp_after(double seconds) const;
 
   /// Whether the file says that its model had more levels.
   bool lacks_levels = false;
@@ -163,11 +171,13 @@ struct Columns : FieldFile {
   bool open(const std::string& name, const std::string& unit);
   void open_species();
   void choose_time();
+  void read_model_time();
   void drop_traces();
   void turn_upright();
 };
 
-/// The global attribute in which an output keeps the time stamp.
+/// The global attributes in which an output keeps Columns::time_stamp and Columns::elapsed.
 inline constexpr const char* initial_time_name = "initial_time";
+inline constexpr const char* elapsed_name = "elapsed_seconds";
 
 }  // namespace skerry::io::wrf

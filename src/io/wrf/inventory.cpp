@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "io/text_file.hpp"
+#include "io/time_text.hpp"
 #include "io/wrf/columns.hpp"
 
 #include <skerry/core/require.hpp>
@@ -10,13 +11,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace skerry::io::wrf {
 namespace {
 
 constexpr std::array<const char*, field_count> field_units = {
-    "K", "kg/kg", "kg/kg", "kg/kg", "kg/kg", "kg/kg", "1", "kg/m3", "Pa", "m"};
+    "K", "kg/kg", "kg/kg", "kg/kg", "kg/kg", "kg/kg", "kg/kg", "1", "kg/m3", "Pa", "m"};
 
 /// The value of MP_PHYSICS for WSM3, whose QCLOUD is ice and whose QRAIN is snow below freezing.
 constexpr int wsm3 = 3;
@@ -82,10 +84,10 @@ std::optional<Quantity> convert(netcdf::Variable& variable, const std::string& u
   return std::nullopt;
 }
 
-/// The field that a variable joins, if it holds water for which WSM5 has no class. Graupel and hail
-/// fall, so they join the snow. Schemes with QICE2 keep all their ice in QICE's categories, of
-/// which WSM5 makes snow by itself.
-std::optional<Field> field_joined_by(const FieldFile& file, const netcdf::Variable& variable) {
+/// The field that a variable joins, if it holds water for which the scheme has no class. Graupel
+/// and hail fall, so in WSM5 they join the snow. Schemes with QICE2 keep all their ice in QICE's
+/// categories, of which the scheme makes snow by itself.
+std::optional<Field> field_joined_by(const Columns& file, const netcdf::Variable& variable) {
   static const std::set<std::string> dense_ice = {"QG",  "QGR",   "QGRAUP",  "QGRAUPEL", "QH",
                                                   "QHL", "QHAIL", "GRAUPEL", "HAIL",     "GRLE"};
   if (!file.is_field(variable)) return std::nullopt;  // such as what has landed
@@ -94,23 +96,28 @@ std::optional<Field> field_joined_by(const FieldFile& file, const netcdf::Variab
   if (name == "QICE2" || name == "QICE3") return qi;
   if (dense_ice.count(name) != 0 || standard_name.rfind("mass_fraction_of_graupel", 0) == 0 ||
       standard_name.rfind("mass_fraction_of_hail", 0) == 0)
-    return qs;
+    return file.has_graupel ? qg : qs;
   return std::nullopt;
+}
+
+/// WRF writes 2011-04-27_21:30:00.
+std::optional<Time> time_of_stamp(std::string stamp) {
+  std::replace(stamp.begin(), stamp.end(), '_', ' ');
+  const std::optional<Stamp> parsed = parse_stamp(stamp);
+  return parsed ? std::optional(parsed->time) : std::nullopt;
 }
 
 }  // namespace
 
 Columns::Columns(const std::string& name_of_file, std::optional<std::int64_t> time_index,
-                 bool is_as_stored)
-    : FieldFile(name_of_file), as_is(is_as_stored) {
+                 bool is_as_stored, bool is_for_graupel)
+    : FieldFile(name_of_file), as_is(is_as_stored), has_graupel(is_for_graupel) {
   const auto require = [&](const std::string& name, const std::string& unit) {
-    SKERRY_REQUIRE(
-        open(name, unit),
-        path() << ": the variable " << name << " is missing; "
-               << (is_wrf_file()
-                       ? "a WRF file needs T, P, PB, PH, PHB and QVAPOR"
-                       : fmt::format("the file needs {}, or must be a wrfout or wrfinput file",
-                                     fmt::join(field_names, ", "))));
+    SKERRY_REQUIRE(open(name, unit),
+                   path() << ": the variable " << name << " is missing; "
+                          << (is_wrf_file() ? "a WRF file needs T, P, PB, PH, PHB and QVAPOR"
+                                            : "the file needs th, q, qc, qi, qr, qs, pii, den, p, "
+                                              "delz, or must be a wrfout or wrfinput file"));
   };
   if (is_wrf_file()) {
     require("T", "K");
@@ -119,25 +126,30 @@ Columns::Columns(const std::string& name_of_file, std::optional<std::int64_t> ti
     require(variable_of[q] = "QVAPOR", "kg/kg");
     open_species();
   } else {
-    for (int field = 0; field < field_count; ++field)
-      require(variable_of[field] = field_names[field], field_units[field]);
+    for (int field = 0; field < field_count; ++field) {
+      if (field != qg) require(variable_of[field] = field_names[field], field_units[field]);
+    }
   }
+  const std::string graupel = is_wrf_file() ? "QGRAUP" : field_names[qg];
+  if (has_graupel && open(graupel, field_units[qg])) variable_of[qg] = graupel;
   for (const std::string& name : reader().names()) {
     const auto field = field_joined_by(*this, reader().find(name).value());
     if (!field || has(name)) continue;
     if (as_is) notes.push_back(fmt::format("{} is left out", name));
     if (!as_is && open(name, "kg/kg")) joined.emplace_back(name, *field);
   }
+  const auto joins_graupel = [](const auto& entry) { return entry.second == qg; };
+  if (has_graupel && !has(graupel) && std::none_of(joined.begin(), joined.end(), joins_graupel))
+    notes.push_back(fmt::format("there is no {}, so graupel starts at 0", graupel));
 
   time = time_index.value_or(0);
   require_time(time);
   if (!time_index && !as_is && (is_wrf_file() || times() > 1)) choose_time();
-  const auto stamps = reader().find("Times");
-  time_stamp = stamps ? reader().read_characters(*stamps, time) : reader().text(initial_time_name);
-  if (time_stamp.find_first_not_of("0123456789-_: T") != std::string::npos) time_stamp.clear();
+  read_model_time();
   if (is_wrf_file() || times() > 1) {
+    const std::string stamp = elapsed == 0 ? time_stamp : stamp_after(0);
     notes.insert(notes.begin(), fmt::format("time index {} of 0 to {}{}{}", time, times() - 1,
-                                            time_stamp.empty() ? "" : ", ", time_stamp));
+                                            stamp.empty() ? "" : ", ", stamp));
   }
   if (as_is) return;
 
@@ -213,7 +225,7 @@ void Columns::choose_time() {
     });
   };
   const std::vector<std::string> cloud = {variable_of[qc], variable_of[qi]};
-  std::vector<std::string> precipitation = {variable_of[qr], variable_of[qs]};
+  std::vector<std::string> precipitation = {variable_of[qr], variable_of[qs], variable_of[qg]};
   for (const auto& entry : joined) precipitation.push_back(entry.first);
   if (holds(0, cloud) || holds(0, precipitation)) return;
   for (const auto& [kind, names] : {std::pair{"rain or snow", precipitation}, {"cloud", cloud}}) {
@@ -229,14 +241,48 @@ void Columns::choose_time() {
                      " holds no cloud, rain or snow in any record, as at a run's cold start");
 }
 
+void Columns::read_model_time() {
+  const auto stamps = reader().find("Times");
+  time_stamp = stamps ? reader().read_characters(*stamps, time) : reader().text(initial_time_name);
+  if (time_stamp.find_first_not_of("0123456789-_: T") != std::string::npos) time_stamp.clear();
+  if (stamps) return;
+  elapsed = reader().number(elapsed_name).value_or(0);
+  // Outputs that were joined along their time keep the attributes of only one of them.
+  const auto axis = times() > 1 ? reader().find("time") : std::nullopt;
+  const auto units = axis ? parse_time_units(axis->units) : std::nullopt;
+  const auto start = time_of_stamp(time_stamp);
+  if (units && start && axis->dimensions.size() == 1 && axis->dimensions[0].length == times()) {
+    const double since_origin = reader().read(*axis).at(time) * (units->hours * 3600);
+    elapsed = std::round(hours_between(*start, units->origin) * 3600) + since_origin;
+  }
+  SKERRY_REQUIRE(std::fabs(elapsed) <= 1e15,
+                 path() << ": the model time is " << elapsed << " s after the start");
+}
+
+std::string Columns::stamp_after(double seconds) const {
+  const std::optional<Time> start = time_of_stamp(time_stamp);
+  if (!start) return "";
+  const double whole = std::round(start->hour * 3600 + elapsed + seconds);
+  const double days = std::floor(whole / 86400);
+  const double day = start->day + days;
+  if (day < day_number({1, 1, 1}) || day > day_number({9999, 12, 31})) return "";
+  const Date date = date_of(static_cast<int>(day));
+  const auto second = static_cast<int>(whole - 86400 * days);
+  return fmt::format("{:04}-{:02}-{:02}_{:02}:{:02}:{:02}", date.year, date.month, date.day,
+                     second / 3600, second / 60 % 60, second % 60);
+}
+
 /// Below the limit a whole column holds 0.001 mm at most. Without it, the result is that of WRF's
-/// WSM5 on the same file.
+/// own scheme on the same file.
 void Columns::drop_traces() {
   constexpr double trace = 1e-7;  // [kg/kg]
   const auto is_trace = [&](const auto& entry) { return !exceeds(entry.first, time, trace); };
   joined.erase(std::remove_if(joined.begin(), joined.end(), is_trace), joined.end());
   for (const auto& [name, field] : joined)
-    notes.push_back(fmt::format("{} joins the {}", name, field == qs ? "snow" : "cloud ice"));
+    notes.push_back(fmt::format("{} joins the {}", name,
+                                field == qg   ? "graupel"
+                                : field == qs ? "snow"
+                                              : "cloud ice"));
 }
 
 /// By the first column. Any that runs the other way breaks hydrostatic balance.

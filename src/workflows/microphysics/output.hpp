@@ -2,8 +2,8 @@
 
 #include <skerry/workflows/microphysics.hpp>
 #include "io/wrf/columns.hpp"
+#include "microphysics/tile.hpp"
 #include "run/dataset_writer.hpp"
-#include "wsm5/tile.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -23,12 +23,12 @@ class MicrophysicsOutput {
 
   /// `block` is packed.
   template <class Real>
-  void write(std::int64_t first_row, const wsm5::detail::Tile<Real>& block) {
-    for (int array = 0; array < wsm5::detail::array_count; ++array) {
+  void write(std::int64_t first_row, const microphysics::Tile<Real>& block) {
+    for (int array = 0; array < microphysics::array_count; ++array) {
       if (is_output(options_, array))
-        file_->write(wsm5::detail::name_of(array), first_row, block.ny, block.data[array]);
+        file_->write(microphysics::name_of(array), first_row, block.ny, block.data[array]);
     }
-    const Real* rain = block.data[wsm5::detail::rain];
+    const Real* rain = block.data[microphysics::rain];
     if (plot_) std::copy(rain, rain + block.nx * block.ny, rain_.begin() + first_row * block.nx);
   }
 

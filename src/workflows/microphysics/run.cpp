@@ -1,8 +1,8 @@
 #include "core/host_threads.hpp"
+#include "microphysics/runner.hpp"
 #include "run/memory.hpp"
 #include "run/session.hpp"
 #include "workflows/microphysics/output.hpp"
-#include "wsm5/tile.hpp"
 
 #include <skerry/core/arithmetic.hpp>
 #include <skerry/core/require.hpp>
@@ -17,9 +17,9 @@
 namespace skerry::workflows {
 namespace {
 
-namespace detail = wsm5::detail;
+namespace detail = microphysics;
 
-/// Layers of dry air that go on top, since WSM5's sedimentation loses what is in the two highest.
+/// Layers of dry air that go on top, since the sedimentation loses what is in the two highest.
 /// WRF has no cloud there, but a file that was cut off, or a model with a low lid, does.
 inline constexpr std::int64_t empty_layers = 2;
 
@@ -35,7 +35,9 @@ bool has_top_in_clouds(const detail::Tile<Real>& row) {
     const auto value = [&](int array) { return double{row.data[array][at]}; };
     const bool is_highest = at >= (row.nz - 1) * row.nx;
     const double air = value(detail::den) * value(detail::delz);
-    const double falling = air * (value(detail::qi) + value(detail::qr) + value(detail::qs));
+    const double dense = row.data[detail::qg] ? value(detail::qg) : 0;
+    const double falling =
+        air * (value(detail::qi) + value(detail::qr) + value(detail::qs) + dense);
     if (falling > trace && (is_highest || value(detail::delz) < thickest_layer)) return true;
     const double pressure = value(detail::p);
     if (is_highest && pressure * std::exp(-io::wrf::gravity * air / (2 * pressure)) > above_clouds)
@@ -61,7 +63,7 @@ void step_raised(const detail::Tile<Real>& rows, Real* room, const Step& step) {
   };
   for_each_row(detail::is_read, [&](int array, const Real* own, Real* raised, std::int64_t size) {
     std::copy_n(own, size, raised);
-    const bool is_water = array >= detail::q && array <= detail::qs;
+    const bool is_water = array >= detail::q && array <= detail::qg;
     for (std::int64_t at = size; at < tall.nx * tall.levels(array); ++at)
       raised[at] = is_water ? 0 : raised[at - tall.nx];
   });
@@ -96,10 +98,11 @@ void step_under_lid(const detail::Tile<Real>& block, bool is_cut_off, Real* room
 
 /// Water summed over some columns [kg/m^2, which is mm].
 struct WaterBudget {
-  std::array<double, 5> species{};  ///< vapour, cloud, ice, rain and snow in the air
+  std::array<double, 6> species{};  ///< vapour, cloud, ice, rain, snow and graupel in the air
   double negative = 0;              ///< the negative condensate among that
   double precipitation = 0;
-  double precipitation_frozen = 0;
+  double snowfall = 0;  ///< the part of that which is snow or cloud ice
+  double graupelfall = 0;
 };
 
 /// For each row of a packed tile. Rows are added up later, in order, whichever rank had them.
@@ -110,7 +113,7 @@ std::vector<WaterBudget> water_by_row(const detail::Tile<Real>& tile) {
     WaterBudget held;
     for (std::int64_t at = j * tile.field.j; at < (j + 1) * tile.field.j; ++at) {
       const double air = double{tile.data[detail::den][at]} * tile.data[detail::delz][at];
-      for (int s = 0; s < 5; ++s) {
+      for (int s = 0; s < (tile.data[detail::qg] ? 6 : 5); ++s) {
         const double mass = air * tile.data[detail::q + s][at];
         held.species[s] += mass;
         if (s > 0 && mass < 0) held.negative += mass;
@@ -118,7 +121,8 @@ std::vector<WaterBudget> water_by_row(const detail::Tile<Real>& tile) {
     }
     for (std::int64_t at = j * tile.nx; at < (j + 1) * tile.nx; ++at) {
       held.precipitation += tile.data[detail::rain][at];
-      held.precipitation_frozen += tile.data[detail::snow][at];
+      held.snowfall += tile.data[detail::snow][at];
+      if (tile.data[detail::graupel]) held.graupelfall += tile.data[detail::graupel][at];
     }
     rows[j] = held;
   });
@@ -126,15 +130,18 @@ std::vector<WaterBudget> water_by_row(const detail::Tile<Real>& tile) {
 }
 
 /// From the means of all columns.
-std::string budget_table(const WaterBudget& start, const WaterBudget& end) {
+std::string budget_table(const MicrophysicsOptions& options, const WaterBudget& start,
+                         const WaterBudget& end) {
+  const bool has_graupel = options.scheme == MicrophysicsScheme::wsm6;
+  const std::string dense = options.hail_opt == 1 ? "hail" : "graupel";
   std::string text =
       fmt::format("{:36}{:>13}{:>13}{:>13}\n", "Water budget, mean of all columns, mm", "before",
                   "after", "change");
-  const auto add_line = [&](const char* name, double old, double now) {
+  const auto add_line = [&](const std::string& name, double old, double now) {
     text += fmt::format("  {:35}{:13.6f}{:13.6f}{:+13.6f}\n", name, old, now, now - old);
   };
-  constexpr std::array<const char*, 5> names = {"vapour", "cloud water", "cloud ice", "rain",
-                                                "snow"};
+  std::vector<std::string> names = {"vapour", "cloud water", "cloud ice", "rain", "snow"};
+  if (has_graupel) names.push_back(dense);
   double old_total = 0;
   double new_total = end.precipitation;
   for (std::size_t s = 0; s < names.size(); ++s) {
@@ -142,14 +149,18 @@ std::string budget_table(const WaterBudget& start, const WaterBudget& end) {
     old_total += start.species[s];
     new_total += end.species[s];
   }
-  add_line("precipitation, liquid", 0, end.precipitation - end.precipitation_frozen);
-  add_line("precipitation, frozen", 0, end.precipitation_frozen);
+  add_line("precipitation, liquid", 0,
+           positive_part(end.precipitation - end.snowfall - end.graupelfall));
+  add_line(has_graupel ? "precipitation, snow" : "precipitation, frozen", 0, end.snowfall);
+  if (has_graupel) add_line("precipitation, " + dense, 0, end.graupelfall);
   add_line("total", old_total, new_total);
   text +=
       fmt::format("  {:61}{:+13.3e}\n", "of which: negative inputs set to 0", 0 - start.negative);
-  return text + fmt::format("  {:61}{:+13.3e}",
-                            "residual: WSM5's leaks at the top and the ground, rounding",
-                            new_total - old_total + start.negative);
+  return text +
+         fmt::format("  {:61}{:+13.3e}",
+                     fmt::format("residual: WSM{}'s leaks at the top and the ground, rounding",
+                                 has_graupel ? 6 : 5),
+                     new_total - old_total + start.negative);
 }
 
 constexpr std::int64_t cells_a_block = 1 << 22;
@@ -196,7 +207,7 @@ class Job {
     Result result;
     session_.on_root([&] { result = output_->commit(); });
     session_.end_phase("write");
-    session_.say(budget_table(before_, after_));
+    session_.say(budget_table(options_, before_, after_));
     if (!options_.output.empty()) session_.say("Wrote     " + options_.output);
     if (!options_.plot.empty()) session_.say("Wrote     " + options_.plot);
     return result;
@@ -205,9 +216,9 @@ class Job {
  private:
   /// As many as three quarters of the free memory allow, which changes no bit. Collective.
   std::int64_t rows_a_block() const {
-    // A block of 14 fields, its copy under a raised lid, the scheme's scratch of 8, and the 6 in
+    // A block of 15 fields, its copy under a raised lid, the scheme's scratch of 6, and the 6 in
     // double from which a WRF file's fields are derived.
-    constexpr std::int64_t cell_bytes = (2 * 14 + 8) * sizeof(Real) + 6 * sizeof(double);
+    constexpr std::int64_t cell_bytes = (2 * 15 + 6) * sizeof(Real) + 6 * sizeof(double);
     const std::int64_t row_bytes = input_.nx() * (input_.nz() + empty_layers) * cell_bytes;
     Processor host;
     host.free_bytes = ranks_.min(free_host_bytes() / ranks_.node_size());
@@ -237,7 +248,9 @@ class Job {
                                    : options_.steps;
     for (std::int64_t done = 0; done < options_.steps; done += piece) {
       if (session_.is_stop_requested()) throw Error("interrupted");
-      runner_->run(tile, {dt_, std::min(piece, options_.steps - done)}, true);
+      detail::StepOptions stepping{dt_, std::min(piece, options_.steps - done)};
+      stepping.dense_ice = static_cast<detail::DenseIce>(options_.hail_opt.value_or(0));
+      runner_->run(tile, stepping, true);
     }
   }
 
@@ -247,8 +260,9 @@ class Job {
     io::wrf::Fields<Real> fields{};
     std::copy_n(block.data, fields.size(), fields.begin());
     input_.read(first_row, rows, fields);
-    for (const int total : {detail::rain, detail::snow})
-      std::fill_n(block.data[total], rows * block.nx, Real(0));
+    for (const int total : {detail::rain, detail::snow, detail::graupel}) {
+      if (block.data[total]) std::fill_n(block.data[total], rows * block.nx, Real(0));
+    }
     session_.end_phase("read");
     before = water_by_row(block);
     session_.end_phase("budget");
@@ -274,7 +288,8 @@ class Job {
         mean.species[s] += row.species[s] / count;
       mean.negative += row.negative / count;
       mean.precipitation += row.precipitation / count;
-      mean.precipitation_frozen += row.precipitation_frozen / count;
+      mean.snowfall += row.snowfall / count;
+      mean.graupelfall += row.graupelfall / count;
     }
   }
 
@@ -303,9 +318,21 @@ class Job {
   WaterBudget before_, after_;  ///< on rank 0
 };
 
+/// That of an earlier output. WRF does not write it.
+int hail_opt_of(const io::netcdf::Reader& file) {
+  const double stored = file.number("hail_opt").value_or(0);
+  SKERRY_REQUIRE(stored == 0 || stored == 1, file.path() << ": the attribute hail_opt is " << stored
+                                                         << "; pass --hail-opt 0 or 1");
+  return static_cast<int>(stored);
+}
+
 }  // namespace
 
-Result run_microphysics(Session& session, const MicrophysicsOptions& options) {
+Result run_microphysics(Session& session, const MicrophysicsOptions& given) {
+  MicrophysicsOptions options = given;
+  const bool has_graupel = options.scheme == MicrophysicsScheme::wsm6;
+  require_option(has_graupel || !options.hail_opt, "--hail-opt: only WSM6 has hail");
+  require_within("--hail-opt", options.hail_opt, 0, 1);
   require_option(!options.input.empty(), "an input is required");
   require_positive("--dt", options.dt);
   require_within("--steps", options.steps, 1, 1e8);
@@ -314,7 +341,7 @@ Result run_microphysics(Session& session, const MicrophysicsOptions& options) {
   double dt = 0;
   session.ranks().together([&] {
     io::require_distinct({options.output, options.plot}, {options.input});
-    input.emplace(options.input, options.time_index, options.as_is);
+    input.emplace(options.input, options.time_index, options.as_is, has_graupel);
     constexpr std::int64_t most_levels = detail::max_levels - empty_layers;
     SKERRY_REQUIRE(input->nz() <= most_levels && input->nx() <= most_cells_a_row / input->nz(),
                    options.input << ": rows of " << input->nx() << " columns and " << input->nz()
@@ -325,6 +352,7 @@ Result run_microphysics(Session& session, const MicrophysicsOptions& options) {
     SKERRY_REQUIRE(options.dt || dt > 0,
                    options.input << ": there is no positive attribute DT; pass --dt SECONDS");
     detail::require_valid(detail::StepOptions{dt, options.steps});
+    if (has_graupel && !options.hail_opt) options.hail_opt = hail_opt_of(file);
   });
   session.end_phase("open");
   for (const std::string& warning : input->warnings) session.warn(warning);
@@ -332,8 +360,12 @@ Result run_microphysics(Session& session, const MicrophysicsOptions& options) {
   session.say(
       fmt::format("Domain    {} x {} columns of {} levels", input->nx(), input->ny(), input->nz()));
   for (const std::string& note : input->notes) session.say("Input     " + note);
+  if (has_graupel)
+    session.say(options.hail_opt == 1 ? "Scheme    WSM6 with hail" : "Scheme    WSM6 with graupel");
   session.say(fmt::format("Steps     {} of {:g} s{}, in {} precision", options.steps, dt,
                           options.dt ? "" : " (the file's DT)", is_single ? "single" : "double"));
+  const std::string end = input->stamp_after(dt * static_cast<double>(options.steps));
+  if (!end.empty()) session.say(fmt::format("Time      {} to {}", input->stamp_after(0), end));
   return is_single ? Job<float>(session, options, *input, dt).run()
                    : Job<double>(session, options, *input, dt).run();
 }

@@ -2,7 +2,7 @@
 
 #include "core/host_threads.hpp"
 #include "io/wrf/columns.hpp"
-#include "wsm5/tile.hpp"
+#include "microphysics/tile.hpp"
 
 #include <skerry/core/arithmetic.hpp>
 #include <skerry/core/random.hpp>
@@ -17,7 +17,7 @@ namespace {
 
 using io::wrf::dry_gas_constant;
 using io::wrf::vapour_gas_constant;
-using wsm5::detail::Array;
+using microphysics::Array;
 
 /// What describes a column. Heights are in km and amounts in g/kg.
 // clang-format off
@@ -85,7 +85,7 @@ Regime regime_of(double wet, double cold) {
 struct Weather {
   std::int64_t nx, nz, ny;
   RandomSequence random = RandomSequence::from_state((std::uint64_t{1} << 40) * 0x9e3779b97f4a7c15);
-  std::array<std::vector<float>, 10> fields = {};
+  std::array<std::vector<float>, 11> fields = {};
 
   static double centre(std::int64_t index, std::int64_t count) {
     return (static_cast<double>(index) + 0.5) / static_cast<double>(count);
@@ -170,7 +170,7 @@ struct Weather {
 
 }  // namespace
 
-std::array<std::vector<float>, 10> make_weather(std::int64_t nx, std::int64_t nz, std::int64_t ny) {
+std::array<std::vector<float>, 11> make_weather(std::int64_t nx, std::int64_t nz, std::int64_t ny) {
   Weather weather{nx, nz, ny};
   for (auto& field : weather.fields) field.resize(nx * nz * ny);
   std::array<std::vector<double>, maps> map;

@@ -45,7 +45,7 @@ void def_maker(nb::module_& module, const char* name,
 
 // The parts that need no facade. What depends on the precision goes into a submodule.
 void bind_grid(nb::module_& module, nb::module_& float32, nb::module_& float64);
-void bind_wsm5(nb::module_& float32, nb::module_& float64);
+void bind_microphysics(nb::module_& float32, nb::module_& float64);
 void bind_shallow_water(nb::module_& module);
 void bind_bmi(nb::module_& module);
 void bind_workflows(nb::module_& module);

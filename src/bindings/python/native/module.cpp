@@ -70,7 +70,7 @@ void bind_modules(nb::module_& module) {
   bind_grid(module, float32, float64);
 #endif
 #if SKERRY_ENABLE_WSM5
-  bind_wsm5(float32, float64);
+  bind_microphysics(float32, float64);
 #endif
 #if SKERRY_ENABLE_SNOW
   module.def("snow_names", snow_names);

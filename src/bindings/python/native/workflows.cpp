@@ -36,6 +36,14 @@ void assign(Precision& field, nb::handle value) {
   field = nb::cast<int>(value) == sizeof(float) ? Precision::float32 : Precision::float64;
 }
 
+void assign(MicrophysicsScheme& field, nb::handle value) {
+  std::string name;
+  assign(name, value);
+  if (name != "wsm5" && name != "wsm6")
+    throw InputError("scheme must be wsm5 or wsm6, got " + name);
+  field = name == "wsm5" ? MicrophysicsScheme::wsm5 : MicrophysicsScheme::wsm6;
+}
+
 template <class T>
 void assign(T& field, nb::handle value) {
   field = nb::cast<T>(value);
@@ -167,7 +175,8 @@ void bind_workflows(nb::module_& module) {
     return Fields{{"input", o.input}, {"output", o.output}, {"plot", o.plot}, {"dt", o.dt},
                   {"steps", o.steps}, {"time_index", o.time_index}, {"as_is", o.as_is},
                   {"precision", o.precision}, {"no_reflectivity", o.without_reflectivity},
-                  {"no_radii", o.without_radii}, {"command", o.command}};
+                  {"no_radii", o.without_radii}, {"scheme", o.scheme}, {"hail_opt", o.hail_opt},
+                  {"command", o.command}};
   });
 #endif
 #if SKERRY_ENABLE_SNOW

@@ -1,6 +1,6 @@
 """Science kernels for GPUs and CPUs.
 
-The modules are ``cygrid``, ``wsm5``, ``snow``, ``runoff``, ``assim``, ``mesh``,
+The modules are ``cygrid``, ``wsm5``, ``wsm6``, ``snow``, ``runoff``, ``assim``, ``mesh``,
 ``shallow_water`` and ``stream``. They take NumPy arrays, and CuPy or PyTorch arrays on the GPU.
 Results come back in the kind of array that went in. ``workflows`` runs whole jobs on files, and
 ``bmi`` has snow and runoff for hosts such as NextGen.
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from . import stream as stream
     from . import workflows as workflows
     from . import wsm5 as wsm5
+    from . import wsm6 as wsm6
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -191,6 +191,8 @@ def cube(
 def microphysics(
     input: Path,
     *,
+    scheme: str = "wsm5",
+    hail_opt: int | None = None,
     output: Path | None = None,
     plot: Path | None = None,
     dt: float | None = None,
@@ -202,10 +204,11 @@ def microphysics(
     precision: DTypeLike = "single",
     backend: str | None = None,
 ) -> Result:
-    """Step WSM5 on a wrfout or wrfinput file, as ``skerry wsm5`` does.
+    """Step a wrfout or wrfinput file, as ``skerry wsm5`` or ``skerry wsm6`` does.
 
-    `dt` is in s, and by default the file's. `as_is` takes the fields exactly as stored. Returns the
-    state by (south_north, bottom_top, west_east), "rain" and "snow" in mm, and the diagnostics.
+    `scheme` is "wsm5" or "wsm6", whose `hail_opt` is 0 for graupel and 1 for hail. `dt` is in s,
+    and by default the file's. `as_is` takes the fields exactly as stored. Returns the state by
+    (south_north, bottom_top, west_east), "rain", "snow" and "graupel" in mm, and the diagnostics.
     """
     return _run("microphysics", locals())
 

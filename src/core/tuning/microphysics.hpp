@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+namespace skerry::tuning {
+
+/// Cells that go through the microphysics together. This bounds the scratch, and the indices.
+inline constexpr std::int64_t microphysics_cells_at_a_time = 1 << 24;
+
+/// On a CPU a team is one thread.
+struct MicrophysicsOnHost {
+  static constexpr int lanes = 8;      ///< columns that it advances side by side
+  static constexpr int segment = 128;  ///< columns of a row that it takes at a time
+};
+
+template <class Real>
+struct MicrophysicsOnGpu {
+  static constexpr int columns = 128 / sizeof(Real);  ///< of a team
+  static constexpr int threads = 256;
+  static constexpr int teams_per_sm = sizeof(Real) == 4 ? 4 : 3;
+  /// The fall of taller columns than this allows works in the GPU's main memory.
+  static constexpr int most_scratch_bytes = 40000;
+};
+
+}  // namespace skerry::tuning
