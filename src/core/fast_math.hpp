@@ -7,6 +7,10 @@
 
 #include <limits>
 
+#if defined(__SSE2__) && !SKERRY_ON_DEVICE
+#include <xmmintrin.h>
+#endif
+
 namespace skerry::fast {
 
 /// a / b, for a b that is less than 1e37 in magnitude.
@@ -68,6 +72,26 @@ KOKKOS_FORCEINLINE_FUNCTION Real exp(Real x) {
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real pow(Real x, double exponent) {
   return fast::exp2(Real(exponent) * fast::log2(x));
+}
+
+/// Of flags that have all bits or none. Left to itself, a compiler takes them out one by one.
+template <class Bits, int Count>
+KOKKOS_FORCEINLINE_FUNCTION bool is_any_set(const Bits (&flags)[Count]) {
+#if defined(__SSE2__) && !SKERRY_ON_DEVICE
+  constexpr int step = sizeof(__m128) / sizeof(Bits);
+  static_assert(Count % step == 0, "skerry: the flags must fill whole vectors");
+  __m128 any = _mm_setzero_ps();
+  for (int first = 0; first < Count; first += step) {
+    __m128 part;
+    copy_bytes(&part, flags + first, sizeof part);
+    any = _mm_or_ps(any, part);
+  }
+  return _mm_movemask_ps(any) != 0;
+#else
+  Bits any = 0;
+  for (const Bits flag : flags) any |= flag;
+  return any != 0;
+#endif
 }
 
 }  // namespace skerry::fast

@@ -66,14 +66,13 @@ struct Layer {
   }
 };
 
-/// Nothing happens in clear air below saturation. This is a quick test in single precision, whose
-/// margin leaves a close call to the step.
+/// Nothing happens in clear air below saturation over ice. This quick test takes a saturation that
+/// is a few percent too low, and leaves the closer calls to the step.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION bool may_be_saturated(const Coefficients<Real>& c, Real t,
                                                   Real pressure, Real vapour) {
-  const Saturation<float> saturation(c.rough_vapour, static_cast<float>(t),
-                                     static_cast<float>(pressure));
-  return static_cast<float>(vapour) > 0.999F * saturation.over_ice();
+  const float e = Saturation<float>::least_pressure(c.rough_vapour, static_cast<float>(t));
+  return static_cast<float>(vapour) * (static_cast<float>(pressure) - e) > c.rough_vapour.ep2 * e;
 }
 
 template <class Real, class Layers>

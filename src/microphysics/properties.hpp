@@ -29,13 +29,25 @@ class Saturation {
   KOKKOS_FORCEINLINE_FUNCTION Real over_water() const { return along(c_.over_water); }
 
   /// Equal to over_water() from the triple point up, and never above it.
-  KOKKOS_FORCEINLINE_FUNCTION Real over_ice() const {
-    const VapourCurve<Real> ice = c_.over_ice;
-    const VapourCurve<Real> water = c_.over_water;
-    return along({is_cold() ? ice.a : water.a, is_cold() ? ice.b : water.b});
+  KOKKOS_FORCEINLINE_FUNCTION Real over_ice() const { return along(curve_at(c_, is_cold())); }
+
+  /// A lower bound on the vapour pressure over ice, from 1 - 1/tau <= ln(tau) <= tau - 1.
+  KOKKOS_FORCEINLINE_FUNCTION static Real least_pressure(const VapourConstants<Real>& c, Real t) {
+    const Real above = t - c.triple_point;
+    const Real warmth = fast::divide(above, t);
+    const VapourCurve<Real> curve = curve_at(c, above < 0);
+    const Real a = -Real(M_LOG2E) * curve.a;
+    const Real least = min(a * warmth, a * above * fast::inverse(c.triple_point));
+    return Real(0.999) * c.psat * fast::exp2(least + curve.b * warmth);
   }
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION static VapourCurve<Real> curve_at(const VapourConstants<Real>& c, bool is_cold) {
+    const VapourCurve<Real> ice = c.over_ice;
+    const VapourCurve<Real> water = c.over_water;
+    return {is_cold ? ice.a : water.a, is_cold ? ice.b : water.b};
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Real along(const VapourCurve<Real>& curve) const {
     const Real e =
         min(c_.psat * fast::exp2(curve.a * log_tau_ + curve.b * warmth_), Real(0.99) * pressure_);

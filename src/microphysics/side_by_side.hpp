@@ -3,7 +3,7 @@
 // Scalar code for neighbouring columns: the lanes of vectors on a CPU, and one column on a GPU. A
 // CPU takes both sides of every branch, so no lane's result depends on another's.
 
-#include <skerry/core/math.hpp>
+#include "core/fast_math.hpp"
 
 #include <utility>
 
@@ -50,9 +50,7 @@ SKERRY_FLATTEN KOKKOS_FORCEINLINE_FUNCTION bool in_any_lane(const Test& test) {
     Bits flags[Lanes];
     SKERRY_VECTORISE
     for (int l = 0; l < Lanes; ++l) flags[l] = test(l) ? ~Bits{0} : 0;
-    Bits any = 0;
-    for (const Bits flag : flags) any |= flag;
-    return any != 0;
+    return fast::is_any_set(flags);
   }
 }
 

@@ -33,6 +33,13 @@ struct Columns {
     return values;
   }
 
+  /// Asks a CPU for the cells that lie `ahead` of these in memory.
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch(const Span<Real>& array, const Strides& strides, int k,
+                                            std::int64_t ahead) const {
+    skerry::prefetch(array.data() + min<std::int64_t>(at(strides, k) + ahead, array.size()));
+  }
+
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION void store(const Span<Real>& array, const Strides& strides, int k,
                                          const PerLane<Real, Lanes>& values) const {

@@ -143,7 +143,7 @@ TEST_CASE("saturation rises with temperature, and is lower over ice", "[physics]
     REQUIRE(saturation.over_ice() <= saturation.over_water());
     previous = saturation.over_ice();
     REQUIRE(may_be_saturated<double>(c, t, 5e4, previous));
-    REQUIRE(!may_be_saturated<double>(c, t, 5e4, 0.99 * previous));
+    REQUIRE(!may_be_saturated<double>(c, t, 5e4, 0.9 * previous));
   }
 }
 
