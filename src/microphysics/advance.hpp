@@ -84,7 +84,7 @@ std::int64_t scratch_size(const Tile<Real>& tile) {
     const std::int64_t teams = has_workspace_in_team(tile) ? 0 : ceil_div(tile.nx * rows, columns);
     return carried_size(tile) + teams * workspace_size(tile.nz, columns);
   } else {
-    using Shape = tuning::MicrophysicsOnHost;
+    using Shape = tuning::MicrophysicsOnHost<Real>;
     const std::int64_t teams =
         min<std::int64_t>(Exec().concurrency(), ceil_div(tile.nx, Shape::segment) * rows);
     return carried_size(tile) + teams * workspace_size(tile.nz, Shape::lanes);

@@ -14,7 +14,7 @@ namespace skerry::microphysics {
 template <class Real>
 void advance_on_host(const HostThreads& threads, const Tile<Real>& tile, const StepOptions& options,
                      const Span<Real>& scratch) {
-  using Shape = tuning::MicrophysicsOnHost;
+  using Shape = tuning::MicrophysicsOnHost<Real>;
   if (tile.nx == 0 || tile.ny == 0) return;
   const std::int64_t carried = carried_size(tile);
   const std::int64_t workspace = workspace_size(tile.nz, Shape::lanes);

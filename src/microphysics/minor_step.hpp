@@ -82,7 +82,8 @@ struct MinorStep {
       SKERRY_UNROLL
       for (int n = 0; n < falling_species; ++n) {
         const auto amount = columns.load(tile.data[qi + n], tile.field, k);
-        columns.prefetch(tile.data[qi + n], tile.field, k, tuning::MicrophysicsOnHost::prefetched);
+        columns.prefetch(tile.data[qi + n], tile.field, k,
+                         tuning::MicrophysicsOnHost<Real>::prefetched);
         if (in_any_lane<Real, Lanes>([&](int l) { return amount[l] > 0; }))
           held[n] = held[n].with({k, k});
       }
@@ -185,7 +186,8 @@ struct MinorStep {
       old[array] = columns.load(tile.data[array], tile.field, k);
     SKERRY_UNROLL
     for (int array = th; array <= p; ++array) {
-      if (array < qi || array == pii || array == p) columns.prefetch(tile.data[array], tile.field, k, tile.field.k);
+      if (array < qi || array == pii || array == p)
+        columns.prefetch(tile.data[array], tile.field, k, tile.field.k);
     }
     const Values exner = load_exner(tile, columns, k);
     const Values pressure = columns.load(tile.data[p], tile.field, k);

@@ -42,7 +42,8 @@ class Saturation {
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION static VapourCurve<Real> curve_at(const VapourConstants<Real>& c, bool is_cold) {
+  KOKKOS_FORCEINLINE_FUNCTION static VapourCurve<Real> curve_at(const VapourConstants<Real>& c,
+                                                                bool is_cold) {
     const VapourCurve<Real> ice = c.over_ice;
     const VapourCurve<Real> water = c.over_water;
     return {is_cold ? ice.a : water.a, is_cold ? ice.b : water.b};

@@ -91,7 +91,7 @@ struct Reflectivity {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     team.for_each_columns([&](const auto& columns) {
-      for (int l = 0; l < columns.count; ++l) {
+      for (int l = columns.first; l < columns.count; ++l) {
         const Columns<1> column{columns.i + l, columns.j, 1};
         MeltingLevel melting;
         for_each_level(team, {0, static_cast<int>(tile.nz) - 1}, [&](int k) {

@@ -13,7 +13,8 @@ namespace skerry::microphysics {
 template <int Lanes>
 struct Columns {
   int i, j;
-  int count;  ///< 0 for a GPU's spare thread, which stores nothing
+  int count;      ///< 0 for a GPU's spare thread, which stores nothing
+  int first = 0;  ///< the lanes before this one are other neighbours' too, and are not stored
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t at(const Strides& strides, int k) const {
     return i * strides.i + j * strides.j + k * strides.k;
@@ -22,13 +23,13 @@ struct Columns {
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION PerLane<Real, Lanes> load(const Span<Real>& array,
                                                         const Strides& strides, int k) const {
-    const std::int64_t first = at(strides, k);
+    const std::int64_t start = at(strides, k);
     PerLane<Real, Lanes> values;
     if (Lanes == 1 || (count == Lanes && strides.i == 1)) {
-      for_each_lane<Lanes>([&](int l) { values[l] = array[first + l]; });
+      for_each_lane<Lanes>([&](int l) { values[l] = array[start + l]; });
     } else {
       for_each_lane<Lanes>(
-          [&](int l) { values[l] = array[first + min(l, count - 1) * strides.i]; });
+          [&](int l) { values[l] = array[start + min(l, count - 1) * strides.i]; });
     }
     return values;
   }
@@ -43,11 +44,11 @@ struct Columns {
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION void store(const Span<Real>& array, const Strides& strides, int k,
                                          const PerLane<Real, Lanes>& values) const {
-    const std::int64_t first = at(strides, k);
-    if (count == Lanes && (Lanes == 1 || strides.i == 1)) {
-      for_each_lane<Lanes>([&](int l) { array[first + l] = values[l]; });
+    const std::int64_t start = at(strides, k);
+    if (count == Lanes && (Lanes == 1 || (first == 0 && strides.i == 1))) {
+      for_each_lane<Lanes>([&](int l) { array[start + l] = values[l]; });
     } else if (Lanes > 1) {
-      for (int l = 0; l < count; ++l) array[first + l * strides.i] = values[l];
+      for (int l = first; l < count; ++l) array[start + l * strides.i] = values[l];
     }
   }
 
@@ -92,7 +93,7 @@ struct Levels {
 
 template <class Real>
 struct HostTeam {
-  static constexpr int lanes = tuning::MicrophysicsOnHost::lanes;
+  static constexpr int lanes = tuning::MicrophysicsOnHost<Real>::lanes;
   static constexpr int width = lanes;  ///< columns in the workspace
   static constexpr int level_step = 1;
   static constexpr int first_level = 0;
@@ -103,7 +104,11 @@ struct HostTeam {
 
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_columns(const Visit& visit) const {
-    for (int i = first; i < last; i += lanes) visit(Columns<lanes>{i, j, min(+lanes, last - i)});
+    for (int i = first; i < last; i += lanes) {
+      const int start =
+          max(min(i, last - lanes), first);  // so that the last load whole vectors too
+      visit(Columns<lanes>{start, j, min(+lanes, last - start), i - start});
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const {}

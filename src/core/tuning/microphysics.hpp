@@ -8,9 +8,11 @@ namespace skerry::tuning {
 inline constexpr std::int64_t microphysics_cells_at_a_time = 1 << 24;
 
 /// On a CPU a team is one thread.
+template <class Real>
 struct MicrophysicsOnHost {
-  static constexpr int lanes = 8;      ///< columns that it advances side by side
-  static constexpr int segment = 512;  ///< columns of a row that it takes at a time
+  /// Columns that it advances side by side. Two vectors of AVX2 hide each other's latency.
+  static constexpr int lanes = 64 / sizeof(Real);
+  static constexpr int segment = 512;    ///< columns of a row that it takes at a time
   static constexpr int prefetched = 32;  ///< columns ahead, where it reads a column at a time
 };
 
