@@ -1,4 +1,4 @@
-skerry_add_module(microphysics coefficients.cpp host_float.cpp host_double.cpp)
+skerry_add_module(microphysics coefficients.cpp host_float.cpp host_double.cpp staging.cpp)
 set_source_files_properties(host_float.cpp host_double.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC vectorises a loop only if all that it calls is inlined. The passes that are switched off

@@ -4,11 +4,18 @@
 
 namespace skerry::tuning {
 
+/// How a host's arrays go through the GPU.
 struct MicrophysicsTransfer {
-  /// Between host and GPU at a time. Short slabs overlap the host's copies best; many steps on
-  /// each favour long ones.
-  static constexpr std::int64_t cells_a_slab(bool host_copies, std::int64_t steps) {
-    return steps >= 10 ? 1 << 24 : host_copies ? 1 << 19 : 1 << 20;
+  /// Slabs of one call that are under way at once.
+  static constexpr int streams = 3;
+  static constexpr std::int64_t cells_a_host_block = 4096;
+
+  /// Short slabs overlap best, but each costs four launches. A thread that copies alone takes
+  /// longer over a slab than all threads do, and many steps on each slab favour long ones.
+  static constexpr std::int64_t cells_a_slab(bool host_copies, bool in_parallel,
+                                             std::int64_t steps) {
+    if (steps >= 10) return 1 << 22;
+    return host_copies && !in_parallel ? 1 << 16 : 1 << 19;
   }
 };
 
