@@ -1,14 +1,93 @@
-# Declares skerry::fortran. The user's own compiler builds it, in an installed package too, since a
-# module file serves only the compiler and the default REAL that made it.
-function(skerry_add_fortran_module source)
+# The Fortran modules in a CMake project. The user's own compiler builds them, in an installed
+# package too, since a module file serves only the compiler and the default REAL that made it.
+
+# Declares skerry::fortran, for a program that has no WSM5 or WSM6 of its own.
+function(skerry_add_fortran_modules folder)
   if(TARGET skerry::fortran)
     return()
   endif()
+  set_property(GLOBAL PROPERTY SKERRY_FORTRAN_SOURCES "${folder}")
   set(modules "${CMAKE_CURRENT_BINARY_DIR}/skerry-fortran")
-  add_library(skerry_fortran STATIC EXCLUDE_FROM_ALL "${source}")
+  add_library(skerry_fortran STATIC EXCLUDE_FROM_ALL "${folder}/module_mp_wsm5.F90"
+              "${folder}/interface_wsm6.F90" "${folder}/module_mp_wsm6.F90")
   set_target_properties(skerry_fortran PROPERTIES Fortran_MODULE_DIRECTORY "${modules}"
                         POSITION_INDEPENDENT_CODE ON)
   target_include_directories(skerry_fortran INTERFACE "${modules}")
   target_link_libraries(skerry_fortran PUBLIC skerry::wrf)
   add_library(skerry::fortran ALIAS skerry_fortran)
+  cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _skerry_refuse_hidden_modules)
+endfunction()
+
+# Replaces those sources of `target` that skerry has modules for. They are then compiled with the
+# target's own flags, and so in its precision. Call it once the target has all its sources.
+function(skerry_swap_microphysics target)
+  get_property(folder GLOBAL PROPERTY SKERRY_FORTRAN_SOURCES)
+  get_target_property(sources ${target} SOURCES)
+  set(replacements "")
+  foreach(name module_mp_wsm5 module_mp_wsm6 mp_wsm6 mp_wsm6_effectRad)
+    set(pattern "(^|/)${name}[.][Ff](90)?$")
+    set(found ${sources})
+    list(FILTER found INCLUDE REGEX "${pattern}")
+    list(FILTER sources EXCLUDE REGEX "${pattern}")
+    if(found)
+      list(APPEND replacements "${folder}/${name}.F90")
+    endif()
+  endforeach()
+  if(NOT replacements)
+    message(FATAL_ERROR "skerry_swap_microphysics: ${target} has no source named module_mp_wsm5, "
+                        "module_mp_wsm6 or mp_wsm6, so there is nothing to replace.")
+  endif()
+  if(replacements MATCHES "mp_wsm6(_effectRad)?[.]F90")
+    list(APPEND replacements "${folder}/interface_wsm6.F90")
+  endif()
+  set_property(TARGET ${target} PROPERTY SOURCES ${sources} ${replacements})
+  foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+    set_property(TARGET ${target} APPEND PROPERTY ${property} skerry::wrf)
+  endforeach()
+endfunction()
+
+function(_skerry_targets_below directory result)
+  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+  foreach(child ${children})
+    _skerry_targets_below("${child}" more)
+    list(APPEND targets ${more})
+  endforeach()
+  set(${result} ${targets} PARENT_SCOPE)
+endfunction()
+
+# A host's own module wins over that of skerry::fortran, and neither compiler nor linker says so.
+# This looks at each target that links skerry::fortran, and at all that the target links.
+function(_skerry_refuse_hidden_modules)
+  get_property(folder GLOBAL PROPERTY SKERRY_FORTRAN_SOURCES)
+  _skerry_targets_below("${CMAKE_SOURCE_DIR}" targets)
+  foreach(target ${targets})
+    set(linked "")
+    set(own "")
+    set(waiting ${target})
+    while(waiting)
+      list(POP_FRONT waiting name)
+      if(name IN_LIST linked OR NOT TARGET "${name}")
+        continue()
+      endif()
+      list(APPEND linked ${name})
+      foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+        get_property(links TARGET ${name} PROPERTY ${property})
+        list(APPEND waiting ${links})
+      endforeach()
+      get_property(sources TARGET ${name} PROPERTY SOURCES)
+      list(FILTER sources INCLUDE REGEX "(^|/)module_mp_wsm[56][.][Ff](90)?$")
+      foreach(source ${sources})
+        cmake_path(IS_PREFIX folder "${source}" is_skerrys)
+        if(NOT is_skerrys)
+          set(own "${source} of ${name}")
+        endif()
+      endforeach()
+    endwhile()
+    if(own AND "skerry::fortran" IN_LIST linked)
+      message(FATAL_ERROR "${target} links skerry::fortran, but ${own} would run in its place. For WRF, "
+                          "run skerry-wrf-swap on its folder. For another host, call "
+                          "skerry_swap_microphysics() on the target that has that source.")
+    endif()
+  endforeach()
 endfunction()

@@ -10,7 +10,8 @@ target_link_libraries(skerry_test_support INTERFACE Catch2::Catch2)
 add_library(skerry_kokkos_tests OBJECT
   core/kernels_test.cpp core/labels_test.cpp grid/views_test.cpp stream/verification_test.cpp
   assim/on_backend.cpp mesh/mesh_test.cpp runoff/models_test.cpp snow/members_test.cpp
-  snow/model_test.cpp snow/physics_test.cpp microphysics/physics_test.cpp microphysics/views_test.cpp)
+  snow/model_test.cpp snow/physics_test.cpp microphysics/physics_test.cpp
+  microphysics/transfer_test.cpp microphysics/views_test.cpp)
 skerry_configure_kokkos_target(skerry_kokkos_tests)
 target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::basin skerry::ensemble skerry::grid
                       skerry::mesh skerry::stream skerry::wsm5)
@@ -73,7 +74,7 @@ skerry_add_mpi_test(shallow_water.ranks_3 3 $<TARGET_FILE:skerry-tests> "a step 
 skerry_add_test(grid.double_first skerry-tests "the kernels have*")
 skerry_add_test(io skerry-tests [io])
 skerry_add_test(physics skerry-tests [physics])
-add_subdirectory(wsm5)
+add_subdirectory(microphysics)
 
 # The mesh's own kernel, with bounds checks, on a View that is one element short.
 add_executable(skerry-overrun core/overrun.cpp)

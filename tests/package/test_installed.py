@@ -99,6 +99,38 @@ def test_a_fortran_project_in_double_needs_no_cxx(prefix, tmp_path):
     assert "mm fell" in run(build(tmp_path) / "user")
 
 
+@pytest.mark.skipif(not HAS_FORTRAN, reason="no Fortran in this build")
+def test_a_hosts_own_scheme_is_swapped_in_its_precision_or_refused(prefix, tmp_path):
+    for name in ("module_mp_wsm5", "module_mp_wsm6"):
+        (tmp_path / f"{name}.F90").write_text(f"module {name}\nend\n")
+    body = f"""
+        find_package(skerry REQUIRED COMPONENTS fortran)
+        add_library(physics module_mp_wsm5.F90 module_mp_wsm6.F90)
+        target_compile_options(physics PUBLIC -fdefault-real-8)
+        add_executable(user {ROOT}/examples/wsm5_fortran.f90)
+        target_link_libraries(user physics)
+    """
+    project(tmp_path, "Fortran", body + "target_link_libraries(user skerry::fortran)")
+    said = configure(tmp_path, f"-Dskerry_ROOT={prefix}", succeeds=False)
+    assert "would run in its place" in " ".join(said.split())
+    configure(project(tmp_path, "Fortran", body + "skerry_swap_microphysics(physics)"))
+    said = run(build(tmp_path) / "user")
+    assert "runs WSM5" in said
+    assert "mm fell" in said
+
+
+@pytest.mark.skipif(not HAS_FORTRAN, reason="no Fortran in this build")
+def test_the_installed_swap_names_the_installed_library(prefix, tmp_path):
+    for name in ("module_mp_wsm5.F", "module_mp_wsm6.F", "Makefile", "../main/Makefile"):
+        (tmp_path / "phys" / name).resolve().parent.mkdir(exist_ok=True)
+        (tmp_path / "phys" / name).touch()
+    (tmp_path / "phys/module_physics_init.F").write_text("CALL wsm5init()\nCALL wsm6init()\n")
+    run(prefix / "bin/skerry-wrf-swap", tmp_path)
+    library = next(prefix.resolve().glob("lib*/**/libskerry_wrf.so"))
+    assert f"-L{library.parent} " in (tmp_path / "main/Makefile").read_text()
+    assert "skerry_wsm6_step" in (tmp_path / "phys/module_mp_wsm6.F").read_text()
+
+
 @pytest.mark.parametrize(
     ("component", "words"), [("ocean", "is not in this build"), ("fortran", "needs the language")]
 )

@@ -32,8 +32,16 @@ struct skerry_wsm5_arrays {
   void *refl_10cm, *re_cloud, *re_ice, *re_snow;
 };
 
+/* The effective radii of cloud water, cloud ice and snow in a cell without them, and the largest
+ * that they may be, in m. */
+struct skerry_wsm5_radii {
+  double re_qc_bg, re_qi_bg, re_qs_bg;
+  double re_qc_max, re_qi_max, re_qs_max;
+};
+
 /* WRF's values. */
 void skerry_wsm5_default_constants(struct skerry_wsm5_constants* constants);
+void skerry_wsm5_default_radii(struct skerry_wsm5_radii* radii);
 
 /* Starts Kokkos, unless the host has, so call it outside any parallel region. `backend` is "cuda",
  * "openmp" or "serial"; NULL takes $SKERRY_BACKEND, else the fastest. `device` is a GPU's number;
@@ -42,14 +50,21 @@ void skerry_wsm5_default_constants(struct skerry_wsm5_constants* constants);
 int skerry_wsm5_init(const char* backend, int device,
                      const struct skerry_wsm5_constants* constants);
 
+/* Sets the radii's limits for all later steps. */
+int skerry_wsm5_set_radii(const struct skerry_wsm5_radii* radii);
+
+/* A line for the host's log, such as "skerry 0.1.0 runs WSM5 on GPU 0, NVIDIA H100". It is empty
+ * before skerry_wsm5_init, and lasts until this thread asks for another. */
+const char* skerry_wsm5_description(void);
+
 /* Advances a tile by `dt` seconds, and returns when the arrays hold the result. `real_bytes` is 4
  * or 8. NULL `constants` are those of skerry_wsm5_init, which is called if it has not been. */
 int skerry_wsm5_step(int real_bytes, const struct skerry_wsm5_arrays* arrays,
                      const struct skerry_wsm5_bounds* bounds, double dt,
                      const struct skerry_wsm5_constants* constants);
 
-/* Lets the GPU reach a host array directly, which saves two copies in every step. Unpin it before
- * it is freed. Both do nothing on a CPU backend. */
+/* Lets the GPU reach a host array directly, so that the host's threads copy nothing. Unpin it
+ * before it is freed. Both do nothing on a CPU backend. */
 int skerry_wsm5_pin(void* array, size_t bytes);
 int skerry_wsm5_unpin(void* array);
 

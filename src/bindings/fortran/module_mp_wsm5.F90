@@ -1,5 +1,6 @@
 ! A replacement for phys/module_mp_wsm5.F of WRF that hands the work to skerry.
-! It follows the default REAL, so the one file serves single and double builds.
+! It follows the default REAL, so the one file serves single and double builds, and it needs no
+! other file. Every build of WRF defines EM_CORE.
 module module_mp_wsm5
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: error_unit
@@ -14,6 +15,10 @@ module module_mp_wsm5
 
   type, bind(c) :: bounds_t
     integer(c_int) :: ims, ime, jms, jme, kms, kme, its, ite, jts, jte, kts, kte
+  end type
+
+  type, bind(c) :: radii_t
+    real(c_double) :: re_qc_bg, re_qi_bg, re_qs_bg, re_qc_max, re_qi_max, re_qs_max
   end type
 
   type, bind(c) :: arrays_t
@@ -32,6 +37,15 @@ module module_mp_wsm5
       type(c_ptr), value :: backend
       integer(c_int), value :: device
       type(constants_t), intent(in) :: constants
+    end function
+
+    integer(c_int) function skerry_wsm5_set_radii(radii) bind(c)
+      import :: c_int, radii_t
+      type(radii_t), intent(in) :: radii
+    end function
+
+    type(c_ptr) function skerry_wsm5_description() bind(c)
+      import :: c_ptr
     end function
 
     integer(c_int) function skerry_wsm5_step(real_bytes, arrays, bounds, dt, constants) bind(c)
@@ -70,28 +84,56 @@ module module_mp_wsm5
   end interface
 
   integer(c_int), parameter :: real_bytes = storage_size(1.0) / 8
+  logical, save :: is_started = .false.
+
+#ifdef EM_CORE
+  ! The radii of empty cells before WRF 4.2.2. Later versions name theirs in module_model_constants,
+  ! and those hide these in set_radii_of_wrf.
+  real, parameter :: re_qc_bg = 2.51e-6, re_qi_bg = 10.01e-6, re_qs_bg = 25e-6
+#endif
 
 contains
 
+  function text_at(address) result(text)
+    type(c_ptr), intent(in) :: address
+    character(1024) :: text
+    character(kind=c_char), pointer :: letters(:)
+
+    call c_f_pointer(address, letters, [min(int(strlen(address)), len(text))])
+    text = transfer(letters, text(:size(letters)))
+  end function
+
   subroutine stop_on_error(status)
     integer(c_int), intent(in) :: status
-    character(kind=c_char), pointer :: message(:)
+    character(1024) :: message
 
     if (status == 0) return
-    call c_f_pointer(skerry_wsm5_error(), message, [strlen(skerry_wsm5_error())])
     ! Threads that stop at the same time would crash in the exit handlers.
-    !$omp critical (skerry_wsm5_stop)
-    write (error_unit, "(a, *(a))") "skerry wsm5: ", message
+    !$omp critical (skerry_stop)
+    message = "skerry wsm5: " // trim(text_at(skerry_wsm5_error()))
+    write (error_unit, "(a)") trim(message)
     flush (error_unit)
+#ifdef EM_CORE
+    call wrf_error_fatal(trim(message))
+#endif
     call c_exit(1_c_int)
-    !$omp end critical (skerry_wsm5_stop)
+    !$omp end critical (skerry_stop)
   end subroutine
 
-  ! Starts the backend that SKERRY_BACKEND names, or the fastest.
+#ifdef EM_CORE
+  subroutine set_radii_of_wrf()
+    use module_model_constants
+
+    call stop_on_error(skerry_wsm5_set_radii(radii_t(re_qc_bg, re_qi_bg, re_qs_bg, 50e-6, 125e-6, 999e-6)))
+  end subroutine
+#endif
+
+  ! Starts the backend that SKERRY_BACKEND names, or the fastest, and says so in the log.
   subroutine wsm5init(den0, denr, dens, cl, cpv, allowed_to_read)
     real, intent(in) :: den0, denr, dens, cl, cpv
     logical, intent(in) :: allowed_to_read
     type(constants_t) :: constants
+    character(1024) :: line
 
     call skerry_wsm5_default_constants(constants)
     constants%den0 = den0
@@ -100,6 +142,15 @@ contains
     constants%cliq = cl
     constants%cpv = cpv
     call stop_on_error(skerry_wsm5_init(c_null_ptr, -1_c_int, constants))
+    if (is_started) return
+    is_started = .true.
+    line = text_at(skerry_wsm5_description())
+#ifdef EM_CORE
+    call set_radii_of_wrf()
+    call wrf_message(trim(line))
+#else
+    write (error_unit, "(a)") trim(line)
+#endif
   end subroutine
 
   ! The arrays are of assumed size, since the unused ones may be dummies of one element.
@@ -115,10 +166,9 @@ contains
     real, intent(in) :: den0, denr, cliq, cice, psat
     real, dimension(*), target, intent(inout) :: rain, rainncv, sr
     real, dimension(*), target, intent(inout), optional :: snow, snowncv
-    real, dimension(*), target, intent(inout) :: refl_10cm, re_cloud, re_ice, re_snow
+    real, dimension(*), target, intent(inout), optional :: refl_10cm, re_cloud, re_ice, re_snow
     logical, intent(in), optional :: diagflag
-    integer, intent(in), optional :: do_radar_ref
-    integer, intent(in) :: has_reqc, has_reqi, has_reqs
+    integer, intent(in), optional :: do_radar_ref, has_reqc, has_reqi, has_reqs
     integer, intent(in) :: ids, ide, jds, jde, kds, kde, ims, ime, jms, jme, kms, kme
     integer, intent(in) :: its, ite, jts, jte, kts, kte
     type(arrays_t) :: arrays
@@ -130,13 +180,15 @@ contains
                       c_null_ptr, c_null_ptr, c_null_ptr, c_null_ptr)
     if (present(snow)) arrays%snow = c_loc(snow)
     if (present(snowncv)) arrays%snowncv = c_loc(snowncv)
-    if (present(diagflag) .and. present(do_radar_ref)) then
+    if (present(refl_10cm) .and. present(diagflag) .and. present(do_radar_ref)) then
       if (diagflag .and. do_radar_ref == 1) arrays%refl_10cm = c_loc(refl_10cm)
     end if
-    if (has_reqc /= 0 .and. has_reqi /= 0 .and. has_reqs /= 0) then
-      arrays%re_cloud = c_loc(re_cloud)
-      arrays%re_ice = c_loc(re_ice)
-      arrays%re_snow = c_loc(re_snow)
+    if (present(has_reqc) .and. present(has_reqi) .and. present(has_reqs)) then
+      if (has_reqc /= 0 .and. has_reqi /= 0 .and. has_reqs /= 0) then
+        if (present(re_cloud)) arrays%re_cloud = c_loc(re_cloud)
+        if (present(re_ice)) arrays%re_ice = c_loc(re_ice)
+        if (present(re_snow)) arrays%re_snow = c_loc(re_snow)
+      end if
     end if
 
     ! The density of snow is not among the arguments: only that of wsm5init counts.
