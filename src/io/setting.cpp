@@ -9,6 +9,10 @@
 #include <fmt/ranges.h>
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_MAX_NESTED_VALUES 32
+// A bad key fails one of toml++'s assertions before its error is reported. With NDEBUG those become
+// assumptions of the optimiser in Clang and GCC 13, so they are turned off in both kinds of build.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
 
 #include <algorithm>
