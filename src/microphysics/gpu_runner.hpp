@@ -4,6 +4,7 @@
 
 #include "core/gpu_memory.hpp"
 #include "core/host_threads.hpp"
+#include "core/start_up.hpp"
 #include "core/tuning/microphysics_transfer.hpp"
 #include "microphysics/advance.hpp"
 #include "microphysics/runner.hpp"
@@ -13,10 +14,11 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <vector>
 
 namespace skerry::microphysics {
 
@@ -131,6 +133,34 @@ struct UnpackSlab : SlabCopy<Real> {
   }
 };
 
+/// The side instances that all runners share. Kokkos 3.4 makes one only on the thread that started
+/// it, so a host's other threads must find theirs ready. Hold gpu_mutex() to use the pool.
+template <class Exec>
+class InstancePool {
+ public:
+  using Instance = std::shared_ptr<const SideInstance<Exec>>;
+
+  static InstancePool& get() {
+    static auto* const pool = new InstancePool;  // emptied when Kokkos stops
+    return *pool;
+  }
+
+  /// On the thread that started Kokkos.
+  void reserve(std::size_t count) {
+    if (instances_.empty()) before_kokkos_stops([this] { instances_.clear(); });
+    while (instances_.size() < count) instances_.push_back(std::make_shared<SideInstance<Exec>>());
+  }
+
+  /// Each in turn; null if there is none.
+  Instance next() {
+    return instances_.empty() ? nullptr : instances_[taken_++ % instances_.size()];
+  }
+
+ private:
+  std::vector<Instance> instances_;
+  std::size_t taken_ = 0;
+};
+
 /// Works in place if every array is on the GPU. Otherwise the tile goes through in slabs of rows,
 /// which take turns on a few streams: while the host copies one, others cross the bus in either
 /// direction or are computed. So do the slabs of other threads' runners. The GPU reads and writes
@@ -141,6 +171,12 @@ class GpuRunner : public Runner<Real> {
   GpuRunner() = default;
   /// For tests, which want many slabs of a small tile.
   explicit GpuRunner(std::int64_t cells_a_slab) : cells_a_slab_(cells_a_slab) {}
+
+  void prepare_for_threads() override {
+    const int threads = Kokkos::DefaultHostExecutionSpace().concurrency();
+    const auto lock = lock_gpu();
+    InstancePool<Exec>::get().reserve(min(Shape::streams * threads, +Shape::most_streams));
+  }
 
   void run(const Tile<Real>& tile, const StepOptions& options, bool owns_host_threads) override {
     if (tile.nx == 0 || tile.ny == 0) return;
@@ -172,10 +208,12 @@ class GpuRunner : public Runner<Real> {
 
   /// A stream, and the buffers of the slab that is on it.
   struct Stream {
-    SideInstance<Exec> instance;
+    typename InstancePool<Exec>::Instance instance;  ///< null for the default one
     Vector<Real, Exec> packed, before, scratch;
     Pinned<Real> stand_in;
     Pinned<StateBits> bits;
+
+    Exec exec() const { return instance ? instance->get() : Exec(); }
   };
 
   /// The lock is held for a few launches, which is less than a sleeping thread takes to wake.
@@ -206,7 +244,7 @@ class GpuRunner : public Runner<Real> {
     const std::int64_t rows = ceil_div(tile.ny, ceil_div(tile.ny, most_rows));
     const std::int64_t slabs = ceil_div(tile.ny, rows);
     const std::int64_t streams = min<std::int64_t>(slabs, Shape::streams);
-    prepare(streams, tile.rows(0, rows));
+    prepare(streams, tile.rows(0, rows), in_parallel);
 
     const auto slab = [&](std::int64_t n) {
       return staged(streams_[n % streams], tile.rows(n * rows, min(rows, tile.ny - n * rows)));
@@ -214,7 +252,7 @@ class GpuRunner : public Runner<Real> {
     for (std::int64_t n = 0; n < slabs + streams; ++n) {
       const Stream& stream = streams_[n % streams];
       if (n >= streams) {
-        stream.instance.get().fence();
+        stream.exec().fence();
         copy_on_host(slab(n - streams), &StagedSlab<Real>::drain, in_parallel);
       }
       if (n < slabs) {
@@ -225,14 +263,15 @@ class GpuRunner : public Runner<Real> {
   }
 
   /// With room to spare, since a host's tiles differ by a row and any of them may get this runner.
-  void prepare(std::int64_t streams, const Tile<Real>& slab) {
+  void prepare(std::int64_t streams, const Tile<Real>& slab, bool is_on_kokkos_thread) {
     const Segments segments(slab);
     const std::int64_t size = widened(slab).packed_size();
     const auto lock = lock_gpu();
-    while (static_cast<std::int64_t>(streams_.size()) < streams) streams_.emplace_back();
+    if (is_on_kokkos_thread) InstancePool<Exec>::get().reserve(streams);
     for (std::int64_t n = 0; n < streams; ++n) {
       Stream& stream = streams_[n];
-      const Exec& exec = stream.instance.get();
+      if (!stream.instance) stream.instance = InstancePool<Exec>::get().next();
+      const Exec exec = stream.exec();
       grow(exec, stream.packed, "skerry::microphysics::slab", size);
       grow(exec, stream.before, "skerry::microphysics::before",
            SlabCopy<Real>::state_arrays * segments.cells());
@@ -278,7 +317,7 @@ class GpuRunner : public Runner<Real> {
       copy.strides[array] = source.strides(array);
       if (is_staged_[array] && is_state(array)) copy.staged |= 1 << array;
     }
-    const Exec& exec = stream.instance.get();
+    const Exec exec = stream.exec();
     const auto lock = lock_gpu();
     par_for("skerry::microphysics::pack", exec, copy.segments.cells(), PackSlab<Real>{copy});
     advance(exec, packed, options, span(stream.scratch));
@@ -289,7 +328,7 @@ class GpuRunner : public Runner<Real> {
   std::array<bool, array_count> is_staged_ = {};
   bool any_staged_ = false;
   Vector<Real, Exec> scratch_;
-  std::deque<Stream> streams_;
+  std::array<Stream, Shape::streams> streams_;
 };
 
 }  // namespace skerry::microphysics

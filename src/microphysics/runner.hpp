@@ -17,6 +17,10 @@ class Runner {
 
   virtual ~Runner() = default;
 
+  /// Call it on the thread that started Kokkos, before other threads use runners of this backend.
+  /// Without it they work too, but take turns on a GPU.
+  virtual void prepare_for_threads() {}
+
   /// For a valid tile and options. Each array may lie in any memory that the backend can copy from.
   /// Returns when the arrays hold the result. With `owns_host_threads` it may use Kokkos's host
   /// backend; without, it keeps to the calling thread and the GPU.

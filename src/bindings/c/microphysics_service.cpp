@@ -200,7 +200,10 @@ void Service::start(Backend backend, int device) {
     before_kokkos_stops([this] { release(); });
     std::atexit([] { get().stop(); });
   }
-  if (backend_ != backend) idle_ = {};
+  if (backend_ == backend) return;
+  idle_ = {};
+  if (runtime_ && std::this_thread::get_id() == starter_ && !inside_parallel_region())
+    make_for<Runner<float>>(backend)->prepare_for_threads();
   backend_ = backend;
 }
 

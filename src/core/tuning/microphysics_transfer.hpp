@@ -8,6 +8,7 @@ namespace skerry::tuning {
 struct MicrophysicsTransfer {
   /// Slabs of one call that are under way at once.
   static constexpr int streams = 3;
+  static constexpr int most_streams = 48;  ///< of all threads together
   static constexpr std::int64_t cells_a_host_block = 4096;
 
   /// Short slabs overlap best, but each costs four launches. A thread that copies alone takes
