@@ -129,8 +129,12 @@ void Communicator::idle_barrier() const {
   if (size_ == 1) return;
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(handle_->comm, &request);
+  // Naps grow with the wait, so that they lengthen a short one by little.
+  const auto start = std::chrono::steady_clock::now();
   for (int done = 0; done == 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE)) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+    std::this_thread::sleep_for(
+        std::min<std::chrono::nanoseconds>(waited / 16, std::chrono::milliseconds(2)));
   }
 }
 

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <exception>
 #include <set>
 
 namespace skerry::workflows {
@@ -41,8 +42,15 @@ Session::~Session() { io::forget_pipes(); }
 const std::vector<std::string>& Session::warnings() const { return state_->warnings; }
 
 void Session::on_root(const std::function<void()>& work) const {
-  ranks_.together([&] {
+  std::exception_ptr failure;
+  try {
     if (is_root()) work();
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  ranks_.idle_barrier();  // ranks that spin in MPI would take the cores of the one that works
+  ranks_.together([&] {
+    if (failure) std::rethrow_exception(failure);
   });
 }
 
