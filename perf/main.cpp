@@ -1,5 +1,6 @@
 #include "baseline.hpp"
 #include "cases.hpp"
+#include "core/backend/gpu.hpp"
 #include "core/text.hpp"
 #include "core/timers.hpp"
 
@@ -78,6 +79,7 @@ int run(int argc, char** argv) {
   std::string backend = to_string(built_backends().front());
   RuntimeOptions options;
   Settings settings;
+  bool is_small_gpu = false;
   bool json = false;
 
   CLI::App app("skerry's benchmarks. Each makes its input, warms up and checks its answer.");
@@ -86,6 +88,7 @@ int run(int argc, char** argv) {
   app.add_option("--threads", options.threads, "OpenMP threads");
   app.add_option("--device", options.device, "GPU number");
   app.add_flag("--quick", settings.quick, "Small inputs: checks the answers, measures little");
+  app.add_flag("--small-gpu", is_small_gpu, "Launch within the limits of a T4's multiprocessor");
   app.add_option("--scale", settings.scale, "This many times the elements, samples or cells")
       ->check(CLI::Range(1, 100));
   app.add_option("--compare", earlier, "An earlier --json report. Exits with 1 if a case is slower")
@@ -102,6 +105,7 @@ int run(int argc, char** argv) {
   const bool is_root = settings.ranks.rank() == 0;
   const bool prints_table = is_root && !json;
   const Runtime runtime(options);
+  if (is_small_gpu) lower_gpu_limits();
   const Processor processor = describe(settings.backend);
   Json report = {{"schema_version", 1},
                  {"skerry", version()},

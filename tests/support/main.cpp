@@ -52,7 +52,7 @@ int run(int argc, char** argv) {
   if (!name.empty()) chosen() = {parse_backend(name)};
   const Ranks keeps_mpi = world = Ranks::world();
   const Runtime runtime;
-  if (is_small) lower_gpu_limits(1024, 16, 64 << 10);
+  if (is_small) lower_gpu_limits();
   const int failures = session.run();
   world = {};
   return failures == 0 ? 0 : 1;

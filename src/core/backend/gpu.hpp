@@ -14,7 +14,7 @@ Processor describe_running_gpu();
 std::string gpu_toolkit();
 
 /// For tests: from now on, Kokkos and skerry take a multiprocessor of the running GPU to hold no
-/// more than this, and so launch, or refuse to, as on a smaller one.
-void lower_gpu_limits(int threads, int teams, std::int64_t scratch_bytes);
+/// more than this, and so launch, or refuse to, as on a smaller one. The defaults are a T4's.
+void lower_gpu_limits(int threads = 1024, int teams = 16, std::int64_t scratch_bytes = 64 << 10);
 
 }  // namespace skerry
