@@ -83,20 +83,26 @@ std::optional<int> take_date(std::string_view& text, DayOrder order, bool allows
 /// In hours; NaN if it is no time of day. Only UDUNITS gives hours or minutes a fraction, since
 /// people write 6.30 for 06:30.
 double take_time_of_day(std::string_view& text, bool allows_fraction) {
-  constexpr const char* formats[2][3] = {{"%H", "%H:%M", "%H:%M:%S"},
-                                         {"%I %p", "%I:%M %p", "%I:%M:%S %p"}};
+  constexpr const char* formats[] = {"%H", "%H:%M", "%H:%M:%S"};
   const std::string_view clock = text.substr(0, text.find_first_not_of("0123456789:"));
   const auto colons = std::min<std::size_t>(split(clock, ':').size() - 1, 2);
   const bool has_half = std::min(text.find("AM"), text.find("PM")) != std::string::npos;
-  const auto fields = take(text, formats[has_half ? 1 : 0][colons]);
+  const auto fields = take(text, formats[colons]);
   if (!fields) return NAN;
+  std::chrono::hours hours = fields->tod.hours();
+  if (has_half) {  // not with %p, which some builds of date read as AM always
+    skip(text, " \t");
+    const std::string_view half = text.substr(0, 2);
+    if ((half != "AM" && half != "PM") || hours.count() < 1 || hours.count() > 12) return NAN;
+    hours = date::make24(hours, half == "PM");
+    text.remove_prefix(2);
+  }
   const auto [minutes, seconds] = std::pair(fields->tod.minutes(), fields->tod.seconds());
   const double fraction = parse_number(skip(text, ".0123456789")).value_or(0);
   if (minutes.count() > 59 || seconds.count() > 60 || fraction >= (colons == 2 ? HUGE_VAL : 1) ||
       (fraction > 0 && colons < 2 && !allows_fraction))
     return NAN;
-  const Hours whole =
-      Hours(fields->tod.hours()) + Hours(minutes) + Hours(seconds + fields->tod.subseconds());
+  const Hours whole = Hours(hours) + Hours(minutes) + Hours(seconds + fields->tod.subseconds());
   return whole.count() + (colons < 2 ? fraction / std::pow(60, colons) : 0);
 }
 
