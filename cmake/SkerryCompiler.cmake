@@ -39,6 +39,9 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # These let loops with square roots and selects vectorise. NaN and infinity keep their meaning.
   list(APPEND SKERRY_COMPILE_OPTIONS -fno-math-errno -fno-trapping-math -ffp-contract=fast
        -Wall -Wextra)
+  if(CMAKE_CXX_COMPILER_ID MATCHES Clang)  # which warns of each simd loop that it leaves scalar
+    list(APPEND SKERRY_COMPILE_OPTIONS -Wno-pass-failed)
+  endif()
   if(SKERRY_CPU_ARCH)
     list(APPEND SKERRY_COMPILE_OPTIONS -march=${SKERRY_CPU_ARCH})
   endif()
