@@ -228,3 +228,30 @@ def test_a_wrong_parameter_is_named():
     gauged(climate(1))
     Path("b/calibrated.csv").write_text("name,value\nuzk,1.5\n")
     assert "line 2: uzk is 1.5" in refusal("basin", "run", "b")
+
+
+def test_the_default_calibration_takes_two_thirds_of_the_days_that_have_a_flow():
+    flow = FLOW.copy()
+    flow[index("2001-11-01") : index("2004-01-01")] = np.nan
+    gauged(WEATHER, flow)
+    skerry("basin", "calibrate", "b", *QUICK[4:])
+    days = np.flatnonzero(np.isfinite(flow))
+    later = days[-(len(days) // 3) :]
+    bias = output("flow")["simulated_m3s"][later].mean() / flow[later].mean() - 1
+    assert output("scores")["bias"][1] == pytest.approx(bias, abs=1e-6)
+
+
+def test_a_gap_in_the_weather_ends_the_validation_and_delays_hindcasts():
+    rain = RAIN.copy()
+    rain[index("2003-12-01") : index("2004-01-01")] = np.nan
+    gauged((DATES, rain, WARMTH), FLOW)
+    assert "the validation ends there" in skerry("basin", "calibrate", "b", *QUICK).stderr
+    soon = ["--from", "2004-02-01", "--to", "2004-06-01", "--days", 10]
+    assert "unbroken weather" in refusal("basin", "hindcast", "b", *soon)
+
+
+def test_a_forecast_warns_of_few_years_and_of_an_old_gauge():
+    gauged(WEATHER, FLOW[: index("2003-01-01")])
+    told = skerry("basin", "forecast", "b", "--issue", "2003-04-01", "--days", 30).stderr
+    assert "only 4 other year(s)" in told
+    assert "record ends on 2002-12-31" in told

@@ -183,6 +183,38 @@ def test_a_grid_is_sampled_by_its_coordinates(kind):
     assert run["temperature_c"] == pytest.approx(WARMTH, abs=0.02)
 
 
+def masked_grid(name, is_valid):
+    """Cells of 500 m from the south-west corner on, which are all valid at 1000 m."""
+    centres = (np.arange(9) * 500 + 250, {"units": "m"})
+    mask = np.where(is_valid, 1, np.nan)
+    maps = {
+        "pr": (RAIN[:, None, None] * mask, {"units": "mm"}),
+        "tas": (WARMTH[:, None, None] * mask, {"units": "degC"}),
+        "orog": (np.full((9, 9), 1000), {"units": "m"}),
+    }
+    return write_grid(name, {"time": DAYS, "y": centres, "x": centres}, maps)
+
+
+def test_units_under_masked_cells_take_the_nearest_weather_at_their_own_height():
+    row, column = np.indices((9, 9))
+    whole = balance("--weather", masked_grid("whole.nc", row >= 0))
+    floor = masked_grid("floor.nc", abs(column - 4) <= 1)
+    assert "cells are masked" in init("--weather", floor).stderr
+    assert_weather(balance("--weather", floor), whole["precipitation_mm"], whole["temperature_c"])
+    is_outlet = (row == 0) & (column == 4)
+    outlet = masked_grid("outlet.nc", is_outlet)
+    assert "% of the basin" in refusal(*init_command("--weather", outlet))
+    assert "masked" not in init("--weather", outlet, masked_grid("rest.nc", ~is_outlet)).stderr
+
+
+def test_a_week_without_temperature_in_the_first_year_takes_the_week_before():
+    warmth = WARMTH.copy()
+    warmth[100:107] = np.nan
+    run = balance("--weather", write_weather((DATES, RAIN, warmth)))
+    warmth[100:107] = WARMTH[93:100].mean()
+    assert_weather(run, warmth=warmth)
+
+
 def test_a_grid_of_another_place_is_refused():
     axes = {"time": DAYS, "y": ([0, 4000], {"units": "m"}), "x": ([3000, 5000], {"units": "m"})}
     maps = {"pr": (np.ones((len(DATES), 2, 2)), {"units": "mm"})}

@@ -101,13 +101,10 @@ class Blender {
       sums.resize(mean.values.size());
       const Period own = found->second.period();
       for (int place = 0; place < places_; ++place) {
-        const double rise = (heights[place] - height_of(k, place)) / 1000;
-        const double factor =
-            element == Element::precipitation ? std::exp(config_.precipitation_gradient * rise) : 1;
-        const double shift = is_temperature(element) ? config_.lapse_rate * rise : 0;
+        const io::Conversion raised = raising(element, heights[place] - height_of(k, place));
         const auto weight = static_cast<float>(weights_[k][place]);
         for (int day = max(own.first, period.first); day < min(own.end, period.end); ++day) {
-          const auto value = static_cast<float>(factor * found->second.at(day, place) + shift);
+          const auto value = static_cast<float>(raised(found->second.at(day, place)));
           if (std::isnan(value)) continue;
           const std::size_t at = static_cast<std::size_t>(day - period.first) * places_ + place;
           mean.values[at] = sums[at] > 0 ? mean.values[at] + weight / (sums[at] + weight) *
@@ -120,7 +117,58 @@ class Blender {
     return mean;
   }
 
+  /// Gives each unit that never has a value, as under a grid's lake or border, those of the nearest
+  /// unit that has some. Returns their share of the basin, and leaves them if it is over the limit.
+  double fill_masked(Series& series, Element element, const std::vector<double>& heights) const {
+    std::vector<bool> is_known(places_);
+    for (std::size_t at = 0; at < series.values.size(); ++at) {
+      if (!std::isnan(series.values[at])) is_known[at % places_] = true;
+    }
+    std::vector<int> known;
+    std::vector<int> masked;
+    for (int place = 0; place < places_; ++place)
+      (is_known[place] ? known : masked).push_back(place);
+    if (known.empty()) return 1;
+    double share = 0;
+    for (const int place : masked) share += terrain_.units[place].area_km2 / terrain_.area_km2();
+    if (masked.empty() || share > most_masked) return share;
+    const std::vector<std::array<double, 2>> centres = unit_centres_km();
+    for (const int place : masked) {
+      const auto distance = [&](int other) {
+        return squared(centres[other][0] - centres[place][0]) +
+               squared(centres[other][1] - centres[place][1]);
+      };
+      const int nearest = *std::min_element(
+          known.begin(), known.end(), [&](int a, int b) { return distance(a) < distance(b); });
+      const io::Conversion raised = raising(element, heights[place] - heights[nearest]);
+      for (std::size_t day = 0; day < series.values.size(); day += places_)
+        series.values[day + place] = static_cast<float>(raised(series.values[day + nearest]));
+    }
+    return share;
+  }
+
+  static constexpr double most_masked = 0.5;  ///< of the basin's area
+
  private:
+  /// Brings an element to a height that is `metres` greater.
+  io::Conversion raising(Element element, double metres) const {
+    const double km = metres / 1000;
+    return {element == Element::precipitation ? std::exp(config_.precipitation_gradient * km) : 1,
+            is_temperature(element) ? config_.lapse_rate * km : 0};
+  }
+
+  std::vector<std::array<double, 2>> unit_centres_km() const {
+    constexpr int samples = basin::UnitTerrain::samples;
+    std::vector<std::array<double, 2>> centres(places_);
+    for (std::size_t k = 0; k < terrain_.points.size(); ++k) {
+      const auto [x, y] =
+          terrain_.offset_km(terrain_.points[k].longitude, terrain_.points[k].latitude);
+      centres[k / samples][0] += x / samples;
+      centres[k / samples][1] += y / samples;
+    }
+    return centres;
+  }
+
   double height_of(std::size_t record, int place) const {
     const std::vector<double>& own = records_[record].heights;
     return own[min<std::size_t>(place, own.size() - 1)];
@@ -215,6 +263,24 @@ void fill_gaps(const Session& session, Series& series, Element element, Forcing&
   session.warn(fmt::format("{}: {} day(s) without {} are filled from earlier days; the first is {}",
                            forcing.name, filled.size(), info_of(element).title,
                            day_text(*filled.begin())));
+}
+
+/// `shares` are those of the basin in which each element never has a value.
+void report_masked(const Session& session, const std::string& name,
+                   const std::array<double, weather_elements>& shares) {
+  const auto of = [&](Element element) { return shares[static_cast<int>(element)]; };
+  const double rain = of(Element::precipitation);
+  const double warmth =
+      min(of(Element::temperature), max(of(Element::lowest), of(Element::highest)));
+  const double share = max(rain, warmth);
+  if (share == 0) return;
+  const std::string fault =
+      fmt::format("{} has no possible {} on any day in {:.3g}% of the basin", name,
+                  rain >= warmth ? "precipitation" : "temperature", 100 * share);
+  SKERRY_REQUIRE(share <= Blender::most_masked,
+                 fault << "; check the units, and if its cells there are masked, add a file that "
+                          "covers them");
+  session.warn(fault + ", where its cells are masked; the nearest weather is used there");
 }
 
 /// Inverts Tetens' formula. The vapour pressure is in Pa.
@@ -348,12 +414,15 @@ Forcing::Forcing(const Session& session, const Config& config,
                  name << " has no temperature, such as temp (degC), tas, or both tmin and tmax");
   if (base) heights = base->heights;
   Elements elements;
+  std::array<double, weather_elements> masked = {};
   for (int k = 0; k < weather_elements; ++k) {
     const auto element = static_cast<Element>(k);
-    elements[element] = blender.blend(
-        element, all,
-        element == Element::precipitation ? heights.precipitation : heights.temperature);
+    const std::vector<double>& own =
+        element == Element::precipitation ? heights.precipitation : heights.temperature;
+    elements[element] = blender.blend(element, all, own);
+    masked[k] = blender.fill_masked(elements[element], element, own);
   }
+  if (places > 1) report_masked(session, name, masked);
   complete_temperature(elements, all, places);
   period = known_period(elements, all, places);
   SKERRY_REQUIRE(period.days() > 0, name << " has no day with a possible precipitation and "
