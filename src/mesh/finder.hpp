@@ -67,6 +67,61 @@ struct Query {
   }
 };
 
+/// Looks at a sample of the cells, so that shuffled ones are not first written to a FoldedTable.
+struct SampleOrder {
+  static constexpr int samples = 256;
+
+  FoldedTable table;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t sample) const {
+    const auto index = static_cast<std::int32_t>(sample * table.i.extent_int(0) / samples);
+    const Cell c = table.cell(index);
+    if (c.level == table.max_level && !table.follows_sibling(index, c))
+      raise_flag(table.is_scattered);
+  }
+};
+
+/// A thread takes `Batch` cells, and reads all their first entries in one short loop, so that a CPU
+/// has many cache misses in flight.
+template <int Batch>
+struct PagedQuery {
+  PagedTable table;
+  NeighbourArrays found;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t batch) const {
+    std::int64_t uncounted = 0;
+    (*this)(batch, uncounted);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t batch, std::int64_t& probes) const {
+    const auto first = static_cast<std::int32_t>(batch * Batch);
+    const int count = Batch == 1 ? 1 : min(Batch, table.i.extent_int(0) - first);
+    const std::int32_t* where[Batch][4];
+    for (int k = 0; k < count; ++k) {
+      const Cell c = table.cell(first + k);
+      SKERRY_UNROLL
+      for (int side = 0; side < 4; ++side) {
+        const Cell beyond = c.across(side);
+        where[k][side] = table.holds(beyond) ? &table.entry(beyond) : nullptr;
+      }
+    }
+    std::int32_t on_own_level[Batch][4];
+    for (int k = 0; k < count; ++k) {
+      SKERRY_UNROLL
+      for (int side = 0; side < 4; ++side)
+        on_own_level[k][side] = where[k][side] != nullptr ? *where[k][side] : outside;
+    }
+    for (int k = 0; k < count; ++k) {
+      const Cell c = table.cell(first + k);
+      probes += 4;
+      SKERRY_UNROLL
+      for (int side = 0; side < 4; ++side)
+        found.by_side[side][first + k] =
+            on_any_level(table, c, side, on_own_level[k][side], probes);
+    }
+  }
+};
+
 template <class Exec>
 CellList list_of(const Domain& domain, const Cells<Exec>& cells) {
   SKERRY_REQUIRE(cells.j.size() == cells.i.size() && cells.level.size() == cells.i.size() &&
@@ -123,7 +178,7 @@ class Finder {
     if (hash == Hash::compact || count == 0) return by_compact_hash(exec, cells, search);
     const double coarser = PerfectTable::entries_before(domain, domain.max_level);
     if (domain.max_level > 0 && coarser <= 8.0 * count)
-      return by_folded_hash(exec, cells, static_cast<std::int64_t>(coarser), search);
+      return by_folded_hash(exec, domain, cells, static_cast<std::int64_t>(coarser), search);
     search.timers.time(exec, Phase::hash_set_up, [&] {
       reserve(ids_, "skerry::mesh::ids", count);
       par_for("skerry::mesh::identify", exec, count,
@@ -132,7 +187,7 @@ class Finder {
     const Grid grid = Grid::of(domain);
     Curve curve{grid, ids_, count, count, 0, grid.last_key()};
     HashReport report = is_unordered_.read(exec) == 0 ? along_curve(exec, curve, search)
-                                                      : by_compact_hash(exec, cells, search);
+                                                      : in_any_order(exec, domain, cells, search);
     report.bytes += count * sizeof(Id);
     return report;
   }
@@ -159,23 +214,53 @@ class Finder {
     reserve(table_, "skerry::mesh::table", slots);
     const PerfectTable table{cells, table_};
     search.timers.time(exec, Phase::hash_set_up, [&] {
-      if (is_partial) clear(exec, slots);
+      if (is_partial) clear(exec, table_, slots);
       par_for("skerry::mesh::write_perfect", exec, cells.i.size(), table);
     });
     return query("perfect", "skerry::mesh::read_perfect", exec, table, cells.i.size(), slots,
                  search);
   }
 
-  /// Falls back on the compact hash unless the finest cells lie in fours.
-  HashReport by_folded_hash(const Exec& exec, const CellList& cells, std::int64_t slots,
-                            const Search& search) {
+  /// Falls back on another table unless the finest cells lie in fours.
+  HashReport by_folded_hash(const Exec& exec, const Domain& domain, const CellList& cells,
+                            std::int64_t slots, const Search& search) {
     reserve(table_, "skerry::mesh::table", slots);
     FoldedTable table{cells, PerfectTable{cells, table_}, is_unordered_.reset(exec)};
     --table.coarser.max_level;
-    search.timers.time(exec, Phase::hash_set_up,
-                       [&] { par_for("skerry::mesh::write_folded", exec, cells.i.size(), table); });
-    if (is_unordered_.read(exec) != 0) return by_compact_hash(exec, cells, search);
+
+    search.timers.time(exec, Phase::hash_set_up, [&] {
+      par_for("skerry::mesh::sample_order", exec, SampleOrder::samples, SampleOrder{table});
+      par_for("skerry::mesh::write_folded", exec, cells.i.size(), table);
+    });
+    if (is_unordered_.read(exec) != 0) return in_any_order(exec, domain, cells, search);
     return query("folded", "skerry::mesh::read_folded", exec, table, cells.i.size(), slots, search);
+  }
+
+  /// By a PagedTable, unless the mesh is too deep for its directory, or leaves its pages too empty.
+  HashReport in_any_order(const Exec& exec, const Domain& domain, const CellList& cells,
+                          const Search& search) {
+    const std::int64_t count = cells.i.extent_int(0);
+    const double size = PagedTable::directory_size(domain);
+    if (size > 2.0 * static_cast<double>(count)) return by_compact_hash(exec, cells, search);
+    const auto directory = static_cast<std::int64_t>(size);
+    reserve(directory_, "skerry::mesh::directory", directory);
+    PagedTable table{cells, directory_};
+    search.timers.time(exec, Phase::hash_set_up, [&] {
+      clear(exec, directory_, directory, 0);
+      par_for("skerry::mesh::number_pages", exec, count, NumberPages{table, pages_.reset(exec, 1)});
+    });
+    const std::int64_t slots = std::int64_t{pages_.read(exec)} * PagedTable::page_entries;
+    if (slots > 8 * count) return by_compact_hash(exec, cells, search);
+    reserve(table_, "skerry::mesh::table", slots);
+    table.entries = table_;
+    search.timers.time(exec, Phase::hash_set_up, [&] {
+      clear(exec, table_, slots);
+      par_for("skerry::mesh::write_paged", exec, count, table);
+    });
+    constexpr int batch = tuning::Mesh<Exec>::cells_a_paged_query;
+    return run_query("paged", "skerry::mesh::read_paged", exec,
+                     PagedQuery<batch>{table, search.found}, ceil_div(count, batch), count,
+                     directory + slots, search);
   }
 
   HashReport by_compact_hash(const Exec& exec, const CellList& cells, const Search& search) {
@@ -185,36 +270,45 @@ class Finder {
     reserve(table_, "skerry::mesh::table", slots);
     const CompactTable table{cells, table_, static_cast<std::uint32_t>(slots - 1)};
     search.timers.time(exec, Phase::hash_set_up, [&] {
-      clear(exec, slots);
+      clear(exec, table_, slots);
       par_for("skerry::mesh::write_compact", exec, count, table);
     });
     return query("compact", "skerry::mesh::read_compact", exec, table, count, slots, search);
   }
 
-  void clear(const Exec& exec, std::int64_t slots) {
+  static void clear(const Exec& exec, const Span<std::int32_t>& table, std::int64_t slots,
+                    std::int32_t value = absent) {
     using Four = Packet<std::int32_t, 4>;
     par_for("skerry::mesh::clear_table", exec, slots / 4,
-            Fill<Four>{span_at(reinterpret_cast<Four*>(table_.data()), table_.size() / 4),
-                       {{absent, absent, absent, absent}}});
+            Fill<Four>{span_at(reinterpret_cast<Four*>(table.data()), table.size() / 4),
+                       {{value, value, value, value}}});
   }
 
   template <class Table>
   HashReport query(const char* method, const char* label, const Exec& exec, const Table& table,
                    std::int64_t count, std::int64_t slots, const Search& search) {
-    const Query<Table> kernel{table, search.found};
+    return run_query(method, label, exec, Query<Table>{table, search.found}, count, count, slots,
+                     search);
+  }
+
+  template <class Kernel>
+  HashReport run_query(const char* method, const char* label, const Exec& exec,
+                       const Kernel& kernel, std::int64_t threads, std::int64_t count,
+                       std::int64_t slots, const Search& search) {
     std::int64_t probes = 0;
     search.timers.time(exec, Phase::hash_query, [&] {
-      if (!search.counts_probes) return par_for(label, exec, count, kernel);
-      par_reduce(label, exec, count, kernel, Kokkos::Sum<std::int64_t>(probes));
+      if (!search.counts_probes) return par_for(label, exec, threads, kernel);
+      par_reduce(label, exec, threads, kernel, Kokkos::Sum<std::int64_t>(probes));
     });
     return {method, slots, slots * std::int64_t{sizeof(std::int32_t)},
             static_cast<double>(count) / static_cast<double>(slots),
             static_cast<double>(probes) / static_cast<double>(4 * max<std::int64_t>(count, 1))};
   }
 
-  Vector<std::int32_t, Exec> table_;
+  Vector<std::int32_t, Exec> table_, directory_;
   Vector<Id, Exec> ids_;
   DeviceScalar<int, Exec> is_unordered_;
+  DeviceScalar<std::int32_t, Exec> pages_;
 };
 
 }  // namespace skerry::mesh::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 // Neighbours by hashing, for cells in any order (Nicholaeff, Davis, Trujillo & Robey 2012; Tumblin,
-// Ahrens, Hartse & Robey 2015). Both tables are keyed by a cell's own level, i and j, so the usual
+// Ahrens, Hartse & Robey 2015). The tables are keyed by a cell's own level, i and j, so the usual
 // neighbour, of the same level, is the first read.
 
 #include "mesh/curve.hpp"
@@ -76,16 +76,24 @@ struct FoldedTable : CellList {
     return PerfectTable::split - 1 - first;
   }
 
+  /// Whether a finest cell lies at its place after the first of its four.
+  KOKKOS_FORCEINLINE_FUNCTION bool follows_sibling(std::int32_t own, const Cell& c) const {
+    const std::int32_t first = own - static_cast<std::int32_t>(c.i % 2 + c.j % 2 * 2);
+    const Cell first_child = cell(positive_part(first));
+    return first >= 0 && first_child.level == c.level && first_child.i == (c.i & ~1U) &&
+           first_child.j == (c.j & ~1U);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
     const auto own = static_cast<std::int32_t>(index);
     const Cell c = cell(own);
-    if (c.level < max_level) return coarser(index);
-    const std::int32_t first = own - static_cast<std::int32_t>(c.i % 2 + c.j % 2 * 2);
-    const Cell first_child = cell(positive_part(first));
-    if (first < 0 || first_child.level != c.level || first_child.i != (c.i & ~1U) ||
-        first_child.j != (c.j & ~1U))
+    if (c.level < max_level) {
+      if (is_scattered[0] == 0) coarser(index);
+    } else if ((c.i | c.j) % 2 == 0) {
+      if (is_scattered[0] == 0) coarser.entry(c.parent()) = folded(own);
+    } else if (!follows_sibling(own, c)) {
       raise_flag(is_scattered);
-    if (first == own) coarser.entry(c.parent()) = folded(own);
+    }
   }
 
   /// For a cell that is not of the finest level.
@@ -100,6 +108,76 @@ struct FoldedTable : CellList {
     if (!holds(parent)) return outside;
     const std::int32_t found = coarser.entry(parent);
     return found >= 0 ? found : folded(found) + place;
+  }
+};
+
+/// For a table that holds nothing but each cell itself: the neighbour, once a search on the cell's
+/// own level has `found` it, or nothing.
+template <class Table>
+KOKKOS_FORCEINLINE_FUNCTION std::int32_t on_any_level(const Table& table, const Cell& c, int side,
+                                                      std::int32_t found, std::int64_t& probes) {
+  if (found != absent) return found;
+  const Cell beyond = c.across(side);
+  const bool is_sibling = beyond.i / 2 == c.i / 2 && beyond.j / 2 == c.j / 2;
+  if (c.level > 0 && !is_sibling) found = table.find(beyond.parent(), probes);
+  if (found == absent && c.level < table.max_level)
+    found = table.find(beyond.child_facing(side), probes);
+  return found;
+}
+
+/// A grid for each level, of which only the pages that have cells are stored. A cache holds the
+/// directory of the pages, and a cache line a tile of 4 x 4, so cells in any order cost few misses.
+struct PagedTable : CellList {
+  static constexpr int page_side = 16;
+  static constexpr int page_entries = page_side * page_side;
+
+  Span<std::int32_t> directory;  ///< each page's number; page 0 stands for all empty ones
+  Span<std::int32_t> entries = {};
+
+  /// In whole fours.
+  static double directory_size(const Domain& domain) {
+    const auto small = static_cast<double>(ceil_div(domain.nx, 2) * ceil_div(domain.ny, 2));
+    const double grids = (std::ldexp(4.0, 2 * (domain.max_level - 4)) - 1) / 3;
+    return 4 * (small +
+                std::ceil(static_cast<double>(domain.nx * domain.ny) * positive_part(grids) / 4));
+  }
+
+  /// From level 4 on, a page is a cell four levels up. The levels before get the room of level 3.
+  KOKKOS_FORCEINLINE_FUNCTION std::int32_t& page_of(const Cell& c) const {
+    const int above = positive_part(c.level - 4);
+    const std::uint64_t half = (nx + 1) / 2;
+    const std::uint64_t first = min(c.level, 4) * half * ((ny + 1) / 2) +
+                                (x_bits & ((std::uint64_t{1} << 2 * above) - 1)) * nx * ny;
+    const std::uint64_t width = c.level < 4 ? half : std::uint64_t{nx} << above;
+    return directory[first + c.j / page_side * width + c.i / page_side];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int32_t& entry(const Cell& c) const {
+    return entries[std::int64_t{page_of(c)} * page_entries + (c.j & 12) * 16 + (c.i & 12) * 4 +
+                   c.in_tile()];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
+    const Cell c = cell(static_cast<std::int32_t>(index));
+    entry(c) = static_cast<std::int32_t>(index);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int32_t find(const Cell& c, std::int64_t& probes) const {
+    ++probes;
+    return entry(c);
+  }
+};
+
+/// The first cell to reach a page gives it the next number.
+struct NumberPages {
+  PagedTable table;
+  Span<std::int32_t> pages;  ///< one element: the next number
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
+    std::int32_t& page = table.page_of(table.cell(static_cast<std::int32_t>(index)));
+    if (static_cast<volatile std::int32_t&>(page) == 0 &&
+        Kokkos::atomic_compare_exchange(&page, 0, -1) == 0)
+      Kokkos::atomic_exchange(&page, Kokkos::atomic_fetch_add(&pages[0], 1));
   }
 };
 
@@ -142,12 +220,7 @@ struct CompactTable : CellList {
   KOKKOS_FORCEINLINE_FUNCTION std::int32_t neighbour(const Cell& c, int side,
                                                      std::int64_t& probes) const {
     const Cell beyond = c.across(side);
-    if (!holds(beyond)) return outside;
-    std::int32_t found = find(beyond, probes);
-    const bool is_sibling = beyond.i / 2 == c.i / 2 && beyond.j / 2 == c.j / 2;
-    if (found == empty && c.level > 0 && !is_sibling) found = find(beyond.parent(), probes);
-    if (found == empty && c.level < max_level) found = find(beyond.child_facing(side), probes);
-    return found;
+    return holds(beyond) ? on_any_level(*this, c, side, find(beyond, probes), probes) : outside;
   }
 };
 

@@ -221,7 +221,7 @@ TEST_CASE("every hash finds the neighbours of cells in any order", "[mesh]") {
         }
       }
     }
-    CHECK(chosen == std::set<std::string>{"compact", "curve", "folded", "perfect"});
+    CHECK(chosen == std::set<std::string>{"compact", "curve", "folded", "paged", "perfect"});
   });
 }
 

@@ -26,7 +26,7 @@ enum class Hash {
 };
 
 struct HashReport {
-  std::string method;  ///< "perfect", "folded", "compact" or "curve"
+  std::string method;  ///< "perfect", "folded", "paged", "compact" or "curve"
   std::int64_t slots = 0;
   std::int64_t bytes = 0;  ///< of workspace
   double load = 0;         ///< cells a slot
