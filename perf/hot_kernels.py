@@ -21,7 +21,7 @@ CASES = {
     "stream": Launches("Strided<double, [^,]*3|StridedDot<.*double", "2", 2),
     "map-1e7": Launches("ConvolveMap|gather_points|RadixPass.*Scatter", "2", 3),
     "cube": Launches("ConvolveCube", "2", 1),
-    "conus": Launches("MinorStep<", "5", 4),
+    "conus": Launches("Fall<|Conversion<", "5", 8),
     "basin": Launches("Advance<", "2", 2),
     "ensemble": Launches("Advance<|SumWaves|Letkf", "15", 3),
     "river": Launches("AdvanceSoil|Route", "2|180", 3),

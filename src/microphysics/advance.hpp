@@ -86,7 +86,7 @@ std::int64_t scratch_size(const Tile<Real>& tile) {
   } else {
     using Shape = tuning::MicrophysicsOnHost<Real>;
     const std::int64_t teams =
-        min<std::int64_t>(Exec().concurrency(), ceil_div(tile.nx, Shape::segment) * rows);
+        min<std::int64_t>(Exec().concurrency(), ceil_div(tile.nx, Shape::shortest_segment) * rows);
     return carried_size(tile) + teams * workspace_size(tile.nz, Shape::lanes);
   }
 }

@@ -11,6 +11,32 @@
 
 namespace skerry::microphysics {
 
+/// Columns `first` to `last` of row j, without the last.
+template <int Lanes>
+struct Segment {
+  int first, last, j;
+
+  template <class Visit>
+  void for_each_columns(const Visit& visit) const {
+    for (int i = first; i < last; i += Lanes) {
+      const int start =
+          max(min(i, last - Lanes), first);  // so that the last load whole vectors too
+      visit(Columns<Lanes>{start, j, min(Lanes, last - start), i - start});
+    }
+  }
+};
+
+/// A row's segments are of about one length: long, unless threads would then run out of work.
+template <class Real>
+std::int64_t segment_length(const Tile<Real>& tile, int threads) {
+  using Shape = tuning::MicrophysicsOnHost<Real>;
+  const std::int64_t wanted = threads == 1 ? 1 : ceil_div(8 * threads, tile.ny);
+  const std::int64_t segments = skerry::clamp(wanted, ceil_div(tile.nx, Shape::longest_segment),
+                                              ceil_div(tile.nx, Shape::shortest_segment));
+  return ceil_div(tile.nx, segments * Shape::lanes) * Shape::lanes;
+}
+
+/// A thread takes a segment through both kernels of a launch, while its cache holds it.
 template <class Real>
 void advance_on_host(const HostThreads& threads, const Tile<Real>& tile, const StepOptions& options,
                      const Span<Real>& scratch) {
@@ -19,22 +45,31 @@ void advance_on_host(const HostThreads& threads, const Tile<Real>& tile, const S
   const std::int64_t carried = carried_size(tile);
   const std::int64_t workspace = workspace_size(tile.nz, Shape::lanes);
   const std::int64_t workspaces = (static_cast<std::int64_t>(scratch.size()) - carried) / workspace;
-  // A row's segments are of about one length.
-  const std::int64_t segments = ceil_div(tile.nx, Shape::segment);
-  const std::int64_t length = ceil_div(tile.nx, segments * Shape::lanes) * Shape::lanes;
+  const std::int64_t length = segment_length(tile, threads.count);
+  const std::int64_t segments = ceil_div(tile.nx, length);
 
-  const auto launch = [&](const char* label, const auto& shared) {
-    const std::int64_t items = segments * shared.tile.ny;
+  const auto launch = [&](const char* label, const TileViews<Real>& rows, const auto& column_kernel,
+                          const auto& cell_kernel) {
+    const std::int64_t items = segments * rows.ny;
     std::atomic<std::int64_t> next = 0;  // storms cost many times what clear air does
     const auto work = [&](int thread) {
       const FloatingPointTrapGuard guard;
-      const auto kernel = shared;  // since a load through a reference cannot leave its branch
-      const Span<Real> own = span(scratch, carried + thread * workspace, workspace);
+      // Copies, since a load through a reference cannot leave its branch.
+      [[maybe_unused]] auto of_columns = column_kernel;
+      [[maybe_unused]] auto of_cells = cell_kernel;
+      [[maybe_unused]] const HostTeam<Real> team{
+          span(scratch, carried + thread * workspace, workspace)};
       for (std::int64_t item = next++; item < items; item = next++) {
         const std::int64_t first = item % segments * length;
-        kernel(HostTeam<Real>{static_cast<int>(first),
-                              static_cast<int>(min(first + length, tile.nx)),
-                              static_cast<int>(item / segments), own});
+        const Segment<Shape::lanes> segment{static_cast<int>(first),
+                                            static_cast<int>(min(first + length, tile.nx)),
+                                            static_cast<int>(item / segments)};
+        if constexpr (is_kernel<decltype(of_columns)>)
+          segment.for_each_columns([&](const auto& columns) { of_columns(team, columns); });
+        if constexpr (is_kernel<decltype(of_cells)>) {
+          for (int k = 0; k < tile.nz; ++k)
+            segment.for_each_columns([&](const auto& columns) { of_cells(columns, k); });
+        }
       }
     };
     threads.run(label, static_cast<int>(min<std::int64_t>(threads.count, min(workspaces, items))),

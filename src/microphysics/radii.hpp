@@ -37,21 +37,12 @@ KOKKOS_FORCEINLINE_FUNCTION Real snow_radius(const Coefficients<Real>& c, Real s
 
 template <class Real>
 struct EffectiveRadii {
-  static constexpr bool needs_workspace = false;
-
   TileViews<Real> tile;
   Coefficients<Real> c;
   RadiusLimits limits;
 
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    for_each_level(team, {0, static_cast<int>(tile.nz) - 1}, [&](int k) {
-      team.for_each_columns([&](const auto& columns) { fill(columns, k); });
-    });
-  }
-
   template <int Lanes>
-  KOKKOS_FORCEINLINE_FUNCTION void fill(const Columns<Lanes>& columns, int k) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Columns<Lanes>& columns, int k) const {
     using Values = PerLane<Real, Lanes>;
     const Values density = columns.load(tile.data[den], tile.field, k);
     // radii(amounts) is called only if a lane has some.

@@ -88,18 +88,17 @@ struct Reflectivity {
     double snow = 0, graupel = 0;
   };
 
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    team.for_each_columns([&](const auto& columns) {
-      for (int l = columns.first; l < columns.count; ++l) {
-        const Columns<1> column{columns.i + l, columns.j, 1};
-        MeltingLevel melting;
-        for_each_level(team, {0, static_cast<int>(tile.nz) - 1}, [&](int k) {
-          tile.data[refl_10cm][column.at(tile.field, k)] =
-              static_cast<Real>(in_dbz(column, k, melting));
-        });
-      }
-    });
+  template <class Team, int Lanes>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team,
+                                              const Columns<Lanes>& columns) const {
+    for (int l = columns.first; l < columns.count; ++l) {
+      const Columns<1> column{columns.i + l, columns.j, 1};
+      MeltingLevel melting;
+      for_each_level(team, {0, static_cast<int>(tile.nz) - 1}, [&](int k) {
+        tile.data[refl_10cm][column.at(tile.field, k)] =
+            static_cast<Real>(in_dbz(column, k, melting));
+      });
+    }
   }
 
   /// The mixing ratio, or 0 if there is next to none.

@@ -176,7 +176,6 @@ class Sedimentation {
 
   /// Sets layer k to the mean of those of the arrival `cells` that overlap it.
   KOKKOS_FORCEINLINE_FUNCTION void regrid(const Span<Real>& amount, int k, Levels cells) const {
-    const Values old = load(amount, k);
     const Values density = load(tile_.data[den], k);
     Values mass = {};
     int cell = cells.bottom;
@@ -200,7 +199,7 @@ class Sedimentation {
       const Real air = density[l] * (at(height, k + 1, l) - at(height, k, l));
       return mass[l] > 0 ? fast::divide(mass[l], air) : 0;
     });
-    columns_.update(amount, tile_.field, k, old, ratio);
+    columns_.update(amount, tile_.field, k, ratio);
   }
 
   /// As in WRF, without the cells' gradients.

@@ -55,8 +55,8 @@ struct Columns {
   /// Most cells do not change, and are not written. Even the sign of their zeros stays.
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION void update(const Span<Real>& array, const Strides& strides, int k,
-                                          const PerLane<Real, Lanes>& old,
                                           const PerLane<Real, Lanes>& values) const {
+    const PerLane<Real, Lanes> old = load(array, strides, k);
     if (!in_any_lane<Real, Lanes>([&](int l) { return values[l] != old[l]; })) return;
     store(array, strides, k,
           per_lane<Lanes>([&](int l) { return values[l] != old[l] ? values[l] : old[l]; }));
@@ -98,18 +98,7 @@ struct HostTeam {
   static constexpr int level_step = 1;
   static constexpr int first_level = 0;
 
-  int first, last;  ///< a segment of a row, without the last
-  int j;
   Span<Real> workspace;
-
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_columns(const Visit& visit) const {
-    for (int i = first; i < last; i += lanes) {
-      const int start =
-          max(min(i, last - lanes), first);  // so that the last load whole vectors too
-      visit(Columns<lanes>{start, j, min(+lanes, last - start), i - start});
-    }
-  }
 
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const {}
 
@@ -130,14 +119,8 @@ struct GpuTeam {
 
   const Member& member;
   Scratch& scratch;
-  Columns<1> own;
   int first_level;
   Span<Real> workspace;  ///< from this thread's column on
-
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_columns(const Visit& visit) const {
-    visit(own);
-  }
 
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member.team_barrier(); }
 
