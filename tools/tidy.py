@@ -16,6 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
+ONLY_GCC = ("-finline-limit", "--param", "-fno-thread-jumps", "-fno-tree-")
 
 
 def sources_of(unit: Path) -> list[Path]:
@@ -36,7 +37,8 @@ def is_own(path: Path) -> bool:
 def check(command: str, sources: list[Path]) -> str:
     """Returns the findings, at their places in the sources."""
     words = shlex.split(command)
-    flags = [*words[1 : words.index("-o")], "-iquote", str(sources[0].parent)]
+    flags = [word for word in words[1 : words.index("-o")] if not word.startswith(ONLY_GCC)]
+    flags += ["-iquote", str(sources[0].parent)]
     texts = {path: path.read_text() for path in sources}
     places = [f"{path}:{n + 1}" for path, text in texts.items() for n in range(text.count("\n"))]
     with tempfile.NamedTemporaryFile("w", suffix=".cpp", dir=BUILD) as joined:
