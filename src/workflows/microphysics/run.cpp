@@ -326,10 +326,8 @@ int hail_opt_of(const io::netcdf::Reader& file) {
   return static_cast<int>(stored);
 }
 
-}  // namespace
-
-Result run_microphysics(Session& session, const MicrophysicsOptions& given) {
-  MicrophysicsOptions options = given;
+/// The file settles a hail_opt that `options` leave open.
+Result open_and_run(Session& session, MicrophysicsOptions options) {
   const bool has_graupel = options.scheme == MicrophysicsScheme::wsm6;
   require_option(has_graupel || !options.hail_opt, "--hail-opt: only WSM6 has hail");
   require_within("--hail-opt", options.hail_opt, 0, 1);
@@ -368,6 +366,12 @@ Result run_microphysics(Session& session, const MicrophysicsOptions& given) {
   if (!end.empty()) session.say(fmt::format("Time      {} to {}", input->stamp_after(0), end));
   return is_single ? Job<float>(session, options, *input, dt).run()
                    : Job<double>(session, options, *input, dt).run();
+}
+
+}  // namespace
+
+Result run_microphysics(Session& session, const MicrophysicsOptions& options) {
+  return open_and_run(session, options);
 }
 
 }  // namespace skerry::workflows
