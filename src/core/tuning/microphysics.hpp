@@ -28,8 +28,8 @@ struct MicrophysicsOnGpu {
 
   /// Of the kernels that take cells by themselves.
   static constexpr int cells_a_thread = 4;
-  static constexpr int cell_threads = 128;
-  static constexpr int cell_teams_per_sm = sizeof(Real) == 4 ? 8 : 4;
+  static constexpr int cell_threads = 64;
+  static constexpr int cell_teams_per_sm = sizeof(Real) == 4 ? 16 : 10;
 };
 
 }  // namespace skerry::tuning
