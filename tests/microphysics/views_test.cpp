@@ -256,7 +256,7 @@ TEST_CASE("halos, layouts, kinds of memory and interfaces change no bit", "[wsm5
 
 TEST_CASE("tiles, layouts and a column's neighbours change no bit of WSM6", "[wsm6]") {
   FOR_EACH_BACKEND();
-  const int nz = GENERATE(23, 90);
+  const int nz = GENERATE(23, 77, 90);
   with_backend(backend, [&](const auto& exec) { check_tiles(exec, nz); });
 }
 
