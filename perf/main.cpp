@@ -88,7 +88,7 @@ int run(int argc, char** argv) {
   app.add_option("--threads", options.threads, "OpenMP threads");
   app.add_option("--device", options.device, "GPU number");
   app.add_flag("--quick", settings.quick, "Small inputs: checks the answers, measures little");
-  app.add_flag("--small-gpu", is_small_gpu, "Launch within the limits of a T4's multiprocessor");
+  app.add_flag("--small-gpu", is_small_gpu, "Launch with a T4's scratch and teams");
   app.add_option("--scale", settings.scale, "This many times the elements, samples or cells")
       ->check(CLI::Range(1, 100));
   app.add_option("--compare", earlier, "An earlier --json report. Exits with 1 if a case is slower")

@@ -118,7 +118,9 @@ bool Communicator::takes_gpu_memory(bool is_pooled) const {
   if (size_ == 1) return false;
   static const std::optional<bool> chosen = environment_switch("SKERRY_GPU_AWARE_MPI");
   static const bool is_aware = is_mpi_gpu_aware();
-  return chosen.value_or(is_aware && !is_pooled);
+  // Ranks that share a GPU take turns on it, and a copy between them waits for a turn.
+  static const auto gpus = static_cast<int>(survey_gpus().gpus.size());
+  return chosen.value_or(is_aware && !is_pooled && node_size_ <= gpus);
 }
 
 void Communicator::barrier() const {

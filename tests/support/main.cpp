@@ -35,7 +35,7 @@ int run(int argc, char** argv) {
   bool is_small = false;
   session.cli(session.cli() |
               Opt(name, "cuda|hip|openmp|serial")["--backend"]("test this one alone") |
-              Opt(is_small)["--small-gpu"]("with the limits of a T4's multiprocessor"));
+              Opt(is_small)["--small-gpu"]("with a T4's scratch and teams"));
   if (const int status = session.applyCommandLine(argc, argv); status != 0) return status;
   const auto& config = session.configData();
   if (config.showHelp || config.listTests || config.listTags) return session.run();

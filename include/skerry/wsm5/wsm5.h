@@ -44,9 +44,10 @@ void skerry_wsm5_default_constants(struct skerry_wsm5_constants* constants);
 void skerry_wsm5_default_radii(struct skerry_wsm5_radii* radii);
 
 /* Starts Kokkos, unless the host has, so call it outside any parallel region. `backend` is "cuda",
- * "openmp" or "serial"; NULL takes $SKERRY_BACKEND, else the fastest. `device` is a GPU's number;
- * -1 takes $SKERRY_DEVICE, else one by the rank on this host. Later calls keep the first's GPU.
- * The size distributions and derived constants come from `constants`, or WRF's if it is NULL. */
+ * "hip", "openmp" or "serial"; NULL takes $SKERRY_BACKEND, else the fastest. `device` is a GPU's
+ * number; -1 takes $SKERRY_DEVICE, else one by the rank on this host. Later calls keep the first's
+ * GPU. The size distributions and derived constants come from `constants`, or WRF's if it is NULL.
+ */
 int skerry_wsm5_init(const char* backend, int device,
                      const struct skerry_wsm5_constants* constants);
 

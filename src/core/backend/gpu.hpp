@@ -14,7 +14,8 @@ Processor describe_running_gpu();
 std::string gpu_toolkit();
 
 /// For tests: from now on, Kokkos and skerry take a multiprocessor of the running GPU to hold no
-/// more than this, and so launch, or refuse to, as on a smaller one. The defaults are a T4's.
-void lower_gpu_limits(int threads = 1024, int teams = 16, std::int64_t scratch_bytes = 64 << 10);
+/// more than this, and so launch, or refuse to, as on a smaller one. The teams and the
+/// scratch are a T4's. The threads are an L4's, since only a build for Turing has bounds for fewer.
+void lower_gpu_limits(int threads = 1536, int teams = 16, std::int64_t scratch_bytes = 64 << 10);
 
 }  // namespace skerry
