@@ -1,5 +1,6 @@
 #include "cli/program.hpp"
 #include "core/config.hpp"
+#include "core/text.hpp"
 #include "io/output_file.hpp"
 
 #include <skerry/core/error.hpp>
@@ -10,6 +11,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <set>
 
 namespace skerry::cli {
@@ -57,7 +59,7 @@ struct CommonFlags {
     command->option_defaults()->group("Common options");
     add(command, "--backend", session.backend,
         "cuda, hip, openmp or serial (default: the fastest built)");
-    add(command, "--threads", session.threads, "Host threads (default: all cores)")
+    add(command, "--threads", session.threads, "Host threads (default: the idle cores)")
         ->check(CLI::Range(1, 4096));
     add(command, "--device", session.device, "GPU number (default: by rank on its host)")
         ->check(CLI::Range(0, 1023));
@@ -118,6 +120,14 @@ void add_modules(Program& program) {
   };
 }
 
+/// A viewer that goes by the name could not open a PNG that is called FILE.pdf.
+std::string check_plot_name(const std::string& name) {
+  const std::set<std::string> other_formats = {".PDF",  ".SVG", ".EPS", ".PS",  ".JPG",
+                                               ".JPEG", ".GIF", ".TIF", ".TIFF"};
+  const std::string extension = upper_case(std::filesystem::path(name).extension().string());
+  return other_formats.count(extension) == 0 ? "" : name + " would hold a PNG; name it FILE.png";
+}
+
 void prepare_process() {
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, with a message
   rlimit files{};
@@ -137,7 +147,10 @@ int run(int argc, char** argv, const Communicator& ranks) {
   add_modules(program);
   CommonFlags common;
   common.add_to(info);
-  for (const auto& [command, work] : program.work) common.add_to(command);
+  for (const auto& [command, work] : program.work) {
+    common.add_to(command);
+    if (CLI::Option* plot = command->get_option_no_throw("--plot")) plot->check(check_plot_name);
+  }
   const auto chosen = [&] {
     CLI::App* command = &app;
     while (!command->get_subcommands().empty()) command = command->get_subcommands()[0];

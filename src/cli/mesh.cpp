@@ -44,6 +44,7 @@ void demo_mesh(Session& session, const Folder& folder) {
     write_example_river(folder / "river");
     write_example_tsunami(folder / "tsunami");
   });
+  session.say("Simulated " + (folder / "river" / "case.toml").string() + ", for skerry mesh run");
   session.say("Simulated " + options.config);
   run_flood(session, options);
 }

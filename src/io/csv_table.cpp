@@ -118,7 +118,8 @@ bool CsvTable::numbers_follow() const {
   while (next.read_fields(false) && next.fields_.empty()) continue;
   return next.fields_.size() == names_.size() &&
          std::any_of(next.fields_.begin(), next.fields_.end(), [](const std::string& field) {
-           return parse_number(field.substr(0, field.find(','))).has_value();
+           // The whole part counts, also in 1,5 and in the angles 05:35:17 and 5h35m17s.
+           return parse_number(field.substr(0, field.find_first_of(",:h"))).has_value();
          });
 }
 

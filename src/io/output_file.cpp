@@ -1,6 +1,7 @@
 #include "io/output_file.hpp"
 
 #include "core/text.hpp"
+#include "io/input_file.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -9,6 +10,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <zlib.h>
 
 #include <cstdio>
 #include <filesystem>
@@ -62,6 +64,18 @@ bool sync(const Descriptor& file) { return ::fdatasync(file.number()) == 0 || er
 void sync_folder_of(const std::string& path) {
   const fs::path folder = resolved(path).parent_path();
   ::fsync(Descriptor(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).number());
+}
+
+/// False, with errno set, unless all was written.
+bool write_gzipped(const InputFile& plain, const Descriptor& to) {
+  constexpr std::int64_t piece = 1 << 20;
+  gzFile stream = gzdopen(::dup(to.number()), "wb1");  // the fastest level
+  bool is_whole = stream != nullptr;
+  for (std::int64_t at = 0; is_whole && at < plain.size(); at += piece) {
+    const std::string bytes = plain.read_text(at, piece);
+    is_whole = gzwrite(stream, bytes.data(), static_cast<unsigned>(bytes.size())) > 0;
+  }
+  return gzclose(stream) == Z_OK && is_whole;
 }
 
 }  // namespace
@@ -174,9 +188,18 @@ void OutputFile::keep_partial() {
 }
 
 void OutputFile::commit() {
+  std::optional<OutputFile> other;  // takes the plain bytes, and their name, away with it
+  if (fs::path(path_).extension() == ".gz") {  // other programs go by that name
+    if (!write_gzipped(InputFile(alias()), other.emplace(path_).file_)) fail();
+    std::swap(file_, other->file_);
+    std::swap(temporary_, other->temporary_);
+    std::swap(has_name_, other->has_name_);
+    other->is_kept_ = std::exchange(is_kept_, false);
+  }
   if (!sync(file_)) fail();
   rename_to(destination_);
   has_name_ = false;
+  if (other) other->is_kept_ = false;
   sync_folder_of(destination_);
 }
 

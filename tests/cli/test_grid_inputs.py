@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from astropy.coordinates import angular_separation
+from astropy.coordinates import SkyCoord, angular_separation
 from astropy.io import fits
 from astropy.wcs import WCS
 from helpers import (
@@ -12,6 +12,7 @@ from helpers import (
     assert_same,
     grid,
     is_png,
+    refusal,
     samples,
     skerry,
     table,
@@ -148,6 +149,40 @@ def test_sight_lines_keep_their_order_and_duplicates(channels, shape):
     assert "--support 0.15" in "".join(card.image[8:] for card in header.cards)
     assert (header["DATAMIN"], header["DATAMAX"]) == (np.nanmin(values), np.nanmax(values))
     assert is_png("lines.png")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,ra,dec\nsource a,02:00:12.5,-00:06:09\n",
+        "ra dec\n2h00m12.5s -0d06m09s\n",
+        "RA (J2000);Dec (J2000)\n02 00 12.5;-00 06 09.0\n",
+        "ra (deg),dec (deg)\n30:03:07.5,-0:06:09\n",
+    ],
+)
+def test_sight_lines_may_be_sexagesimal(text):
+    columns = samples()
+    flags = [table(columns | {"LAT": columns["LAT"] - 40}), "--targets", "t.csv", *KERNEL]
+    source = SkyCoord("2h00m12.5s", "-0d06m09s")
+    Path("t.csv").write_text(f"ra,dec\n{source.ra.deg},{source.dec.deg}\n")
+    expected = grid(*flags)
+    Path("t.csv").write_text(text)
+    assert_same(grid(*flags), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("lon,lat\n02:00:12,40\n", "hours or degrees"), ("ra,dec\n30:03:07,40\n", "24 hours")],
+)
+def test_a_doubtful_sexagesimal_longitude_is_refused(text, cause):
+    Path("t.csv").write_text(text)
+    assert cause in refusal("grid", table(samples()), "--targets", "t.csv", *KERNEL, "-o", "o.fits")
+
+
+def test_an_input_that_is_given_twice_is_named():
+    flags = ["grid", *target(), *KERNEL, "-o", "out.fits", table(samples())]
+    assert skerry(*flags, table(samples(), "other.fits")).stderr == ""
+    assert "./in.fits: this input is given again" in skerry(*flags, "./in.fits").stderr
 
 
 def test_a_table_without_rows_gives_an_empty_map():

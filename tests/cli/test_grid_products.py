@@ -238,6 +238,17 @@ def test_gbtgridders_command_line_gives_its_files():
     assert [hdu.shape for hdu in fits.open("c.fits", memmap=False)] == [(2, 1, 1)]
 
 
+def test_an_earlier_weight_file_never_stands_beside_a_cube_without_weights():
+    flags = ["gbtgridder", write("in.fits", gbt([[1, 2]])), "-o", "a"]
+    skerry(*flags)
+    flags.append("--noweight")
+    assert "overwrite the input" in refusal(*flags, "--clobber", "--clonecube", "a_weight.fits")
+    os.remove("a_cube.fits")
+    assert "a_weight.fits: it exists" in refusal(*flags)
+    assert "Removed   a_weight.fits" in skerry(*flags, "--clobber").stdout
+    assert sorted(os.listdir()) == ["a_cube.fits", "in.fits"]
+
+
 @pytest.mark.filterwarnings("ignore:Cube is a Stokes cube", "ignore:invalid value")
 @pytest.mark.parametrize("command", ["grid", "gbtgridder"])
 def test_spectral_cube_reads_the_cube_and_finds_the_same_moments(command):

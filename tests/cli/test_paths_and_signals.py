@@ -1,5 +1,6 @@
 """Where an output's name leads, inputs that come through pipes, signals and `ulimit`."""
 
+import gzip
 import os
 import resource
 import signal
@@ -11,9 +12,26 @@ from pathlib import Path
 import netCDF4
 import pytest
 from floods import command, run, square, write_grid
-from helpers import INFO, is_png, refusal, skerry
+from helpers import INFO, KERNEL, is_png, refusal, samples, skerry, table, target
 
 POND = {"domain": square(2, 4), "initial": {"level": 1, "u": 0.1}, "time": {"end": 0.1}}
+
+
+def test_an_output_that_is_named_gz_is_gzipped():
+    run(POND)
+    for job in (
+        ["grid", table(samples()), *target(), *KERNEL],
+        ["mesh", "neighbors", "out/final.nc"],
+    ):
+        before = set(os.listdir())
+        for name in ("result", "result.gz"):
+            skerry(*job, "-o", name)
+        assert gzip.decompress(Path("result.gz").read_bytes()) == Path("result").read_bytes()
+        assert set(os.listdir()) == before | {"result", "result.gz"}
+
+
+def test_a_plot_is_not_written_under_the_name_of_another_format():
+    assert "name it FILE.png" in refusal(*command(POND), "--plot", "last.pdf")
 
 
 @pytest.mark.parametrize("name", ["missing/../case.toml", "missing/../link/case.toml"])

@@ -1,5 +1,6 @@
 """The maps, sections, balance and pictures of `mesh run`."""
 
+import os
 import re
 import zlib
 from pathlib import Path
@@ -181,6 +182,41 @@ def test_a_geotiff_holds_its_map_in_its_place():
     for axis in "xy":
         np.testing.assert_allclose(maps("again")[axis], first[axis], rtol=1e-15)
     np.testing.assert_allclose(maps("again")["bed"], np.nan_to_num(first["max_eta"], nan=-1))
+
+
+def test_a_giss_overviews_and_statistics_do_not_outlive_their_map():
+    case = valley(geotiff=True) | {"time": {"end": 1}}
+    run(case)
+    stale, own = {"max_depth.tif.ovr", "hazard.tif.aux.xml"}, "survey.tif.ovr"
+    for name in {*stale, own}:
+        Path("out", name).write_text(name)
+    run(case)
+    assert files("out/earlier-1") == {name: name.encode() for name in stale}
+    assert {*stale, own} & {*os.listdir("out")} == {own}
+
+
+def test_a_first_run_leaves_the_users_own_maps_in_its_folder():
+    Path("out").mkdir()
+    Path("out/max_depth.tif").write_text("from another model")
+    run(valley() | {"time": {"end": 1}})
+    assert Path("out/max_depth.tif").read_text() == "from another model"
+
+
+@pytest.mark.parametrize(
+    ("change", "is_said"),
+    [
+        ({}, True),
+        ({"physics": {"manning": 0.03}}, False),
+        ({"zone": [{"x": [0, 9], "manning": 1}]}, False),
+    ],
+)
+def test_a_run_without_friction_says_so(change, is_said):
+    said = skerry(*command(DAM | {"time": {"end": 0.1}} | change)).stdout
+    assert ("Friction  none" in said) == is_said
+
+
+def test_a_gauge_asks_for_the_time_between_its_readings():
+    assert "gauges and sections need" in refusal(*command(DAM | {"gauge": [{"x": 0, "y": 1}]}))
 
 
 def test_gdal_opens_every_map():

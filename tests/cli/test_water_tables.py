@@ -96,6 +96,33 @@ def test_the_runoff_models_table_delivers_its_whole_volume():
     assert delivered("flow.csv", 5 * 86400) == pytest.approx(total, rel=1e-9)
 
 
+def test_the_daily_means_of_the_usgs_peak_at_noon():
+    table = (
+        "agency_cd\tsite_no\tdatetime\t5_00060_00003\t5_00060_00003_cd\n5s\t15s\t20d\t14n\t10s\n"
+    )
+    table += "".join(f"USGS\t1\t2012-09-0{k + 1}\t{q}\tA\n" for k, q in enumerate([0, 10, 0]))
+    half = delivered(written(table), end=1.5 * 86400)
+    assert half == pytest.approx(5 * 86400 * CUBIC_FOOT, rel=1e-6)
+
+
+@pytest.mark.parametrize(("first", "second"), [(20000, 210000), (9990, 9999), (999990, 999999)])
+def test_the_flow_of_a_great_river_is_no_mark_of_a_gap(first, second):
+    table = written(f"time_s,flow\n0,{first}\n10,{second}\n")
+    assert delivered(table, end=10) == pytest.approx(5 * (first + second), rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("section", "column", "advice"),
+    [
+        ({"rain": {"rate_mm_h": "table.csv"}}, "rain_mm", "divide each amount by its interval"),
+        ({"boundary": {"left": {"level": "table.csv"}}}, "stage_m", "the gauge's zero"),
+    ],
+)
+def test_amounts_of_rain_and_stages_are_refused_with_advice(section, column, advice):
+    write_table("table.csv", time_s=[0, 600], **{column: [1, 2]})
+    assert advice in refusal(*command(basin(1) | section))
+
+
 def test_an_ensembles_table_gives_its_mean_or_a_quantile():
     table = written(
         "time,observed_m3s,mean_m3s,q05_m3s,q50_m3s,q95_m3s,effective_size\n"
@@ -109,6 +136,11 @@ def test_an_ensembles_table_gives_its_mean_or_a_quantile():
     ("text", "keys", "time", "cause"),
     [
         ("time_s,flow\n0,1\n10,9999\n", {}, {}, "line 3: 9999 marks a gap"),
+        ("time_s,flow\n0,1\n10,999999\n", {}, {}, "line 3: 999999 marks a gap"),
+        ("time_s,flow\n0,1\n10,9999999\n", {}, {}, "marks a gap"),
+        ("time_s,flow (l/s)\n0,1\n10,1e10\n", {}, {}, "marks a gap"),
+        ("time_s,flow\n0,1\n10,-99.9\n", {}, {}, "line 3: -99.9 marks a gap"),
+        (DATED, {}, {"end": "2021-07-14"}, "or a date if time.start is given"),
         ("time_s,flow\n0,1\n10,\n20,1\n", {}, {}, "line 3: the discharge is missing"),
         ("time_s,flow\n0,1\n10,-2\n", {}, {}, "line 3: the discharge is -2"),
         ("time_s,flow\n0,1\n0,2\n", {}, {}, "line 3: the time 0 is not after"),

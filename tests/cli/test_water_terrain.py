@@ -75,6 +75,20 @@ def test_a_survey_gives_way_where_it_has_no_value():
     assert cells["bed"] == pytest.approx(expected, abs=1e-12)
 
 
+def test_a_survey_outside_the_domain_is_named():
+    near = write_esri("near.asc", lambda x, y: 5, (2, 6), (2, 6), 1)
+    far = write_esri("far.asc", lambda x, y: 7, (20, 24), (2, 6), 1)
+
+    def over(*beds):
+        domain = {"x": [0, 8], "y": [0, 8], "cells": [8, 8], "bed": [1, *beds]}
+        return command({"domain": domain, "initial": {"level": 2}, "time": MOMENT})
+
+    assert "far.asc spans x from 20 to 24" in refusal(*over(far))
+    (warning,) = skerry(*over(far, near)).stderr.splitlines()
+    assert "far.asc lies outside the domain, and is not used" in warning
+    assert sorted(final()["bed"]) == [1] * 48 + [5] * 16
+
+
 def test_tiles_that_meet_leave_no_gap_and_others_are_refused():
     def plane(x, y):
         return 0.01 * x - 0.02 * y

@@ -5,6 +5,7 @@
 #include "io/csv_table.hpp"
 #include "io/fits/reader.hpp"
 #include "io/sky/units.hpp"
+#include "io/text_file.hpp"
 
 #include <skerry/core/require.hpp>
 
@@ -254,6 +255,29 @@ fits::Header read_target_header(const std::string& path) {
   return primary;
 }
 
+namespace {
+
+/// An angle such as 05:35:17.3, -5 23 28 or 5h35m17.3s in the present row, in degrees; nothing for
+/// any other field. `unmarked` is the degrees in its first part if no h or d says, or 0 if unknown.
+std::optional<double> sexagesimal(const CsvTable& table, std::size_t column, double unmarked) {
+  static const std::regex pattern(
+      R"(([+-]?)(\d{1,3})(:| |h|d|°) *([0-5]?\d)[: m'] *([0-5]?\d(?:\.\d{0,15})?)[s"]?)");
+  const std::string text(table.field(column));
+  std::smatch parts;
+  if (text.size() > 40 || !std::regex_match(text, parts, pattern)) return std::nullopt;
+  const double factor = parts[3] == ":" || parts[3] == " " ? unmarked : parts[3] == "h" ? 15 : 1;
+  SKERRY_REQUIRE(factor > 0, table.place() << ": " << text << " may be hours or degrees; name the "
+                                           << "column ra or glon, or give decimal degrees");
+  const double value = parse_number(parts.str(2)).value() +
+                       parse_number(parts.str(4)).value() / 60 +
+                       parse_number(parts.str(5)).value() / 3600;
+  SKERRY_REQUIRE(factor * value <= 360,
+                 table.place() << ": " << text << " is more than 24 hours or 360 degrees");
+  return (parts[1] == "-" ? -factor : factor) * value;
+}
+
+}  // namespace
+
 SightLines read_sight_lines(const std::string& path, const Frame& wanted) {
   std::optional<CoordinateNames> names;
   CsvTable table(
@@ -277,9 +301,18 @@ SightLines read_sight_lines(const std::string& path, const Frame& wanted) {
   };
   const double lon_unit = degrees(lon);
   const double lat_unit = degrees(lat);
+  // Catalogues give a sexagesimal RA in hours.
+  const bool is_in_degrees = upper_case(table.unit(lon)).rfind("DEG", 0) == 0;
+  const double lon_part = is_in_degrees || table.name(lon) == "GLON" ? 1
+                          : table.name(lon) == "RA"                  ? 15
+                                                                     : 0;
+  const auto angle = [&](std::size_t column, double unit, double first_part) {
+    const std::optional<double> in_parts = sexagesimal(table, column, first_part);
+    return in_parts ? *in_parts : table.number(column) * unit;
+  };
   while (table.next_row()) {
-    lines.positions.lon.push_back(table.number(lon) * lon_unit);
-    const double latitude = lines.positions.lat.emplace_back(table.number(lat) * lat_unit);
+    lines.positions.lon.push_back(angle(lon, lon_unit, lon_part));
+    const double latitude = lines.positions.lat.emplace_back(angle(lat, lat_unit, 1));
     SKERRY_REQUIRE(std::fabs(latitude) <= 90,
                    table.place() << ": the latitude " << latitude
                                  << " is outside [-90, 90]; are the columns swapped?");

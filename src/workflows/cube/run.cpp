@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace skerry::workflows {
 namespace {
@@ -222,6 +223,14 @@ class Job {
   io::sky::Skipped skipped_;
 };
 
+void remove_stale_weights(const Session& session, const std::string& path) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) return;
+  if (!std::filesystem::remove(path, error))
+    throw Error(path + ": cannot remove these weights of an earlier cube: " + error.message());
+  session.say("Removed   " + path + ", which held the weights of an earlier cube");
+}
+
 /// The options with their choices in standard spelling. Throws InputError.
 CubeOptions validated(CubeOptions options) {
   require_option(!options.inputs.empty(), "at least one input is required");
@@ -285,7 +294,8 @@ Result run_cube(Session& session, const CubeOptions& options) {
     io::require_distinct(outputs, inputs);
     setup.emplace(valid);
     if (!valid.as_gbtgridder) return;
-    outputs.insert(outputs.end(), {setup->cube_file, setup->weight_file});  // named only now
+    outputs.insert(outputs.end(),  // named only now
+                   {setup->cube_file, setup->weight_file, setup->stale_weight_file});
     io::require_distinct(outputs, inputs);
   });
   session.end_phase("open");
@@ -304,6 +314,7 @@ Result run_cube(Session& session, const CubeOptions& options) {
                       ? Job<double>(session, valid, *setup).run()
                       : Job<float>(session, valid, *setup).run();
   session.on_root([&] {
+    remove_stale_weights(session, setup->stale_weight_file);
     if (!sorted) return;
     sorted->commit();
     session.say("Wrote     " + valid.sorted_file);

@@ -398,6 +398,12 @@ CubeSetup::CubeSetup(const CubeOptions& options)
       observation(options.inputs, selection_of(options), map ? map->frame : chosen_frame(options),
                   spectral_options(options, map)),
       warnings(observation.warnings) {
+  std::set<std::filesystem::path> seen;
+  for (const std::string& input : options.inputs) {
+    std::error_code error;
+    if (!seen.insert(std::filesystem::canonical(input, error)).second && !error)
+      warnings.push_back(input + ": this input is given again, so its samples count again");
+  }
   choose_files(options);
   choose_targets(options);
   if (options.baseline) observation.set_baseline(*options.baseline, options.baseline_channels);
@@ -450,8 +456,9 @@ void CubeSetup::choose_files(const CubeOptions& options) {
     std::replace(root.begin(), root.end(), '/', '_');
   }
   cube_file = root + "_cube.fits";
-  if (!options.no_weight) weight_file = root + "_weight.fits";
-  for (const std::string& file : {cube_file, weight_file}) {
+  const std::string weights = root + "_weight.fits";
+  (options.no_weight ? stale_weight_file : weight_file) = weights;
+  for (const std::string& file : {cube_file, weights}) {
     std::error_code ignored;
     SKERRY_REQUIRE(options.clobber || !std::filesystem::exists(file, ignored),
                    file << ": it exists; to replace it, pass --clobber");

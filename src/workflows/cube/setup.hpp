@@ -32,6 +32,7 @@ struct CubeSetup {
   double scale = 1;  ///< from a unit per telescope beam to one per map beam
   std::optional<grid::detail::Measurements> measurements;  ///< for moments or noise
   std::string cube_file, weight_file;  ///< the latter only if the weights have one of their own
+  std::string stale_weight_file;       ///< which would pass for the weights of a cube that has none
   std::vector<std::string> choices;    ///< a line for each, for the user
   std::vector<std::string> warnings;
 

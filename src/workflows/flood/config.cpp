@@ -116,8 +116,10 @@ void FloodConfig::read_sites(const Setting& file, const ShapeReader& places, Tim
 
 void FloodConfig::read_output(const Setting& output) {
   frames_every = output["frames_every"].number_or(frames_every, Range::from(end / 99999));
-  if (output["gauges_every"] || !gauges.empty() || !sections.empty())
-    gauges_every = output["gauges_every"].number(Range::from(end / 1e7));
+  if (!output["gauges_every"] && !(gauges.empty() && sections.empty()))
+    output["gauges_every"].fail(
+        "is missing; gauges and sections need the seconds between readings");
+  if (output["gauges_every"]) gauges_every = output["gauges_every"].number(Range::from(end / 1e7));
   checkpoints_every = output["checkpoint_every"].number_or(checkpoints_every, Range::above(0));
   if (output["formats"]) formats.clear();
   for (const Setting& format : output["formats"].items())

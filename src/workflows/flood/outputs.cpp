@@ -5,7 +5,6 @@
 #include <skerry/core/require.hpp>
 
 #include <algorithm>
-
 #include <filesystem>
 
 namespace skerry::workflows {

@@ -9,7 +9,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-
 #include <filesystem>
 
 namespace skerry::workflows {
@@ -25,6 +24,12 @@ bool gets_water(const shallow_water::Case& setup) {
          std::any_of(setup.boundaries.begin(), setup.boundaries.end(), brings) ||
          std::any_of(setup.stretches.begin(), setup.stretches.end(),
                      [&](const auto& stretch) { return brings(stretch.boundary); });
+}
+
+bool has_friction(const shallow_water::Case& setup) {
+  return !setup.manning.is_constant() || setup.manning.values[0] > 0 ||
+         std::any_of(setup.zones.begin(), setup.zones.end(),
+                     [](const auto& zone) { return zone.manning.value_or(0) > 0; });
 }
 
 std::string balance_line(const shallow_water::Totals& totals, double volume) {
@@ -144,6 +149,7 @@ class Flood : public Simulation {
                                   "only maps are max_depth and arrival_time");
     session_.end_phase("read");
 
+    const bool is_frictionless = !has_friction(config_->setup);
     model_ = named_at(restart ? options_.restart : options_.config, [&] {
       return make_model(session_.backend(), std::move(config_->setup),
                         {ranks_, restart ? &*restart : nullptr, session_.is_timed()});
@@ -156,7 +162,7 @@ class Flood : public Simulation {
     earlier = ranks_.gather_all(earlier)[0];
     // Only now that the whole input has been accepted may an earlier run's files move.
     outputs_->write_to(driver_.emplace(session_, files()).outputs());
-    describe_start();
+    describe_start(is_frictionless);
     session_.end_phase("set up");
     output([&] {
       if (options_.restart.empty()) {
@@ -194,12 +200,15 @@ class Flood : public Simulation {
     return files;
   }
 
-  void describe_start() const {
+  void describe_start(bool is_frictionless) const {
     const shallow_water::Case& setup = model_->setup();
     report_mesh(session_, setup.domain, model_->total_cells());
     if (config_->start) session_.say("Starts    " + io::format_time(config_->start->time));
     if (setup.domain.max_level > 0 && !setup.tolerance)
-      session_.say(fmt::format("Adapts    to a tolerance of {:.3g}", model_->tolerance()));
+      session_.say(
+          fmt::format("Adapts    to a tolerance of {:.3g}{}", model_->tolerance(),
+                      setup.criterion == shallow_water::Criterion::relative_depth ? "" : " m"));
+    if (is_frictionless) session_.say("Friction  none; [physics] manning sets it");
     for (const std::string& warning : config_->warnings) session_.warn(warning);
     if (options_.restart.empty() && model_->totals().first_volume == 0 && !gets_water(setup))
       session_.warn(options_.config + ": there is no water at the start; [initial] sets its level");

@@ -23,7 +23,7 @@ struct TimeTables::Table {
   double factor = 1;  ///< to the measure's unit
   bool is_depth = false;
   bool holds_means = false;  ///< over the steps that start at its times
-  double half_step = 0;      ///< of such a table [s]
+  double half_step = 0;      ///< of a table of means [s]
 
   std::string place(std::size_t row) const {
     return path + ", " +
@@ -48,14 +48,14 @@ const MeasureRules& rules_of(Measure measure) {
   // clang-format off
   static const std::array<MeasureRules, 4> rules = {{
       {"level", {{"eta", "level", "water_level"}, {"m"}, false},
-       "time_s, eta_m", {-highest, highest}, 0, HUGE_VAL},
+       "time_s, eta_m (a stage needs the height of the gauge's zero added)", {-highest, highest}, 0, HUGE_VAL},
       {"level", {{"eta", "level", "water_level", "depth"}, {"m"}, false},
        "time_s, and eta_m or depth_m", {-highest, highest}, 0, HUGE_VAL},
       {"discharge", {{"discharge", "flow", "streamflow", "inflow", "q", "mean", "simulated"}, {"m3/s"}, false},
        "time_s, discharge_m3_s (skerry runoff writes a discharge if it has --area)",
        {0, 1e9}, 9999, 1e5},
       {"rain", {{"rain", "rainfall", "rate", "precipitation", "intensity"}, {"mm/h"}, false},
-       "time_s, rain_mm_h", {0, 1e4}, 999, HUGE_VAL}}};
+       "time_s, rain_mm_h (a rate; divide each amount by its interval)", {0, 1e4}, 999, HUGE_VAL}}};
   // clang-format on
   return rules[static_cast<int>(measure)];
 }
@@ -191,6 +191,8 @@ TimeTables::TimeTables(const io::Setting& time, std::vector<std::string>& inputs
     std::tie(start_, clock_) = std::pair(stamp.time, stamp.zone);
   }
   const io::Setting end = time["end"];
+  if (end && !end.is_number() && !start_)
+    end.fail("must be a number of seconds, or a date if time.start is given");
   if (!start_ || !end || end.is_number()) {
     end_ = end.number(io::Range::above(0));
     return;
@@ -273,6 +275,9 @@ void TimeTables::read_usgs(const io::Setting& setting, Table& table) {
     table.values.push_back(reading.value);
     table.lines.push_back(reading.line);
   }
+  // Dates without a time of day are those of daily means.
+  if (std::all_of(table.dates.begin(), table.dates.end(), [](Time date) { return date.hour == 0; }))
+    table.half_step = 43200;
 }
 
 void TimeTables::settle_times(Table& table, bool is_forcing) {
@@ -291,7 +296,7 @@ void TimeTables::settle_times(Table& table, bool is_forcing) {
                                   << " is not after that of the row before");
   }
   // At the steps' middles, the straight lines between the means carry their whole volume.
-  table.half_step = table.holds_means && times.size() > 1 ? (times[1] - times[0]) / 2 : 0;
+  if (table.holds_means && times.size() > 1) table.half_step = (times[1] - times[0]) / 2;
   SKERRY_REQUIRE(table.dates.empty() || !is_forcing ||
                      (times[0] <= end_ && times.back() + 2 * table.half_step >= 0),
                  table.path << ": its times, from " << times[0] << " to " << times.back()

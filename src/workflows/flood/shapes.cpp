@@ -77,7 +77,10 @@ Shape ShapeReader::shape(const Setting& section, std::vector<std::string> other_
     found.box.west += shift;
     found.box.east += shift;
   }
-  if (found.box.fraction_of(setup_.extent) == 0) section.fail("lies outside the domain");
+  if (const Box& domain = setup_.extent; found.box.fraction_of(domain) == 0)
+    section.fail(fmt::format(
+        "lies outside the domain, which has x from {:.9g} to {:.9g} and y from {:.9g} to {:.9g}",
+        domain.west, domain.east, domain.south, domain.north));
   require_one_turn(found.box, section);
   return found;
 }
