@@ -1,5 +1,6 @@
 """A basin's weather: the same facts in other layouts give the plain table's run."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from basins import (
     write_table,
     write_weather,
 )
-from helpers import read_csv, refusal, skerry
+from helpers import DATA, read_csv, refusal, skerry
 
 DATES, RAIN, WARMTH = WEATHER = climate(1)
 DAYS = (np.arange(len(DATES)), {"units": "days since 2000-10-01"})
@@ -235,3 +236,10 @@ def test_a_grid_of_another_place_is_refused():
 )
 def test_wrong_weather_is_refused(header, columns, cause):
     assert cause in refusal(*init_command("--weather", write_table("w.csv", header, *columns)))
+
+
+def test_a_stored_basin_of_version_1_runs_as_a_new_one():
+    wanted = balance("--weather", write_weather(WEATHER))
+    shutil.copy(DATA.parent / "basin/basin_v1.nc", "b/basin.nc")
+    skerry("basin", "run", "b")
+    assert output("balance")["flow_mm"] == pytest.approx(wanted["flow_mm"], rel=1e-6)
