@@ -32,14 +32,13 @@ class ErrorCorrection {
 
   /// Moves the mean of members that are not negative by at(step). They stay so.
   std::vector<double> applied(std::vector<double> members, double mean, std::int64_t step) const {
-    constexpr double least_share = 0.1;
     const double change = at(step);
-    for (double& member : members) {
-      member = change >= 0 || !(mean > 0) ? member + std::max(change, 0.0)
-                                          : member * std::max(1 + change / mean, least_share);
-    }
+    for (double& member : members) member = moved(member, mean, change);
     return members;
   }
+
+  /// The same for a single run.
+  double applied(double value, std::int64_t step) const { return moved(value, value, at(step)); }
 
   /// A reading that ends with `step`. The errors are the reading less the model's own mean, before
   /// and after its update.
@@ -65,6 +64,12 @@ class ErrorCorrection {
   } state;
 
  private:
+  static double moved(double member, double mean, double change) {
+    constexpr double least_share = 0.1;
+    return change >= 0 || !(mean > 0) ? member + std::max(change, 0.0)
+                                      : member * std::max(1 + change / mean, least_share);
+  }
+
   bool has_reading() const { return state.last_step >= 0; }
   double lead_of(std::int64_t step) const {
     return std::ceil((static_cast<double>(step) - state.last_step) / span_);

@@ -2,7 +2,7 @@
 
 // Analyser's members. CMake compiles this file once for each SKERRY_EXEC.
 
-#include "assim/filters.hpp"
+#include "assim/letkf.hpp"
 
 #include <skerry/assim/analyser.hpp>
 #include <skerry/core/require.hpp>
@@ -18,27 +18,48 @@ int members_of(const View& ensemble) {
   return ensemble.extent_int(1);
 }
 
+/// Puts the parts one after another in the memory of `exec`. Fences before the copy, not after.
 template <class Exec>
-LocalObservations send(const Exec& exec, const LocalTable& table, const Ensemble<Exec>& rows,
-                       const Positions<Exec>& positions, const Localisation& localisation,
-                       Vector<double, Exec>& to) {
+Span<const double> send(const Exec& exec, const std::vector<const std::vector<double>*>& parts,
+                        StagingBuffer<double, Exec>& to) {
+  std::int64_t size = 0;
+  for (const std::vector<double>* part : parts) size += static_cast<std::int64_t>(part->size());
+  exec.fence();
+  const auto room = static_cast<std::int64_t>(to.host(0).size());
+  if (size > room) to.reserve("skerry::assim::table", size + size / 4, size + size / 4, 1);
+  double* next = to.host(0).data();
+  for (const std::vector<double>* part : parts) next = std::copy(part->begin(), part->end(), next);
+  if (size > 0) to.send(exec, 0, size);
+  return span(to.device(0), 0, size);
+}
+
+/// Still without values.
+template <class Exec>
+LocalObservations seen_from(const Ensemble<Exec>& rows, const Positions<Exec>& positions,
+                            const Localisation& localisation) {
   SKERRY_REQUIRE(
       is_global(localisation) || positions.extent(0) == rows.extent(0),
       "there are " << positions.extent(0) << " positions for " << rows.extent(0) << " rows");
-  refill(exec, to, "skerry::assim::table", table.values);
-  return {head(to, table.values.size()), table.count, members_of(rows), localisation,
+  return {{},
+          0,
+          members_of(rows),
+          localisation,
           is_global(localisation) ? Positions<Exec>() : positions};
 }
 
 template <class Exec>
 void apply(const Exec& exec, const Transform& transform, const Ensemble<Exec>& state,
-           const Spreading& spreading, Vector<double, Exec>& table, Vector<double, Exec>& work) {
+           const Spreading& spreading, StagingBuffer<double, Exec>& table,
+           Vector<double, Exec>& work) {
   if (transform.rank == 0) return;
-  refill(exec, table, "skerry::assim::table", transform.values);
-  const auto half = static_cast<std::int64_t>(transform.values.size() / 2);
-  const ApplyTransform body{
-      span(table, 0, half), span(table, half, half), transform.rank, members_of(state), spreading,
-      span(state)};
+  const Span<const double> values = send(exec, {&transform.values}, table);
+  const auto half = static_cast<std::int64_t>(values.size() / 2);
+  const ApplyTransform body{span(values, 0, half),
+                            span(values, half, half),
+                            transform.rank,
+                            members_of(state),
+                            spreading,
+                            span(state)};
   for_each_row("skerry::assim::transform", exec, state.extent(0), work, body);
 }
 
@@ -49,16 +70,58 @@ void Analyser<Exec>::letkf(const Exec& exec, const Ensemble<Exec>& state,
                            const Positions<Exec>& positions,
                            const std::vector<Observation>& observations,
                            const Localisation& localisation, const Spreading& spreading) {
+  filter_blocks(exec, state, positions, &observations, 1, localisation, spreading);
+}
+
+template <class Exec>
+void Analyser<Exec>::letkf_by_block(const Exec& exec, const Ensemble<Exec>& state,
+                                    const Positions<Exec>& positions,
+                                    const std::vector<std::vector<Observation>>& observations,
+                                    const Localisation& localisation, const Spreading& spreading) {
+  SKERRY_REQUIRE(
+      !observations.empty() && state.extent(0) % observations.size() == 0,
+      state.extent(0) << " rows cannot be cut into " << observations.size() << " equal blocks");
+  filter_blocks(exec, state, positions, observations.data(), observations.size(), localisation,
+                spreading);
+}
+
+template <class Exec>
+void Analyser<Exec>::filter_blocks(const Exec& exec, const Ensemble<Exec>& state,
+                                   const Positions<Exec>& positions,
+                                   const std::vector<Observation>* blocks, std::int64_t count,
+                                   const Localisation& localisation, const Spreading& spreading) {
   const Region region("skerry::assim::letkf");
   const int members = detail::members_of(state);
+  const auto rows = static_cast<std::int64_t>(state.extent(0));
   if (detail::is_global(localisation) && localisation.radius > 0 && localisation.vertical > 0) {
-    return detail::apply(exec, detail::etkf_transform(observations, members, spreading), state,
-                         spreading, table_, work_);
+    std::vector<detail::Transform> transforms(count);
+    for (std::int64_t k = 0; k < count; ++k)
+      transforms[k] = detail::etkf_transform(blocks[k], members, spreading);
+    for (std::int64_t k = 0; k < count; ++k) {
+      const Ensemble<Exec> block(state.data() + k * rows / count * members, rows / count, members);
+      detail::apply(exec, transforms[k], block, spreading, table_, work_);
+    }
+    return;
   }
-  const auto table = detail::kalman_table(observations, members, localisation, spreading);
-  const detail::Letkf body{detail::send(exec, table, state, positions, localisation, table_),
-                           table.max_nearby, table.nodes, spreading, span(state)};
-  detail::for_each_row("skerry::assim::letkf", exec, state.extent(0), work_, body);
+  std::vector<detail::LocalTable> tables(count);
+  std::vector<double> directory(2 * count);
+  std::vector<const std::vector<double>*> parts = {&directory};
+  int max_nearby = 0;
+  for (std::int64_t k = 0, offset = 2 * count; k < count; ++k) {
+    tables[k] = detail::kalman_table(blocks[k], members, localisation, spreading);
+    directory[2 * k] = static_cast<double>(offset);
+    directory[2 * k + 1] = tables[k].count;
+    offset += static_cast<std::int64_t>(parts.emplace_back(&tables[k].values)->size());
+    max_nearby = max(max_nearby, tables[k].max_nearby);
+  }
+  detail::LocalObservations records = detail::seen_from<Exec>(state, positions, localisation);
+  if (rows == 0 || max_nearby == 0) return;
+  if (rules_.size() == 0) rules_ = upload(exec, "skerry::assim::rules", detail::root_rules());
+  records.values = detail::send(exec, parts, table_);
+  detail::launch(
+      exec,
+      detail::Letkf<Exec>{records, rows, rows / count, max_nearby, rules_, spreading, span(state)},
+      work_);
 }
 
 template <class Exec>
@@ -79,7 +142,9 @@ void Analyser<Exec>::weigh(const Exec& exec, const Ensemble<Exec>& weights,
   const Region region("skerry::assim::weigh");
   const int members = detail::members_of(weights);
   const detail::LocalTable table = detail::likelihood_table(observations, members, localisation);
-  const auto records = detail::send(exec, table, weights, positions, localisation, table_);
+  auto records = detail::seen_from<Exec>(weights, positions, localisation);
+  records.values = detail::send(exec, {&table.values}, table_);
+  records.count = table.count;
   par_for(
       "skerry::assim::weigh", exec, weights.extent(0), KOKKOS_LAMBDA(std::int64_t row) {
         records.weigh(row, span(weights, row * members, members));

@@ -8,13 +8,29 @@ namespace skerry::assim::detail {
 
 Distribution::Distribution(const std::vector<double>& values, const std::vector<double>& weights) {
   const auto count = static_cast<double>(values.size());
+  const double equal = 1 / count;
+  const auto weight_of = [&](std::size_t j) { return weights.empty() ? equal : weights[j]; };
+  double mean = 0;
+  double variance = 0;
+  for (std::size_t j = 0; j < values.size(); ++j) mean += weight_of(j) * (values[j] - values[0]);
+  mean_ = mean += values[0];
+  for (std::size_t j = 0; j < values.size(); ++j)
+    variance += weight_of(j) * squared(values[j] - mean);
+  variance_ = variance * (count / max(count - 1, 1.0));
+
+  // To count each member's place has no branches and vectorises, so it beats a sort of few.
+  constexpr std::size_t few = 256;
+  sorted_.resize(values.size());
   for (std::size_t j = 0; j < values.size(); ++j) {
-    sorted_.push_back({values[j], weights.empty() ? 1 / count : weights[j]});
-    mean_ += sorted_[j].weight * (values[j] - values[0]);
+    const double own = values[j];
+    std::size_t place = values.size() > few ? j : 0;
+    if (values.size() <= few) {
+      for (std::size_t k = 0; k < j; ++k) place += values[k] <= own ? 1 : 0;
+      for (std::size_t k = j + 1; k < values.size(); ++k) place += values[k] < own ? 1 : 0;
+    }
+    sorted_[place] = {own, weight_of(j)};
   }
-  mean_ += values[0];
-  for (const auto& [value, weight] : sorted_) variance_ += weight * squared(value - mean_);
-  variance_ *= count / max(count - 1, 1.0);
+  if (values.size() <= few) return;
   std::stable_sort(sorted_.begin(), sorted_.end(),
                    [](const Member& a, const Member& b) { return a.value < b.value; });
 }
@@ -26,6 +42,7 @@ double Distribution::quantile(double share) const {
   double below = 0;
   double sum = 0;
   for (const auto& [value, weight] : sorted_) {
+    if (below >= from + width) break;
     const double overlap = min(below + weight, from + width) - max(below, from);
     sum += positive_part(overlap) * (value - sorted_[0].value);
     below += weight;
@@ -56,10 +73,13 @@ int Distribution::rank(double observed, double uniform) const {
 }
 
 void Score::add(const Distribution& ensemble, double observed) {
-  const double simulated = ensemble.mean();
+  add(ensemble.mean(), ensemble.variance(), ensemble.crps(observed), observed);
+}
+
+void Score::add(double simulated, double variance, double crps, double observed) {
   errors_ += squared(simulated - observed);
-  variances_ += ensemble.variance();
-  crps_ += ensemble.crps(observed);
+  variances_ += variance;
+  crps_ += crps;
   const auto count = static_cast<double>(++count_);
   const double simulated_step = simulated - simulated_;
   const double observed_step = observed - observed_;

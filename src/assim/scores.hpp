@@ -42,6 +42,12 @@ class Distribution {
 class Score {
  public:
   void add(const Distribution& ensemble, double observed);
+  void add(double simulated, double variance, double crps, double observed);
+
+  /// A forecast of one value.
+  void add(double simulated, double observed) {
+    add(simulated, 0, std::fabs(simulated - observed), observed);
+  }
 
   std::int64_t count() const { return count_; }
   double bias() const { return count_ > 0 ? simulated_ - observed_ : NAN; }

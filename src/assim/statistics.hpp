@@ -8,36 +8,64 @@
 
 namespace skerry::assim::detail {
 
+/// Loops over members on one thread. The local filter spreads the same over vector lanes.
+struct OneLane {
+  template <class Body>
+  SKERRY_ANYWHERE void each(int count, const Body& body) const {
+    for (int k = 0; k < count; ++k) body(k);
+  }
+
+  template <class Term>
+  SKERRY_ANYWHERE double sum(int count, const Term& term) const {
+    double total = 0;
+    for (int k = 0; k < count; ++k) total += term(k);
+    return total;
+  }
+};
+
 /// The mean, which is exact if all are equal.
-template <class Array>
-SKERRY_ANYWHERE double mean_of(const Array& values, int members) {
-  double sum = 0;
-  for (int j = 1; j < members; ++j) sum += values[j] - values[0];
-  return values[0] + sum / members;
+template <class Array, class Lanes = OneLane>
+SKERRY_ANYWHERE double mean_of(const Array& values, int members, const Lanes& lanes = {}) {
+  const double first = values[0];
+  return first + lanes.sum(members, [&](int j) { return values[j] - first; }) / members;
 }
 
 /// The variance with the divisor members - 1, and 0 for one member.
-template <class Array>
-SKERRY_ANYWHERE double variance_of(const Array& values, int members, double mean) {
-  double sum = 0;
-  for (int j = 0; j < members; ++j) sum += squared(values[j] - mean);
-  return sum / max(members - 1, 1);
+template <class Array, class Lanes = OneLane>
+SKERRY_ANYWHERE double variance_of(const Array& values, int members, double mean,
+                                   const Lanes& lanes = {}) {
+  return lanes.sum(members, [&](int j) { return squared(values[j] - mean); }) / max(members - 1, 1);
 }
 
 /// Inflates the anomalies of `values` about `mean`, adds `increments`, and relaxes the spread.
-template <class Array, class Increments>
+template <class Array, class Increments, class Lanes = OneLane>
 SKERRY_ANYWHERE void update_members(const Array& values, int members, double mean,
-                                    const Increments& increments, const Spreading& spreading) {
+                                    const Increments& increments, const Spreading& spreading,
+                                    const Lanes& lanes = {}) {
   const bool relaxes = spreading.relaxation > 0;
-  const double before = relaxes ? variance_of(values, members, mean) : 0;
+  const double before = relaxes ? variance_of(values, members, mean, lanes) : 0;
   const double growth = std::sqrt(spreading.inflation) - 1;
-  for (int j = 0; j < members; ++j) values[j] += growth * (values[j] - mean) + increments[j];
+  lanes.each(members, [&](int j) { values[j] += growth * (values[j] - mean) + increments[j]; });
   if (!relaxes) return;
-  const double centre = mean_of(values, members);
-  const double after = variance_of(values, members, centre);
+  const double centre = mean_of(values, members, lanes);
+  const double after = variance_of(values, members, centre, lanes);
   if (!(after > 0)) return;
   const double widening = spreading.relaxation * (std::sqrt(before / after) - 1);
-  for (int j = 0; j < members; ++j) values[j] += widening * (values[j] - centre);
+  lanes.each(members, [&](int j) { values[j] += widening * (values[j] - centre); });
+}
+
+/// For the host. Its partial sums, in a fixed order, let the additions overlap.
+inline double dot(const double* a, const double* b, std::int64_t count) {
+  constexpr int parts = 8;
+  double sums[parts] = {};
+  std::int64_t k = 0;
+  for (; k + parts <= count; k += parts) {
+    for (int part = 0; part < parts; ++part) sums[part] += a[k + part] * b[k + part];
+  }
+  double sum =
+      ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]));
+  for (; k < count; ++k) sum += a[k] * b[k];
+  return sum;
 }
 
 /// Turns logarithms of weights into weights that sum to 1, however small they all are.

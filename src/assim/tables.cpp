@@ -15,6 +15,7 @@ using Indices = std::vector<std::size_t>;
 
 Indices usable(const std::vector<Observation>& observations, int members) {
   Indices indices;
+  indices.reserve(observations.size());
   for (std::size_t k = 0; k < observations.size(); ++k) {
     const Observation& o = observations[k];
     if (std::isnan(o.value)) continue;
@@ -24,7 +25,7 @@ Indices usable(const std::vector<Observation>& observations, int members) {
                    "observation " << k << " has " << o.predicted.size() << " predictions for "
                                   << members << " members");
     double size = squared(o.value / o.sigma) + o.position.x + o.position.y + o.position.elevation;
-    for (const double value : o.predicted) size += squared(value / o.sigma);
+    size += dot(o.predicted.data(), o.predicted.data(), members) / o.sigma / o.sigma;
     SKERRY_REQUIRE(
         std::isfinite(size),
         "observation " << k << ": its value, its position or a prediction is not finite");
@@ -47,10 +48,12 @@ double root_scale(int members, const Spreading& spreading) {
 double standardise(const Observation& o, double scale, double* row) {
   const auto members = static_cast<int>(o.predicted.size());
   const double mean = mean_of(o.predicted.data(), members);
-  for (int j = 0; j < members; ++j) row[j] = scale * (o.predicted[j] - mean) / o.sigma;
+  const double factor = scale / o.sigma;
+  for (int j = 0; j < members; ++j) row[j] = factor * (o.predicted[j] - mean);
   return (o.value - mean) / o.sigma;
 }
 
+/// Leaves in each record's `products` how many records come within reach of it, itself included.
 template <class Fill>
 LocalTable local_table(const std::vector<Observation>& observations, int members,
                        const Localisation& localisation, const Fill& fill) {
@@ -70,8 +73,9 @@ LocalTable local_table(const std::vector<Observation>& observations, int members
     record[0] = o.position.x;
     record[1] = o.position.y;
     record[2] = o.position.elevation;
-    record[3] = fill(o, record + LocalTable::heading);
+    record[LocalTable::innovation] = fill(o, record + LocalTable::heading);
     while (o.position.x - x(order[leftmost]) > 2.001 * localisation.radius) ++leftmost;
+    record[LocalTable::products] = k - leftmost + 1;
     table.max_nearby = std::max(table.max_nearby, k - leftmost + 1);
   }
   return table;
@@ -80,27 +84,27 @@ LocalTable local_table(const std::vector<Observation>& observations, int members
 /// x^(-1/2) is the integral of 1 / (pi (t^2 + x)) over all t. For x from 1 to `largest`, the best
 /// nodes t are Zolotarev's (Hale, Higham & Trefethen 2008). Gauss's transformation of the elliptic
 /// integral doubles them with each step of the arithmetic-geometric mean.
-void append_nodes(LocalTable& table, double largest) {
+void append_rule(std::vector<double>& rules, int count) {
+  const double largest = std::exp(range_a_node * count) / 16;
   std::vector<double> products;
   double low = 1;
   double high = std::sqrt(largest);
-  while (products.empty() || high - low > 1e-14 * high) {
+  for (int nodes = 1; nodes <= count; nodes *= 2) {
     products.push_back(low * high);
     high = (low + high) / 2;
     low = std::sqrt(products.back());
   }
   std::vector<double> nodes = {low};
   for (auto product = products.rbegin() + 1; product != products.rend(); ++product) {
-    for (std::size_t k = 0, count = nodes.size(); k < count; ++k) {
+    for (std::size_t k = 0, known = nodes.size(); k < known; ++k) {
       nodes[k] += std::sqrt(squared(nodes[k]) + *product);
       nodes.push_back(*product / nodes[k]);
     }
   }
-  table.nodes = static_cast<int>(nodes.size());
   for (const double t : nodes) {
     const double shift = 1 + t * t;
-    table.values.push_back(shift);
-    table.values.push_back(-std::sqrt((t * t + largest) / shift) / (high * table.nodes));
+    rules.push_back(shift);
+    rules.push_back(-std::sqrt((t * t + largest) / shift) / (high * count));
   }
 }
 
@@ -142,15 +146,29 @@ Transform transform_from(const Matrix& left, const Matrix& right) {
 LocalTable kalman_table(const std::vector<Observation>& observations, int members,
                         const Localisation& localisation, const Spreading& spreading) {
   const double scale = root_scale(members, spreading);
-  double trace = 0;
   LocalTable table =
-      local_table(observations, members, localisation, [&](const Observation& o, double* row) {
-        const double innovation = standardise(o, scale, row);
-        for (int j = 0; j < members; ++j) trace += squared(row[j]);
-        return innovation;
-      });
-  append_nodes(table, 1 + trace);
+      local_table(observations, members, localisation,
+                  [&](const Observation& o, double* row) { return standardise(o, scale, row); });
+  // Past this, the table could cost more than the rows save, which may each see few of them.
+  const int most_products = std::min(members, 64);
+  const std::int64_t width = LocalTable::heading + members;
+  std::vector<double>& values = table.values;
+  for (std::int64_t k = 0; k < table.count; ++k) {
+    const auto within_reach = static_cast<int>(values[k * width + LocalTable::products]);
+    const bool is_listed = within_reach <= most_products;
+    values[k * width + LocalTable::products] = is_listed ? static_cast<double>(values.size()) : 0;
+    for (int before = 0; is_listed && before < within_reach; ++before) {
+      const double* row = &values[k * width + LocalTable::heading];
+      values.push_back(dot(row, row - before * width, members));
+    }
+  }
   return table;
+}
+
+std::vector<double> root_rules() {
+  std::vector<double> rules;
+  for (int nodes = fewest_nodes; nodes <= most_nodes; nodes *= 2) append_rule(rules, nodes);
+  return rules;
 }
 
 LocalTable likelihood_table(const std::vector<Observation>& observations, int members,

@@ -24,22 +24,39 @@ inline bool is_global(const Localisation& within) {
   return std::isinf(within.radius) && std::isinf(within.vertical);
 }
 
-/// The observations that are not missing, in rising order of x. A record is a Position, one number,
-/// and a value for each member.
+/// The observations that are not missing, in rising order of x. A record is a Position, two
+/// numbers, and a value for each member.
 struct LocalTable {
-  static constexpr int heading = 4;
+  static constexpr int innovation = 3, products = 4, heading = 5;
 
   std::vector<double> values;
   int count = 0;
   int max_nearby = 0;  ///< of any position
-  int nodes = 0;       ///< pairs of a shift and a weight, which follow the records
 };
 
 /// With S = sqrt(inflation / (members - 1)) Y / sigma, a record holds the innovation over sigma and
-/// a row of S. For each eigenvalue g that S S^T can have, the sum over the nodes of
-/// weight / (shift + g) is ((1 + g)^(-1/2) - 1) / g.
+/// a row of S. If few records come within reach before it, `products` is the offset in the values
+/// of its row's products with itself and with those, nearest first. Else it is 0.
 LocalTable kalman_table(const std::vector<Observation>& observations, int members,
                         const Localisation& localisation, const Spreading& spreading);
+
+inline constexpr int fewest_nodes = 8, most_nodes = 1024;
+
+/// A rule of n nodes is exact to 1e-14 while 16 (1 + g) is below exp(n times this).
+inline constexpr double range_a_node = 0.57;
+
+/// The nodes that a matrix needs whose eigenvalues g have 1 + g up to `largest`.
+SKERRY_ANYWHERE int nodes_for(double largest) {
+  int nodes = fewest_nodes;
+  for (double range = std::exp(range_a_node * fewest_nodes);
+       nodes < most_nodes && 16 * largest > range; range *= range)
+    nodes *= 2;
+  return nodes;
+}
+
+/// Pairs of a shift and a weight, whose sum of weight / (shift + g) is ((1 + g)^(-1/2) - 1) / g:
+/// one rule after another, from fewest_nodes in powers of two up to most_nodes.
+std::vector<double> root_rules();
 
 /// A record holds the logarithms of the members' likelihoods.
 LocalTable likelihood_table(const std::vector<Observation>& observations, int members,

@@ -45,6 +45,14 @@ std::vector<double> letkf(Backend backend, const FilterProblem& p) {
       });
 }
 
+std::vector<double> letkf_by_block(Backend backend, const FilterProblem& p,
+                                   const std::vector<std::vector<assim::Observation>>& blocks) {
+  return changed(
+      backend, p, [&](const auto& exec, auto& analyser, const auto& state, const auto& positions) {
+        analyser.letkf_by_block(exec, state, positions, blocks, p.localisation, p.spreading);
+      });
+}
+
 std::vector<double> enkf(Backend backend, const FilterProblem& p,
                          const std::vector<double>& normals) {
   return changed(backend, p, [&](const auto& exec, auto& analyser, const auto& state, const auto&) {

@@ -19,6 +19,10 @@ struct FilterProblem {
 };
 
 std::vector<double> letkf(Backend backend, const FilterProblem& problem);
+
+/// With these in place of the problem's observations.
+std::vector<double> letkf_by_block(Backend backend, const FilterProblem& problem,
+                                   const std::vector<std::vector<assim::Observation>>& blocks);
 std::vector<double> enkf(Backend backend, const FilterProblem& problem,
                          const std::vector<double>& normals);
 

@@ -87,6 +87,39 @@ TEST_CASE("the LETKF equals its equations at any size", "[assim]") {
   }
 }
 
+TEST_CASE("the LETKF equals its equations at any weight and spacing of observations", "[assim]") {
+  FOR_EACH_BACKEND();
+  // The errors call for 8 to 64 nodes. Many observations lie in a strip that few rows see whole.
+  const double sigma = GENERATE(300.0, 30.0, 1.0, 0.03);
+  for (const auto& [observations, members, radius] :
+       std::vector<std::array<int, 3>>{{6, 9, 70}, {30, 9, 70}, {250, 16, 14}, {80, 70, 200}}) {
+    CAPTURE(sigma, observations, members);
+    FilterProblem problem = random_problem(11, observations, members, sigma);
+    problem.localisation.radius = radius;
+    // The equations' own rounding grows with the matrix.
+    CHECK(distance(letkf(backend, problem), direct_letkf(problem)) <
+          max(1e-9, 1e-9 / squared(sigma)));
+  }
+}
+
+TEST_CASE("blocks of rows get the bits of separate filters", "[assim]") {
+  FOR_EACH_BACKEND();
+  FilterProblem problem = random_problem(15, 12, 10);
+  if (GENERATE(false, true)) problem.localisation = {};
+  const std::vector<assim::Observation> all = problem.observations;
+  const std::vector<std::vector<assim::Observation>> blocks = {
+      {all.begin(), all.begin() + 4}, {}, all};
+  std::vector<double> expected;
+  for (const auto& block : blocks) {
+    problem.observations = block;
+    const std::vector<double> alone = letkf(backend, problem);
+    expected.insert(expected.end(), &alone[expected.size()], alone.data() + expected.size() + 50);
+  }
+  CHECK(letkf_by_block(backend, problem, blocks) == expected);
+  CHECK(expected != problem.state);
+  CHECK_THROWS_AS(letkf_by_block(backend, problem, {all, all}), InputError);
+}
+
 TEST_CASE("each filter agrees with Serial in every row and member", "[assim]") {
   FOR_EACH_BACKEND();
   const Backend serial = reference_backend();

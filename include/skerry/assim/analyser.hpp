@@ -1,8 +1,7 @@
 #pragma once
 
 #include <skerry/assim/observation.hpp>
-
-#include <Kokkos_Core.hpp>
+#include <skerry/core/transfer.hpp>
 
 namespace skerry::assim {
 
@@ -32,6 +31,13 @@ class Analyser {
              const std::vector<Observation>& observations, const Localisation& localisation = {},
              const Spreading& spreading = {});
 
+  /// The same for several independent filters at once. The rows are cut into equal blocks, one for
+  /// each list of observations.
+  void letkf_by_block(const Exec& exec, const Ensemble<Exec>& state,
+                      const Positions<Exec>& positions,
+                      const std::vector<std::vector<Observation>>& observations,
+                      const Localisation& localisation = {}, const Spreading& spreading = {});
+
   /// The stochastic ensemble Kalman filter (Burgers et al. 1998), which is global. `normals` are
   /// standard normal numbers, [observation][member]; each observation's are centred here.
   void enkf(const Exec& exec, const Ensemble<Exec>& state,
@@ -49,7 +55,13 @@ class Analyser {
                        const Parents<Exec>& parents);
 
  private:
-  Kokkos::View<double*, typename Exec::memory_space> table_, work_;
+  void filter_blocks(const Exec& exec, const Ensemble<Exec>& state,
+                     const Positions<Exec>& positions, const std::vector<Observation>* blocks,
+                     std::int64_t count, const Localisation& localisation,
+                     const Spreading& spreading);
+
+  StagingBuffer<double, Exec> table_;
+  Vector<double, Exec> rules_, work_;
 };
 
 }  // namespace skerry::assim

@@ -27,6 +27,13 @@ struct Analysis {
   static constexpr int interleaved = warp_size<Exec>;  ///< workers' arrays, so that loads coalesce
   static constexpr std::int64_t max_work_bytes = std::int64_t{1} << (gpu ? 29 : 28);
 
+  // The local filter.
+  static constexpr int lanes = gpu ? 32 : 1;  ///< that analyse a row together
+  static constexpr int rows_a_team = warp_size<Exec> / lanes;
+  using Bounds = LaunchBounds<768, 1>;  ///< so few registers that scratch bounds the resident teams
+  static constexpr int shifts = gpu ? 17 : 9;  ///< systems that they solve side by side
+  static constexpr std::int64_t max_scratch_bytes = gpu ? 40 << 10 : 0;  ///< of a team
+
   static std::int64_t max_workers(const Exec& exec) {
     return gpu ? exec.concurrency() / 4 : exec.concurrency();
   }
