@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 namespace skerry::io {
@@ -18,6 +19,8 @@ constexpr int max_title_lines = 1000;
 /// Also without the no-break spaces that spreadsheets and web pages leave behind, and without the
 /// apostrophe by which CsvWriter keeps a spreadsheet from running it.
 std::string cleaned(std::string field) {
+  const auto is_plain = [](unsigned char c) { return c > '\'' && c < 127; };
+  if (std::all_of(field.begin(), field.end(), is_plain)) return field;
   for (std::size_t at = 0; (at = field.find("\u00a0", at)) != std::string::npos;) {
     field.replace(at, 2, " ");
   }
@@ -29,6 +32,17 @@ std::string name_of(std::string_view heading) {
   std::string name = upper_case(trimmed(heading));
   std::replace(name.begin(), name.end(), ' ', '_');
   return name;
+}
+
+/// The value of a finite number whose point, if any, cannot part thousands. Most are such.
+std::optional<double> plain_number(std::string_view text) {
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value, std::chars_format::fixed);
+  const bool may_part_thousands = text.size() > 4 && text[text.size() - 4] == '.';
+  if (error != std::errc() || stop != end || may_part_thousands || !std::isfinite(value))
+    return std::nullopt;
+  return value;
 }
 
 /// Not every row that starts with #: a spreadsheet's #N/A is a value, and a wrong one.
@@ -210,6 +224,7 @@ std::string CsvTable::text(std::size_t column) const {
 
 double CsvTable::number(std::size_t column) const {
   const std::string_view text = field(column);
+  if (const auto value = plain_number(text)) return *value;
   SKERRY_REQUIRE(!text.empty(), place() << ": " << headings_[column] << " has no value");
   const Numeral numeral(text);
   const bool is_grouped =
@@ -225,6 +240,7 @@ double CsvTable::number(std::size_t column) const {
 }
 
 double CsvTable::number_or_nan(std::size_t column) const {
+  if (const auto value = plain_number(field(column))) return *value;
   const std::string text = upper_case(field(column));
   for (const char* mark : {"", "NA", "NAN", "N/A", "#N/A", "NULL", "M"}) {
     if (text == mark) return NAN;

@@ -3,6 +3,8 @@
 #include "core/calendar.hpp"
 #include "io/output_file.hpp"
 
+#include <string_view>
+
 namespace skerry::io {
 
 /// A table that appears on commit().
@@ -27,7 +29,7 @@ class CsvWriter {
   void commit();
 
  private:
-  CsvWriter& add(const std::string& field);
+  CsvWriter& add(std::string_view field);
   void flush();
 
   OutputFile file_;

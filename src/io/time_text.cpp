@@ -16,6 +16,7 @@
 #pragma GCC diagnostic pop
 #include <fmt/format.h>
 
+#include <charconv>
 #include <map>
 #include <sstream>
 
@@ -124,6 +125,19 @@ UtcOffset fixed_offset(std::string_view name) {
   return Hours(offset).count();
 }
 
+/// The day of a text that is just YYYY-MM-DD, as most are. The general parser takes 50 times as
+/// long.
+std::optional<int> plain_date(std::string_view text) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
+  const auto part = [&](std::size_t first, std::size_t count) {
+    int value = 0;
+    const char* end = text.data() + first + count;
+    return std::from_chars(end - count, end, value).ptr == end ? value : 0;
+  };
+  const Date date{part(0, 4), part(5, 2), part(8, 2)};
+  return is_valid(date) ? std::optional(day_number(date)) : std::nullopt;
+}
+
 /// UDUNITS also allows a short year, a fraction of the last number, and a zone without a sign.
 std::optional<Stamp> parse(std::string_view written, DayOrder order, bool is_udunits) {
   std::string text = upper_case(trimmed(written).substr(0, 100));
@@ -154,6 +168,7 @@ std::string format_time(Time time, char separator) {
 }
 
 std::optional<Stamp> parse_stamp(std::string_view text, DayOrder order) {
+  if (const auto day = plain_date(text)) return Stamp{{*day, 0}, std::nullopt};
   return parse(text, order, false);
 }
 

@@ -27,14 +27,25 @@ void CheckpointWriter::define(const netcdf::Definition& variable) {
   if (!is_empty && !is_known) variables_.push_back(variable);
 }
 
-void CheckpointWriter::write(const Session& session, const std::string& path) const {
+void CheckpointWriter::File::start(std::function<void()> write) {
+  constexpr std::size_t most = 3;
+  for (; unfinished.size() >= most; unfinished.pop_front()) unfinished.front().get();
+  unfinished.push_back(writes.add(std::move(write)));
+}
+
+void CheckpointWriter::write(const Session& session, const std::string& path,
+                             const BackgroundWork& before) const {
   File file;
   session.on_root([&] {
-    file.emplace(path, variables_, texts, numbers);
+    file.writer.emplace(path, variables_, texts, numbers);
     for (const auto& write : whole_) write(session, file);
   });
   for (const auto& write : partitioned_) write(session, file);
-  session.on_root([&] { file->commit(); });
+  session.on_root([&] {
+    file.writes.wait();
+    before.wait();
+    file.writer->commit();
+  });
 }
 
 CheckpointReader::CheckpointReader(const std::string& path, const netcdf::StoredFormat& format)

@@ -3,8 +3,10 @@
 // Checkpoints are classic NetCDF files. The docs of each workflow describe what its own hold.
 
 #include "io/netcdf/writer.hpp"
+#include "run/background.hpp"
 #include "run/session.hpp"
 
+#include <deque>
 #include <map>
 
 namespace skerry::workflows {
@@ -13,7 +15,8 @@ namespace skerry::workflows {
 using RunParameters = std::map<std::string, std::string>;
 
 /// Lists what a file is to hold, and then fetches and writes one variable at a time. `read` returns
-/// a vector of the variable's type, or a reference to one, and is not called before write().
+/// a vector of the variable's type, or a reference to one, and is not called before write(). What
+/// it refers to must stay as it is until that returns.
 class CheckpointWriter {
  public:
   io::netcdf::Attributes texts;  ///< global, as are the numbers; those of rank 0 count
@@ -27,7 +30,7 @@ class CheckpointWriter {
   template <class Read>
   void add(const io::netcdf::Definition& variable, Read read, std::optional<int> slot = {}) {
     define(variable);
-    whole_.push_back([=](const Session&, File& file) { put(*file, variable, slot, 0, read()); });
+    whole_.push_back([=](const Session&, File& file) { put_aside(file, variable, slot, read); });
   }
 
   /// The same, joined from the partitions of all ranks, which must add these in the same order.
@@ -36,21 +39,46 @@ class CheckpointWriter {
                        std::optional<int> slot = {}) {
     define(variable);
     partitioned_.push_back([=](const Session& session, File& file) {
+      if (session.ranks().size() == 1) return put_aside(file, variable, slot, read);
       if (slot) {
         const auto all = session.ranks().gather(read());
-        return session.on_root([&] { put(*file, variable, slot, 0, all); });
+        return session.on_root([&] { put(*file.writer, variable, slot, 0, all); });
       }
       std::int64_t first = 0;
-      session.ranks().for_each_share(
-          read(), [&](int, const auto& part) { first += put(*file, variable, {}, first, part); });
+      session.ranks().for_each_share(read(), [&](int, const auto& part) {
+        first += put(*file.writer, variable, {}, first, part);
+      });
     });
   }
 
-  /// The file is whole and on the disk before it gets its name. Collective.
-  void write(const Session& session, const std::string& path) const;
+  /// The file is whole and on the disk, and rank 0 has waited for `before`, when it gets its name.
+  /// Collective.
+  void write(const Session& session, const std::string& path,
+             const BackgroundWork& before = {}) const;
 
  private:
-  using File = std::optional<io::netcdf::Writer>;
+  struct File {
+    std::optional<io::netcdf::Writer> writer;
+    BackgroundWork writes;
+    std::deque<std::shared_future<void>> unfinished;
+
+    /// Lets a few run at once, which bounds the memory that they hold.
+    void start(std::function<void()> write);
+  };
+
+  /// Writes many values on another thread, while the next are fetched.
+  template <class Read>
+  static void put_aside(File& file, const io::netcdf::Definition& variable, std::optional<int> slot,
+                        const Read& read) {
+    struct Fetched {
+      decltype(read()) values;
+    };
+    const auto fetched = std::make_shared<Fetched>(Fetched{read()});
+    const auto write = [&file, variable, slot, fetched] {
+      put(*file.writer, variable, slot, 0, fetched->values);
+    };
+    fetched->values.size() > 1 << 16 ? file.start(write) : write();
+  }
 
   void define(const io::netcdf::Definition& variable);
 

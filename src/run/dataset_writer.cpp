@@ -119,7 +119,9 @@ RecordFile::RecordFile(OutputSet& outputs, std::string name, RecordLayout layout
     // Where time is not the first dimension, longer blocks make a cell's series quicker to read.
     if (buffer.time_axis > 0) block_size = 1 << 22;
   }
-  if (!layout_.is_unlimited) block_ = std::clamp<std::int64_t>(block_size / record_size, 1, 1024);
+  // Each write costs the library as much as some 100 kB do, and a longer one would stall a GPU.
+  if (layout_.is_unlimited) block_size = 1 << 15;
+  block_ = std::clamp<std::int64_t>(block_size / std::max<std::int64_t>(record_size, 1), 1, 1024);
 }
 
 /// Calls visit(place in the buffer, place in a box of the variable that has `box_records`).

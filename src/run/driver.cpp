@@ -127,12 +127,13 @@ void Driver::save(Simulation& simulation, Occasion occasion) {
                         {"finished", simulation.time() >= end_}};
   simulation.save(checkpoint);
   // A checkpoint follows the outputs that it counts on to the disk, unless SIGKILL is near.
+  BackgroundWork outputs_to_disk;
   session_.on_root([&] {
     checkpoint.texts.emplace_back("outputs", outputs_.keep_partial());
-    if (occasion != Occasion::signal) outputs_.sync_partial();
+    if (occasion != Occasion::signal) outputs_to_disk = outputs_.sync_partial();
   });
-  checkpoint.write(session_, outputs_.checkpoint_path());
-  if (occasion == Occasion::signal) session_.on_root([&] { outputs_.sync_partial(); });
+  checkpoint.write(session_, outputs_.checkpoint_path(), outputs_to_disk);
+  if (occasion == Occasion::signal) session_.on_root([&] { outputs_.sync_partial().wait(); });
   saved_at_ = simulation.time_text();
   since_save_.lap();
   session_.end_phase("write restart");

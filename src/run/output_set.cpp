@@ -279,8 +279,16 @@ std::string OutputSet::keep_partial() {
   return text.str();
 }
 
-void OutputSet::sync_partial() const {
-  for (const auto& [name, output] : growing_) io::sync_file(partial(path(name)));
+BackgroundWork OutputSet::sync_partial() const {
+  constexpr std::size_t most_threads = 4;
+  BackgroundWork work;
+  for (std::size_t thread = 0; thread < std::min(most_threads, growing_.size()); ++thread) {
+    work.add([this, thread] {
+      for (std::size_t k = thread; k < growing_.size(); k += most_threads)
+        io::sync_file(partial(path(growing_[k].first)));
+    });
+  }
+  return work;
 }
 
 void OutputSet::commit(bool has_saved) {

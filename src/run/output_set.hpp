@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/netcdf/reader.hpp"
+#include "run/background.hpp"
 #include "run/session.hpp"
 
 #include <map>
@@ -109,7 +110,7 @@ class OutputSet {
 
   /// Returns the checkpoint's attribute `outputs`.
   std::string keep_partial();
-  void sync_partial() const;
+  BackgroundWork sync_partial() const;
   void set_aside_stale(bool has_saved) const;
   void commit(bool has_saved);
 

@@ -57,6 +57,34 @@ std::vector<double> by_library(const std::string& path, int variable, const netc
 
 }  // namespace
 
+TEST_CASE("the library reads what is written straight into a classic file", "[io]") {
+  const Folder folder;
+  const std::string path = folder.file("out.nc", "");
+  constexpr std::int64_t wide = 70001;  // odd, and more than is converted at once
+  const std::vector<netcdf::Dimension> shape = {{"y", 3}, {"x", wide}};
+  std::vector<double> doubles(3 * wide);
+  for (std::size_t k = 0; k < doubles.size(); ++k) doubles[k] = static_cast<double>(k % 201) - 100;
+  const std::vector<std::int8_t> bytes(doubles.begin(), doubles.end());
+  const std::vector<float> floats(doubles.begin(), doubles.end());
+  const std::vector<std::int32_t> integers(doubles.begin(), doubles.end());
+  netcdf::Writer file(path,
+                      {{"b", shape, netcdf::Type::int8, {{"units", "m"}}},
+                       {"d", shape, netcdf::Type::float64, {}},
+                       {"f", shape, netcdf::Type::float32, {}},
+                       {"i", shape, netcdf::Type::int32, {}}},
+                      {{"title", "odd"}}, {});
+  file.write("d", 1, 2, &doubles[wide]);
+  file.write_in_row("d", 0, 7, wide - 7, &doubles[7]);
+  file.write_in_row("d", 0, 0, 7, doubles.data());
+  file.write("i", 0, 3, integers.data());
+  file.write("f", 0, 3, floats.data());
+  file.write("b", 0, 3, bytes.data());
+  CHECK_THROWS_AS(file.write("b", 1, 3, bytes.data()), Error);
+  file.commit();
+  for (int variable = 0; variable < 4; ++variable)
+    CHECK((by_library(path, variable, {{0, 0}, {3, wide}}) == doubles));
+}
+
 TEST_CASE("any box of any NetCDF layout reads as the library reads it", "[io]") {
   const int format = GENERATE(NC_CLOBBER, NC_64BIT_OFFSET, NC_64BIT_DATA, NC_NETCDF4);
   const auto types = GENERATE(std::vector<nc_type>{NC_SHORT},

@@ -134,12 +134,15 @@ StationReport read_station_report(const std::string& path, double longitude) {
   std::map<int, StationDay> days;
   while (table.next_row()) {
     const int number = day_of(times.stamp(), longitude);
-    const auto [earlier, is_new] = lines.emplace(number, table.line());
-    SKERRY_REQUIRE(is_new, table.place() << ": the day " << format_time({number, 0}).substr(0, 10)
-                                         << " has a row already, in line " << earlier->second
-                                         << "; a report must be daily");
+    const auto earlier = lines.emplace_hint(lines.end(), number, table.line());
+    SKERRY_REQUIRE(earlier->second == table.line(),
+                   table.place() << ": the day " << format_time({number, 0}).substr(0, 10)
+                                 << " has a row already, in line " << earlier->second
+                                 << "; a report must be daily");
     for (const Source& source : sources) {
-      StationDay& day = days[number + (source.is_end_of_day ? 1 : 0)];
+      const int own = number + (source.is_end_of_day ? 1 : 0);
+      const bool is_last = !days.empty() && days.rbegin()->first == own;
+      StationDay& day = is_last ? days.rbegin()->second : days.try_emplace(days.end(), own)->second;
       const bool is_trace = table.field(source.column.index) == "T" && source.column.unit != "degC";
       const double value = is_trace ? 0 : table.number_or_nan(source.column.index);
       const bool is_gap = value <= -99 || value == 9999 || value == 999.9;  // such as -99.9

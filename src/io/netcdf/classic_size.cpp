@@ -87,7 +87,7 @@ class Cursor {
 }  // namespace
 
 // Sizes are doubles, since a damaged header may overflow any integer.
-std::optional<double> least_classic_size(const InputFile& file) {
+std::optional<ClassicLayout> classic_layout(const InputFile& file) {
   constexpr std::int64_t most_dimensions = 1024;  // of a variable, in the library
   Cursor header(file);
   const double records = header.count();
@@ -102,6 +102,7 @@ std::optional<double> least_classic_size(const InputFile& file) {
   double end = 0;                // of the values, if there were no records
   double record_end = 0;         // of the first record
   double record_bytes = 0;
+  std::vector<double> offsets;
   for (std::int64_t left = header.list_length(); left > 0 && header.is_sound(); --left) {
     header.skip_name();
     const std::int64_t rank = header.length();
@@ -120,7 +121,7 @@ std::optional<double> least_classic_size(const InputFile& file) {
     bytes *= header.value_bytes();
     header.require(bytes < 0x1p53);
     header.count();  // the same size, but cut off at 4 GB
-    const double begin = header.offset();
+    const double begin = offsets.emplace_back(header.offset());
     first_byte = std::min(first_byte, begin);
     double& last = has_records ? record_end : end;
     last = std::max(last, begin + bytes);
@@ -128,7 +129,8 @@ std::optional<double> least_classic_size(const InputFile& file) {
     if (has_records) record_bytes = record_bytes > 0 ? padded(record_bytes) + padded(bytes) : bytes;
   }
   if (!header.is_sound() || first_byte < header.position()) return std::nullopt;
-  return std::max(end, records > 0 ? record_end + (records - 1) * record_bytes : 0);
+  return ClassicLayout{std::max(end, records > 0 ? record_end + (records - 1) * record_bytes : 0),
+                       offsets};
 }
 
 }  // namespace skerry::io::netcdf

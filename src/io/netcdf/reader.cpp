@@ -45,11 +45,12 @@ std::string shape_of(const Variable& variable) {
 
 Reader::Reader(const std::string& path) : file_(path) {
   if (file_.read_text(0, 3) == "CDF") {
-    const std::optional<double> least = least_classic_size(file_);
-    SKERRY_REQUIRE(least, path << ": the file is truncated or damaged, within its header");
-    SKERRY_REQUIRE(*least <= static_cast<double>(file_.size()),
+    const std::optional<ClassicLayout> layout = classic_layout(file_);
+    SKERRY_REQUIRE(layout, path << ": the file is truncated or damaged, within its header");
+    SKERRY_REQUIRE(layout->least_size <= static_cast<double>(file_.size()),
                    path << ": the file is truncated: it has " << file_.size()
-                        << " bytes, but needs " << std::fixed << std::setprecision(0) << *least);
+                        << " bytes, but needs " << std::fixed << std::setprecision(0)
+                        << layout->least_size);
   }
   // HDF5 cannot open a file that has no name.
   if (file_.is_unpacked() && file_.read_text(1, 3) == "HDF") image_ = file_.map();

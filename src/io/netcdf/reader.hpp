@@ -38,8 +38,14 @@ struct Box {
   }
 };
 
-/// The fewest bytes that a file in a classic format can have. None if its header is damaged.
-std::optional<double> least_classic_size(const InputFile& file);
+/// Of a file in a classic format, in bytes.
+struct ClassicLayout {
+  double least_size;
+  std::vector<double> offsets;  ///< of each variable's values
+};
+
+/// None if the file's header is damaged.
+std::optional<ClassicLayout> classic_layout(const InputFile& file);
 
 /// The block in which the library reads and writes a classic file. Its own is 8 kB.
 inline constexpr std::size_t block_bytes = 1 << 16;

@@ -1,5 +1,6 @@
 #include "io/netcdf/writer.hpp"
 
+#include "io/byte_order.hpp"
 #include "io/netcdf/lock.hpp"
 
 #include <skerry/core/error.hpp>
@@ -15,6 +16,18 @@ namespace {
 
 nc_type native(Type type) {
   return std::array{NC_FLOAT, NC_DOUBLE, NC_INT, NC_BYTE, NC_STRING}[static_cast<int>(type)];
+}
+
+int bytes_of(Type type) { return type == Type::float64 ? 8 : type == Type::int8 ? 1 : 4; }
+
+bool has_records(const Definition& variable) {
+  return std::any_of(variable.dimensions.begin(), variable.dimensions.end(),
+                     [](const Dimension& dimension) { return dimension.length == 0; });
+}
+
+template <std::size_t Width>
+void to_big_endian(char* __restrict to, const char* __restrict from, std::int64_t bytes) {
+  for (std::int64_t at = 0; at < bytes; at += Width) copy_big_endian<Width>(to + at, from + at);
 }
 
 }  // namespace
@@ -46,6 +59,37 @@ Writer::Writer(const std::string& path, const std::vector<Definition>& variables
     nc_close(id_);
     throw;
   }
+  if (!netcdf4 && std::none_of(variables.begin(), variables.end(), has_records)) place(variables);
+}
+
+void Writer::place(const std::vector<Definition>& variables) {
+  check(nc_close(std::exchange(id_, -1)));
+  const std::optional<ClassicLayout> layout = classic_layout(InputFile(file_.alias()));
+  if (!layout || layout->offsets.size() != variables.size()) check(NC_ENOTNC);
+  for (std::size_t k = 0; k < variables.size(); ++k) {
+    const Definition& variable = variables[k];
+    Placed own{static_cast<std::int64_t>(layout.value().offsets[k]), bytes_of(variable.type), 1};
+    for (std::size_t d = 1; d < variable.dimensions.size(); ++d)
+      own.row_length *= variable.dimensions[d].length;
+    own.size = own.row_length * (variable.dimensions.empty() ? 1 : variable.dimensions[0].length);
+    placed_[variable.name] = own;
+  }
+}
+
+void Writer::write_placed(const Placed& variable, std::int64_t first, std::int64_t count,
+                          const void* values) const {
+  if (first < 0 || first + count > variable.size) check(NC_EEDGE);
+  constexpr std::int64_t most_bytes = 1 << 19;  // which stay in the cache
+  const int width = variable.value_bytes;
+  std::vector<char> buffer(std::min(count * width, most_bytes));
+  for (std::int64_t done = 0; done < count * width; done += most_bytes) {
+    const std::int64_t bytes = std::min(count * width - done, most_bytes);
+    const char* from = static_cast<const char*>(values) + done;
+    (width == 8   ? to_big_endian<8>
+     : width == 4 ? to_big_endian<4>
+                  : to_big_endian<1>)(buffer.data(), from, bytes);
+    file_.write(variable.offset + first * width + done, buffer.data(), bytes);
+  }
 }
 
 Writer::~Writer() {
@@ -57,7 +101,7 @@ void Writer::create(const std::vector<Definition>& variables, bool is_netcdf4) {
   double total = 0;
   double largest = 0;
   for (const Definition& variable : variables) {
-    double bytes = variable.type == Type::float64 ? 8 : variable.type == Type::int8 ? 1 : 4;
+    double bytes = bytes_of(variable.type);
     for (const Dimension& dimension : variable.dimensions)
       bytes *= static_cast<double>(dimension.length);
     total += bytes;
@@ -143,6 +187,11 @@ void Writer::copy_attributes(const Reader& source, int from, int to) const {
 
 void Writer::write(const std::string& name, std::int64_t first, std::int64_t count,
                    const void* values, int axis) {
+  if (!placed_.empty()) {
+    if (axis != 0) check(NC_EINVALCOORDS);
+    const Placed& variable = placed_.at(name);
+    return write_placed(variable, first * variable.row_length, count * variable.row_length, values);
+  }
   const Lock lock;
   const int id = variable_id(name);
   int rank = 0;
@@ -160,6 +209,10 @@ void Writer::write(const std::string& name, std::int64_t first, std::int64_t cou
 
 void Writer::write_in_row(const std::string& name, std::int64_t row, std::int64_t first,
                           std::int64_t count, const void* values) {
+  if (!placed_.empty()) {
+    const Placed& variable = placed_.at(name);
+    return write_placed(variable, row * variable.row_length + first, count, values);
+  }
   const Lock lock;
   const auto index = [](std::int64_t value) { return static_cast<std::size_t>(value); };
   write_box(variable_id(name), {{index(row), index(first)}, {1, index(count)}}, values);

@@ -3,6 +3,7 @@
 #include "io/netcdf/reader.hpp"
 #include "io/output_file.hpp"
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,7 +47,8 @@ struct Netcdf4 {
 };
 
 /// A NetCDF file that appears on commit(). The same calls give the same bytes. Unless NetCDF-4 is
-/// asked for it is classic, with 64-bit offsets, or CDF-5 if a variable passes 4 GB.
+/// asked for it is classic, with 64-bit offsets, or CDF-5 if a variable passes 4 GB. Several
+/// threads may write at once.
 class Writer {
  public:
   /// Throws if the file cannot be written or the disk is too small.
@@ -57,7 +59,7 @@ class Writer {
   ~Writer();
 
   /// Fills `count` indices of a variable's dimension `axis` from `first` on. `values` have the
-  /// variable's own type and order.
+  /// variable's own type and order. A classic file without records takes only the axis 0.
   void write(const std::string& name, std::int64_t first, std::int64_t count, const void* values,
              int axis = 0);
 
@@ -71,6 +73,18 @@ class Writer {
   void commit();
 
  private:
+  /// A variable of a classic file without records. The library would read each block before it
+  /// writes it, and takes one thread at a time, so it writes only the header of such a file.
+  struct Placed {
+    std::int64_t offset;
+    int value_bytes;
+    std::int64_t row_length;  ///< the values in one index of its first dimension
+    std::int64_t size = 0;    ///< all its values
+  };
+
+  void place(const std::vector<Definition>& variables);
+  void write_placed(const Placed& variable, std::int64_t first, std::int64_t count,
+                    const void* values) const;
   void create(const std::vector<Definition>& variables, bool is_netcdf4);
   int dimension_id(const Dimension& dimension) const;
   void define(const Definition& variable, bool is_netcdf4) const;
@@ -83,6 +97,7 @@ class Writer {
 
   OutputFile file_;
   int id_ = -1;
+  std::map<std::string, Placed> placed_;
 };
 
 }  // namespace skerry::io::netcdf
