@@ -19,7 +19,8 @@ target_link_libraries(skerry_kokkos_tests PRIVATE skerry_test_support skerry::ba
 add_executable(skerry-tests $<TARGET_OBJECTS:skerry_kokkos_tests> support/main.cpp
   assim/properties_test.cpp assim/reference_test.cpp basin/model_test.cpp ensemble/backends_test.cpp
   grid/gridder_test.cpp grid/passes_test.cpp grid/reference_test.cpp grid/spectra_test.cpp
-  core/arithmetic_test.cpp core/system_test.cpp io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp
+  core/arithmetic_test.cpp core/backend_choice_test.cpp core/system_test.cpp
+  io/damage_test.cpp io/deck_file_test.cpp io/files_test.cpp
   io/accumulation_test.cpp io/gridded_test.cpp io/netcdf_test.cpp io/text_test.cpp
   io/units_test.cpp
   shallow_water/model_test.cpp stream/stream_test.cpp microphysics/reference_test.cpp)

@@ -58,7 +58,7 @@ struct CommonFlags {
   void add_to(CLI::App* command) {
     command->option_defaults()->group("Common options");
     add(command, "--backend", session.backend,
-        "cuda, hip, openmp or serial (default: the fastest built)");
+        "cuda, hip, openmp or serial (default: by the job's size)");
     add(command, "--threads", session.threads, "Host threads (default: the idle cores)")
         ->check(CLI::Range(1, 4096));
     add(command, "--device", session.device, "GPU number (default: by rank on its host)")
@@ -70,6 +70,7 @@ struct CommonFlags {
   SessionOptions session_options() const {
     SessionOptions options = session;
     options.handles_signals = true;
+    options.defers_gpu = true;
     options.on_warning = print_to(stderr, "skerry: warning: ");
     if (timings) options.on_timing = print_to(stderr);
     if (!quiet) options.on_message = print_to(stdout);

@@ -1,6 +1,6 @@
 configure_file(config.hpp.in config.hpp)
-skerry_add_module(core backend.cpp communicator.cpp host_threads.cpp machine.cpp ranks.cpp
-                  runtime.cpp scheduling.cpp shared_outboxes.cpp system.cpp text.cpp)
+skerry_add_module(core backend.cpp communicator.cpp deferred_gpu.cpp host_threads.cpp machine.cpp
+                  ranks.cpp runtime.cpp scheduling.cpp shared_outboxes.cpp system.cpp text.cpp)
 if(SKERRY_GPU_BACKEND)
   target_sources(skerry_core PRIVATE backend/gpu.cpp)
 else()

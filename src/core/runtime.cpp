@@ -1,6 +1,7 @@
 #include <skerry/core/runtime.hpp>
 
 #include "core/config.hpp"
+#include "core/deferred_gpu.hpp"
 #include "core/gpu_memory.hpp"
 #include "core/start_up.hpp"
 #include "core/system.hpp"
@@ -53,27 +54,37 @@ bool is_thread_count_chosen() {
   return std::getenv("OMP_NUM_THREADS") != nullptr;
 }
 
-}  // namespace
-
-Runtime::Runtime(const RuntimeOptions& options) {
+std::shared_ptr<void> share_kokkos(const RuntimeOptions& options, bool defers_gpu) {
   static std::mutex mutex;
   static std::weak_ptr<void> current;
   static bool started_once = false;
 
   const std::lock_guard<std::mutex> lock(mutex);
-  share_ = current.lock();
-  if (share_ || Kokkos::is_initialized()) return;
+  std::shared_ptr<void> share = current.lock();
+  if (share || Kokkos::is_initialized()) return share;
   if (started_once || kokkos_was_finalized()) {
     throw Error("Kokkos has been stopped and cannot restart; keep a skerry::Runtime alive");
   }
   SKERRY_REQUIRE(options.threads >= 0, "threads must not be negative, got " << options.threads);
-  require_usable_gpu(options.device);
+  defers_gpu ? detail::hold_gpu_back(options.device, require_usable_gpu)
+             : require_usable_gpu(options.device);
   start_kokkos(share_of_host(options, 0, 1));
   started_once = true;
-  share_ = std::shared_ptr<void>(&started_once, [](void*) {
+  share = std::shared_ptr<void>(&started_once, [](void*) {
     if (Kokkos::is_initialized()) Kokkos::finalize();
   });
-  current = share_;
+  current = share;
+  return share;
+}
+
+}  // namespace
+
+Runtime::Runtime(const RuntimeOptions& options) : share_(share_kokkos(options, false)) {
+  await_gpu();
+}
+
+std::shared_ptr<void> share_without_gpu(const RuntimeOptions& options) {
+  return share_kokkos(options, true);
 }
 
 bool has_dynamic_teams() {

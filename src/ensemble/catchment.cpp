@@ -1,7 +1,6 @@
 #include "ensemble/catchment.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace skerry::ensemble {
 
@@ -13,12 +12,11 @@ ParticleFilter::ParticleFilter(Backend backend, const CatchmentSetup& setup, dou
   catchment_->perturb(0);  // so that particles with the same water differ
 }
 
-double ParticleFilter::effective_size() const {
-  return assim::detail::effective_size(weights_.data(), static_cast<int>(weights_.size()));
-}
+double ParticleFilter::effective_size() const { return 1 / mean_of(weights_); }
 
 double ParticleFilter::mean_of(const std::vector<double>& values) const {
-  return std::inner_product(weights_.begin(), weights_.end(), values.begin(), 0.0);
+  return assim::detail::dot(weights_.data(), values.data(),
+                            static_cast<std::int64_t>(weights_.size()));
 }
 
 void ParticleFilter::assimilate_and_correct(const std::vector<double>& discharge, double observed,

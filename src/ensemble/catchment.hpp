@@ -78,6 +78,7 @@ class ParticleFilter {
   Catchment& catchment() const { return *catchment_; }
   const std::vector<double>& weights() const { return weights_; }
   double effective_size() const;
+  double mean_of(const std::vector<double>& values) const;  ///< by particle, under the weights
 
   /// Weighs the particles by their `discharge`, and resamples if need be. `step` keys the random
   /// numbers. Returns the mean of `discharge` under the new weights.
@@ -101,8 +102,6 @@ class ParticleFilter {
   assim::detail::ErrorCorrection correction;
 
  private:
-  double mean_of(const std::vector<double>& values) const;
-
   std::unique_ptr<Catchment> catchment_;
   std::uint64_t seed_;
   double resample_below_;

@@ -6,70 +6,122 @@
 
 namespace skerry::ensemble {
 
+/// Where the noise and the forcing of the next batch are made ready. For a small ensemble that is
+/// an instance of its own, since its steps wait for one another and leave room beside them.
+template <class Exec>
+class Preparation {
+ public:
+  explicit Preparation(const Perturbation& perturbation) {
+    if (perturbation.is_small && !perturbation.is_time_invariant) side_.emplace();
+  }
+
+  bool is_apart() const { return side_.has_value(); }
+
+  /// The instance on which to start some more of it.
+  const Exec& instance() {
+    is_pending_ = true;
+    return side_ ? side_->get() : main_;
+  }
+
+  /// Waits for it, and for the batch before, whose buffers are filled next.
+  void finish() {
+    if (!std::exchange(is_pending_, false)) return;
+    main_.fence();
+    if (side_) side_->get().fence();
+  }
+
+ private:
+  Exec main_;
+  std::optional<SideInstance<Exec>> side_;
+  bool is_pending_ = false;
+};
+
 template <class Exec>
 class DeviceSnowpacks : public Snowpacks {
  public:
   DeviceSnowpacks(const Perturbation& perturbation, const Waves<Exec>& waves,
-                  assim::Analyser<Exec>& analyser, const CellSet& set)
+                  Preparation<Exec>& preparation, assim::Analyser<Exec>& analyser,
+                  const CellSet& set)
       : waves_(waves),
+        preparation_(preparation),
         analyser_(analyser),
         cells_(static_cast<std::int64_t>(set.positions.size())),
         members_(perturbation.members),
         fields_(waves.model.fields()),
         is_time_invariant_(perturbation.is_time_invariant),
         basin_(exec_, set.parameters, set.clock, cells_, members_, set.site),
-        inputs_(set.inputs, cells_, set.forcing_sets),
         positions_(upload(exec_, "skerry::ensemble::positions", set.positions)),
         local_noise_(upload(exec_, "skerry::ensemble::local_noise", set.local_noise)),
-        noise_(exec_, waves, positions_, local_noise_),
         budget_(zeros<double>(exec_, "skerry::ensemble::budget", budget_columns * items())),
         scratch_(uninitialized<Doubles>("skerry::ensemble::scratch", items())),
-        summaries_(uninitialized<Vector<Summary, Exec>>("skerry::ensemble::summaries", cells_)) {
-    inputs_.reserve(max_steps);
+        summaries_(uninitialized<Vector<Summary, Exec>>("skerry::ensemble::summaries", cells_)),
+        shown_swe_(uninitialized<Shown<double>>("skerry::ensemble::shown_swe",
+                                                items() <= few_items ? items() : 0)),
+        shown_health_(
+            uninitialized<Shown<snow::detail::Health>>("skerry::ensemble::shown_health", 1)) {
+    for (int k = 0; k < (preparation.is_apart() ? 2 : 1); ++k) {
+      batches_.push_back(
+          {{set.inputs, cells_, set.forcing_sets}, {exec_, waves, positions_, local_noise_}});
+      batches_.back().inputs.reserve(perturbation.longest_batch());
+    }
     settle(exec_, member_state(), true);
     perturbations_.choose(perturbation.spreads);
-    if (fields_ > 0) perturbations_.normals = noise_.values();
-    perturbations_.cell_stride = noise_.stride();
+    perturbations_.cell_stride = next().noise.stride();
     perturbations_.step_stride = is_time_invariant_ ? 0 : step_width();
     perturbations_.field_stride = members_;
-    if (!is_time_invariant_) return;
-    held_ = zeros<double>(exec_, "skerry::ensemble::held_noise", cells_ * step_width());
+    if (is_time_invariant_)
+      held_ = zeros<double>(exec_, "skerry::ensemble::held_noise", cells_ * step_width());
+    exec_.fence();
   }
-  ~DeviceSnowpacks() override { exec_.fence(); }  // a launch may still be using the buffers
+
+  ~DeviceSnowpacks() override {  // a launch may still be using the buffers
+    preparation_.instance().fence();
+    exec_.fence();
+  }
 
   void set_steps_done(std::int64_t steps) override { basin_.set_steps_done(steps); }
 
   void set_input(snow::Input input, int record, int forcing_set, const double* values) override {
-    inputs_.set(turn_, input, record, values, forcing_set);
+    next().inputs.set(turn_, input, record, values, forcing_set);
+  }
+
+  void send_inputs(int count) override {
+    next().inputs.send(preparation_.instance(), turn_, sent_.emplace(basin_.next(count)));
   }
 
   void sample_noise() override {
-    noise_.evaluate(exec_, waves_);
+    next().noise.evaluate(preparation_.instance(), waves_);
     copy_held_noise(Copy::from_noise);
   }
 
   std::vector<float> noise(int steps) const override {
+    const Exec& exec = preparation_.instance();
     const auto packed = packed_noise(steps);
-    copy_noise(exec_, Copy::from_noise, noise_, 0, steps * step_width(), packed);
-    return download(exec_, packed);
+    copy_noise(exec, Copy::from_noise, next().noise, 0, steps * step_width(), packed);
+    return download(exec, packed);
   }
 
   void set_noise(int steps, const float* values) override {
+    const Exec& exec = preparation_.instance();
     const auto packed = packed_noise(steps);
-    overwrite(exec_, packed, values);
-    copy_noise(exec_, Copy::to_noise, noise_, 0, steps * step_width(), packed);
+    overwrite(exec, packed, values);
+    copy_noise(exec, Copy::to_noise, next().noise, 0, steps * step_width(), packed);
     copy_held_noise(Copy::from_noise);
   }
 
   void advance(int count) override {
-    exec_.fence();  // the host's other buffer, which is filled next, must have been sent
+    if (!sent_) send_inputs(count);
+    snow::detail::StepParameters<double> steps = *std::exchange(sent_, std::nullopt);
+    SKERRY_REQUIRE(steps.first == basin_.steps_done() && steps.count == count,
+                   "the inputs that were sent are of other steps");
+    preparation_.finish();
     copy_held_noise(Copy::to_noise);
-    snow::detail::StepParameters<double> steps = basin_.next(count);
     steps.perturbations = perturbations_;
-    inputs_.send(exec_, turn_, steps);
+    if (fields_ > 0) steps.perturbations.normals = next().noise.values();
     basin_.advance(exec_, steps);
     turn_ = 1 - turn_;
     const std::int64_t days = basin_.steps_done() / steps_per_day() - steps.first / steps_per_day();
+    is_shown_ = days > 0 && items() > 0;
     if (days == 0) return;
     MemberState state = member_state();
     state.unsettled_hours = 24 * static_cast<double>(days);
@@ -77,9 +129,25 @@ class DeviceSnowpacks : public Snowpacks {
   }
 
   void analyse_swe(CellRange cells, const Analysis& analysis) override {
-    const Doubles swe = head(scratch_, cells.count * members_);
-    Kokkos::deep_copy(exec_, swe, items_of(model_swe(), cells));
+    const Doubles swe = copy_of_swe(cells);
     filter(swe, cells, analysis);
+    set_swe(exec_, member_state(), cells.first, swe);
+  }
+
+  void analyse_blocks(CellRange cells, const std::vector<Analysis>& analyses) override {
+    const Doubles swe = copy_of_swe(cells);
+    const Analysis& first = analyses.at(0);
+    const auto blocks = static_cast<std::int64_t>(analyses.size());
+    if (first.method == Analysis::Method::letkf) {
+      block_observations_.resize(blocks);
+      for (std::int64_t k = 0; k < blocks; ++k) block_observations_[k] = analyses[k].observations;
+      analyser_.letkf_by_block(exec_, assim::Ensemble<Exec>(swe.data(), cells.count, members_),
+                               places_of(cells, first), block_observations_, first.localisation,
+                               first.spreading);
+    } else {
+      for (std::int64_t k = 0, each = cells.count / blocks; k < blocks; ++k)
+        filter(items_of(swe, {k * each, each}), {cells.first + k * each, each}, analyses[k]);
+    }
     set_swe(exec_, member_state(), cells.first, swe);
   }
 
@@ -118,11 +186,20 @@ class DeviceSnowpacks : public Snowpacks {
     for (std::size_t k = 0; k < all.size(); ++k)
       Kokkos::deep_copy(exec_, all[k], column(saved_, k));
     basin_.set_steps_done(saved_steps_);
+    is_shown_ = false;
   }
 
-  snow::detail::Health health() const override { return basin_.health(exec_); }
+  snow::detail::Health health() const override {
+    if (!is_shown_) return basin_.health(exec_);
+    exec_.fence();
+    return shown_health_[0];
+  }
 
-  std::vector<double> swe() const override { return download(exec_, read(Quantity::swe)); }
+  std::vector<double> swe() const override {
+    if (!is_shown_ || shown_swe_.size() == 0) return download(exec_, read(Quantity::swe));
+    exec_.fence();
+    return {shown_swe_.data(), shown_swe_.data() + items()};
+  }
 
   std::vector<double> depth() const override { return download(exec_, read(Quantity::depth)); }
 
@@ -150,6 +227,7 @@ class DeviceSnowpacks : public Snowpacks {
   }
 
   std::vector<Table> state() override {
+    is_shown_ = false;  // the tables may be written
     std::vector<Table> tables;
     const std::vector<Doubles> all = columns();
     for (int k = 0; k < model_columns(); ++k) {
@@ -167,6 +245,16 @@ class DeviceSnowpacks : public Snowpacks {
 
  private:
   using Doubles = Vector<double, Exec>;
+  template <class T>
+  using Shown = Kokkos::View<T*, HostVisibleSpace<Exec>>;
+
+  struct Batch {
+    snow::detail::StagedInputs<Exec, double> inputs;
+    NoiseField<Exec> noise;
+  };
+
+  Batch& next() { return batches_[turn_ % batches_.size()]; }
+  const Batch& next() const { return batches_[turn_ % batches_.size()]; }
 
   std::int64_t items() const { return cells_ * members_; }
   std::int64_t step_width() const { return std::int64_t{fields_} * members_; }
@@ -179,7 +267,9 @@ class DeviceSnowpacks : public Snowpacks {
             model_swe(),
             {budget_, items()},
             basin_.parameters().snow_density,
-            24 * steps / steps_per_day()};
+            24 * steps / steps_per_day(),
+            span(shown_swe_),
+            span(shown_health_)};
   }
   Doubles column(const Doubles& table, std::int64_t k) const {
     return part_of(table, k * items(), items());
@@ -188,6 +278,12 @@ class DeviceSnowpacks : public Snowpacks {
 
   Doubles items_of(const Doubles& column, CellRange cells) const {
     return part_of(column, cells.first * members_, cells.count * members_);
+  }
+
+  Doubles copy_of_swe(CellRange cells) const {
+    Doubles swe = head(scratch_, cells.count * members_);
+    Kokkos::deep_copy(exec_, swe, items_of(model_swe(), cells));
+    return swe;
   }
 
   /// All of the state but the noise.
@@ -206,7 +302,8 @@ class DeviceSnowpacks : public Snowpacks {
 
   void copy_held_noise(Copy direction) {
     for (int field = 0; field < fields_ && is_time_invariant_; ++field)
-      copy_noise(exec_, direction, noise_, std::int64_t{field} * members_, members_, held(field));
+      copy_noise(exec_, direction, next().noise, std::int64_t{field} * members_, members_,
+                 held(field));
   }
 
   Doubles read(Quantity quantity) const {
@@ -256,24 +353,29 @@ class DeviceSnowpacks : public Snowpacks {
     for (const Doubles& values : all)
       gather_members(exec_, items_of(values, cells), head(parents_, cells.count * members_), 1,
                      members_, scratch_);
+    is_shown_ = false;
     save_state();
   }
 
   Exec exec_;
   const Waves<Exec>& waves_;
+  Preparation<Exec>& preparation_;
   assim::Analyser<Exec>& analyser_;
   std::int64_t cells_;
   int members_, fields_;
   bool is_time_invariant_;
   snow::detail::Basin<Exec, double> basin_;
-  snow::detail::StagedInputs<Exec, double> inputs_;
+  std::vector<Batch> batches_;
   int turn_ = 0;
+  std::optional<snow::detail::StepParameters<double>> sent_;
   Vector<assim::Position, Exec> positions_;
   Vector<assim::detail::LocalNoise, Exec> local_noise_;
-  NoiseField<Exec> noise_;
   snow::detail::Perturbations<double> perturbations_;
   Doubles budget_, scratch_;
   Vector<Summary, Exec> summaries_;
+  Shown<double> shown_swe_;
+  Shown<snow::detail::Health> shown_health_;
+  bool is_shown_ = false;  ///< those are, or after a fence will be, of the present state
 
   // Allocated by the first call that needs them.
   Doubles held_;  ///< [field][cell][member]
@@ -287,6 +389,7 @@ class DeviceSnowpacks : public Snowpacks {
   std::optional<snow::detail::ZoneSums<Exec, double>> member_sums_;
   Vector<ExactSum, Exec> sums_;
   std::vector<double> host_outflow_;
+  std::vector<std::vector<assim::Observation>> block_observations_;
 };
 
 }  // namespace skerry::ensemble

@@ -14,31 +14,45 @@ class DeviceSnowEnsemble : public SnowEnsemble {
  public:
   explicit DeviceSnowEnsemble(const Perturbation& perturbation)
       : perturbation_(perturbation),
-        waves_(exec_, perturbation.noise_model(), perturbation.is_time_invariant ? 1 : max_steps) {}
+        preparation_(perturbation),
+        waves_(exec_, perturbation.noise_model(),
+               perturbation.is_time_invariant ? 1 : perturbation.longest_batch()),
+        before_draw_(zeros<double>(exec_, "skerry::ensemble::waves_before", waves_.state.size())) {
+    exec_.fence();
+  }
+  ~DeviceSnowEnsemble() override { preparation_.instance().fence(); }
 
   std::unique_ptr<Snowpacks> add(const CellSet& cells) override {
-    return std::make_unique<DeviceSnowpacks<Exec>>(perturbation_, waves_, analyser_, cells);
+    return std::make_unique<DeviceSnowpacks<Exec>>(perturbation_, waves_, preparation_, analyser_,
+                                                   cells);
   }
 
   void draw(std::int64_t first, int count, bool starts_afresh) override {
-    waves_.draw(exec_, first, count, starts_afresh);
+    const Exec& exec = preparation_.instance();
+    Kokkos::deep_copy(exec, before_draw_, waves_.state);
+    waves_.draw(exec, first, count, starts_afresh);
   }
 
-  std::vector<Table> state() override {
+  std::vector<Table> state_before_draw() override { return tables_of(before_draw_); }
+  std::vector<Table> state() override { return tables_of(waves_.state); }
+
+ private:
+  std::vector<Table> tables_of(const Vector<double, Exec>& coefficients) {
     std::vector<Table> tables;
     const std::int64_t size = std::int64_t{waves_.terms} * perturbation_.members;
     for (const std::uint32_t stream : waves_.model.streams) {
-      tables.push_back(table_of(exec_, snow::detail::perturbed_names[stream], "1",
-                                part_of(waves_.state, tables.size() * size, size),
+      tables.push_back(table_of(preparation_.instance(), snow::detail::perturbed_names[stream], "1",
+                                part_of(coefficients, tables.size() * size, size),
                                 perturbation_.members));
     }
     return tables;
   }
 
- private:
   Exec exec_;
   Perturbation perturbation_;
+  Preparation<Exec> preparation_;
   Waves<Exec> waves_;
+  Vector<double, Exec> before_draw_;
   assim::Analyser<Exec> analyser_;
 };
 
@@ -72,31 +86,27 @@ class DeviceCatchment : public Catchment {
 
   std::vector<double> advance(std::int64_t steps, BorrowedArray water,
                               const std::vector<double>& demand) override {
-    refill(exec_, demand_, "skerry::ensemble::demand", demand);
-    if (water.is_on_host) {
-      reserve(water_, "skerry::ensemble::water", water.count);
-      overwrite(exec_, head(water_, water.count), water.data);
-    }
     lay_out_fluxes(steps);
     using Input = runoff::Field<Exec, const double>;
-    soil_.advance(exec_,
-                  Input(water.is_on_host ? water_.data() : water.data, steps, cells_,
-                        water.count / steps / cells_),
-                  Input(demand_.data(), steps, 1, demand.size() / steps), fluxes_);
+    const auto demands = static_cast<std::int64_t>(demand.size());
+    soil_.advance(
+        exec_, Input(within_reach(water, water_), steps, cells_, water.count / steps / cells_),
+        Input(within_reach({demand.data(), demands, true}, demand_), steps, 1, demands / steps),
+        fluxes_);
     routing_ ? routing_->advance(exec_, fluxes_.fast, fluxes_.slow, flow_)
              : unit_->advance(exec_, fluxes_.fast, fluxes_.slow, flow_);
-    const std::vector<double> flow = download(exec_, flat(flow_));
+    const std::vector<double> flow = copy_out(exec_, flat(flow_));
     std::vector<double> discharge(steps * particles_);
     for (std::int64_t row = 0; row < steps * outlets_; ++row) {
-      for (int j = 0; j < particles_; ++j)
-        discharge[row / outlets_ * particles_ + j] += to_discharge_ * flow[row * particles_ + j];
+      double* sums = &discharge[row / outlets_ * particles_];
+      for (int j = 0; j < particles_; ++j) sums[j] += to_discharge_ * flow[row * particles_ + j];
     }
     return discharge;
   }
 
   SoilHistory history() const override {
     const auto read = [&](const runoff::Field<Exec>& field) {
-      return download(exec_, flat(field));
+      return copy_out(exec_, flat(field));
     };
     return {read(fluxes_.fast),      read(fluxes_.slow),    read(fluxes_.evaporation),
             read(fluxes_.deep_loss), read(fluxes_.created), read(fluxes_.stores)};
@@ -125,6 +135,14 @@ class DeviceCatchment : public Catchment {
  private:
   const runoff::State<Exec>& in_transit() const {
     return routing_ ? routing_->state() : unit_->state();
+  }
+
+  /// Where kernels can read the values, for which a GPU may need a `copy`.
+  const double* within_reach(BorrowedArray values, Vector<double, Exec>& copy) const {
+    if (!is_gpu<Exec> || !values.is_on_host) return values.data;
+    reserve(copy, "skerry::ensemble::inputs", values.count);
+    overwrite(exec_, head(copy, values.count), values.data);
+    return copy.data();
   }
 
   void lay_out_fluxes(std::int64_t steps) {

@@ -10,11 +10,18 @@
 
 namespace skerry::ensemble {
 
+/// download(), but for a few values on the host without Kokkos, whose checks cost more than they.
+template <class Exec, class View>
+std::vector<double> copy_out(const Exec& exec, const View& view) {
+  if (is_gpu<Exec> || view.size() > 1 << 14) return download(exec, view);
+  return {view.data(), view.data() + view.size()};
+}
+
 template <class Exec>
 Table table_of(const Exec& exec, std::string name, std::string units,
                const Vector<double, Exec>& view, int members) {
   return {std::move(name), std::move(units), static_cast<std::int64_t>(view.size()) / members,
-          [=] { return download(exec, view); },
+          [=] { return copy_out(exec, view); },
           [=](const double* values) { overwrite(exec, view, values); }};
 }
 
@@ -26,11 +33,12 @@ void gather_members(const Exec& exec, const Vector<double, Exec>& values,
   reserve(scratch, "skerry::ensemble::scratch", values.size());
   const Vector<double, Exec> from = head(scratch, values.size());
   Kokkos::deep_copy(exec, from, values);
+  const bool is_one_group = static_cast<int>(parents.size()) == members;
   par_for(
       "skerry::ensemble::gather_members", exec, values.size(), KOKKOS_LAMBDA(std::int64_t item) {
         const std::int64_t row = item / members;
-        values[item] =
-            from[row * members + parents[row / rows_per_group * members + item % members]];
+        const std::int64_t group = is_one_group ? 0 : row / rows_per_group;
+        values[item] = from[row * members + parents[(group - row) * members + item]];
       });
 }
 
@@ -68,6 +76,14 @@ struct MemberState {
   Columns<double> budget;
   double usual_density;    ///< of snow whose past is unknown [kg/m^3]
   double unsettled_hours;  ///< since the depth was last settled
+
+  // Copies in the host's memory, which it can read after a fence alone.
+  Span<double> shown_swe;  ///< [mm]; may be empty
+  Span<snow::detail::Health> shown_health;
+
+  KOKKOS_FORCEINLINE_FUNCTION void show_swe(std::int64_t item) const {
+    if (shown_swe.size() > 0) shown_swe[item] = millimetres * swe[item];
+  }
 
   /// [m]
   KOKKOS_FORCEINLINE_FUNCTION double depth(std::int64_t item) const {
@@ -143,6 +159,7 @@ void set_swe(const Exec& exec, const MemberState& state, std::int64_t first_cell
         state.budget(item, recent_increments) += increment;
         // Counted as initial water, so that the balance closes.
         model.totals(item, snow::detail::initial_water_total) += increment;
+        state.show_swe(item);
       });
 }
 
@@ -155,7 +172,8 @@ void raise_to_present(const Exec& exec, const MemberState& state, const Span<dou
       });
 }
 
-/// Notes each item's SWE and depth. At the run's start, the snow has the usual density.
+/// Notes each item's SWE and depth, and shows the state to the host. At the run's start, the snow
+/// has the usual density.
 template <class Exec>
 void settle(const Exec& exec, const MemberState& state, bool is_start) {
   par_for(
@@ -163,6 +181,8 @@ void settle(const Exec& exec, const MemberState& state, bool is_start) {
         state.budget(item, settled_depth) =
             is_start ? millimetres * state.swe[item] / state.usual_density : state.depth(item);
         state.budget(item, settled_swe) = state.swe[item];
+        state.show_swe(item);
+        if (item == 0) state.shown_health[0] = state.model.health[0];
       });
 }
 

@@ -25,9 +25,10 @@ assim::detail::NoiseModel Perturbation::noise_model() const {
 double bytes_of(const Perturbation& perturbation, const CellSet& cells) {
   const int fields = perturbation.noise_model().fields();
   const int columns = snow::detail::state_columns(cells.clock.steps_per_day) + budget_columns;
+  const int steps = perturbation.longest_batch() * (perturbation.is_small ? 2 : 1);
   const double doubles = 2 + (perturbation.is_time_invariant ? 2 * columns + 2 * fields
-                                                             : columns + max_steps * fields / 2.0);
-  const auto records = static_cast<double>(values_per_cell(cells.inputs, max_steps));
+                                                             : columns + steps * fields / 2.0);
+  const auto records = static_cast<double>(values_per_cell(cells.inputs, steps));
   const double bytes_per_cell =
       (perturbation.members * doubles + snow::detail::site_columns + cells.forcing_sets * records) *
           sizeof(double) +

@@ -13,6 +13,9 @@ namespace skerry::ensemble {
 /// The most steps between two calls. It bounds the memory that the noise takes.
 inline constexpr int max_steps = 12;
 
+/// Up to this many members of all cells leave most of a GPU idle, and take little memory.
+inline constexpr std::int64_t few_items = 1 << 16;
+
 struct Perturbation {
   std::uint64_t seed = 0;
   int members = 1;
@@ -23,6 +26,12 @@ struct Perturbation {
   /// Correlations between the variables, each of which has 1 with itself.
   std::array<snow::detail::Spreads, snow::detail::perturbed_count> correlations = {};
   bool is_time_invariant = false;  ///< the noise is held from step to step, so it can be analysed
+
+  /// There are few_items at most. A batch's noise and forcing are then made ready beside the batch
+  /// before, in buffers of their own, and batches may be longer.
+  bool is_small = false;
+
+  int longest_batch() const { return is_small ? 2 * max_steps : max_steps; }
 
   /// The noise's fields are the variables that have a spread. Throws InputError if their
   /// correlations contradict each other.
@@ -108,7 +117,11 @@ class Snowpacks {
   /// Copies a record for the next advance(). `record` counts from that of its first step.
   virtual void set_input(snow::Input input, int record, int forcing_set, const double* values) = 0;
 
-  /// Works out the noise of the steps that were drawn last. It replaces any noise that is held.
+  /// Starts those records on their way to a GPU. Else advance() does.
+  virtual void send_inputs(int steps) = 0;
+
+  /// Works out the noise of the steps that were drawn last, for the next advance(). It replaces any
+  /// noise that is held.
   virtual void sample_noise() = 0;
 
   // That noise, as [cell][step][field][member].
@@ -121,6 +134,9 @@ class Snowpacks {
 
   /// Updates SWE by a Kalman filter, and keeps the energy consistent with it.
   virtual void analyse_swe(CellRange cells, const Analysis& analysis) = 0;
+
+  /// The same for equal blocks of the cells, whose analyses differ only in their observations.
+  virtual void analyse_blocks(CellRange cells, const std::vector<Analysis>& analyses) = 0;
 
   /// Raises SWE to a cell's share of the sources' snow, where it has less.
   virtual void insert_snow(CellRange cells, const Insertion& insertion) = 0;
@@ -170,7 +186,10 @@ class SnowEnsemble {
   /// Draws some steps' noise. The first is independent of the past if it `starts_afresh`.
   virtual void draw(std::int64_t first, int count, bool starts_afresh) = 0;
 
-  /// The coefficients of each field's waves.
+  /// The coefficients of each field's waves, as they were before the last draw(). Only for reading.
+  virtual std::vector<Table> state_before_draw() = 0;
+
+  /// The present ones.
   virtual std::vector<Table> state() = 0;
 };
 

@@ -1,4 +1,4 @@
-target_sources(skerry_workflows PRIVATE session.cpp)
+target_sources(skerry_workflows PRIVATE backend_choice.cpp session.cpp)
 if(TARGET skerry_netcdf)
   target_sources(skerry_workflows PRIVATE checkpoint.cpp dataset_writer.cpp driver.cpp output_set.cpp)
   target_link_libraries(skerry_workflows PRIVATE ZLIB::ZLIB)

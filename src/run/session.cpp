@@ -1,5 +1,6 @@
 #include "run/session.hpp"
 
+#include "core/deferred_gpu.hpp"
 #include "core/start_up.hpp"
 #include "core/text.hpp"
 #include "io/text_file.hpp"
@@ -8,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <cstdlib>
 #include <exception>
 #include <set>
 
@@ -17,7 +19,8 @@ struct Session::State {
   Stopwatch watch;
   PhaseTimes times;
   std::vector<std::string> warnings;
-  std::optional<Runtime> runtime;
+  std::shared_ptr<void> runtime;
+  double waited = 0;  ///< for the GPU's start, within the present phase [s]
 };
 
 Session::Session(SessionOptions options, Communicator ranks)
@@ -25,11 +28,15 @@ Session::Session(SessionOptions options, Communicator ranks)
   ranks_.together([&] {
     if (options_.threads != 0) require_within("--threads", options_.threads, 1, 4096);
     if (options_.device != -1) require_within("--device", options_.device, 0, 1023);
-    backend_ =
-        options_.backend.empty() ? built_backends().front() : parse_backend(options_.backend);
+    const char* variable = std::getenv("SKERRY_BACKEND");
+    const std::string name = options_.backend.empty() && variable ? variable : options_.backend;
+    backend_ = name.empty() ? built_backends().front() : parse_backend(name);
+    has_free_backend_ = name.empty() && options_.device < 0;
     const int threads = options_.threads == 0 && backend_ == Backend::serial ? 1 : options_.threads;
-    state_->runtime.emplace(
-        share_of_host({threads, options_.device}, ranks_.node_rank(), ranks_.node_size()));
+    const RuntimeOptions own =
+        share_of_host({threads, options_.device}, ranks_.node_rank(), ranks_.node_size());
+    state_->runtime = options_.defers_gpu ? share_without_gpu(own) : std::make_shared<Runtime>(own);
+    if (!has_free_backend_ && is_gpu_backend(backend_)) wake_gpu();
   });
   if (options_.device > 0 && !is_gpu_backend(built_backends().front())) {
     warn("--device has no effect: this build has no GPU backend");
@@ -38,6 +45,19 @@ Session::Session(SessionOptions options, Communicator ranks)
 }
 
 Session::~Session() { io::forget_pipes(); }
+
+Backend Session::backend() const {
+  if (!is_gpu_backend(backend_)) return backend_;
+  const Stopwatch watch;
+  await_gpu();
+  state_->waited += watch.seconds();
+  return backend_;
+}
+
+void Session::use_backend(Backend backend) {
+  if (has_free_backend_) backend_ = backend;
+  if (is_gpu_backend(backend_)) wake_gpu();
+}
 
 const std::vector<std::string>& Session::warnings() const { return state_->warnings; }
 
@@ -87,7 +107,11 @@ void Session::stop_if_requested() const {
   if (ranks_.max(is_stop_requested() ? 1 : 0) > 0) throw Shared<Error>("interrupted");
 }
 
-void Session::end_phase(const std::string& phase) { state_->times.add(phase, state_->watch.lap()); }
+void Session::end_phase(const std::string& phase) {
+  const double waited = std::exchange(state_->waited, 0);
+  if (waited > 0) state_->times.add("start-up", waited);
+  state_->times.add(phase, state_->watch.lap() - waited);
+}
 
 void Session::report_timings() {
   double total = 0;

@@ -23,6 +23,8 @@ def skerry(*args, status=0, launcher=(), **options):
 
 INFO = json.loads(skerry("info", "--json").stdout)
 GPU = next((name for name in INFO["backends"] if name in ("cuda", "hip")), None)
+if GPU:  # the tests' jobs are small, and would all run on the host
+    os.environ.setdefault("SKERRY_BACKEND", GPU)
 
 
 MPIEXEC = os.environ.get("SKERRY_MPIEXEC", "mpiexec")

@@ -16,7 +16,7 @@ def rows_of(script, *options):
 
 
 def test_the_benchmark_of_whole_commands_runs_each_and_accounts_for_its_time():
-    rows = rows_of("whole_commands.py")
+    rows = rows_of("whole_commands.py", "--beside", INFO["backends"][-1])
     assert [row[0] for row in rows] == CASES
     assert all(float(seconds) >= 0 for row in rows for seconds in row[1:])
 

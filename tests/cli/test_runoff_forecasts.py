@@ -53,3 +53,11 @@ def test_a_forecast_knows_no_later_reading():
     second = filtered(flow)[0]
     np.testing.assert_equal(first[:401], second[:401])
     assert second[401] > first[401]
+
+
+def test_a_perfect_model_forecasts_perfectly_in_every_batch_of_issues():
+    river()
+    own = read_csv("out.csv")["discharge_m3s"]
+    # So many leads that the issues do not all run at once.
+    forecast = filtered(own, "--leads", 680, "--input-noise", 0, "--soil-noise", 0)[1]
+    assert forecast.tolist() == [1] * 680

@@ -33,9 +33,10 @@ std::vector<double> values_of(const BorrowedArray& on_host) {
 
 /// A line of cells, forest and open, under deep snow.
 struct Transect {
-  Transect(Backend backend, int cells, bool is_time_invariant) {
+  Transect(Backend backend, int cells, bool is_time_invariant, bool is_small = false) {
     Perturbation perturbation{7, members, {1.5, 0.4, 0.2, 20, 0.3, 0.1}, 20, 0.9};
     perturbation.is_time_invariant = is_time_invariant;
+    perturbation.is_small = is_small;
     noise = make_for<SnowEnsemble>(backend, perturbation);
     CellSet set{{}, {2010, 4, 1, 0, 24, -7}, {}, site_of, {}};
     for (int cell = 0; cell < cells; ++cell) set.positions.push_back({1.3 * cell, 0.4 * cell});
@@ -63,11 +64,15 @@ struct Transect {
             {Input::pressure, 75000}};
   }
 
-  void advance(int first) const {
-    for (int step = 0; step < max_steps; ++step) {
+  void set_weather(int first, int count) const {
+    for (int step = 0; step < count; ++step) {
       for (const auto& [input, value] : weather(first + step))
         packs->set_input(input, step, 0, &value);
     }
+  }
+
+  void advance(int first) const {
+    set_weather(first, max_steps);
     packs->advance(max_steps);
   }
 
@@ -109,6 +114,34 @@ Analysis analysis_by(Analysis::Method method) {
 }
 
 }  // namespace
+
+TEST_CASE("batches that are made ready ahead give the bits of those made in turn", "[ensemble]") {
+  FOR_EACH_BACKEND();
+  const Transect ahead(backend, 6, false, true), in_turn(backend, 6, false);
+  const auto prepare = [&](int first) {
+    ahead.noise->draw(first, 24, first == 0);
+    ahead.packs->sample_noise();
+    ahead.set_weather(first, 24);
+    ahead.packs->send_inputs(24);
+  };
+  const Analysis analysis = analysis_by(Analysis::Method::letkf);
+  prepare(0);
+  for (int first = 0; first < 72; first += 24) {
+    ahead.packs->advance(24);
+    prepare(first + 24);
+    ahead.packs->analyse_blocks({0, 6}, {analysis, analysis});
+    for (const int half : {first, first + max_steps}) {
+      in_turn.noise->draw(half, max_steps, half == 0);
+      in_turn.packs->sample_noise();
+      in_turn.advance(half);
+    }
+    in_turn.packs->analyse_swe({0, 6}, analysis);
+    const std::vector<double> shown = ahead.packs->swe();
+    check_tables(ahead.packs->state(), in_turn.packs->state(), 0);
+    check_tables(ahead.noise->state_before_draw(), in_turn.noise->state(), 0);
+    CHECK(shown == in_turn.packs->swe());
+  }
+}
 
 TEST_CASE("snowpacks agree with Serial through a day and a filter's analysis", "[ensemble]") {
   FOR_EACH_BACKEND();

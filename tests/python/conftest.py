@@ -1,4 +1,5 @@
 import importlib
+import os
 
 import numpy as np
 import pytest
@@ -9,6 +10,9 @@ try:
     import xarray
 except ImportError:  # test_xarray_opens_a_result then shows as skipped
     xarray = None
+
+# The tests' jobs are small, and would otherwise all run on the host.
+os.environ.setdefault("SKERRY_BACKEND", skerry.backends()[0])
 
 
 @pytest.fixture(autouse=True)

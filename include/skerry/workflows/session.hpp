@@ -16,8 +16,9 @@ namespace skerry::workflows {
 struct SessionOptions {
   using LineCallback = std::function<void(const std::string& line)>;
 
-  std::string
-      backend;      ///< "cuda", "hip", "openmp" or "serial"; empty for the fastest that was built
+  /// "cuda", "hip", "openmp" or "serial". If empty, $SKERRY_BACKEND counts; or else each job takes
+  /// the GPU if it is large enough to repay its start, and says so.
+  std::string backend;
   int threads = 0;  ///< as in RuntimeOptions; ranks on one host share its cores
   int device = -1;  ///< GPU number; -1 chooses by the rank on its host
 
@@ -36,6 +37,9 @@ struct SessionOptions {
   /// Whether a long run may catch SIGINT, SIGTERM, SIGHUP, SIGXCPU and SIGUSR1 to write its
   /// checkpoint. Otherwise the program's signal handlers are left alone.
   bool handles_signals = false;
+
+  /// Whether the GPU is left alone until a job needs it, for a program that does not use it itself.
+  bool defers_gpu = false;
 };
 
 /// The backend, ranks and callbacks that any number of jobs share, one job at a time.
@@ -51,7 +55,10 @@ class Session {
   ~Session();
 
   const SessionOptions& options() const { return options_; }
-  Backend backend() const { return backend_; }
+
+  /// That of the present or the last job, ready for use. Throws Error if its GPU cannot be had.
+  Backend backend() const;
+
   const Communicator& ranks() const { return ranks_; }
   bool is_root() const { return ranks_.rank() == 0; }
 
@@ -62,6 +69,15 @@ class Session {
   void report_timings();
 
   // The rest is for those who write a job.
+
+  /// Whether the user has left the backend to each job.
+  bool has_free_backend() const { return has_free_backend_; }
+
+  /// Takes this one from now on, if the choice is free. A GPU starts while the caller goes on.
+  void use_backend(Backend backend);
+
+  /// backend(), without waiting for that start.
+  Backend chosen_backend() const { return backend_; }
 
   bool is_timed() const { return static_cast<bool>(options_.on_timing); }
 
@@ -94,6 +110,7 @@ class Session {
   SessionOptions options_;
   Communicator ranks_;
   Backend backend_ = Backend::serial;
+  bool has_free_backend_ = false;
   std::unique_ptr<State> state_;
 };
 

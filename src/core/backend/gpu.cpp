@@ -3,6 +3,7 @@
 #include "core/backend/gpu.hpp"
 
 #include "core/config.hpp"
+#include "core/deferred_gpu.hpp"
 #include "core/gpu_memory.hpp"
 
 #include <skerry/core/error.hpp>
@@ -66,9 +67,15 @@ GpuSurvey survey_gpus() {
   }
   survey.problem = std::string("this is a ") + maker::toolkit +
                    " build, and there is no usable GPU (" + maker::why_no_gpu(status) +
-                   "). It needs one for every backend. Check " + maker::checks +
-                   ", or use the CPU build: cmake --preset openmp && cmake --build --preset openmp";
+                   "). Check " + maker::checks +
+                   ", give the command --backend openmp, or use the CPU build: cmake --preset "
+                   "openmp && cmake --build --preset openmp";
   return survey;
+}
+
+void open_gpu(int device) {
+  require_success(SKERRY_GPU(SetDevice)(device), "select the GPU");
+  require_success(SKERRY_GPU(Free)(nullptr), "start the GPU");
 }
 
 Processor describe_running_gpu() {
@@ -115,6 +122,7 @@ std::shared_ptr<GpuStream> create_gpu_stream() {
 }
 
 MemoryKind memory_kind(const void* address) {
+  if (is_gpu_asleep()) return MemoryKind::ordinary;  // to ask would start it
   maker::PointerAttributes attributes{};
   if (!succeeds(SKERRY_GPU(PointerGetAttributes)(&attributes, address)))
     return MemoryKind::ordinary;

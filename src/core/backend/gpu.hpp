@@ -7,6 +7,9 @@
 
 namespace skerry {
 
+/// Makes the context of a GPU, which is most of its start, on any thread.
+void open_gpu(int device);
+
 /// The GPU that Kokkos runs on.
 Processor describe_running_gpu();
 

@@ -6,6 +6,7 @@
 namespace skerry {
 
 GpuSurvey survey_gpus() { return {}; }
+void open_gpu(int /*device*/) {}
 Processor describe_running_gpu() { return {}; }
 GpuLimits gpu_limits() { return {}; }
 void lower_gpu_limits(int /*threads*/, int /*teams*/, std::int64_t /*scratch_bytes*/) {}

@@ -135,6 +135,7 @@ stream::Options validated(const BandwidthOptions& asked) {
 
 StreamReport measure_bandwidth(Session& session, const BandwidthOptions& asked) {
   stream::Options options = validated(asked);
+  session.use_backend(built_backends().front());
   const Backend backend = session.backend();
   const Communicator& ranks = session.ranks();
   std::optional<io::OutputFile> plot;

@@ -2,6 +2,7 @@
 
 // A basin's folder, read and ready to run.
 
+#include "run/backend_choice.hpp"
 #include "workflows/basin/forcing.hpp"
 
 #include <skerry/workflows/basin.hpp>
@@ -33,6 +34,13 @@ struct Case {
 
   /// Adds a forecast's weather to the setup, and returns the row of its first day.
   int add_weather(const Forcing& more);
+
+  /// Of so many members of the snow and of the soil, through `days`.
+  std::vector<JobSize> size(double snow_members, double soil_members, double days) const {
+    return {{Work::basin_snow, snow_members * static_cast<double>(setup.units.size()),
+             days * setup.steps_per_day},
+            {Work::basin_soil, soil_members * setup.zones, days}};
+  }
 
   int row_of(int day) const { return day - forcing.period.first; }
 

@@ -169,6 +169,8 @@ Result forecast(Session& session, const BasinForecastOptions& options) {
     scenarios.push_back({static_cast<int>(scenarios.size()) + 1,
                          basin.add_weather(weather) + first - weather.period.first});
   }
+  const double members = basin.config.filter.members;
+  choose_backend(session, basin.size(2 * members, 2 * members, 365 + options.days));
   Predictor predictor(session, basin);
   if (scenarios.empty()) scenarios = predictor.other_years(days);
   SKERRY_REQUIRE(!scenarios.empty(),

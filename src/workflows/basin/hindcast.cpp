@@ -146,6 +146,12 @@ Result hindcast(Session& session, const BasinHindcastOptions& options) {
       std::any_of(basin.discharge.begin(), basin.discharge.end(),
                   [](const Discharge& gauge) { return !gauge.values.empty(); }),
       basin.config.path << ": no gauge has a record, so there is nothing to score against");
+  const double members = 2 * basin.config.filter.members;
+  const double days = positive_part(min(to, basin.forcing.period.end) - from);
+  const auto forecasts = std::count_if(
+      issues.begin(), issues.end(), [&](int issue) { return issue <= basin.forcing.period.end; });
+  choose_backend(
+      session, basin.size(members, members, days + static_cast<double>(forecasts) * options.days));
   Predictor predictor(session, basin);
 
   if (options.to.empty()) issues = issues_of(from, basin.forcing.period.end, options.every);

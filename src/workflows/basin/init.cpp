@@ -156,6 +156,7 @@ void set_aside_earlier(const Session& session, const Config& config,
 }
 
 Result initialise(Session& session, const BasinInitOptions& options) {
+  session.use_backend(host_backend());
   const bool is_new = !options.dem.empty();
   const Config config = is_new ? config_of(options) : Config::read(options.folder);
   const std::string text = is_new ? config.text() : "";

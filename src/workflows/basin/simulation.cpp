@@ -258,6 +258,7 @@ Result simulate(Session& session, const BasinRunOptions& options) {
   const Period shown = period_of(from, to, basin.forcing.period);
   basin.forcing.require(shown,
                         "add a file that covers those days, or leave them out with --from or --to");
+  choose_backend(session, basin.size(1, 1, basin.row_of(shown.end)));
   Report report(session, basin.config, options, simulation_files);
   session.end_phase("read");
   const SingleRun run(session, basin, *make_for<basin::Model>(session.backend(), basin.setup),
@@ -400,6 +401,10 @@ Result calibrate(Session& session, const BasinCalibrateOptions& options,
   problem.population = options.population;
   problem.generations = options.generations;
   problem.seed = options.seed.value_or(basin.config.filter.seed);
+  constexpr double snow_rounds = 8, snow_members = 13, other_rounds = 60;  // of a search, about
+  choose_backend(session, {basin.size(snow_members, 0, snow_rounds * problem.days)[0],
+                           basin.size(0, problem.population,
+                                      (problem.generations + other_rounds) * problem.days)[1]});
   std::vector<std::string> files = simulation_files;
   files.emplace_back("parameters.csv");
   Report report(session, basin.config, options, files);

@@ -1,6 +1,7 @@
 #include "core/host_threads.hpp"
 #include "core/text.hpp"
 #include "grid/streaming_gridder.hpp"
+#include "run/backend_choice.hpp"
 #include "workflows/cube/output.hpp"
 
 #include <skerry/core/arithmetic.hpp>
@@ -25,6 +26,18 @@ std::int64_t memory_limit(const Session& session, std::int64_t wanted) {
                                     free_host_bytes() / ranks.node_size());
   const std::int64_t usable = ranks.min(own) / 4 * 3;
   return wanted > 0 ? std::min(wanted, usable) : usable;
+}
+
+JobSize size_of(const CubeSetup& setup) {
+  constexpr double channels_a_weight = 12;  // that take as long as to find a sample's weight
+  const double pixels =
+      setup.map ? M_PI * squared(setup.kernel->support() / setup.map->pixel_size()) : 30;
+  const double targets = min(max(pixels, 10.0), static_cast<double>(setup.target_count()));
+  const auto channels =
+      static_cast<double>(setup.channels() * (setup.observation.needs_preparation() ? 2 : 1));
+  return {Work::gridding,
+          static_cast<double>(setup.observation.rows()) * targets * (channels + channels_a_weight),
+          1};
 }
 
 /// The ranks take a pass each, and then hand their results to rank 0, round after round.
@@ -298,6 +311,7 @@ Result run_cube(Session& session, const CubeOptions& options) {
                    {setup->cube_file, setup->weight_file, setup->stale_weight_file});
     io::require_distinct(outputs, inputs);
   });
+  choose_backend(session, {size_of(*setup)});
   session.end_phase("open");
   std::optional<io::OutputFile> sorted;
   if (!valid.sorted_file.empty()) {

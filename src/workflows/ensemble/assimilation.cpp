@@ -22,13 +22,17 @@ constexpr double temperature_scale = 2;
 double insertion_gain(const SnowObservation& observation, const std::vector<double>& predicted,
                       bool is_smoother) {
   const auto members = static_cast<int>(predicted.size());
-  const double mean = mean_of(predicted.data(), members);
-  const double variance = variance_of(predicted.data(), members, mean);
   // A trace of snow gives a filter next to no gain. A smoother's members stay true runs if they
   // can.
   const double bare = is_smoother ? 0 : 2 * observation.sigma;
+  // Most observations end here: they show no snow, or one member alone has too much.
+  if (observation.value <= observation.sigma || squared(predicted[0]) > 2 * members * squared(bare))
+    return 0;
+  const double mean = mean_of(predicted.data(), members);
+  const double variance = variance_of(predicted.data(), members, mean);
+  if (squared(mean) + variance > squared(bare)) return 0;
   const double innovation = observation.value - mean;
-  if (squared(mean) + variance > squared(bare) || innovation <= 0) return 0;
+  if (innovation <= 0) return 0;
   return positive_part(1 - (squared(observation.sigma) + variance) / squared(innovation));
 }
 
@@ -54,12 +58,12 @@ int insert_missed_snow(const EnsembleCase& inputs, const Ensemble& snow, int run
   std::map<int, std::vector<double>> wanted;  // by station and member; empty where none is missed
   int count = 0;
   for (const SnowObservation& observation : used) {
-    std::vector<double>& own = wanted[observation.station];
-    const MemberSnow members = stations.at(run, observation.station);
-    const std::vector<double> predicted = observation.predicted(members);
+    const std::vector<double> predicted = stations.predicted(run, observation);
     const double gain = insertion_gain(observation, predicted, config.is_smoother());
     if (gain == 0) continue;
     ++count;
+    const MemberSnow members = stations.at(run, observation.station);
+    std::vector<double>& own = wanted[observation.station];
     own.resize(inputs.members());
     raise_to_observed(
         observation, predicted, observation.swe_per_unit_of(members), gain,
@@ -67,6 +71,7 @@ int insert_missed_snow(const EnsembleCase& inputs, const Ensemble& snow, int run
         own.data());
   }
   if (count == 0) return 0;
+  for (const SnowObservation& observation : used) wanted.try_emplace(observation.station);
 
   ensemble::Insertion insertion{
       {}, {}, inputs.config.perturbation.length_km, temperature_scale, config.localisation};
@@ -114,6 +119,17 @@ void temper(const std::vector<int>& series, int iteration, int iterations, const
   }
 }
 
+/// Whether no filter has any snow at the stations, so that none of their analyses can change one.
+bool are_bare(const ByStation& swe) {
+  for (std::size_t run = main_run; run < swe.size(); ++run) {
+    for (const std::vector<double>& members : swe[run]) {
+      if (std::any_of(members.begin(), members.end(), [](double value) { return value != 0; }))
+        return false;
+    }
+  }
+  return true;
+}
+
 /// From values by run to values by Estimate. The main run leaves out a station that is not
 /// assimilated.
 ByStation estimates_of(const EnsembleCase& inputs, const ByStation& before,
@@ -156,7 +172,8 @@ std::vector<SnowObservation> Assimilation::accepted(int run, std::int64_t step,
   std::vector<SnowObservation> used;
   for (const SnowObservation& observation : case_.observed_at(step)) {
     if (!observation.is_assimilated || observation.station == left_out) continue;
-    if (is_near(observation, observation.predicted(snow.at(run, observation.station)))) {
+    if (std::isinf(case_.config.assimilate.reject_sigma) ||
+        is_near(observation, snow.predicted(run, observation))) {
       used.push_back(observation);
     } else if (is_counted && counts.rejected++ == 0) {
       counts.first_rejected = "station " + case_.stations[observation.station].id + ", " +
@@ -235,37 +252,54 @@ bool Assimilation::insert_mapped_snow(const MapComparison& maps, std::int64_t st
   return count > 0;
 }
 
-void Assimilation::apply(int run, Update update, Analyse analyse) const {
+void Assimilation::analyse_noise(int run, Update update) const {
   ensemble_.for_run(run, [&](Snowpacks& packs, CellRange cells) {
     if (&packs != ensemble_.grid() || update.own.empty())
-      return (packs.*analyse)(cells, update.shared);
-    (packs.*analyse)(cells, with_own_observations(case_, ensemble_.own_cells(), update.shared,
-                                                  std::move(update.own)));
+      return packs.analyse_noise(cells, update.shared);
+    packs.analyse_noise(cells, with_own_observations(case_, ensemble_.own_cells(), update.shared,
+                                                     std::move(update.own)));
   });
 }
 
+bool Assimilation::filter(std::int64_t step, const StationSnow& snow, const MapComparison& maps,
+                          const std::vector<std::vector<SnowObservation>>& used) const {
+  const bool moves_stations = !are_bare(snow.swe);
+  std::vector<Analysis> analyses;  // of the stations, by run from the main one on
+  bool has_any = false;
+  for (int run = main_run; run < (moves_stations ? case_.runs() : main_run + 1); ++run) {
+    Update update{empty_analysis(case_.config, step)};
+    update.shared.observations.reserve(used[run].size());
+    for (const SnowObservation& one : used[run])
+      add(one, case_.stations[one.station].position, snow.predicted(run, one), step, update);
+    if (run == main_run) add_maps(maps, step, update);
+    has_any = has_any || !update.shared.observations.empty();
+    if (run == main_run && ensemble_.grid() != nullptr && (has_any || !update.own.empty())) {
+      const CellRange own = ensemble_.own_cells();
+      ensemble_.grid()->analyse_swe(
+          {0, own.count}, with_own_observations(case_, own, update.shared, std::move(update.own)));
+    }
+    analyses.push_back(std::move(update.shared));
+  }
+  if (!moves_stations || !has_any) return false;
+  ensemble_.for_filtered_stations(
+      [&](Snowpacks& packs, CellRange cells) { packs.analyse_blocks(cells, analyses); });
+  return true;
+}
+
 Estimates Assimilation::analyse(std::int64_t step) {
-  StationSnow snow = ensemble_.station_snow();
-  const StationSnow before = priors_.count(step) != 0 ? priors_[step] : snow;
+  const StationSnow arrived = ensemble_.station_snow();
+  const StationSnow& before = priors_.count(step) != 0 ? priors_[step] : arrived;
   // The grid has seen every station, so the runs that leave one out take no maps.
   MapComparison maps(case_, ensemble_, step);
   const auto sample = map_priors_.count(step) != 0 ? map_priors_[step] : maps.sample();
   if (!maps.is_empty()) count_pixels(maps, step);
   std::vector<std::vector<SnowObservation>> used(case_.runs());
-  bool has_changed = false;
-  for (int run = main_run; run < case_.runs(); ++run) {
+  for (int run = main_run; run < case_.runs(); ++run)
     used[run] = accepted(run, step, before, run == main_run);
-    if (case_.config.assimilate.is_smoother()) continue;
-    Update update{empty_analysis(case_.config, step)};
-    for (const SnowObservation& one : used[run])
-      add(one, case_.stations[one.station].position, one.predicted(snow.at(run, one.station)), step,
-          update);
-    if (run == main_run) add_maps(maps, step, update);
-    if (update.shared.observations.empty() && update.own.empty()) continue;
-    apply(run, std::move(update), &Snowpacks::analyse_swe);
-    has_changed = true;
-  }
-  if (std::exchange(has_changed, false)) snow = ensemble_.station_snow();
+  const bool is_filtered =
+      !case_.config.assimilate.is_smoother() && filter(step, arrived, maps, used);
+  StationSnow snow = is_filtered ? ensemble_.station_snow() : arrived;
+  bool has_changed = false;
   for (int run = main_run; run < case_.runs(); ++run) {
     const int count = insert_missed_snow(case_, ensemble_, run, step, used[run], snow);
     if (run == main_run) counts.inserted += count;
@@ -303,8 +337,8 @@ void Assimilation::smooth(std::int64_t first, std::int64_t last, const Pass& pas
       const StationSnow& before = priors_.emplace(step, snow).first->second;
       for (int run = main_run; run < case_.runs(); ++run) {
         for (const SnowObservation& one : accepted(run, step, before, false))
-          add(one, case_.stations[one.station].position, one.predicted(snow.at(run, one.station)),
-              step, updates[run]);
+          add(one, case_.stations[one.station].position, snow.predicted(run, one), step,
+              updates[run]);
       }
       const MapComparison maps(case_, ensemble_, step);
       map_priors_.emplace(step, maps.sample());
@@ -320,7 +354,7 @@ void Assimilation::smooth(std::int64_t first, std::int64_t last, const Pass& pas
           temper(update.own[cell].series, iteration, iterations, update.shared,
                  update.own[cell].observations);
       });
-      apply(run, std::move(update), &Snowpacks::analyse_noise);
+      analyse_noise(run, std::move(update));
     }
   }
 }

@@ -60,8 +60,11 @@ class Assimilation {
   void count_pixels(const MapComparison& maps, std::int64_t step);
   bool insert_mapped_snow(const MapComparison& maps, std::int64_t step);
 
-  using Analyse = void (Snowpacks::*)(CellRange, const ensemble::Analysis&);
-  void apply(int run, Update update, Analyse analyse) const;
+  /// Analyses SWE from the observations that each run `used`. Returns whether stations may have
+  /// moved.
+  bool filter(std::int64_t step, const StationSnow& snow, const MapComparison& maps,
+              const std::vector<std::vector<SnowObservation>>& used) const;
+  void analyse_noise(int run, Update update) const;
 
   const EnsembleCase& case_;
   Ensemble& ensemble_;

@@ -33,11 +33,15 @@ struct SnowObservation {
   bool is_assimilated;  ///< else it is only scored
 
   /// What these members would show.
-  std::vector<double> predicted(const MemberSnow& snow) const {
-    std::vector<double> values = variable == Observed::depth ? snow.depth : snow.swe;
+  std::vector<double> predicted(const std::vector<double>& swe,
+                                const std::vector<double>& depth) const {
+    std::vector<double> values = variable == Observed::depth ? depth : swe;
     for (std::size_t j = 0; j < values.size() && variable == Observed::cover; ++j)
       values[j] = min(values[j] / swe_per_unit, 1.0);
     return values;
+  }
+  std::vector<double> predicted(const MemberSnow& snow) const {
+    return predicted(snow.swe, snow.depth);
   }
 
   /// The same as swe_per_unit, but by each member's own density if it has snow.
@@ -100,8 +104,10 @@ class EnsembleCase : public Scenario {
   std::multimap<std::int64_t, MapRecord> map_records;  ///< whose steps are among the observations'
   std::int64_t missing_observations = 0, unusable_observations = 0;
 
-  std::vector<SnowObservation> observed_at(std::int64_t step) const {
-    return observations.count(step) != 0 ? observations.at(step) : std::vector<SnowObservation>{};
+  const std::vector<SnowObservation>& observed_at(std::int64_t step) const {
+    static const std::vector<SnowObservation> none;
+    const auto found = observations.find(step);
+    return found == observations.end() ? none : found->second;
   }
 
   /// The next boundary that has observations; beyond all others if none has.
@@ -119,11 +125,6 @@ class EnsembleCase : public Scenario {
   double swe_per_unit(const ObserveConfig& observe) const {
     return std::array{1.0, parameters.snow_density,
                       observe.full_cover_mm}[static_cast<int>(observe.variable)];
-  }
-
-  /// The most steps from this one that one batch may take, so that it ends where the snow settles.
-  std::int64_t longest_batch(std::int64_t step) const {
-    return min<std::int64_t>(ensemble::max_steps, clock.steps_per_day - step % clock.steps_per_day);
   }
 
   int members() const { return config.perturbation.members; }

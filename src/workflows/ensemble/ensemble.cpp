@@ -13,6 +13,10 @@ Ensemble::Ensemble(const EnsembleCase& inputs, const Communicator& ranks, Layout
     : case_(inputs), ranks_(ranks), layout_(std::move(layout)) {
   const std::int64_t first = inputs.cells() * ranks.rank() / ranks.size();
   own_ = {first, inputs.cells() * (ranks.rank() + 1) / ranks.size() - first};
+  constexpr int most_members = 1024;  // whose waves take far more memory than a few cells
+  const int members = layout_.perturbation.members;
+  layout_.perturbation.is_small =
+      members <= most_members && cells(ranks.size()) * members <= ensemble::few_items;
   if (layout_.has_grid) add_grid();
   if (layout_.runs > 0) add_stations(true);
   if (layout_.runs > 0) add_stations(false);
@@ -29,6 +33,19 @@ Ensemble::Ensemble(const EnsembleCase& inputs, const Communicator& ranks, Layout
       warnings.insert(warnings.end(), forcing.warnings.begin(), forcing.warnings.end());
     }
   }
+}
+
+std::int64_t Ensemble::cells(int ranks) const {
+  return (layout_.has_grid ? ceil_div(case_.cells(), ranks) : 0) +
+         layout_.runs * static_cast<std::int64_t>(stations().size());
+}
+
+JobSize Ensemble::size(std::int64_t steps) const {
+  constexpr double draws_a_step = 15;  // of a wave's coefficients, that take as long as one of snow
+  const ensemble::Perturbation& noise = layout_.perturbation;
+  const int waves = noise.is_time_invariant ? 0 : noise.waves * noise.noise_model().fields();
+  return {Work::snow, noise.members * (static_cast<double>(cells(1)) + waves / draws_a_step),
+          static_cast<double>(steps)};
 }
 
 void Ensemble::add_grid() {
@@ -80,15 +97,15 @@ void Ensemble::add_stations(bool with_reports) {
 void Ensemble::start(Backend backend) {
   const Processor processor = processor_share(backend, ranks_);
   ranks_.together([&] {
-    std::int64_t cells = 0;
+    std::int64_t own = 0;
     double bytes = 0;
     for (const Group& group : groups_) {
-      cells += group.cells;
+      own += group.cells;
       bytes += ensemble::bytes_of(layout_.perturbation, group.set);
     }
     require_memory(
         processor, bytes,
-        fmt::format("{} cells a rank with {} members", cells, layout_.perturbation.members),
+        fmt::format("{} cells a rank with {} members", own, layout_.perturbation.members),
         "use more ranks or fewer members");
     noise_ = make_for<ensemble::SnowEnsemble>(backend, layout_.perturbation);
     for (Group& group : groups_) {
@@ -98,7 +115,7 @@ void Ensemble::start(Backend backend) {
   });
 }
 
-void Ensemble::advance(std::int64_t first, int count) {
+void Ensemble::prepare(std::int64_t first, int count) {
   for (const Group& group : groups_) {
     const auto scenarios = static_cast<int>(group.forcings.size());
     for (int k = 0; k < scenarios; ++k) {
@@ -108,7 +125,18 @@ void Ensemble::advance(std::int64_t first, int count) {
                                  group.packs->set_input(input, record, set, values);
                              });
     }
-    group.packs->advance(count);
+    group.packs->send_inputs(count);
+  }
+}
+
+void Ensemble::advance(int count) {
+  for (const Group& group : groups_) group.packs->advance(count);
+}
+
+void Ensemble::for_filtered_stations(const std::function<void(Snowpacks&, CellRange)>& work) const {
+  for (const Group& group : groups_) {
+    const std::int64_t first = main_run * static_cast<std::int64_t>(group.stations.size());
+    if (!group.is_grid()) work(*group.packs, {first, group.cells - first});
   }
 }
 

@@ -3,6 +3,7 @@
 // The members of a run's cells: a rank's partition of the grid, and on every rank all station
 // cells.
 
+#include "run/backend_choice.hpp"
 #include "workflows/ensemble/case.hpp"
 
 namespace skerry::workflows {
@@ -19,6 +20,13 @@ struct StationSnow {
 
   MemberSnow at(int run, int station) const {
     return {swe[run][station], depth.empty() ? std::vector<double>{} : depth[run][station]};
+  }
+
+  /// What a run's members would show at the observation's station.
+  std::vector<double> predicted(int run, const SnowObservation& observation) const {
+    const int station = observation.station;
+    return depth.empty() ? observation.predicted(swe[run][station], {})
+                         : observation.predicted(swe[run][station], depth[run][station]);
   }
 };
 
@@ -62,11 +70,26 @@ class Ensemble {
   const Communicator& ranks() const { return ranks_; }
   CellRange own_cells() const { return own_; }  ///< among the simulated ones
 
-  /// At most ensemble::max_steps. Returns before a GPU is done.
-  void advance(std::int64_t first, int count);
+  /// The most steps from this one that one batch may take, so that it ends where the snow settles.
+  std::int64_t longest_batch(std::int64_t step) const {
+    const int day = case_.clock.steps_per_day;
+    return min<std::int64_t>(layout_.perturbation.longest_batch(), day - step % day);
+  }
+
+  /// Reads the weather of the next batch, which may be while a GPU takes the one before.
+  void prepare(std::int64_t first, int count);
+
+  /// Takes those steps. Returns before a GPU is done.
+  void advance(int count);
+
+  /// Of this ensemble through some steps, with the drawing of its noise.
+  JobSize size(std::int64_t steps) const;
 
   /// Calls `work` with the cells of a run in each group. The grid belongs to the main run.
   void for_run(int run, const std::function<void(Snowpacks&, CellRange)>& work) const;
+
+  /// The same for all runs of the stations from the main one on.
+  void for_filtered_stations(const std::function<void(Snowpacks&, CellRange)>& work) const;
 
   /// A station's values are those that `read` gives for its cell, by default its SWE [mm].
   ByStation by_station(std::vector<double> (Snowpacks::*read)() const = &Snowpacks::swe) const;
@@ -86,6 +109,7 @@ class Ensemble {
   std::vector<double> mean_swe() const { return mean(&Snowpacks::swe_sums); }
 
  private:
+  std::int64_t cells(int ranks) const;  ///< the most that one of so many ranks has
   void add_grid();
   void add_stations(bool with_reports);
   std::vector<double> mean(std::vector<ExactSum> (Snowpacks::*sums)(CellRange)) const;

@@ -132,6 +132,16 @@ class Fit {
 
   Result run() {
     choose_stations();
+    const auto stations = static_cast<double>(best_.size());
+    const auto steps = static_cast<double>(case_.period.last - case_.period.first);
+    JobSize size{Work::snow, stations * squared(2 * reach + 1), rounds * steps};
+    if (case_.members() > 1) {  // each round tries three values for each station
+      size.items =
+          (rounds * size.items + rounds_with_noise * (3 * stations + 64) * case_.members()) /
+          (rounds + rounds_with_noise);
+      size.steps += rounds_with_noise * steps;
+    }
+    choose_backend(session_, {size});
     const std::vector<double> before = errors(best_);
     for (const std::string& warning : case_.warnings) session_.warn(warning);
     for (std::size_t k = 0; k < best_.size(); ++k) {
@@ -292,13 +302,14 @@ class Fit {
     snow.start(session_.backend());
     for (std::int64_t step = 0; case_.next_observed(step) <= case_.period.last;) {
       const auto count =
-          static_cast<int>(min(case_.longest_batch(step), case_.next_observed(step) - step));
+          static_cast<int>(min(snow.longest_batch(step), case_.next_observed(step) - step));
       if (session_.is_stop_requested()) throw Error("interrupted");
       if (noise.members > 1) {
         snow.noise().draw(step, count, step == 0);
         for (const Ensemble::Group& group : snow.groups()) group.packs->sample_noise();
       }
-      snow.advance(step, count);
+      snow.prepare(step, count);
+      snow.advance(count);
       step += count;
       if (case_.observations.count(step) == 0 || !case_.is_scored(step)) continue;
       const StationSnow members = snow.station_snow();

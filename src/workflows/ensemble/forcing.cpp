@@ -134,22 +134,30 @@ EnsembleForcing station_forcing(const std::vector<Station>& stations, double win
                                            unknown_from, forcing.warnings);
   forcing.read = [=, days = std::move(weather)](std::int64_t first, int count, const auto& set) {
     std::vector<double> values(station_inputs.size() * cells.size());
+    const auto column = [&](Input input) {
+      const auto place = std::find(station_inputs.begin(), station_inputs.end(), input);
+      return &values[(place - station_inputs.begin()) * cells.size()];
+    };
     for (int step = 0; step < count; ++step) {
       const Time time = period.timeline[first + step];
-      const double fraction = mean_diurnal_cycle(time.hour, period.timeline.dt());
-      for (std::size_t k = 0; k < cells.size(); ++k) {
+      const bool is_new_day = step == 0 || time.day != period.timeline[first + step - 1].day;
+      for (std::size_t k = 0; is_new_day && k < cells.size(); ++k) {
         const io::hydro::StationDay& day = days[cells[k].report][time.day - first_day];
         const double precipitation = cells[k].factor * day.precipitation / 1000 / 24;
         const double lowest = day.lowest + cells[k].offset;
         const double highest = day.highest + cells[k].offset;
-        const double air = lowest + fraction * (highest - lowest);
         const double vapour = snow::detail::tetens_saturation(lowest);
-        const std::array own = {precipitation, air,    lowest,           highest,
+        const std::array own = {precipitation, 0.0,    lowest,           highest,
                                 wind,          vapour, cells[k].pressure};
         for (std::size_t i = 0; i < own.size(); ++i) values[i * cells.size() + k] = own[i];
       }
-      for (std::size_t i = 0; i < station_inputs.size(); ++i)
-        set(station_inputs[i], step, &values[i * cells.size()]);
+      const double fraction = mean_diurnal_cycle(time.hour, period.timeline.dt());
+      const double* lows = column(Input::lowest_temperature);
+      const double* highs = column(Input::highest_temperature);
+      double* air = column(Input::temperature);
+      for (std::size_t k = 0; k < cells.size(); ++k)
+        air[k] = lows[k] + fraction * (highs[k] - lows[k]);
+      for (const Input input : station_inputs) set(input, step, column(input));
     }
   };
   return forcing;

@@ -108,7 +108,8 @@ void Forecast::run(Ensemble& snow, RunoffEnsemble* runoff, const std::function<v
     poll();
     const auto count =
         static_cast<int>(min(batches.next(ranks, ensemble::max_steps), stride - step % stride));
-    ensemble_->advance(step, count);
+    ensemble_->prepare(step, count);
+    ensemble_->advance(count);
     step += count;
     if (own && step % stride == 0) own->advance(*ensemble_, step);
     if (step % case_.output_steps != 0) continue;

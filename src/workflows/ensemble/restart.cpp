@@ -235,7 +235,7 @@ RunParameters ensemble_parameters(const EnsembleCase& inputs, bool with_design) 
 }
 
 void save_ensemble(CheckpointWriter& checkpoint, const EnsembleCase& inputs, std::int64_t step,
-                   Ensemble& snow, RunoffEnsemble* runoff) {
+                   Ensemble& snow, const std::vector<Table>& waves, RunoffEnsemble* runoff) {
   const io::netcdf::Numbers clock = clock_attributes(inputs.clock);
   checkpoint.numbers.insert(checkpoint.numbers.end(), clock.begin(), clock.end());
   checkpoint.numbers.insert(checkpoint.numbers.end(),
@@ -274,7 +274,7 @@ void save_ensemble(CheckpointWriter& checkpoint, const EnsembleCase& inputs, std
     }
   };
   const io::netcdf::Dimension member{"member", inputs.members()};
-  add("waves", snow.noise().state(), member);
+  add("waves", waves, member);
   for (const Ensemble::Group& group : snow.groups()) add(group.name, group.packs->state(), member);
   if (runoff != nullptr) {
     add("river", runoff->state(),

@@ -30,6 +30,7 @@ RunParameters ensemble_parameters(const EnsembleCase& inputs, bool with_design);
 
 /// Adds the clock and all states. `runoff` is null without one, and on ranks other than 0.
 void save_ensemble(CheckpointWriter& checkpoint, const EnsembleCase& inputs, std::int64_t step,
-                   Ensemble& snow, RunoffEnsemble* runoff);
+                   Ensemble& snow, const std::vector<ensemble::Table>& waves,
+                   RunoffEnsemble* runoff);
 
 }  // namespace skerry::workflows

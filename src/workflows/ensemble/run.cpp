@@ -31,6 +31,7 @@ class EnsembleRun : public Simulation {
       return [steps](double now) { return next_multiple(now, static_cast<double>(steps)); };
     };
     std::vector<Observer> observers = {
+        // at the times of next_stop()
         {[&](double) { return next_report(step_); }, [&] { analyse(); }}};
     if (runoff_) observers.push_back({every(case_->catchment->steps), [&] { route(); }});
     if (case_->deck) observers.push_back({every(case_->output_steps), [&] { summarise(); }});
@@ -48,20 +49,25 @@ class EnsembleRun : public Simulation {
   /// Within a smoother's window the members already know its later observations.
   bool can_save() const override { return step_ >= window_end_; }
 
-  void advance(double limit) override {
+  void advance(double /*limit*/) override {
     if (is_smoother() && step_ >= window_end_) smooth();
-    const std::int64_t last = is_smoother() ? window_end_ : case_->period.last;
-    step_ = take_steps(step_, min(last, static_cast<std::int64_t>(limit)));
+    step_ = take_steps(step_);
   }
 
   void save(CheckpointWriter& checkpoint) override {
+    write_outputs();
     ensemble_->check_health();
-    save_ensemble(checkpoint, *case_, step_, *ensemble_, session_.is_root() ? runoff() : nullptr);
+    const bool is_drawn_ahead = prepared_ > 0 && !is_smoother();
+    ensemble::SnowEnsemble& noise = ensemble_->noise();
+    save_ensemble(checkpoint, *case_, step_, *ensemble_,
+                  is_drawn_ahead ? noise.state_before_draw() : noise.state(),
+                  session_.is_root() ? runoff() : nullptr);
     checkpoint.set_parameters(ensemble_parameters(*case_, true));
     if (outputs_) outputs_->save(checkpoint);
   }
 
   void finish() override {
+    write_outputs();
     balance_error_ = ensemble_->check_health();
     session_.on_root([&] {
       outputs_->scores.write(driver_->outputs());
@@ -92,6 +98,7 @@ class EnsembleRun : public Simulation {
         inputs.config.perturbation, inputs.deck != nullptr, inputs.runs(), {inputs}};
     ensemble_.emplace(inputs, ranks_, layout, inputs.warnings);
     if (inputs.config.runoff) inputs.read_catchment();
+    choose();
     if (inputs.catchment && restart_ && !has_runoff(*restart_) &&
         !inputs.catchment->setup.has_initial_stores) {
       throw InputError(fmt::format(
@@ -107,6 +114,26 @@ class EnsembleRun : public Simulation {
     restart_->require_parameters(session_,
                                  ensemble_parameters(inputs, inputs.config.continues_in_place),
                                  options_.allow_changes);
+  }
+
+  void choose() {
+    const AssimilateConfig& config = case_->config.assimilate;
+    const int passes = config.method == Method::esmda ? config.iterations + 1
+                       : is_smoother()                ? 2
+                                                      : 1;
+    const std::int64_t steps = case_->period.last;
+    std::vector<JobSize> parts = {ensemble_->size(passes * steps)};
+    if (const auto& catchment = case_->catchment)
+      parts.push_back(size_of(catchment->setup, steps / catchment->steps));
+    if (case_->config.forecast) {
+      const ForecastConfig& forecast = *case_->config.forecast;
+      const std::int64_t until = case_->step_at(case_->config.file["forecast"]["until"]);
+      const double traces =
+          max<double>(case_->members(), forecast.years.size() + forecast.weather.size());
+      parts.push_back({Work::snow, traces * max<double>(case_->cells(), case_->stations.size()),
+                       static_cast<double>(until - issue_)});
+    }
+    choose_backend(session_, parts, restart_ ? restart_->file().text("source") : "");
   }
 
   RunFiles files() const {
@@ -162,21 +189,51 @@ class EnsembleRun : public Simulation {
     return min((step / case_->output_steps + 1) * case_->output_steps, case_->next_observed(step));
   }
 
-  void draw_noise(std::int64_t first, int count, bool starts_afresh) {
-    noise_->supply(first, count, starts_afresh);
-    noise_->save(first, count);
+  /// The next boundary at which something but steps is due.
+  std::int64_t next_stop(std::int64_t step) const {
+    const std::int64_t soil = runoff_ ? case_->catchment->steps : case_->output_steps;
+    return std::min({last_in_a_row(), next_report(step), (step / soil + 1) * soil,
+                     step < issue_ ? issue_ : INT64_MAX});
   }
 
-  /// Takes one batch of the steps from `first` towards `last`, and returns where that ends.
-  std::int64_t take_steps(std::int64_t first, std::int64_t last) {
-    const auto count =
-        static_cast<int>(min(last - first, min(case_->longest_batch(first),
-                                               batches_.next(ranks_, ensemble::max_steps))));
-    if (!is_smoother()) draw_noise(first, count, first == 0);
-    ensemble_->advance(first, count);
+  std::int64_t last_in_a_row() const { return is_smoother() ? window_end_ : case_->period.last; }
+
+  /// Makes ready the noise and the weather of the batch that starts at `first`.
+  void prepare(std::int64_t first) {
+    const std::int64_t most = batches_.next(ranks_, 2 * std::int64_t{ensemble::max_steps});
+    prepared_ = static_cast<int>(
+        std::min({next_stop(first) - first, ensemble_->longest_batch(first), most}));
+    if (!is_smoother()) noise_->supply(first, prepared_, first == 0);
+    ensemble_->prepare(first, prepared_);
+  }
+
+  /// Takes one batch of the steps from `first` on, and returns where that ends. While a GPU works,
+  /// the host prepares the next batch and writes the outputs of the one before.
+  std::int64_t take_steps(std::int64_t first) {
+    if (prepared_ == 0) prepare(first);
+    const int count = std::exchange(prepared_, 0);
+    if (!is_smoother()) noise_->save(first, count);
+    ensemble_->advance(count);
+    if (first + count < last_in_a_row()) prepare(first + count);
+    session_.end_phase("noise and snow");
+    write_outputs();
     if (first + count == next_report(first)) ensemble_->check_health();
     session_.end_phase("noise and snow");
     return first + count;
+  }
+
+  /// Leaves rank 0 some outputs to add, once the next steps are under way.
+  void write_later(std::function<void()> work) { unwritten_.push_back(std::move(work)); }
+
+  /// Collective. The river's outputs come only beside the stations', so all ranks have some or
+  /// none.
+  void write_outputs() {
+    if (unwritten_.empty()) return;
+    const auto all = std::exchange(unwritten_, {});
+    session_.on_root([&] {
+      for (const auto& work : all) work();
+    });
+    session_.end_phase("write");
   }
 
   /// A smoother's window is a water year, and ends early at a forecast's issue.
@@ -184,11 +241,14 @@ class EnsembleRun : public Simulation {
     driver_->save(*this);
     window_end_ = std::min({case_->period.last, case_->next_water_year(step_),
                             step_ < issue_ ? issue_ : case_->period.last});
-    if (case_->starts_water_year(step_)) draw_noise(step_, 1, true);
+    if (case_->starts_water_year(step_)) {
+      noise_->supply(step_, 1, true);
+      noise_->save(step_, 1);
+    }
     assimilation_->smooth(step_, window_end_, [&](const auto& visit) {
       for (std::int64_t step = step_; step < window_end_;) {
         const std::int64_t report = next_report(step);
-        step = take_steps(step, min(report, window_end_));
+        step = take_steps(step);
         if (step == report) visit(step);
         driver_->stop_if_asked(*this);
       }
@@ -197,10 +257,10 @@ class EnsembleRun : public Simulation {
   }
 
   void analyse() {
-    const Estimates estimates = assimilation_->analyse(step_);
+    write_later([this, step = step_, estimates = assimilation_->analyse(step_)] {
+      outputs_->add_stations(step, estimates);
+    });
     session_.end_phase("analyses");
-    session_.on_root([&] { outputs_->add_stations(step_, estimates); });
-    session_.end_phase("write");
   }
 
   void route() {
@@ -214,9 +274,11 @@ class EnsembleRun : public Simulation {
     const RunoffConfig& config = *case_->config.runoff;
     const std::vector<double> discharge = runoff_->take_discharge();
     const std::int64_t interval = step_ / case_->output_steps - 1;
-    outputs_->add_discharge(step_ - case_->output_steps,
-                            Distribution(filter.corrected(discharge, step_), filter.weights()),
-                            case_->catchment->gauge[interval], filter.effective_size());
+    write_later([this, interval, size = filter.effective_size(),
+                 particles = Distribution(filter.corrected(discharge, step_), filter.weights())] {
+      outputs_->add_discharge(interval * case_->output_steps, particles,
+                              case_->catchment->gauge[interval], size);
+    });
     const auto pair = runoff_->pairing.add(interval, discharge);
     if (!pair) return;
     const double observed = pair->observed.value;
@@ -231,20 +293,21 @@ class EnsembleRun : public Simulation {
   }
 
   void summarise() {
-    const auto summaries = ranks_.gather(ensemble_->grid()->summarise());
-    session_.end_phase("summaries");
-    const auto members = ranks_.gather(case_->config.writes_members ? ensemble_->grid()->swe()
-                                                                    : std::vector<double>{});
+    auto summaries = ranks_.gather(ensemble_->grid()->summarise());
+    auto members = ranks_.gather(case_->config.writes_members ? ensemble_->grid()->swe()
+                                                              : std::vector<double>{});
     const auto basin = options_.plot.empty() ? std::vector<double>{} : ensemble_->mean_swe();
-    session_.on_root([&] {
-      outputs_->add_grid(step_, summaries, members);
-      if (outputs_->plot) outputs_->plot->add(EnsemblePlot::basin, step_, Distribution(basin));
+    write_later([this, step = step_, summaries = std::move(summaries), members = std::move(members),
+                 basin] {
+      outputs_->add_grid(step, summaries, members);
+      if (outputs_->plot) outputs_->plot->add(EnsemblePlot::basin, step, Distribution(basin));
     });
-    session_.end_phase("write");
+    session_.end_phase("summaries");
   }
 
   /// A run that is stopped meanwhile continues at the issue, and makes the forecast anew.
   void forecast() {
+    write_outputs();
     forecast_->run(*ensemble_, runoff(), [&] { driver_->stop_if_asked(*this); });
     session_.on_root([&] { forecast_->write(driver_->outputs(), outputs_->plot); });
     session_.end_phase("forecast");
@@ -291,6 +354,8 @@ class EnsembleRun : public Simulation {
   std::optional<Forecast> forecast_;
   std::optional<EnsembleOutputs> outputs_;
   BatchSizer batches_;
+  int prepared_ = 0;  ///< steps of the next batch, if it is ready
+  std::vector<std::function<void()>> unwritten_;
   std::int64_t step_ = 0, issue_ = 0, window_end_ = 0;
   std::int64_t discharges_used_ = 0;
   double balance_error_ = 0;

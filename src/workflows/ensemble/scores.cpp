@@ -23,8 +23,7 @@ void Verification::add_snow(std::int64_t step, const Estimates& estimates) {
   for (const SnowObservation& observation : case_.observed_at(step)) {
     const auto variable = static_cast<int>(observation.variable);
     for (int estimate = 0; estimate < case_.estimates(); ++estimate) {
-      const Distribution members(
-          observation.predicted(estimates.stations.at(estimate, observation.station)));
+      const Distribution members(estimates.stations.predicted(estimate, observation));
       scores_[{variable, estimate, observation.station}].add(members, observation.value);
       if (!pools_all_ && !case_.stations[observation.station].is_assimilated) continue;
       add_pooled(estimate, variable, members, observation.value,

@@ -1,5 +1,6 @@
 #include "workflows/ensemble/stations.hpp"
 
+#include "core/host_threads.hpp"
 #include "core/text.hpp"
 #include "io/csv_columns.hpp"
 #include "io/text_file.hpp"
@@ -214,6 +215,10 @@ class StationTable {
                          << ", but each station needs one of its own, other than \"all\"");
     }
     SKERRY_REQUIRE(!stations.empty(), table_.place() << ": there are no rows below the header");
+    for_each_block(static_cast<std::int64_t>(unread_.size()), 1, [&](std::int64_t k, std::int64_t) {
+      const auto& [report, longitude] = unread_[k];
+      *report = io::hydro::read_station_report(report->path, longitude);
+    });
     if (basin_ != nullptr) return stations;
     const LatLon first = stations[0].lat_lon;
     Plane plane{first};  // about their mean
@@ -318,8 +323,10 @@ class StationTable {
       copy_cell(station);
     } else {
       station.position.elevation = number("elevation_m", -500, 9000);
-      station.report = std::make_shared<io::hydro::StationReport>(
-          io::hydro::read_station_report(folder_ / file, station.lat_lon.longitude));
+      const auto report = std::make_shared<io::hydro::StationReport>();
+      report->path = folder_ / file;
+      station.report = report;
+      unread_.emplace_back(report, station.lat_lon.longitude);
       station.site.latitude = station.lat_lon.latitude;
       station.site.longitude = station.lat_lon.longitude;
     }
@@ -390,6 +397,8 @@ class StationTable {
                                      "assimilate", "fitted_from", "fitted_to"};
   std::map<std::string, io::Column> numbers_;
   std::optional<CellElevations> elevations_;
+  /// Reports that have only their path so far, with their stations' longitudes.
+  std::vector<std::pair<std::shared_ptr<io::hydro::StationReport>, double>> unread_;
 };
 
 }  // namespace

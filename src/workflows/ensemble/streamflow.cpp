@@ -100,6 +100,7 @@ RunoffEnsemble::RunoffEnsemble(Backend backend, const Communicator& ranks,
       pet_.emplace_back(oudin_pet(inputs, scenario));
     }
   }
+  backend = backend_for(setup, backend);
   require_memory(backend, setup);
   filter.emplace(backend, setup, inputs.config.runoff->resample_below);
   filter->correction =

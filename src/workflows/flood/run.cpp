@@ -1,3 +1,4 @@
+#include "run/backend_choice.hpp"
 #include "run/driver.hpp"
 #include "run/memory.hpp"
 #include "workflows/flood/outputs.hpp"
@@ -30,6 +31,27 @@ bool has_friction(const shallow_water::Case& setup) {
   return !setup.manning.is_constant() || setup.manning.values[0] > 0 ||
          std::any_of(setup.zones.begin(), setup.zones.end(),
                      [](const auto& zone) { return zone.manning.value_or(0) > 0; });
+}
+
+/// A guess from the deepest water that the case could have at its start.
+JobSize size_of(const shallow_water::Case& setup, double seconds) {
+  const auto coarse = static_cast<double>(setup.domain.nx) * static_cast<double>(setup.domain.ny);
+  const double refinement = std::ldexp(1.0, setup.domain.max_level);
+  const double metres = min((setup.extent.east - setup.extent.west) /
+                                static_cast<double>(setup.domain.nx) * setup.metres_per_unit[0],
+                            (setup.extent.north - setup.extent.south) /
+                                static_cast<double>(setup.domain.ny) * setup.metres_per_unit[1]);
+  const double finest =
+      metres / refinement * (setup.is_on_sphere ? setup.earth_radius * degree : 1);
+  double lowest = setup.bed.values.empty() ? 0 : HUGE_VAL;
+  for (const double height : setup.bed.values) lowest = height < lowest ? height : lowest;
+  double highest = lowest + min(finest, 1.0);  // for water that only comes later
+  for (const double level : setup.level.values) highest = level > highest ? level : highest;
+  for (const shallow_water::Patch& patch : setup.patches) highest = max(highest, patch.level);
+  const double depth = std::isfinite(highest - lowest) ? highest - lowest : 1;
+  const double step = min(finest / 2 / std::sqrt(setup.gravity * depth), setup.max_step);
+  return {Work::flood, coarse * refinement,
+          seconds / step};  // fronts are lines, so few cells refine
 }
 
 std::string balance_line(const shallow_water::Totals& totals, double volume) {
@@ -142,6 +164,8 @@ class Flood : public Simulation {
       if (!options_.restart.empty())
         restart = read_flood_checkpoint(options_.restart, ranks_, stop(), *config_, history);
     });
+    choose_backend(session_, {size_of(config_->setup, config_->end)},
+                   restart ? io::netcdf::Reader(options_.restart).text("source") : "");
     require_room();
     if (history.maps == first_maps && config_->setup.keeps_maps)
       config_->warnings.push_back(options_.restart +

@@ -1,5 +1,6 @@
 #include "core/host_threads.hpp"
 #include "microphysics/runner.hpp"
+#include "run/backend_choice.hpp"
 #include "run/memory.hpp"
 #include "run/session.hpp"
 #include "workflows/microphysics/output.hpp"
@@ -352,6 +353,8 @@ Result open_and_run(Session& session, MicrophysicsOptions options) {
     detail::require_valid(detail::StepOptions{dt, options.steps});
     if (has_graupel && !options.hail_opt) options.hail_opt = hail_opt_of(file);
   });
+  const auto cells = static_cast<double>(input->nx() * input->ny() * input->nz());
+  choose_backend(session, {{Work::microphysics, cells, options.steps * std::ceil(dt / 120)}});
   session.end_phase("open");
   for (const std::string& warning : input->warnings) session.warn(warning);
   const bool is_single = options.precision == Precision::float32;

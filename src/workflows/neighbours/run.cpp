@@ -1,4 +1,5 @@
 #include <skerry/workflows/neighbours.hpp>
+#include "run/backend_choice.hpp"
 #include "run/dataset_writer.hpp"
 #include "run/memory.hpp"
 #include "workflows/neighbours/files.hpp"
@@ -25,11 +26,14 @@ class NeighbourSearch {
         has_ghosts_(!options.ghosts.empty() || (options.output.empty() && options.ranks > 0)) {}
 
   Result run() {
-    const Processor processor = processor_share(session_.backend(), ranks_);
     ranks_.together([&] {
       io::require_distinct({options_.output, options_.ghosts, options_.plot}, {options_.input});
-      const std::int64_t own =
-          ceil_div(input_.emplace(options_.input, ranks_).total(), ranks_.size());
+      input_.emplace(options_.input, ranks_);
+    });
+    choose_backend(session_, {{Work::neighbours, static_cast<double>(input_->total()), 1}});
+    const Processor processor = processor_share(session_.backend(), ranks_);
+    ranks_.together([&] {
+      const std::int64_t own = ceil_div(input_->total(), ranks_.size());
       const double bytes_a_cell = ranks_.size() == 1 && !has_ghosts_ ? 100 : 150;  // measured
       require_memory(processor, bytes_a_cell * static_cast<double>(own),
                      fmt::format("{}: {} cells a rank", options_.input, own), "use more ranks");

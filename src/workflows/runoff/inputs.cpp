@@ -289,6 +289,17 @@ std::optional<Gauge::Mean> Gauge::ending_with(std::int64_t interval) const {
   return found == by_last_.end() ? std::nullopt : std::optional(found->second);
 }
 
+JobSize size_of(const ensemble::CatchmentSetup& setup, std::int64_t steps) {
+  const auto count = static_cast<double>(steps);
+  if (steps_on_host(setup)) return {Work::soil, 0, 0};
+  if (!setup.network) return {Work::soil, static_cast<double>(setup.particles), count};
+  double cells = 0;
+  for (const runoff::Drainage& cell : setup.network->grid)
+    cells += cell.d8 != runoff::Drainage::masked ? 1 : 0;
+  return {Work::routing, cells * setup.particles,
+          count * std::ceil(3600 * setup.step_hours / setup.network->substep)};
+}
+
 GaugePairing::GaugePairing(const Gauge& gauge, int particles)
     : gauge_(gauge), particles_(particles), recent_(gauge.longest() * particles, -1) {}
 

@@ -6,6 +6,7 @@
 #include "io/hydro/readings.hpp"
 #include "io/setting.hpp"
 #include "io/ueb/deck.hpp"
+#include "run/backend_choice.hpp"
 
 #include <map>
 
@@ -44,6 +45,20 @@ std::optional<NetworkCells> read_network(const io::Setting& section,
                                          const io::ueb::Watershed* watershed,
                                          const io::ueb::Cells& cells,
                                          ensemble::CatchmentSetup& setup, Warnings& warnings);
+
+/// Of a catchment's particles through some of its steps.
+JobSize size_of(const ensemble::CatchmentSetup& setup, std::int64_t steps);
+
+/// Whether a step of a lumped basin's particles takes the host less time than a GPU needs to take
+/// it up and hand it back.
+inline bool steps_on_host(const ensemble::CatchmentSetup& setup) {
+  return !setup.network && setup.particles <= 2048;
+}
+
+/// Where the catchment takes its steps in a job on the `chosen` backend.
+inline Backend backend_for(const ensemble::CatchmentSetup& setup, Backend chosen) {
+  return is_gpu_backend(chosen) && steps_on_host(setup) ? host_backend() : chosen;
+}
 
 /// Potential evapotranspiration, from a series or from a daily rate for each month.
 class Demand {

@@ -1,5 +1,6 @@
 #include "assim/scores.hpp"
 #include "assim/statistics.hpp"
+#include "core/host_threads.hpp"
 #include "ensemble/members.hpp"
 #include "io/csv_writer.hpp"
 #include "io/file_part.hpp"
@@ -33,7 +34,10 @@ class RunoffRun {
 
   Result run() {
     read_catchment();
-    require_memory(session_.backend(), setup_);
+    choose_backend(session_, {size_of(setup_, forcing_.steps())});
+    backend_ = backend_for(setup_, session_.chosen_backend());
+    if (is_gpu_backend(backend_)) backend_ = session_.backend();
+    require_memory(backend_, setup_);
     io::require_distinct({options_.output, options_.plot},
                          {options_.forcing, io::FilePart(options_.params).path, options_.network,
                           options_.dem, io::FilePart(options_.discharge).path});
@@ -59,6 +63,18 @@ class RunoffRun {
   struct Column {
     std::string name, units;
     std::vector<double> values = {};
+  };
+
+  /// What the particles did in one step.
+  struct Step {
+    std::vector<double> water, weights, discharge;
+    std::shared_ptr<const ensemble::SoilHistory> history;
+    std::int64_t row = 0;  ///< in that
+    std::optional<GaugePairing::Pair> scored;
+
+    // From summarise().
+    double deep_loss = 0, created = 0;
+    double mean = 0, variance = 0, crps = 0;  ///< of the forecast that is scored
   };
 
   bool is_filtered() const { return options_.particles > 0; }
@@ -95,7 +111,7 @@ class RunoffRun {
     setup_.keeps_history = true;
   }
 
-  /// In the order of add_row().
+  /// In the order of summarise().
   void choose_columns() {
     columns_ = {{"runoff_mm", "mm"}, {"et_mm", "mm"}};
     for (const auto& store : runoff::detail::soil_stores) columns_.push_back({store.name, "mm"});
@@ -112,84 +128,118 @@ class RunoffRun {
     return std::find_if(columns_.begin(), columns_.end(), is_it)->values;
   }
 
+  /// Only the filter's steps must follow one another. The noise before them and the statistics
+  /// after them are worked out for a block of steps at once, on all threads.
   void take_steps() {
-    ensemble::ParticleFilter river(session_.backend(), setup_, 0.5);
+    ensemble::ParticleFilter river(backend_, setup_, 0.5);
     river.correction = assim::detail::ErrorCorrection(gauge_.longest());
     GaugePairing pairing(gauge_, setup_.particles);
-    const auto scored_from = static_cast<std::int64_t>(
+    scored_from_ = static_cast<std::int64_t>(
         std::ceil(hours_between(forcing_.start, score_from_) / forcing_.step_hours - 1e-9));
     if (is_filtered())
-      leads_.emplace(session_.backend(), setup_, forcing_, gauge_, options_.leads, scored_from);
+      leads_.emplace(session_, setup_, forcing_, gauge_, options_.leads, scored_from_);
+    for (Column& column : columns_) column.values.resize(forcing_.steps());
     Progress progress(session_, "Stepping", static_cast<double>(forcing_.steps()));
-    const ensemble::ErrorModel error{options_.error_min, options_.error_relative};
-    const std::int64_t batch = is_filtered() ? 1 : 4096;
-    for (std::int64_t first = 0; first < forcing_.steps(); first += batch) {
-      if (session_.is_stop_requested()) throw Error("interrupted");
-      const std::int64_t count = min(batch, forcing_.steps() - first);
-      const std::vector<double> water = water_of(first, count);
-      const auto demand = forcing_.columns[1].begin() + first;
-      const std::vector<double> discharge = river.catchment().advance(
-          count, {water.data(), static_cast<std::int64_t>(water.size()), true},
-          {demand, demand + count});
-      const ensemble::SoilHistory history = river.catchment().history();
-      std::optional<GaugePairing::Pair> pair;
+    std::vector<Step> block(clamp<std::int64_t>((1 << 15) / setup_.particles, 1, 4096));
+    for (std::int64_t first = 0, count = 0; first < forcing_.steps(); first += count) {
+      count = min(static_cast<std::int64_t>(block.size()), forcing_.steps() - first);
+      const auto for_each_step = [&](void (RunoffRun::*work)(std::int64_t, Step&)) {
+        for_each_block(count, ceil_div(1024, setup_.particles), [&](auto from, auto to) {
+          for (std::int64_t k = from; k < to; ++k) (this->*work)(first + k, block[k]);
+        });
+      };
+      if (is_filtered()) for_each_step(&RunoffRun::perturb_water);
+      for (std::int64_t k = 0, batch = is_filtered() ? 1 : count; k < count; k += batch) {
+        if (session_.is_stop_requested()) throw Error("interrupted");
+        advance(river, pairing, first + k, batch, &block[k]);
+        progress.advance(static_cast<double>(batch));
+      }
+      for_each_step(&RunoffRun::summarise);
       for (std::int64_t k = 0; k < count; ++k) {
-        const auto row = discharge.begin() + k * setup_.particles;
-        const std::vector<double> own(row, row + setup_.particles);
-        add_row(first + k, k, history,
-                Distribution(river.corrected(own, first + k), river.weights()), river);
-        pair = pairing.add(first + k, own);
-        if (!pair || pair->observed.first < scored_from) continue;
-        const Distribution forecast(river.corrected(pair->simulated, first + k), river.weights());
-        score_.add(forecast, pair->observed.value);
-        if (leads_) leads_->add_next(first + k, forecast.mean());
+        const Step& step = block[k];
+        deep_loss_ += step.deep_loss;
+        created_ += step.created;
+        if (step.scored)
+          score_.add(step.mean, step.variance, step.crps, step.scored->observed.value);
       }
-      if (is_filtered() && pair) {
-        const double observed = pair->observed.value;
-        river.assimilate_and_correct(pair->simulated, observed, error.sigma(observed), first + 1,
-                                     first);
-        leads_->forecast_from(first, river);
-      }
-      progress.advance(static_cast<double>(count));
+    }
+    if (leads_) leads_->finish();
+  }
+
+  void perturb_water(std::int64_t number, Step& step) {
+    const double given = forcing_.columns[0][number];
+    const double scale = lognormal_scale(options_.input_noise);
+    step.water.assign(setup_.particles, given);
+    for (int j = 0; j < setup_.particles && given != 0; ++j) {
+      const Counter counter = counter_of(ensemble::Stream::water_input, number, 0, j);
+      step.water[j] *=
+          lognormal_factor(scale, assim::detail::standard_normal(options_.seed, counter));
     }
   }
 
-  std::vector<double> water_of(std::int64_t first, std::int64_t count) const {
-    const auto given = forcing_.columns[0].begin() + first;
-    if (!is_filtered()) return {given, given + count};
-    std::vector<double> water(setup_.particles);
-    for (int j = 0; j < setup_.particles; ++j) {
-      const double normal = assim::detail::standard_normal(
-          options_.seed, counter_of(ensemble::Stream::water_input, first, 0, j));
-      water[j] = *given * lognormal_factor(lognormal_scale(options_.input_noise), normal);
+  /// Takes `count` steps, which is one under a filter, and then assimilates any reading.
+  void advance(ensemble::ParticleFilter& river, GaugePairing& pairing, std::int64_t first,
+               std::int64_t count, Step* steps) {
+    const double* water = is_filtered() ? steps->water.data() : &forcing_.columns[0][first];
+    const auto demand = forcing_.columns[1].begin() + first;
+    const std::vector<double> discharge = river.catchment().advance(
+        count, {water, count * setup_.particles, true}, {demand, demand + count});
+    const auto history = std::make_shared<const ensemble::SoilHistory>(river.catchment().history());
+    std::optional<GaugePairing::Pair> pair;
+    for (std::int64_t k = 0; k < count; ++k) {
+      Step& step = steps[k];
+      const auto row = discharge.begin() + k * setup_.particles;
+      step.discharge.assign(row, row + setup_.particles);
+      pair = pairing.add(first + k, step.discharge);
+      step.discharge = river.corrected(step.discharge, first + k);
+      step.weights = river.weights();
+      step.history = history;
+      step.row = k;
+      step.scored.reset();
+      if (!pair || pair->observed.first < scored_from_) continue;
+      step.scored = {pair->observed, river.corrected(pair->simulated, first + k)};
+      if (leads_) leads_->add_next(first + k, river.mean_of(step.scored->simulated));
     }
-    return water;
+    if (!is_filtered() || !pair) return;
+    const ensemble::ErrorModel error{options_.error_min, options_.error_relative};
+    const double observed = pair->observed.value;
+    river.assimilate_and_correct(pair->simulated, observed, error.sigma(observed), first + 1,
+                                 first);
+    leads_->forecast_from(first, river);
   }
 
-  /// `row` counts within the batch. The values are means over the particles.
-  void add_row(std::int64_t step, std::int64_t row, const ensemble::SoilHistory& history,
-               const Distribution& flow, const ensemble::ParticleFilter& river) {
+  /// Fills the step's row with means over the particles.
+  void summarise(std::int64_t number, Step& step) {
     const int particles = setup_.particles;
     const auto mean = [&](const std::vector<double>& values, std::int64_t at) {
-      double sum = 0;
-      for (int j = 0; j < particles; ++j) sum += river.weights()[j] * values[at * particles + j];
-      return sum;
+      return assim::detail::dot(step.weights.data(), &values[at * particles], particles);
     };
-    auto add = [next = columns_.begin()](double value) mutable { next++->values.push_back(value); };
-    add(mean(history.fast, row) + mean(history.slow, row));
-    add(mean(history.evaporation, row));
+    auto add = [&, next = columns_.begin()](double value) mutable {
+      next++->values[number] = value;
+    };
+    const ensemble::SoilHistory& history = *step.history;
+    const Distribution flow(step.discharge, step.weights);
+    add(mean(history.fast, step.row) + mean(history.slow, step.row));
+    add(mean(history.evaporation, step.row));
     for (int store = 0; store < runoff::store_count; ++store)
-      add(mean(history.stores, row * runoff::store_count + store));
+      add(mean(history.stores, step.row * runoff::store_count + store));
     if (has_delay()) add(flow.mean() / setup_.discharge_per_mm());
     if (has_area()) add(flow.mean());
-    if (!options_.discharge.empty()) add(gauge_[step]);
+    if (!options_.discharge.empty()) add(gauge_[number]);
     if (is_filtered()) {
       add(flow.quantile(0.05));
       add(flow.quantile(0.95));
-      add(river.effective_size());
+      add(assim::detail::effective_size(step.weights.data(), particles));
     }
-    deep_loss_ += mean(history.deep_loss, row);
-    created_ += mean(history.created, row);
+    step.deep_loss = mean(history.deep_loss, step.row);
+    step.created = mean(history.created, step.row);
+    if (!step.scored) return;
+    const std::vector<double>& simulated = step.scored->simulated;
+    const Distribution forecast =
+        simulated == step.discharge ? flow : Distribution(simulated, step.weights);
+    step.mean = forecast.mean();
+    step.variance = forecast.variance();
+    step.crps = forecast.crps(step.scored->observed.value);
   }
 
   void write(io::CsvWriter& table) const {
@@ -294,13 +344,15 @@ class RunoffRun {
   const RunoffOptions& options_;
   io::hydro::StepTotals forcing_;
   ensemble::CatchmentSetup setup_;
-  std::optional<double> area_;  ///< of a lumped basin [km^2]
+  Backend backend_ = Backend::serial;  ///< of the particles
+  std::optional<double> area_;         ///< of a lumped basin [km^2]
   Gauge gauge_;
   Time score_from_ = {};
   std::vector<Column> columns_;
   double deep_loss_ = 0, created_ = 0;  ///< [mm]
   assim::detail::Score score_;
   std::optional<LeadScores> leads_;
+  std::int64_t scored_from_ = 0;  ///< a step
 };
 
 }  // namespace

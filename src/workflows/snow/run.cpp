@@ -1,5 +1,6 @@
 #include "io/text_file.hpp"
 #include "io/time_text.hpp"
+#include "run/backend_choice.hpp"
 #include "run/driver.hpp"
 #include "run/memory.hpp"
 #include "snow/state.hpp"
@@ -140,6 +141,9 @@ class SnowRun : public Simulation {
       ranks_.together(
           [&] { restart_->require_parameters(session_, parameters, options_.allow_changes); });
     }
+    const auto cells = static_cast<double>(case_->simulated().size());
+    choose_backend(session_, {{Work::snow, cells, static_cast<double>(span_.deck_end)}},
+                   restart_ ? restart_->file().text("source") : "");
     session_.end_phase("read deck");
     ranks_.together([&] {
       Span needed = span_;  // with the last step even if it is done, for its day's temperatures

@@ -96,7 +96,8 @@ def _run(job: str, options: dict[str, Any]) -> Result:
     run = getattr(getattr(_core, "jobs", None), job, None)
     if run is None:
         raise Error(f"this skerry was built without the {job} job")
-    backend = backend_named(options.pop("backend")).name
+    named = options.pop("backend") or worker.backend
+    backend = backend_named(named).name if named else ""
     keywords = {name: _plain(name, value) for name, value in options.items()}
     unrecorded = ("output", "output_dir", "plot", "restart_every")
     given = [
