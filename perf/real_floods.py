@@ -74,9 +74,9 @@ class Study:
             )
 
 
-def malpasset(study: Study) -> None:
-    file = study.data / "malpasset.nc"
-    study.run(f"""
+def malpasset_case(data: Path, finer: int) -> str:
+    file = data / "malpasset.nc"
+    return f"""
         physics = {{manning = 0.033}}
         initial.level = {{file = "{file}", variable = "level", fill = -100}}
         adapt = {{tolerance = 0.25}}
@@ -87,7 +87,11 @@ def malpasset(study: Study) -> None:
         x = [525, 17805]
         y = [-2400, 6960]
         cells = [144, 78]
-        max_level = {2 + study.finer}""")
+        max_level = {2 + finer}"""
+
+
+def malpasset(study: Study) -> None:
+    study.run(malpasset_case(study.data, study.finer))
     points = columns(study.data / "malpasset_points.csv")
     x, y, _, level = study.peaks(0.1)
     nearest = [
@@ -98,31 +102,36 @@ def malpasset(study: Study) -> None:
     print("  errors:", *error.round(1))
 
 
-def merewether(study: Study) -> None:
-    points = columns(study.data / "merewether_points.csv")
-    study.run(f"""
+def merewether_case(data: Path, finer: int) -> str:
+    points = columns(data / "merewether_points.csv")
+    return f"""
         physics = {{manning = 0.04}}
-        zone = [{{polygon = "{study.data}/merewether_road.geojson", manning = 0.02}},
-                {{polygon = "{study.data}/merewether_houses.geojson", raise = 3}}]
+        zone = [{{polygon = "{data}/merewether_road.geojson", manning = 0.02}},
+                {{polygon = "{data}/merewether_houses.geojson", raise = 3}}]
         inflow = [{{centre = [382265, 6354280], radius = 10, discharge = 19.7}}]
         boundary = {{top = "outfall", right = "outfall"}}
         time = {{end = 800}}
         output = {{formats = [], gauges_every = 10}}
         {gauges(points["x"], points["y"])}
         [domain]
-        bed = "{study.data}/merewether_bed.tif"
+        bed = "{data}/merewether_bed.tif"
         nodata = "wall"
         x = [382250, 382570]
         y = [6354266, 6354674]
         cells = [80, 102]
-        max_level = {2 + study.finer}""")
+        max_level = {2 + finer}"""
+
+
+def merewether(study: Study) -> None:
+    study.run(merewether_case(study.data, study.finer))
+    points = columns(study.data / "merewether_points.csv")
     levels = np.array([study.gauge(k)["eta_m"].max() for k in range(points["x"].size)])
     error = levels - points["max_level_m"]
     print(f"  worst {np.abs(error).max():.3f} m, rms {rms(error):.3f} m; levels:", *levels.round(2))
 
 
-def chile(study: Study) -> None:
-    study.run(f"""
+def chile_case(data: Path, finer: int) -> str:
+    return f"""
         physics = {{manning = 0.025, dry_depth = 1e-3}}
         initial = {{level = 0}}
         boundary = {{left = "open", right = "open", bottom = "open", top = "open"}}
@@ -131,9 +140,9 @@ def chile(study: Study) -> None:
         {gauges(np.array([-86.392]), np.array([-17.975]))}
         [domain]
         coordinates = "sphere"
-        bed = "{study.data}/chile2010_bed.nc"
+        bed = "{data}/chile2010_bed.nc"
         cells = [90, 90]
-        max_level = {2 + study.finer}
+        max_level = {2 + finer}
         [[fault]]
         x = -72.668
         y = -35.826
@@ -143,7 +152,11 @@ def chile(study: Study) -> None:
         slip = 15
         strike = 16
         dip = 14
-        rake = 104""")
+        rake = 104"""
+
+
+def chile(study: Study) -> None:
+    study.run(chile_case(study.data, study.finer))
     buoy, record = study.gauge(0), columns(study.data / "chile2010_dart32412.csv")
     error = buoy["eta_m"] - np.interp(buoy["time_s"], record["time_s"], record["eta_m"])
     crest = buoy["eta_m"].argmax()
