@@ -4,6 +4,7 @@
 #include "support/backends.hpp"
 #include "support/table.hpp"
 
+#include <skerry/core/error.hpp>
 #include <skerry/core/random.hpp>
 
 #include <Eigen/Eigenvalues>

@@ -2,6 +2,8 @@
 #include "support/catch.hpp"
 #include "support/files.hpp"
 
+#include <skerry/core/error.hpp>
+
 #include <netcdf.h>
 
 #include <array>
