@@ -105,15 +105,11 @@ class ShiftedSystems {
       lanes_.each(count, [&](int own) {
         const int node = first + own - 1;
         const double shift = node < 0 ? 1 : rule[2 * node];
-        // g / (g + shift) is 1 - shift / (g + shift), and the weights sum to -1.
-        solve_one(own, shift, node < 0 ? 1 : rule[2 * node + 1] * (times_matrix ? -shift : 1));
+        solve_one(own, shift, node < 0 ? 1 : rule[2 * node + 1], times_matrix && node >= 0);
       });
       lanes_.each(order_, [&](int k) {
-        if (first == 0) {
-          inverse[k] = solution(k, 0);
-          function[k] = times_matrix && k + 1 == order_ ? -off_diagonal_[order_] : 0;
-        }
-        double sum = function[k];
+        if (first == 0) inverse[k] = solution(k, 0);
+        double sum = first == 0 ? 0 : function[k];
         for (int own = first == 0 ? 1 : 0; own < count; ++own) sum += solution(k, own);
         function[k] = sum;
       });
@@ -183,18 +179,23 @@ class ShiftedSystems {
     });
   }
 
-  /// weight (T + shift)^-1 Q^T vector.
-  KOKKOS_FORCEINLINE_FUNCTION void solve_one(int own, double shift, double weight) const {
+  /// weight (T + shift)^-1 Q^T vector, or T times that.
+  KOKKOS_FORCEINLINE_FUNCTION void solve_one(int own, double shift, double weight,
+                                             bool times_matrix) const {
     double eliminated = 0;
+    double excess = 0;  // of the pivot over the shift
     for (int k = 0; k < order_; ++k) {
       const double next = off_diagonal_[k + 1];
-      // No pivot is below the shift, but for rounding in a nearly singular matrix.
-      const double ratio = next / max(entry(k, k) + shift - eliminated, shift);
+      excess = positive_part(entry(k, k) - eliminated);  // negative only by rounding
+      const double ratio = next / (excess + shift);
       eliminated = ratio * next;
       solution(k, own) = ratio;
     }
-    double value = -weight;
-    for (int k = order_ - 1; k >= 0; --k) solution(k, own) = value *= -solution(k, own);
+    // T (T + shift)^-1 is 1 - shift (T + shift)^-1, whose last entry would cancel.
+    const double last = weight * solution(order_ - 1, own);
+    solution(order_ - 1, own) = times_matrix ? excess * last : last;
+    double value = times_matrix ? -shift * last : last;
+    for (int k = order_ - 2; k >= 0; --k) solution(k, own) = value *= -solution(k, own);
   }
 
   const Lanes& lanes_;

@@ -41,7 +41,8 @@ bool repays_gpu(const std::vector<JobSize>& parts) {
   constexpr double cores = 12;  // what 16 hardware threads amount to
   double on_host = 0;
   double on_gpu = 0.35;  // its start and its end
-  for (const auto& [work, items, steps] : parts) {
+  for (const auto& [work, items, all_steps] : parts) {
+    const double steps = std::min(all_steps, 1e18);
     const Cost cost = cost_of(work);
     on_host += steps * (cost.host_step + cost.on_core * std::max(items / cores, 1.0));
     on_gpu += steps * std::max(cost.gpu_step, cost.on_gpu * items);

@@ -68,17 +68,19 @@ void Writer::place(const std::vector<Definition>& variables) {
   if (!layout || layout->offsets.size() != variables.size()) check(NC_ENOTNC);
   for (std::size_t k = 0; k < variables.size(); ++k) {
     const Definition& variable = variables[k];
-    Placed own{static_cast<std::int64_t>(layout.value().offsets[k]), bytes_of(variable.type), 1};
-    for (std::size_t d = 1; d < variable.dimensions.size(); ++d)
-      own.row_length *= variable.dimensions[d].length;
-    own.size = own.row_length * (variable.dimensions.empty() ? 1 : variable.dimensions[0].length);
-    placed_[variable.name] = own;
+    placed_[variable.name] = {static_cast<std::int64_t>(layout.value().offsets[k]),
+                              bytes_of(variable.type), variable.dimensions};
   }
+}
+
+std::int64_t Writer::Placed::values_from(std::size_t axis) const {
+  std::int64_t values = 1;
+  for (; axis < dimensions.size(); ++axis) values *= dimensions[axis].length;
+  return values;
 }
 
 void Writer::write_placed(const Placed& variable, std::int64_t first, std::int64_t count,
                           const void* values) const {
-  if (first < 0 || first + count > variable.size) check(NC_EEDGE);
   constexpr std::int64_t most_bytes = 1 << 19;  // which stay in the cache
   const int width = variable.value_bytes;
   std::vector<char> buffer(std::min(count * width, most_bytes));
@@ -188,9 +190,15 @@ void Writer::copy_attributes(const Reader& source, int from, int to) const {
 void Writer::write(const std::string& name, std::int64_t first, std::int64_t count,
                    const void* values, int axis) {
   if (!placed_.empty()) {
-    if (axis != 0) check(NC_EINVALCOORDS);
     const Placed& variable = placed_.at(name);
-    return write_placed(variable, first * variable.row_length, count * variable.row_length, values);
+    const std::int64_t inner = variable.values_from(axis + 1), stride = variable.values_from(axis);
+    if (first < 0 || (first + count) * inner > stride) check(NC_EEDGE);
+    const auto* next = static_cast<const char*>(values);
+    for (std::int64_t start = 0; start < variable.values_from(0); start += stride) {
+      write_placed(variable, start + first * inner, count * inner, next);
+      next += count * inner * variable.value_bytes;
+    }
+    return;
   }
   const Lock lock;
   const int id = variable_id(name);
@@ -211,7 +219,10 @@ void Writer::write_in_row(const std::string& name, std::int64_t row, std::int64_
                           std::int64_t count, const void* values) {
   if (!placed_.empty()) {
     const Placed& variable = placed_.at(name);
-    return write_placed(variable, row * variable.row_length + first, count, values);
+    const std::int64_t length = variable.values_from(1);
+    if (row < 0 || row * length >= variable.values_from(0) || first < 0 || first + count > length)
+      check(NC_EEDGE);
+    return write_placed(variable, row * length + first, count, values);
   }
   const Lock lock;
   const auto index = [](std::int64_t value) { return static_cast<std::size_t>(value); };

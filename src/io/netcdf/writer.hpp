@@ -59,7 +59,7 @@ class Writer {
   ~Writer();
 
   /// Fills `count` indices of a variable's dimension `axis` from `first` on. `values` have the
-  /// variable's own type and order. A classic file without records takes only the axis 0.
+  /// variable's own type and order.
   void write(const std::string& name, std::int64_t first, std::int64_t count, const void* values,
              int axis = 0);
 
@@ -78,8 +78,10 @@ class Writer {
   struct Placed {
     std::int64_t offset;
     int value_bytes;
-    std::int64_t row_length;  ///< the values in one index of its first dimension
-    std::int64_t size = 0;    ///< all its values
+    std::vector<Dimension> dimensions;
+
+    /// The product of the lengths from this dimension on.
+    std::int64_t values_from(std::size_t axis) const;
   };
 
   void place(const std::vector<Definition>& variables);
