@@ -143,7 +143,7 @@ void OutputFile::write(std::int64_t offset, const void* data, std::int64_t bytes
 }
 
 void OutputFile::note_written(std::int64_t bytes) const {
-  constexpr std::int64_t most = 4 << 20;
+  constexpr std::int64_t most = 16 << 20;
   if ((unsent_ += bytes) >= most && unsent_.exchange(0) >= most)
     ::sync_file_range(file_.number(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }

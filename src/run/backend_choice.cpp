@@ -7,7 +7,7 @@
 namespace skerry::workflows {
 namespace {
 
-/// Measured on an H100 and its host, in seconds.
+/// Rough figures for an H200 and its host, in seconds.
 struct Cost {
   double on_core;    ///< an item of a step
   double on_gpu;     ///< the same, among many
@@ -17,12 +17,12 @@ struct Cost {
 
 Cost cost_of(Work work) {
   switch (work) {
-    case Work::snow: return {250e-9, 0.6e-9, 12e-6, 0};
+    case Work::snow: return {250e-9, 0.3e-9, 12e-6, 0};
     case Work::soil: return {300e-9, 20e-9, 200e-6, 0};
     case Work::routing: return {30e-9, 0.1e-9, 15e-6, 5e-6};
     case Work::basin_snow: return {400e-9, 1e-9, 20e-6, 0};
     case Work::basin_soil: return {150e-9, 0.5e-9, 6e-6, 0};
-    case Work::flood: return {80e-9, 0.3e-9, 50e-6, 20e-6};
+    case Work::flood: return {200e-9, 0.6e-9, 60e-6, 40e-6};
     case Work::microphysics: return {57e-9, 0.1e-9, 50e-6, 10e-6};
     case Work::gridding: return {0.4e-9, 0.004e-9, 0, 0};
     default: return {110e-9, 3e-9, 0, 0};
@@ -40,7 +40,7 @@ Backend host_backend() {
 bool repays_gpu(const std::vector<JobSize>& parts) {
   constexpr double cores = 12;  // what 16 hardware threads amount to
   double on_host = 0;
-  double on_gpu = 0.35;  // its start and its end
+  double on_gpu = 0.45;  // its start and its end
   for (const auto& [work, items, all_steps] : parts) {
     const double steps = std::min(all_steps, 1e18);
     const Cost cost = cost_of(work);
