@@ -8,7 +8,7 @@ target_link_libraries(skerry_test_support INTERFACE Catch2::Catch2)
 
 # Tests that include Kokkos are apart, since nvcc compiles them in a CUDA build.
 add_library(skerry_kokkos_tests OBJECT
-  core/kernels_test.cpp core/labels_test.cpp grid/views_test.cpp stream/verification_test.cpp
+  core/kernels_test.cpp core/labels_test.cpp core/quick_math_test.cpp grid/views_test.cpp stream/verification_test.cpp
   assim/on_backend.cpp mesh/mesh_test.cpp runoff/models_test.cpp snow/members_test.cpp
   snow/model_test.cpp snow/physics_test.cpp microphysics/physics_test.cpp
   microphysics/transfer_test.cpp microphysics/views_test.cpp)

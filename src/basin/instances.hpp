@@ -13,7 +13,7 @@
 
 namespace skerry::basin {
 
-/// Gives each thread of a team one item.
+/// Gives each thread of a team one group of items.
 template <class Exec, class Body>
 struct OneEach {
   Body body;
@@ -28,6 +28,8 @@ struct OneEach {
 
 template <class Exec>
 class DeviceModel : public Model {
+  using Lanes = SimdOn<Exec, double>;
+
  public:
   explicit DeviceModel(const Setup& setup)
       : setup_(setup),
@@ -60,24 +62,25 @@ class DeviceModel : public Model {
     const std::int64_t items = packs.size(), zone_items = setup_.zones * snow_members_;
     const std::int64_t size = items * min(batch, days);
     reserve(zone_supply_, "skerry::basin::zone_supply", zone_items * days);
-    MeltUnits melt{snow_members_,
-                   static_cast<int>(setup_.units.size()),
-                   setup_.gauges,
-                   setup_.steps_per_day,
-                   setup_.tracks_depth,
-                   0,
-                   0,
-                   {},
-                   send(snow_terms_, "skerry::basin::snow_members", terms),
-                   units_,
-                   weather_,
-                   day_of_year_,
-                   sunlight_,
-                   oudin_,
-                   send(anomalies_, "skerry::basin::anomalies", anomalies),
-                   send(packs_, "skerry::basin::packs", packs),
-                   room(unit_supply_, "skerry::basin::unit_supply", size),
-                   room(snow_history_, "skerry::basin::snow_history", history ? size : 0)};
+    MeltUnits<Lanes> melt{snow_members_,
+                          static_cast<int>(setup_.units.size()),
+                          setup_.gauges,
+                          setup_.steps_per_day,
+                          setup_.tracks_depth,
+                          0,
+                          0,
+                          {},
+                          snow_coefficients(setup_),
+                          send(snow_terms_, "skerry::basin::snow_members", terms),
+                          units_,
+                          weather_,
+                          day_of_year_,
+                          sunlight_,
+                          oudin_,
+                          send(anomalies_, "skerry::basin::anomalies", anomalies),
+                          send(packs_, "skerry::basin::packs", packs),
+                          room(unit_supply_, "skerry::basin::unit_supply", size),
+                          room(snow_history_, "skerry::basin::snow_history", history ? size : 0)};
     // The mean over each step of a cosine that peaks at 15:00.
     const double angle = 2 * M_PI / melt.steps, peak = 2 * M_PI * 15 / 24;
     for (int k = 0; k < melt.steps; ++k)
@@ -172,11 +175,12 @@ class DeviceModel : public Model {
   template <class Body>
   void launch(const char* label, std::int64_t items, const Body& body) const {
     using Shape = tuning::Basin<Exec>;
-    const int threads = Shape::threads(exec_, items);
+    const std::int64_t groups = ceil_div(items, Body::lanes);
+    const int threads = Shape::threads(exec_, groups);
     Kokkos::TeamPolicy<Exec, typename Shape::Schedule, LaunchBounds<Shape::max_threads, 1>> policy(
-        exec_, static_cast<int>(ceil_div(items, threads)), threads);
+        exec_, static_cast<int>(ceil_div(groups, threads)), threads);
     policy.set_chunk_size(1);
-    Kokkos::parallel_for(label, light_weight(policy), OneEach<Exec, Body>{body, items});
+    Kokkos::parallel_for(label, light_weight(policy), OneEach<Exec, Body>{body, groups});
   }
 
   Channels run_soils(const std::vector<Parameters>& members, const std::vector<BlendTerm>& blend,
@@ -198,7 +202,7 @@ class DeviceModel : public Model {
                       rows};
     launch(
         "skerry::basin::drain", items,
-        DrainZones{
+        DrainZones<Lanes>{
             count, setup_.zones, snow_members_, static_cast<int>(blend.size()) / count, first, days,
             river.past_days, send(parameters_, "skerry::basin::parameters", members),
             send(blend_, "skerry::basin::blend", blend), zone_supply_, rows,

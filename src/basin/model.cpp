@@ -56,12 +56,13 @@ std::vector<double> oudin_table(double latitude) {
   return table;
 }
 
-SnowMember snow_member(const Setup& setup, const Parameters& parameters, int first_row) {
+snow::detail::Coefficients<double> snow_coefficients(const Setup& setup) {
   snow::Parameters ueb;
   ueb.radiation = snow::Radiation::shortwave_and_longwave;
-  const double half_range = (ueb.all_rain_above - ueb.all_snow_below) / 2;
-  ueb.all_rain_above = parameters.snow_temperature + half_range;
-  ueb.all_snow_below = parameters.snow_temperature - half_range;
+  return snow::detail::coefficients<double>(ueb, setup.steps_per_day);
+}
+
+SnowMember snow_member(const Setup& setup, const Parameters& parameters, int first_row) {
   snow::Site ground;
   ground.drift_factor = parameters.snowfall_factor;
   snow::Site ice = ground;
@@ -75,12 +76,9 @@ SnowMember snow_member(const Setup& setup, const Parameters& parameters, int fir
     weighted +=
         unit.area_km2 * std::exp(parameters.precipitation_gradient * unit.precipitation_rise);
   }
-  return {parameters,
-          snow::detail::coefficients<double>(ueb, setup.steps_per_day),
-          snow::detail::site_terms<double>(ground, ueb, 0),
-          snow::detail::site_terms<double>(ice, ueb, 0),
-          parameters.precipitation_factor * (setup.keeps_total ? area / weighted : 1),
-          first_row};
+  return {parameters, snow::detail::site_terms<double>(ground, {}, 0),
+          snow::detail::site_terms<double>(ice, {}, 0),
+          parameters.precipitation_factor * (setup.keeps_total ? area / weighted : 1), first_row};
 }
 
 }  // namespace skerry::basin

@@ -9,9 +9,12 @@
 
 namespace skerry::basin {
 
-/// Takes one member of one zone through some days. `river` is River::values with a further row of
-/// outflow for each of those days.
+/// Takes members of zones through some days, as many as `Real` has lanes. Spare lanes repeat the
+/// last item. `river` is River::values with a further row of outflow for each of those days.
+template <class Real>
 struct DrainZones {
+  static constexpr int lanes = lane_count<Real>;
+
   int member_count, zone_count, snow_members, terms;
   int first_day, days, past_days;
   Span<const Parameters> members;
@@ -20,43 +23,74 @@ struct DrainZones {
   Columns<double> river;
   Span<SoilDay> history;
 
-  struct State {
-    runoff::Stores soil;
-    double reservoir;
+  /// What a thread holds through the days.
+  struct Group {
+    int zone[lanes], member[lanes];
+    runoff::detail::SoilTerms<Real> terms;
+    Real pet_factor, attenuation;
+    Real kept;  ///< the share of the reservoir, in a day
+    runoff::detail::StoresOf<Real> soil;
+    Real reservoir;
   };
 
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
-    const Parameters p = members[item % member_count];
-    auto state = river.load<State>(item);
-    const double kept = math::exp(-1 / p.attenuation);
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t thread) const {
+    const FloatingPointTrapGuard guard;
+    Group group;
+    runoff::detail::ParametersOf<Real> soil;
+    for (int lane = 0; lane < lanes; ++lane) {
+      const int item = min(static_cast<int>(thread) * lanes + lane, zone_count * member_count - 1);
+      group.zone[lane] = item / member_count;
+      group.member[lane] = item % member_count;
+      const Parameters& p = members[group.member[lane]];
+      set_lane<Real, runoff::SoilParameters>(soil, lane, p);
+      set_lane<Real>(group.pet_factor, lane, p.pet_factor);
+      set_lane<Real>(group.attenuation, lane, p.attenuation);
+      set_lane<Real>(group.soil, lane, river.load<runoff::Stores>(item));
+      set_lane<Real>(group.reservoir, lane, river(item, runoff::store_count));
+    }
+    group.terms = runoff::detail::soil_terms<Real>(soil, 1);
+    group.kept = quick::exp(-1 / group.attenuation);
     SKERRY_KEEP_LOOP
-    for (int day = 0; day < days; ++day) take_day(state, p, kept, item, day);
-    river.store(item, state);
+    for (int day = 0; day < days; ++day) take_day(group, day);
+    for (int lane = 0; lane < lanes; ++lane) {
+      river.store(item_of(group, lane), get_lane<Real, runoff::Stores>(group.soil, lane));
+      river(item_of(group, lane), runoff::store_count) = lane_of(group.reservoir, lane);
+    }
   }
 
-  SKERRY_SHARED_FUNCTION void take_day(State& state, const Parameters& p, double kept,
-                                       std::int64_t item, int day) const {
-    const Supply given = supply_of(item, day);
-    const runoff::detail::SoilFluxes fluxes =
-        runoff::detail::soil_step(state.soil, p, given.water, p.pet_factor * given.demand, 1);
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t item_of(const Group& group, int lane) const {
+    return group.zone[lane] * member_count + group.member[lane];
+  }
+
+  SKERRY_SHARED_FUNCTION void take_day(Group& group, int day) const {
+    Supply given[lanes];
+    for (int lane = 0; lane < lanes; ++lane)
+      given[lane] = supply_of(group.zone[lane], group.member[lane], day);
+    const Real water = from_lanes<Real>([&](int lane) { return double{given[lane].water}; });
+    const Real demand = from_lanes<Real>([&](int lane) { return double{given[lane].demand}; });
+    const runoff::detail::SoilTerms<Real>& p = group.terms;
+    runoff::detail::StoresOf<Real> s = group.soil;
+    const auto fluxes = runoff::detail::soil_step(s, p, water, group.pet_factor * demand);
     // A linear reservoir, solved exactly for a steady inflow.
-    const double inflow = fluxes.fast + fluxes.slow;
-    const double held = kept * state.reservoir + (1 - kept) * p.attenuation * inflow;
-    const double outflow = positive_part(inflow + state.reservoir - held);
-    state.reservoir = held;
-    river(item, River::store_rows + past_days + day) = outflow;
+    const Real inflow = fluxes.fast + fluxes.slow;
+    const Real held = group.kept * group.reservoir + (1 - group.kept) * group.attenuation * inflow;
+    const Real outflow = positive_part(inflow + group.reservoir - held);
+    group.soil = s;
+    group.reservoir = held;
+    for (int lane = 0; lane < lanes; ++lane)
+      river(item_of(group, lane), River::store_rows + past_days + day) = lane_of(outflow, lane);
     if (history.size() == 0) return;
-    const runoff::Stores& s = state.soil;
-    const double pervious = s.uztwc + s.uzfwc + s.lztwc + s.lzfsc + s.lzfpc;
-    // What SAC-SMA adds to adimc makes up for evaporation that was taken twice.
-    history[std::int64_t{day} * zone_count * member_count + item] = {
-        fluxes.evaporation - fluxes.created, fluxes.deep_loss, outflow,
-        (1 - p.pctim - p.adimp) * pervious + p.adimp * s.adimc + held};
+    const Real pervious = s.uztwc + s.uzfwc + s.lztwc + s.lzfsc + s.lzfpc;
+    const Real storage = (1 - p.pctim - p.adimp) * pervious + p.adimp * s.adimc + held;
+    for (int lane = 0; lane < lanes; ++lane) {
+      // What SAC-SMA adds to adimc makes up for evaporation that was taken twice.
+      history[std::int64_t{day} * zone_count * member_count + item_of(group, lane)] = {
+          lane_of(fluxes.evaporation - fluxes.created, lane), lane_of(fluxes.deep_loss, lane),
+          lane_of(outflow, lane), lane_of(storage, lane)};
+    }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Supply supply_of(std::int64_t item, int day) const {
-    const int zone = static_cast<int>(item) / member_count;
-    const int member = static_cast<int>(item) - zone * member_count;
+  SKERRY_SHARED_FUNCTION Supply supply_of(int zone, int member, int day) const {
     const std::int64_t first = (std::int64_t{first_day + day} * zone_count + zone) * snow_members;
     if (terms == 0) return supply[first + min(member, snow_members - 1)];
     const Supply base = supply[first];

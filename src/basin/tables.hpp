@@ -19,9 +19,11 @@ std::vector<Sunlight> sunlight_table(const Setup& setup);
 /// Oudin et al.'s (2005) PET for each kelvin above -5 C, by day of the year from 0 [mm].
 std::vector<double> oudin_table(double latitude);
 
+/// UEB's own, which all members share but for the threshold of rain.
+snow::detail::Coefficients<double> snow_coefficients(const Setup& setup);
+
 struct SnowMember {
   Parameters parameters;
-  snow::detail::Coefficients<double> coefficients;
   snow::detail::SiteTerms<double> ground, ice;
   double precipitation_scale;  ///< at the weather's height
   int first_row;

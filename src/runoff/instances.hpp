@@ -3,8 +3,8 @@
 // The models' members. CMake compiles this file once for each SKERRY_EXEC.
 
 #include "runoff/checks.hpp"
+#include "runoff/kernels.hpp"
 #include "runoff/routing.hpp"
-#include "runoff/sacramento.hpp"
 
 #include <skerry/core/columns.hpp>
 #include <skerry/core/parallel.hpp>
@@ -14,11 +14,6 @@
 
 namespace skerry::runoff {
 namespace detail {
-
-struct Shape {
-  std::int64_t steps, cells;
-  int members;
-};
 
 inline Shape shape_of(const Input& view) {
   return {static_cast<std::int64_t>(view.extent(0)), static_cast<std::int64_t>(view.extent(1)),
@@ -52,38 +47,6 @@ inline void require_run(std::int64_t cells, int members, double step_hours) {
   SKERRY_REQUIRE(step_hours >= 1.0 / 3600 && step_hours <= 24,
                  "step_hours is " << step_hours << ", but must be from a second to 24");
 }
-
-struct AdvanceSoil {
-  Shape shape;
-  Span<const SoilParameters> parameters;
-  bool is_uniform;
-  double days;
-  Columns<double> state;
-  Input water, demand;
-  Output fast, slow, evaporation, deep_loss, created;
-  Columns<double> stores;  ///< `store_count` columns for each step; empty if not wanted
-
-  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
-    auto own = state.load<Stores>(item);
-    SKERRY_KEEP_LOOP
-    for (std::int64_t step = 0; step < shape.steps; ++step) advance(own, item, step);
-    state.store(item, own);
-  }
-
-  SKERRY_SHARED_FUNCTION void advance(Stores& own, std::int64_t item, std::int64_t step) const {
-    const std::int64_t cell = item / shape.members;
-    const auto member = static_cast<int>(item % shape.members);
-    const SoilFluxes fluxes =
-        soil_step(own, parameters[is_uniform ? 0 : cell], read(water, step, cell, member),
-                  read(demand, step, cell, member), days);
-    write(fast, step, cell, member, fluxes.fast);
-    write(slow, step, cell, member, fluxes.slow);
-    write(evaporation, step, cell, member, fluxes.evaporation);
-    write(deep_loss, step, cell, member, fluxes.deep_loss);
-    write(created, step, cell, member, fluxes.created);
-    if (!stores.empty()) stores.store(item, own, step * store_count);
-  }
-};
 
 template <class Exec>
 State<Exec> empty_state(const Exec& exec, const char* label, std::int64_t rows, int members) {
@@ -132,8 +95,9 @@ void Soil<Exec>::advance(const Exec& exec, const Field<Exec, const double>& wate
     return detail::output_of(name, field,
                              {shape.steps, rows_per_cell * shape.cells, shape.members});
   };
-  par_for("skerry::runoff::soil", exec, items,
-          detail::AdvanceSoil{
+  using Lanes = SimdOn<Exec, double>;
+  par_for("skerry::runoff::soil", exec, ceil_div(items, lane_count<Lanes>),
+          detail::AdvanceSoil<Lanes>{
               shape, parameters_, parameters_.size() == 1, days_, state,
               input_of("water", water, shape), input_of("demand", demand, shape),
               output("fast", fluxes.fast), output("slow", fluxes.slow),
@@ -158,24 +122,14 @@ void UnitHydrograph<Exec>::advance(const Exec& exec, const Field<Exec, const dou
   const detail::Shape shape{detail::shape_of(fast).steps,
                             static_cast<std::int64_t>(pending_.extent(0) / ordinates_.size()),
                             pending_.extent_int(1)};
-  const std::int64_t items = shape.cells * shape.members;
-  const Columns<double> pending{span(pending_), items};  // its last column stays 0
-  const Span<const double> ordinates = ordinates_;
-  const detail::Input in_fast = input_of("fast", fast, shape);
-  const detail::Input in_slow = input_of("slow", slow, shape);
-  const detail::Output out = output_of("flow", flow, shape);
-  par_for(
-      "skerry::runoff::unit_hydrograph", exec, items, KOKKOS_LAMBDA(std::int64_t item) {
-        const std::int64_t cell = item / shape.members;
-        const auto member = static_cast<int>(item % shape.members);
-        for (std::int64_t step = 0; step < shape.steps; ++step) {
-          const double runoff =
-              detail::read(in_fast, step, cell, member) + detail::read(in_slow, step, cell, member);
-          detail::write(out, step, cell, member, pending(item, 0) + ordinates[0] * runoff);
-          for (int k = 1; k < ordinates.extent_int(0); ++k)
-            pending(item, k - 1) = pending(item, k) + ordinates[k] * runoff;
-        }
-      });
+  constexpr int count = tuning::Runoff<Exec>::hydrographs_per_thread;
+  par_for("skerry::runoff::unit_hydrograph", exec, ceil_div(shape.items(), count),
+          detail::Convolve<count>{shape,
+                                  ordinates_,
+                                  {span(pending_), shape.items()},
+                                  input_of("fast", fast, shape),
+                                  input_of("slow", slow, shape),
+                                  output_of("flow", flow, shape)});
 }
 
 template <class Exec>
@@ -190,12 +144,22 @@ Routing<Exec>::Routing(const Exec& exec, const Network& network,
   const double cubic_metres = channels.cell_area / 1000 / substeps;
   volumes_ =
       detail::empty_state(exec, "skerry::runoff::volumes", (1 + network.reaches) * cells, members);
-  const auto outflows = zeros<double>(exec, "skerry::runoff::outflows", 2 * cells * members);
+  const auto outflows =
+      zeros<double>(exec, "skerry::runoff::outflows",
+                    2 * tuning::Runoff<Exec>::substeps_per_launch * cells * members);
   const auto by_level = upload(exec, "skerry::runoff::channels", channels.by_level);
   detail::Sweep<Exec> sweep{
       by_level, channels.level_start, outflows, static_cast<std::int64_t>(gauges.size()), {}};
-  sweep.route = {by_level, cells,        members,        network.reaches, substeps,
-                 seconds,  cubic_metres, span(volumes_), outflows};
+  sweep.route = {by_level,
+                 cells,
+                 members,
+                 network.reaches,
+                 substeps,
+                 3600 * step_hours,
+                 std::log2(seconds),
+                 cubic_metres,
+                 span(volumes_),
+                 outflows};
   sweep_ = std::make_shared<detail::Sweep<Exec>>(std::move(sweep));
 }
 
@@ -211,12 +175,15 @@ void Routing<Exec>::advance(const Exec& exec, const Field<Exec, const double>& f
   const Region region("skerry::runoff::route");
   const std::vector<std::int64_t>& level_start = sweep_->level_start;
   const auto levels = static_cast<std::int64_t>(level_start.size()) - 1;
-  const std::int64_t substeps = shape.steps * route.substeps;
-  for (; route.launch < levels + substeps - 1; ++route.launch) {
-    route.first_channel = level_start[positive_part(route.launch - substeps + 1)];
+  using Tuning = tuning::Runoff<Exec>;
+  route.steps = shape.steps;
+  const std::int64_t blocks = ceil_div(shape.steps * route.substeps, Tuning::substeps_per_launch);
+  for (; route.launch < levels + blocks - 1; ++route.launch) {
+    route.first_channel = level_start[positive_part(route.launch - blocks + 1)];
     route.items =
         (level_start[min(route.launch + 1, levels)] - route.first_channel) * route.members;
-    par_for("skerry::runoff::route", exec, ceil_div(route.items, sweep_->items_per_thread), route);
+    par_for<typename Tuning::RoutingBounds>("skerry::runoff::route", exec,
+                                            ceil_div(route.items, Tuning::items_per_thread), route);
   }
 }
 

@@ -1,195 +1,166 @@
 #pragma once
 
-// The routing sweeps as a wavefront: while one level takes a substep, the level above takes the
-// next. So a call needs levels + substeps launches, not their product.
+// The routing sweeps as a wavefront: while one level takes a block of substeps, the level above
+// takes the next. So a call needs levels + blocks launches, not their product.
 
 #include "core/tuning/runoff.hpp"
-#include "runoff/terrain.hpp"
+#include "runoff/fields.hpp"
+#include "runoff/reservoirs.hpp"
 
-#include <skerry/core/lanes.hpp>
-#include <skerry/core/math.hpp>
 #include <skerry/core/parallel.hpp>
 
 namespace skerry::runoff::detail {
 
-/// A Field in whichever memory the kernel runs on.
-template <class T>
-using FieldSpan =
-    Kokkos::View<T***, Kokkos::LayoutRight, Kokkos::AnonymousSpace, Kokkos::MemoryUnmanaged>;
-using Input = FieldSpan<const double>;  ///< may have one cell, and fewer members
-using Output = FieldSpan<double>;       ///< empty if it is not wanted
-
-KOKKOS_FORCEINLINE_FUNCTION double read(const Input& field, std::int64_t step, std::int64_t cell,
-                                        int member) {
-  return field(step, field.extent(1) == 1 ? 0 : cell, member % field.extent_int(2));
-}
-
-KOKKOS_FORCEINLINE_FUNCTION void write(const Output& field, std::int64_t step, std::int64_t cell,
-                                       int member, double value) {
-  if (field.data() != nullptr) field(step, cell, member) = value;
-}
-
-/// Stores that a thread drains side by side: the lanes of vectors on a CPU, and one on a GPU. No
-/// lane's result depends on another's.
-template <int Count>
-struct Reservoirs {
-  double rate[Count], power[Count];  ///< of the outflow in a substep, with power >= 1
-  double volume[Count];              ///< [m^3]
-  double water[Count];               ///< that comes, and then that leaves [m^3]
-
-  KOKKOS_FORCEINLINE_FUNCTION void set_law(int lane, const OutflowLaw& law, double seconds) {
-    rate[lane] = seconds * law.rate;
-    power[lane] = law.power;
-  }
-
-  /// Backward Euler: the z in [0, all] with z + rate z^power = all, to which Newton's steps
-  /// descend. What leaves is taken by difference, which conserves water.
-  KOKKOS_FORCEINLINE_FUNCTION void drain() {
-    double all[Count];
-    double slope[Count];
-    std::int64_t is_active[Count];  // as wide as the rest, so that the loops vectorise
-    SKERRY_VECTORISE
-    for (int l = 0; l < Count; ++l) {
-      volume[l] = all[l] = volume[l] + water[l];
-      is_active[l] = all[l] > 1e-200 ? 1 : 0;
-    }
-    SKERRY_KEEP_LOOP
-    for (int iteration = 0; iteration < 100 && any(is_active); ++iteration) {
-      SKERRY_VECTORISE
-      for (int l = 0; l < Count; ++l) slope[l] = rate[l] * inline_pow(volume[l], power[l] - 1);
-      if (iteration == 0) start_lower_where_steep(is_active, slope);
-      SKERRY_VECTORISE
-      for (int l = 0; l < Count; ++l) {
-        const double z = volume[l];
-        const double change = (z + slope[l] * z - all[l]) / (1 + power[l] * slope[l]);
-        volume[l] = is_active[l] != 0 ? z - change : z;
-        is_active[l] &=
-            change > 1e-7 * (z - change) ? 1 : 0;  // the next change would be its square
-      }
-    }
-    SKERRY_VECTORISE
-    for (int l = 0; l < Count; ++l) {
-      volume[l] = min(volume[l], all[l]);
-      water[l] = all[l] - volume[l];
-    }
-  }
-
- private:
-  KOKKOS_FORCEINLINE_FUNCTION static bool any(const std::int64_t (&flags)[Count]) {
-    std::int64_t found = 0;
-    for (const std::int64_t flag : flags) found |= flag;
-    return found != 0;
-  }
-
-  /// Where more leaves than stays, the volume from which all would leave is nearer the root.
-  KOKKOS_FORCEINLINE_FUNCTION void start_lower_where_steep(const std::int64_t (&is_active)[Count],
-                                                           double (&slope)[Count]) {
-    std::int64_t is_steep[Count];
-    SKERRY_VECTORISE
-    for (int l = 0; l < Count; ++l) is_steep[l] = is_active[l] & (slope[l] > 1 ? 1 : 0);
-    if (!any(is_steep)) return;
-    SKERRY_VECTORISE
-    for (int l = 0; l < Count; ++l) {
-      const double lower = inline_pow(volume[l] / rate[l], 1 / power[l]);
-      slope[l] = is_steep[l] != 0 ? volume[l] / lower : slope[l];
-      volume[l] = is_steep[l] != 0 ? lower : volume[l];
-    }
-  }
-};
-
-/// An item is one member of one channel. A thread takes `Count` items through a substep.
-template <int Count>
+/// A thread takes `Count` members of channels through `Block` substeps, one store after another.
+/// Neither number changes a result.
+template <int Count, int Block>
 struct Route {
   Span<const Channel> channels;
   std::int64_t cells;
   int members, reaches, substeps;
-  double seconds;       ///< of a substep
-  double cubic_metres;  ///< in a substep, from 1 mm in a step
+  double step_seconds, log2_seconds;  ///< the latter of a substep
+  double cubic_metres;                ///< in a substep, from 1 mm in a step
   Span<double> volumes;
-  Span<double> outflows;  ///< [parity of the launch][channel][member]
+  Span<double> outflows;  ///< [parity of the launch][substep of the block][channel][member]
   Input fast = {}, slow = {};
   Output discharge = {};
-  std::int64_t launch = 0, first_channel = 0, items = 0;
+  std::int64_t steps = 0, launch = 0, first_channel = 0, items = 0;
 
-  struct Item {
+  struct Substep {
+    std::int64_t step;
+    int of_step;
+  };
+
+  struct Lane {
     const Channel* channel;
     int member;
-    std::int64_t substep, step;
+    Substep first;
     std::int64_t volume;  ///< the index of the hillslope's; each reach's is `cells * members` on
+  };
+
+  /// What passes through a thread's stores in each substep [m^3].
+  struct Flows {
+    double water[Block][Count];
+    double lateral[Block][Count];       ///< into each reach
+    std::int64_t is_due[Block][Count];  ///< false beyond the call's last step
   };
 
   SKERRY_SHARED_FUNCTION void operator()(std::int64_t thread) const {
     const FloatingPointTrapGuard guard;
-    Item own[Count];
+    Lane own[Count];
     Reservoirs<Count> stores;
+    Flows flows;
+    Item item = Item::numbered(thread * Count, members);
     for (int l = 0; l < Count; ++l) {
-      // Spare lanes repeat the last item, and so write the same values again.
-      const Item item = own[l] = item_at(min(thread * Count + l, items - 1));
-      stores.set_law(l, item.channel->hillslope, seconds);
-      stores.water[l] = cubic_metres * read(fast, item.step, item.channel->cell, item.member);
-    }
-    drain(stores, own, 0);
-    double lateral[Count];  // into each reach
-    for (int l = 0; l < Count; ++l) {
-      const Item& item = own[l];
-      const Channel& channel = *item.channel;
-      lateral[l] =
-          (stores.water[l] + cubic_metres * read(slow, item.step, channel.cell, item.member)) /
-          reaches;
-      stores.set_law(l, channel.reach, seconds);
-      stores.water[l] = 0;
-      for (int k = 0; k < channel.tributaries; ++k)
-        stores.water[l] += outflow(launch + 1, channel.first_tributary + k, item.member);
+      own[l] = lane_of(item);
+      stores.set_law(l, own[l].channel->hillslope, log2_seconds);
+      read_runoff(own[l], l, flows);
+      // Spare lanes repeat the last item, and so write the same volumes again.
+      if (thread * Count + l + 1 < items) item = item.next(members);
     }
     SKERRY_KEEP_LOOP
-    for (int reach = 1; reach <= reaches; ++reach) {
-      for (int l = 0; l < Count; ++l) stores.water[l] += lateral[l];
-      drain(stores, own, reach);
+    for (int part = 0; part <= reaches; ++part) {
+      const std::int64_t first = part * cells * members;
+      for (int l = 0; l < Count; ++l) stores.volume[l] = volumes[first + own[l].volume];
+      SKERRY_UNROLL_ON_DEVICE
+      for (int k = 0; k < Block; ++k) stores.drain(flows.water[k], flows.is_due[k]);
+      for (int l = 0; l < Count; ++l) volumes[first + own[l].volume] = stores.volume[l];
+      if (part == reaches) break;
+      for (int l = 0; l < Count && part == 0; ++l) {
+        stores.set_law(l, own[l].channel->reach, log2_seconds);
+        enter_channel(own[l], l, flows);
+      }
+      SKERRY_UNROLL_ON_DEVICE
+      for (int k = 0; k < Block; ++k) {
+        for (int l = 0; l < Count; ++l) flows.water[k][l] += flows.lateral[k][l];
+      }
     }
     for (int l = 0; l < Count; ++l) {
-      if (thread * Count + l < items) deliver(own[l], stores.water[l]);
+      if (thread * Count + l < items) deliver(own[l], l, flows);
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Item item_at(std::int64_t index) const {
-    const Channel* channel = &channels[first_channel + index / members];
-    const auto member = static_cast<int>(index % members);
-    const std::int64_t substep = launch - channel->level;
-    return {channel, member, substep, substep / substeps, channel->cell * members + member};
+  /// `item.cell` counts the channels of this launch.
+  KOKKOS_FORCEINLINE_FUNCTION Lane lane_of(const Item& item) const {
+    const Channel* channel = &channels[first_channel + item.cell];
+    const std::int64_t substep = (launch - channel->level) * Block;
+    return {channel,
+            item.member,
+            {substep / substeps, static_cast<int>(substep % substeps)},
+            channel->cell * members + item.member};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void drain(Reservoirs<Count>& stores, const Item (&own)[Count],
-                                         int which) const {
-    for (int l = 0; l < Count; ++l)
-      stores.volume[l] = volumes[own[l].volume + which * cells * members];
-    stores.drain();
-    for (int l = 0; l < Count; ++l)
-      volumes[own[l].volume + which * cells * members] = stores.volume[l];
+  KOKKOS_FORCEINLINE_FUNCTION Substep after(const Substep& now) const {
+    return now.of_step + 1 < substeps ? Substep{now.step, now.of_step + 1}
+                                      : Substep{now.step + 1, 0};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void deliver(const Item& item, double water) const {
-    outflow(launch, item.channel - channels.data(), item.member) = water;
-    if (item.channel->gauge < 0 || discharge.data() == nullptr) return;
-    double& mean = discharge(item.step, item.channel->gauge, item.member);
-    mean = (item.substep % substeps == 0 ? 0 : mean) + water / (seconds * substeps);
+  /// Fast runoff feeds the hillslope, and slow runoff passes it by.
+  KOKKOS_FORCEINLINE_FUNCTION void read_runoff(const Lane& own, int l, Flows& flows) const {
+    Substep now = own.first;
+    double fast_water = 0, slow_water = 0;
+    SKERRY_UNROLL_ON_DEVICE
+    for (int k = 0; k < Block; ++k, now = after(now)) {
+      const bool is_due = now.step < steps;
+      if (k == 0 || now.of_step == 0) {
+        fast_water =
+            is_due ? cubic_metres * read(fast, now.step, own.channel->cell, own.member) : 0;
+        slow_water =
+            is_due ? cubic_metres * read(slow, now.step, own.channel->cell, own.member) : 0;
+      }
+      flows.is_due[k][l] = is_due ? 1 : 0;
+      flows.water[k][l] = fast_water;
+      flows.lateral[k][l] = slow_water;
+    }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION double& outflow(std::int64_t when, std::int64_t channel,
+  /// What left the hillslope is shared among the reaches, and the tributaries feed the first.
+  KOKKOS_FORCEINLINE_FUNCTION void enter_channel(const Lane& own, int l, Flows& flows) const {
+    SKERRY_UNROLL_ON_DEVICE
+    for (int k = 0; k < Block; ++k) {
+      flows.lateral[k][l] =
+          (flows.lateral[k][l] + flows.water[k][l]) * quick::reciprocal<double>(reaches);
+      flows.water[k][l] = 0;
+    }
+    SKERRY_KEEP_LOOP
+    for (int other = 0; other < own.channel->tributaries; ++other) {
+      SKERRY_UNROLL_ON_DEVICE
+      for (int k = 0; k < Block; ++k)
+        flows.water[k][l] +=
+            outflow(launch + 1, k, own.channel->first_tributary + other, own.member);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void deliver(const Lane& own, int l, const Flows& flows) const {
+    SKERRY_UNROLL_ON_DEVICE
+    for (int k = 0; k < Block; ++k)
+      outflow(launch, k, own.channel - channels.data(), own.member) = flows.water[k][l];
+    if (own.channel->gauge < 0 || discharge.data() == nullptr) return;
+    Substep now = own.first;
+    SKERRY_UNROLL_ON_DEVICE
+    for (int k = 0; k < Block; ++k, now = after(now)) {
+      if (now.step >= steps) continue;
+      double& mean = discharge(now.step, own.channel->gauge, own.member);
+      mean = (now.of_step == 0 ? 0 : mean) + flows.water[k][l] / step_seconds;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION double& outflow(std::int64_t when, int substep, std::int64_t channel,
                                               int member) const {
-    return outflows[(when % 2 * cells + channel) * members + member];
+    return outflows[(((when & 1) * Block + substep) * cells + channel) * members + member];
   }
 };
 
 /// A Route before its first launch, and the memory that it reads.
 template <class Exec>
 struct Sweep {
-  static constexpr int items_per_thread = tuning::Runoff<Exec>::items_per_thread;
+  using Tuning = tuning::Runoff<Exec>;
 
   Vector<Channel, Exec> channels;
   std::vector<std::int64_t> level_start;
   Vector<double, Exec> outflows;
   std::int64_t gauges;
-  Route<items_per_thread> route;
+  Route<Tuning::items_per_thread, Tuning::substeps_per_launch> route;
 };
 
 }  // namespace skerry::runoff::detail

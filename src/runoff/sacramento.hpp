@@ -1,153 +1,239 @@
 #pragma once
 
-// One step of the Sacramento model (Burnash 1995). Each process sees the stores as the one before
-// left them. Water is in mm.
+// One step of the Sacramento model (Burnash 1995), for a `Real` that is a double or a Simd of them.
+// Each process sees the stores as the one before left them. Water is in mm.
 
-#include <skerry/core/launch.hpp>
+#include "core/quick_math.hpp"
+
 #include <skerry/runoff/setup.hpp>
 
 namespace skerry::runoff::detail {
 
-struct Evaporation {
-  double pervious;  ///< from the five stores
-  double adimp;     ///< from adimc; may be negative
-  double unmet;     ///< of the demand, which riparian vegetation then draws on
+template <class Real>
+struct LanesOfStores {
+  Real uztwc, uzfwc, lztwc, lzfsc, lzfpc, adimc;
 };
 
-KOKKOS_FORCEINLINE_FUNCTION double take(double& store, double wanted) {
-  const double taken = min(store, wanted);
+template <class Real>
+struct LanesOfParameters {
+  Real uztwm, uzfwm, lztwm, lzfsm, lzfpm;
+  Real uzk, lzsk, lzpk, pctim, adimp, zperc, rexp, pfree, rserv, riva, side;
+};
+
+// The public structs, with a Real for each double.
+template <class Real>
+using StoresOf = std::conditional_t<lane_count<Real> == 1, Stores, LanesOfStores<Real>>;
+template <class Real>
+using ParametersOf =
+    std::conditional_t<lane_count<Real> == 1, SoilParameters, LanesOfParameters<Real>>;
+
+/// A number for each free store.
+template <class Real>
+struct Recession {
+  Real upper, supplemental, primary;
+};
+
+/// A soil's parameters, and what follows from them and the length of a step.
+template <class Real>
+struct SoilTerms : ParametersOf<Real> {
+  Recession<Real> log2_kept;  ///< of the share that does not drain in a step
+  Real per_uzfwm, per_lztwm, per_lzfsm, per_lzfpm;
+  Real lower_capacity, per_lower_capacity;
+  Real primary_weight;  ///< twice the primary store's share of the lower free capacity
+};
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION SoilTerms<Real> soil_terms(const ParametersOf<Real>& p, double days) {
+  const auto log2_kept = [&](Real daily) {
+    return where(daily < 1, days * quick::log2(1 - daily), Real(-1e100));
+  };
+  const Real lower_capacity = p.lztwm + p.lzfsm + p.lzfpm;
+  return {p,
+          {log2_kept(p.uzk), log2_kept(p.lzsk), log2_kept(p.lzpk)},
+          1 / p.uzfwm,
+          1 / p.lztwm,
+          1 / p.lzfsm,
+          1 / p.lzfpm,
+          lower_capacity,
+          1 / lower_capacity,
+          2 * p.lzfpm / (p.lzfpm + p.lzfsm)};
+}
+
+template <class Real>
+struct Evaporation {
+  Real pervious;  ///< from the five stores
+  Real adimp;     ///< from adimc; may be negative
+  Real unmet;     ///< of the demand, which riparian vegetation then draws on
+};
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real take(Real& store, Real wanted) {
+  const Real taken = min(store, wanted);
   store -= taken;
   return taken;
 }
 
-KOKKOS_FORCEINLINE_FUNCTION double overflow(double& store, double capacity) {
-  const double excess = positive_part(store - capacity);
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real overflow(Real& store, Real capacity) {
+  const Real excess = positive_part(store - capacity);
   store = min(store, capacity);
   return excess;
 }
 
 /// Lower free water, above its reserve, makes lower tension water as full as itself.
-KOKKOS_FORCEINLINE_FUNCTION void refill_lower_tension(Stores& s, const SoilParameters& p) {
-  const double reserve = p.rserv * (p.lzfsm + p.lzfpm);
-  const double fullness =
-      (s.lztwc + s.lzfsc + s.lzfpc - reserve) / (p.lztwm + p.lzfsm + p.lzfpm - reserve);
-  const double wanted = positive_part(p.lztwm * fullness - s.lztwc);
-  const double from_fast = take(s.lzfsc, wanted);
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION void refill_lower_tension(StoresOf<Real>& s, const SoilTerms<Real>& p) {
+  const Real reserve = p.rserv * (p.lzfsm + p.lzfpm);
+  const Real fullness =
+      quick::divide(s.lztwc + s.lzfsc + s.lzfpc - reserve, p.lower_capacity - reserve);
+  const Real wanted = positive_part(p.lztwm * fullness - s.lztwc);
+  const Real from_fast = take(s.lzfsc, wanted);
   s.lztwc += from_fast + take(s.lzfpc, wanted - from_fast);
 }
 
-KOKKOS_FORCEINLINE_FUNCTION Evaporation evaporate(Stores& s, const SoilParameters& p,
-                                                  double demand) {
-  const double wanted = demand * (s.uztwc / p.uztwm);
-  const double from_tension = take(s.uztwc, wanted);
-  const double from_free = wanted > from_tension ? take(s.uzfwc, demand - from_tension) : 0;
-  const double rest = positive_part(demand - from_tension - from_free);
-  if (s.uzfwc / p.uzfwm > s.uztwc / p.uztwm) {
-    const double fullness = (s.uztwc + s.uzfwc) / (p.uztwm + p.uzfwm);
-    s.uztwc = p.uztwm * fullness;
-    s.uzfwc = p.uzfwm * fullness;
-  }
-  const double tension_capacity = p.uztwm + p.lztwm;
-  const double from_lower = take(s.lztwc, rest * s.lztwc / tension_capacity);
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Evaporation<Real> evaporate(StoresOf<Real>& s, const SoilTerms<Real>& p,
+                                                        Real demand) {
+  const Real wanted = demand * (s.uztwc / p.uztwm);
+  const Real from_tension = take(s.uztwc, wanted);
+  const Real from_free =
+      take(s.uzfwc, where(wanted > from_tension, demand - from_tension, Real(0)));
+  const Real rest = positive_part(demand - from_tension - from_free);
+  const Mask<Real> is_uneven = s.uzfwc * p.uztwm > s.uztwc * p.uzfwm;
+  const Real fullness = quick::divide(s.uztwc + s.uzfwc, p.uztwm + p.uzfwm);
+  s.uztwc = where(is_uneven, p.uztwm * fullness, s.uztwc);
+  s.uzfwc = where(is_uneven, p.uzfwm * fullness, s.uzfwc);
+  const Real per_tension_capacity = quick::reciprocal(p.uztwm + p.lztwm);
+  const Real from_lower = take(s.lztwc, rest * s.lztwc * per_tension_capacity);
   refill_lower_tension(s, p);
-  const double from_adimp =
-      take(s.adimc, from_tension +
-                        (rest + from_free) * (s.adimc - from_tension - s.uztwc) / tension_capacity);
+  const Real from_adimp =
+      take(s.adimc, from_tension + (rest + from_free) * (s.adimc - from_tension - s.uztwc) *
+                                       per_tension_capacity);
   return {from_tension + from_free + from_lower, from_adimp, positive_part(rest - from_lower)};
 }
 
-/// The shares of the free stores that drain in one increment of a step.
-struct Recession {
-  double upper, supplemental, primary;
-};
-
-KOKKOS_FORCEINLINE_FUNCTION double baseflow(double& store, double share) {
-  return take(store, store - share * store <= 0.0001 ? store : share * store);
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real baseflow(Real& store, Real share) {
+  const Real taken = where(store - share * store <= 0.0001, store, share * store);
+  store -= taken;
+  return taken;
 }
 
-/// Takes the percolation out of upper free water.
-KOKKOS_FORCEINLINE_FUNCTION double percolate(Stores& s, const SoilParameters& p,
-                                             const Recession& k) {
-  const double capacity = p.lztwm + p.lzfsm + p.lzfpm;
-  const double deficit = positive_part(capacity - (s.lztwc + s.lzfsc + s.lzfpc));
-  const double when_wet = (k.primary * p.lzfpm + k.supplemental * p.lzfsm) * (s.uzfwc / p.uzfwm);
-  return take(s.uzfwc,
-              min(deficit, when_wet * (1 + p.zperc * math::pow(deficit / capacity, p.rexp))));
+/// What the lower zone draws from upper free water. `k` is the share of each free store that drains
+/// in an increment.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real percolation(const StoresOf<Real>& s, const SoilTerms<Real>& p,
+                                             const Recession<Real>& k) {
+  const Real deficit = positive_part(p.lower_capacity - (s.lztwc + s.lzfsc + s.lzfpc));
+  const Real when_wet = (k.primary * p.lzfpm + k.supplemental * p.lzfsm) * (s.uzfwc * p.per_uzfwm);
+  const Real dryness = max(deficit * p.per_lower_capacity, Real(quick::tiny<Real>));
+  return min(min(s.uzfwc, deficit),
+             multiply_add(when_wet * p.zperc, quick::pow(dryness, p.rexp), when_wet));
 }
 
-KOKKOS_FORCEINLINE_FUNCTION void share_percolation(Stores& s, const SoilParameters& p,
-                                                   double water) {
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION void share_percolation(StoresOf<Real>& s, const SoilTerms<Real>& p,
+                                                   Real water) {
   // Negative if an earlier spill of primary water has overfilled the store.
-  const double to_tension = min((1 - p.pfree) * water, p.lztwm - s.lztwc);
+  const Real to_tension = min((1 - p.pfree) * water, p.lztwm - s.lztwc);
   s.lztwc += to_tension;
-  const double free = water - to_tension;
-  const double primary_gap = 1 - s.lzfpc / p.lzfpm;
-  const double gaps = primary_gap + (1 - s.lzfsc / p.lzfsm);
-  const double primary_share =
-      gaps > 0 ? min(1.0, 2 * p.lzfpm / (p.lzfpm + p.lzfsm) * primary_gap / gaps) : 1;
-  const double to_fast = min((1 - primary_share) * free, p.lzfsm - s.lzfsc);
+  const Real free = water - to_tension;
+  const Real primary_gap = (p.lzfpm - s.lzfpc) * p.per_lzfpm;
+  const Real gaps = primary_gap + (p.lzfsm - s.lzfsc) * p.per_lzfsm;
+  const Real primary_share =
+      where(gaps > 0, min(Real(1), quick::divide(p.primary_weight * primary_gap, gaps)), Real(1));
+  const Real to_fast = min((1 - primary_share) * free, p.lzfsm - s.lzfsc);
   s.lzfsc += to_fast;
   s.lzfpc += free - to_fast;
   s.lztwc += overflow(s.lzfpc, p.lzfpm);
 }
 
 /// Runoff, each kind over the area that it comes from.
+template <class Real>
 struct Flows {
-  double direct = 0;  ///< from the area adimp
-  double surface = 0, interflow = 0, baseflow = 0;
+  Real direct = 0;  ///< from the area adimp
+  Real surface = 0, interflow = 0, baseflow = 0;
 };
 
-KOKKOS_FORCEINLINE_FUNCTION void take_increment(Stores& s, const SoilParameters& p,
-                                                const Recession& k, double water, Flows& flows) {
-  const double saturated = squared(positive_part((s.adimc - s.uztwc) / p.lztwm));
-  double direct = saturated * water;
-  flows.baseflow += baseflow(s.lzfpc, k.primary) + baseflow(s.lzfsc, k.supplemental);
-  if (water + s.uzfwc > 0.01) {
-    const double percolation = percolate(s, p, k);
-    flows.interflow += take(s.uzfwc, k.upper * s.uzfwc);
-    share_percolation(s, p, percolation);
-    s.uzfwc += water;
-    const double surface = overflow(s.uzfwc, p.uzfwm);
-    flows.surface += surface;
-    direct += (1 - saturated) * surface;
-  } else {
-    s.uzfwc += water;
-  }
-  s.adimc += water - direct;
-  flows.direct += direct + overflow(s.adimc, p.uztwm + p.lztwm);
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION StoresOf<Real> either(Mask<Real> is, const StoresOf<Real>& yes,
+                                                  const StoresOf<Real>& no) {
+  return {where(is, yes.uztwc, no.uztwc), where(is, yes.uzfwc, no.uzfwc),
+          where(is, yes.lztwc, no.lztwc), where(is, yes.lzfsc, no.lzfsc),
+          where(is, yes.lzfpc, no.lzfpc), where(is, yes.adimc, no.adimc)};
 }
 
-KOKKOS_FORCEINLINE_FUNCTION Flows infiltrate(Stores& s, const SoilParameters& p, double water,
-                                             double days) {
-  constexpr double max_increments = 1e6;  // so that absurd input cannot stall a kernel
-  s.uztwc += water;
-  const double excess = overflow(s.uztwc, p.uztwm);
-  s.adimc += water - excess;
-  const auto increments = static_cast<int>(min(max_increments, 1 + 0.2 * (s.uzfwc + excess)));
-  const auto drained = [&](double daily) { return 1 - math::pow(1 - daily, days / increments); };
-  const Recession recession{drained(p.uzk), drained(p.lzsk), drained(p.lzpk)};
-  Flows flows;
-  for (int k = 0; k < increments; ++k) take_increment(s, p, recession, excess / increments, flows);
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Flows<Real> take_increment(StoresOf<Real>& s, const SoilTerms<Real>& p,
+                                                       const Recession<Real>& k, Real water) {
+  Flows<Real> flows;
+  const Real saturated = squared(positive_part((s.adimc - s.uztwc) * p.per_lztwm));
+  flows.baseflow = baseflow(s.lzfpc, k.primary) + baseflow(s.lzfsc, k.supplemental);
+  const Mask<Real> is_wet = water + s.uzfwc > 0.01;
+  StoresOf<Real> wet = s;
+  s.uzfwc += water;
+  if (any_lane(is_wet)) {
+    const Real percolated = percolation(wet, p, k);
+    wet.uzfwc -= percolated;
+    flows.interflow = where(is_wet, take(wet.uzfwc, k.upper * wet.uzfwc), Real(0));
+    share_percolation(wet, p, percolated);
+    wet.uzfwc += water;
+    flows.surface = where(is_wet, overflow(wet.uzfwc, p.uzfwm), Real(0));
+    s = either<Real>(is_wet, wet, s);
+  }
+  const Real direct = saturated * water + (1 - saturated) * flows.surface;
+  s.adimc += water - direct;
+  flows.direct = direct + overflow(s.adimc, p.uztwm + p.lztwm);
   return flows;
 }
 
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Flows<Real> infiltrate(StoresOf<Real>& s, const SoilTerms<Real>& p,
+                                                   Real water) {
+  const Real max_increments = 1e6;  // so that absurd input cannot stall a kernel
+  s.uztwc += water;
+  const Real excess = overflow(s.uztwc, p.uztwm);
+  s.adimc += water - excess;
+  const Real increments =
+      quick::floor(min(max_increments, multiply_add(Real(0.2), s.uzfwc + excess, Real(1))));
+  const Real part = quick::reciprocal(increments);
+  const Recession<Real> recession{1 - quick::exp2(part * p.log2_kept.upper),
+                                  1 - quick::exp2(part * p.log2_kept.supplemental),
+                                  1 - quick::exp2(part * p.log2_kept.primary)};
+  Flows<Real> sums;
+  SKERRY_KEEP_LOOP
+  for (Real done = 0; any_lane(done < increments); done += 1) {
+    const Mask<Real> is_due = done < increments;
+    StoresOf<Real> next = s;
+    const Flows<Real> flows = take_increment(next, p, recession, excess * part);
+    s = either<Real>(is_due, next, s);
+    const auto add = [&](Real sum, Real more) { return where(is_due, sum + more, sum); };
+    sums = {add(sums.direct, flows.direct), add(sums.surface, flows.surface),
+            add(sums.interflow, flows.interflow), add(sums.baseflow, flows.baseflow)};
+  }
+  return sums;
+}
+
 /// A step's fluxes over the whole area.
+template <class Real>
 struct SoilFluxes {
-  double fast, slow, evaporation, deep_loss, created;
+  Real fast, slow, evaporation, deep_loss, created;
 };
 
-KOKKOS_FORCEINLINE_FUNCTION SoilFluxes soil_step(Stores& s, const SoilParameters& p, double water,
-                                                 double demand, double days) {
-  const Evaporation evaporation = evaporate(s, p, demand);
-  const Flows flows = infiltrate(s, p, water, days);
-  const double pervious = positive_part(1 - p.pctim - p.adimp);
-  const double to_channel = flows.baseflow / (1 + p.side);
-  SoilFluxes fluxes{p.pctim * water + p.adimp * flows.direct + pervious * flows.surface,
-                    pervious * (flows.interflow + to_channel),
-                    pervious * evaporation.pervious + p.adimp * evaporation.adimp,
-                    pervious * to_channel * p.side, p.adimp * positive_part(s.uztwc - s.adimc)};
-  const double riparian = p.riva * evaporation.unmet;
-  const double from_slow = take(fluxes.slow, riparian);
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION SoilFluxes<Real> soil_step(StoresOf<Real>& s, const SoilTerms<Real>& p,
+                                                       Real water, Real demand) {
+  const Evaporation<Real> evaporation = evaporate(s, p, demand);
+  const Flows<Real> flows = infiltrate(s, p, water);
+  const Real pervious = positive_part(1 - p.pctim - p.adimp);
+  const Real to_channel = quick::divide(flows.baseflow, 1 + p.side);
+  SoilFluxes<Real> fluxes{p.pctim * water + p.adimp * flows.direct + pervious * flows.surface,
+                          pervious * (flows.interflow + to_channel),
+                          pervious * evaporation.pervious + p.adimp * evaporation.adimp,
+                          pervious * to_channel * p.side,
+                          p.adimp * positive_part(s.uztwc - s.adimc)};
+  const Real riparian = p.riva * evaporation.unmet;
+  const Real from_slow = take(fluxes.slow, riparian);
   fluxes.evaporation += from_slow + take(fluxes.fast, riparian - from_slow);
   s.adimc = max(s.adimc, s.uztwc);
   return fluxes;

@@ -216,7 +216,7 @@ bool has_same_parameters(const Drainage& a, const Drainage& b) {
 
 OutflowLaw hillslope_outflow(const Drainage& d, double area) {
   const double by_depth = 2 * d.drainage_density * std::sqrt(d.hill_slope) / d.hill_n;
-  return {by_depth * std::pow(area, -2.0 / 3), 5.0 / 3};
+  return {std::log2(by_depth) - 2.0 / 3 * std::log2(area), 5.0 / 3};
 }
 
 OutflowLaw reach_outflow(const Drainage& d, const Network& network) {
@@ -232,7 +232,7 @@ OutflowLaw reach_outflow(const Drainage& d, const Network& network) {
     q0 = std::sqrt(d.channel_slope) / d.channel_n *
          std::pow(d.alpha * std::pow(d.beta + 1, d.beta), -2 / (3 * (d.beta + 1)));
   }
-  return {q0 * std::pow(length / network.reaches, -m), m};
+  return {std::log2(q0) - m * std::log2(length / network.reaches), m};
 }
 
 }  // namespace

@@ -46,9 +46,9 @@ struct DrainageTree {
 /// Throws InputError, naming a row and a column, for a wrong value or a cycle.
 DrainageTree tree_of(const Network& network);
 
-/// A volume V drains at `rate` V^`power` [m^3/s].
+/// A volume V drains at 2^`log2_rate` V^`power` [m^3/s].
 struct OutflowLaw {
-  double rate, power;
+  double log2_rate, power;
 };
 
 struct Channel {

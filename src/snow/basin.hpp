@@ -32,14 +32,16 @@ template <class Real>
 struct StepParameters {
   Coefficients<Real> coefficients;
   Timeline timeline;
+  double dt = 0;           ///< that of the timeline, which a kernel would have to divide for
   std::int64_t first = 0;  ///< counted from the start of the run
   int count = 0;
 
   std::int64_t items = 0;
   int members = 1;
   Span<const std::int32_t> order;  ///< the cells, forest first, so that a warp holds one kind
-  Columns<Real> sites;             ///< by cell
-  Columns<Real> packs;             ///< by item, followed by the day's temperatures
+  std::int64_t forest_items = 0;
+  Columns<Real> sites;  ///< by cell
+  Columns<Real> packs;  ///< by item, followed by the day's temperatures
   Columns<double> totals;
   Span<Health> health;  ///< one element
 
@@ -125,6 +127,7 @@ class Basin {
     health_ = upload(exec, "skerry::snow::health", std::vector<Health>(1));
     steps_.coefficients = coefficients<Real>(parameters, clock.steps_per_day);
     steps_.timeline = Timeline::of(clock);
+    steps_.dt = steps_.timeline.dt();
     steps_.items = items;
     steps_.members = members;
     steps_.packs = {packs_, items, stride};
@@ -204,6 +207,7 @@ class Basin {
     Kokkos::deep_copy(exec, sites_, host_sites);
     const auto initial_values = upload(exec, "skerry::snow::initial", initial);
     steps_.order = order_;
+    steps_.forest_items = std::count(forest.begin(), forest.end(), 1) * steps_.members;
     steps_.sites = {sites_, cells_, stride};
     par_for("skerry::snow::initialise_members", exec, steps_.items,
             InitialiseMembers<Real>{steps_, initial_values});

@@ -25,11 +25,8 @@ struct Timeline {
 
   /// When a step starts. No error builds up, however long the run.
   SKERRY_ANYWHERE Time operator[](std::int64_t step) const {
-    return at(static_cast<int>(step / steps_per_day), static_cast<int>(step % steps_per_day));
-  }
-
-  SKERRY_ANYWHERE Time at(int days, int steps) const {
-    return time_at(start.day + days, start.hour + steps * dt());
+    return time_at(start.day + static_cast<int>(step / steps_per_day),
+                   start.hour + static_cast<int>(step % steps_per_day) * dt());
   }
 
   /// The first step that starts at `time` or later, give or take a second.
@@ -83,11 +80,15 @@ inline constexpr std::array<const char*, perturbed_count> perturbed_names = {
 /// Standard deviations: of the temperature [K], of longwave [W/m^2], and relative for the rest.
 using Spreads = std::array<double, perturbed_count>;
 
-/// The saturation vapour pressure over water [Pa] at a temperature [C] by Tetens' formula, with
-/// which UEB turns vapour pressure into humidity.
+/// The logarithm of the saturation vapour pressure over water at a temperature [C], over its
+/// `tetens_pressure` at 0 C. UEB turns vapour pressure into humidity by this formula of Tetens.
 template <class Real>
-SKERRY_ANYWHERE Real tetens_saturation(Real t) {
-  return 611 * std::exp(Real(17.27) * t / (t + Real(237.3)));
+SKERRY_ANYWHERE Real tetens_exponent(Real t) {
+  return Real(17.27) * t / (t + Real(237.3));
 }
+
+inline constexpr double tetens_pressure = 611;  ///< [Pa]
+
+inline double tetens_saturation(double t) { return tetens_pressure * std::exp(tetens_exponent(t)); }
 
 }  // namespace skerry::snow::detail

@@ -2,6 +2,7 @@
 
 // Where the kernel writes its outputs, and their sums over zones.
 
+#include "core/simd.hpp"
 #include "core/tuning/snow.hpp"
 
 #include <skerry/core/atomics.hpp>
@@ -18,23 +19,25 @@ struct Slots {
   int of[output_count];
 };
 
-/// Where one step of one cell leaves its outputs. They are stored where they arise, so that none
-/// holds a register, and a later value replaces an earlier one.
+/// Where one step leaves each lane's outputs. They are stored where they arise, so that none holds
+/// a register, and a later value replaces an earlier one.
 template <class Real>
 struct Recorder {
-  const Slots& slots;
-  Span<Real> row = {};     ///< takes every output
-  Span<Real> sample = {};  ///< takes those with a slot, `stride` apart
+  const Slots* slots = nullptr;
+  bool is_used = false;
+  Span<Scalar<Real>> row[lane_count<Real>] = {};     ///< takes every output
+  Span<Scalar<Real>> sample[lane_count<Real>] = {};  ///< takes those with a slot, `stride` apart
   std::int64_t stride = 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION bool is_on() const {
-    return row.data() != nullptr || sample.data() != nullptr;
-  }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_on() const { return is_used; }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Output output, Real value) const {
+  SKERRY_SHARED_FUNCTION void operator()(Output output, Real value) const {
     const int index = static_cast<int>(output);
-    if (row.data() != nullptr) row[index] = value;
-    if (sample.data() != nullptr && slots.of[index] >= 0) sample[slots.of[index] * stride] = value;
+    for (int lane = 0; lane < lane_count<Real>; ++lane) {
+      if (row[lane].data() != nullptr) row[lane][index] = lane_of(value, lane);
+      if (slots->of[index] >= 0 && sample[lane].data() != nullptr)
+        sample[lane][slots->of[index] * stride] = lane_of(value, lane);
+    }
   }
 };
 

@@ -15,12 +15,13 @@ struct Precipitation {
   Real heat;  ///< that they bring [kJ/m^2/h]
 };
 
+/// Snow alone falls below `all_rain_above` - `mixed_range` [C].
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Precipitation<Real> partition(Real gauged, Real temperature,
-                                                          Real drift_factor,
-                                                          const Coefficients<Real>& c) {
-  if (gauged == 0) return {};
-  const Real frozen = clamp((c.all_rain_above - temperature) / c.mixed_range, Real(0), Real(1));
+                                                          Real drift_factor, Real all_rain_above,
+                                                          Real mixed_range) {
+  if (!any_lane(gauged != 0)) return {};
+  const Real frozen = clamp((all_rain_above - temperature) / mixed_range, Real(0), Real(1));
   const Real rain = (1 - frozen) * gauged;
   const Real snow = drift_factor * frozen * gauged;
   const Real heat =
@@ -32,8 +33,8 @@ KOKKOS_FORCEINLINE_FUNCTION Precipitation<Real> partition(Real gauged, Real temp
 /// The most snow that a canopy holds [m], which is less of denser snow (Hedstrom & Pomeroy 1998).
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real canopy_capacity(Real branch_load, Real temperature) {
-  const Real density = Real(67.92) + Real(51.25) * math::exp(temperature * Real(1 / 2.59));
-  return branch_load * (Real(0.27) + 46 / density);
+  const Real density = Real(67.92) + Real(51.25) * quick::exp(temperature * Real(1 / 2.59));
+  return branch_load * (Real(0.27) + 46 * quick::reciprocal(density));
 }
 
 template <class Real>
@@ -47,11 +48,14 @@ struct Interception {
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Interception<Real> intercept(Real load, Real capacity, Real cover,
                                                          Real gauged) {
-  if (!(load < capacity)) return {capacity > 0 ? Real(1) : Real(0), 0, 0};
-  const Real filled = load > 0 ? load / capacity : 0;
-  const Real efficiency = gauged != 0 ? cover * (1 - cover * filled) : 0;
-  return {load > 0 ? squared(math::cbrt(filled)) : 0, efficiency,
-          min(efficiency * gauged, capacity - load)};
+  const Mask<Real> has_room = load < capacity;
+  const Real filled = quick::divide(load, max(capacity, Real(quick::tiny<Real>)));
+  const Real efficiency = where(has_room && gauged != 0, cover * (1 - cover * filled), Real(0));
+  Real share = where(!has_room && capacity > 0, Real(1), Real(0));
+  const Mask<Real> is_partly_white = has_room && load > 0;
+  if (any_lane(is_partly_white))
+    share = where(is_partly_white, quick::pow(filled, Real(2.0 / 3)), share);
+  return {share, efficiency, min(efficiency * gauged, positive_part(capacity - load))};
 }
 
 /// Within a step `swe` includes a glacier's layer of ice.
@@ -87,19 +91,33 @@ struct Rates {
 /// Gravity flow out of the pack [m/h], after Colbeck & Anderson (1982).
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real drainage(Real energy, Real swe, Real rain,
-                                          const Coefficients<Real>& c) {
-  if (energy < 0) return 0;
-  if (swe <= 0) return positive_part(rain);
+                                          const SharedCoefficients<Real>& c) {
   const Real ice = Real(melting_energy) * swe - energy;
-  const Real liquid_per_ice = 99 * ice > energy ? energy / ice : 99;
+  const Real liquid_per_ice =
+      where(99 * ice > energy, quick::divide(energy, max(ice, Real(quick::tiny<Real>))), Real(99));
   const Real saturation = positive_part(liquid_per_ice - c.liquid_capacity) * c.per_pore_space;
-  return c.hydraulic_conductivity * saturation * saturation * saturation;
+  const Real flow = c.hydraulic_conductivity * saturation * saturation * saturation;
+  return where(energy < 0, Real(0), where(swe <= 0, positive_part(rain), flow));
 }
+
+/// The heat that a dry surface gains just below 0 C is at_zero - per_kelvin * (its temperature).
+template <class Real>
+struct LinearSupply {
+  Real canopy_temperature = Real(HUGE_VAL);  ///< that it holds for [C]
+  Real at_zero = 0, per_kelvin = 0;
+};
+
+/// What one evaluation of the rates hands on to the next.
+template <class Real>
+struct Progress {
+  Real front;  ///< [m]
+  SearchState<Real> search;
+};
 
 /// All that the rates depend on and that is fixed through a step.
 template <bool Forest, class Real>
 struct Conditions {
-  const Coefficients<Real>& c;
+  const SharedCoefficients<Real>& c;
   const SiteTerms<Real>& site;
   Exchange<Forest, Real> exchange;
   Absorbed<Real> sunlight;
@@ -107,31 +125,33 @@ struct Conditions {
   PastTemperatures<Real> past;
   Real ground_heat;
   Real canopy_capacity;
-  bool may_refreeze;  ///< nothing falls, and the remembered front is within the daily wave's reach
-  bool is_calm;
+  Mask<Real>
+      may_refreeze;  ///< nothing falls, and the remembered front is within the daily wave's reach
+  Mask<Real> is_calm;
 
-  /// As in UEB, every call moves `front` on by a whole step.
-  KOKKOS_FORCEINLINE_FUNCTION Rates<Real> rates(const Stores<Real>& at, Real& front, int& failures,
+  /// As in UEB, every call moves the front on by a whole step.
+  KOKKOS_FORCEINLINE_FUNCTION Rates<Real> rates(const Stores<Real>& at, Progress<Real>& progress,
+                                                LinearSupply<Real>& supply,
                                                 const Recorder<Real>& record) const {
     const Interception<Real> caught =
         Forest ? intercept(at.canopy, canopy_capacity, site.canopy_cover, precipitation.gauged)
                : Interception<Real>{};
-    const Real caught_heat =
-        caught.rate > 0 ? precipitation.heat * (caught.rate / precipitation.gauged) : 0;
+    Real caught_heat = 0;
+    if (Forest && any_lane(caught.rate > 0))
+      caught_heat = where(caught.rate > 0,
+                          precipitation.heat * (caught.rate / precipitation.gauged), Real(0));
     const Real passed_heat = precipitation.heat - caught_heat;
-    EnergyBalance<Forest, Real> balance{exchange,
-                                        caught.snowy_share,
-                                        at.swe <= 0 ? min(passed_heat, Real(0)) : passed_heat,
-                                        at.canopy > 0 ? caught_heat : 0,
-                                        {0, 0},
-                                        at.swe > 0,
-                                        at.canopy > 0};
-    front = may_refreeze && at.energy > 0 && at.swe > 0 ? refreeze(front, balance) : 0;
-    const Real depth = at.swe * c.depth_per_swe;
-    balance.conduction = front > 0 && front <= c.daily.reach_in_snow
-                             ? through_crust(depth, front, c)
-                             : force_restore(depth, past, c);
-    const SurfaceTemperatures<Real> temperatures = balance.solve(failures);
+    progress.front = refreeze(progress.front, at, supply);
+    const EnergyBalance<Forest, Real> balance{
+        exchange,
+        caught.snowy_share,
+        where(at.swe <= 0, min(passed_heat, Real(0)), passed_heat),
+        where(at.canopy > 0, caught_heat, Real(0)),
+        conduction(at.swe * c.depth_per_swe, progress.front),
+        at.swe,
+        at.canopy};
+    const SurfaceTemperatures<Real> temperatures =
+        surface_temperatures(balance, !c.conserve_mass, progress.search);
 
     // Unlike the search, the fluxes that change the state take both surfaces to be ice.
     const SurfaceState<Real> s =
@@ -148,8 +168,7 @@ struct Conditions {
     r.sublimation = fluxes.surface.latent * Real(-1 / sublimation_energy);
     const Real drained = drainage(at.energy, at.swe, precipitation.rain, c);
     const Real runoff_heat = site.surface_runoff_share * temperatures.surface_melting;
-    const Real warmth =
-        drained > 0 ? bulk_temperature(at.energy, at.swe, c.soil_heat_capacity) : Real(0);
+    const Real warmth = bulk_temperature(at.energy, at.swe, c.soil_heat_capacity);
     r.outflow = drained + runoff_heat * Real(1 / melting_energy);
     r.outflow_heat =
         drained * (Real(melting_energy) + Real(water_density * water_heat_capacity) * warmth) +
@@ -165,14 +184,13 @@ struct Conditions {
 
     if (record.is_on()) {
       const bool is_split = c.radiation != Radiation::net;
-      record(Output::Qlns, is_split ? fluxes.surface.radiation - sunlight.by_surface : 0);
-      record(Output::Qlnc, is_split ? fluxes.canopy.radiation - sunlight.by_canopy : 0);
-      record(Output::Rkinsc, Forest ? exchange.series_conductance() : s.conductance);
-      record(Output::Rkinc, Forest ? s.conductance : 0);
+      record(Output::Qlns, is_split ? fluxes.surface.radiation - sunlight.by_surface : Real(0));
+      record(Output::Qlnc, is_split ? fluxes.canopy.radiation - sunlight.by_canopy : Real(0));
+      record(Output::Rkinsc, Forest ? exchange.series_conductance() : s.conductance.value);
+      record(Output::Rkinc, Forest ? s.conductance.value : Real(0));
       record(Output::ieff, caught.efficiency);
-      record(Output::Tac, Forest    ? exchange.canopy_air_temperature(s, k)
-                          : is_calm ? exchange.air_temperature()
-                                    : 0);
+      record(Output::Tac, Forest ? exchange.canopy_air_temperature(s, k)
+                                 : where(is_calm, exchange.air_temperature(), Real(0)));
       record(Output::QHc, fluxes.canopy.sensible);
       record(Output::QEc, fluxes.canopy.latent);
       record(Output::Qpc, balance.canopy_heat);
@@ -187,37 +205,58 @@ struct Conditions {
 
   /// The water that reaches the ground. UEB forgets the canopy here.
   KOKKOS_FORCEINLINE_FUNCTION Real supply(const Rates<Real>& r) const {
-    return precipitation.rain + precipitation.snow + (c.conserve_mass ? r.from_canopy() : 0);
+    return precipitation.rain + precipitation.snow + (c.conserve_mass ? r.from_canopy() : Real(0));
   }
 
-  /// Changes the canopy's fluxes so that its load changes at `rate`.
-  KOKKOS_FORCEINLINE_FUNCTION void limit_canopy(Rates<Real>& r, Real rate) const {
+  /// Changes the canopy's fluxes so that its load changes at `rate`, where it `runs_out`.
+  KOKKOS_FORCEINLINE_FUNCTION void limit_canopy(Rates<Real>& r, Real rate,
+                                                Mask<Real> runs_out) const {
     const Real leaving = r.interception - rate;
-    r.canopy = rate;
-    r.unloading = positive_part(leaving - r.canopy_sublimation - r.canopy_melt);
-    r.canopy_sublimation = positive_part(leaving - r.canopy_melt - r.unloading);
-    r.canopy_melt = leaving - r.canopy_sublimation - r.unloading;
+    const Real unloading = positive_part(leaving - r.canopy_sublimation - r.canopy_melt);
+    const Real sublimation = positive_part(leaving - r.canopy_melt - unloading);
+    r.canopy = where(runs_out, rate, r.canopy);
+    r.unloading = where(runs_out, unloading, r.unloading);
+    r.canopy_sublimation = where(runs_out, sublimation, r.canopy_sublimation);
+    r.canopy_melt = where(runs_out, leaving - sublimation - unloading, r.canopy_melt);
     r.swe = swe_rate(r);
   }
 
-  /// Changes outflow and sublimation so that the snow on the ground changes at `rate`.
-  KOKKOS_FORCEINLINE_FUNCTION void limit_ground(Rates<Real>& r, Real rate) const {
+  /// Changes outflow and sublimation so that the snow on the ground changes at `rate`, likewise.
+  KOKKOS_FORCEINLINE_FUNCTION void limit_ground(Rates<Real>& r, Real rate,
+                                                Mask<Real> runs_out) const {
     const Real leaving = supply(r) - rate;
-    r.swe = rate;
-    r.outflow = positive_part(leaving - r.sublimation);
-    r.sublimation = min(r.sublimation, leaving);
-    r.outflow_heat = Real(melting_energy) * r.outflow;
+    r.swe = where(runs_out, rate, r.swe);
+    r.outflow = where(runs_out, positive_part(leaving - r.sublimation), r.outflow);
+    r.sublimation = where(runs_out, min(r.sublimation, leaving), r.sublimation);
+    r.outflow_heat = where(runs_out, Real(melting_energy) * r.outflow, r.outflow_heat);
   }
 
-  /// The refreezing front a step later. `balance` has no conduction yet.
-  KOKKOS_FORCEINLINE_FUNCTION Real refreeze(Real front,
-                                            const EnergyBalance<Forest, Real>& balance) const {
-    const SurfaceState<Real> k =
-        balance.canopy(balance.snow_on_canopy ? 0 : exchange.air_temperature());
-    const Real at_zero = balance.residual(balance.surface(0), k).surface;
-    if (at_zero > 0) return 0;
-    const Real just_below = balance.residual(balance.surface(Real(-0.01)), k).surface;
-    return advanced_front(front, at_zero, 100 * (just_below - at_zero), c);
+  /// The refreezing front a step later. `supply` mostly holds through the step.
+  KOKKOS_FORCEINLINE_FUNCTION Real refreeze(Real front, const Stores<Real>& at,
+                                            LinearSupply<Real>& supply) const {
+    const Mask<Real> is_wet = may_refreeze && at.energy > 0 && at.swe > 0;
+    if (!any_lane(is_wet)) return 0;
+    const Real canopy =
+        Forest ? where(at.canopy > 0, Real(0), exchange.air_temperature()) : Real(0);
+    if (any_lane(canopy != supply.canopy_temperature)) {
+      const SurfaceState<Real> k = exchange.canopy(canopy, saturation(canopy));
+      const auto gain = [&](Real t) {
+        return exchange.fluxes(exchange.surface(t, saturation(t)), k, 0).surface.total();
+      };
+      supply = {canopy, gain(0), 0};
+      // This difference spans the jump from water's vapour pressure to that of ice, as in UEB.
+      if (any_lane(supply.at_zero <= 0))
+        supply.per_kelvin = 100 * (gain(Real(-0.01)) - supply.at_zero);
+    }
+    return where(is_wet, advanced_front(front, supply.at_zero, supply.per_kelvin, c), Real(0));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Conduction<Real> conduction(Real depth, Real front) const {
+    const Conduction<Real> deep = force_restore(depth, past, c);
+    const Mask<Real> has_crust = front > 0 && front <= c.daily.reach_in_snow;
+    if (!any_lane(has_crust)) return deep;
+    const Conduction<Real> crust = through_crust(depth, front, c);
+    return {where(has_crust, crust.slope, deep.slope), where(has_crust, crust.offset, deep.offset)};
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// One step of one cell, by Heun's method with up to five correctors (Tarboton & Luce 1996).
+// One step of a cell, or of a Simd of cells, by Heun's method with up to five correctors (Tarboton
+// & Luce 1996).
 
 #include "snow/rates.hpp"
 #include "snow/state.hpp"
@@ -32,82 +33,108 @@ KOKKOS_FORCEINLINE_FUNCTION Rates<Real> mean_of(const Rates<Real>& a, const Rate
           (a.surface_melting + b.surface_melting) / 2};
 }
 
-/// A thin melting pack drains too fast for the correctors. It is made to keep its share of liquid
-/// instead, or to melt whole. `supply` is the water that reaches it [m/h].
+/// A thin melting pack drains too fast for the correctors. Where they are `exhausted`, it is made
+/// to keep its share of liquid instead, or to melt whole. `supply` is the water that reaches it
+/// [m/h].
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION void limit_thin_pack(const Stores<Real>& start, Real supply,
-                                                 const Coefficients<Real>& c,
+                                                 Mask<Real> exhausted,
+                                                 const SharedCoefficients<Real>& c,
                                                  Integrated<Real>& step) {
-  const Real gained = c.dt * step.mean.heat_gained();
-  if (!(start.energy > 0 && start.swe > 0 && gained > 0)) return;
-  const Real inflow = supply - step.mean.sublimation;
+  Rates<Real>& mean = step.mean;
+  const Real gained = c.dt * mean.heat_gained();
+  const Mask<Real> is_thin = exhausted && start.energy > 0 && start.swe > 0 && gained > 0;
+  const Real inflow = supply - mean.sublimation;
   const Real to_melt = Real(melting_energy) * start.swe - start.energy;
   const Real left = to_melt - gained;
-  Real swe = 0;
-  if (left > 0) {
-    swe = positive_part(start.swe * (left + Real(melting_energy) * inflow * c.dt) / to_melt);
-  }
-  Real outflow = (start.swe - swe) * c.per_dt + inflow;
-  if (outflow < 0) {
-    outflow = 0;
-    // UEB divides by the step here, where it should multiply.
-    const Real undrained = start.swe + inflow * (c.conserve_mass ? c.dt : c.per_dt);
-    if (left > 0) swe = positive_part(undrained);
-    if (c.conserve_mass && undrained < 0) step.mean.sublimation += undrained * c.per_dt;
-  }
-  step.mean.outflow = outflow;
-  step.mean.outflow_heat = Real(melting_energy) * outflow;
-  step.end.swe = swe;
-  step.end.energy = start.energy + gained - step.mean.outflow_heat * c.dt;
+  Real swe = where(
+      left > 0, positive_part(start.swe * (left + Real(melting_energy) * inflow * c.dt) / to_melt),
+      Real(0));
+  const Real drained = (start.swe - swe) * c.per_dt + inflow;
+  // UEB divides by the step here, where it should multiply.
+  const Real undrained = start.swe + inflow * (c.conserve_mass ? c.dt : c.per_dt);
+  swe = where(drained < 0 && left > 0, positive_part(undrained), swe);
+  mean.sublimation = where(c.conserve_mass && is_thin && drained < 0 && undrained < 0,
+                           mean.sublimation + undrained * c.per_dt, mean.sublimation);
+  mean.outflow = where(is_thin, positive_part(drained), mean.outflow);
+  mean.outflow_heat = where(is_thin, Real(melting_energy) * mean.outflow, mean.outflow_heat);
+  step.end.swe = where(is_thin, swe, step.end.swe);
+  step.end.energy =
+      where(is_thin, start.energy + gained - mean.outflow_heat * c.dt, step.end.energy);
 }
 
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Stores<Real> either(Mask<Real> is, const Stores<Real>& yes,
+                                                const Stores<Real>& no) {
+  return {where(is, yes.energy, no.energy), where(is, yes.swe, no.swe),
+          where(is, yes.canopy, no.canopy)};
+}
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Progress<Real> either(Mask<Real> is, const Progress<Real>& yes,
+                                                  const Progress<Real>& no) {
+  return {where(is, yes.front, no.front),
+          {where(is, yes.search.surface, no.search.surface),
+           where(is, yes.search.bare_branches, no.search.bare_branches),
+           where(is, yes.search.failures, no.search.failures)}};
+}
+
+/// A lane that is done repeats its last corrector, to the same effect, while others go on.
 template <bool Forest, class Real>
 KOKKOS_FORCEINLINE_FUNCTION Integrated<Real> integrate(const Conditions<Forest, Real>& conditions,
-                                                       const Stores<Real>& start, Real& front,
-                                                       int& failures,
+                                                       const Stores<Real>& start,
+                                                       Progress<Real>& progress,
                                                        const Recorder<Real>& record) {
   constexpr int max_correctors = 5;
   // An emptied canopy keeps half its load in each step, and a load above 0 decides how the next
   // rain is handled. This floor stops it from underflowing.
-  constexpr Real min_load = sizeof(Real) == 4 ? Real(1e-30) : Real(1e-280);
-  const Coefficients<Real>& c = conditions.c;
+  const Real min_load = Real(sizeof(Scalar<Real>) == 4 ? 1e-30 : 1e-280);
+  const SharedCoefficients<Real>& c = conditions.c;
 
   // The predictor is a corrector whose first rates are 0, so that the rates are compiled once.
   Rates<Real> first{};
   Rates<Real> last;
   Stores<Real> trial = start;
+  Stores<Real> next = start;
+  Progress<Real> before = progress;
+  LinearSupply<Real> supply;
   Real canopy_base = start.canopy;
+  Mask<Real> goes_on = true;
   int pass = 0;
   SKERRY_KEEP_LOOP
   for (;; ++pass) {
-    last = conditions.rates(trial, front, failures, record);
+    progress = before;
+    last = conditions.rates(trial, progress, supply, record);
     const Real weight = pass == 0 ? c.dt : c.dt / 2;
-    Stores<Real> next;
+    const Real per_weight = pass == 0 ? c.per_dt : 2 * c.per_dt;
     next.canopy = canopy_base + weight * (first.canopy + last.canopy);
-    if (next.canopy < 0) {
-      next.canopy = 0;
-      conditions.limit_canopy(last, -canopy_base / weight - first.canopy);
+    if (Forest && any_lane(next.canopy < 0)) {
+      conditions.limit_canopy(last, -canopy_base * per_weight - first.canopy, next.canopy < 0);
+      next.canopy = positive_part(next.canopy);
     }
     next.swe = start.swe + weight * (first.swe + last.swe);
-    if (next.swe < 0) {
-      next.swe = 0;
-      conditions.limit_ground(last, -start.swe / weight - first.swe);
+    if (any_lane(next.swe < 0)) {
+      conditions.limit_ground(last, -start.swe * per_weight - first.swe, next.swe < 0);
+      next.swe = positive_part(next.swe);
     }
     next.energy = start.energy + weight * (first.energy() + last.energy());
-    const bool is_close = math::fabs(next.swe - trial.swe) <= Real(0.025) &&
-                          math::fabs(next.energy - trial.energy) <= 2000;
-    trial = next;
+    if (pass == max_correctors) break;
     if (pass == 0) {
       first = last;
-    } else if (is_close || pass == max_correctors) {
-      break;
-    } else if (!c.conserve_mass) {
-      canopy_base = next.canopy;  // UEB adds the canopy's change again in each corrector
+    } else {
+      goes_on = !(quick::abs(next.swe - trial.swe) <= Real(0.025) &&
+                  quick::abs(next.energy - trial.energy) <= 2000);
+      if (!any_lane(goes_on)) break;
+      // UEB adds the canopy's change again in each corrector.
+      if (!c.conserve_mass) canopy_base = where(goes_on, next.canopy, canopy_base);
     }
+    trial = either(goes_on, next, trial);
+    before = either(goes_on, progress, before);
   }
-  Integrated<Real> step{trial, mean_of(first, last)};
-  if (step.end.canopy > 0) step.end.canopy = max(step.end.canopy, min_load);
-  if (pass == max_correctors) limit_thin_pack(start, conditions.supply(step.mean), c, step);
+  Integrated<Real> step{next, mean_of(first, last)};
+  step.end.canopy = where(next.canopy > 0, max(next.canopy, min_load), next.canopy);
+  if (pass == max_correctors)
+    limit_thin_pack(start, conditions.supply(step.mean), goes_on, c, step);
   return step;
 }
 
@@ -118,22 +145,24 @@ struct StepResult {
   // [m/h]
   Real precipitation, sublimation, canopy_sublimation, outflow;
   Real glacier_outflow, glacier_loss;
+  Real failures;  ///< the searches for a temperature that found none
 };
 
 /// A pack above 0 C is all water, and leaves. Returns the bulk temperature that remains.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real melt_out(Integrated<Real>& step, const Coefficients<Real>& c) {
-  constexpr Real warmest_ground = 10;
+KOKKOS_FORCEINLINE_FUNCTION Real melt_out(Integrated<Real>& step,
+                                          const SharedCoefficients<Real>& c) {
+  const Real warmest_ground = 10;
   Stores<Real>& end = step.end;
-  if (end.energy > Real(melting_energy) * end.swe) {
-    const Real heat = Real(melting_energy) * end.swe;
-    step.mean.outflow += end.swe * c.per_dt;
-    step.mean.outflow_heat += heat * c.per_dt;
-    end.energy -= c.conserve_mass ? heat : heat * c.per_dt;  // UEB takes a rate from an amount
-    end.swe = 0;
-  }
+  const Real melted = where(end.energy > Real(melting_energy) * end.swe, end.swe, Real(0));
+  const Real heat = Real(melting_energy) * melted;
+  step.mean.outflow += melted * c.per_dt;
+  step.mean.outflow_heat += heat * c.per_dt;
+  end.energy -= c.conserve_mass ? heat : heat * c.per_dt;  // UEB takes a rate from an amount
+  end.swe -= melted;
   const Real temperature = bulk_temperature(end.energy, end.swe, c.soil_heat_capacity);
-  if (temperature > warmest_ground) end.energy = warmest_ground * c.soil_heat_capacity;
+  end.energy =
+      where(temperature > warmest_ground, warmest_ground * c.soil_heat_capacity, end.energy);
   return min(temperature, warmest_ground);
 }
 
@@ -147,14 +176,15 @@ template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION OutflowSources<Real> outflow_sources(const Rates<Real>& mean,
                                                                  const Precipitation<Real>& falling,
                                                                  Real glacier_loss, Real snow_loss,
-                                                                 bool snow_remains) {
-  const Real rain = snow_remains ? 0 : falling.rain;
+                                                                 Mask<Real> snow_remains) {
+  const Real rain = where(snow_remains, Real(0), falling.rain);
   const Real snow =
       falling.snow + (falling.rain - rain) + snow_loss + positive_part(-mean.sublimation);
   const Real total = glacier_loss + rain + snow;
-  if (!(total > 0) || mean.outflow == 0) return {};
-  return {mean.outflow * (glacier_loss / total), mean.outflow * (rain / total),
-          mean.outflow * (snow / total)};
+  const auto share = [&](Real weight) {
+    return where(total > 0 && mean.outflow != 0, mean.outflow * (weight / total), Real(0));
+  };
+  return {share(glacier_loss), share(rain), share(snow)};
 }
 
 template <class Real>
@@ -199,12 +229,12 @@ KOKKOS_FORCEINLINE_FUNCTION void record_end(const Pack<Real>& pack, const Rates<
   record(Output::FMc, mean.canopy);
 }
 
-/// `failures` counts the searches for a temperature that found none.
 template <bool Forest, class Real>
 KOKKOS_FORCEINLINE_FUNCTION StepResult<Real> take_step(Pack<Real>& pack, const Weather<Real>& w,
+                                                       const Precipitation<Real>& falling,
                                                        const PastTemperatures<Real>& past,
                                                        const SiteTerms<Real>& site,
-                                                       const Coefficients<Real>& c, int& failures,
+                                                       const SharedCoefficients<Real>& c,
                                                        const Recorder<Real>& record) {
   Real albedo = w.albedo;
   if (!c.albedo_is_input) {
@@ -212,9 +242,8 @@ KOKKOS_FORCEINLINE_FUNCTION StepResult<Real> take_step(Pack<Real>& pack, const W
     albedo = bare * site.substrate_albedo +
              (1 - bare) * snow_albedo(pack.surface_age, w.illumination, c);
   }
-  if (pack.energy <= 0) pack.front = pack.remembered_front = 0;
-  const Precipitation<Real> falling =
-      partition(w.precipitation, w.temperature, site.drift_factor, c);
+  pack.front = where(pack.energy <= 0, Real(0), pack.front);
+  pack.remembered_front = where(pack.energy <= 0, Real(0), pack.remembered_front);
   const Absorbed<Real> sunlight = absorb<Forest>(w, albedo, site, c);
   const Conditions<Forest, Real> conditions{
       c,
@@ -224,7 +253,7 @@ KOKKOS_FORCEINLINE_FUNCTION StepResult<Real> take_step(Pack<Real>& pack, const W
       falling,
       past,
       w.ground_heat,
-      Forest ? canopy_capacity(site.branch_load, w.temperature) : 0,
+      Forest ? canopy_capacity(site.branch_load, w.temperature) : Real(0),
       falling.rain <= 0 && falling.snow <= 0 && pack.remembered_front <= c.daily.reach_in_snow,
       !(w.wind > 0)};
   if (record.is_on()) {
@@ -233,8 +262,8 @@ KOKKOS_FORCEINLINE_FUNCTION StepResult<Real> take_step(Pack<Real>& pack, const W
     record(Output::Pr, falling.rain);
     record(Output::Ps, falling.snow);
     record(Output::Alb, albedo);
-    record(Output::Taub, is_split ? sunlight.direct_transmittance : 0);
-    record(Output::Taud, is_split ? site.diffuse_transmittance : 0);
+    record(Output::Taub, is_split ? sunlight.direct_transmittance : Real(0));
+    record(Output::Taud, is_split ? site.diffuse_transmittance : Real(0));
     record(Output::Qsns, sunlight.by_surface);
     record(Output::Qsnc, sunlight.by_canopy);
     record(Output::Vz, site.wind_below * w.wind);
@@ -242,21 +271,22 @@ KOKKOS_FORCEINLINE_FUNCTION StepResult<Real> take_step(Pack<Real>& pack, const W
   }
 
   const Stores<Real> start{pack.energy, pack.swe + site.glacier_ice, pack.canopy_swe};
-  Integrated<Real> step = integrate(conditions, start, pack.front, failures, record);
+  Progress<Real> progress{pack.front, {past.last_surface, w.temperature, 0}};
+  Integrated<Real> step = integrate(conditions, start, progress, record);
   const Real temperature = melt_out(step, c);
   const Rates<Real>& mean = step.mean;
 
   const Real swe = positive_part(step.end.swe - site.glacier_ice);
   const Real glacier_loss = positive_part(site.glacier_ice - step.end.swe) * c.per_dt;
   OutflowSources<Real> sources{};
-  if (glacier_loss > 0 || record.is_on()) {
+  if (any_lane(glacier_loss > 0) || record.is_on()) {
     sources = outflow_sources(mean, falling, glacier_loss, (pack.swe - swe) * c.per_dt, swe > 0);
   }
-  if (pack.front > 0) {
-    pack.remembered_front = pack.front;
-  } else if (mean.outflow > 0 || (step.end.energy > start.energy && step.end.energy > 0)) {
-    pack.remembered_front = 0;
-  }
+  const Mask<Real> thaws =
+      mean.outflow > 0 || (step.end.energy > start.energy && step.end.energy > 0);
+  pack.front = progress.front;
+  pack.remembered_front =
+      where(pack.front > 0, pack.front, where(thaws, Real(0), pack.remembered_front));
   pack.surface_age = c.albedo_is_input
                          ? albedo
                          : aged(pack.surface_age, mean.surface_temperature, falling.snow, c);
@@ -277,7 +307,8 @@ KOKKOS_FORCEINLINE_FUNCTION StepResult<Real> take_step(Pack<Real>& pack, const W
           mean.canopy_sublimation,
           mean.outflow,
           sources.glacier,
-          glacier_loss};
+          glacier_loss,
+          progress.search.failures};
 }
 
 /// Adds a step of `dt` hours to the totals of water.

@@ -1,50 +1,63 @@
 #pragma once
 
+#include "core/quick_math.hpp"
 #include "snow/constants.hpp"
 #include "snow/state.hpp"
 
-#include <skerry/core/launch.hpp>
-
 namespace skerry::snow::detail {
+
+/// All lanes share the parameters.
+template <class Real>
+using SharedCoefficients = Coefficients<Scalar<Real>>;
 
 /// The heat capacity of the snow and the soil that shares its heat [kJ/m^2/K].
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real heat_capacity(Real swe, Real soil_heat_capacity) {
+KOKKOS_FORCEINLINE_FUNCTION Real heat_capacity(Real swe, Scalar<Real> soil_heat_capacity) {
   return Real(water_density * ice_heat_capacity) * swe + soil_heat_capacity;
 }
 
 /// The temperature of the snow and that soil [C]. It is 0 while ice and water coexist.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real bulk_temperature(Real energy, Real swe, Real soil_heat_capacity) {
-  const Real sensible = energy <= 0 ? energy : positive_part(energy - Real(melting_energy) * swe);
-  return sensible == 0 ? Real(0) : sensible / heat_capacity(swe, soil_heat_capacity);
+KOKKOS_FORCEINLINE_FUNCTION Real bulk_temperature(Real energy, Real swe,
+                                                  Scalar<Real> soil_heat_capacity) {
+  const Real sensible =
+      where(energy <= 0, energy, positive_part(energy - Real(melting_energy) * swe));
+  return where(sensible == 0, Real(0),
+               quick::divide(sensible, heat_capacity(swe, soil_heat_capacity)));
 }
+
+/// A function of temperature, and its derivative [1/K].
+template <class Real>
+struct WithSlope {
+  Real value, slope;
+};
 
 // Saturation vapour pressures [Pa] at a temperature [C], by Lowe's (1977) polynomials.
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real saturation_over_water(Real t) {
-  return Real(610.7799961) +
-         t * (Real(44.36518521) +
-              t * (Real(1.428945805) +
-                   t * (Real(2.650648471e-2) +
-                        t * (Real(3.031240936e-4) +
-                             t * (Real(2.034080948e-6) + t * Real(6.136820929e-9))))));
+KOKKOS_FORCEINLINE_FUNCTION WithSlope<Real> sextic(Real t, double k0, double k1, double k2,
+                                                   double k3, double k4, double k5, double k6) {
+  return {quick::polynomial(t, k0, k1, k2, k3, k4, k5, k6),
+          quick::polynomial(t, k1, 2 * k2, 3 * k3, 4 * k4, 5 * k5, 6 * k6)};
 }
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real saturation_over_ice(Real t) {
-  return Real(610.9177956) +
-         t * (Real(50.3469897) +
-              t * (Real(1.886013408) +
-                   t * (Real(4.176223716e-2) +
-                        t * (Real(5.82472028e-4) +
-                             t * (Real(4.838803174e-6) + t * Real(1.838826904e-8))))));
+KOKKOS_FORCEINLINE_FUNCTION WithSlope<Real> saturation_over_water(Real t) {
+  return sextic(t, 610.7799961, 44.36518521, 1.428945805, 2.650648471e-2, 3.031240936e-4,
+                2.034080948e-6, 6.136820929e-9);
 }
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real saturation(Real t) {
-  return t >= 0 ? saturation_over_water(t) : saturation_over_ice(t);
+KOKKOS_FORCEINLINE_FUNCTION WithSlope<Real> saturation_over_ice(Real t) {
+  return sextic(t, 610.9177956, 50.3469897, 1.886013408, 4.176223716e-2, 5.82472028e-4,
+                4.838803174e-6, 1.838826904e-8);
+}
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION WithSlope<Real> saturation(Real t) {
+  const WithSlope<Real> water = saturation_over_water(t);
+  const WithSlope<Real> ice = saturation_over_ice(t);
+  return {where(t >= 0, water.value, ice.value), where(t >= 0, water.slope, ice.slope)};
 }
 
 /// The emission at a temperature [C], by Stefan and Boltzmann [kJ/m^2/h].

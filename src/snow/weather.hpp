@@ -26,6 +26,15 @@ struct SkyCache {
   Real range = -1;
   Real coefficient = 0;
   Sky<Real> sky = {};
+
+  KOKKOS_FORCEINLINE_FUNCTION void update(Real new_range, Real new_coefficient,
+                                          const SharedCoefficients<Real>& c) {
+    if (!any_lane(new_range != range || new_coefficient != coefficient)) return;
+    range = new_range;
+    coefficient = new_coefficient;
+    for (int lane = 0; lane < lane_count<Real>; ++lane)
+      set_lane<Real>(sky, lane, sky_of(lane_of(range, lane), lane_of(coefficient, lane), c));
+  }
 };
 
 template <class Real>
@@ -44,19 +53,19 @@ struct RecordSteps {
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real level_illumination(const SolarTime<Real>& now,
                                                     RecordSteps interval,
-                                                    const Coefficients<Real>& c) {
+                                                    const SharedCoefficients<Real>& c) {
   if (!c.conserve_mass) interval = {1, 0};
-  const Real hours = Real(interval.steps) * c.dt;
+  const Scalar<Real> hours = Scalar<Real>(interval.steps) * c.dt;
   const Real start = hours < 24 ? now.solar_hour - Real(interval.done) * c.dt : now.solar_hour;
-  return illumination(now.day.level, start < 0 ? start + 24 : start, min(hours, Real(24)),
-                      c.conserve_mass);
+  return illumination(now.day.level, where(start < 0, start + 24, start),
+                      min(hours, Scalar<Real>(24)), c.conserve_mass);
 }
 
 /// A step's share of a day's mean net radiation [kJ/m^2/h]: a steady loss of longwave, and a gain
 /// that follows the sun. `relative_sun` is the step's illumination over the day's mean.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real net_radiation_cycle(Real mean, Real cloud, Real relative_sun) {
-  constexpr Real clear_night = -250;  // 70 W/m^2
+  const Real clear_night = -250;  // 70 W/m^2
   const Real steady = min(mean, (1 - cloud) * clear_night);
   return steady + (mean - steady) * relative_sun;
 }
@@ -65,9 +74,9 @@ KOKKOS_FORCEINLINE_FUNCTION Real net_radiation_cycle(Real mean, Real cloud, Real
 /// temperature at the step's start even if the step is the whole day.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real daily_cycle(Real lowest, Real range, Real solar_hour,
-                                             const Coefficients<Real>& c) {
+                                             const SharedCoefficients<Real>& c) {
   if (c.conserve_mass && c.dt == 24) return lowest + range / 2;
-  return lowest + range / 2 * (1 + math::sin(Real(M_PI / 12) * (solar_hour - 9)));
+  return lowest + range / 2 * (1 + quick::sin(Real(M_PI / 12) * (solar_hour - 9)));
 }
 
 /// `input(Input)` gives a value, or 0 if `input.has(Input)` is false. `input.record_steps(Input)`
@@ -75,17 +84,18 @@ KOKKOS_FORCEINLINE_FUNCTION Real daily_cycle(Real lowest, Real range, Real solar
 template <class Real, class Inputs>
 KOKKOS_FORCEINLINE_FUNCTION Weather<Real> weather_of(
     const Inputs& input, const SolarTime<Real>& now, const SiteTerms<Real>& site,
-    const Coefficients<Real>& c, SkyCache<Real>& last, const Recorder<Real>& record) {
+    const SharedCoefficients<Real>& c, SkyCache<Real>& last, const Recorder<Real>& record) {
   Weather<Real> w{};
   const Real lowest = input(Input::lowest_temperature);
-  Real range = input(Input::highest_temperature) - lowest;
-  if (!(range > 0)) range = 8;
+  const Real given_range = input(Input::highest_temperature) - lowest;
+  const Real range = where(given_range > 0, given_range, Real(8));
   w.temperature = input.has(Input::temperature) ? input(Input::temperature)
                                                 : daily_cycle(lowest, range, now.solar_hour, c);
   w.humidity = input.has(Input::relative_humidity)
                    ? input(Input::relative_humidity)
-                   : input(Input::vapour_pressure) / tetens_saturation(w.temperature);
-  if (w.humidity > 1) w.humidity = Real(0.99);
+                   : input(Input::vapour_pressure) * Real(1 / tetens_pressure) *
+                         quick::exp(-tetens_exponent(w.temperature));
+  w.humidity = where(w.humidity > 1, Real(0.99), w.humidity);
   w.precipitation = positive_part(input(Input::precipitation));  // packed data round 0 down
   w.wind = input(Input::wind);
   w.pressure = input(Input::pressure);
@@ -93,37 +103,39 @@ KOKKOS_FORCEINLINE_FUNCTION Weather<Real> weather_of(
   w.ground_heat = input(Input::ground_heat);
   w.albedo = input(Input::albedo);
   w.illumination = illumination(now.day.slope, now.solar_hour, c.dt, c.conserve_mass);
-  const Real index = w.illumination / site.cos_slope;
+  const Real index = quick::divide(w.illumination, site.cos_slope);
 
   Sky<Real> sky{};
   Real clear_emissivity = 0;
   Real emissivity = 0;
-  if (range != last.range || now.range_coefficient != last.coefficient) {
-    last = {range, now.range_coefficient, sky_of(range, now.range_coefficient, c)};
-  }
+  last.update(range, now.range_coefficient, c);
   if (c.radiation == Radiation::net) {
     const RecordSteps interval = input.record_steps(Input::net_radiation);
-    if (c.conserve_mass && Real(interval.steps) * c.dt > Real(23.9)) {
+    if (c.conserve_mass && Scalar<Real>(interval.steps) * c.dt > Scalar<Real>(23.9)) {
       const Real day = level_illumination(now, interval, c);
       const Real step = level_illumination(now, {1, 0}, c);
-      if (day > 0)
-        w.net_radiation = net_radiation_cycle(w.net_radiation, last.sky.cloud, step / day);
+      w.net_radiation =
+          where(day > 0, net_radiation_cycle(w.net_radiation, last.sky.cloud, step / day),
+                w.net_radiation);
     }
   } else {
     sky = last.sky;
-    w.direct_share = sky.transmission > 0 ? sky.direct / sky.transmission : 0;
+    w.direct_share = sky.direct_share;
     w.shortwave = sky.transmission * Real(solar_constant) * index;
-    if (c.radiation != Radiation::estimated && input(Input::shortwave) >= 0) {
+    if (c.radiation != Radiation::estimated) {
+      const Real measured = input(Input::shortwave);  // negative in a gap
       const Real level = level_illumination(now, input.record_steps(Input::shortwave), c);
-      const Real at_night = c.conserve_mass ? 0 : input(Input::shortwave);
-      w.shortwave = level > 0 ? measured_on_slope(input(Input::shortwave), level, index) : at_night;
+      const Real at_night = c.conserve_mass ? Real(0) : measured;
+      w.shortwave =
+          where(measured >= 0,
+                where(level > 0, measured_on_slope(measured, level, index), at_night), w.shortwave);
     }
     if (c.radiation == Radiation::shortwave_and_longwave) {
       clear_emissivity = emissivity = -9999;
       w.longwave = input(Input::longwave);
     } else {
-      clear_emissivity =
-          clear_sky_emissivity(w.humidity * saturation_over_water(w.temperature), w.temperature);
+      clear_emissivity = clear_sky_emissivity(
+          w.humidity * saturation_over_water(w.temperature).value, w.temperature);
       emissivity = sky.cloud + (1 - sky.cloud) * clear_emissivity;
       w.longwave = emissivity * black_body(w.temperature);
     }
@@ -160,29 +172,34 @@ struct Perturbations {
     }
   }
 
-  /// Perturbs `w`, whose radiation and humidity have been derived from the unperturbed inputs.
-  KOKKOS_FORCEINLINE_FUNCTION void apply(Weather<Real>& w, int cell, int step, int member) const {
-    const std::int64_t own = cell * cell_stride + step * step_stride + member;
-    w.temperature += shift(own, Perturbed::temperature);
-    w.longwave = positive_part(w.longwave + shift(own, Perturbed::longwave));
-    multiply(w.precipitation, own, Perturbed::precipitation);
-    multiply(w.shortwave, own, Perturbed::shortwave);
-    multiply(w.wind, own, Perturbed::wind);
-    multiply(w.humidity, own, Perturbed::humidity);
-    w.humidity = min(w.humidity, Real(1));
-  }
-
- private:
-  KOKKOS_FORCEINLINE_FUNCTION Real shift(std::int64_t own, Perturbed variable) const {
-    const int k = static_cast<int>(variable);
-    return field[k] < 0 ? 0 : scale[k] * normals[own + field[k] * field_stride];
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void multiply(Real& value, std::int64_t own,
-                                            Perturbed variable) const {
-    const int k = static_cast<int>(variable);
-    if (field[k] < 0 || !(value > 0)) return;
-    value *= lognormal_factor(scale[k], Real(normals[own + field[k] * field_stride]));
+  /// Perturbs `w`, whose radiation and humidity have been derived from the unperturbed inputs. Its
+  /// lanes are those members of those cells.
+  template <class Wide>
+  KOKKOS_FORCEINLINE_FUNCTION void apply(Weather<Wide>& w, const int* cells, int step,
+                                         const int* members) const {
+    Wide normal[perturbed_count];  // asked for at once, so that their waits for memory overlap
+    SKERRY_UNROLL
+    for (int k = 0; k < perturbed_count; ++k) {
+      normal[k] = field[k] < 0 ? Wide(0) : from_lanes<Wide>([&](int lane) {
+        return Real(normals[cells[lane] * cell_stride + step * step_stride + members[lane] +
+                            field[k] * field_stride]);
+      });
+    }
+    const auto shift = [&](Perturbed variable) {
+      return scale[static_cast<int>(variable)] * normal[static_cast<int>(variable)];
+    };
+    const auto multiply = [&](Wide& value, Perturbed variable) {  // by a lognormal factor of mean 1
+      const int k = static_cast<int>(variable);
+      if (field[k] < 0 || !any_lane(value > 0)) return;
+      value = where(value > 0, value * quick::exp(scale[k] * (normal[k] - scale[k] / 2)), value);
+    };
+    w.temperature += shift(Perturbed::temperature);
+    w.longwave = positive_part(w.longwave + shift(Perturbed::longwave));
+    multiply(w.precipitation, Perturbed::precipitation);
+    multiply(w.shortwave, Perturbed::shortwave);
+    multiply(w.wind, Perturbed::wind);
+    multiply(w.humidity, Perturbed::humidity);
+    w.humidity = min(w.humidity, Wide(1));
   }
 };
 

@@ -4,6 +4,8 @@
 #include "basin/small_basin.hpp"
 #include "support/backends.hpp"
 
+#include <optional>
+
 namespace skerry::testing::basin_tests {
 namespace {
 
@@ -11,14 +13,15 @@ struct Outcome {
   std::vector<double> swe, flow;
 };
 
-/// Three members that differ, in calls of at most `piece` days.
-Outcome outcome_of(Backend backend, int piece) {
+/// Three members that differ, or `only` one of them, in calls of at most `piece` days.
+Outcome outcome_of(Backend backend, int piece, std::optional<int> only = {}) {
   const basin::Setup setup = small_basin_setup();
   std::vector<basin::Parameters> members(3, basin::usual_parameters());
   members[1].temperature_offset = -2;
   members[1].precipitation_delay = 0.4;
   members[2].lag = 2.6;
   members[2].depletion = 0.8;
+  if (only) members = {members[*only]};
   const auto model = make_for<basin::Model>(backend, setup);
   std::vector<basin::Snowpack> packs(setup.units.size() * members.size());
   basin::River river = basin::initial_river(setup, members);
@@ -26,7 +29,7 @@ Outcome outcome_of(Backend backend, int piece) {
   for (int first = 0; first < small_basin_days; first += piece) {
     const int days = std::min(piece, small_basin_days - first);
     std::vector<basin::SnowDay> snow;
-    model->melt(members, {first, first, first}, days, {}, packs, &snow);
+    model->melt(members, std::vector<int>(members.size(), first), days, {}, packs, &snow);
     for (const basin::SnowDay& day : snow) outcome.swe.push_back(day.swe);
     for (const double flow : model->drain(members, 0, days, river, nullptr))
       outcome.flow.push_back(flow);
@@ -52,6 +55,20 @@ TEST_CASE("a basin's run does not depend on how it is cut", "[basin]") {
   const Outcome pieces = outcome_of(backend, GENERATE(1, 37));
   CHECK(pieces.swe == whole.swe);
   CHECK(pieces.flow == whole.flow);
+}
+
+TEST_CASE("a basin's member has the same bits in any lane, and alone", "[basin]") {
+  FOR_EACH_BACKEND();
+  const Outcome together = outcome_of(backend, small_basin_days);
+  const int member = GENERATE(0, 1, 2);
+  const Outcome alone = outcome_of(backend, small_basin_days, member);
+  const auto own = [&](const std::vector<double>& all) {
+    std::vector<double> values;
+    for (std::size_t k = member; k < all.size(); k += 3) values.push_back(all[k]);
+    return values;
+  };
+  CHECK(alone.swe == own(together.swe));
+  CHECK(alone.flow == own(together.flow));
 }
 
 TEST_CASE("lag and K route a day's rain as their closed form does", "[basin]") {

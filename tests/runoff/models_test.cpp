@@ -1,4 +1,5 @@
 #include "runoff/checks.hpp"
+#include "runoff/reservoirs.hpp"
 #include "runoff/sacramento.hpp"
 #include "support/backends.hpp"
 #include "support/table.hpp"
@@ -55,11 +56,17 @@ Network network_of(std::int64_t rows, const std::vector<int>& codes) {
   return network;
 }
 
+runoff::detail::SoilFluxes<double> soil_step(Stores& stores, const SoilParameters& p, double water,
+                                             double demand, double days) {
+  return runoff::detail::soil_step(stores, runoff::detail::soil_terms<double>(p, days), water,
+                                   demand);
+}
+
 /// Water that came, less what left and what is held, for one step.
 double imbalance(Stores stores, const SoilParameters& p, double water, double demand,
                  Stores* after = nullptr) {
   const double before = runoff::detail::storage(stores, p);
-  const auto y = runoff::detail::soil_step(stores, p, water, demand, 1);
+  const auto y = soil_step(stores, p, water, demand, 1);
   if (after != nullptr) *after = stores;
   return water + y.created - y.fast - y.slow - y.evaporation - y.deep_loss -
          (runoff::detail::storage(stores, p) - before);
@@ -191,6 +198,73 @@ TEST_CASE("a channel's flow does not depend on those that share its vector", "[r
   }
 }
 
+TEST_CASE("routing has the same bits however its substeps fall into launches", "[runoff]") {
+  FOR_EACH_BACKEND();
+  Network network = network_of(2, {2, 4, 4, 1, 1, 0});
+  network.substep = GENERATE(3600, 1200, 720);
+  const std::vector<double> rain = {5, 9, 0, 0, 3, 0};
+  CHECK(route(backend, network, {5, 1}, rain, rain, 1, 1).discharge ==
+        route(backend, network, {5, 1}, rain, rain, 1, 6).discharge);
+}
+
+TEST_CASE("a reservoir's volume is the root that bisection finds, at any size", "[runoff]") {
+  constexpr int count = 16;
+  const double power = GENERATE(1.0, 1.1, 5.0 / 3, 3.0, 8.0);
+  const double all = GENERATE(1e-190, 1e-40, 0.003, 7.0, 1e12);
+  runoff::detail::Reservoirs<count> stores;
+  double water[count], log2_rate[count];
+  std::int64_t is_due[count];
+  for (int l = 0; l < count; ++l) {
+    // From stores that keep nearly all to those that keep nearly nothing.
+    log2_rate[l] = std::pow(l - 7.3, 3) / 12 - (power - 1) * std::log2(all);
+    stores.set_law(l, {log2_rate[l], power}, 0);
+    stores.volume[l] = water[l] = all / 2;
+    is_due[l] = 1;
+  }
+  stores.drain(water, is_due);
+  for (int l = 0; l < count; ++l) {
+    long double low = 0, high = all;
+    for (int halvings = 0; halvings < 150; ++halvings) {
+      const long double z = (low + high) / 2;
+      (z + std::exp2(log2_rate[l] + power * std::log2(z)) > all ? high : low) = z;
+    }
+    CAPTURE(power, all, l);
+    // The exponent, of up to 600 times the power, is rounded.
+    CHECK(std::fabs(stores.volume[l] / static_cast<double>(low) - 1) < 2e-13);
+    CHECK(water[l] == all - stores.volume[l]);
+  }
+}
+
+TEST_CASE("a soil has the same bits in any lane, and alone", "[runoff]") {
+  FOR_EACH_BACKEND();
+  with_backend(backend, [&](const auto& exec) {
+    using Exec = std::decay_t<decltype(exec)>;
+    constexpr int steps = 40, cells = 11;
+    const auto state = [&](int first, int count) {
+      std::vector<SoilParameters> parameters(count, loam);
+      std::vector<double> rain(steps * count);
+      for (int cell = first; cell < first + count; ++cell) {
+        parameters[cell - first].uzk = 0.08 * (cell + 2);
+        for (int step = 0; step < steps; ++step)
+          rain[step * count + cell - first] =
+              positive_part(200 * RandomSequence(cell).uniform(step) - 150);
+      }
+      Soil<Exec> soil(exec, parameters, {{45, 4, 90, 10, 60, 110}}, count, 1, 24);
+      const auto water = upload(exec, "test::water", rain);
+      const auto demand = upload(exec, "test::demand", std::vector<double>(steps, 4));
+      soil.advance(exec, Field<Exec, const double>(water.data(), steps, count, 1),
+                   Field<Exec, const double>(demand.data(), steps, 1, 1), {});
+      return download(exec, flat(soil.state()));
+    };
+    const std::vector<double> together = state(0, cells);
+    for (int cell = 0; cell < cells; ++cell) {
+      const std::vector<double> alone = state(cell, 1);
+      for (int store = 0; store < store_count; ++store)
+        CHECK(alone[store] == together[store * cells + cell]);
+    }
+  });
+}
+
 TEST_CASE("routing converges at first order", "[runoff]") {
   FOR_EACH_BACKEND();
   Network network = network_of(1, {1, 1, 0});
@@ -237,10 +311,10 @@ TEST_CASE("each cell and member of a soil steps on its own", "[runoff]") {
     const std::vector<double> slow = download(exec, flat(fluxes.slow));
     for (int item = 0; item < 12; ++item) {
       Stores own = start;
-      runoff::detail::soil_step(own, parameters[item / 4], item % 2 == 0 ? 0 : 70, 1, 0.25);
-      CHECK(std::fabs(slow[12 + item] - runoff::detail::soil_step(own, parameters[item / 4],
-                                                                  item % 2 == 0 ? 20 : 3, 2, 0.25)
-                                            .slow) < 1e-12);
+      soil_step(own, parameters[item / 4], item % 2 == 0 ? 0 : 70, 1, 0.25);
+      CHECK(std::fabs(slow[12 + item] -
+                      soil_step(own, parameters[item / 4], item % 2 == 0 ? 20 : 3, 2, 0.25).slow) <
+            1e-12);
     }
     CHECK_THROWS_WITH(soil.advance(exec, Field<Exec, const double>(water.data(), 1, 1, 3), {}, {}),
                       says("water has the extents (1, 1, 3)"));
@@ -250,13 +324,14 @@ TEST_CASE("each cell and member of a soil steps on its own", "[runoff]") {
 }
 
 TEST_CASE("the soil's rare branches hold", "[runoff]") {
+  const auto terms = runoff::detail::soil_terms<double>(loam, 1);
   Stores after;
   SECTION("adimc gives no more than it has, and is then raised to uztwc") {
     CHECK(std::fabs(imbalance({40, 0, 0, 0, 0, 1}, loam, 0, 5, &after)) < 1e-13);
     CHECK(after.adimc == after.uztwc);
     Stores stores{40, 0, 0, 0, 0, 1};
-    CHECK(runoff::detail::evaporate(stores, loam, 5).adimp == 1);
-    CHECK(std::fabs(runoff::detail::soil_step(stores, loam, 0, 0, 1).created - 0.1 * 36) < 1e-13);
+    CHECK(runoff::detail::evaporate(stores, terms, 5.0).adimp == 1);
+    CHECK(std::fabs(soil_step(stores, loam, 0, 0, 1).created - 0.1 * 36) < 1e-13);
   }
   SECTION("the last of the primary store drains at once") {
     CHECK(std::fabs(imbalance({0, 0, 140, 0, 1e-4, 0}, loam, 0, 0, &after)) < 1e-13);
@@ -264,8 +339,15 @@ TEST_CASE("the soil's rare branches hold", "[runoff]") {
   }
   SECTION("the primary share is at most all") {
     after = {0, 0, 140, 29, 0, 0};
-    runoff::detail::share_percolation(after, loam, 5);
+    runoff::detail::share_percolation(after, terms, 5.0);
     CHECK((after.lzfpc == 5 && after.lzfsc == 29));
+  }
+  SECTION("a store that drains whole in a day does so in any part of one") {
+    SoilParameters sand = loam;
+    sand.lzsk = 1;
+    after = {0, 0, 140, 29, 0, 0};
+    soil_step(after, sand, 0, 0, 1.0 / 1440);
+    CHECK(after.lzfsc == 0);
   }
   SECTION("a unit hydrograph shorter than a step is one ordinate") {
     CHECK(runoff::detail::unit_ordinates({2, 0.01}, 24) == std::vector<double>{1});

@@ -32,7 +32,8 @@ TEST_CASE("perturbed weather stays possible, and each variable has its own noise
   const auto with = [&](std::array<float, perturbed_count> normals) {
     Weather<double> w{0.001, -3, 2, 80000, 0.8, 0.5, 900, 0.5, 800, 0, 0, 0};
     perturbations.normals = span_at(normals.data(), normals.size());
-    perturbations.apply(w, 0, 0, 0);
+    const int first = 0;
+    perturbations.apply(w, &first, 0, &first);
     return std::vector{w.temperature, w.precipitation, w.shortwave, w.longwave, w.wind, w.humidity};
   };
   for (int k = 0; k < perturbed_count; ++k) {

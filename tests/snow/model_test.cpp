@@ -23,6 +23,7 @@ struct Spring {
   snow::Parameters parameters = {};
   double deepest = 0.3;
   double pressure = 76000;
+  std::int64_t first_cell = 0;
 
   int steps() const { return days * steps_per_day; }
 
@@ -62,7 +63,7 @@ struct Spring {
       const auto host = Kokkos::create_mirror_view(view);
       for (int step = 0; step < count; ++step) {
         for (int cell = 0; cell < host.extent_int(1); ++cell)
-          host(step, cell) = Real(weather(input, first + step, cell));
+          host(step, cell) = Real(weather(input, first + step, first_cell + cell));
       }
       Kokkos::deep_copy(view, host);
       all[input] = {view};
@@ -80,7 +81,7 @@ struct Spring {
     return with_backend(backend, [&](auto exec) {
       using Exec = decltype(exec);
       snow::Model<Exec, Real> model(exec, parameters, {2010, 4, 1, 5.0, steps_per_day, -7}, cells,
-                                    [&](std::int64_t cell) { return site(cell); });
+                                    [&](std::int64_t cell) { return site(first_cell + cell); });
       Result result{std::vector<std::vector<double>>(outputs.size()), 0};
       for (int first = 0; first < steps(); first += steps_a_call) {
         const int count = std::min(steps_a_call, steps() - first);
@@ -169,6 +170,30 @@ TEMPLATE_TEST_CASE("snow has the same bits however a run is cut and whatever is 
   const auto every_step = spring.run<TestType>(backend).values[static_cast<int>(Output::SWE)];
   for (std::size_t k = 0; k < expected.size(); ++k)
     REQUIRE(every_step[k / 67 * 50 * 67 + k % 67] == expected[k]);
+}
+
+TEMPLATE_TEST_CASE("a cell's snow has the same bits in any lane, and alone", "[snow]", float,
+                   double) {
+  FOR_EACH_BACKEND();
+  Spring spring;
+  spring.cells = 23;
+  spring.deepest = 0.05;  // so that some cells melt out, with five correctors, beside others
+  spring.steps_per_day = 8;
+  spring.parameters.conserve_mass = GENERATE(true, false);
+  spring.outputs = all_outputs();
+  const auto together = spring.run<TestType>(backend).values;
+  for (const auto& [first, cells] : {std::pair{3, 20}, {1, 1}, {10, 1}, {17, 2}}) {
+    spring.first_cell = first;
+    spring.cells = cells;
+    const auto part = spring.run<TestType>(backend).values;
+    int differences = 0;
+    for (int output = 0; output < snow::output_count; ++output) {
+      for (std::size_t k = 0; k < part[output].size(); ++k)
+        differences +=
+            part[output][k] == together[output][k / cells * 23 + first + k % cells] ? 0 : 1;
+    }
+    CHECK(differences == 0);
+  }
 }
 
 TEST_CASE("the default physics closes the balance of water that UEB leaves open", "[snow]") {

@@ -1,6 +1,8 @@
 #include "snow/step.hpp"
 #include "support/catch.hpp"
 
+#include <skerry/core/random.hpp>
+
 namespace skerry::testing::snow_tests {
 namespace {
 
@@ -20,13 +22,45 @@ snow::Site forest() {
 
 Weather<double> cold_night(double wind) { return {0, -8, wind, 75000, 0.6, 0, 0, 0, 800, 0, 0, 0}; }
 
+/// The balance at some hour from winter to summer, on snow or bare ground.
+template <bool Forest>
+EnergyBalance<Forest, double> random_balance(int number) {
+  int drawn = 0;
+  const auto between = [&](double low, double high) {
+    return low + (high - low) * RandomSequence(number).uniform(drawn++);
+  };
+  const double air = between(-25, 15);
+  const Weather<double> weather{0,
+                                air,
+                                positive_part(between(-0.5, 8)),
+                                75000,
+                                between(0.2, 1),
+                                0.5,
+                                positive_part(between(-2000, 3000)),
+                                0.5,
+                                between(0.7, 1) * black_body(air),
+                                0,
+                                0,
+                                0};
+  const auto place = site_terms<double>(Forest ? forest() : snow::Site{}, {}, 0);
+  const double swe = positive_part(between(-0.2, 0.8)), past = air + between(-6, 3);
+  const double share = Forest ? positive_part(between(-1, 0.9)) : 0;
+  return {{weather, absorb<Forest>(weather, 0.7, place, usual), place, usual},
+          share,
+          between(-10, 10),
+          0,
+          force_restore(3 * swe, {past, past, past / 2}, usual),
+          swe,
+          share / 100};
+}
+
 }  // namespace
 
 TEST_CASE("saturation pressures are those of the tables", "[physics]") {
-  CHECK_THAT(saturation(20.0), near(2338, 2));  // Lowe's fit is good to 0.1%
-  CHECK_THAT(saturation(-20.0), near(103.2, 0.2));
+  CHECK_THAT(saturation(20.0).value, near(2338, 2));  // Lowe's fit is good to 0.1%
+  CHECK_THAT(saturation(-20.0).value, near(103.2, 0.2));
   for (int t = -40; t < 0; ++t)
-    CHECK(saturation_over_ice(1.0 * t) < saturation_over_water(1.0 * t));
+    CHECK(saturation_over_ice(1.0 * t).value < saturation_over_water(1.0 * t).value);
 }
 
 TEST_CASE("the bulk temperature waits at 0 C while ice melts", "[physics]") {
@@ -86,10 +120,10 @@ TEST_CASE("a canopy passes less the deeper it is, and makes no light", "[physics
 }
 
 TEST_CASE("rain and snow are exactly 0 outside the mixed range", "[physics]") {
-  CHECK(partition(0.002, -1.0, 1.5, usual).rain == 0);
-  CHECK(partition(0.002, 3.0, 1.5, usual).snow == 0);
-  CHECK_THAT(partition(0.002, 1.0, 1.5, usual).snow, near(0.0015, 1e-18));
-  CHECK_THAT(partition(0.002, 5.0, 1.5, usual).heat, near(2 * (333.5 + 5 * 4.18), 1e-10));
+  CHECK(partition(0.002, -1.0, 1.5, 3.0, 4.0).rain == 0);
+  CHECK(partition(0.002, 3.0, 1.5, 3.0, 4.0).snow == 0);
+  CHECK_THAT(partition(0.002, 1.0, 1.5, 3.0, 4.0).snow, near(0.0015, 1e-18));
+  CHECK_THAT(partition(0.002, 5.0, 1.5, 3.0, 4.0).heat, near(2 * (333.5 + 5 * 4.18), 1e-10));
 }
 
 TEST_CASE("a canopy catches no more than it has room for", "[physics]") {
@@ -148,7 +182,8 @@ TEST_CASE("canopy and ground share a given net radiation", "[physics]") {
   weather.net_radiation = 500;
   const Exchange<true, double> exchange(weather, {0, 0, 0},
                                         site_terms<double>(forest(), parameters, 0), c);
-  const auto fluxes = exchange.fluxes(exchange.surface(-3, 400), exchange.canopy(-1, 500), 0.5);
+  const auto fluxes =
+      exchange.fluxes(exchange.surface(-3, {400, 0}), exchange.canopy(-1, {500, 0}), 0.5);
   CHECK_THAT(fluxes.surface.radiation + fluxes.canopy.radiation, near(500, 1e-12));
   CHECK(fluxes.surface.radiation < fluxes.canopy.radiation);
 }
@@ -166,9 +201,9 @@ TEST_CASE("the surface temperatures balance their heat", "[physics]") {
   const auto place = site_terms<double>(forest(), {}, 0);
   const Exchange<true, double> exchange(cold_night(wind), {0, 0, 0}, place, usual);
   const EnergyBalance<true, double> balance{
-      exchange, 0.5, 0, 0, force_restore(1.0, {-6, -6, -2}, usual), true, true};
-  int failures = 0;
-  const SurfaceTemperatures<double> temperatures = balance.solve(failures);
+      exchange, 0.5, 0, 0, force_restore(1.0, {-6, -6, -2}, usual), 0.3, 0.002};
+  SearchState<double> start{-6, -8, 0};
+  const auto temperatures = surface_temperatures(balance, GENERATE(false, true), start);
   const auto residual =
       balance.residual(balance.surface(temperatures.surface), balance.canopy(temperatures.canopy));
   CHECK(temperatures.canopy < -8);  // it radiates to a clear sky
@@ -176,15 +211,82 @@ TEST_CASE("the surface temperatures balance their heat", "[physics]") {
   CHECK_THAT(residual.canopy, near(0, 0.01));
 }
 
+TEMPLATE_TEST_CASE("a balance's gradients are its central differences", "[physics]",
+                   std::false_type, std::true_type) {
+  constexpr double half = 1e-6;  // [K]
+  for (int number = 0; number < 500; ++number) {
+    const auto balance = random_balance<TestType::value>(number);
+    const double air = balance.exchange.air_temperature();
+    const double surface = air + (number % 2 == 0 ? 0.01 : 1) * (number % 21 - 10.5),
+                 canopy = air + 2;
+    const auto at = [&](double by_surface, double by_canopy) {
+      return balance.residual(balance.surface(surface + by_surface),
+                              balance.canopy(canopy + by_canopy));
+    };
+    const auto check = [&](double slope, double above, double below) {
+      CAPTURE(number);
+      // The fluxes' roundings, of 1e-12, over the difference.
+      CHECK_THAT(slope, near((above - below) / (2 * half), 1e-5 * (1 + std::fabs(slope))));
+    };
+    check(at(0, 0).surface_gradient.by_surface, at(half, 0).surface, at(-half, 0).surface);
+    check(at(0, 0).surface_gradient.by_canopy, at(0, half).surface, at(0, -half).surface);
+    check(at(0, 0).canopy_gradient.by_surface, at(half, 0).canopy, at(-half, 0).canopy);
+    check(at(0, 0).canopy_gradient.by_canopy, at(0, half).canopy, at(0, -half).canopy);
+  }
+}
+
+TEMPLATE_TEST_CASE("Newton's method settles where UEB's search ends", "[physics]", std::false_type,
+                   std::true_type) {
+  constexpr int balances = 20000;
+  int unsettled = 0, elsewhere = 0, melting = 0;
+  for (int number = 0; number < balances; ++number) {
+    const auto balance = random_balance<TestType::value>(number);
+    const double air = balance.exchange.air_temperature();
+    SearchState<double> start{air + number % 15 - 7, air, 0};
+    SurfaceTemperatures<double> guess{start.surface, 0, air, 0, 0};
+    unsettled += settle(balance, guess) ? 0 : 1;
+    const auto got = surface_temperatures(balance, false, start);
+    const auto expected = search_as_ueb(balance, true).temperatures;
+    // UEB's search stops at steps of 0.005 K, which change the heat by up to 1 kJ/m^2/h.
+    const bool agrees = std::fabs(got.surface - expected.surface) < 0.005 &&
+                        std::fabs(got.canopy - expected.canopy) < 0.005 &&
+                        std::fabs(got.surface_melting - expected.surface_melting) < 1 &&
+                        std::fabs(got.canopy_melting - expected.canopy_melting) < 1;
+    elsewhere += agrees ? 0 : 1;
+    melting += expected.surface_melting > 0 ? 1 : 0;
+  }
+  CHECK(melting > balances / 20);
+  CHECK(unsettled <= balances / 2000);
+  CHECK(elsewhere <= balances / 2000);  // at another root
+}
+
+TEST_CASE("UEB's search takes over where Newton's method has no slope to follow", "[physics]") {
+  snow::Parameters parameters;
+  parameters.radiation = snow::Radiation::net;
+  const auto c = coefficients<double>(parameters, 24);
+  Weather<double> calm = cold_night(0);  // so that nothing warms a canopy that loses heat
+  calm.net_radiation = -100;
+  const EnergyBalance<true, double> balance{
+      {calm, {0, 0, 0}, site_terms<double>(forest(), parameters, 0), c},
+      0,
+      0,
+      0,
+      {50, 300},
+      0.3,
+      0};
+  SearchState<double> start{-6, -8, 0};
+  const auto found = surface_temperatures(balance, false, start);
+  CHECK(found.canopy == -8);
+  CHECK_THAT(balance.residual(balance.surface(found.surface), balance.canopy(-8)).surface,
+             near(0, 1e-6));
+}
+
 TEST_CASE("a load that halves for ever stays above 0 in single precision", "[physics]") {
   const auto c = coefficients<float>({}, 24);
   const auto place = site_terms<float>(forest(), {}, 0);
   const Weather<float> dry{0, -3, 4, 75000, 0.2F, 0, 0, 0, 1000, 0, 0, 0};
   Pack<float> pack{-1000, 0.5F, 0, 1e-5F, 0, 0};
-  const Slots slots{};
-  int failures = 0;
-  for (int step = 0; step < 300; ++step)
-    take_step<true>(pack, dry, {-3, -3, -3}, place, c, failures, {slots});
+  for (int step = 0; step < 300; ++step) take_step<true>(pack, dry, {}, {-3, -3, -3}, place, c, {});
   CHECK(pack.canopy_swe > 0);
   CHECK(pack.canopy_swe < 1e-20);
 }

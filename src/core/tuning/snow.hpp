@@ -22,9 +22,9 @@ struct Snow {
     return static_cast<int>(clamp<std::int64_t>(warp * warps, warp, max_threads));
   }
 
-  /// Items that a thread takes at a time.
-  static int items_per_thread(const Exec& exec, std::int64_t items) {
-    return gpu ? 1 : static_cast<int>(clamp<std::int64_t>(items / exec.concurrency() / 8, 1, 64));
+  /// Groups of items that a thread takes at a time.
+  static int groups_per_thread(const Exec& exec, std::int64_t groups) {
+    return gpu ? 1 : static_cast<int>(clamp<std::int64_t>(groups / exec.concurrency() / 8, 1, 16));
   }
 };
 
