@@ -159,16 +159,6 @@ KOKKOS_FORCEINLINE_FUNCTION Real pow(Real x, Real y) {
   return quick::exp2(y * quick::log2(x));
 }
 
-/// first + x (second + x (...)), by Horner's rule.
-template <class Real, class... Rest>
-KOKKOS_FORCEINLINE_FUNCTION Real polynomial([[maybe_unused]] Real x, double first, Rest... rest) {
-  if constexpr (sizeof...(rest) == 0) {
-    return Real(first);
-  } else {
-    return multiply_add(polynomial(x, rest...), x, Real(first));
-  }
-}
-
 /// For an angle of a few turns at most, to one rounding of the angle.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real sin(Real angle) {

@@ -144,9 +144,8 @@ Routing<Exec>::Routing(const Exec& exec, const Network& network,
   const double cubic_metres = channels.cell_area / 1000 / substeps;
   volumes_ =
       detail::empty_state(exec, "skerry::runoff::volumes", (1 + network.reaches) * cells, members);
-  const auto outflows =
-      zeros<double>(exec, "skerry::runoff::outflows",
-                    2 * tuning::Runoff<Exec>::substeps_per_launch * cells * members);
+  const auto outflows = zeros<double>(exec, "skerry::runoff::outflows",
+                                      2 * detail::substeps_per_launch * cells * members);
   const auto by_level = upload(exec, "skerry::runoff::channels", channels.by_level);
   detail::Sweep<Exec> sweep{
       by_level, channels.level_start, outflows, static_cast<std::int64_t>(gauges.size()), {}};
@@ -177,7 +176,7 @@ void Routing<Exec>::advance(const Exec& exec, const Field<Exec, const double>& f
   const auto levels = static_cast<std::int64_t>(level_start.size()) - 1;
   using Tuning = tuning::Runoff<Exec>;
   route.steps = shape.steps;
-  const std::int64_t blocks = ceil_div(shape.steps * route.substeps, Tuning::substeps_per_launch);
+  const std::int64_t blocks = ceil_div(shape.steps * route.substeps, detail::substeps_per_launch);
   for (; route.launch < levels + blocks - 1; ++route.launch) {
     route.first_channel = level_start[positive_part(route.launch - blocks + 1)];
     route.items =

@@ -154,13 +154,11 @@ struct Route {
 /// A Route before its first launch, and the memory that it reads.
 template <class Exec>
 struct Sweep {
-  using Tuning = tuning::Runoff<Exec>;
-
   Vector<Channel, Exec> channels;
   std::vector<std::int64_t> level_start;
   Vector<double, Exec> outflows;
   std::int64_t gauges;
-  Route<Tuning::items_per_thread, Tuning::substeps_per_launch> route;
+  Route<tuning::Runoff<Exec>::items_per_thread, substeps_per_launch> route;
 };
 
 }  // namespace skerry::runoff::detail

@@ -66,6 +66,10 @@ struct Channels {
   double cell_area;                       ///< [m^2]
 };
 
+/// Of the routing. More would save launches and passes over the volumes, but take registers and
+/// memory.
+inline constexpr int substeps_per_launch = 2;
+
 /// The network in the order in which the routing sweeps it. Throws as tree_of() does.
 Channels channels_of(const Network& network, const std::vector<std::int64_t>& gauges);
 

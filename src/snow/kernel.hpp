@@ -79,14 +79,16 @@ struct InputsAt {
   KOKKOS_FORCEINLINE_FUNCTION Real read(const InputField<Scalar<Real>>& field,
                                         const Group<Real>& group) const {
     if (field.values.data() == nullptr) return 0;
-    int record = step + field.steps_done;
+    // No index is negative, and a GPU's unsigned products are shorter.
+    const auto times = [](std::uint32_t index, std::uint64_t stride) { return index * stride; };
+    std::uint32_t record = step + field.steps_done;
     if (field.steps_per_record != 1) record /= field.steps_per_record;
-    const std::int64_t first = record * field.record_stride;
-    if (lane_count < Real >> 1 && field.cell_stride == 0 && field.member_stride == 0)
-      return field.values[first];
+    const std::uint64_t first = times(record, field.record_stride);
+    const std::uint32_t by_cell = field.cell_stride, by_member = field.member_stride;
+    if (Group<Real>::lanes != 1 && by_cell == 0 && by_member == 0) return field.values[first];
     return from_lanes<Real>([&](int lane) {
-      return field.values[first + std::int64_t{group.cell[lane]} * field.cell_stride +
-                          std::int64_t{group.member[lane]} * field.member_stride];
+      return field
+          .values[first + times(group.cell[lane], by_cell) + times(group.member[lane], by_member)];
     });
   }
 };

@@ -25,7 +25,7 @@ template <bool Forest, class Real>
 KOKKOS_FORCEINLINE_FUNCTION Mask<Real> settle(const EnergyBalance<Forest, Real>& balance,
                                               SurfaceTemperatures<Real>& found) {
   constexpr int max_steps = 16;
-  const Real tolerance = Real(0.005);  // of a step, which leaves about 1e-6 K
+  const Real tolerance = Real(0.02);  // of a step, which leaves about 1e-5 K
   const Real longest_step = 8;
   const Real warmest = where(balance.swe > 0, Real(0), Real(1000));
   found.surface = min(found.surface, warmest);

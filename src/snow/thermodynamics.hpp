@@ -32,25 +32,30 @@ struct WithSlope {
   Real value, slope;
 };
 
+/// first + t (second + t (...)), by Horner's rule.
+template <class Real, class... Rest>
+KOKKOS_FORCEINLINE_FUNCTION WithSlope<Real> polynomial(Real t, double first, double second,
+                                                       Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return {multiply_add(Real(second), t, Real(first)), Real(second)};
+  } else {
+    const WithSlope<Real> inner = polynomial(t, second, rest...);
+    return {multiply_add(inner.value, t, Real(first)), multiply_add(inner.slope, t, inner.value)};
+  }
+}
+
 // Saturation vapour pressures [Pa] at a temperature [C], by Lowe's (1977) polynomials.
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION WithSlope<Real> sextic(Real t, double k0, double k1, double k2,
-                                                   double k3, double k4, double k5, double k6) {
-  return {quick::polynomial(t, k0, k1, k2, k3, k4, k5, k6),
-          quick::polynomial(t, k1, 2 * k2, 3 * k3, 4 * k4, 5 * k5, 6 * k6)};
-}
-
-template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION WithSlope<Real> saturation_over_water(Real t) {
-  return sextic(t, 610.7799961, 44.36518521, 1.428945805, 2.650648471e-2, 3.031240936e-4,
-                2.034080948e-6, 6.136820929e-9);
+  return polynomial(t, 610.7799961, 44.36518521, 1.428945805, 2.650648471e-2, 3.031240936e-4,
+                    2.034080948e-6, 6.136820929e-9);
 }
 
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION WithSlope<Real> saturation_over_ice(Real t) {
-  return sextic(t, 610.9177956, 50.3469897, 1.886013408, 4.176223716e-2, 5.82472028e-4,
-                4.838803174e-6, 1.838826904e-8);
+  return polynomial(t, 610.9177956, 50.3469897, 1.886013408, 4.176223716e-2, 5.82472028e-4,
+                    4.838803174e-6, 1.838826904e-8);
 }
 
 template <class Real>

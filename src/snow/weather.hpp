@@ -177,21 +177,25 @@ struct Perturbations {
   template <class Wide>
   KOKKOS_FORCEINLINE_FUNCTION void apply(Weather<Wide>& w, const int* cells, int step,
                                          const int* members) const {
-    Wide normal[perturbed_count];  // asked for at once, so that their waits for memory overlap
-    SKERRY_UNROLL
-    for (int k = 0; k < perturbed_count; ++k) {
-      normal[k] = field[k] < 0 ? Wide(0) : from_lanes<Wide>([&](int lane) {
-        return Real(normals[cells[lane] * cell_stride + step * step_stride + members[lane] +
-                            field[k] * field_stride]);
-      });
+    // All are asked for before any is used, so that their waits for memory overlap.
+    float drawn[perturbed_count][lane_count<Wide>] = {};
+    for (int lane = 0; lane < lane_count<Wide>; ++lane) {
+      const std::int64_t own = cells[lane] * cell_stride + step * step_stride + members[lane];
+      SKERRY_UNROLL
+      for (int k = 0; k < perturbed_count; ++k) {
+        if (field[k] >= 0) drawn[k][lane] = normals[own + field[k] * field_stride];
+      }
     }
+    const auto normal = [&](int k) {
+      return from_lanes<Wide>([&](int lane) { return Real(drawn[k][lane]); });
+    };
     const auto shift = [&](Perturbed variable) {
-      return scale[static_cast<int>(variable)] * normal[static_cast<int>(variable)];
+      return scale[static_cast<int>(variable)] * normal(static_cast<int>(variable));
     };
     const auto multiply = [&](Wide& value, Perturbed variable) {  // by a lognormal factor of mean 1
       const int k = static_cast<int>(variable);
       if (field[k] < 0 || !any_lane(value > 0)) return;
-      value = where(value > 0, value * quick::exp(scale[k] * (normal[k] - scale[k] / 2)), value);
+      value = where(value > 0, value * quick::exp(scale[k] * (normal(k) - scale[k] / 2)), value);
     };
     w.temperature += shift(Perturbed::temperature);
     w.longwave = positive_part(w.longwave + shift(Perturbed::longwave));

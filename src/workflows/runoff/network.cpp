@@ -361,7 +361,9 @@ void require_memory(Backend backend, const ensemble::CatchmentSetup& setup) {
     const auto cells = std::count_if(grid.begin(), grid.end(), [](const runoff::Drainage& cell) {
       return cell.d8 != runoff::Drainage::masked;
     });
-    rows += static_cast<double>(cells) * (setup.network->reaches + 3);  // a hillslope, two outflows
+    // A hillslope, the reaches, and the outflows of the substeps of two launches.
+    const int outflows = 2 * runoff::detail::substeps_per_launch;
+    rows += static_cast<double>(cells) * (1 + setup.network->reaches + outflows);
   }
   require_memory(describe(backend), rows * setup.particles * sizeof(double),
                  fmt::format("the soils and channels of {} particle(s)", setup.particles),
