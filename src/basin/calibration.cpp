@@ -311,7 +311,7 @@ class Search {
   }
 
   /// Profiles each parameter: it moves as far to either side as the margin allows, while the
-  /// quadratic model adjusts the others. A true run then has to confirm the set.
+  /// quadratic model adjusts the others. A true run then has to confirm the set, or a nearer one.
   void find_extremes(const Candidate& best) {
     constexpr std::array<double, 7> shares = {0.03, 0.07, 0.15, 0.3, 0.5, 0.75, 1};  // of the way
     constexpr double damping = 0.015;
@@ -325,18 +325,34 @@ class Search {
       trials[k] = moved(best, loss.best_move(bounds, damping));
     });
     score(trials, blend_of(trials));
-    std::vector<Candidate> ends(trials.size() / shares.size(), best);
+    std::vector<std::vector<Candidate>> sides(trials.size() / shares.size());  // the farthest last
     for (std::size_t k = 0; k < trials.size(); ++k) {
       // Within less than the margin, since the snow's interpolation errs a little.
       if (trials[k].score >= best.score - 0.7 * behavioural_margin)
-        ends[k / shares.size()] = trials[k];
+        sides[k / shares.size()].push_back(trials[k]);
     }
+    result_.behavioural = {result_.best};
+    for (int attempt = 0; attempt < 3; ++attempt) confirm_farthest(sides, best.score);
+  }
+
+  /// Empties the sides whose last set a true run confirms, and drops that set from the others.
+  void confirm_farthest(std::vector<std::vector<Candidate>>& sides, double best_score) {
+    std::vector<Candidate> ends;
+    for (const auto& side : sides) {
+      if (!side.empty()) ends.push_back(side.back());
+    }
+    if (ends.empty()) return;
     run_snow(ends);
     score(ends, {});
-    result_.behavioural = {result_.best};
-    for (const Candidate& set : ends) {
-      if (set.score >= best.score - behavioural_margin)
-        result_.behavioural.push_back(space_.parameters(set.x));
+    auto end = ends.begin();
+    for (auto& side : sides) {
+      if (side.empty()) continue;
+      side.pop_back();
+      if (end->score >= best_score - behavioural_margin) {
+        result_.behavioural.push_back(space_.parameters(end->x));
+        side.clear();
+      }
+      ++end;
     }
   }
 

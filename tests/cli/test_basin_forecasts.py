@@ -57,9 +57,10 @@ def test_calibration_fits_later_years_and_reads_only_its_own():
     spread = output("parameters")
     keys = "range_low", "spread_low", "value", "spread_high", "range_high"
     assert (np.diff([spread[key] for key in keys], axis=0) >= 0).all()
-    shares = (spread["spread_high"] - spread["spread_low"]) / (spread[keys[4]] - spread[keys[0]])
-    shares = dict(zip(spread["name"], shares, strict=True))
-    assert 0 < shares["precipitation_factor"] < shares["zperc"]
+    # Both are scales, and the search may end anywhere along zperc's wide valley.
+    high, low = (dict(zip(spread["name"], spread[key], strict=True)) for key in (keys[3], keys[1]))
+    ratios = [high[name] / low[name] for name in ("precipitation_factor", "zperc")]
+    assert 1 < ratios[0] < ratios[1]
     skerry("basin", "run", "b")
     assert (output("flow")["simulated_m3s"] == flow).all()
     assert is_png("fit.png")
