@@ -271,7 +271,9 @@ KOKKOS_FORCEINLINE_FUNCTION StepResult<Real> take_step(Pack<Real>& pack, const W
   }
 
   const Stores<Real> start{pack.energy, pack.swe + site.glacier_ice, pack.canopy_swe};
-  Progress<Real> progress{pack.front, {past.last_surface, w.temperature, 0}};
+  // Under trees a balance can have several roots, and UEB's start mostly leads to UEB's.
+  Progress<Real> progress{pack.front,
+                          {Forest ? w.temperature : past.last_surface, w.temperature, 0}};
   Integrated<Real> step = integrate(conditions, start, progress, record);
   const Real temperature = melt_out(step, c);
   const Rates<Real>& mean = step.mean;

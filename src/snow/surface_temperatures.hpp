@@ -25,7 +25,9 @@ template <bool Forest, class Real>
 KOKKOS_FORCEINLINE_FUNCTION Mask<Real> settle(const EnergyBalance<Forest, Real>& balance,
                                               SurfaceTemperatures<Real>& found) {
   constexpr int max_steps = 16;
-  const Real tolerance = Real(0.02);  // of a step, which leaves about 1e-5 K
+  const Real tolerance = Real(0.01);  // of a step, which mostly leaves 1e-5 K
+  const Real largest_imbalance =
+      2;  // before that step; a near calm makes balances steep [kJ/m^2/h]
   const Real longest_step = 8;
   const Real warmest = where(balance.swe > 0, Real(0), Real(1000));
   found.surface = min(found.surface, warmest);
@@ -42,7 +44,8 @@ KOKKOS_FORCEINLINE_FUNCTION Mask<Real> settle(const EnergyBalance<Forest, Real>&
     const Real surface = min(found.surface + clamp(wanted, -reach, reach), warmest);
     last_step = surface - found.surface;
     const Mask<Real> melts = surface == warmest;
-    Mask<Real> is_close = (melts && last_step == 0) || (!melts && quick::abs(wanted) <= tolerance);
+    Mask<Real> is_close = (melts && last_step == 0) || (!melts && quick::abs(wanted) <= tolerance &&
+                                                        quick::abs(r.surface) <= largest_imbalance);
     Real surplus = r.surface;
     if constexpr (Forest) {
       const Gradient<Real>& k = r.canopy_gradient;
@@ -96,8 +99,8 @@ SKERRY_CALLED_FUNCTION Searched<Real> search_as_ueb(EnergyBalance<Forest, Real> 
 /// Starts from `state`, and leaves it at the answer. UEB's search takes over in the rare lane that
 /// does not settle, or does so further below the air than that search would go.
 ///
-/// Under trees, about one balance in 30,000 has several roots, mostly within 2 K. Which one is
-/// found depends on the route, so UEB's own physics always takes UEB's.
+/// Under trees, a few balances have several roots. Which one is found depends on the route, so
+/// UEB's own physics always takes UEB's.
 template <bool Forest, class Real>
 KOKKOS_FORCEINLINE_FUNCTION SurfaceTemperatures<Real> surface_temperatures(
     const EnergyBalance<Forest, Real>& balance, bool is_original_ueb, SearchState<Real>& state) {

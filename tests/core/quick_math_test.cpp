@@ -40,6 +40,30 @@ std::vector<T> evaluate(Backend backend, Function function, const std::vector<T>
   });
 }
 
+long double exact(Function function, long double x) {
+  switch (function) {
+    case Function::reciprocal: return 1 / x;
+    case Function::sqrt: return std::sqrt(x);
+    case Function::exp2: return std::exp2(x);
+    case Function::log2: return std::log2(x);
+    default: return std::sin(x);
+  }
+}
+
+/// The largest error in roundings of the answer's magnitude plus `floor`.
+template <class T>
+double largest_error(Backend backend, Function function, const std::vector<T>& arguments,
+                     double floor) {
+  const std::vector<T> got = evaluate(backend, function, arguments);
+  long double worst = 0;
+  for (std::size_t k = 0; k < got.size() && !std::isnan(worst); ++k) {
+    const long double expected = exact(function, arguments[k]);
+    const long double own = std::fabs(got[k] - expected) / (std::fabs(expected) + floor);
+    if (!(own <= worst)) worst = own;
+  }
+  return static_cast<double>(worst) / std::numeric_limits<T>::epsilon();
+}
+
 }  // namespace
 
 TEMPLATE_TEST_CASE("the quick functions are within a few roundings of libm's", "[core]", float,
@@ -50,28 +74,11 @@ TEMPLATE_TEST_CASE("the quick functions are within a few roundings of libm's", "
     around_zero.push_back(TestType(k * 0.00471));
     positive.push_back(TestType(std::pow(1.0371, k)));
   }
-  // The largest error in roundings, of the answer's magnitude plus `floor`.
-  const auto error = [&](Function function, const std::vector<TestType>& arguments,
-                         const auto& exact, double floor) {
-    const std::vector<TestType> got = evaluate(backend, function, arguments);
-    long double worst = 0;
-    for (std::size_t k = 0; k < got.size(); ++k) {
-      const long double expected = exact(arguments[k]);
-      const long double own = std::fabs(got[k] - expected) / (std::fabs(expected) + floor);
-      if (!(own <= worst) && !std::isnan(worst)) worst = own;
-    }
-    return static_cast<double>(worst) / std::numeric_limits<TestType>::epsilon();
-  };
-  CHECK(error(
-            Function::reciprocal, positive, [](long double x) { return 1 / x; }, 0) < 2);
-  CHECK(error(
-            Function::sqrt, positive, [](long double x) { return std::sqrt(x); }, 0) < 2);
-  CHECK(error(
-            Function::exp2, around_zero, [](long double x) { return std::exp2(x); }, 0) < 3);
-  CHECK(error(
-            Function::log2, positive, [](long double x) { return std::log2(x); }, 1) < 3);
-  CHECK(error(
-            Function::sin, around_zero, [](long double x) { return std::sin(x); }, 1) < 4);
+  CHECK(largest_error(backend, Function::reciprocal, positive, 0) < 2);
+  CHECK(largest_error(backend, Function::sqrt, positive, 0) < 2);
+  CHECK(largest_error(backend, Function::exp2, around_zero, 0) < 3);
+  CHECK(largest_error(backend, Function::log2, positive, 1) < 3);
+  CHECK(largest_error(backend, Function::sin, around_zero, 1) < 4);
 }
 
 TEMPLATE_TEST_CASE("the quick functions hide no overflow and no NaN", "[core]", float, double) {

@@ -242,7 +242,7 @@ TEMPLATE_TEST_CASE("Newton's method settles where UEB's search ends", "[physics]
   for (int number = 0; number < balances; ++number) {
     const auto balance = random_balance<TestType::value>(number);
     const double air = balance.exchange.air_temperature();
-    SearchState<double> start{air + number % 15 - 7, air, 0};
+    SearchState<double> start{TestType::value ? air : air + number % 15 - 7, air, 0};
     SurfaceTemperatures<double> guess{start.surface, 0, air, 0, 0};
     unsettled += settle(balance, guess) ? 0 : 1;
     const auto got = surface_temperatures(balance, false, start);
@@ -286,7 +286,8 @@ TEST_CASE("a load that halves for ever stays above 0 in single precision", "[phy
   const auto place = site_terms<float>(forest(), {}, 0);
   const Weather<float> dry{0, -3, 4, 75000, 0.2F, 0, 0, 0, 1000, 0, 0, 0};
   Pack<float> pack{-1000, 0.5F, 0, 1e-5F, 0, 0};
-  for (int step = 0; step < 300; ++step) take_step<true>(pack, dry, {}, {-3, -3, -3}, place, c, {});
+  for (int step = 0; step < 300; ++step)
+    take_step<true>(pack, dry, {}, {-3, -3, -3}, place, c, Recorder<float>{});
   CHECK(pack.canopy_swe > 0);
   CHECK(pack.canopy_swe < 1e-20);
 }
