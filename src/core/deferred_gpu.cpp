@@ -5,7 +5,9 @@
 #include <skerry/core/kokkos_compat.hpp>
 
 #if __has_include(<impl/Kokkos_ExecSpaceManager.hpp>)
+#define KOKKOS_IMPL_PUBLIC_INCLUDE  // or Kokkos refuses to let its own headers in
 #include <impl/Kokkos_ExecSpaceManager.hpp>
+#undef KOKKOS_IMPL_PUBLIC_INCLUDE
 #endif
 
 #include <algorithm>
