@@ -12,11 +12,10 @@
 namespace skerry::microphysics {
 
 /// Columns `first` to `last` of row j, without the last.
-template <int Lanes>
 struct Segment {
   int first, last, j;
 
-  template <class Visit>
+  template <int Lanes, class Visit>
   void for_each_columns(const Visit& visit) const {
     for (int i = first; i < last; i += Lanes) {
       const int start =
@@ -25,6 +24,12 @@ struct Segment {
     }
   }
 };
+
+template <int Lanes, class Kernel, class Real>
+void run_team(const Kernel& kernel, const Segment& segment, const Span<Real>& workspace) {
+  const HostTeam<Real, Lanes> team{workspace};
+  segment.for_each_columns<Lanes>([&](const auto& columns) { kernel(team, columns); });
+}
 
 /// A row's segments are of about one length: long, unless threads would then run out of work.
 template <class Real>
@@ -57,18 +62,21 @@ void advance_on_host(const HostThreads& threads, const Tile<Real>& tile, const S
       // Copies, since a load through a reference cannot leave its branch.
       [[maybe_unused]] auto of_columns = column_kernel;
       [[maybe_unused]] auto of_cells = cell_kernel;
-      [[maybe_unused]] const HostTeam<Real> team{
-          span(scratch, carried + thread * workspace, workspace)};
+      [[maybe_unused]] const Span<Real> own =
+          span(scratch, carried + thread * workspace, workspace);
       for (std::int64_t item = next++; item < items; item = next++) {
         const std::int64_t first = item % segments * length;
-        const Segment<Shape::lanes> segment{static_cast<int>(first),
-                                            static_cast<int>(min(first + length, tile.nx)),
-                                            static_cast<int>(item / segments)};
-        if constexpr (is_kernel<decltype(of_columns)>)
-          segment.for_each_columns([&](const auto& columns) { of_columns(team, columns); });
+        const Segment segment{static_cast<int>(first),
+                              static_cast<int>(min(first + length, tile.nx)),
+                              static_cast<int>(item / segments)};
+        if constexpr (is_kernel<decltype(of_columns)>) {
+          tile.nz > Shape::tallest_side_by_side ? run_team<1>(of_columns, segment, own)
+                                                : run_team<Shape::lanes>(of_columns, segment, own);
+        }
         if constexpr (is_kernel<decltype(of_cells)>) {
           for (int k = 0; k < tile.nz; ++k)
-            segment.for_each_columns([&](const auto& columns) { of_cells(columns, k); });
+            segment.for_each_columns<Shape::lanes>(
+                [&](const auto& columns) { of_cells(columns, k); });
         }
       }
     };

@@ -91,9 +91,9 @@ struct Levels {
   }
 };
 
-template <class Real>
+template <class Real, int Lanes>
 struct HostTeam {
-  static constexpr int lanes = tuning::MicrophysicsOnHost<Real>::lanes;
+  static constexpr int lanes = Lanes;
   static constexpr int width = lanes;  ///< columns in the workspace
   static constexpr int level_step = 1;
   static constexpr int first_level = 0;

@@ -129,3 +129,15 @@ def test_wsm5_goes_on_from_wsm6_with_the_graupel_as_snow():
     with netcdf.Dataset("five.nc") as file:
         assert file.elapsed_seconds == 60
         assert "hail_opt" not in file.__dict__
+
+
+def test_columns_of_very_thin_layers_keep_their_water():
+    """A CPU lets columns of over 512 levels fall one at a time."""
+    variables = {
+        name: [axes, np.repeat(v[:1], 16, axis=1) / (16 if name == "delz" else 1), {}]
+        for name, (axes, v, _) in load(STORM).items()
+    }
+    said = skerry("wsm6", save(variables), "--dt", 30, "--as-is", "-o", "out.nc").stdout
+    before, after = map(float, re.search(r"total +(\S+) +(\S+)", said).groups())
+    assert after == pytest.approx(before, abs=0.002)
+    assert load("out.nc")["rain"][1].max() > 0.1

@@ -14,6 +14,9 @@ struct MicrophysicsOnHost {
   static constexpr int lanes = 64 / sizeof(Real);
   static constexpr int shortest_segment = 64;  ///< columns of a row that it takes at a time
   static constexpr int longest_segment = 512;
+  /// Taller columns fall one at a time. Side by side, a layer costs as many arrival cells as the
+  /// columns' falls differ by, so the time would grow with the square of the levels.
+  static constexpr int tallest_side_by_side = 512;
   static constexpr int prefetched = 32;  ///< columns ahead, where it reads a column at a time
 };
 
