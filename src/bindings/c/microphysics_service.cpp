@@ -145,7 +145,10 @@ void Service::run(const Call& call) {
 }
 
 template <class Real>
-void Service::run_tile(const Tile<Real>& tile, const Call& call) {
+void Service::run_tile(Tile<Real> tile, const Call& call) {
+  for (int array = 0; !call.dt && array < array_count; ++array) {
+    if (is_plane(array) || array >= rainprod) tile.data[array] = nullptr;  // only a step fills them
+  }
   const Backend chosen = backend();
   std::unique_lock<std::mutex> lock(mutex_);
   StepOptions options = options_of(call.scheme);

@@ -52,7 +52,7 @@ class Service {
   using Runners = std::vector<std::unique_ptr<Runner<Real>>>;
 
   template <class Real>
-  void run_tile(const Tile<Real>& tile, const Call& call);
+  void run_tile(Tile<Real> tile, const Call& call);
   StepOptions& options_of(SchemeName scheme) { return options_[static_cast<int>(scheme)]; }
   void start(Backend backend, int device);
   void release();
