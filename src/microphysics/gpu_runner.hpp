@@ -244,7 +244,7 @@ class GpuRunner : public Runner<Real> {
     const std::int64_t rows = ceil_div(tile.ny, ceil_div(tile.ny, most_rows));
     const std::int64_t slabs = ceil_div(tile.ny, rows);
     const std::int64_t streams = min<std::int64_t>(slabs, Shape::streams);
-    prepare(streams, tile.rows(0, rows), in_parallel);
+    prepare(streams, tile.rows(0, rows), min<std::int64_t>(most_rows - rows, 2), in_parallel);
 
     const auto slab = [&](std::int64_t n) {
       return staged(streams_[n % streams], tile.rows(n * rows, min(rows, tile.ny - n * rows)));
@@ -262,23 +262,34 @@ class GpuRunner : public Runner<Real> {
     }
   }
 
-  /// With room to spare, since a host's tiles differ by a row and any of them may get this runner.
-  void prepare(std::int64_t streams, const Tile<Real>& slab, bool is_on_kokkos_thread) {
-    const Segments segments(slab);
-    const std::int64_t size = widened(slab).packed_size();
+  /// Buffers that must grow get room for `spare_rows` more. A host's tiles differ by a row, any of
+  /// them may get this runner, and to allocate takes longer than a step.
+  void prepare(std::int64_t streams, const Tile<Real>& slab, std::int64_t spare_rows,
+               bool is_on_kokkos_thread) {
+    Tile<Real> larger = slab;
+    larger.ny += spare_rows;
+    const auto fit = [&](auto& view, const char* label, const auto& size_for) {
+      if (static_cast<std::int64_t>(view.size()) < size_for(slab))
+        reserve(view, label, max(size_for(slab), size_for(larger)));
+    };
+    const auto arrays = [](const Tile<Real>& of) { return widened(of).packed_size(); };
+    const auto state = [](const Tile<Real>& of) {
+      return SlabCopy<Real>::state_arrays * Segments(of).cells();
+    };
+    const auto scratch = [](const Tile<Real>& of) { return scratch_size<Exec>(of); };
+    const auto bits = [](const Tile<Real>& of) { return 2 * Segments(of).count(); };
+
     const auto lock = lock_gpu();
     if (is_on_kokkos_thread) InstancePool<Exec>::get().reserve(streams);
     for (std::int64_t n = 0; n < streams; ++n) {
       Stream& stream = streams_[n];
       if (!stream.instance) stream.instance = InstancePool<Exec>::get().next();
-      const Exec exec = stream.exec();
-      grow(exec, stream.packed, "skerry::microphysics::slab", size);
-      grow(exec, stream.before, "skerry::microphysics::before",
-           SlabCopy<Real>::state_arrays * segments.cells());
-      grow(exec, stream.scratch, "skerry::microphysics::scratch", scratch_size<Exec>(slab));
+      fit(stream.packed, "skerry::microphysics::slab", arrays);
+      fit(stream.before, "skerry::microphysics::before", state);
+      fit(stream.scratch, "skerry::microphysics::scratch", scratch);
       if (!any_staged_) continue;
-      grow(exec, stream.stand_in, "skerry::microphysics::stand_in", size);
-      grow(exec, stream.bits, "skerry::microphysics::segments", 2 * segments.count());
+      fit(stream.stand_in, "skerry::microphysics::stand_in", arrays);
+      fit(stream.bits, "skerry::microphysics::segments", bits);
     }
   }
 

@@ -23,6 +23,14 @@ void for_each_segment(std::int64_t nx, const Visit& visit) {
     visit(whole, whole * Segments::longest, rest);
 }
 
+/// For the next line, since a CPU does not foresee the short runs in twenty arrays.
+template <bool IsWritten, class Real>
+void prefetch_segment(const Real* first) {
+  constexpr int cache_line = 64 / sizeof(Real);
+  for (int i = 0; i < Segments::longest; i += cache_line)
+    __builtin_prefetch(first + i, IsWritten, 2);
+}
+
 /// By their bits, since a host that flushes denormal numbers would compare those equal to zero.
 template <class Real, class Count>
 bool are_all_zero(const Real* values, Count count) {
@@ -52,9 +60,11 @@ void StagedSlab<Real>::fill(std::int64_t first, std::int64_t last) const {
       const Real* const from = line_of(slab, array, k, j);
       Real* const to = line_of(buffer, array, k, j);
       for_each_segment(slab.nx, [&](std::int64_t segment, std::int64_t i, auto count) {
+        prefetch_segment<false>(from + i + slab.field.k);
         if (is_condensate(array) && are_all_zero(from + i, count)) {
           is_empty[segment] |= 1 << array;
         } else {
+          prefetch_segment<true>(to + i + buffer.field.k);
           std::memcpy(to + i, from + i, count * sizeof(Real));
         }
       });
