@@ -84,7 +84,8 @@ class Sedimentation {
 
  private:
   /// The workspace's arrays. The layers' descents make way for the arrival cells' mean densities.
-  enum Quantity { height, base, gradient, descent, mean = descent };
+  enum Quantity { height, base, gradient, descent };
+  static constexpr Quantity mean = descent;  // as an enumerator, nvcc drops its value on the host
   static_assert(descent + 1 == workspace_arrays);
 
   KOKKOS_FORCEINLINE_FUNCTION Real& at(Quantity quantity, int k, int l) const {
