@@ -73,6 +73,7 @@ class Skerry(CMakePackage, CudaPackage, PythonExtension):
 
     sanity_check_is_file = ["bin/skerry", "include/skerry/core/runtime.hpp"]
     test_requires_compiler = True
+    import_modules = ["skerry"]
 
     def kokkos_args(self):
         args = [self.define("Kokkos_ROOT", self.spec["kokkos"].prefix)]
@@ -97,9 +98,8 @@ class Skerry(CMakePackage, CudaPackage, PythonExtension):
             self.define("SKERRY_CPU_ARCH", ""),  # Spack's compiler wrapper sets the target
         ]
         if self.spec.satisfies("+python"):
-            args.append(
-                self.define("SKERRY_PYTHON_INSTALL_DIR", self.spec["python"].package.platlib)
-            )
+            # Spack's PYTHONPATH has the layout of a venv, which Debian's own Python does not.
+            args.append(self.define("SKERRY_PYTHON_INSTALL_DIR", self["python-venv"].platlib))
         return args
 
     @run_after("install")
@@ -118,6 +118,12 @@ class Skerry(CMakePackage, CudaPackage, PythonExtension):
         cmake("-S", source, "-B", "examples", f"-Dskerry_ROOT={self.prefix}", *self.kokkos_args())
         cmake("--build", "examples")
         Executable(tools.ctest)("--test-dir", "examples", "--output-on-failure", "--no-tests=error")
+
+    def test_imports(self):
+        """import the Python package"""
+        if self.spec.satisfies("~python"):
+            raise SkipTest("needs +python")
+        super().test_imports()
 
     def test_python(self):
         """find the neighbours of two cells from Python"""
