@@ -39,7 +39,8 @@ struct Fall : MinorStep<Real> {
       SKERRY_KEEP_LOOP
       for (int array = qi; array < qi + falling_species; ++array) {
         const Levels own = array == qi ? ice : array == qr ? drops : array == qs ? flakes : pellets;
-        const Levels moved = array == qs ? frozen : own;
+        // Snow and graupel share their arrival cells, which may lift one into the other's levels.
+        const Levels moved = array >= qs ? frozen : own;
         const Span<Real> amount = span(array == qi   ? tile.data[qi]
                                        : array == qr ? tile.data[qr]
                                        : array == qs ? tile.data[qs]
@@ -50,7 +51,7 @@ struct Fall : MinorStep<Real> {
           });
         }
         if (own.is_empty()) continue;
-        const Values mass = sedimentation.remap(amount, own);
+        const Values mass = sedimentation.remap(amount, moved);
         SKERRY_UNROLL
         for (int n = 0; n < falling_species; ++n) {
           if (array == qi + n) landed[n] = mass;

@@ -31,10 +31,16 @@ struct Domain {
   int nz;
   std::array<Whole, Array::array_count> arrays;
 
-  explicit Domain(int halo, int nz = 23) : halo(halo), nz(nz) {
+  explicit Domain(int halo, int nz = 23, bool has_traces = false) : halo(halo), nz(nz) {
     auto weather = workflows::make_weather(nx, nz, ny);
     for (std::size_t cell = 0; cell < weather[Array::qs].size(); cell += 3)
       weather[Array::qg][cell] = weather[Array::qs][cell];
+    // Traces above fast hail get interfaces that rise, which lifts graupel above its top.
+    for (int cell = 0; has_traces && cell < nx * nz * ny; ++cell) {
+      const int above_hail = cell / nx % nz - nz / 3 - cell % nx / 8 + 1;
+      weather[Array::qg][cell] = above_hail == 0 ? 5e-3F : above_hail == 1 ? 1e-12F : 0;
+      weather[Array::qs][cell] = above_hail == 2 ? 1e-12F : 0;
+    }
     for (int a = 0; a < Array::array_count; ++a) {
       arrays[a] = Whole("test::array", nx + 2 * halo, is_plane(a) ? 1 : nz + halo, ny + 2 * halo);
       const auto host = Kokkos::create_mirror_view(arrays[a]);
@@ -178,15 +184,21 @@ void advance_tile(const Exec& exec, const microphysics::Tile<float>& tile, doubl
 
 /// The taller columns have their workspace in a GPU's main memory.
 template <class Exec>
-void check_tiles(const Exec& exec, int nz) {
-  const Values whole = Domain<Exec>(0, nz).after_wsm6_steps(exec);
+void check_tiles(const Exec& exec, int nz, bool has_traces) {
+  const Values whole = Domain<Exec>(0, nz, has_traces).after_wsm6_steps(exec);
   CHECK(*std::max_element(whole[Array::graupel].begin(), whole[Array::graupel].end()) > 1.1);
-  CHECK((Domain<Exec, Kokkos::LayoutRight>(1, nz).after_wsm6_steps(exec) == whole));
-  const Domain<Exec> tiled(2, nz);
+  CHECK((Domain<Exec, Kokkos::LayoutRight>(1, nz, has_traces).after_wsm6_steps(exec) == whole));
+  const Domain<Exec> tiled(2, nz, has_traces);
   for (const auto& [first, last] : {std::pair{0, 1}, {1, 12}, {12, 45}, {45, nx}}) {
     for (const double dt : {60, 300}) advance_tile(exec, tiled.strip(first, last), dt);
   }
-  CHECK((tiled.values() == whole));
+  const Values got = tiled.values();
+  for (int a = 0; a < Array::array_count; ++a) {
+    const auto [own, wanted] = std::mismatch(got[a].begin(), got[a].end(), whole[a].begin());
+    if (own == got[a].end()) continue;
+    FAIL_CHECK(microphysics::name_of(a) << " of cell " << own - got[a].begin() << " differs by "
+                                        << *own - *wanted << " from " << *wanted);
+  }
 }
 
 /// As MPAS calls it: temperature for th, a row at a time, and the diagnostics apart.
@@ -257,7 +269,9 @@ TEST_CASE("halos, layouts, kinds of memory and interfaces change no bit", "[wsm5
 TEST_CASE("tiles, layouts and a column's neighbours change no bit of WSM6", "[wsm6]") {
   FOR_EACH_BACKEND();
   const int nz = GENERATE(23, 77, 90);
-  with_backend(backend, [&](const auto& exec) { check_tiles(exec, nz); });
+  const bool has_traces = GENERATE(false, true);
+  CAPTURE(nz, has_traces);
+  with_backend(backend, [&](const auto& exec) { check_tiles(exec, nz, has_traces); });
 }
 
 TEST_CASE("slabs of temperature give what potential temperature does", "[wsm6]") {
