@@ -16,8 +16,7 @@ double padded(double bytes) { return 4 * std::ceil(bytes / 4); }
 /// Steps through a header. After a fault, all that it reads is 0.
 class Cursor {
  public:
-  explicit Cursor(const InputFile& file)
-      : bytes_(file.map()), size_(static_cast<double>(file.size())) {
+  explicit Cursor(const InputFile& file) : file_(file), size_(static_cast<double>(file.size())) {
     skip(3);
     version_ = static_cast<int>(number(1));
     require(version_ == 1 || version_ == 2 || version_ == 5);
@@ -71,13 +70,21 @@ class Cursor {
   double number(int bytes) {
     skip(bytes);
     if (!is_sound()) return 0;
+    const auto position = static_cast<std::int64_t>(position_);
+    if (position > block_start_ + static_cast<std::int64_t>(block_.size())) {
+      block_start_ = position - bytes;
+      block_ = file_.read_text(block_start_, block_bytes);
+    }
     const auto* end =
-        static_cast<unsigned char*>(bytes_.get()) + static_cast<std::int64_t>(position_);
+        reinterpret_cast<const unsigned char*>(block_.data()) + (position - block_start_);
     return std::accumulate(end - bytes, end, 0.0,
                            [](double sum, int byte) { return 256 * sum + byte; });
   }
 
-  std::shared_ptr<void> bytes_;
+  const InputFile& file_;
+  std::string
+      block_;  ///< around the position; a mapping of the whole file would count for ulimit -v
+  std::int64_t block_start_ = 0;
   double size_;
   bool is_sound_ = true;
   double position_ = 0;
