@@ -231,7 +231,7 @@ def test_a_river_that_is_too_large_says_what_it_needs():
         file.setncatts({"gauge_row": 0, "gauge_column": 899})
     Path("gauge").write_text("time,discharge_m3s\n2015-01-01,1\n")
     flags = ["--network", "d8.nc", "--discharge", "gauge", "--particles", "1000000"]
-    assert "particle(s) need 45.4 TB of memory" in skerry(*job.words, *flags, status=1).stderr
+    assert "particle(s) need 58.3 TB of memory" in skerry(*job.words, *flags, status=1).stderr
 
 
 @pytest.mark.parametrize("make", ALL)

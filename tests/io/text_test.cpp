@@ -56,7 +56,7 @@ TEST_CASE("a wrong table of sight lines is refused with its line", "[io]") {
   }
   for (const char* text : {"lon;lat\n2,000;3\n", "lon\tlat\n2,000\t3,5\n", "lon,lat\n2.000,3\n"})
     CHECK_NOTHROW(sight_lines(text));
-  CHECK_THROWS_WITH(sight_lines("lon,lat\n12:30:00,2\n"), says("line 2: lon is '12:30:00'"));
+  CHECK_THROWS_WITH(sight_lines("lon,lat\n12:30:00,2\n"), says("line 2: 12:30:00 may be hours"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\n#N/A,2\n1,2\n"), says("line 2: lon is '#N/A'"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\nnan,2\n"), says("not a finite number"));
   CHECK_THROWS_WITH(sight_lines("lon,lat\n20,120\n"), says("line 2: the latitude 120"));

@@ -120,6 +120,20 @@ PlainMesh random_mesh(const Domain& domain, int rounds) {
   return plain;
 }
 
+/// With 50 x 40 finest cells in the north-east corner, so that a paged table's pages are well
+/// filled.
+PlainMesh patched_mesh(const Domain& domain) {
+  PlainMesh plain(domain);
+  for (int round = 0; round < domain.max_level; ++round) {
+    plain.adapt([&](const Leaf& leaf) {
+      const int depth = domain.max_level - leaf.level;
+      return static_cast<int>(((leaf.i + 1) << depth) + 50 > domain.nx << domain.max_level &&
+                              ((leaf.j + 1) << depth) + 40 > domain.ny << domain.max_level);
+    });
+  }
+  return plain;
+}
+
 const std::vector<Domain> domains = {{1, 1, 0}, {1, 1, 5}, {5, 3, 4}, {1, 9, 3}, {2, 2, 30}};
 
 }  // namespace
@@ -186,6 +200,8 @@ TEST_CASE("every hash finds the neighbours of cells in any order", "[mesh]") {
     std::vector<PlainMesh> meshes = {random_mesh({8, 4, 3}, 6), random_mesh({4, 4, 1}, 2)};
     for (const Domain& domain : domains)
       meshes.push_back(random_mesh(domain, max(domain.max_level, 6)));
+    for (const Domain& domain : {Domain{9, 7, 5}, Domain{3, 5, 7}, Domain{33, 21, 3}})
+      meshes.push_back(patched_mesh(domain));
     std::set<std::string> chosen;
     for (const PlainMesh& plain : meshes) {
       const Domain& domain = plain.domain;
