@@ -126,9 +126,9 @@ class Sedimentation {
     Values upper = per_lane<lanes>([&](int l) { return at(descent, layers.top, l); });
     for_each_lane<lanes>(
         [&](int l) { at(base, layers.top + 1, l) = at(height, layers.top + 1, l) - upper[l]; });
-    // Unrolled by CUDA 13.0, it runs one level too far: a three-way maximum loses a minus sign.
-    SKERRY_KEEP_LOOP
-    for (int k = layers.top; k >= layers.bottom; --k) {
+    // With `k >= layers.bottom`, CUDA 13.0 runs a level too far: its count of the passes has a
+    // three-way maximum, which loses the sign of -nz.
+    for (int k = layers.top; k != layers.bottom - 1; --k) {
       const bool is_cubic = k > 1 && k < nz_ - 1;
       const Real near = is_cubic ? Real(9) / 16 : Real(0.5);
       const Real far = is_cubic ? Real(1) / 16 : 0;
