@@ -53,7 +53,7 @@ class VectorLanes {
 
 /// Splits off the first `count` values.
 KOKKOS_FORCEINLINE_FUNCTION Span<double> take(Span<double>& work, int count) {
-  const Span<double> first = span(work, 0, count);
+  Span<double> first = span(work, 0, count);
   work = span(work, count, work.size() - count);
   return first;
 }
